@@ -1,0 +1,73 @@
+"""Scores any number of questions for any number of boards, sorting their forecasts once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from scoring.core import losses
+from scoring.core.blocks import Block, split_into_blocks
+from scoring.core.cells import cells_of, ranges_of, statements_of
+from scoring.core.frames import REASONS, Frame, frame_of, with_openings
+from scoring.core.inputs import UNTIMED, Forecasts, Question, Records, Roster
+from scoring.core.results import CELL, HEAD, RANGE, STATEMENT, Results, by_question, records
+from scoring.core.rules import Rules
+from scoring.core.spans import Spans, standing_spans
+from scoring.core.timeline import Timeline
+
+
+class Batch:
+    def __init__(self, questions: Sequence[Question], forecasts: Forecasts) -> None:
+        self.questions = with_openings(questions, forecasts)
+        self._blocks = split_into_blocks(self.questions, forecasts)
+        # Boards that differ only in their metric share the costliest step, the crowd's medians.
+        self._timelines: dict[tuple, Timeline] = {}
+
+    def score(self, rules: Rules, roster: Roster | None = None) -> Results:
+        """Without a roster, entrants are scored each alone: no peer score and no crowd."""
+        frames = [frame_of(question, rules) for question in self.questions]
+        heads = records(
+            HEAD,
+            reason=np.array([REASONS.index(frame.reason) for frame in frames]),
+            opens_at=np.array([UNTIMED if q.opens_at is None else q.opens_at for q in self.questions]),
+            weight=np.array([frame.weight for frame in frames]),
+        )
+        cells, ranges, statements = [], [], []
+        for block, spans in self._spans(frames):
+            everyone = np.arange(len(block.members))
+            heads["baseline"][block.members] = losses.loss(rules, block, everyone, block.baseline)
+            timeline = self._timeline(rules, roster, block, spans) if roster else None
+            cells.append(cells_of(rules, block, spans, timeline))
+            ranges.append(ranges_of(rules, block, spans))
+            if timeline:
+                crowd = _crowd(block, timeline)
+                cells.append(cells_of(rules, block, crowd))
+                ranges.append(ranges_of(rules, block, crowd))
+                statements.append(statements_of(block, crowd))
+        return Results(heads, by_question(CELL, cells), by_question(RANGE, ranges), by_question(STATEMENT, statements))
+
+    def statements(self, rules: Rules) -> Records:
+        """Every entrant's own stated probabilities, for calibration."""
+        frames = [frame_of(question, rules) for question in self.questions]
+        return by_question(STATEMENT, [statements_of(block, spans) for block, spans in self._spans(frames)])
+
+    def _spans(self, frames: Sequence[Frame]) -> Iterator[tuple[Block, Spans]]:
+        for block in self._blocks:
+            own_frames = [frames[place] for place in block.members]
+            if not all(frame.reason for frame in own_frames):
+                yield block, standing_spans(block, own_frames)
+
+    def _timeline(self, rules: Rules, roster: Roster, block: Block, spans: Spans) -> Timeline:
+        key = (id(block), rules.horizon, roster.outsiders)
+        if key not in self._timelines:
+            self._timelines[key] = Timeline(spans, roster.outsiders)
+        return self._timelines[key]
+
+
+def _crowd(block: Block, timeline: Timeline) -> Spans:
+    if block.type != "categorical":
+        return timeline.medians
+    # Three people, each certain of a different option, have medians of 0: that crowd favours none.
+    medians = timeline.medians.values
+    medians = np.where(medians.any(axis=1, keepdims=True), medians, 1.0)
+    return replace(timeline.medians, values=medians / medians.sum(axis=1, keepdims=True))

@@ -1,0 +1,75 @@
+"""Questions of one shape with their counted forecasts, so that each step is one pass over a matrix."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scoring.core.frames import last_counted_moment
+from scoring.core.inputs import WITHDRAWN, Bools, Floats, Forecasts, Ints, Question
+
+
+@dataclass(frozen=True)
+class Block:
+    type: str
+    levels: tuple[float, ...]
+    # One row per question. `members` are their places in the whole list.
+    members: Ints
+    outcome: Floats
+    scale: Floats
+    baseline: Floats
+    # One row per counted submission, by question, entrant, time and arrival.
+    question: Ints
+    entrant: Ints
+    time: Ints
+    withdrawn: Bools
+    values: Floats
+
+
+def split_into_blocks(questions: Sequence[Question], forecasts: Forecasts) -> list[Block]:
+    shapes = defaultdict(list)
+    for place, question in enumerate(questions):
+        if question.status == "resolved":
+            shapes[question.type, question.width, question.levels].append(place)
+    block_of = np.full(len(questions), -1)
+    for number, members in enumerate(shapes.values()):
+        block_of[members] = number
+    cutoff = np.array([last_counted_moment(q.closes_at, q.known_at) for q in questions], dtype=np.int64)
+    counted = np.flatnonzero(forecasts.time <= cutoff[forecasts.question])
+    question_of = forecasts.question[counted]
+    # The sort is stable, so of two submissions at one time the later arrival stays later.
+    rows = counted[
+        np.lexsort((forecasts.time[counted], forecasts.entrant[counted], question_of, block_of[question_of]))
+    ]
+    edges = np.searchsorted(block_of[forecasts.question[rows]], np.arange(len(shapes) + 1))
+    return [
+        _block(questions, np.array(members), forecasts.take(rows[edges[number] : edges[number + 1]]))
+        for number, members in enumerate(shapes.values())
+    ]
+
+
+def _block(everything: Sequence[Question], members: Ints, forecasts: Forecasts) -> Block:
+    questions = [everything[place] for place in members]
+    kind, width = questions[0].type, questions[0].width
+    withdrawn = forecasts.start == WITHDRAWN
+    values = np.ones((len(withdrawn), width))
+    values[~withdrawn] = forecasts.values[forecasts.start[~withdrawn, None] + np.arange(width)]
+    unstated = (np.nan if kind == "numeric" else 0.5,) * width
+    baseline = np.array([question.baseline or unstated for question in questions], dtype=float)
+    if kind == "categorical":
+        values /= values.sum(axis=1, keepdims=True)
+        baseline /= baseline.sum(axis=1, keepdims=True)
+    return Block(
+        type=kind,
+        levels=questions[0].levels,
+        members=members,
+        outcome=np.array([question.outcome for question in questions], dtype=float),
+        scale=np.array([question.scale or 1.0 for question in questions]),
+        baseline=baseline,
+        question=np.searchsorted(members, forecasts.question),
+        entrant=forecasts.entrant,
+        time=forecasts.time,
+        withdrawn=withdrawn,
+        values=values,
+    )

@@ -1,0 +1,99 @@
+"""Which stretch of a question's life a board scores, at what weight, or why it leaves the question out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from scoring.core.inputs import NEVER, UNTIMED, WITHDRAWN, Forecasts, Question
+from scoring.core.rules import Horizon, Rules
+
+REASONS = (
+    "",
+    "unresolved",
+    "annulled",
+    "disputed",
+    "other_type",
+    "level_missing",
+    "zero_weight",
+    "horizon_outside_window",
+    "known_before_horizon",
+    "not_common",
+)
+
+
+class Frame(NamedTuple):
+    """Scored from `start` for `length` microseconds. An instant is a stretch one microsecond long."""
+
+    reason: str = ""
+    start: int = 0
+    length: int = 1
+    weight: float = 0.0
+
+
+def last_counted_moment(closes_at: int | None, known_at: int | None) -> int:
+    """A submission counts up to and including the deadline, and strictly before the outcome is knowable."""
+    return min(NEVER if closes_at is None else closes_at, NEVER if known_at is None else known_at - 1)
+
+
+def interval_columns(levels: Sequence[float], level: float) -> tuple[int, int] | None:
+    """Where the ends of the central interval stand among a question's quantile levels."""
+    columns = {round(tau, 9): column for column, tau in enumerate(levels)}
+    low, high = round((1 - level) / 2, 9), round((1 + level) / 2, 9)
+    return (columns[low], columns[high]) if low in columns and high in columns else None
+
+
+def with_openings(questions: Sequence[Question], forecasts: Forecasts) -> list[Question]:
+    """Open each question that has no opening time at its first timed forecast."""
+    if all(question.opens_at is not None for question in questions):
+        return list(questions)
+    timed = (forecasts.time != UNTIMED) & (forecasts.start != WITHDRAWN)
+    firsts = np.full(len(questions), NEVER)
+    np.minimum.at(firsts, forecasts.question[timed], forecasts.time[timed])
+    return [
+        replace(question, opens_at=first)
+        if question.opens_at is None and first < (NEVER if question.closes_at is None else question.closes_at)
+        else question
+        for question, first in zip(questions, firsts.tolist(), strict=True)
+    ]
+
+
+def frame_of(question: Question, rules: Rules) -> Frame:
+    if question.status != "resolved":
+        return Frame(question.status)
+    if (question.type == "numeric") != rules.numeric:
+        return Frame("other_type")
+    if rules.metric == "interval" and interval_columns(question.levels, rules.level) is None:
+        return Frame("level_missing")
+    if question.weight == 0:
+        return Frame("zero_weight")
+    opens_at, closes_at = question.opens_at, question.closes_at
+    if closes_at is None:
+        return Frame(start=NEVER, weight=question.weight)
+    known_at = NEVER if question.known_at is None else question.known_at
+    if rules.timing.anchor == "close":
+        instant = _before_close(closes_at, question.extensions, rules.timing)
+    elif opens_at is None:
+        # No forecast is timed before the deadline, so those that count stand for the whole window.
+        return Frame(start=closes_at, weight=question.weight)
+    elif rules.timing.anchor == "open":
+        instant = opens_at + rules.timing.offset
+    elif known_at <= opens_at:
+        return Frame("known_before_horizon")
+    else:
+        length = min(closes_at, known_at) - opens_at
+        return Frame("", opens_at, length, question.weight * (length / (closes_at - opens_at)))
+    if instant > closes_at or (opens_at is not None and instant < opens_at):
+        return Frame("horizon_outside_window")
+    if known_at < instant:
+        return Frame("known_before_horizon")
+    return Frame(start=instant, weight=question.weight)
+
+
+def _before_close(closes_at: int, extensions: Sequence[tuple[int, int]], horizon: Horizon) -> int:
+    """An instant that had passed when the deadline was extended stays where it was."""
+    for extended_at, earlier_deadline in extensions:
+        if earlier_deadline - horizon.offset < extended_at:
+            return earlier_deadline - horizon.offset
+    return closes_at - horizon.offset

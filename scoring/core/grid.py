@@ -1,0 +1,73 @@
+"""A board's scored questions and the entrants on them. Sparse: the cost follows the answers."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from scoring.core.inputs import Bools, Floats, Ints, Question
+from scoring.core.results import Results
+
+
+def group_numbers(questions: Sequence[Question]) -> Ints:
+    """Questions of one group share a number; a question without a group is a group of its own."""
+    numbers: dict[str | int, int] = {}
+    return np.array(
+        [numbers.setdefault(question.group or place, len(numbers)) for place, question in enumerate(questions)],
+        dtype=np.int64,
+    )
+
+
+class Grid:
+    """Arrays named for a cell's column have one row per cell; `ids[row]` is that cell's entrant."""
+
+    def __init__(self, results: Results, scored: Bools) -> None:
+        self.scored = scored
+        self.opens_at = results.heads["opens_at"]
+        weight = np.where(scored, results.heads["weight"], 0)
+        self.weight: Floats = weight / weight.sum() if scored.any() else weight
+        self.baseline: Floats = np.where(scored, results.heads["baseline"], 0)
+        self.cells = results.cells.compress(scored[results.cells["question"]])
+        self.question: Ints = self.cells["question"].astype(np.int64)
+        self.ids, self.row = np.unique(self.cells["entrant"], return_inverse=True)
+
+    def row_of(self, entrant: int | None) -> int | None:
+        rows = np.flatnonzero(self.ids == entrant)
+        return int(rows[0]) if len(rows) else None
+
+    def total(self, per_cell: np.ndarray | None = None) -> np.ndarray:
+        return np.bincount(self.row, per_cell, minlength=len(self.ids))
+
+    def weighted_total(self, per_cell: np.ndarray) -> Floats:
+        return self.total(self.weight[self.question] * per_cell)
+
+    @cached_property
+    def loss(self) -> Floats:
+        """Each cell's loss, with the baseline standing in for the time not covered."""
+        gap = 1 - self.cells["coverage"]
+        return self.cells["own"] + gap * np.where(gap > 0, self.baseline[self.question], 0)
+
+    @cached_property
+    def excess(self) -> Floats:
+        """Each cell's loss less the baseline's. It is zero wherever there is no cell."""
+        with np.errstate(invalid="ignore"):
+            return self.cells["own"] - self.cells["coverage"] * self.baseline[self.question]
+
+    @cached_property
+    def coverage(self) -> Floats:
+        covers_all = self.total(self.cells["coverage"] == 1) == self.scored.sum()
+        return np.where(covers_all, 1, self.weighted_total(self.cells["coverage"]))
+
+    @cached_property
+    def baseline_score(self) -> float:
+        return float((self.weight * self.baseline).sum())
+
+    @cached_property
+    def score(self) -> Floats:
+        # An infinite or missing baseline cannot be subtracted, so those questions are counted instead.
+        finite = np.isfinite(self.baseline)
+        baseline = np.where(finite, self.baseline, 0)
+        skipped = (self.weight * baseline).sum() - self.weighted_total(baseline[self.question])
+        skipped = np.where(self.total() == self.scored.sum(), 0, np.maximum(skipped, 0))
+        skipped[self.total(~finite[self.question]) < (~finite).sum()] = self.baseline_score
+        return self.weighted_total(self.loss) + skipped

@@ -1,0 +1,75 @@
+"""What the core is given. Callers validate; times are microseconds since the Unix epoch."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Records = NDArray[np.void]
+
+# Far enough out to precede or follow any date, near enough that differences fit in 64 bits.
+UNTIMED = -(2**61)
+NEVER = 2**61
+WITHDRAWN = -1
+CROWD = -1
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """`outcome` is 1 or 0 for a binary question, an option's index, or the number observed.
+
+    `extensions` holds (when it was extended, the deadline it replaced), oldest first.
+    """
+
+    key: str
+    type: str = "binary"
+    width: int = 1
+    status: str = "unresolved"
+    outcome: float | None = None
+    opens_at: int | None = None
+    closes_at: int | None = None
+    known_at: int | None = None
+    baseline: tuple[float, ...] | None = None
+    weight: float = 1.0
+    group: str = ""
+    levels: tuple[float, ...] = ()
+    unit: str = ""
+    scale: float | None = None
+    tags: tuple[str, ...] = ()
+    extensions: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class Forecasts:
+    """One row per submission, in order of arrival.
+
+    `question` indexes the list of questions. A row's values start at `values[start]` and are as many
+    as its question's width; `start` is WITHDRAWN for a withdrawal, `time` is UNTIMED if none was given.
+    """
+
+    question: Ints
+    entrant: Ints
+    time: Ints
+    start: Ints
+    values: Floats
+
+    def take(self, rows: Bools | Ints) -> "Forecasts":
+        return Forecasts(self.question[rows], self.entrant[rows], self.time[rows], self.start[rows], self.values)
+
+
+@dataclass(frozen=True)
+class Roster:
+    """Who is scored without competing: `unranked` gives each one's reason."""
+
+    unranked: Mapping[int, str] = field(default_factory=dict)
+    reference: int | None = None
+
+    @property
+    def outsiders(self) -> tuple[int, ...]:
+        """Those who count in neither the peer score, the crowd nor the common questions."""
+        reference = () if self.reference is None else (self.reference,)
+        return tuple(sorted({*self.unranked, *reference}))

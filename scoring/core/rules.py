@@ -1,0 +1,89 @@
+"""What a board fixes before anyone forecasts."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+PROBABILITY_METRICS = ("brier", "log")
+NUMERIC_METRICS = ("interval", "wis")
+CHOICES = {
+    "metric": PROBABILITY_METRICS + NUMERIC_METRICS,
+    "missing": ("baseline", "common", "adjusted"),
+    "brier_scale": ("half", "full"),
+    "log_base": ("e", "2"),
+    "bins": ("deciles", "confidence"),
+}
+DEFAULT_CLIP = 1e-6
+SMALLEST_CLIP = 1e-15
+MICROSECONDS = {"h": 3_600_000_000, "d": 86_400_000_000}
+HORIZON = re.compile(r"window|close(?:-([0-9]{1,5})([hd]))?|open(?:\+([0-9]{1,5})([hd]))?")
+
+
+class RuleError(ValueError):
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+@dataclass(frozen=True)
+class Horizon:
+    anchor: str
+    count: int = 0
+    unit: str = "h"
+
+    @classmethod
+    def parse(cls, text: str) -> "Horizon":
+        match = HORIZON.fullmatch(text)
+        if not match:
+            raise RuleError(
+                "horizon",
+                f"'{text}' is not a horizon. Use window, close, open, or an offset in hours or days "
+                "such as close-7d or open+24h.",
+            )
+        return cls(re.split("[-+]", text)[0], int(match[1] or match[3] or 0), match[2] or match[4] or "h")
+
+    @property
+    def offset(self) -> int:
+        return self.count * MICROSECONDS[self.unit]
+
+
+@dataclass(frozen=True)
+class Rules:
+    metric: str = "brier"
+    horizon: str = "window"
+    missing: str = "baseline"
+    min_coverage: float = 0.0
+    brier_scale: str = "half"
+    log_base: str = "e"
+    clip: float | None = DEFAULT_CLIP
+    level: float = 0.9
+    bins: str = "deciles"
+
+    def __post_init__(self) -> None:
+        for field, allowed in CHOICES.items():
+            if getattr(self, field) not in allowed:
+                raise RuleError(field, f"'{getattr(self, field)}' is not one of {', '.join(allowed)}.")
+        Horizon.parse(self.horizon)
+        # Written so that NaN fails each test.
+        if not 0 <= self.min_coverage <= 1:
+            raise RuleError("min_coverage", "The minimum coverage is a share from 0 to 1, such as 0.5.")
+        if self.clip is not None and not SMALLEST_CLIP <= self.clip < 0.5:
+            raise RuleError("clip", f"The clip is at least {SMALLEST_CLIP} and below 0.5, or none.")
+        if not 0 < self.level < 1:
+            raise RuleError("level", "The level lies strictly between 0 and 1, such as 0.9.")
+        if self.missing == "adjusted" and self.metric == "log" and self.clip is None:
+            raise RuleError("clip", "The adjusted policy cannot fit an infinite loss, so it needs a clip.")
+
+    @classmethod
+    def from_json(cls, rules: dict[str, Any]) -> "Rules":
+        """A board's JSON names its reference forecaster among the rules; the core gets that in the roster."""
+        return cls(**{name: value for name, value in rules.items() if name != "reference"})
+
+    @cached_property
+    def timing(self) -> Horizon:
+        return Horizon.parse(self.horizon)
+
+    @property
+    def numeric(self) -> bool:
+        return self.metric in NUMERIC_METRICS

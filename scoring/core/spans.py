@@ -1,0 +1,51 @@
+"""How long each forecast stood within the scored stretch of its question."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scoring.core.blocks import Block
+from scoring.core.frames import Frame
+from scoring.core.inputs import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Forecasts that stood for some time, by question and entrant.
+
+    `begin` and `end` count from the frame's start and stay integers, so that full coverage is exactly 1.
+    `lengths` has one row per question of the block.
+    """
+
+    question: Ints
+    entrant: Ints
+    begin: Ints
+    end: Ints
+    values: Floats
+    lengths: Ints
+
+    @property
+    def share(self) -> Floats:
+        return (self.end - self.begin) / self.lengths[self.question]
+
+
+def run_starts(*columns: np.ndarray) -> Bools:
+    """True on each row that differs from the one before in any column."""
+    starts = np.zeros(len(columns[0]), dtype=bool)
+    starts[:1] = True
+    for column in columns:
+        starts[1:] |= column[1:] != column[:-1]
+    return starts
+
+
+def standing_spans(block: Block, frames: Sequence[Frame]) -> Spans:
+    starts = np.array([frame.start for frame in frames])
+    lengths = np.array([frame.length for frame in frames])
+    scored = np.array([not frame.reason for frame in frames])
+    length = lengths[block.question]
+    begin = np.clip(block.time - starts[block.question], 0, length)
+    last_of_entrant = np.roll(run_starts(block.question, block.entrant), -1)
+    end = np.where(last_of_entrant, length, np.roll(begin, -1))
+    stood = (end > begin) & ~block.withdrawn & scored[block.question]
+    return Spans(block.question[stood], block.entrant[stood], begin[stood], end[stood], block.values[stood], lengths)

@@ -1,0 +1,105 @@
+"""Who stands beside whom, moment by moment: the peer score and the crowd, from one sort."""
+
+from functools import cached_property
+
+import numpy as np
+
+from scoring.core.inputs import CROWD, Bools, Floats, Ints
+from scoring.core.spans import Spans
+
+
+class Timeline:
+    """The arrivals and departures of the competing spans, in order of question and time.
+
+    A stretch runs from one event to the next. Everyone has left by a question's last event, so running
+    totals start afresh with each question.
+    """
+
+    def __init__(self, spans: Spans, outsiders: tuple[int, ...]) -> None:
+        self.spans = spans
+        self.rows = np.flatnonzero(~np.isin(spans.entrant, outsiders))
+        count = len(self.rows)
+        question = np.tile(spans.question[self.rows], 2)
+        time = np.concatenate([spans.begin[self.rows], spans.end[self.rows]])
+        order = np.lexsort((time, question))
+        self.question, self.time = question[order], time[order]
+        self.row = np.tile(self.rows, 2)[order]
+        self.sign = np.where(order < count, 1, -1).astype(np.int32)
+        self.standing = self.sign.cumsum()
+        self.duration = np.diff(self.time, append=0) * (self.standing > 0)
+        position = np.empty_like(order)
+        position[order] = np.arange(len(order))
+        self.arrival, self.departure = position[:count], position[count:]
+
+    def peer(self, loss: Floats) -> tuple[Floats, Bools]:
+        """Per span, the integral of (mean loss of the others - own loss), and whether anyone else stood.
+
+        With n standing and their losses summing to S, the integrand is (S - n * own) / (n - 1).
+        """
+        infinite = np.isinf(loss)
+        finite = np.where(infinite, 0, loss)
+        shared = (self.standing > 1) & (self.duration > 0)
+        weight = shared * self.duration / self.spans.lengths[self.question] / np.maximum(self.standing - 1, 1)
+        total = (self.sign * finite[self.row]).cumsum()
+        lead = self._over_spans(total * weight) - finite * self._over_spans(self.standing * weight)
+        compared = self._over_spans(shared) > 0
+        if infinite.any():
+            infinities = (self.sign * infinite[self.row]).cumsum()
+            lead[self._over_spans(shared & (infinities > 0)) > 0] = np.inf
+            lead[infinite & compared] = -np.inf
+            lead[infinite & (self._over_spans(shared & (infinities > 1)) > 0)] = np.nan
+        return lead, compared
+
+    @cached_property
+    def medians(self) -> Spans:
+        """The median of each column over each stretch in which anyone stands."""
+        stretches = np.flatnonzero(self.duration > 0)
+        standing = self.standing[stretches]
+        even = np.flatnonzero(standing % 2 == 0)
+        after = np.concatenate([stretches, stretches[even]]) + 1
+        ranks = np.concatenate([(standing - 1) // 2, standing[even] // 2])
+        values = np.empty((len(stretches), self.spans.values.shape[1]))
+        for column, stated in enumerate(self.spans.values.T):
+            distinct, codes = np.unique(stated, return_inverse=True)
+            middle = distinct[_order_statistics(codes[self.row], self.sign, after, ranks)]
+            values[:, column] = middle[: len(stretches)]
+            values[even, column] = (values[even, column] + middle[len(stretches) :]) / 2
+        begin = self.time[stretches]
+        return Spans(
+            question=self.question[stretches],
+            entrant=np.full(len(stretches), CROWD),
+            begin=begin,
+            end=begin + self.duration[stretches],
+            values=values,
+            lengths=self.spans.lengths,
+        )
+
+    def _over_spans(self, per_stretch: np.ndarray) -> Floats:
+        running = np.concatenate([[0], per_stretch.cumsum()])
+        totals = np.zeros(len(self.spans.entrant))
+        totals[self.rows] = running[self.departure] - running[self.arrival]
+        return totals
+
+
+def _order_statistics(codes: Ints, sign: np.ndarray, after: Ints, ranks: Ints) -> np.ndarray:
+    """For each query, the `rank`-th smallest code (from 0) present after that many events.
+
+    A wavelet matrix answers all queries together, one bit of the answer per pass. Each pass moves the
+    events whose bit is 0 ahead of the others. Every code's arrivals and departures cancel, so a running
+    sum up to a query's position counts only the codes that share the query's bits so far.
+    """
+    symbols, position, rank = codes.astype(np.int32), after.astype(np.int32), ranks.astype(np.int32)
+    answer = np.zeros(len(rank), dtype=np.int32)
+    zeros_before, present_before = np.zeros((2, len(symbols) + 1), dtype=np.int32)
+    for bit in reversed(range(int(symbols.max(initial=0)).bit_length())):
+        is_zero = symbols & (1 << bit) == 0
+        np.cumsum(is_zero, out=zeros_before[1:])
+        np.cumsum(sign * is_zero, out=present_before[1:])
+        present, zeros = present_before.take(position), zeros_before.take(position)
+        is_one = rank >= present
+        rank -= present * is_one
+        position = zeros + is_one * (zeros_before[-1] + position - 2 * zeros)
+        answer = 2 * answer + is_one
+        order = np.concatenate([np.flatnonzero(is_zero), np.flatnonzero(~is_zero)])
+        symbols, sign = symbols.take(order), sign.take(order)
+    return answer

@@ -1,0 +1,39 @@
+"""Small tournaments for the core, written as tuples."""
+
+import numpy as np
+
+from scoring.core.batch import Batch
+from scoring.core.inputs import UNTIMED, WITHDRAWN, Forecasts, Question, Roster
+from scoring.core.rules import Rules
+from scoring.core.standings import build_standings
+
+DAY = 86_400_000_000
+
+
+def question(key="q", outcome=1, **terms):
+    """Open from day 0 to day 10 unless told otherwise. Times are in days."""
+    terms = {"opens_at": 0, "closes_at": 10} | terms
+    for name in ("opens_at", "closes_at", "known_at"):
+        if terms.get(name) is not None:
+            terms[name] = round(terms[name] * DAY)
+    return Question(key, **{"status": "resolved", "outcome": outcome} | terms)
+
+
+def forecasts(rows):
+    """Rows are (question, entrant, day or None, a value, a list of values or None for a withdrawal)."""
+    values, starts = [], []
+    for *_, stated in rows:
+        starts.append(WITHDRAWN if stated is None else len(values))
+        values.extend([] if stated is None else np.atleast_1d(stated))
+    times = [UNTIMED if row[2] is None else round(row[2] * DAY) for row in rows]
+    columns = ([row[0] for row in rows], [row[1] for row in rows], times, starts)
+    return Forecasts(*(np.array(each, dtype=np.int64) for each in columns), np.array(values, dtype=float))
+
+
+def board(questions, rows, roster=None, **rules):
+    rules, roster = Rules(**rules), roster or Roster()
+    return build_standings(questions, Batch(questions, forecasts(rows)).score(rules, roster), rules, roster)
+
+
+def by_entrant(standings, name):
+    return {entry["entrant"]: entry[name] for entry in standings["entries"]}
