@@ -1,0 +1,29 @@
+import hashlib
+import secrets
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts.models import Token, User
+
+
+def issue_token(user: User, name: str) -> str:
+    """Returns the secret, which cannot be recovered afterwards."""
+    secret = f"bb_{secrets.token_hex(24)}"
+    Token.objects.create(user=user, name=name, prefix=secret[:9], digest=_digest(secret))
+    return secret
+
+
+def find_token(secret: str) -> Token | None:
+    usable = Token.objects.filter(digest=_digest(secret), revoked_at=None, user__is_active=True)
+    token = usable.select_related("user").order_by().first()
+    return None if token and token.user.owner and not token.user.owner.is_active else token
+
+
+def revoke_tokens(tokens: QuerySet[Token]) -> int:
+    return tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+
+
+def _digest(secret: str) -> str:
+    # A secret of 192 random bits cannot be guessed, so a slow password hash would add nothing.
+    return hashlib.sha256(secret.encode()).hexdigest()

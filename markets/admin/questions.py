@@ -1,0 +1,154 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path, reverse
+from django.utils.html import format_html, format_html_join
+
+from accounts.models import User
+from markets.admin.base import ServiceAdmin, ServiceForm, TournamentFilter, signed_in
+from markets.errors import Refused
+from markets.forms.fields import MOMENT_HELP, LabelsField, NumbersField, moment_text, show_refusal
+from markets.models import Question
+from markets.models.history import LONGEST_EVIDENCE
+from markets.models.questions import STATUSES
+from markets.services.amendments import amend
+from markets.services.questions import (
+    EDITABLE_WHEN_FROZEN,
+    create_questions,
+    delete_question,
+    is_deletable,
+    update_question,
+)
+from markets.terms import TERM_NAMES
+
+
+class QuestionForm(ServiceForm):
+    options = LabelsField(required=False, help_text="For a categorical question: home | draw | away.")
+    quantiles = NumbersField(required=False, help_text="If empty, 0.05 | 0.95, which is a 90% range.")
+    baseline = NumbersField(
+        required=False,
+        help_text="The forecast to beat, which also stands in for missing ones: 0.3, or 0.45 | 0.25 | 0.3. "
+        "If empty, a coin flip. A numeric question needs one.",
+    )
+    tags = LabelsField(required=False, help_text="Topics to break scores down by: economy | europe.")
+    opens_at = forms.CharField(required=False, help_text=f"{MOMENT_HELP} If empty, at its first forecast.")
+    closes_at = forms.CharField(help_text=f"{MOMENT_HELP} A date alone means the end of that day.")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk:
+            for name in ("opens_at", "closes_at"):
+                self.initial[name] = moment_text(getattr(self.instance, name), self.instance.tournament.zone)
+
+
+class AmendmentForm(forms.Form):
+    text = forms.CharField(
+        label="Clarification or reason",
+        max_length=LONGEST_EVIDENCE,
+        widget=forms.Textarea,
+        help_text="Published with today's date. It cannot be edited afterwards.",
+    )
+    closes_at = forms.CharField(label="New deadline", required=False, help_text=f"Only to extend it. {MOMENT_HELP}")
+
+
+class StatusFilter(admin.SimpleListFilter):
+    title = parameter_name = "status"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(status, status) for status in STATUSES]
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> QuerySet:
+        return queryset.with_status(self.value()) if self.value() in STATUSES else queryset
+
+
+@admin.register(Question)
+class QuestionAdmin(ServiceAdmin):
+    form = QuestionForm
+    list_display = ["title", "tournament", "status", "closes_at", "outcome", "act"]
+    list_filter = [TournamentFilter, StatusFilter]
+    list_select_related = ["tournament", "resolution"]
+    search_fields = ["title", "key"]
+    ordering = ["-id"]
+
+    def get_fieldsets(self, request: HttpRequest, obj: Question | None = None) -> list:
+        state = [("State", {"fields": ["status", "act", "history"]})] if obj else []
+        return [
+            *state,
+            (
+                None,
+                {
+                    "fields": [
+                        "tournament",
+                        "title",
+                        "key",
+                        "criteria",
+                        "type",
+                        "options",
+                        "published",
+                        "seen",
+                    ]
+                },
+            ),
+            ("Window", {"fields": ["opens_at", "closes_at"]}),
+            ("Resolution source", {"fields": [name for name in TERM_NAMES if name.startswith("source_")]}),
+            ("Baseline and weight", {"fields": ["baseline", "baseline_source", "weight", "weight_reason"]}),
+            ("Grouping", {"fields": ["group", "tags"]}),
+            ("Numeric questions", {"fields": ["quantiles", "unit", "scale"]}),
+        ]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Question | None = None) -> list[str]:
+        if obj is None:
+            return []
+        frozen = [name for name in (*TERM_NAMES, "published") if name not in EDITABLE_WHEN_FROZEN]
+        return ["tournament", "status", "act", "history", *(frozen if obj.is_frozen else [])]
+
+    def has_delete_permission(self, request: HttpRequest, obj: Question | None = None) -> bool:
+        return obj is not None and is_deletable(obj)
+
+    def create(self, user: User, values: dict[str, Any]) -> Question:
+        return create_questions(values.pop("tournament"), [values])[0]
+
+    def update(self, instance: Question, values: dict[str, Any]) -> Question:
+        return update_question(instance, **values)
+
+    def delete_model(self, request: HttpRequest, obj: Question) -> None:
+        delete_question(obj)
+
+    @admin.display(description="Actions")
+    def act(self, question: Question) -> str:
+        if not question.published:
+            return "Publish it first"
+        return format_html(
+            '<a href="{}">{}</a> · <a href="{}">Clarify or extend</a>',
+            reverse("admin:scoring_queuedquestion_change", args=[question.pk]),
+            "Correct" if question.outcome else "Resolve",
+            reverse("admin:markets_question_amend", args=[question.pk]),
+        )
+
+    def history(self, question: Question) -> str:
+        events = [(each.created_at, str(each), each.text) for each in question.amendments.all()]
+        events += [(each.created_at, f"Resolution: {each}", each.evidence) for each in question.resolutions.all()]
+        if question.frozen_at:
+            events.append((question.frozen_at, "Frozen by its first forecast", "Its terms can no longer change."))
+        rows = ((f"{when:%Y-%m-%d %H:%M} UTC", what, why) for when, what, why in sorted(events))
+        return format_html_join("", "<p>{}: <b>{}.</b> {}</p>", rows) or "None yet"
+
+    def get_urls(self) -> list:
+        view = self.admin_site.admin_view(self.amend_view)
+        return [path("<int:pk>/amend/", view, name="markets_question_amend"), *super().get_urls()]
+
+    def amend_view(self, request: HttpRequest, pk: int) -> HttpResponse:
+        question = get_object_or_404(self.get_queryset(request), pk=pk)
+        form = AmendmentForm(request.POST or None)
+        if form.is_valid():
+            try:
+                self.message_user(request, f"{amend(question, signed_in(request), **form.cleaned_data)}: published.")
+                return redirect("admin:markets_question_change", question.pk)
+            except Refused as refusal:
+                show_refusal(form, refusal)
+        context = {"title": "Clarify or extend", "question": question, "form": form}
+        return render(request, "admin/markets/amend.html", self.admin_site.each_context(request) | context)

@@ -1,0 +1,68 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html_join
+
+from accounts.models import User
+from markets.admin.base import ServiceAdmin, ServiceForm, signed_in
+from markets.models import Tournament
+from markets.services.tournaments import (
+    FIXED_BY_FIRST_FORECAST,
+    create_tournament,
+    has_begun,
+    update_tournament,
+)
+
+HORIZON_CHOICES = [
+    ("window", "Yes: score each forecast for as long as it stands"),
+    ("close", "No: only the answer at the deadline counts, as in a class contest"),
+]
+RELATED_LISTS = [
+    ("markets_question", "Questions"),
+    ("scoring_queuedquestion", "To resolve"),
+    ("markets_participant", "Participants"),
+    ("scoring_board", "Boards"),
+]
+
+
+class TournamentForm(ServiceForm):
+    primary_horizon = forms.ChoiceField(
+        label="Does being early count?", choices=HORIZON_CHOICES, initial="window", widget=forms.RadioSelect
+    )
+
+
+@admin.register(Tournament)
+class TournamentAdmin(ServiceAdmin):
+    form = TournamentForm
+    tournament_path = "pk"
+    list_display = ["title", "slug", "public", "manage"]
+    search_fields = ["title", "slug"]
+
+    def get_fields(self, request: HttpRequest, obj: Tournament | None = None) -> list:
+        first = ["title", "slug", "description", "public", "timezone"]
+        return [*first, "manage" if obj else "primary_horizon", *FIXED_BY_FIRST_FORECAST, "seen"]
+
+    def get_prepopulated_fields(self, request: HttpRequest, obj: Tournament | None = None) -> dict:
+        return {} if obj else {"slug": ["title"]}
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Tournament | None = None) -> list[str]:
+        if obj is None:
+            return []
+        return ["slug", "manage", *(FIXED_BY_FIRST_FORECAST if has_begun(obj) else ())]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return signed_in(request).may_create_tournaments
+
+    def create(self, user: User, values: dict[str, Any]) -> Tournament:
+        return create_tournament(user, **values)
+
+    def update(self, instance: Tournament, values: dict[str, Any]) -> Tournament:
+        return update_tournament(instance, **values)
+
+    @admin.display(description="Manage")
+    def manage(self, tournament: Tournament) -> str:
+        links = [(reverse(f"admin:{name}_changelist"), tournament.slug, label) for name, label in RELATED_LISTS]
+        return format_html_join(" · ", '<a href="{}?of={}">{}</a>', links)

@@ -1,0 +1,100 @@
+from django.db.models import QuerySet
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import BaseSerializer
+
+from accounts.api import caller
+from markets.api.base import BatchView, QuestionView, TournamentView
+from markets.api.errors import items_named_if
+from markets.api.schema import one_or_many
+from markets.api.serializers import AmendmentSerializer, QuestionSerializer, ResolutionSerializer
+from markets.models import Amendment, Question, Resolution
+from markets.models.questions import STATUSES, QuestionQuerySet
+from markets.services.amendments import amend
+from markets.services.questions import create_questions, delete_question, update_question
+from markets.services.resolutions import resolve
+
+
+class QuestionFilter(filters.FilterSet):
+    status = filters.ChoiceFilter(choices=[(status, status) for status in STATUSES], method="with_status")
+
+    class Meta:
+        model = Question
+        fields = ["key", "type"]
+
+    def with_status(self, queryset: QuestionQuerySet, name: str, value: str) -> QuestionQuerySet:
+        return queryset.with_status(value)
+
+
+class Questions(TournamentView, BatchView, generics.ListAPIView):
+    """A question with status `open` takes forecasts, even before its `opens_at`."""
+
+    serializer_class = QuestionSerializer
+    filterset_class = QuestionFilter
+    queryset = Question.objects.none()
+
+    def get_queryset(self) -> QuerySet[Question]:
+        questions = Question.objects.visible_to(self.request.user).filter(tournament=self.tournament)
+        return questions.select_related("tournament", "resolution").prefetch_related("amendments")
+
+    @extend_schema(request=one_or_many(QuestionSerializer), responses={201: one_or_many(QuestionSerializer)})
+    def post(self, request: Request, slug: str) -> Response:
+        """Create one question, or a list of them: all or none."""
+        drafts, is_batch = self.validated_items()
+        with items_named_if(is_batch):
+            created = create_questions(self.tournament, drafts)
+        data = self.get_serializer(self.get_queryset().filter(pk__in=[each.pk for each in created]), many=True).data
+        return Response(data if is_batch else data[0], status=201)
+
+
+class OneQuestion(QuestionView, generics.RetrieveUpdateDestroyAPIView):
+    """A question can be changed or deleted until its first forecast."""
+
+    serializer_class = QuestionSerializer
+
+    def get_object(self) -> Question:
+        return self.question
+
+    def perform_update(self, serializer: BaseSerializer) -> None:
+        serializer.instance = update_question(self.question, **serializer.validated_data)
+
+    def perform_destroy(self, instance: Question) -> None:
+        delete_question(instance)
+
+
+class Resolutions(QuestionView, generics.ListCreateAPIView):
+    """The history, oldest first. A later resolution corrects the one before."""
+
+    serializer_class = ResolutionSerializer
+    queryset = Resolution.objects.none()
+
+    def get_queryset(self) -> QuerySet[Resolution]:
+        return self.question.resolutions.select_related("author")
+
+    def perform_create(self, serializer: BaseSerializer) -> None:
+        fields = serializer.validated_data
+        serializer.instance = resolve(
+            self.question,
+            caller(self.request),
+            fields["outcome"] or "",
+            fields.get("known_at"),
+            fields["evidence"],
+            fields.get("replaces"),
+        )
+
+
+class Amendments(QuestionView, generics.ListCreateAPIView):
+    """Dated clarifications and deadline extensions."""
+
+    serializer_class = AmendmentSerializer
+    queryset = Amendment.objects.none()
+
+    def get_queryset(self) -> QuerySet[Amendment]:
+        return self.question.amendments.all()
+
+    def perform_create(self, serializer: BaseSerializer) -> None:
+        fields = serializer.validated_data
+        serializer.instance = amend(self.question, caller(self.request), fields["text"], fields.get("closes_at") or "")

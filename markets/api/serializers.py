@@ -1,0 +1,131 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from markets.answers import LONGEST_RATIONALE, status_of
+from markets.api.fields import (
+    Flag,
+    ForecastValues,
+    Id,
+    KnownFieldsOnly,
+    Moment,
+    Number,
+    Outcome,
+    StrictModelSerializer,
+    Values,
+)
+from markets.models import Amendment, Forecast, Participant, Question, Resolution, Tournament
+from markets.models.history import LONGEST_EVIDENCE
+from markets.models.questions import STATUSES
+from markets.terms import TERM_NAMES
+
+
+class TournamentSerializer(StrictModelSerializer):
+    early_counts = Flag(
+        write_only=True,
+        required=False,
+        help_text="On creation. True (the default): being early counts. False: only the answer at the deadline.",
+    )
+
+    class Meta:
+        model = Tournament
+        fields = [
+            *("id", "slug", "title", "description", "public", "timezone"),
+            *("organisers_compete", "open_crowd", "early_counts", "is_simulated", "is_journal", "created_at"),
+        ]
+        extra_kwargs = {"slug": {"validators": []}, "title": {"required": False}}
+
+
+class ParticipantSerializer(StrictModelSerializer):
+    username = serializers.CharField(write_only=True, max_length=150)
+
+    class Meta:
+        model = Participant
+        fields = ["id", "username", "name", "kind", "is_organiser", "disqualification"]
+        read_only_fields = ["name", "kind"]
+
+
+class AmendmentSerializer(StrictModelSerializer):
+    text = serializers.CharField(max_length=LONGEST_EVIDENCE, help_text="The clarification, or why it is extended.")
+    closes_at = Moment(required=False, allow_null=True, help_text="The new deadline, for an extension.")
+
+    class Meta:
+        model = Amendment
+        fields = ["id", "text", "closes_at", "earlier_closes_at", "created_at"]
+        read_only_fields = ["earlier_closes_at", "created_at"]
+
+
+class QuestionSerializer(StrictModelSerializer):
+    tournament = serializers.CharField(source="tournament.slug", read_only=True)
+    options = serializers.ListField(child=serializers.CharField(), required=False)
+    quantiles = serializers.ListField(child=Number(), required=False)
+    tags = serializers.ListField(child=serializers.CharField(), required=False)
+    baseline = Values(required=False, allow_null=True, help_text="Written like a forecast.")
+    opens_at = Moment(required=False, allow_null=True, help_text="Without it, it opens at its first forecast.")
+    closes_at = Moment(allow_null=True)
+    status = serializers.ChoiceField(STATUSES, read_only=True)
+    outcome = Outcome(read_only=True, allow_null=True)
+    known_at = serializers.DateTimeField(read_only=True, allow_null=True)
+    amendments = AmendmentSerializer(many=True, read_only=True)
+
+    class Meta:
+        model = Question
+        fields = ["id", "tournament", *TERM_NAMES, "published", "status", "outcome", "known_at", "amendments"]
+        validators: list = []
+
+    def to_internal_value(self, data: Any) -> Any:
+        # Files call the key `question`.
+        if isinstance(data, dict) and "question" in data and "key" not in data:
+            data = {"key" if name == "question" else name: value for name, value in data.items()}
+        return super().to_internal_value(data)
+
+    def validate_baseline(self, values: list[float] | None) -> list[float]:
+        return values or []
+
+    def to_representation(self, question: Question) -> dict[str, Any]:
+        return super().to_representation(question) | {"outcome": outcome_json(question, question.outcome)}
+
+
+class ResolutionSerializer(StrictModelSerializer):
+    outcome = Outcome(
+        allow_null=True,
+        max_length=200,
+        help_text="yes, no, an option, a number, annulled or disputed. Null takes the resolution back.",
+    )
+    known_at = Moment(required=False, allow_null=True, help_text="When the outcome became knowable, or now.")
+    evidence = serializers.CharField(max_length=LONGEST_EVIDENCE)
+    author = serializers.CharField(source="author.name", read_only=True, allow_null=True)
+    replaces = Id(
+        write_only=True,
+        required=False,
+        help_text="The id of the latest resolution you saw, or 0 for none. If it has changed, you get a 409.",
+    )
+
+    class Meta:
+        model = Resolution
+        fields = ["id", "question", "outcome", "known_at", "evidence", "author", "created_at", "replaces"]
+        read_only_fields = ["question", "created_at"]
+
+    def to_representation(self, resolution: Resolution) -> dict[str, Any]:
+        outcome = outcome_json(resolution.question, resolution.outcome)
+        return super().to_representation(resolution) | {"outcome": outcome}
+
+
+class ForecastSerializer(KnownFieldsOnly, serializers.Serializer[Forecast]):
+    id = serializers.IntegerField(read_only=True)
+    question = Id(source="question_id")
+    forecaster = serializers.CharField(source="participant.name", read_only=True)
+    forecast = ForecastValues(
+        source="stated",
+        help_text="P(yes), a list of probabilities in option order, a list of quantile values, or withdrawn.",
+    )
+    rationale = serializers.CharField(
+        source="shown_rationale", max_length=LONGEST_RATIONALE, allow_blank=True, allow_null=True, default=""
+    )
+    submitted_at = serializers.DateTimeField(read_only=True, allow_null=True, help_text="Set by the server.")
+    too_late = serializers.BooleanField(source="is_too_late", read_only=True)
+    imported = serializers.BooleanField(source="is_imported", read_only=True)
+
+
+def outcome_json(question: Question, outcome: str) -> str | float | None:
+    return float(outcome) if question.type == "numeric" and status_of(outcome) == "resolved" else outcome or None

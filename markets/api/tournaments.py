@@ -1,0 +1,59 @@
+from django.db import transaction
+from django.db.models import QuerySet
+from rest_framework import generics
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.serializers import BaseSerializer
+
+from accounts.api import caller
+from markets.api.base import TournamentView
+from markets.api.serializers import ParticipantSerializer, TournamentSerializer
+from markets.errors import Refused
+from markets.models import Participant, Tournament
+from markets.services.participants import add_member, find_user, update_participant
+from markets.services.tournaments import create_tournament, update_tournament
+
+
+class Tournaments(generics.ListCreateAPIView):
+    """The tournaments you may see. Creating one makes you its organiser."""
+
+    serializer_class = TournamentSerializer
+
+    def get_queryset(self) -> QuerySet[Tournament]:
+        return Tournament.objects.visible_to(self.request.user)
+
+    def perform_create(self, serializer: BaseSerializer) -> None:
+        user = caller(self.request)
+        if not user.may_create_tournaments:
+            raise PermissionDenied("Your account may not create tournaments. Ask this site's operator.")
+        fields = {"title": serializer.validated_data["slug"], **serializer.validated_data}
+        horizon = "window" if fields.pop("early_counts", True) else "close"
+        serializer.instance = create_tournament(user, horizon, **fields)
+
+
+class OneTournament(TournamentView, generics.RetrieveUpdateAPIView):
+    serializer_class = TournamentSerializer
+
+    def get_object(self) -> Tournament:
+        return self.tournament
+
+    def perform_update(self, serializer: BaseSerializer) -> None:
+        if "early_counts" in serializer.validated_data:
+            raise Refused("early_counts", "This is chosen on creation. Make another board primary instead.")
+        serializer.instance = update_tournament(self.tournament, **serializer.validated_data)
+
+
+class Participants(TournamentView, generics.ListCreateAPIView):
+    """For organisers. Posting a username adds that account, or changes its role or disqualification."""
+
+    serializer_class = ParticipantSerializer
+    queryset = Participant.objects.none()
+    organisers_only = True
+
+    def get_queryset(self) -> QuerySet[Participant]:
+        return self.tournament.participants.order_by("name")
+
+    @transaction.atomic
+    def perform_create(self, serializer: BaseSerializer) -> None:
+        fields = dict(serializer.validated_data)
+        member = add_member(self.tournament, find_user(fields.pop("username")))
+        serializer.instance = update_participant(member, **fields)

@@ -1,0 +1,15 @@
+from django.urls import path
+
+from markets.api import forecasts, questions, tournaments
+
+urlpatterns = [
+    path("tournaments/", tournaments.Tournaments.as_view()),
+    path("tournaments/<slug:slug>/", tournaments.OneTournament.as_view()),
+    path("tournaments/<slug:slug>/participants/", tournaments.Participants.as_view()),
+    path("tournaments/<slug:slug>/questions/", questions.Questions.as_view()),
+    path("questions/<int:id>/", questions.OneQuestion.as_view()),
+    path("questions/<int:id>/amendments/", questions.Amendments.as_view()),
+    path("questions/<int:id>/resolutions/", questions.Resolutions.as_view()),
+    path("questions/<int:id>/forecasts/", forecasts.QuestionForecasts.as_view()),
+    path("forecasts/", forecasts.OwnForecasts.as_view()),
+]

@@ -1,0 +1,13 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate, pre_migrate
+
+from markets import triggers
+
+
+class MarketsConfig(AppConfig):
+    name = "markets"
+    verbose_name = "Tournaments"
+
+    def ready(self) -> None:
+        pre_migrate.connect(triggers.before_migrating, sender=self)
+        post_migrate.connect(triggers.after_migrating, sender=self)

@@ -1,0 +1,24 @@
+"""How a rule says no. The API, the admin, the pages and the file readers each show these their own way."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class Refused(Exception):
+    def __init__(self, field: str | None, message: str, code: str = "invalid") -> None:
+        super().__init__(message)
+        self.field, self.message, self.code = field, message, code
+        self.item: int | None = None
+
+
+class Conflict(Refused):
+    """The request is well formed, but comes too late: the question closed, the rules froze."""
+
+
+@contextmanager
+def batch_item(index: int) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        refusal.item = index
+        raise

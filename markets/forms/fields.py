@@ -1,0 +1,46 @@
+"""Form fields for the admin and the pages."""
+
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django import forms
+
+from markets.answers import number_text
+from markets.errors import Refused
+from markets.files.values import read_numbers, split_list
+
+MOMENT_HELP = "Such as 2027-03-01, 2027-03-01 14:30 or tomorrow, in the tournament's time zone."
+
+
+def show_refusal(form: forms.BaseForm, refusal: Refused) -> None:
+    form.add_error(refusal.field if refusal.field in form.fields else None, refusal.message)
+
+
+def moment_text(moment: datetime | None, zone: ZoneInfo) -> str:
+    """Exact, so that saving a form again does not move the moment."""
+    return moment.astimezone(zone).isoformat(sep=" ") if moment else ""
+
+
+class LabelsField(forms.CharField):
+    """A list, typed as in the files: a|b|c."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return " | ".join(map(self.item_text, value)) if isinstance(value, list) else value
+
+    def item_text(self, item: Any) -> str:
+        return item
+
+    def clean(self, value: Any) -> list:
+        return list(split_list(super().clean(value)))
+
+
+class NumbersField(LabelsField):
+    def item_text(self, item: Any) -> str:
+        return number_text(item)
+
+    def clean(self, value: Any) -> list:
+        try:
+            return list(read_numbers("|".join(super().clean(value)), ""))
+        except Refused as refusal:
+            raise forms.ValidationError(refusal.message) from None

@@ -1,0 +1,43 @@
+"""Many forecasts as arrays: what both the file readers and the database hand to scoring."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+NO_TIME = int(np.iinfo(np.int64).min)
+Ints = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Log:
+    """One row per submission, in order of arrival. `time` is in microseconds since 1970, or NO_TIME.
+
+    A row's values are `values[start : start + length]`. A withdrawal has none.
+    """
+
+    question: Ints
+    forecaster: Ints
+    time: Ints
+    start: Ints
+    length: Ints
+    values: NDArray[np.float64]
+
+    @classmethod
+    def end_to_end(cls, question: Ints, forecaster: Ints, time: Ints, length: Ints, values: np.ndarray) -> "Log":
+        question, forecaster, time, length = (
+            np.asarray(column, dtype=np.int64) for column in (question, forecaster, time, length)
+        )
+        return cls(question, forecaster, time, length.cumsum() - length, length, values)
+
+    def __len__(self) -> int:
+        return len(self.question)
+
+    def take(self, rows: np.ndarray) -> "Log":
+        columns = ("question", "forecaster", "time", "start", "length")
+        return replace(self, **{name: getattr(self, name)[rows] for name in columns})
+
+    def packed_values(self) -> list[bytes]:
+        data = self.values.astype("<f8").tobytes()
+        starts, ends = (self.start * 8).tolist(), ((self.start + self.length) * 8).tolist()
+        return [data[start:end] for start, end in zip(starts, ends, strict=True)]

@@ -1,0 +1,82 @@
+import struct
+from collections.abc import Sequence
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts.models import User
+from markets.models.questions import Question
+from markets.models.tournaments import Participant
+
+
+def pack(values: Sequence[float]) -> bytes:
+    return struct.pack(f"<{len(values)}d", *values)
+
+
+def too_late(question: Question) -> Q:
+    """The forecasts that are kept but not scored, given the question's current resolution."""
+    late = Q(pk__in=[])
+    if question.closes_at:
+        late |= Q(submitted_at__gt=question.closes_at)
+    if question.known_at:
+        late |= Q(submitted_at__gte=question.known_at)
+    return late
+
+
+class Forecast(models.Model):
+    """A row of an append-only log: an update or a withdrawal is a new row."""
+
+    question = models.ForeignKey(Question, models.PROTECT, related_name="forecasts")
+    participant = models.ForeignKey(Participant, models.PROTECT, related_name="forecasts")
+    # Null only for an imported forecast without a time, which stands for the whole window.
+    submitted_at = models.DateTimeField(null=True)
+    # Little-endian doubles, so that millions of rows reach numpy unparsed. Empty for a withdrawal.
+    packed_values = models.BinaryField()
+    is_imported = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"Forecast {self.pk}"
+
+    @property
+    def stated(self) -> tuple[float, ...]:
+        return struct.unpack(f"<{len(self.packed_values) // 8}d", self.packed_values)
+
+    @property
+    def is_too_late(self) -> bool:
+        if self.submitted_at is None:
+            return False
+        closes_at, known_at = self.question.closes_at, self.question.known_at
+        return bool((closes_at and self.submitted_at > closes_at) or (known_at and self.submitted_at >= known_at))
+
+    @property
+    def shown_rationale(self) -> str:
+        rationale = getattr(self, "rationale", None)
+        return rationale.text if rationale and not rationale.is_hidden else ""
+
+
+class Rationale(models.Model):
+    """Kept apart from the log, so that it can be erased with its author."""
+
+    forecast = models.OneToOneField(Forecast, models.CASCADE, primary_key=True, related_name="rationale")
+    text = models.TextField()
+    is_hidden = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"Rationale of forecast {self.pk}"
+
+
+class SubmissionKey(models.Model):
+    """An idempotency key, with what was stored under it."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=255)
+    fingerprint = models.CharField(max_length=64)
+    forecast_ids = models.JSONField(default=list)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "key"], name="one_submission_per_key")]
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,0 +1,45 @@
+"""The two append-only logs of what organisers did to a question."""
+
+from django.db import models
+from django.utils import timezone
+
+from markets.models.questions import Question
+from markets.models.tournaments import Participant
+
+LONGEST_EVIDENCE = 5000
+
+
+class Resolution(models.Model):
+    """The latest row decides. A correction is a new row, and one with no outcome takes it back."""
+
+    question = models.ForeignKey(Question, models.PROTECT, related_name="resolutions")
+    outcome = models.CharField(max_length=200, blank=True)
+    # Null where there is no outcome, or where an imported one was known at some time after the close.
+    known_at = models.DateTimeField(null=True)
+    evidence = models.TextField()
+    # Null for an import from the command line.
+    author = models.ForeignKey(Participant, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.outcome or "taken back"
+
+
+class Amendment(models.Model):
+    """A clarification or, where it has deadlines, an extension and its reason."""
+
+    question = models.ForeignKey(Question, models.PROTECT, related_name="amendments")
+    text = models.TextField()
+    earlier_closes_at = models.DateTimeField(null=True)
+    closes_at = models.DateTimeField(null=True)
+    author = models.ForeignKey(Participant, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return "Deadline extended" if self.closes_at else "Clarification"

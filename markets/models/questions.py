@@ -1,0 +1,143 @@
+from datetime import datetime
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts.models import Viewer
+from markets.answers import NON_OUTCOMES, status_of
+from markets.models.tournaments import Tournament
+from markets.terms import TERM_NAMES, TEXT_LIMITS, TYPES, Terms
+
+STATUSES = ("draft", "open", "closed", "resolved", "annulled", "disputed")
+
+
+def unsealed() -> Q:
+    return Q(first_resolved_at__isnull=False) | Q(closes_at__lt=timezone.now())
+
+
+class QuestionQuerySet(models.QuerySet["Question"]):
+    def visible_to(self, viewer: Viewer) -> "QuestionQuerySet":
+        return self.filter(
+            Q(published=True, tournament__in=Tournament.objects.visible_to(viewer))
+            | Q(tournament__in=Tournament.objects.organised_by(viewer))
+        )
+
+    def with_forecasts_visible_to(self, viewer: Viewer) -> "QuestionQuerySet":
+        """Those on which the viewer may see other people's forecasts."""
+        overseen = Tournament.objects.organised_by(viewer).filter(organisers_compete=False)
+        return self.visible_to(viewer).filter(unsealed() | Q(tournament__open_crowd=True) | Q(tournament__in=overseen))
+
+    def with_status(self, status: str) -> "QuestionQuerySet":
+        if status == "draft":
+            return self.filter(published=False)
+        if status == "open":
+            return self.filter(~unsealed(), published=True)
+        if status == "closed":
+            undecided = Q(resolution__isnull=True) | Q(resolution__outcome="")
+            return self.filter(unsealed(), undecided, published=True)
+        if status == "resolved":
+            return self.filter(resolution__isnull=False).exclude(resolution__outcome__in=["", *NON_OUTCOMES])
+        return self.filter(resolution__outcome=status)
+
+    def awaiting_resolution(self) -> "QuestionQuerySet":
+        return self.with_status("closed") | self.with_status("disputed")
+
+
+class Question(models.Model):
+    tournament = models.ForeignKey(Tournament, models.CASCADE, related_name="questions")
+    key = models.CharField(
+        max_length=TEXT_LIMITS["key"],
+        blank=True,
+        help_text="Its name in files. Made from the title if empty.",
+    )
+    title = models.CharField(max_length=TEXT_LIMITS["title"], blank=True, help_text="The question, in full.")
+    criteria = models.TextField(
+        max_length=TEXT_LIMITS["criteria"],
+        blank=True,
+        help_text="What exactly counts, so that two strangers would resolve it the same way.",
+    )
+    source_name = models.CharField(max_length=TEXT_LIMITS["source_name"], blank=True)
+    source_url = models.CharField("source address", max_length=TEXT_LIMITS["source_url"], blank=True)
+    source_instructions = models.TextField(
+        "what to read there", max_length=TEXT_LIMITS["source_instructions"], blank=True
+    )
+    source_fallback = models.TextField("if the source fails", max_length=TEXT_LIMITS["source_fallback"], blank=True)
+    type = models.CharField(max_length=12, choices=[(name, name) for name in TYPES], default="binary")
+    options = models.JSONField(default=list, blank=True)
+    quantiles = models.JSONField(default=list, blank=True)
+    unit = models.CharField(max_length=TEXT_LIMITS["unit"], blank=True)
+    scale = models.FloatField(
+        null=True,
+        blank=True,
+        help_text="Its loss is divided by this, so that different units can share a board.",
+    )
+    opens_at = models.DateTimeField(null=True, blank=True)
+    closes_at = models.DateTimeField(null=True, blank=True)
+    baseline = models.JSONField(default=list, blank=True)
+    baseline_source = models.CharField(
+        max_length=TEXT_LIMITS["baseline_source"],
+        blank=True,
+        help_text="Where the baseline came from: which past cases, and by what rule.",
+    )
+    weight = models.FloatField(default=1, help_text="0 marks practice questions and those used for tuning.")
+    weight_reason = models.CharField(
+        max_length=TEXT_LIMITS["weight_reason"],
+        blank=True,
+        help_text="Public. Needed unless the weight is 1.",
+    )
+    group = models.CharField(
+        max_length=TEXT_LIMITS["group"],
+        blank=True,
+        help_text="Questions that stand or fall together share a group, and count as one piece of evidence.",
+    )
+    tags = models.JSONField(default=list, blank=True)
+    published = models.BooleanField(
+        default=True, help_text="A published question takes forecasts at once. Only organisers see a draft."
+    )
+    frozen_at = models.DateTimeField(null=True, editable=False)
+    first_resolved_at = models.DateTimeField(null=True, editable=False)
+    has_imported_forecasts = models.BooleanField(default=False, editable=False)
+    # The latest row of the resolution log.
+    resolution = models.ForeignKey("markets.Resolution", models.PROTECT, null=True, editable=False, related_name="+")
+    # Raised by anything that can change this question's scores.
+    revision = models.PositiveBigIntegerField(default=1, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    objects = QuestionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["tournament", "key"], name="one_question_per_key")]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def terms(self) -> Terms:
+        values = (getattr(self, name) for name in TERM_NAMES)
+        return Terms(*(tuple(value) if isinstance(value, list) else value for value in values))  # type: ignore[arg-type]
+
+    @property
+    def is_frozen(self) -> bool:
+        return bool(self.frozen_at or self.first_resolved_at)
+
+    @property
+    def outcome(self) -> str:
+        return self.resolution.outcome if self.resolution else ""
+
+    @property
+    def known_at(self) -> datetime | None:
+        return self.resolution.known_at if self.resolution else None
+
+    @property
+    def status(self) -> str:
+        if not self.published:
+            return "draft"
+        if self.outcome:
+            return status_of(self.outcome)
+        return "open" if self.takes_forecasts_at(timezone.now()) else "closed"
+
+    def takes_forecasts_at(self, moment: datetime) -> bool:
+        in_time = self.closes_at is None or moment <= self.closes_at
+        return self.published and self.first_resolved_at is None and in_time

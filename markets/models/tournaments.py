@@ -1,0 +1,127 @@
+from zoneinfo import ZoneInfo
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils.timezone import now
+
+from accounts.models import User, Viewer
+
+LONGEST_NAME = 200
+
+
+class TournamentQuerySet(models.QuerySet["Tournament"]):
+    def visible_to(self, viewer: Viewer) -> "TournamentQuerySet":
+        """A bot goes wherever its owner does. A journal is its owner's alone, even against superusers."""
+        if not isinstance(viewer, User):
+            return self.filter(public=True)
+        visible = Q(public=True) | Q(pk__in=Participant.objects.filter(user=viewer).values("tournament"))
+        if viewer.is_superuser:
+            visible |= Q(is_journal=False)
+        elif viewer.owner_id:
+            owners = Participant.objects.filter(user=viewer.owner_id).values("tournament")
+            visible |= Q(pk__in=owners, is_journal=False)
+        return self.filter(visible)
+
+    def organised_by(self, viewer: Viewer) -> "TournamentQuerySet":
+        if not isinstance(viewer, User):
+            return self.none()
+        own = Q(pk__in=Participant.objects.filter(user=viewer, is_organiser=True).values("tournament"))
+        return self.filter(own | Q(is_journal=False) if viewer.is_superuser else own)
+
+
+class Tournament(models.Model):
+    slug = models.SlugField(max_length=80, unique=True, help_text="Its address, /t/slug/. Cannot change later.")
+    title = models.CharField(max_length=200)
+    description = models.TextField(max_length=5000, blank=True)
+    public = models.BooleanField(
+        default=False, help_text="Anyone can read it and any account can forecast. Otherwise, members only."
+    )
+    timezone = models.CharField(
+        "time zone", max_length=64, default="UTC", help_text="For times typed without one, e.g. Europe/Paris."
+    )
+    organisers_compete = models.BooleanField(
+        default=False,
+        help_text="Organisers decide outcomes, so they are normally unranked. If they compete, the board "
+        "says so and other people's forecasts are sealed from them too. Fixed by the first forecast.",
+    )
+    open_crowd = models.BooleanField(
+        default=False,
+        help_text="Show everyone's forecasts while questions are open, which lets people copy each other. "
+        "Fixed by the first forecast.",
+    )
+    is_simulated = models.BooleanField(default=False, editable=False)
+    is_journal = models.BooleanField(default=False, editable=False)
+    is_being_erased = models.BooleanField(default=False, editable=False)
+    boards_frozen_at = models.DateTimeField(null=True, editable=False)
+    # Raised in the same transaction as anything that can change a board.
+    revision = models.PositiveBigIntegerField(default=1, editable=False)
+    changed_at = models.DateTimeField(default=now, editable=False)
+    created_at = models.DateTimeField(default=now, editable=False)
+
+    objects = TournamentQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-created_at", "-id"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("leaderboard", args=[self.slug])
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    def is_organised_by(self, viewer: Viewer) -> bool:
+        return Tournament.objects.organised_by(viewer).filter(pk=self.pk).exists()
+
+
+class Participant(models.Model):
+    """Someone's place in one tournament.
+
+    Logs and published boards hold only this row's id, so a person is erased by clearing `user` and
+    `name` here. What decides whether they are ranked is kept here too, so that erasing moves no score.
+    """
+
+    class Kind(models.TextChoices):
+        HUMAN = "human"
+        BOT = "bot"
+        IMPORTED = "imported"
+        MARKET = "market"
+
+    tournament = models.ForeignKey(Tournament, models.CASCADE, related_name="participants")
+    user = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="participations")
+    name = models.CharField(max_length=LONGEST_NAME)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.HUMAN)
+    is_organiser = models.BooleanField(
+        "organiser",
+        default=False,
+        help_text="Can write and resolve questions. Unless organisers compete, this unranks them for good.",
+    )
+    # Stays set after they step down: they have seen sealed forecasts. An organiser's bots have it too.
+    has_organised = models.BooleanField(default=False, editable=False)
+    is_secondary_bot = models.BooleanField(default=False, editable=False)
+    disqualification = models.CharField(
+        max_length=500, blank=True, help_text="A reason here disqualifies them and is shown on the boards."
+    )
+    joined_at = models.DateTimeField(default=now, editable=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["tournament", "name"], name="one_participant_per_name"),
+            models.UniqueConstraint(fields=["tournament", "user"], name="one_participant_per_user"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def why_unranked(self, organisers_compete: bool) -> str | None:
+        if self.disqualification:
+            return "disqualified"
+        if self.kind == self.Kind.MARKET:
+            return "market"
+        if self.has_organised and not organisers_compete:
+            return "organiser"
+        return "secondary_bot" if self.is_secondary_bot else None

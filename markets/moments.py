@@ -1,0 +1,74 @@
+"""Times as people write them, read in a tournament's zone."""
+
+from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from markets.errors import Refused
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+YEARS = range(1700, 3000)
+
+
+def zone_named(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise Refused("timezone", f"'{name}' is not a time zone. Use a name such as Europe/Paris.") from None
+
+
+def to_microseconds(moment: datetime) -> int:
+    return (moment - EPOCH) // MICROSECOND
+
+
+def from_microseconds(count: int) -> datetime:
+    return EPOCH + timedelta(microseconds=count)
+
+
+def iso(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat().replace("+00:00", "Z")
+
+
+def parse_iso(text: str, field: str) -> date | datetime:
+    for parse in (date.fromisoformat, datetime.fromisoformat):
+        try:
+            return parse(text)
+        except ValueError:
+            continue
+    raise Refused(field, f"'{text}' is not a date or time. Write it like 2027-03-01 or 2027-03-01T14:30:00Z.")
+
+
+def place(written: date | datetime, field: str, zone: ZoneInfo, deadline: datetime | None = None) -> datetime:
+    """The instant meant by a date or time in that field.
+
+    A date alone is the end of the day for a deadline and its start otherwise, so that same-day hindsight
+    does not count. An outcome known on the deadline's own day was known at the deadline.
+    """
+    if written.year not in YEARS:
+        raise Refused(field, f"The year {written.year} is outside {YEARS[0]} to {YEARS[-1]}.")
+    if not isinstance(written, datetime):
+        if field == "known_at" and deadline and deadline.astimezone(zone).date() == written:
+            return deadline
+        clock = time.max.replace(fold=1) if field == "closes_at" else time.min
+        return datetime.combine(written, clock, zone).astimezone(UTC)
+    if written.tzinfo is None:
+        written = written.replace(tzinfo=zone)
+        if written.utcoffset() != written.replace(fold=1).utcoffset():
+            raise Refused(
+                field,
+                f"Clocks in {zone.key} change at {written:%Y-%m-%d %H:%M}, so that is no single moment. "
+                "Add its offset from UTC, such as +01:00.",
+            )
+    return written.astimezone(UTC)
+
+
+def read_moment(text: str, field: str, zone: ZoneInfo, deadline: datetime | None = None) -> datetime:
+    """A moment from a form or the API, where it may also be now, today, tomorrow or the deadline."""
+    now = datetime.now(zone)
+    words: dict[str, date | None] = {
+        "now": now.astimezone(UTC),
+        "today": now.date(),
+        "tomorrow": now.date() + timedelta(days=1),
+        "deadline": deadline,
+    }
+    return place(words.get(text.strip().lower()) or parse_iso(text.strip(), field), field, zone, deadline)

@@ -1,0 +1,92 @@
+"""The forecast log in bulk. The ORM would spend longer building rows than scoring them takes."""
+
+from collections.abc import Sequence
+from itertools import repeat
+
+import numpy as np
+import psycopg
+from django.db import connection
+
+from markets.log import NO_TIME, Log
+
+# PostgreSQL counts microseconds from 2000, and sends minus infinity as the smallest integer, NO_TIME.
+POSTGRESQL_EPOCH = 946_684_800_000_000
+POSTGRESQL_ROW = np.dtype([("id", ">i8"), ("forecaster", ">i8"), ("time", ">i8"), ("bytes", ">i4")])
+COLUMNS = "question_id, participant_id, submitted_at, packed_values, is_imported"
+
+
+def read_log(
+    question_ids: Sequence[int], participant_ids: Sequence[int] | None = None, up_to_id: int | None = None
+) -> Log:
+    """The forecasts on these questions, with questions and forecasters as database ids."""
+    # The ids are formatted into the statement, as integers, since SQLite limits the number of parameters.
+    where = f"question_id IN ({_listed(question_ids)})"
+    if participant_ids is not None:
+        where += f" AND participant_id IN ({_listed(participant_ids)})"
+    if up_to_id is not None:
+        where += f" AND id <= {int(up_to_id)}"
+    return _read_postgresql(where) if connection.vendor == "postgresql" else _read_sqlite(where)
+
+
+def append_imported(log: Log) -> None:
+    """Store a log whose questions and forecasters are database ids."""
+    texts = log.time.astype("datetime64[us]").astype(str).tolist()
+    # Written as Django writes them, since SQLite compares times as text. Connections run in UTC.
+    times = [None if text == "NaT" else text.replace("T", " ").removesuffix(".000000") for text in texts]
+    rows = zip(log.question.tolist(), log.forecaster.tolist(), times, log.packed_values(), repeat(True))
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.executemany(f"INSERT INTO markets_forecast ({COLUMNS}) VALUES (%s, %s, %s, %s, %s)", list(rows))
+            return
+        with cursor.copy(f"COPY markets_forecast ({COLUMNS}) FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+
+
+def _listed(ids: Sequence[int]) -> str:
+    return ",".join(str(int(number)) for number in ids) or "NULL"
+
+
+def _read_postgresql(where: str) -> Log:
+    connection.ensure_connection()
+    with connection.wrap_database_errors:
+        # Django's own cursors cannot fetch in binary. Both aggregates see a question's rows in one order.
+        questions = (
+            psycopg.Cursor(connection.connection)
+            .execute(
+                f"""SELECT question_id,
+                    string_agg(int8send(id) || int8send(participant_id)
+                        || timestamptz_send(coalesce(submitted_at, '-infinity'))
+                        || int4send(length(packed_values)), ''),
+                    string_agg(packed_values, '')
+                FROM markets_forecast WHERE {where} GROUP BY question_id""",
+                binary=True,
+            )
+            .fetchall()
+        )
+    rows = np.frombuffer(b"".join(fixed for _, fixed, _ in questions), dtype=POSTGRESQL_ROW)
+    counts = np.array([len(fixed) // POSTGRESQL_ROW.itemsize for _, fixed, _ in questions], dtype=int)
+    log = Log.end_to_end(
+        np.repeat([question_id for question_id, _, _ in questions], counts),
+        rows["forecaster"],
+        np.where(rows["time"] == NO_TIME, NO_TIME, rows["time"] + POSTGRESQL_EPOCH),
+        rows["bytes"] // 8,
+        np.frombuffer(b"".join(values for _, _, values in questions), dtype="<f8"),
+    )
+    return log.take(np.argsort(rows["id"].astype(np.int64), kind="stable"))
+
+
+def _read_sqlite(where: str) -> Log:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT question_id, participant_id, coalesce(submitted_at, 'NaT'), packed_values "
+            f"FROM markets_forecast WHERE {where} ORDER BY id"
+        )
+        rows = cursor.fetchall()
+    return Log.end_to_end(
+        np.array([row[0] for row in rows]),
+        np.array([row[1] for row in rows]),
+        np.array([row[2] for row in rows], dtype="datetime64[us]").astype(np.int64),
+        np.array([len(row[3]) // 8 for row in rows]),
+        np.frombuffer(b"".join(row[3] for row in rows), dtype="<f8"),
+    )

@@ -1,0 +1,48 @@
+"""Locks and revisions.
+
+To rule out deadlocks, a transaction locks questions first, in order of id, and their tournament last.
+On SQLite the locks are no-ops: its transactions start by taking the one write lock.
+"""
+
+from collections.abc import Iterable
+
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from markets.models import Question, Tournament
+from markets.signals import tournament_changed
+
+
+def lock_questions(questions: QuerySet[Question]) -> list[Question]:
+    return list(questions.select_for_update(no_key=True, of=["self"]).order_by("id"))
+
+
+def lock_question(question: Question) -> Question:
+    [locked] = lock_questions(Question.objects.filter(pk=question.pk))
+    return locked
+
+
+def lock_tournament(tournament_id: int) -> Tournament:
+    return Tournament.objects.select_for_update(no_key=True).get(pk=tournament_id)
+
+
+def record_change(tournament_id: int, questions: Iterable[Question] = ()) -> None:
+    """Put the tournament's boards behind, and the scores of the given questions, which the caller has locked."""
+    Question.objects.filter(pk__in=[question.pk for question in questions]).update(revision=F("revision") + 1)
+    Tournament.objects.filter(pk=tournament_id).update(revision=F("revision") + 1, changed_at=timezone.now())
+    tournament_changed.send(Tournament, tournament_id=tournament_id)
+
+
+def freeze(questions: Iterable[Question]) -> None:
+    """An entrant's first forecast freezes its question and, if that has weight, the tournament's boards."""
+    fresh = [question for question in questions if question.frozen_at is None]
+    if not fresh:
+        return
+    now = timezone.now()
+    Question.objects.filter(pk__in=[question.pk for question in fresh]).update(frozen_at=now)
+    for tournament_id in sorted({question.tournament_id for question in fresh}):
+        tournament = lock_tournament(tournament_id)
+        weighted = any(question.weight > 0 for question in fresh if question.tournament_id == tournament_id)
+        if weighted and tournament.boards_frozen_at is None:
+            tournament.boards_frozen_at = now
+            tournament.save(update_fields=["boards_frozen_at"])

@@ -1,0 +1,123 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+from django.utils.text import slugify
+
+from markets.errors import Conflict, Refused, batch_item
+from markets.models import Question, Tournament
+from markets.moments import read_moment
+from markets.services.changes import lock_question, lock_tournament, record_change
+from markets.terms import DEFAULT_QUANTILES, check_terms, check_units
+
+EDITABLE_WHEN_FROZEN = ("tags",)
+
+
+@transaction.atomic
+def create_questions(tournament: Tournament, drafts: Sequence[dict[str, Any]]) -> list[Question]:
+    """All or none. Times may be given as text, which is read in the tournament's zone."""
+    tournament = lock_tournament(tournament.pk)
+    keys = set(tournament.questions.values_list("key", flat=True))
+    questions = []
+    for index, draft in enumerate(drafts):
+        with batch_item(index):
+            question = Question(tournament=tournament, **_with_times(tournament, draft))
+            _complete(question, keys)
+            if question.closes_at is None:
+                raise Refused("closes_at", "A question needs a deadline.", "required")
+        keys.add(question.key)
+        questions.append(question)
+    return store_questions(tournament, questions)
+
+
+def store_questions(tournament: Tournament, questions: list[Question]) -> list[Question]:
+    Question.objects.bulk_create(questions, batch_size=500)
+    if any(question.type == "numeric" for question in questions):
+        _check_units(tournament)
+    record_change(tournament.pk)
+    return questions
+
+
+@transaction.atomic
+def update_question(question: Question, **fields: Any) -> Question:
+    question = lock_question(question)
+    tournament = lock_tournament(question.tournament_id)
+    changes = {
+        name: value for name, value in _with_times(tournament, fields).items() if getattr(question, name) != value
+    }
+    for name, value in changes.items():
+        if question.is_frozen and name not in EDITABLE_WHEN_FROZEN:
+            raise Conflict(
+                name,
+                "This question is frozen. You can add a clarification, extend its deadline or annul it.",
+                "frozen",
+            )
+        if name == "closes_at" and value is None:
+            raise Refused("closes_at", "A question needs a deadline.", "required")
+        setattr(question, name, value)
+    _complete(question, set(tournament.questions.exclude(pk=question.pk).values_list("key", flat=True)))
+    question.save()
+    if question.type == "numeric":
+        _check_units(tournament)
+    record_change(tournament.pk, [question])
+    return question
+
+
+@transaction.atomic
+def delete_question(question: Question) -> None:
+    question = lock_question(question)
+    if not is_deletable(question):
+        raise Conflict(None, "This question has a history, so it stays. You can annul it.", "frozen")
+    question.delete()
+    record_change(question.tournament_id)
+
+
+def is_deletable(question: Question) -> bool:
+    return not (question.is_frozen or question.forecasts.exists() or question.amendments.exists())
+
+
+def check_baseline_given(question: Question) -> None:
+    """A journal has nobody to rank, so its ranges need no baseline, nor its units a common scale."""
+    if question.type == "numeric" and not question.baseline and not question.tournament.is_journal:
+        raise Refused(
+            "baseline",
+            f"The numeric question '{question.key}' needs a baseline, to stand in for missing forecasts.",
+            "required",
+        )
+
+
+def _with_times(tournament: Tournament, fields: dict[str, Any]) -> dict[str, Any]:
+    return fields | {
+        name: read_moment(fields[name], name, tournament.zone) if fields[name] else None
+        for name in ("opens_at", "closes_at")
+        if isinstance(fields.get(name), str)
+    }
+
+
+def _complete(question: Question, taken_keys: set[str]) -> None:
+    if not question.title and not question.key:
+        raise Refused("title", "A question needs its wording.", "required")
+    if question.key in taken_keys:
+        raise Conflict("key", f"This tournament already has a question '{question.key}'.", "unique")
+    question.title = question.title or question.key
+    question.key = question.key or _free_key(question.title, taken_keys)
+    if question.type == "numeric":
+        question.quantiles = question.quantiles or list(DEFAULT_QUANTILES)
+    check_terms(question.terms)
+    check_baseline_given(question)
+    if question.weight != 1 and not question.weight_reason:
+        raise Refused("weight_reason", "A weight other than 1 needs a reason, which is published.", "required")
+
+
+def _free_key(title: str, taken_keys: set[str]) -> str:
+    stem = slugify(title, allow_unicode=True)[:60].strip("-") or "question"
+    key, number = stem, 1
+    while key in taken_keys:
+        number += 1
+        key = f"{stem}-{number}"
+    return key
+
+
+def _check_units(tournament: Tournament) -> None:
+    if not tournament.is_journal:
+        check_units(question.terms for question in tournament.questions.filter(type="numeric"))

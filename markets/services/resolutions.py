@@ -1,0 +1,78 @@
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.models import User
+from markets.answers import read_outcome, status_of
+from markets.errors import Conflict, Refused
+from markets.models import Question, Resolution
+from markets.moments import iso, read_moment
+from markets.services.changes import lock_question, record_change
+from markets.services.participants import acting_organiser
+
+NO_RESOLUTION = 0
+
+
+@transaction.atomic
+def resolve(
+    question: Question,
+    author: User | None,
+    outcome: str,
+    known_at: str | datetime | None,
+    evidence: str,
+    replaces: int | None = None,
+) -> Resolution:
+    """Resolve, annul, dispute, correct or, with an empty outcome, take back.
+
+    `replaces` is the id of the resolution that the author saw, or NO_RESOLUTION. Submitting takes the
+    same lock, so a forecast is either stored before this, and seen by the worker, or refused after it.
+    """
+    question = lock_question(question)
+    if replaces is not None and replaces != (question.resolution_id or NO_RESOLUTION):
+        raise Conflict(
+            "replaces",
+            f"Someone changed this question's resolution in the meantime: it is now "
+            f"'{question.resolution or 'unresolved'}'. Read theirs, then try again if yours should replace it.",
+            "changed",
+        )
+    resolution = draft_resolution(question, outcome, known_at, evidence)
+    resolution.author = acting_organiser(question.tournament_id, author) if author else None
+    append_resolutions(question.tournament_id, [resolution])
+    return resolution
+
+
+def draft_resolution(question: Question, outcome: str, known_at: str | datetime | None, evidence: str) -> Resolution:
+    """A checked but unsaved resolution, which is also what a preview shows."""
+    if not question.published:
+        raise Conflict(None, "A draft cannot be resolved. Publish or delete it.", "draft")
+    if not outcome and not question.outcome:
+        raise Conflict("outcome", "This question has no resolution to take back.", "unresolved")
+    resolution = Resolution(
+        question=question,
+        outcome=outcome and read_outcome(question.terms, outcome),
+        evidence=evidence.strip(),
+    )
+    if status_of(resolution.outcome) == "resolved":
+        if not known_at:
+            raise Refused("known_at", "Say when the outcome became knowable.", "required")
+        if isinstance(known_at, str):
+            known_at = read_moment(known_at, "known_at", question.tournament.zone, question.closes_at)
+        if known_at > timezone.now():
+            raise Refused("known_at", f"{iso(known_at)} is in the future. For this moment, write 'now'.")
+        resolution.known_at = known_at
+    if not resolution.evidence:
+        raise Refused("evidence", "Give the evidence, or the reason for this change.", "required")
+    return resolution
+
+
+def append_resolutions(tournament_id: int, resolutions: list[Resolution]) -> None:
+    """Store checked resolutions of questions that the caller has locked."""
+    Resolution.objects.bulk_create(resolutions, batch_size=1000)
+    questions = {}
+    for resolution in resolutions:
+        question = questions[resolution.question_id] = resolution.question
+        question.resolution = resolution
+        question.first_resolved_at = question.first_resolved_at or resolution.created_at
+    Question.objects.bulk_update(questions.values(), ["resolution", "first_resolved_at"], batch_size=200)
+    record_change(tournament_id, questions.values())

@@ -1,0 +1,61 @@
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+
+from accounts.models import User
+from markets.errors import Conflict, Refused
+from markets.models import Tournament
+from markets.moments import zone_named
+from markets.services.changes import lock_tournament, record_change
+from markets.services.participants import add_member
+from markets.signals import tournament_created
+
+FIXED_BY_FIRST_FORECAST = ("organisers_compete", "open_crowd")
+
+
+@transaction.atomic
+def create_tournament(organiser: User | None, primary_horizon: str = "window", **fields: Any) -> Tournament:
+    tournament = Tournament(**fields)
+    _check(tournament)
+    try:
+        with transaction.atomic():
+            tournament.save()
+    except IntegrityError:
+        raise Conflict("slug", f"The address '{tournament.slug}' is taken.", "unique") from None
+    if organiser:
+        add_member(tournament, organiser, is_organiser=True)
+    tournament_created.send(Tournament, tournament=tournament, primary_horizon=primary_horizon)
+    return tournament
+
+
+@transaction.atomic
+def update_tournament(tournament: Tournament, **fields: Any) -> Tournament:
+    tournament = lock_tournament(tournament.pk)
+    changes = {name: value for name, value in fields.items() if getattr(tournament, name) != value}
+    if "slug" in changes:
+        raise Refused("slug", "A tournament's address cannot change: links and scripts rely on it.")
+    for name in FIXED_BY_FIRST_FORECAST:
+        if name in changes and has_begun(tournament):
+            raise Conflict(name, "This was fixed by the tournament's first forecast.", "frozen")
+    for name, value in changes.items():
+        setattr(tournament, name, value)
+    _check(tournament)
+    tournament.save(update_fields=changes)
+    record_change(tournament.pk)
+    return tournament
+
+
+def has_begun(tournament: Tournament) -> bool:
+    return tournament.questions.filter(frozen_at__isnull=False).exists()
+
+
+def _check(tournament: Tournament) -> None:
+    try:
+        tournament.clean_fields(exclude=["boards_frozen_at"])
+    except ValidationError as error:
+        field, messages = next(iter(error.message_dict.items()))
+        raise Refused(field, messages[0]) from None
+    zone_named(tournament.timezone)
+    if tournament.is_journal and tournament.public:
+        raise Refused("public", "A journal is always private.")

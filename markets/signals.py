@@ -1,0 +1,8 @@
+"""How the apps above hear of changes here. Each is sent inside the transaction that makes the change."""
+
+from django.dispatch import Signal
+
+# Arguments: tournament, primary_horizon.
+tournament_created = Signal()
+# Arguments: tournament_id. Its revision has been raised, so its boards are behind.
+tournament_changed = Signal()
