@@ -1,0 +1,3 @@
+from brierboard.cli import main
+
+main()

@@ -1,0 +1,41 @@
+"""The `brierboard` command. Each command imports what it needs when it runs, so that all start quickly."""
+
+import sys
+
+import typer
+
+from brierboard.cli import files, server
+from markets.errors import Refused
+from markets.files.problems import InputError
+from scoring.core.rules import RuleError
+
+app = typer.Typer(
+    help="A leaderboard for forecasting tournaments.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(server.serve)
+app.command()(server.demo)
+app.command()(files.score)
+app.command("import")(files.import_files)
+app.command()(server.token)
+app.command(add_help_option=False, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
+    server.manage
+)
+
+FLAGS = {"slug": "--tournament", "reference": "--reference", "timezone": "--timezone"}
+
+
+def main() -> None:
+    try:
+        app(prog_name="brierboard")
+    except (InputError, Refused, RuleError) as error:
+        from scoring.terminal import printable
+
+        field = getattr(error, "field", None) or ""
+        flag = f"--{field.replace('_', '-')}" if isinstance(error, RuleError) else FLAGS.get(field)
+        for line in getattr(error, "lines", [f"{flag}: {error}" if flag else str(error)]):
+            print(printable(line), file=sys.stderr)
+        sys.exit(2)

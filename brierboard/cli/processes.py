@@ -1,0 +1,96 @@
+"""Runs the web server, the worker and the scheduler as child processes that stop together."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from brierboard.folders import data_folder
+from markets.errors import Refused
+
+GRACE_SECONDS = 10
+
+
+def require_free_port(host: str, port: int) -> None:
+    """Granian would share a port with another instance of itself, and each would get half the requests."""
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise Refused(None, f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from None
+
+
+def supervise(parts: Sequence[str], host: str, port: int, banner: str) -> int:
+    """Returns the exit status: 0 after a signal, 1 if a part died. The banner shows once the site answers."""
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+    # Both servers import from their working folder, where a stray `markets` or `scoring` could shadow ours.
+    environment = os.environ | {
+        "BRIERBOARD_DATA_DIR": str(data_folder()),
+        "DJANGO_SETTINGS_MODULE": "brierboard.settings",
+        "CELERY_SKIP_CHECKS": "1",
+    }
+    children = {
+        part: subprocess.Popen(_command(part, host, port), cwd=Path(__file__).parents[2], env=environment)
+        for part in parts
+    }
+    announced = "web" not in parts
+    try:
+        while not stopping.wait(0.2):
+            if dead := [part for part, child in children.items() if child.poll() is not None]:
+                print(f"The {dead[0]} process ended, so the others are being stopped.", file=sys.stderr)
+                return 1
+            if not announced and _answers(host, port):
+                print(banner, flush=True)
+                announced = True
+        return 0
+    finally:
+        _stop(list(children.values()))
+
+
+def _command(part: str, host: str, port: int) -> list[str]:
+    python = [sys.executable, "-m"]
+    celery = [*python, "celery", "--quiet", "--app", "brierboard.celery"]
+    if part == "worker":
+        return [*celery, "worker", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+    if part == "scheduler":
+        return [*celery, "beat"]
+    return [
+        *python,
+        *("granian", "--interface", "wsgi", "--no-ws", "--host", host, "--port", str(port)),
+        *(
+            "--workers",
+            os.environ.get("WEB_CONCURRENCY", "2"),
+            "--blocking-threads",
+            "4",
+            "--backpressure",
+            "256",
+        ),
+        *("--respawn-failed-workers", "--workers-kill-timeout", "5", "--log-level", "error"),
+        "brierboard.wsgi:application",
+    ]
+
+
+def _answers(host: str, port: int) -> bool:
+    try:
+        socket.create_connection((host, port), timeout=1).close()
+    except OSError:
+        return False
+    return True
+
+
+def _stop(children: list[subprocess.Popen]) -> None:
+    for child in children:
+        child.terminate()
+    deadline = time.monotonic() + GRACE_SECONDS
+    for child in children:
+        try:
+            child.wait(max(0, deadline - time.monotonic()))
+        except subprocess.TimeoutExpired:
+            child.kill()
+            child.wait()

@@ -1,0 +1,102 @@
+"""The commands that run or administer an instance."""
+
+import os
+import secrets
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from brierboard.cli.bootstrap import start_django
+from brierboard.cli.processes import require_free_port, supervise
+from brierboard.folders import data_folder
+from markets.errors import Refused
+
+Port = Annotated[int, typer.Option(min=1, max=65535)]
+
+
+class Part(StrEnum):
+    web = "web"
+    worker = "worker"
+    scheduler = "scheduler"
+
+
+def serve(
+    host: str = "127.0.0.1",
+    port: Port = 8000,
+    only: Annotated[Part | None, typer.Option(help="Run one part. Only web migrates.")] = None,
+) -> None:
+    """Migrate, then run the web server, a worker and its scheduler until Ctrl-C."""
+    parts = [only] if only else list(Part)
+    if Part.web in parts:
+        require_free_port(host, port)
+        if host not in ("0.0.0.0", "::"):
+            os.environ.setdefault("ALLOWED_HOSTS", host)
+        start_django()
+    raise typer.Exit(supervise(parts, host, port, f"Brierboard is at http://{host}:{port}/"))
+
+
+def demo(port: Port = 8000) -> None:
+    """Serve simulated tournaments from a data folder of their own."""
+    require_free_port("127.0.0.1", port)
+    os.environ["BRIERBOARD_DATA_DIR"] = str(data_folder() / "demo")
+    for name in ("DATABASE_URL", "REDIS_URL", "BRIERBOARD_URL"):
+        os.environ.pop(name, None)
+    start_django()
+    from accounts.services.tokens import issue_token
+    from brierboard.demo.seeding import seed_demo
+
+    admin, slug = seed_demo()
+    password = secrets.token_urlsafe(12)
+    admin.set_password(password)
+    admin.save()
+    site = f"http://127.0.0.1:{port}"
+    banner = (
+        f"Brierboard demo, with simulated data in {data_folder()}\n\n"
+        f"  Leaderboard  {site}/t/{slug}/\n"
+        f"  Admin        {site}/admin/\n"
+        f"  Username     {admin.username}\n"
+        f"  Password     {password}\n"
+        f"  API token    {issue_token(admin, 'demo')}\n\n"
+        "Ctrl-C stops it."
+    )
+    raise typer.Exit(supervise(list(Part), "127.0.0.1", port, banner))
+
+
+def token(
+    username: str,
+    create: Annotated[bool, typer.Option("--create", help="Make the account if there is none.")] = False,
+    admin: Annotated[bool, typer.Option("--admin", help="With --create: make it a superuser.")] = False,
+) -> None:
+    """Print a new API token."""
+    start_django()
+    from django.core.exceptions import ValidationError
+
+    from accounts.models import User
+    from accounts.services.tokens import issue_token
+
+    user = User.objects.filter(username__iexact=username).first()
+    if user is None and not create:
+        raise Refused(None, f"There is no account '{username}'. Add --create to make it.")
+    if user is None:
+        user = User(username=username, is_staff=admin, is_superuser=admin)
+        user.set_unusable_password()
+        try:
+            user.full_clean()
+        except ValidationError as error:
+            raise Refused(None, " ".join(error.messages)) from None
+        user.save()
+    elif admin and not user.is_superuser:
+        # Anyone can sign up under a likely name, so this must not promote whoever did.
+        raise Refused(None, f"'{username}' exists and is no superuser. Promote it in the admin, or use a new name.")
+    elif not user.is_active:
+        raise Refused(None, f"The account '{username}' is deactivated.")
+    print(issue_token(user, "command line"))
+
+
+def manage(context: typer.Context) -> None:
+    """Run one of Django's commands, such as changepassword."""
+    from django.core.management import execute_from_command_line
+
+    start_django(migrate=False)
+    execute_from_command_line(["brierboard manage", *context.args])

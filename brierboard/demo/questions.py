@@ -1,0 +1,92 @@
+"""Questions about an invented town, each with a hidden truth that comes into view over time."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from markets.files.dataset import QuestionRow
+from markets.terms import Terms
+
+WEEKS_PAST, WEEKS_AHEAD = 30, 3
+WINDOW = timedelta(days=28)
+BINARY = [
+    ("ferry", "transport", "Will the harbour ferry cancel a sailing in week {}?", 0.35, "Ferry log"),
+    ("rain", "weather", "Will Brierton get over 20 mm of rain in week {}?", 0.45, "Weather station"),
+    ("council", "politics", "Will the council pass its main motion of week {}?", 0.7, "Council minutes"),
+]
+OPTIONS, OPTION_RATES = ("home", "draw", "away"), (0.45, 0.25, 0.3)
+
+
+@dataclass(frozen=True)
+class Simulated:
+    """The outcome follows from the sum of `news`, one standard normal step spread over the window."""
+
+    row: QuestionRow
+    news: np.ndarray
+
+    def belief(self, progress: float, insight: float, error: float) -> tuple[float, ...]:
+        """What someone who has seen that share of the news should think, were it not for their error."""
+        seen = int(len(self.news) * (0.25 + 0.6 * progress) * insight)
+        centre, spread = self.news[:seen].sum() + error, np.sqrt(1 - seen / len(self.news))
+        cuts = ndtri(np.cumsum(self.row.terms.baseline)[: max(1, self.row.terms.width - 1)])
+        below = ndtr((cuts - centre) / spread)
+        return tuple(below if self.row.terms.type == "binary" else np.diff([0, *below, 1]))
+
+
+def simulate_questions(random: np.random.Generator, now: datetime) -> list[Simulated]:
+    first_deadline = now.replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(weeks=WEEKS_PAST, days=-6)
+    questions = []
+    for week in range(1, WEEKS_PAST + WEEKS_AHEAD + 1):
+        for terms in _week(week, first_deadline + timedelta(weeks=week - 1)):
+            news = random.normal(size=100) / 10
+            questions.append(Simulated(_settled(terms, news.sum(), week), news))
+    return questions
+
+
+def _week(week: int, closes_at: datetime) -> list[Terms]:
+    shared = Terms(
+        key="",
+        criteria="Resolves by what the source shows for Monday to Sunday of that week. Brierton is invented.",
+        source_instructions=f"The entry for week {week}.",
+        source_fallback="If nothing is published within seven days, the question is annulled.",
+        opens_at=closes_at - WINDOW,
+        closes_at=closes_at,
+        baseline_source="The rate over all simulated weeks, fixed by the simulation.",
+    )
+    if week == 1:
+        shared = replace(shared, weight=0, weight_reason="A practice week.")
+    terms = [
+        replace(
+            shared,
+            key=f"{key}-{week}",
+            title=title.format(week),
+            tags=(tag,),
+            baseline=(rate,),
+            source_name=source,
+        )
+        for key, tag, title, rate, source in BINARY
+    ]
+    if week % 10 == 0:
+        terms[-1] = replace(
+            terms[-1], weight=2, weight_reason="A budget vote, announced in advance as counting double."
+        )
+    if week % 3 == 0:
+        title = f"How will Brierton Rovers' home match of week {week} end?"
+        match = {"type": "categorical", "options": OPTIONS, "baseline": OPTION_RATES, "tags": ("sport",)}
+        terms.append(replace(shared, key=f"match-{week}", title=title, source_name="League table", **match))  # type: ignore[arg-type]
+    return terms
+
+
+def _settled(terms: Terms, total: float, week: int) -> QuestionRow:
+    assert terms.closes_at
+    if week >= WEEKS_PAST - 1:
+        return QuestionRow(terms)
+    if terms.key == "council-13":
+        return QuestionRow(terms, "annulled")
+    place = int(np.searchsorted(np.cumsum(terms.baseline), ndtr(total)))
+    outcome = (terms.options or ("yes", "no"))[place]
+    # A cancelled ferry is known as soon as it happens, before the week is out.
+    early = timedelta(days=3 if terms.key.startswith("ferry") and outcome == "yes" else 0)
+    return QuestionRow(terms, outcome, terms.closes_at - early)

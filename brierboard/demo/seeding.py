@@ -1,0 +1,69 @@
+from dataclasses import replace
+
+import numpy as np
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.models import User
+from brierboard.demo.forecasters import simulate_forecasts
+from brierboard.demo.questions import simulate_questions
+from markets.files.dataset import Dataset, QuestionRow
+from markets.models import Participant, Tournament
+from markets.services.imports import add_forecasters, add_history
+from markets.services.resolutions import resolve
+from markets.services.tournaments import create_tournament
+from scoring.services.rescoring import rescore
+
+SEED = 1950
+TOURNAMENTS = [
+    (
+        "brierton",
+        "window",
+        "The Brierton Cup",
+        "Weekly questions about an invented town. Being right early counts.",
+    ),
+    (
+        "class-contest",
+        "close",
+        "Class contest",
+        "A short contest in which only the answer at the deadline counts.",
+    ),
+]
+CLASS_QUESTIONS = 30
+RESOLVED_LATER = 7
+
+
+@transaction.atomic
+def seed_demo() -> tuple[User, str]:
+    """Returns the admin and the main tournament's slug. What an earlier run left is kept."""
+    admin, _ = User.objects.get_or_create(username="admin", defaults={"is_staff": True, "is_superuser": True})
+    random, now = np.random.default_rng(SEED), timezone.now()
+    for slug, horizon, title, description in reversed(TOURNAMENTS):
+        if not Tournament.objects.filter(slug=slug).exists():
+            questions = simulate_questions(random, now)[-CLASS_QUESTIONS if horizon == "close" else 0 :]
+            tournament = create_tournament(
+                admin,
+                horizon,
+                slug=slug,
+                title=title,
+                description=description,
+                public=True,
+                is_simulated=True,
+            )
+            _fill(tournament, simulate_forecasts(random, questions, now), admin)
+    return admin, TOURNAMENTS[0][0]
+
+
+def _fill(tournament: Tournament, dataset: Dataset, admin: User) -> None:
+    """The last few questions are resolved in a second round, so that the boards have an earlier version."""
+    later = {row.terms.key: row for row in [row for row in dataset.questions if row.outcome][-RESOLVED_LATER:]}
+    earlier = [QuestionRow(row.terms) if row.terms.key in later else row for row in dataset.questions]
+    add_history(tournament, replace(dataset, questions=earlier), add_forecasters(tournament, dataset))
+    simulated = tournament.participants.filter(user=None)
+    simulated.update(kind=Participant.Kind.HUMAN)
+    simulated.filter(name__startswith="bot-").update(kind=Participant.Kind.BOT)
+    rescore(tournament.pk)
+    for question in tournament.questions.filter(key__in=later):
+        row = later[question.key]
+        resolve(question, admin, row.outcome, row.known_at, "Drawn by the simulation.")
+    rescore(tournament.pk)

@@ -1,0 +1,30 @@
+"""Adds the one error format to every operation of the OpenAPI schema."""
+
+from typing import Any
+
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import OpenApiResponse
+
+from markets.api.errors import ErrorResponseSerializer
+
+READ_ERRORS = {
+    "400": "The input is invalid. Nothing was stored.",
+    "401": "The token is missing, unknown or revoked.",
+    "403": "This is for organisers, or still sealed.",
+    "404": "There is no such thing, or none that you may see.",
+    "429": "Too many requests. Wait for the seconds in Retry-After.",
+}
+WRITE_ERRORS = READ_ERRORS | {
+    "409": "Too late: the question has closed, the rule is frozen or the name is taken.",
+    "413": "The body is over the limit.",
+    "415": "The body is not JSON.",
+}
+
+
+class Schema(AutoSchema):
+    def _get_response_bodies(self, direction: Any = "response") -> dict[str, Any]:
+        errors = READ_ERRORS if self.method == "GET" else WRITE_ERRORS
+        return super()._get_response_bodies(direction) | {
+            status: self._get_response_for_code(OpenApiResponse(ErrorResponseSerializer, meaning), status)
+            for status, meaning in errors.items()
+        }

@@ -1,0 +1,20 @@
+from django.contrib import admin
+from django.urls import include, path, re_path
+from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2, OpenApiYamlRenderer
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from brierboard import health
+from markets.api.errors import NoSuchPath
+
+schema = SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2, OpenApiJsonRenderer, OpenApiYamlRenderer])
+
+urlpatterns = [
+    path("", include("scoring.urls")),
+    path("admin/", admin.site.urls),
+    path("healthz", health.healthz),
+    path("api/v1/", include("markets.api.urls")),
+    path("api/v1/", include("scoring.api.urls")),
+    path("api/v1/schema/", schema, name="schema"),
+    path("api/v1/docs/", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
+    re_path("^api/", NoSuchPath.as_view()),
+]

@@ -1,0 +1,3 @@
+from scoring.admin import boards, resolving
+
+__all__ = ["boards", "resolving"]

@@ -1,0 +1,66 @@
+from datetime import timedelta
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.timesince import timesince
+
+from accounts.models import User
+from markets.admin.base import ServiceAdmin, TournamentFilter, own_tournaments
+from markets.models import Participant
+from scoring.models import RULE_NAMES, Board
+from scoring.services.boards import create_board, delete_board, is_deletable, update_board
+
+USUAL_WAIT = timedelta(minutes=1)
+
+
+@admin.register(Board)
+class BoardAdmin(ServiceAdmin):
+    list_display = ["title", "tournament", "is_primary", "is_current", "state"]
+    list_filter = [TournamentFilter]
+    list_select_related = ["tournament"]
+
+    def get_fields(self, request: HttpRequest, obj: Board | None = None) -> list:
+        state = ["state", "after_the_fact"] if obj else []
+        return ["tournament", *state, "title", "slug", "is_primary", *RULE_NAMES, "reference", "seen"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Board | None = None) -> list[str]:
+        if obj is None:
+            return []
+        frozen = ["slug", "is_primary", *RULE_NAMES, "reference"] if obj.tournament.boards_frozen_at else []
+        return ["tournament", "state", "after_the_fact", *frozen]
+
+    def get_form(self, request: HttpRequest, obj: Board | None = None, change: bool = False, **kwargs: Any) -> Any:
+        form = super().get_form(request, obj, change, **kwargs)
+        if reference := form.base_fields.get("reference"):
+            tournaments = [obj.tournament] if obj else own_tournaments(request)
+            reference.queryset = Participant.objects.filter(tournament__in=tournaments).select_related("tournament")
+            reference.label_from_instance = lambda person: f"{person} ({person.tournament})"
+        return form
+
+    def has_delete_permission(self, request: HttpRequest, obj: Board | None = None) -> bool:
+        return obj is not None and is_deletable(obj)
+
+    def create(self, user: User, values: dict[str, Any]) -> Board:
+        return create_board(**values)
+
+    def update(self, instance: Board, values: dict[str, Any]) -> Board:
+        return update_board(instance, **values)
+
+    def delete_model(self, request: HttpRequest, obj: Board) -> None:
+        delete_board(obj)
+
+    @admin.display(description="Current", boolean=True)
+    def is_current(self, board: Board) -> bool:
+        return not board.is_stale
+
+    def state(self, board: Board) -> str:
+        if not board.is_stale:
+            return "Up to date."
+        if board.error:
+            return f"{board.why_stale} {board.error}"
+        if timezone.now() - board.tournament.changed_at > USUAL_WAIT:
+            waited = timesince(board.tournament.changed_at)
+            return f"A change has waited {waited} to be rescored. Are the worker and the scheduler running?"
+        return board.why_stale or ""

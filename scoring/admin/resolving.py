@@ -1,0 +1,82 @@
+"""The queue of questions awaiting resolution, and the Resolve page."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.admin.views.main import ChangeList
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.html import format_html
+
+from markets.admin.base import OrganiserAdmin, TournamentFilter, signed_in
+from markets.errors import Refused
+from markets.forms.fields import show_refusal
+from markets.forms.resolutions import ResolutionForm
+from markets.models import Question
+from markets.moments import iso
+from markets.services.resolutions import draft_resolution, resolve
+from scoring.models import QueuedQuestion
+from scoring.services.preview import preview_resolution
+
+
+class Queue(ChangeList):
+    """Only the list is narrowed: an open question can be resolved early, and a resolved one corrected."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.title = "Closed questions awaiting resolution"
+
+    def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet:
+        questions = super().get_queryset(request, exclude_parameters)
+        return questions.filter(pk__in=Question.objects.awaiting_resolution())
+
+
+@admin.register(QueuedQuestion)
+class QueueAdmin(OrganiserAdmin):
+    list_display = ["title", "tournament", "closes_at", "status", "source_name", "act"]
+    list_filter = [TournamentFilter]
+    list_select_related = ["tournament", "resolution"]
+    search_fields = ["title", "key"]
+    ordering = ["closes_at"]
+    show_full_result_count = False
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return Queue
+
+    @admin.display(description="Action")
+    def act(self, question: Question) -> str:
+        return format_html(
+            '<a href="{}">Resolve</a>', reverse("admin:scoring_queuedquestion_change", args=[question.pk])
+        )
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        question = self.get_object(request, object_id)
+        if question is None:
+            raise Http404
+        form = ResolutionForm(question, request.POST or None)
+        context: dict[str, Any] = {"title": "Resolve", "question": question, "form": form}
+        if form.is_valid() and "edit" not in request.POST:
+            answers = form.answers()
+            try:
+                if "confirm" in request.POST:
+                    resolution = resolve(question, signed_in(request), *answers, form.cleaned_data["replaces"])
+                    self.message_user(request, f"“{question}”: {resolution}. Its boards are being rescored.")
+                    return redirect("admin:scoring_queuedquestion_changelist")
+                context |= self._preview(request, question, form)
+            except Refused as refusal:
+                show_refusal(form, refusal)
+                if refusal.code == "changed":
+                    form.catch_up()
+        return render(request, "admin/scoring/resolve.html", self.admin_site.each_context(request) | context)
+
+    def _preview(self, request: HttpRequest, question: Question, form: ResolutionForm) -> dict[str, Any]:
+        draft = draft_resolution(question, *form.answers())
+        # What is confirmed is the instant that was previewed, even if it was typed as "now".
+        exact = {"known_at": iso(draft.known_at) if draft.known_at else ""}
+        confirmed = ResolutionForm(question, {**form.data, **exact})
+        for field in confirmed.fields.values():
+            field.widget = forms.HiddenInput()
+        return {"draft": draft, "preview": preview_resolution(draft, signed_in(request)), "form": confirmed}

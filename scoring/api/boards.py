@@ -1,0 +1,81 @@
+from functools import cached_property
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import generics, mixins
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import BaseSerializer
+
+from markets.api.base import TournamentView
+from markets.api.protocol import Pagination
+from markets.models import Tournament
+from scoring.api.serializers import BoardSerializer, StandingsSerializer, VersionSerializer
+from scoring.models import Board, BoardVersion
+from scoring.services.boards import create_board, delete_board, update_board
+from scoring.services.reading import find_board, find_version, read_board
+
+VERSION = OpenApiParameter("version", int, description="A past version's number. The latest by default.")
+PAGING = [OpenApiParameter("limit", int), OpenApiParameter("offset", int)]
+
+
+class BoardView(TournamentView):
+    @cached_property
+    def board(self) -> Board:
+        return find_board(self.request.user, self.kwargs["slug"], self.kwargs["board"])
+
+    @cached_property
+    def tournament(self) -> Tournament:
+        return self.board.tournament
+
+    @cached_property
+    def chosen_version(self) -> BoardVersion | None:
+        return find_version(self.board, self.request.query_params.get("version"))
+
+
+class Boards(TournamentView, generics.ListCreateAPIView):
+    """The boards, primary first. One added after the first forecast is labelled as chosen after the fact."""
+
+    serializer_class = BoardSerializer
+    queryset = Board.objects.none()
+
+    def get_queryset(self) -> QuerySet[Board]:
+        return self.tournament.boards.select_related("reference")
+
+    def perform_create(self, serializer: BaseSerializer) -> None:
+        serializer.instance = create_board(self.tournament, **serializer.validated_data)
+
+
+class Standings(BoardView, mixins.UpdateModelMixin, generics.DestroyAPIView):
+    serializer_class = BoardSerializer
+
+    @extend_schema(responses=StandingsSerializer, parameters=[VERSION, *PAGING])
+    def get(self, request: Request, slug: str, board: str) -> Response:
+        """A published board. `primary` names the primary one."""
+        standings = read_board(self.board, self.chosen_version)
+        pages = Pagination()
+        entries: list | None = pages.paginate_queryset(standings.pop("entries"), request)
+        return Response(standings | {"entrants": pages.count, "next": pages.get_next_link(), "entries": entries})
+
+    def patch(self, request: Request, slug: str, board: str) -> Response:
+        """Change a board's rules, until the first forecast freezes them."""
+        return self.partial_update(request)
+
+    def get_object(self) -> Board:
+        return self.board
+
+    def perform_update(self, serializer: BaseSerializer) -> None:
+        serializer.instance = update_board(self.board, **serializer.validated_data)
+
+    def perform_destroy(self, instance: Board) -> None:
+        delete_board(instance)
+
+
+class Versions(BoardView, generics.ListAPIView):
+    """A board's published versions, newest first."""
+
+    serializer_class = VersionSerializer
+    queryset = BoardVersion.objects.none()
+
+    def get_queryset(self) -> QuerySet[BoardVersion]:
+        return self.board.versions.only("board_id", "number", "published_at")

@@ -1,0 +1,13 @@
+from django.apps import AppConfig
+
+
+class ScoringConfig(AppConfig):
+    name = "scoring"
+
+    def ready(self) -> None:
+        from markets import signals
+        from scoring import tasks
+        from scoring.services import boards
+
+        signals.tournament_created.connect(boards.add_default_boards)
+        signals.tournament_changed.connect(tasks.nudge_on_commit)

@@ -1,0 +1,60 @@
+"""The markets app's records in the core's terms. Files and the database both come through here."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+
+from markets.answers import status_of
+from markets.log import NO_TIME, Log
+from markets.moments import to_microseconds
+from markets.terms import Terms
+from scoring.core.inputs import UNTIMED, WITHDRAWN, Forecasts, Question
+
+
+def core_question(
+    terms: Terms,
+    outcome: str,
+    known_at: datetime | None,
+    extensions: Sequence[tuple[datetime, datetime]] = (),
+) -> Question:
+    status = status_of(outcome)
+    return Question(
+        key=terms.key,
+        type=terms.type,
+        width=terms.width,
+        status=status,
+        outcome=_outcome_number(terms, outcome) if status == "resolved" else None,
+        opens_at=_microseconds(terms.opens_at),
+        closes_at=_microseconds(terms.closes_at),
+        known_at=_microseconds(known_at),
+        baseline=terms.baseline or None,
+        weight=terms.weight,
+        group=terms.group,
+        levels=terms.quantiles,
+        unit=terms.unit,
+        scale=terms.scale,
+        tags=terms.tags,
+        extensions=tuple((to_microseconds(when), to_microseconds(earlier)) for when, earlier in extensions),
+    )
+
+
+def core_forecasts(log: Log, question_ids: Sequence[int] | None = None) -> Forecasts:
+    """Given `question_ids`, in rising order, the log names questions by id and not by position."""
+    return Forecasts(
+        question=log.question if question_ids is None else np.searchsorted(question_ids, log.question),
+        entrant=log.forecaster,
+        time=np.where(log.time == NO_TIME, UNTIMED, log.time),
+        start=np.where(log.length > 0, log.start, WITHDRAWN),
+        values=log.values,
+    )
+
+
+def _microseconds(moment: datetime | None) -> int | None:
+    return None if moment is None else to_microseconds(moment)
+
+
+def _outcome_number(terms: Terms, outcome: str) -> float:
+    if terms.type == "binary":
+        return float(outcome == "yes")
+    return terms.options.index(outcome) if terms.type == "categorical" else float(outcome)

@@ -1,0 +1,150 @@
+from dataclasses import fields
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from markets.models import Participant, Question, Tournament
+from scoring.core.rules import CHOICES, DEFAULT_CLIP, Rules
+
+RULE_NAMES = tuple(field.name for field in fields(Rules))
+
+
+def _choice(name: str, default: str, help_text: str = "") -> models.CharField:
+    choices = [(value, value) for value in CHOICES[name]]
+    return models.CharField(max_length=12, choices=choices, default=default, help_text=help_text)
+
+
+class Board(models.Model):
+    tournament = models.ForeignKey(Tournament, models.CASCADE, related_name="boards")
+    slug = models.SlugField(max_length=80, blank=True, help_text="Its address. Made from the rules if empty.")
+    title = models.CharField(max_length=100, blank=True, help_text="Made from the rules if empty.")
+    is_primary = models.BooleanField("primary", default=False, help_text="The board that decides the tournament.")
+    metric = _choice("metric", "brier", "brier and log score probabilities; interval and wis score ranges.")
+    horizon = models.CharField(
+        max_length=20,
+        default="window",
+        help_text="window, close, open, or an offset such as close-7d or open+24h.",
+    )
+    missing = _choice(
+        "missing",
+        "baseline",
+        "baseline: it stands in for missing forecasts. common: only questions everyone answered. "
+        "adjusted: an estimate, for entrants who join at different times.",
+    )
+    min_coverage = models.FloatField(default=0, help_text="From 0 to 1. Entrants who cover less are unranked.")
+    reference = models.ForeignKey(
+        Participant,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Measure skill against this forecaster, who is then not ranked.",
+    )
+    brier_scale = _choice("brier_scale", "half", "half runs from 0 to 1, full from 0 to 2.")
+    log_base = _choice("log_base", "e")
+    clip = models.FloatField(
+        null=True, blank=True, default=DEFAULT_CLIP, help_text="For log loss. If empty, 0% can cost infinity."
+    )
+    level = models.FloatField(default=0.9, help_text="The central interval that numeric boards look at.")
+    bins = _choice("bins", "deciles", "How calibration is tabulated.")
+    after_the_fact = models.BooleanField(default=False, editable=False)
+    # Raised when the rules change, which voids the stored per-question results.
+    revision = models.PositiveBigIntegerField(default=1, editable=False)
+    # The tournament's revision that `published` reflects.
+    scored_revision = models.PositiveBigIntegerField(default=0, editable=False)
+    published = models.ForeignKey("BoardVersion", models.SET_NULL, null=True, editable=False, related_name="+")
+    error = models.TextField(blank=True, editable=False)
+    failed_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        ordering = ["tournament_id", "-is_primary", "id"]
+        constraints = [
+            models.UniqueConstraint(fields=["tournament", "slug"], name="one_board_per_slug"),
+            models.UniqueConstraint(
+                fields=["tournament"], condition=models.Q(is_primary=True), name="one_primary_board"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        if self.is_primary:
+            return self.tournament.get_absolute_url()
+        return reverse("board", args=[self.tournament.slug, self.slug])
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(**{name: getattr(self, name) for name in RULE_NAMES})
+
+    @property
+    def is_stale(self) -> bool:
+        return self.scored_revision < self.tournament.revision
+
+    @property
+    def why_stale(self) -> str | None:
+        """For readers. The error itself is only for organisers."""
+        if not self.is_stale:
+            return None
+        if self.error:
+            return "Rescoring failed, and will be tried again."
+        return "A recent change is waiting to be rescored."
+
+
+class BoardVersion(models.Model):
+    """A published board. It is written once, whole, and names people only by participant id."""
+
+    board = models.ForeignKey(Board, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    published_at = models.DateTimeField(default=timezone.now)
+    # Both are JSON, kept as text because PostgreSQL's jsonb would reorder keys and rewrite numbers.
+    standings = models.TextField()
+    # [question id, resolution id, opening time] of each scored question. With the forecasts up to
+    # `last_forecast_id`, that is enough to account for any score of this version.
+    scored_questions = models.TextField()
+    last_forecast_id = models.BigIntegerField()
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["board", "number"], name="one_version_per_number")]
+
+    def __str__(self) -> str:
+        return f"Version {self.number}"
+
+
+class QuestionScore(models.Model):
+    """One question's packed results on one board. Derived: deleting these rows only costs time."""
+
+    board = models.ForeignKey(Board, models.CASCADE, related_name="+", db_index=False)
+    question = models.ForeignKey(Question, models.CASCADE, related_name="+")
+    stamp = models.CharField(max_length=64)
+    head = models.BinaryField()
+    cells = models.BinaryField()
+    ranges = models.BinaryField()
+    crowd_statements = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["board", "question"], name="one_score_per_question")]
+
+    def __str__(self) -> str:
+        return f"Question {self.question_id} on board {self.board_id}"
+
+
+class Heartbeat(models.Model):
+    """One row, which says when a worker last ran the scheduler's sweep."""
+
+    swept_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Swept at {self.swept_at}"
+
+
+class QueuedQuestion(Question):
+    """Gives the resolution queue its own place in the admin."""
+
+    class Meta:
+        proxy = True
+        verbose_name = "question to resolve"
+        verbose_name_plural = "resolution queue"

@@ -1,0 +1,40 @@
+"""Puts names to a board's opaque ids, at the moment it is read."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from scoring.core.figures import Json
+from scoring.core.standings import TIE_DECIMALS
+
+
+class Person(NamedTuple):
+    name: str
+    kind: str = "imported"
+    disqualification: str = ""
+
+
+def with_names(standings: Json, people: Mapping[int, Person]) -> Json:
+    entries = [_named(entry, people[entry["entrant"]]) for entry in standings["entries"]]
+    reference = standings["rules"]["reference"]
+    return standings | {
+        "rules": standings["rules"] | {"reference": None if reference is None else people[reference].name},
+        "entries": sorted(entries, key=_listing_order),
+    }
+
+
+def _named(entry: Json, person: Person) -> Json:
+    named = {"forecaster": person.name, "kind": person.kind} | entry
+    if entry["unranked"] == "disqualified":
+        named["disqualification"] = person.disqualification
+    return named
+
+
+def _listing_order(entry: Json) -> tuple:
+    score = math.inf if entry["score"] is None else round(float(entry["score"]), TIE_DECIMALS)
+    return (
+        entry["rank"] is None,
+        entry["rank"] or score,
+        entry["forecaster"].casefold(),
+        entry["forecaster"],
+    )

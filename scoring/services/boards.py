@@ -1,0 +1,98 @@
+from dataclasses import asdict
+from typing import Any
+
+from django.db import transaction
+from django.utils.text import slugify
+
+from markets.errors import Conflict, Refused
+from markets.models import Participant, Tournament
+from markets.services.changes import lock_tournament, record_change
+from scoring.core.rules import RuleError, Rules
+from scoring.models import Board
+from scoring.wording import board_title
+
+DEFAULT_BOARDS = (Rules(), Rules(metric="log"), Rules(horizon="close"))
+MOST_BOARDS = 20
+FROZEN = "The boards were fixed by the first forecast on a weighted question."
+
+
+def add_default_boards(tournament: Tournament, primary_horizon: str, **kwargs: Any) -> None:
+    primary = Rules(horizon=primary_horizon)
+    bins = "confidence" if tournament.is_journal else "deciles"
+    for rules in [primary] if tournament.is_journal else DEFAULT_BOARDS:
+        create_board(tournament, **asdict(rules) | {"bins": bins, "is_primary": rules == primary})
+
+
+@transaction.atomic
+def create_board(tournament: Tournament, **fields: Any) -> Board:
+    tournament = lock_tournament(tournament.pk)
+    board = Board(tournament=tournament, after_the_fact=tournament.boards_frozen_at is not None, **fields)
+    if board.after_the_fact and board.is_primary:
+        raise Conflict("is_primary", f"{FROZEN} One added later cannot be primary.", "frozen")
+    if tournament.boards.count() >= MOST_BOARDS:
+        raise Refused(None, f"A tournament can have at most {MOST_BOARDS} boards.")
+    return _save(board)
+
+
+@transaction.atomic
+def update_board(board: Board, **fields: Any) -> Board:
+    tournament = lock_tournament(board.tournament_id)
+    board = tournament.boards.select_for_update(no_key=True).get(pk=board.pk)
+    changes = {name: value for name, value in fields.items() if getattr(board, name) != value}
+    if tournament.boards_frozen_at and (frozen := sorted(changes.keys() - {"title"})):
+        raise Conflict(frozen[0], f"{FROZEN} You can add another, labelled as chosen after the fact.", "frozen")
+    if changes.get("is_primary") is False:
+        raise Refused("is_primary", "A tournament needs a primary board. Make another one primary instead.")
+    if board.title == board_title(board.rules):
+        board.title = ""
+    for name, value in changes.items():
+        setattr(board, name, value)
+    board.revision += 1
+    return _save(board)
+
+
+@transaction.atomic
+def delete_board(board: Board) -> None:
+    board.tournament = lock_tournament(board.tournament_id)
+    if not is_deletable(board):
+        raise Conflict(None, "The primary board, and those fixed in advance, cannot be deleted.", "frozen")
+    board.delete()
+
+
+def is_deletable(board: Board) -> bool:
+    return not board.is_primary and (board.after_the_fact or board.tournament.boards_frozen_at is None)
+
+
+def set_primary_rules(tournament: Tournament, rules: Rules, reference: Participant | None) -> Board:
+    for board in tournament.boards.all():
+        if board.rules == rules and board.reference == reference:
+            return update_board(board, is_primary=True)
+    return create_board(tournament, is_primary=True, reference=reference, **asdict(rules))
+
+
+def _save(board: Board) -> Board:
+    try:
+        rules = board.rules
+    except RuleError as error:
+        raise Refused(error.field, str(error)) from None
+    if board.reference and board.reference.tournament_id != board.tournament_id:
+        raise Refused("reference", "The reference must take part in this tournament.")
+    others = board.tournament.boards.exclude(pk=board.pk)
+    taken = {"primary", *others.values_list("slug", flat=True)}
+    if board.slug in taken:
+        raise Conflict("slug", f"The address '{board.slug}' is taken.", "unique")
+    stem = slugify(f"{rules.metric}-{rules.horizon}".replace("+", "-"))
+    slugs = [stem, *(f"{stem}-{number}" for number in range(2, MOST_BOARDS + 2))]
+    board.slug = board.slug or next(slug for slug in slugs if slug not in taken)
+    board.title = board.title or _free_title(board, set(others.values_list("title", flat=True)))
+    if board.is_primary:
+        others.update(is_primary=False)
+    board.save()
+    record_change(board.tournament_id)
+    return board
+
+
+def _free_title(board: Board, taken: set[str]) -> str:
+    plain = board_title(board.rules)
+    titles = [plain, *(f"{plain} ({number})" for number in range(2, MOST_BOARDS + 2))]
+    return next(title for title in titles if title not in taken)

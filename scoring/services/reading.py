@@ -1,0 +1,61 @@
+"""Published boards, as readers get them."""
+
+import json
+from dataclasses import asdict
+
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+
+from accounts.models import Viewer
+from markets.models import Participant, Tournament
+from markets.moments import iso
+from scoring.core.figures import Json
+from scoring.models import Board, BoardVersion
+from scoring.naming import Person, with_names
+
+
+def find_board(viewer: Viewer, slug: str, board_slug: str = "primary") -> Board:
+    boards = Board.objects.filter(tournament__in=Tournament.objects.visible_to(viewer), tournament__slug=slug)
+    boards = boards.filter(is_primary=True) if board_slug == "primary" else boards.filter(slug=board_slug)
+    return get_object_or_404(boards.select_related("tournament"))
+
+
+def find_version(board: Board, number: str | None = None) -> BoardVersion | None:
+    """That version or, without a number, the published one, which is None until the worker has run."""
+    if not number:
+        return board.published
+    if not (number.isascii() and number.isdigit() and len(number) < 10):
+        raise Http404
+    return get_object_or_404(board.versions, number=number)
+
+
+def people_in(tournament_id: int) -> dict[int, Person]:
+    rows = Participant.objects.filter(tournament=tournament_id).values_list("id", *Person._fields)
+    return {row[0]: Person(*row[1:]) for row in rows}
+
+
+def read_board(board: Board, version: BoardVersion | None) -> Json:
+    standings = json.loads(version.standings) if version else _unscored(board)
+    return {
+        "tournament": board.tournament.slug,
+        "slug": board.slug,
+        "title": board.title,
+        "is_primary": board.is_primary,
+        "after_the_fact": board.after_the_fact,
+        "organisers_compete": board.tournament.organisers_compete,
+        "version": version.number if version else None,
+        "published_at": iso(version.published_at) if version else None,
+        "stale": board.is_stale,
+        "why_stale": board.why_stale,
+    } | with_names(standings, people_in(board.tournament_id))
+
+
+def _unscored(board: Board) -> Json:
+    return {
+        "rules": asdict(board.rules) | {"reference": board.reference_id},
+        "provisional": True,
+        "imported": False,
+        "questions": {"scored": 0, "excluded": []},
+        "baseline": {"score": None},
+        "entries": [],
+    }

@@ -1,0 +1,126 @@
+"""A board's rules in plain sentences, made from its own settings so that the two cannot drift apart."""
+
+from scoring.core.rules import Horizon, Rules
+
+METRIC_NAMES = {
+    "brier": "Brier score",
+    "log": "Log loss",
+    "interval": "Interval score",
+    "wis": "Weighted interval score",
+}
+
+LEFT_OUT = {
+    "unresolved": "Not resolved yet",
+    "annulled": "Annulled",
+    "disputed": "The outcome is disputed",
+    "other_type": "A type of question that this metric does not score",
+    "level_missing": "Does not ask for this board's interval",
+    "zero_weight": "Weight 0: for practice or tuning",
+    "horizon_outside_window": "Not open at the moment this board scores",
+    "known_before_horizon": "Known before the time this board scores",
+    "not_common": "Not answered by every entrant",
+}
+
+UNRANKED = {
+    "organiser": "Organiser, not competing",
+    "secondary_bot": "Not its owner's primary bot",
+    "disqualified": "Disqualified",
+    "market": "Market price",
+    "low_coverage": "Under the minimum coverage",
+    "no_baseline": "No baseline to rank against",
+}
+
+
+def board_title(rules: Rules) -> str:
+    return f"{METRIC_NAMES[rules.metric]}, {horizon_name(rules.timing)}"
+
+
+def horizon_name(horizon: Horizon) -> str:
+    if horizon.anchor == "window":
+        return "whole window"
+    if not horizon.count:
+        return "at the deadline" if horizon.anchor == "close" else "at opening"
+    unit = {"h": "hour", "d": "day"}[horizon.unit] + ("" if horizon.count == 1 else "s")
+    return f"{horizon.count} {unit} {'before the deadline' if horizon.anchor == 'close' else 'after opening'}"
+
+
+def metric_sentences(rules: Rules) -> str:
+    if rules.metric == "brier" and rules.brier_scale == "half":
+        return (
+            "The Brier score is the squared error of a probability, from 0 (perfect) to 1. Say 80% and it "
+            "happens: (1 − 0.8)² = 0.04. With several options, it is half the sum of their squared errors."
+        )
+    if rules.metric == "brier":
+        return (
+            "The Brier score is the sum of squared errors over all outcomes, from 0 (perfect) to 2. Say 80% "
+            "and it happens: 0.2² + 0.2² = 0.08."
+        )
+    if rules.metric == "log":
+        clip = (
+            "Nothing is clipped, so giving 0% to what happens costs infinity."
+            if rules.clip is None
+            else f"That probability is first kept at least {rules.clip:g} away from 0 and 1."
+        )
+        base = "natural logarithm" if rules.log_base == "e" else "base-2 logarithm"
+        return f"Log loss is minus the {base} of the probability given to what happened. {clip}"
+    if rules.metric == "interval":
+        return (
+            f"The interval score is the width of the {rules.level * 100:g}% range, plus "
+            f"{2 / (1 - rules.level):.4g} times any distance by which the outcome falls outside it, divided "
+            "by the question's scale."
+        )
+    return (
+        "The weighted interval score is twice the pinball loss, averaged over the question's quantiles and "
+        "divided by its scale. Narrow ranges that hold the outcome score best."
+    )
+
+
+def horizon_sentences(rules: Rules) -> str:
+    late = "Forecasts made once the outcome was knowable, or after the deadline, do not count."
+    if rules.timing.anchor == "window":
+        return (
+            "The loss is averaged over the time a question was open, so being right early counts. A question "
+            f"that is settled early keeps only the share of its weight that had run. {late}"
+        )
+    return (
+        f"Only the forecast standing {horizon_name(rules.timing)} is scored. A question that was not open "
+        f"then, or was already settled, is left out for everyone. {late}"
+    )
+
+
+def missing_sentences(rules: Rules) -> str:
+    stand_in = "Wherever an entrant had no forecast, the question's baseline stands in"
+    text = {
+        "baseline": f"Everyone is scored on every question. {stand_in}, so skipping hard questions gains nothing.",
+        "common": f"Only questions that every ranked entrant answered are scored. {stand_in}.",
+        "adjusted": "Scores are estimates. Entrants took part at different times, so each loss is fitted as "
+        "the entrant's skill plus the question's difficulty, from their first answer to their last. Within "
+        "that time, the baseline fills their gaps.",
+    }[rules.missing]
+    if rules.min_coverage:
+        text += f" Entrants who cover less than {rules.min_coverage * 100:g}% are listed but not ranked."
+    return text
+
+
+def baseline_sentences(reference: str | None) -> str:
+    if reference:
+        return (
+            f"Skill is 1 − score ÷ the score of “{reference}”, the reference forecaster, who is not ranked "
+            "and never fills anyone's gaps."
+        )
+    return (
+        "Each question's baseline is fixed before anyone forecasts it. Skill is 1 − score ÷ the baseline's "
+        "score: above 0% beats the baseline, and 100% is perfect."
+    )
+
+
+def rule_paragraphs(rules: Rules, reference: str | None) -> list[tuple[str, str]]:
+    return [
+        (
+            "The score",
+            f"{metric_sentences(rules)} A score is the weighted mean of these losses: lower is better.",
+        ),
+        ("Same horizon", horizon_sentences(rules)),
+        ("Same questions", missing_sentences(rules)),
+        ("The baseline", baseline_sentences(reference)),
+    ]
