@@ -1,0 +1,99 @@
+import json
+import os
+import shutil
+import sys
+from typing import NamedTuple
+
+import pytest
+from django.core.cache import caches
+from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
+
+from brierboard.cli import main
+from markets import triggers
+from markets.services.tournaments import create_tournament
+from tests.harness.factories import account
+from tests.harness.instance import instance_in
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+pytest.register_assert_rewrite("tests.harness.samples")
+
+CHROMIUM_NAMES = ["chromium", "chromium-browser", "google-chrome"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("FORBID_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"No test may skip in this run: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _fresh_memory():
+    caches["memory"].clear()
+
+
+@pytest.fixture
+def committing_db(transactional_db):
+    """For tests with real commits. The logs' triggers would refuse the flush that follows them."""
+    yield
+    triggers.remove()
+
+
+@pytest.fixture
+def organiser(db):
+    return account("organiser", is_staff=True)
+
+
+@pytest.fixture
+def cup(organiser):
+    return create_tournament(organiser, slug="cup", title="The Cup", public=True)
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out, parse_constant=pytest.fail)
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """The command line, in process."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["brierboard", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return Outcome(stopped.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    with instance_in(tmp_path_factory.mktemp("site")) as instance:
+        instance.start()
+        yield instance
+
+
+@pytest.fixture
+def browser():
+    path = next(filter(None, map(shutil.which, CHROMIUM_NAMES)), None)
+    if path is None:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

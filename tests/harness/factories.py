@@ -1,0 +1,63 @@
+"""Short ways to the services, for tests that run in process."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+from rest_framework.test import APIClient
+
+from accounts.models import User
+from accounts.services.tokens import issue_token
+from markets.services.forecasts import Submission, submit_forecasts
+from markets.services.questions import create_questions
+from markets.services.resolutions import resolve
+from scoring.services.reading import read_board
+from scoring.services.rescoring import rescore
+
+
+def days(count):
+    return timezone.now() + timedelta(days=count)
+
+
+def account(name, **fields):
+    return User.objects.get_or_create(username=name, defaults=fields)[0]
+
+
+def api(user=None):
+    client = APIClient()
+    if user:
+        client.credentials(HTTP_AUTHORIZATION=f"Bearer {issue_token(user, 'test')}")
+    return client
+
+
+def ask(tournament, title="Will it rain?", **terms):
+    return create_questions(tournament, [{"title": title, "closes_at": days(10)} | terms])[0]
+
+
+def forecast(user, question, *values, rationale=""):
+    """With no values, a withdrawal."""
+    user = account(user) if isinstance(user, str) else user
+    return submit_forecasts(user, [Submission(question.pk, values or None, rationale)])[0]
+
+
+def settle(question, outcome="yes", known_at="now"):
+    resolution = resolve(question, account("organiser"), outcome, known_at, "Seen at the source.")
+    question.refresh_from_db()
+    return resolution
+
+
+def rescored(tournament, slug=None):
+    rescore(tournament.pk)
+    boards = tournament.boards.select_related("tournament")
+    board = boards.get(slug=slug) if slug else boards.get(is_primary=True)
+    board.tournament.refresh_from_db()
+    assert not board.is_stale, board.error
+    return read_board(board, board.published)
+
+
+def column(board, name):
+    return {entry["forecaster"]: entry[name] for entry in board["entries"]}
+
+
+def errors(response, status=400):
+    assert response.status_code == status, response.content
+    return {error["attr"]: error["detail"] for error in response.json()["errors"]}

@@ -1,0 +1,125 @@
+"""A real instance: `brierboard serve` in a process group of its own, with its own data."""
+
+import os
+import signal
+import subprocess
+import sys
+import uuid
+from contextlib import ExitStack, contextmanager, suppress
+
+import psycopg
+import requests
+
+from tests.harness.services import Redis, free_port, wait_until
+
+# CI sets TEST_COMMAND to try the installed wheel.
+COMMAND = [os.environ["TEST_COMMAND"]] if "TEST_COMMAND" in os.environ else [sys.executable, "-m", "brierboard"]
+PASSWORD = "correct-horse-battery"
+
+
+@contextmanager
+def fresh_database(server_url):
+    name = f"instance_{uuid.uuid4().hex}"
+    with psycopg.connect(server_url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    yield f"{server_url.rpartition('/')[0]}/{name}"
+
+
+@contextmanager
+def instance_in(folder, **environment):
+    """On whichever set-up the suite is running on."""
+    with ExitStack() as stack:
+        if server_url := os.environ.get("TEST_DATABASE_URL"):
+            environment["DATABASE_URL"] = stack.enter_context(fresh_database(server_url))
+            environment["REDIS_URL"] = stack.enter_context(Redis()).url
+        yield stack.enter_context(Instance(folder, **environment))
+
+
+class Instance:
+    def __init__(self, folder, **environment):
+        self.folder, self.port, self.processes = folder, free_port(), []
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.log = folder / "serve.log"
+        folder.mkdir(exist_ok=True)
+        self.environment = os.environ | {
+            "BRIERBOARD_DATA_DIR": str(folder / "data"),
+            "DATABASE_URL": "",
+            "REDIS_URL": "",
+            **environment,
+        }
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.kill()
+
+    def run(self, *arguments, check=True):
+        command = [*COMMAND, *map(str, arguments)]
+        done = subprocess.run(command, env=self.environment, cwd=self.folder, capture_output=True, text=True)
+        assert not check or done.returncode == 0, done.stderr
+        return done
+
+    def python(self, code):
+        return self.run("manage", "shell", "--verbosity", "0", "--command", code).stdout
+
+    def spawn(self, *arguments):
+        with self.log.open("a") as log:
+            process = subprocess.Popen(
+                [*COMMAND, *arguments],
+                env=self.environment,
+                cwd=self.folder,
+                stdout=log,
+                stderr=log,
+                process_group=0,
+            )
+        self.processes.append(process)
+        return process
+
+    def start(self, *arguments):
+        process = self.spawn(*(arguments or ["serve"]), "--port", str(self.port))
+
+        def answers():
+            assert process.poll() is None, self.log.read_text()
+            return requests.get(f"{self.url}/healthz", timeout=30).ok
+
+        wait_until(answers, "the web server", ignoring=requests.ConnectionError)
+        return process
+
+    def kill(self):
+        for process in self.processes:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        self.processes.clear()
+
+    def client(self, username=None, admin=False):
+        if username is None:
+            return Client(self.url)
+        return Client(self.url, self.run("token", username, "--create", *["--admin"] * admin).stdout.strip())
+
+    def set_password(self, username):
+        self.python(f"user = User.objects.get(username={username!r}); user.set_password({PASSWORD!r}); user.save()")
+
+
+class Client(requests.Session):
+    def __init__(self, url, token=None):
+        super().__init__()
+        self.base, self.token, self.trust_env = f"{url}/api/v1/", token, False
+        if token:
+            self.headers["Authorization"] = f"Bearer {token}"
+
+    def request(self, method, url, **options):
+        return super().request(method, url if "://" in url else self.base + url, **{"timeout": 60} | options)
+
+    def create(self, path, body):
+        response = self.post(path, json=body)
+        assert response.status_code == 201, response.text
+        return response.json()
+
+    def current_board(self, slug, board="primary", query="limit=1000"):
+        def fetch():
+            standings = self.get(f"tournaments/{slug}/leaderboards/{board}/?{query}").json()
+            return None if standings["stale"] else standings
+
+        return wait_until(fetch, f"the worker to score {slug}")

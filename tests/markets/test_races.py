@@ -1,0 +1,70 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import TimeoutError as StillWaiting
+
+import pytest
+from django.db import connection, transaction
+
+from markets.errors import Conflict
+from markets.models import Forecast
+from markets.services.forecasts import Submission, submit_forecasts
+from markets.services.resolutions import NO_RESOLUTION, resolve
+from tests.harness.factories import account, ask, column, forecast, rescored, settle
+
+pytestmark = pytest.mark.usefixtures("committing_db")
+
+
+def overlap(first, second):
+    """Starts `second` while `first` is done but uncommitted, and shows that it has to wait."""
+    holding, release = threading.Event(), threading.Event()
+
+    def hold():
+        with transaction.atomic():
+            first()
+            holding.set()
+            release.wait(30)
+
+    def in_own_connection(action):
+        try:
+            return action()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(2) as pool:
+        held = pool.submit(in_own_connection, hold)
+        assert holding.wait(30), held.result()
+        waiting = pool.submit(in_own_connection, second)
+        try:
+            with pytest.raises(StillWaiting):
+                waiting.result(0.5)
+        finally:
+            release.set()
+        return waiting.result()
+
+
+def test_a_forecast_behind_a_resolution_is_refused(cup):
+    question, alice = ask(cup), account("alice")
+    forecast(alice, question, 0.5)
+    with pytest.raises(Conflict):
+        overlap(lambda: settle(question), lambda: forecast(alice, question, 0.99))
+    assert Forecast.objects.count() == 1
+
+
+def test_a_forecast_ahead_of_a_resolution_is_on_the_board(cup):
+    question, alice = ask(cup), account("alice")
+    forecast("bob", question, 0.5)
+    forecast(alice, ask(cup), 0.5)
+    overlap(lambda: forecast(alice, question, 0.8), lambda: settle(question))
+    assert column(rescored(cup), "own_score")["alice"] == pytest.approx(0.04)
+
+
+def test_simultaneous_retries_store_one_forecast(cup):
+    submissions, alice = [Submission(ask(cup).pk, [0.7])], account("alice")
+    [replayed] = overlap(*[lambda: submit_forecasts(alice, submissions, "key")] * 2)
+    assert list(Forecast.objects.all()) == [replayed]
+
+
+def test_of_two_admins_at_once_the_second_is_told(cup, organiser):
+    question = ask(cup)
+    with pytest.raises(Conflict, match="it is now 'yes'"):
+        overlap(lambda: settle(question), lambda: resolve(question, organiser, "no", "now", "Dry.", NO_RESOLUTION))

@@ -1,0 +1,107 @@
+import json
+
+import pytest
+import time_machine
+
+from markets.services.participants import add_member, update_participant
+from markets.services.tournaments import update_tournament
+from scoring.models import BoardVersion, QuestionScore
+from scoring.services import question_scores, rescoring
+from scoring.services.snapshot import take_snapshot
+from tests.harness.factories import account, api, ask, column, days, forecast, rescored, settle
+
+BOARD = "/api/v1/tournaments/cup/leaderboards/primary/"
+
+
+@pytest.fixture
+def answered(cup):
+    question = ask(cup)
+    forecast("alice", question, 0.8)
+    return question
+
+
+def test_corrections_and_taking_back_reach_the_board_and_old_versions_stay(cup, answered):
+    for outcome, scores in [("yes", {"alice": 0.04}), ("no", {"alice": 0.64}), ("annulled", {}), ("", {})]:
+        settle(answered, outcome)
+        assert api().get(BOARD).json()["stale"] is True
+        assert column(rescored(cup), "score") == pytest.approx(scores)
+    assert [each["number"] for each in api().get(f"{BOARD}versions/").json()["results"]] == [4, 3, 2, 1]
+    assert column(api().get(f"{BOARD}?version=2").json(), "score") == pytest.approx({"alice": 0.64})
+    assert api().get(f"{BOARD}?version=9").status_code == 404
+
+
+def test_rescoring_again_publishes_nothing_new(cup, answered):
+    settle(answered)
+    first = rescored(cup)
+    update_tournament(cup, title="Renamed")
+    assert rescored(cup) == first
+
+
+def test_only_changed_questions_are_read(cup, answered, monkeypatch):
+    settle(answered)
+    other = ask(cup)
+    rescored(cup)
+    read, real = [], question_scores.read_log
+    monkeypatch.setattr(question_scores, "read_log", lambda ids: read.extend(ids) or real(ids))
+    settle(other)
+    incremental = rescored(cup)
+    assert read == [other.pk]
+    QuestionScore.objects.all().delete()
+    update_tournament(cup, title="Renamed")
+    assert rescored(cup) == incremental
+
+
+def test_a_slow_worker_cannot_replace_a_newer_board(cup, answered):
+    settle(answered)
+    old = take_snapshot(cup.pk)
+    settle(answered, "no")
+    newer = rescored(cup)
+    question_scores.refresh_scores(old)
+    rescoring._publish(old, old.boards[0])
+    assert rescored(cup) == newer
+
+
+def test_a_failure_leaves_the_old_board_says_so_and_is_retried(cup, answered, organiser, client, monkeypatch):
+    settle(answered)
+    rescored(cup)
+    settle(answered, "no")
+    with monkeypatch.context() as patch:
+        patch.setattr(rescoring, "build_standings", lambda *_: 1 / 0)
+        rescoring.rescore(cup.pk)
+    board = api().get(BOARD).json()
+    assert (board["stale"], column(board, "score")) == (True, pytest.approx({"alice": 0.04}))
+    page = client.get("/t/cup/").text
+    assert "Rescoring failed" in page
+    assert "ZeroDivisionError" not in page + json.dumps(board)
+    client.force_login(organiser)
+    assert "ZeroDivisionError" in client.get("/admin/scoring/board/").text
+    with time_machine.travel(days(0.01)):
+        assert rescoring.tournaments_behind() == [cup.pk]
+    assert column(rescored(cup), "score") == pytest.approx({"alice": 0.64})
+
+
+def test_who_is_unranked(cup, organiser):
+    question, owner = ask(cup), account("owner")
+    former = add_member(cup, account("former"), is_organiser=True)
+    update_participant(former, is_organiser=False)
+    for user in [
+        organiser,
+        former.user,
+        account("root", is_superuser=True),
+        account("house-bot", owner=organiser, is_primary_bot=True),
+        account("first-bot", owner=owner, is_primary_bot=True),
+        account("second-bot", owner=owner),
+    ]:
+        forecast(user, question, 0.7)
+    settle(question)
+    assert column(rescored(cup), "unranked") == {
+        "first-bot": None,
+        "second-bot": "secondary_bot",
+        **dict.fromkeys(["organiser", "former", "root", "house-bot"], "organiser"),
+    }
+
+
+def test_a_published_board_holds_no_name(cup, answered):
+    settle(answered)
+    rescored(cup)
+    assert "alice" not in str(list(BoardVersion.objects.values()))
