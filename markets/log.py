@@ -14,8 +14,10 @@ class Log:
     """One row per submission, in order of arrival. `time` is in microseconds since 1970, or NO_TIME.
 
     A row's values are `values[start : start + length]`. A withdrawal has none.
+    `id` is the database's or, for a file, the row's place in this log.
     """
 
+    id: Ints
     question: Ints
     forecaster: Ints
     time: Ints
@@ -28,13 +30,13 @@ class Log:
         question, forecaster, time, length = (
             np.asarray(column, dtype=np.int64) for column in (question, forecaster, time, length)
         )
-        return cls(question, forecaster, time, length.cumsum() - length, length, values)
+        return cls(np.arange(len(question)), question, forecaster, time, length.cumsum() - length, length, values)
 
     def __len__(self) -> int:
         return len(self.question)
 
     def take(self, rows: np.ndarray) -> "Log":
-        columns = ("question", "forecaster", "time", "start", "length")
+        columns = ("id", "question", "forecaster", "time", "start", "length")
         return replace(self, **{name: getattr(self, name)[rows] for name in columns})
 
     def packed_values(self) -> list[bytes]:

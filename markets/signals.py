@@ -6,3 +6,5 @@ from django.dispatch import Signal
 tournament_created = Signal()
 # Arguments: tournament_id. Its revision has been raised, so its boards are behind.
 tournament_changed = Signal()
+# Arguments: tournament, quantiles.
+numeric_question_saved = Signal()

@@ -10,4 +10,5 @@ class ScoringConfig(AppConfig):
         from scoring.services import boards
 
         signals.tournament_created.connect(boards.add_default_boards)
+        signals.numeric_question_saved.connect(boards.add_numeric_board)
         signals.tournament_changed.connect(tasks.nudge_on_commit)

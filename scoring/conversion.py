@@ -42,6 +42,7 @@ def core_question(
 def core_forecasts(log: Log, question_ids: Sequence[int] | None = None) -> Forecasts:
     """Given `question_ids`, in rising order, the log names questions by id and not by position."""
     return Forecasts(
+        id=log.id,
         question=log.question if question_ids is None else np.searchsorted(question_ids, log.question),
         entrant=log.forecaster,
         time=np.where(log.time == NO_TIME, UNTIMED, log.time),

@@ -1,8 +1,9 @@
 """Figures as people read them, on pages and in the terminal."""
 
 import math
+from collections.abc import Sequence
 
-from scoring.core.figures import Figure
+from scoring.core.figures import Figure, Json
 
 NONE = "–"
 
@@ -41,3 +42,16 @@ def skill_text(value: Figure) -> str:
         return NONE
     text = f"{float(value) * 100:+,.1f}%".replace("-", "−")
     return "0.0%" if text[1:] == "0.0%" else text
+
+
+def interval_text(interval: Sequence[Figure] | None) -> str:
+    return f"{signed_text(interval[0])} to {signed_text(interval[1])}" if interval else NONE
+
+
+def rank_range_text(ranks: Sequence[int] | None) -> str:
+    return "–".join(map(str, dict.fromkeys(ranks))) if ranks else NONE
+
+
+def hits_text(entry: Json) -> str:
+    """Hits can be fractional, where a range held the outcome for only part of the time."""
+    return f"{round(entry['hits'], 1):g} of {entry['ranges']}" if entry.get("ranges") else NONE

@@ -1,5 +1,7 @@
 """A board straight from a dataset, with no database."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from markets.errors import Refused
@@ -7,15 +9,22 @@ from markets.files.dataset import Dataset
 from markets.terms import check_units
 from scoring.conversion import core_forecasts, core_question
 from scoring.core.batch import Batch
-from scoring.core.figures import Json
+from scoring.core.frames import natural_level, with_openings
 from scoring.core.inputs import Roster
+from scoring.core.ledger import Ledger
 from scoring.core.rules import Rules
 from scoring.core.standings import build_standings
 from scoring.naming import Person, with_names
 
 
 def rules_for(dataset: Dataset, chosen: dict[str, Any]) -> Rules:
-    return Rules(**chosen)
+    """The chosen rules, with defaults that suit the questions."""
+    numeric = [row.terms for row in dataset.questions if row.terms.type == "numeric"]
+    metric = chosen.get("metric") or ("wis" if numeric and len(numeric) == len(dataset.questions) else "brier")
+    defaults: dict[str, Any] = {"metric": metric}
+    if metric == "wis":
+        defaults["level"] = natural_level({terms.quantiles for terms in numeric})
+    return Rules(**defaults | chosen)
 
 
 def find_forecaster(dataset: Dataset, name: str | None) -> int | None:
@@ -26,11 +35,21 @@ def find_forecaster(dataset: Dataset, name: str | None) -> int | None:
     return dataset.forecasters.index(name)
 
 
-def score_dataset(dataset: Dataset, rules: Rules, reference: str | None = None) -> Json:
-    if rules.numeric:
-        check_units(row.terms for row in dataset.questions)
-    roster = Roster(reference=find_forecaster(dataset, reference))
-    questions = [core_question(row.terms, row.outcome, row.known_at) for row in dataset.questions]
-    batch = Batch(questions, core_forecasts(dataset.log))
-    standings = build_standings(questions, batch.score(rules, roster), rules, roster)
-    return with_names(standings, dict(enumerate(map(Person, dataset.forecasters))))
+class OfflineBoard:
+    def __init__(self, dataset: Dataset, rules: Rules, reference: str | None, crowd_bins: Sequence[str] = ()) -> None:
+        if rules.numeric:
+            check_units(row.terms for row in dataset.questions)
+        self.rules, self._roster = rules, Roster(reference=find_forecaster(dataset, reference))
+        self._forecasts = core_forecasts(dataset.log)
+        questions = [core_question(row.terms, row.outcome, row.known_at) for row in dataset.questions]
+        self._questions = with_openings(questions, self._forecasts)
+        results = Batch(self._questions, self._forecasts).score(rules, self._roster)
+        standings = build_standings(self._questions, results, rules, self._roster, crowd_bins)
+        self.standings = with_names(standings, dict(enumerate(map(Person, dataset.forecasters))))
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        left_out = {item["question"] for item in self.standings["questions"]["excluded"]}
+        scored = [place for place, question in enumerate(self._questions) if question.key not in left_out]
+        questions = [self._questions[place] for place in scored]
+        return Ledger(questions, self._forecasts.on_questions(scored), self.rules, self._roster.reference)

@@ -5,12 +5,21 @@ from typing import IO, Any
 from defusedcsv import csv
 
 from scoring.core.figures import Json
+from scoring.core.rules import Rules
 
-COLUMNS = ("rank", "forecaster", "score", "skill", "own_score", "coverage", "answered", "clipped", "unranked")
+COLUMNS = (
+    *("rank", "forecaster", "score", "skill", "own_score", "coverage", "answered", "clipped", "peer", "difference"),
+    *("interval_low", "interval_high", "verdict", "rank_best", "rank_worst", "contender", "unranked", "baseline_score"),
+)
+NUMERIC_COLUMNS = ("hits", "ranges", "hit_rate", "mean_width", "interval_score")
 
 
 def write_entries(board: Json, file: IO[str] | Any) -> None:
+    columns = COLUMNS + (NUMERIC_COLUMNS if Rules.from_json(board["rules"]).numeric else ())
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow([*COLUMNS, "baseline_score"])
+    writer.writerow(columns)
     for entry in board["entries"]:
-        writer.writerow([*(entry[column] for column in COLUMNS), board["baseline"]["score"]])
+        cells = entry | {"baseline_score": board["baseline"]["score"]}
+        cells["interval_low"], cells["interval_high"] = entry["interval"] or (None, None)
+        cells["rank_best"], cells["rank_worst"] = entry["rank_range"] or (None, None)
+        writer.writerow([cells[column] for column in columns])

@@ -8,8 +8,8 @@ from rich.cells import cell_len
 
 from scoring.core.figures import Json
 from scoring.core.rules import Rules
-from scoring.formats import percent_text, score_text, skill_text
-from scoring.wording import LEFT_OUT, UNRANKED, board_title
+from scoring.formats import hits_text, interval_text, percent_text, rank_range_text, score_text, signed_text, skill_text
+from scoring.wording import LEFT_OUT, UNRANKED, VERDICTS, board_title, comparison_sentence
 
 
 def printable(text: str) -> str:
@@ -23,31 +23,105 @@ def print_notes(notes: Iterable[str], file: IO[str]) -> None:
 
 
 def print_board(board: Json) -> None:
-    title = board_title(Rules.from_json(board["rules"]))
-    print(f"{title}: {board['questions']['scored']:,} question(s) scored. Lower is better.\n")
-    rows = [
-        [
-            str(entry["rank"] or "–"),
-            entry["forecaster"],
-            score_text(entry["score"]),
-            skill_text(entry["skill"]),
-            percent_text(entry["coverage"]),
-            score_text(entry["own_score"]),
-            UNRANKED.get(entry["unranked"], ""),
-        ]
-        for entry in board["entries"]
+    rules = Rules.from_json(board["rules"])
+    print(f"{board_title(rules)}: {board['questions']['scored']:,} question(s) scored. Lower is better.\n")
+    header = [
+        "Rank",
+        "Forecaster",
+        "Score",
+        "Skill",
+        "Coverage",
+        "Own score",
+        "Ranks (95%)",
+        "Against baseline (95%)",
+        "",
     ]
+    if rules.numeric:
+        header[6:6] = [f"In {rules.level * 100:g}% range", "Mean width", "Interval score"]
+    rows = [_entry_row(entry, rules.numeric) for entry in board["entries"]]
     reference = board["rules"]["reference"]
+    rows.append(["", "(crowd)", score_text(board["crowd"]["score"]), skill_text(board["crowd"]["skill"])])
     rows.append(
-        [
-            "",
-            f"(reference: {reference})" if reference else "(baseline)",
-            score_text(board["baseline"]["score"]),
-        ]
+        ["", f"(reference: {reference})" if reference else "(baseline)", score_text(board["baseline"]["score"])]
     )
-    print_table(["Rank", "Forecaster", "Score", "Skill", "Coverage", "Own score", ""], rows, left={1, 6})
+    print_table(header, rows, left={1, len(header) - 1})
+    for entry in [*board["entries"], board["crowd"] | {"forecaster": "the crowd"}]:
+        if entry.get("calibration"):
+            _print_calibration(entry["forecaster"], entry["calibration"])
+    if "report" in board:
+        _print_report(board["report"])
+    if "comparison" in board:
+        _print_comparison(board["comparison"])
     for reason, count in Counter(item["reason"] for item in board["questions"]["excluded"]).items():
         print(f"Left out: {count:,} question(s). {LEFT_OUT[reason]}.")
+
+
+def _entry_row(entry: Json, numeric: bool) -> list[str]:
+    ranges = [hits_text(entry), score_text(entry["mean_width"]), score_text(entry["interval_score"])] if numeric else []
+    return [
+        str(entry["rank"] or "–"),
+        entry["forecaster"],
+        score_text(entry["score"]),
+        skill_text(entry["skill"]),
+        percent_text(entry["coverage"]),
+        score_text(entry["own_score"]),
+        *ranges,
+        rank_range_text(entry["rank_range"]),
+        interval_text(entry["interval"]),
+        UNRANKED.get(entry["unranked"]) or VERDICTS.get(entry["verdict"], ""),
+    ]
+
+
+def _print_calibration(name: str, calibration: Json) -> None:
+    for table, kind in (("bins", "yes-or-no questions"), ("categorical_bins", "options")):
+        if rows := [_bin_row(each) for each in calibration[table] if each["count"]]:
+            print(printable(f"Calibration of {name}, on {kind}"))
+            print_table(["Bin", "Questions", "Said", "Happened", "95% interval", ""], rows, left={0})
+    if parts := calibration["decomposition"]:
+        brier, miscalibration, discrimination, uncertainty = (
+            score_text(parts[name]) for name in ("brier", "miscalibration", "discrimination", "uncertainty")
+        )
+        print(f"Brier {brier} = miscalibration {miscalibration} − discrimination {discrimination}", end=" ")
+        print(f"+ uncertainty {uncertainty}\n")
+
+
+def _bin_row(each: Json) -> list[str]:
+    return [
+        f"{each['low']:.0%} to {each['high']:.0%}",
+        str(each["count"]),
+        percent_text(each["mean_stated"]),
+        percent_text(each["hit_rate"]),
+        " to ".join(map(percent_text, each["interval"])),
+        "thin" if each["thin"] else "",
+    ]
+
+
+def _print_report(report: Json) -> None:
+    print(printable(f"Report on {report['forecaster']}"))
+    slices = [
+        [each["name"], str(each["count"]), score_text(each["score"]), score_text(each["baseline_score"])]
+        for each in report["slices"]["quarters"] + report["slices"]["tags"]
+    ]
+    print_table(["Slice", "Questions", "Score", "Baseline"], slices, left={0})
+    lines = [
+        [
+            *(line["question"], str(len(line["forecasts"])), percent_text(line["coverage"]), f"{line['weight']:.4g}"),
+            *(score_text(line[name]) for name in ("loss", "baseline_loss", "contribution")),
+        ]
+        for line in report["lines"]
+    ]
+    for name in ("adjustment", "score") if report["adjustment"] else ("score",):
+        lines.append([f"({name})", *[""] * 5, score_text(report[name])])
+    print_table(["Question", "Forecasts", "Coverage", "Weight", "Loss", "Baseline", "Adds"], lines, left={0})
+
+
+def _print_comparison(compared: Json) -> None:
+    print(printable(comparison_sentence(compared)))
+    if compared["overlap"]:
+        print(f"Difference {signed_text(compared['difference'])}; 95% interval {interval_text(compared['interval'])}.")
+        rows = [[each["question"], *map(score_text, each["losses"])] for each in compared["deciding"]]
+        rows.append(["(all shared questions)", *map(score_text, compared["scores"])])
+        print_table(["Question", *compared["forecasters"]], rows, left={0})
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], left: set[int]) -> None:

@@ -1,5 +1,6 @@
 """A board's rules in plain sentences, made from its own settings so that the two cannot drift apart."""
 
+from scoring.core.figures import Json
 from scoring.core.rules import Horizon, Rules
 
 METRIC_NAMES = {
@@ -27,6 +28,7 @@ UNRANKED = {
     "disqualified": "Disqualified",
     "market": "Market price",
     "low_coverage": "Under the minimum coverage",
+    "not_linked": "Shares no chain of questions with the main field",
     "no_baseline": "No baseline to rank against",
 }
 
@@ -124,3 +126,23 @@ def rule_paragraphs(rules: Rules, reference: str | None) -> list[tuple[str, str]
         ("Same questions", missing_sentences(rules)),
         ("The baseline", baseline_sentences(reference)),
     ]
+
+
+VERDICTS = {
+    "better": "Beats the baseline",
+    "worse": "Worse than the baseline",
+    "unclear": "Could be luck",
+    "too_few": "Too few to judge",
+}
+
+
+def comparison_sentence(compared: Json) -> str:
+    first, second = compared["forecasters"]
+    shared = f"{compared['overlap']:,} question{'' if compared['overlap'] == 1 else 's'} that both answered"
+    return {
+        "not_comparable": f"{first} and {second} are not comparable: they have no scored question in common.",
+        "too_few": f"There is too little to judge between {first} and {second}: {shared}.",
+        "unclear": f"On the {shared}, the gap between {first} and {second} could be luck.",
+        "better": f"{first} beats {second} by more than luck explains, on the {shared}.",
+        "worse": f"{second} beats {first} by more than luck explains, on the {shared}.",
+    }[compared["verdict"]]

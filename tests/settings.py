@@ -17,6 +17,7 @@ for _name in [name for name in os.environ if name.startswith("BRIERBOARD_")] + [
 ]:
     os.environ.pop(_name, None)
 os.environ["BRIERBOARD_DATA_DIR"] = _folder
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 os.environ["REDIS_URL"] = os.environ.get("TEST_REDIS_URL", "")
 

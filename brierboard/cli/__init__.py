@@ -25,7 +25,7 @@ app.command(add_help_option=False, context_settings={"allow_extra_args": True, "
     server.manage
 )
 
-FLAGS = {"slug": "--tournament", "reference": "--reference", "timezone": "--timezone"}
+FLAGS = {"slug": "--tournament"} | {name: f"--{name}" for name in ("reference", "timezone", "report", "compare")}
 
 
 def main() -> None:

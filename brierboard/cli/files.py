@@ -9,6 +9,7 @@ from typer import Context, Option
 
 from brierboard.cli import options
 from brierboard.cli.bootstrap import start_django
+from markets.errors import Refused
 
 
 class Format(StrEnum):
@@ -33,16 +34,29 @@ def score(
     bins: options.Bins = None,
     timezone: options.Timezone = "UTC",
     output: Annotated[Format, Option("--format")] = Format.table,
+    calibration: Annotated[bool, Option("--calibration", help="Add calibration to each entry.")] = False,
+    report: Annotated[str | None, Option(metavar="NAME", help="Add this entrant's slices and accounting.")] = None,
+    compare: Annotated[tuple[str, str] | None, Option(metavar="NAME NAME", help="Add a head to head.")] = None,
 ) -> None:
     """Print a board from files, with no database or server."""
+    if output == Format.csv and (calibration or report or compare):
+        raise Refused(None, "CSV holds only the entries. Use --format json with --calibration, --report or --compare.")
     from markets.files.reader import read_dataset
     from markets.moments import zone_named
-    from scoring.offline import rules_for, score_dataset
+    from scoring.offline import OfflineBoard, rules_for
+    from scoring.reports import comparison, entry_named, report_card, with_calibration
     from scoring.spreadsheet import write_entries
     from scoring.terminal import print_board, print_notes
 
     dataset = read_dataset(forecasts, questions, zone_named(timezone))
-    board = score_dataset(dataset, rules_for(dataset, options.chosen_rules(context.params)), reference)
+    rules = rules_for(dataset, options.chosen_rules(context.params))
+    scored = OfflineBoard(dataset, rules, reference, [rules.bins] if calibration else [])
+    board = with_calibration(scored.standings, scored.ledger if calibration else None, rules.bins)
+    if report:
+        board["report"] = report_card(board, entry_named(board, report, "report"), scored.ledger, rules.bins)
+    if compare:
+        first, second = (entry_named(board, name, "compare") for name in compare)
+        board["comparison"] = comparison(first, second, scored.ledger)
     if output == Format.json:
         print(json.dumps(board | {"notes": dataset.notes}, indent=2, allow_nan=False))
     elif output == Format.csv:

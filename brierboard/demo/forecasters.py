@@ -68,7 +68,13 @@ def _submissions(random: np.random.Generator, habit: Habit, question: Simulated)
     error = random.normal(0, habit.noise)
     for progress in (first, *np.sort(random.uniform(first, 1, habit.updates - 1))):
         belief = question.belief(max(progress, 0), habit.insight, error)
-        yield to_microseconds(opens_at + WINDOW * progress), _stated(belief, habit.boldness)
+        state = _stated_range if question.row.terms.type == "numeric" else _stated
+        yield to_microseconds(opens_at + WINDOW * progress), state(belief, habit.boldness)
+
+
+def _stated_range(belief: tuple[float, ...], boldness: float) -> tuple[float, ...]:
+    middle = np.median(belief)
+    return tuple(np.round(middle + (np.array(belief) - middle) / boldness))
 
 
 def _stated(belief: tuple[float, ...], boldness: float) -> tuple[float, ...]:

@@ -17,6 +17,7 @@ BINARY = [
     ("council", "politics", "Will the council pass its main motion of week {}?", 0.7, "Council minutes"),
 ]
 OPTIONS, OPTION_RATES = ("home", "draw", "away"), (0.45, 0.25, 0.3)
+CATCH_MEAN, CATCH_SPREAD, CATCH_LEVELS = 120, 20, (0.05, 0.5, 0.95)
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Simulated:
         """What someone who has seen that share of the news should think, were it not for their error."""
         seen = int(len(self.news) * (0.25 + 0.6 * progress) * insight)
         centre, spread = self.news[:seen].sum() + error, np.sqrt(1 - seen / len(self.news))
+        if self.row.terms.type == "numeric":
+            return tuple(CATCH_MEAN + CATCH_SPREAD * (centre + spread * ndtri(self.row.terms.quantiles)))
         cuts = ndtri(np.cumsum(self.row.terms.baseline)[: max(1, self.row.terms.width - 1)])
         below = ndtr((cuts - centre) / spread)
         return tuple(below if self.row.terms.type == "binary" else np.diff([0, *below, 1]))
@@ -76,7 +79,10 @@ def _week(week: int, closes_at: datetime) -> list[Terms]:
         title = f"How will Brierton Rovers' home match of week {week} end?"
         match = {"type": "categorical", "options": OPTIONS, "baseline": OPTION_RATES, "tags": ("sport",)}
         terms.append(replace(shared, key=f"match-{week}", title=title, source_name="League table", **match))  # type: ignore[arg-type]
-    return terms
+    usual = tuple(np.round(CATCH_MEAN + CATCH_SPREAD * ndtri(CATCH_LEVELS)).tolist())
+    catch = {"type": "numeric", "quantiles": CATCH_LEVELS, "unit": "tonnes", "baseline": usual, "tags": ("economy",)}
+    title = f"How many tonnes of fish will be landed in week {week}?"
+    return [*terms, replace(shared, key=f"catch-{week}", title=title, source_name="Harbour office", **catch)]  # type: ignore[arg-type]
 
 
 def _settled(terms: Terms, total: float, week: int) -> QuestionRow:
@@ -85,6 +91,8 @@ def _settled(terms: Terms, total: float, week: int) -> QuestionRow:
         return QuestionRow(terms)
     if terms.key == "council-13":
         return QuestionRow(terms, "annulled")
+    if terms.type == "numeric":
+        return QuestionRow(terms, str(round(CATCH_MEAN + CATCH_SPREAD * total)), terms.closes_at)
     place = int(np.searchsorted(np.cumsum(terms.baseline), ndtr(total)))
     outcome = (terms.options or ("yes", "no"))[place]
     # A cancelled ferry is known as soon as it happens, before the week is out.

@@ -34,6 +34,7 @@ def read_forecasts(
     question = _positions(frame["question"], keys)
     start, length, values = _values(table, frame, question, sound, problems)
     log = Log(
+        np.arange(len(frame)),
         question,
         _positions(frame["forecaster"], forecasters),
         _times(table, frame, zone, problems),

@@ -1,6 +1,7 @@
 """The forecast log in bulk. The ORM would spend longer building rows than scoring them takes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import repeat
 
 import numpy as np
@@ -73,20 +74,22 @@ def _read_postgresql(where: str) -> Log:
         rows["bytes"] // 8,
         np.frombuffer(b"".join(values for _, _, values in questions), dtype="<f8"),
     )
-    return log.take(np.argsort(rows["id"].astype(np.int64), kind="stable"))
+    ids = rows["id"].astype(np.int64)
+    return replace(log, id=ids).take(np.argsort(ids, kind="stable"))
 
 
 def _read_sqlite(where: str) -> Log:
     with connection.cursor() as cursor:
         cursor.execute(
-            "SELECT question_id, participant_id, coalesce(submitted_at, 'NaT'), packed_values "
+            "SELECT question_id, participant_id, coalesce(submitted_at, 'NaT'), packed_values, id "
             f"FROM markets_forecast WHERE {where} ORDER BY id"
         )
         rows = cursor.fetchall()
-    return Log.end_to_end(
+    log = Log.end_to_end(
         np.array([row[0] for row in rows]),
         np.array([row[1] for row in rows]),
         np.array([row[2] for row in rows], dtype="datetime64[us]").astype(np.int64),
         np.array([len(row[3]) // 8 for row in rows]),
         np.frombuffer(b"".join(row[3] for row in rows), dtype="<f8"),
     )
+    return replace(log, id=np.array([row[4] for row in rows], dtype=np.int64))

@@ -8,6 +8,7 @@ from markets.errors import Conflict, Refused, batch_item
 from markets.models import Question, Tournament
 from markets.moments import read_moment
 from markets.services.changes import lock_question, lock_tournament, record_change
+from markets.signals import numeric_question_saved
 from markets.terms import DEFAULT_QUANTILES, check_terms, check_units
 
 EDITABLE_WHEN_FROZEN = ("tags",)
@@ -33,7 +34,7 @@ def create_questions(tournament: Tournament, drafts: Sequence[dict[str, Any]]) -
 def store_questions(tournament: Tournament, questions: list[Question]) -> list[Question]:
     Question.objects.bulk_create(questions, batch_size=500)
     if any(question.type == "numeric" for question in questions):
-        _check_units(tournament)
+        _admit_numeric(tournament)
     record_change(tournament.pk)
     return questions
 
@@ -58,7 +59,7 @@ def update_question(question: Question, **fields: Any) -> Question:
     _complete(question, set(tournament.questions.exclude(pk=question.pk).values_list("key", flat=True)))
     question.save()
     if question.type == "numeric":
-        _check_units(tournament)
+        _admit_numeric(tournament)
     record_change(tournament.pk, [question])
     return question
 
@@ -118,6 +119,8 @@ def _free_key(title: str, taken_keys: set[str]) -> str:
     return key
 
 
-def _check_units(tournament: Tournament) -> None:
+def _admit_numeric(tournament: Tournament) -> None:
+    numeric = [question.terms for question in tournament.questions.filter(type="numeric")]
     if not tournament.is_journal:
-        check_units(question.terms for question in tournament.questions.filter(type="numeric"))
+        check_units(numeric)
+    numeric_question_saved.send(Question, tournament=tournament, quantiles={terms.quantiles for terms in numeric})

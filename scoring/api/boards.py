@@ -1,22 +1,24 @@
 from functools import cached_property
+from typing import Any
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import generics, mixins
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import BaseSerializer
+from rest_framework.serializers import BaseSerializer, Serializer
 
 from markets.api.base import TournamentView
 from markets.api.protocol import Pagination
 from markets.models import Tournament
-from scoring.api.serializers import BoardSerializer, StandingsSerializer, VersionSerializer
+from scoring.api.queries import StandingsQuery
+from scoring.api.serializers import BoardSerializer, VersionSerializer
+from scoring.api.shapes import StandingsShape
 from scoring.models import Board, BoardVersion
+from scoring.reports import with_calibration
 from scoring.services.boards import create_board, delete_board, update_board
+from scoring.services.ledgers import ledger_of
 from scoring.services.reading import find_board, find_version, read_board
-
-VERSION = OpenApiParameter("version", int, description="A past version's number. The latest by default.")
-PAGING = [OpenApiParameter("limit", int), OpenApiParameter("offset", int)]
 
 
 class BoardView(TournamentView):
@@ -28,9 +30,10 @@ class BoardView(TournamentView):
     def tournament(self) -> Tournament:
         return self.board.tournament
 
-    @cached_property
-    def chosen_version(self) -> BoardVersion | None:
-        return find_version(self.board, self.request.query_params.get("version"))
+    def query(self, shape: type[Serializer]) -> dict[str, Any]:
+        serializer = shape(data=self.request.query_params)
+        serializer.is_valid(raise_exception=True)
+        return serializer.validated_data
 
 
 class Boards(TournamentView, generics.ListCreateAPIView):
@@ -49,13 +52,17 @@ class Boards(TournamentView, generics.ListCreateAPIView):
 class Standings(BoardView, mixins.UpdateModelMixin, generics.DestroyAPIView):
     serializer_class = BoardSerializer
 
-    @extend_schema(responses=StandingsSerializer, parameters=[VERSION, *PAGING])
+    @extend_schema(responses=StandingsShape, parameters=[StandingsQuery])
     def get(self, request: Request, slug: str, board: str) -> Response:
         """A published board. `primary` names the primary one."""
-        standings = read_board(self.board, self.chosen_version)
-        pages = Pagination()
-        entries: list | None = pages.paginate_queryset(standings.pop("entries"), request)
-        return Response(standings | {"entrants": pages.count, "next": pages.get_next_link(), "entries": entries})
+        query = self.query(StandingsQuery)
+        version = find_version(self.board, query.get("version"))
+        standings, pages = read_board(self.board, version), Pagination()
+        entries: list = pages.paginate_queryset(standings.pop("entries"), request) or []
+        standings |= {"entrants": pages.count, "next": pages.get_next_link(), "entries": entries}
+        wanted = [entry["entrant"] for entry in entries]
+        ledger = ledger_of(version, wanted) if version and query.get("calibration") else None
+        return Response(with_calibration(standings, ledger, query.get("bins") or standings["rules"]["bins"]))
 
     def patch(self, request: Request, slug: str, board: str) -> Response:
         """Change a board's rules, until the first forecast freezes them."""

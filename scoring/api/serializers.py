@@ -1,6 +1,5 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from markets.api.fields import Flag, StrictModelSerializer
@@ -38,62 +37,3 @@ class VersionSerializer(serializers.ModelSerializer):
     class Meta:
         model = BoardVersion
         fields = ["number", "published_at"]
-
-
-# The classes below only describe a board for the schema: its JSON is built by the core.
-
-
-@extend_schema_field(
-    {"oneOf": [{"type": "number"}, {"type": "string", "enum": ["Infinity", "-Infinity"]}, {"type": "null"}]}
-)
-class Figure(serializers.Field):
-    pass
-
-
-class EntrySerializer(serializers.Serializer):
-    forecaster = serializers.CharField()
-    entrant = serializers.IntegerField(help_text="Their id in this tournament.")
-    kind = serializers.CharField()
-    rank = serializers.IntegerField(allow_null=True)
-    unranked = serializers.CharField(allow_null=True, help_text="Why the rank is null.")
-    score = Figure(help_text="The weighted mean loss. Lower is better.")
-    skill = Figure(help_text="1 - score / the baseline's score.")
-    own_score = Figure(help_text="The mean over only what they covered. It ranks nobody.")
-    coverage = serializers.FloatField()
-    answered = serializers.IntegerField()
-    clipped = serializers.IntegerField()
-
-
-class ExclusionSerializer(serializers.Serializer):
-    question = serializers.CharField()
-    reason = serializers.CharField()
-
-
-class QuestionCountSerializer(serializers.Serializer):
-    scored = serializers.IntegerField()
-    excluded = ExclusionSerializer(many=True)
-
-
-class UnrankedRowSerializer(serializers.Serializer):
-    score = Figure()
-
-
-class StandingsSerializer(serializers.Serializer):
-    tournament = serializers.CharField()
-    slug = serializers.CharField()
-    title = serializers.CharField()
-    is_primary = serializers.BooleanField()
-    after_the_fact = serializers.BooleanField()
-    organisers_compete = serializers.BooleanField()
-    version = serializers.IntegerField(allow_null=True)
-    published_at = serializers.DateTimeField(allow_null=True)
-    stale = serializers.BooleanField()
-    why_stale = serializers.CharField(allow_null=True)
-    provisional = serializers.BooleanField()
-    imported = serializers.BooleanField()
-    rules = serializers.DictField()
-    questions = QuestionCountSerializer()
-    baseline = UnrankedRowSerializer()
-    entrants = serializers.IntegerField(help_text="The number of entries on all pages.")
-    next = serializers.URLField(allow_null=True)
-    entries = EntrySerializer(many=True)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from scoring.api import boards
+from scoring.api import boards, reports
 
 BOARD = "tournaments/<slug:slug>/leaderboards/<slug:board>/"
 
@@ -8,4 +8,6 @@ urlpatterns = [
     path("tournaments/<slug:slug>/leaderboards/", boards.Boards.as_view()),
     path(BOARD, boards.Standings.as_view()),
     path(f"{BOARD}versions/", boards.Versions.as_view()),
+    path(f"{BOARD}report/", reports.Report.as_view()),
+    path(f"{BOARD}compare/", reports.HeadToHead.as_view()),
 ]

@@ -8,17 +8,19 @@ import numpy as np
 from scoring.core import losses
 from scoring.core.blocks import Block, split_into_blocks
 from scoring.core.cells import cells_of, ranges_of, statements_of
-from scoring.core.frames import REASONS, Frame, frame_of, with_openings
+from scoring.core.frames import REASONS, Frame, frame_of
 from scoring.core.inputs import UNTIMED, Forecasts, Question, Records, Roster
-from scoring.core.results import CELL, HEAD, RANGE, STATEMENT, Results, by_question, records
+from scoring.core.results import CELL, HEAD, RANGE, STATEMENT, USE, Results, by_question, records
 from scoring.core.rules import Rules
 from scoring.core.spans import Spans, standing_spans
 from scoring.core.timeline import Timeline
 
 
 class Batch:
+    """The questions' opening times must be settled: see `frames.with_openings`."""
+
     def __init__(self, questions: Sequence[Question], forecasts: Forecasts) -> None:
-        self.questions = with_openings(questions, forecasts)
+        self.questions = questions
         self._blocks = split_into_blocks(self.questions, forecasts)
         # Boards that differ only in their metric share the costliest step, the crowd's medians.
         self._timelines: dict[tuple, Timeline] = {}
@@ -50,6 +52,20 @@ class Batch:
         """Every entrant's own stated probabilities, for calibration."""
         frames = [frame_of(question, rules) for question in self.questions]
         return by_question(STATEMENT, [statements_of(block, spans) for block, spans in self._spans(frames)])
+
+    def uses(self, rules: Rules) -> Records:
+        frames = [frame_of(question, rules) for question in self.questions]
+        parts = [
+            records(
+                USE,
+                question=block.members[spans.question],
+                row=spans.row,
+                share=spans.share,
+                loss=losses.loss(rules, block, spans.question, spans.values),
+            )
+            for block, spans in self._spans(frames)
+        ]
+        return by_question(USE, parts)
 
     def _spans(self, frames: Sequence[Frame]) -> Iterator[tuple[Block, Spans]]:
         for block in self._blocks:

@@ -19,7 +19,8 @@ class Block:
     outcome: Floats
     scale: Floats
     baseline: Floats
-    # One row per counted submission, by question, entrant, time and arrival.
+    # One row per counted submission, by question, entrant, time and arrival. `row` is its place in the input.
+    row: Ints
     question: Ints
     entrant: Ints
     time: Ints
@@ -44,17 +45,18 @@ def split_into_blocks(questions: Sequence[Question], forecasts: Forecasts) -> li
     ]
     edges = np.searchsorted(block_of[forecasts.question[rows]], np.arange(len(shapes) + 1))
     return [
-        _block(questions, np.array(members), forecasts.take(rows[edges[number] : edges[number + 1]]))
+        _block(questions, np.array(members), forecasts, rows[edges[number] : edges[number + 1]])
         for number, members in enumerate(shapes.values())
     ]
 
 
-def _block(everything: Sequence[Question], members: Ints, forecasts: Forecasts) -> Block:
+def _block(everything: Sequence[Question], members: Ints, forecasts: Forecasts, rows: Ints) -> Block:
     questions = [everything[place] for place in members]
     kind, width = questions[0].type, questions[0].width
-    withdrawn = forecasts.start == WITHDRAWN
+    start = forecasts.start[rows]
+    withdrawn = start == WITHDRAWN
     values = np.ones((len(withdrawn), width))
-    values[~withdrawn] = forecasts.values[forecasts.start[~withdrawn, None] + np.arange(width)]
+    values[~withdrawn] = forecasts.values[start[~withdrawn, None] + np.arange(width)]
     unstated = (np.nan if kind == "numeric" else 0.5,) * width
     baseline = np.array([question.baseline or unstated for question in questions], dtype=float)
     if kind == "categorical":
@@ -67,9 +69,10 @@ def _block(everything: Sequence[Question], members: Ints, forecasts: Forecasts) 
         outcome=np.array([question.outcome for question in questions], dtype=float),
         scale=np.array([question.scale or 1.0 for question in questions]),
         baseline=baseline,
-        question=np.searchsorted(members, forecasts.question),
-        entrant=forecasts.entrant,
-        time=forecasts.time,
+        row=rows,
+        question=np.searchsorted(members, forecasts.question[rows]),
+        entrant=forecasts.entrant[rows],
+        time=forecasts.time[rows],
         withdrawn=withdrawn,
         values=values,
     )

@@ -28,7 +28,6 @@ def cells_of(rules: Rules, block: Block, spans: Spans, timeline: Timeline | None
         coverage=np.add.reduceat(spans.end - spans.begin, firsts) / spans.lengths[question],
         own=np.add.reduceat(share * loss, firsts),
         otherwise=np.add.reduceat(share * otherwise, firsts),
-        used=np.diff(firsts, append=len(share)),
         clipped=np.add.reduceat(losses.is_clipped(rules, block, spans.question, spans.values), firsts, dtype=int),
     )
     if timeline is not None:

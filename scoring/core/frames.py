@@ -1,6 +1,6 @@
 """Which stretch of a question's life a board scores, at what weight, or why it leaves the question out."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -42,6 +42,13 @@ def interval_columns(levels: Sequence[float], level: float) -> tuple[int, int] |
     columns = {round(tau, 9): column for column, tau in enumerate(levels)}
     low, high = round((1 - level) / 2, 9), round((1 + level) / 2, 9)
     return (columns[low], columns[high]) if low in columns and high in columns else None
+
+
+def natural_level(shapes: Collection[Sequence[float]]) -> float:
+    """The interval to report on questions with these quantile levels: 90%, or else the widest they ask for."""
+    asked = {round(1 - 2 * tau, 9) for levels in shapes for tau in levels if tau < 0.5}
+    levels = {level for level in asked if any(interval_columns(each, level) for each in shapes)}
+    return Rules.level if Rules.level in levels else max(levels, default=Rules.level)
 
 
 def with_openings(questions: Sequence[Question], forecasts: Forecasts) -> list[Question]:

@@ -9,6 +9,10 @@ from scoring.core.inputs import Bools, Floats, Ints, Question
 from scoring.core.results import Results
 
 
+def sum_by(index: Ints, values: np.ndarray, size: int = 0) -> Floats:
+    return np.asarray(np.bincount(index, values, size), dtype=float)
+
+
 def group_numbers(questions: Sequence[Question]) -> Ints:
     """Questions of one group share a number; a question without a group is a group of its own."""
     numbers: dict[str | int, int] = {}

@@ -1,6 +1,6 @@
 """What the core is given. Callers validate; times are microseconds since the Unix epoch."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -51,14 +51,18 @@ class Forecasts:
     as its question's width; `start` is WITHDRAWN for a withdrawal, `time` is UNTIMED if none was given.
     """
 
+    id: Ints
     question: Ints
     entrant: Ints
     time: Ints
     start: Ints
     values: Floats
 
-    def take(self, rows: Bools | Ints) -> "Forecasts":
-        return Forecasts(self.question[rows], self.entrant[rows], self.time[rows], self.start[rows], self.values)
+    def on_questions(self, places: Sequence[int]) -> "Forecasts":
+        """Those on the questions at these rising places, renumbered to match."""
+        rows = np.isin(self.question, places)
+        question = np.searchsorted(places, self.question[rows])
+        return Forecasts(self.id[rows], question, self.entrant[rows], self.time[rows], self.start[rows], self.values)
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,6 @@ CELL = np.dtype(
         ("otherwise", "<f8"),
         ("peer", "<f8"),
         ("compared", "?"),
-        ("used", "<i4"),
         ("clipped", "<i4"),
     ]
 )
@@ -34,6 +33,9 @@ RANGE = np.dtype([("question", "<i4"), ("entrant", "<i8"), ("hit", "<f8"), ("wid
 
 # A probability that was stated for a share of a question's time, and whether the thing happened.
 STATEMENT = np.dtype([("question", "<i4"), ("entrant", "<i8"), ("stated", "<f8"), ("happened", "?"), ("share", "<f8")])
+
+# A forecast that stood for a share of a question's time, by its row in the input.
+USE = np.dtype([("question", "<i4"), ("row", "<i8"), ("share", "<f8"), ("loss", "<f8")])
 
 TABLES = (HEAD, CELL, RANGE, STATEMENT)
 Packed = tuple[bytes, ...]

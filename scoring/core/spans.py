@@ -18,6 +18,7 @@ class Spans:
     `lengths` has one row per question of the block.
     """
 
+    row: Ints
     question: Ints
     entrant: Ints
     begin: Ints
@@ -48,4 +49,5 @@ def standing_spans(block: Block, frames: Sequence[Frame]) -> Spans:
     last_of_entrant = np.roll(run_starts(block.question, block.entrant), -1)
     end = np.where(last_of_entrant, length, np.roll(begin, -1))
     stood = (end > begin) & ~block.withdrawn & scored[block.question]
-    return Spans(block.question[stood], block.entrant[stood], begin[stood], end[stood], block.values[stood], lengths)
+    columns = (block.row, block.question, block.entrant, begin, end, block.values)
+    return Spans(*(column[stood] for column in columns), lengths=lengths)  # type: ignore[misc]

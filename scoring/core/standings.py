@@ -3,44 +3,78 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 
-from scoring.core.figures import Json, figure, skill
+from scoring.core.adjusted import Stays, adjusted_scores
+from scoring.core.calibration import Calibrator
+from scoring.core.entries import describe_entrants, describe_ranges
+from scoring.core.evidence import Evidence
+from scoring.core.figures import Json, figure
 from scoring.core.frames import REASONS
-from scoring.core.grid import Grid
-from scoring.core.inputs import CROWD, Bools, Floats, Question, Roster
+from scoring.core.grid import Grid, group_numbers
+from scoring.core.inputs import CROWD, Bools, Floats, Ints, Question, Roster
+from scoring.core.intervals import judge
+from scoring.core.losses import brier_factor
+from scoring.core.rank_ranges import rank_ranges
 from scoring.core.results import Results
 from scoring.core.rules import Rules
 
 TIE_DECIMALS = 12
 COVERAGE_TOLERANCE = 1e-12
+CROWD_FIGURES = ("score", "skill", "coverage", "difference", "interval", "verdict")
+RANGE_FIGURES = ("hits", "ranges", "hit_rate", "mean_width", "interval_score")
 
 
-def build_standings(questions: Sequence[Question], results: Results, rules: Rules, roster: Roster) -> Json:
-    grid, thin = select_questions(results, rules, roster)
-    scores = grid.score
+def build_standings(
+    questions: Sequence[Question], results: Results, rules: Rules, roster: Roster, crowd_bins: Sequence[str] = ()
+) -> Json:
+    """`crowd_bins` names the schemes in which to give the crowd's calibration."""
+    grid, thin = _select_questions(results, rules, roster)
+    comparable = _shares_a_scale([questions[place] for place in np.flatnonzero(grid.scored).tolist()])
+    has_baseline = comparable and bool(grid.scored.any()) and not math.isnan(grid.baseline_score)
+    stays = Stays.on(grid) if rules.missing == "adjusted" and has_baseline else None
+    competing = ~np.isin(grid.ids, [CROWD, *roster.outsiders])
+    scores = grid.score if stays is None else adjusted_scores(grid, stays, competing)
     reference = grid.row_of(roster.reference)
-    baseline = grid.baseline_score if reference is None else float(scores[reference])
-    if not grid.scored.any():
-        baseline = math.nan
-    reasons = [_why_unranked(entrant, roster, thin, grid) for entrant in grid.ids.tolist()]
-    listed = ~np.isin(grid.ids, [CROWD, CROWD if roster.reference is None else roster.reference])
-    ranked = listed & np.array([reason is None for reason in reasons], dtype=bool)
-    rows = _rows(grid, scores, baseline)
-    for row, reason, rank in zip(rows, reasons, _ranks(scores, ranked), strict=True):
-        row.update(rank=rank, unranked=reason)
-    order = np.lexsort((np.round(scores, TIE_DECIMALS), ~ranked))
+    baseline = (grid.baseline_score if reference is None else float(scores[reference])) if has_baseline else math.nan
+
+    rows = describe_entrants(grid, scores, baseline, comparable)
+    if rules.numeric:
+        describe_ranges(rows, grid, results.ranges, comparable)
+    for row in rows:
+        row["unranked"] = roster.unranked.get(row["entrant"]) or _why_unranked(row, has_baseline, thin)
+    ranks = _ranks(scores, competing & np.array([not row["unranked"] for row in rows], dtype=bool))
+    if has_baseline:
+        evidence = Evidence.on(grid, group_numbers(questions), stays)
+        judgements = judge(partial(evidence.total_against, reference), evidence.per_entrant(), rules.numeric)
+        for row, score, judged in zip(rows, scores.tolist(), judgements, strict=True):
+            row.update(_with_infinities(judged, score, baseline))
+        for place, found in rank_ranges(evidence, scores, ranks).items():
+            rows[place].update(found)
+    for row, rank in zip(rows, ranks.tolist(), strict=True):
+        row["rank"] = rank or None
+
+    crowd = next((row for row in rows if row["entrant"] == CROWD), {})
+    crowd = {name: crowd.get(name) for name in CROWD_FIGURES + (RANGE_FIGURES if rules.numeric else ())}
+    if crowd_bins and not rules.numeric:
+        calibrator = Calibrator(questions, grid.weight, brier_factor(rules))
+        crowd["calibrations"] = {
+            scheme: calibrator.calibration(results.crowd_statements, scheme) for scheme in crowd_bins
+        }
+    order = np.lexsort((np.round(scores, TIE_DECIMALS), ranks == 0))
     return {
         "rules": asdict(rules) | {"reference": roster.reference},
         "provisional": any(question.status in ("unresolved", "disputed") for question in questions),
         "questions": {"scored": int(grid.scored.sum()), "excluded": _excluded(questions, results, grid)},
         "baseline": {"score": figure(baseline)},
-        "entries": [rows[row] for row in order if listed[row]],
+        "crowd": crowd,
+        "entries": [rows[row] for row in order if rows[row]["entrant"] not in (CROWD, roster.reference)],
     }
 
 
-def select_questions(results: Results, rules: Rules, roster: Roster) -> tuple[Grid, set[int]]:
+def _select_questions(results: Results, rules: Rules, roster: Roster) -> tuple[Grid, set[int]]:
     """The grid of scored questions, and the entrants under the minimum coverage."""
     grid = Grid(results, results.heads["reason"] == 0)
     thin = grid.coverage < rules.min_coverage - COVERAGE_TOLERANCE
@@ -52,44 +86,30 @@ def select_questions(results: Results, rules: Rules, roster: Roster) -> tuple[Gr
     return Grid(results, grid.scored & (answers == required.sum())), thin_ids
 
 
-def _why_unranked(entrant: int, roster: Roster, thin: set[int], grid: Grid) -> str | None:
-    if entrant in roster.unranked:
-        return roster.unranked[entrant]
-    if math.isnan(grid.baseline_score):
+def _shares_a_scale(questions: Sequence[Question]) -> bool:
+    """Only a journal can mix units without scales. Its hit rate still means something, but no mean loss does."""
+    return len({each.unit.casefold() for each in questions}) < 2 or all(each.scale for each in questions)
+
+
+def _why_unranked(row: Json, has_baseline: bool, thin: set[int]) -> str | None:
+    if not has_baseline:
         return "no_baseline"
-    return "low_coverage" if entrant in thin else None
+    if row["score"] is None:
+        return "not_linked"
+    return "low_coverage" if row["entrant"] in thin else None
 
 
-def _ranks(scores: Floats, ranked: Bools) -> list[int | None]:
+def _ranks(scores: Floats, ranked: Bools) -> Ints:
     rounded = np.round(scores, TIE_DECIMALS)
-    ranks = np.searchsorted(np.sort(rounded[ranked]), rounded) + 1
-    return [rank if is_ranked else None for rank, is_ranked in zip(ranks.tolist(), ranked, strict=True)]
+    return (np.searchsorted(np.sort(rounded[ranked]), rounded) + 1) * ranked
 
 
-def _rows(grid: Grid, scores: Floats, baseline: float) -> list[Json]:
-    cells = grid.cells
-    columns = (
-        grid.ids,
-        scores,
-        grid.weighted_total(cells["own"]) / grid.coverage,
-        grid.coverage,
-        grid.total(),
-        grid.total(cells["clipped"]).astype(int),
-    )
-    return [
-        {
-            "entrant": entrant,
-            "score": figure(score),
-            "skill": skill(score, baseline),
-            "own_score": figure(own_score),
-            "coverage": coverage,
-            "answered": answered,
-            "clipped": clipped,
-        }
-        for entrant, score, own_score, coverage, answered, clipped in zip(
-            *(column.tolist() for column in columns), strict=True
-        )
-    ]
+def _with_infinities(judged: Json, score: float, baseline: float) -> Json:
+    """One infinite loss proves an infinite expected loss, but leaves no interval to give."""
+    if not (math.isinf(score) or math.isinf(baseline)):
+        return judged
+    verdict = "too_few" if judged["verdict"] == "too_few" else "unclear" if math.isinf(baseline) else "worse"
+    return {"difference": figure(score - baseline), "verdict": verdict}
 
 
 def _excluded(questions: Sequence[Question], results: Results, grid: Grid) -> list[Json]:

@@ -66,6 +66,7 @@ class Timeline:
             values[even, column] = (values[even, column] + middle[len(stretches) :]) / 2
         begin = self.time[stretches]
         return Spans(
+            row=stretches,
             question=self.question[stretches],
             entrant=np.full(len(stretches), CROWD),
             begin=begin,

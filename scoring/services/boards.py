@@ -7,7 +7,8 @@ from django.utils.text import slugify
 from markets.errors import Conflict, Refused
 from markets.models import Participant, Tournament
 from markets.services.changes import lock_tournament, record_change
-from scoring.core.rules import RuleError, Rules
+from scoring.core.frames import natural_level
+from scoring.core.rules import NUMERIC_METRICS, RuleError, Rules
 from scoring.models import Board
 from scoring.wording import board_title
 
@@ -21,6 +22,13 @@ def add_default_boards(tournament: Tournament, primary_horizon: str, **kwargs: A
     bins = "confidence" if tournament.is_journal else "deciles"
     for rules in [primary] if tournament.is_journal else DEFAULT_BOARDS:
         create_board(tournament, **asdict(rules) | {"bins": bins, "is_primary": rules == primary})
+
+
+def add_numeric_board(tournament: Tournament, quantiles: set[tuple[float, ...]], **kwargs: Any) -> None:
+    """Nobody chose it, and it precedes every numeric forecast, so it is never "after the fact"."""
+    if not tournament.boards.filter(metric__in=NUMERIC_METRICS).exists():
+        horizon = tournament.boards.get(is_primary=True).horizon
+        _save(Board(tournament=tournament, metric="wis", horizon=horizon, level=natural_level(quantiles)))
 
 
 @transaction.atomic
@@ -82,7 +90,7 @@ def _save(board: Board) -> Board:
     if board.slug in taken:
         raise Conflict("slug", f"The address '{board.slug}' is taken.", "unique")
     stem = slugify(f"{rules.metric}-{rules.horizon}".replace("+", "-"))
-    slugs = [stem, *(f"{stem}-{number}" for number in range(2, MOST_BOARDS + 2))]
+    slugs = [stem, *(f"{stem}-{number}" for number in range(2, MOST_BOARDS + 4))]
     board.slug = board.slug or next(slug for slug in slugs if slug not in taken)
     board.title = board.title or _free_title(board, set(others.values_list("title", flat=True)))
     if board.is_primary:
@@ -94,5 +102,5 @@ def _save(board: Board) -> Board:
 
 def _free_title(board: Board, taken: set[str]) -> str:
     plain = board_title(board.rules)
-    titles = [plain, *(f"{plain} ({number})" for number in range(2, MOST_BOARDS + 2))]
+    titles = [plain, *(f"{plain} ({number})" for number in range(2, MOST_BOARDS + 4))]
     return next(title for title in titles if title not in taken)

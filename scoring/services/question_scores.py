@@ -7,6 +7,7 @@ import numpy as np
 from markets.services.bulk import read_log
 from scoring.conversion import core_forecasts
 from scoring.core.batch import Batch
+from scoring.core.frames import with_openings
 from scoring.core.results import LAYOUT_VERSION, Packed, Results
 from scoring.models import Board, QuestionScore
 from scoring.services.snapshot import QuestionState, Snapshot
@@ -65,6 +66,6 @@ def _batches(questions: list[QuestionState]) -> Iterator[tuple[list[QuestionStat
         chunk = questions[done : done + size]
         log = read_log([question.id for question in chunk if question.core.status == "resolved"])
         forecasts = core_forecasts(log, [question.id for question in chunk])
-        yield chunk, Batch([question.core for question in chunk], forecasts)
+        yield chunk, Batch(with_openings([question.core for question in chunk], forecasts), forecasts)
         done += len(chunk)
         size = int(np.clip(size * FORECASTS_PER_BATCH // (len(log) + 1), 1, min(4 * size, MOST_QUESTIONS_PER_BATCH)))

@@ -1,6 +1,7 @@
 """Published boards, as readers get them."""
 
 import json
+import re
 from dataclasses import asdict
 
 from django.http import Http404
@@ -20,11 +21,11 @@ def find_board(viewer: Viewer, slug: str, board_slug: str = "primary") -> Board:
     return get_object_or_404(boards.select_related("tournament"))
 
 
-def find_version(board: Board, number: str | None = None) -> BoardVersion | None:
+def find_version(board: Board, number: int | str | None = None) -> BoardVersion | None:
     """That version or, without a number, the published one, which is None until the worker has run."""
     if not number:
         return board.published
-    if not (number.isascii() and number.isdigit() and len(number) < 10):
+    if not re.fullmatch("[0-9]{1,10}", str(number)):
         raise Http404
     return get_object_or_404(board.versions, number=number)
 
@@ -57,5 +58,6 @@ def _unscored(board: Board) -> Json:
         "imported": False,
         "questions": {"scored": 0, "excluded": []},
         "baseline": {"score": None},
+        "crowd": {"score": None},
         "entries": [],
     }

@@ -12,6 +12,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from markets.models import Tournament
+from scoring.core.rules import CHOICES
 from scoring.core.standings import build_standings
 from scoring.models import Board, BoardVersion
 from scoring.services.question_scores import Superseded, refresh_scores, stored_results
@@ -69,7 +70,7 @@ def _sole_worker(tournament_id: int) -> Iterator[bool]:
 def _publish(snapshot: Snapshot, board: Board) -> None:
     results = stored_results(snapshot, board)
     questions = [question.core for question in snapshot.questions]
-    standings = build_standings(questions, results, board.rules, snapshot.roster(board))
+    standings = build_standings(questions, results, board.rules, snapshot.roster(board), CHOICES["bins"])
     left_out = {item["question"] for item in standings["questions"]["excluded"]}
     scored = [
         (question, opens_at)

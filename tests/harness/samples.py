@@ -27,11 +27,10 @@ def files_of(name):
 
 
 def runs_of(name):
-    runs = json.loads((folder_of(name) / "expected.json").read_text())
-    return [run for run in runs if not {"wis", "interval"} & set(run["flags"])]
+    return json.loads((folder_of(name) / "expected.json").read_text())
 
 
-NAMES = [*sorted(folder.name for folder in CASES.iterdir()), *DATA_SETS[1:]]
+NAMES = [*sorted(folder.name for folder in CASES.iterdir()), *DATA_SETS]
 
 
 def assert_matches(board, run):

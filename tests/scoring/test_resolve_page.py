@@ -57,3 +57,10 @@ def test_a_second_admin_is_shown_the_first_ones_answer(cup, resolve_page):
 
 def test_a_future_time_is_refused_beside_its_field(cup, resolve_page):
     assert "known_at" in resolve_page(ask(cup), "preview", known_at="tomorrow").context["form"].errors
+
+
+def test_a_numeric_question_is_resolved_with_its_value(cup, resolve_page):
+    question = ask(cup, type="numeric", baseline=[0, 10])
+    assert "number" in resolve_page(question, "preview", outcome="|number").context["form"].errors
+    resolve_page(question, "confirm", outcome="|number", number="0")
+    assert question.resolutions.get().outcome == "0"

@@ -71,3 +71,11 @@ def test_thirds_typed_as_33_are_normalised(score):
         "question,type,options,outcome\nA,categorical,x|y|z,x\n",
     ).json
     assert column(board, "score") == {"f": pytest.approx(1 / 3)}
+
+
+def test_numeric_input_defaults_to_wis_and_needs_scales_for_mixed_units(score):
+    forecasts, header = "forecaster,question,forecast\nf,A,1|3\n", "question,type,quantiles,unit,outcome\n"
+    board = score(forecasts, f"{header}A,numeric,0.1|0.9,km,2\n").json
+    assert (board["rules"]["metric"], board["rules"]["level"], column(board, "hit_rate")) == ("wis", 0.8, {"f": 1})
+    assert "mix units (EUR, km)" in score(forecasts, f"{header}A,numeric,,km,2\nB,numeric,,EUR,2\n").err
+    assert "must not decrease" in score(forecasts.replace("1|3", "3|1"), f"{header}A,numeric,,km,2\n").err

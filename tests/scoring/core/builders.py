@@ -3,7 +3,9 @@
 import numpy as np
 
 from scoring.core.batch import Batch
+from scoring.core.frames import with_openings
 from scoring.core.inputs import UNTIMED, WITHDRAWN, Forecasts, Question, Roster
+from scoring.core.ledger import Ledger
 from scoring.core.rules import Rules
 from scoring.core.standings import build_standings
 
@@ -26,13 +28,19 @@ def forecasts(rows):
         starts.append(WITHDRAWN if stated is None else len(values))
         values.extend([] if stated is None else np.atleast_1d(stated))
     times = [UNTIMED if row[2] is None else round(row[2] * DAY) for row in rows]
-    columns = ([row[0] for row in rows], [row[1] for row in rows], times, starts)
+    columns = (range(len(rows)), [row[0] for row in rows], [row[1] for row in rows], times, starts)
     return Forecasts(*(np.array(each, dtype=np.int64) for each in columns), np.array(values, dtype=float))
 
 
 def board(questions, rows, roster=None, **rules):
     rules, roster = Rules(**rules), roster or Roster()
-    return build_standings(questions, Batch(questions, forecasts(rows)).score(rules, roster), rules, roster)
+    stated = forecasts(rows)
+    results = Batch(with_openings(questions, stated), stated).score(rules, roster)
+    return build_standings(questions, results, rules, roster, [rules.bins])
+
+
+def ledger(questions, rows, reference=None, **rules):
+    return Ledger(questions, forecasts(rows), Rules(**rules), reference)
 
 
 def by_entrant(standings, name):

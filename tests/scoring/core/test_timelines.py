@@ -1,5 +1,7 @@
 """The vectorised core against a plain day-by-day reading of the rules."""
 
+from statistics import mean, median
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -53,3 +55,16 @@ def test_scores_and_coverage(terms, rows):
     coverage = {each: sum(w for w, _, standing in days if each in standing) for each in entrants}
     assert by_entrant(standings, "score") == pytest.approx(scores)
     assert by_entrant(standings, "coverage") == pytest.approx(coverage)
+
+
+@given(terms, submissions)
+def test_peer_scores_and_the_crowd(terms, rows):
+    days, standings = scored_days(terms, rows), board_of(terms, rows)
+    peer = dict.fromkeys(entrant for _, _, standing in days for entrant in standing)
+    for w, y, standing in days:
+        for entrant, stated in standing.items():
+            if others := [(theirs - y) ** 2 for other, theirs in standing.items() if other != entrant]:
+                peer[entrant] = (peer[entrant] or 0) + w * (mean(others) - (stated - y) ** 2)
+    crowd = sum(w * (median(standing.values() or [0.3]) - y) ** 2 for w, y, standing in days)
+    assert by_entrant(standings, "peer") == pytest.approx(peer)
+    assert standings["crowd"]["score"] == (pytest.approx(crowd) if peer else None)

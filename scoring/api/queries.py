@@ -1,0 +1,28 @@
+"""The query strings of the board endpoints."""
+
+from rest_framework import serializers
+
+from scoring.core.rules import CHOICES
+
+
+class VersionQuery(serializers.Serializer):
+    version = serializers.IntegerField(required=False, min_value=1, max_value=2**31 - 1, help_text="A past version.")
+
+
+class BinsQuery(VersionQuery):
+    bins = serializers.ChoiceField(CHOICES["bins"], required=False, help_text="The board's own by default.")
+
+
+class StandingsQuery(BinsQuery):
+    calibration = serializers.BooleanField(required=False, help_text="Add calibration to the crowd and each entry.")
+    limit = serializers.IntegerField(required=False, min_value=1)
+    offset = serializers.IntegerField(required=False, min_value=0)
+
+
+class ReportQuery(BinsQuery):
+    forecaster = serializers.CharField()
+
+
+class CompareQuery(VersionQuery):
+    a = serializers.CharField(help_text="An entrant's name.")
+    b = serializers.CharField(help_text="Another's.")

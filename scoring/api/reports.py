@@ -1,0 +1,42 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from scoring.api.boards import BoardView
+from scoring.api.queries import CompareQuery, ReportQuery
+from scoring.api.shapes import ComparisonShape, ReportShape
+from scoring.core.figures import Json
+from scoring.core.ledger import Ledger
+from scoring.reports import comparison, entry_named, report_card
+from scoring.services.ledgers import ledger_of
+from scoring.services.reading import find_version, read_board
+
+
+class EntrantsView(BoardView):
+    def open_ledger(self, query: dict[str, Any], *fields: str) -> tuple[Json, list[Json], Ledger]:
+        version = find_version(self.board, query.get("version"))
+        if version is None:
+            raise NotFound("This board has not been scored yet.")
+        board = read_board(self.board, version)
+        entries = [entry_named(board, query[field], field) for field in fields]
+        return board, entries, ledger_of(version, [entry["entrant"] for entry in entries])
+
+
+class Report(EntrantsView):
+    @extend_schema(parameters=[ReportQuery], responses=ReportShape)
+    def get(self, request: Request, slug: str, board: str) -> Response:
+        """One entrant's calibration, slices by tag and quarter, and the lines that add up to their score."""
+        query = self.query(ReportQuery)
+        standings, [entry], ledger = self.open_ledger(query, "forecaster")
+        return Response(report_card(standings, entry, ledger, query.get("bins") or standings["rules"]["bins"]))
+
+
+class HeadToHead(EntrantsView):
+    @extend_schema(parameters=[CompareQuery], responses=ComparisonShape)
+    def get(self, request: Request, slug: str, board: str) -> Response:
+        """Two entrants on the questions both answered. A negative difference favours `a`."""
+        _, (first, second), ledger = self.open_ledger(self.query(CompareQuery), "a", "b")
+        return Response(comparison(first, second, ledger))

@@ -1,0 +1,112 @@
+"""Do things said to be 70% likely happen 70% of the time? Bins, and the CORP decomposition."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scoring.core.figures import Json
+from scoring.core.grid import group_numbers, sum_by
+from scoring.core.inputs import Bools, Floats, Ints, Question, Records
+from scoring.core.intervals import Z
+
+THIN_BELOW = 20
+
+
+class Calibrator:
+    """For the statements of any entrant on these questions, which have these effective weights."""
+
+    def __init__(self, questions: Sequence[Question], weight: Floats, brier_factor: int) -> None:
+        self.weight, self.brier_factor = weight, brier_factor
+        self.is_binary = np.array([question.type == "binary" for question in questions], dtype=bool)
+        self.group = group_numbers(questions)
+
+    def calibration(self, statements: Records, scheme: str) -> Json:
+        binary, _ = self._split(statements)
+        decomposition = self._decomposition(binary) if len(binary) else None
+        return {"scheme": scheme, **self.tables(statements, scheme), "decomposition": decomposition}
+
+    def tables(self, statements: Records, scheme: str) -> Json:
+        """A table is empty if there is no question of its type. Otherwise it has every bin, however thin."""
+        binary, categorical = (self._bins(part, scheme) if len(part) else [] for part in self._split(statements))
+        return {"bins": binary, "categorical_bins": categorical}
+
+    def _split(self, statements: Records) -> tuple[Records, Records]:
+        scored, is_binary = self.weight[statements["question"]] > 0, self.is_binary[statements["question"]]
+        return statements.compress(scored & is_binary), statements.compress(scored & ~is_binary)
+
+    def _bins(self, statements: Records, scheme: str) -> list[Json]:
+        stated, happened = statements["stated"], statements["happened"]
+        if scheme == "confidence":
+            against = _tenths(stated) < 5
+            stated, happened = np.where(against, 1 - stated, stated), happened ^ against
+        place = np.minimum(_tenths(stated).astype(int), 9)
+        weight = self._weights(statements)
+        return [
+            {"low": number / 10, "high": (number + 1) / 10}
+            | self._bin(*(column[place == number] for column in (statements["question"], stated, happened, weight)))
+            for number in range(5 if scheme == "confidence" else 0, 10)
+        ]
+
+    def _weights(self, statements: Records) -> Floats:
+        return self.weight[statements["question"]] * statements["share"]
+
+    def _bin(self, question: Ints, stated: Floats, happened: Bools, weight: Floats) -> Json:
+        if not len(question):
+            return {"count": 0, "mean_stated": None, "hit_rate": None, "interval": None, "thin": True}
+        count, total = len(np.unique(question)), weight.sum()
+        hit_rate = float(weight[happened].sum() / total)
+        # Kish's effective size over groups: neither updates nor questions that fall together add evidence.
+        size = float(total**2 / (sum_by(self.group[question], weight) ** 2).sum())
+        return {
+            "count": count,
+            "mean_stated": float((weight * stated).sum() / total),
+            "hit_rate": hit_rate,
+            "interval": wilson(hit_rate, size),
+            "thin": count < THIN_BELOW,
+        }
+
+    def _decomposition(self, statements: Records) -> Json:
+        """Brier = miscalibration - discrimination + uncertainty (Dimitriadis, Gneiting and Jordan, 2021).
+
+        With S the Brier score of the stated probabilities, C that of their isotonic recalibration and U
+        that of the overall rate: miscalibration = S - C and discrimination = U - C.
+        """
+        weight = self._weights(statements)
+        weight /= weight.sum()
+        levels, level = np.unique(np.round(statements["stated"], 12), return_inverse=True)
+        mass, hits = sum_by(level, weight), sum_by(level, weight * statements["happened"])
+        starts = _isotonic_blocks(hits / mass, mass)
+        block_mass = np.add.reduceat(mass, starts)
+        rates = np.clip(np.add.reduceat(hits, starts) / block_mass, 0, 1)
+        brier = float((weight * (statements["stated"] - statements["happened"]) ** 2).sum())
+        recalibrated = float((block_mass * rates * (1 - rates)).sum())
+        uncertainty = float(np.clip(hits.sum() * (1 - hits.sum()), 0, 1))
+        ends = [*(starts[1:] - 1), -1]
+        return {
+            "brier": self.brier_factor * brier,
+            "miscalibration": self.brier_factor * max(brier - recalibrated, 0),
+            "discrimination": self.brier_factor * max(uncertainty - recalibrated, 0),
+            "uncertainty": self.brier_factor * uncertainty,
+            "curve": [
+                {"low": low, "high": high, "hit_rate": rate}
+                for low, high, rate in zip(levels[starts].tolist(), levels[ends].tolist(), rates.tolist(), strict=True)
+            ],
+        }
+
+
+def wilson(rate: float, size: float) -> list[float]:
+    centre = (rate + Z**2 / (2 * size)) / (1 + Z**2 / size)
+    reach = Z * (max(rate * (1 - rate), 0) / size + Z**2 / (4 * size**2)) ** 0.5 / (1 + Z**2 / size)
+    return [max(0.0, min(centre - reach, rate)), min(1.0, max(centre + reach, rate))]
+
+
+def _tenths(stated: Floats) -> Floats:
+    """Rounded, so that 0.7 and 1 - 0.3 are on the edge they look to be on."""
+    return np.round(stated * 10, 12)
+
+
+def _isotonic_blocks(rates: Floats, mass: Floats) -> Ints:
+    # Imported here because it is slow to load, and a plain `brierboard score` has no use for it.
+    from scipy.optimize import isotonic_regression
+
+    return isotonic_regression(rates, weights=mass).blocks[:-1]

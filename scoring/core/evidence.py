@@ -1,0 +1,63 @@
+"""Each entrant's difference from the baseline, per group of questions: what all comparisons rest on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scoring.core.adjusted import Stays
+from scoring.core.grid import Grid, sum_by
+from scoring.core.inputs import Bools, Floats, Ints
+from scoring.core.intervals import Term
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One row of the first four arrays per entrant and answered group. Elsewhere the difference is 0.
+
+    `present` is entrants by groups and says on which groups each is judged; None means on all.
+    """
+
+    row: Ints
+    group: Ints
+    actual: Floats
+    otherwise: Floats
+    weight: Floats
+    entrants: int
+    present: Bools | None
+
+    @classmethod
+    def on(cls, grid: Grid, group_of: Ints, stays: Stays | None) -> "Evidence":
+        weight = sum_by(group_of, grid.weight)
+        row, group = grid.row, group_of[grid.question]
+        # An infinite loss has no variance. Callers judge those entrants without these sums.
+        usable = np.isfinite(grid.excess) & np.isfinite(grid.baseline_score)
+        actual = np.where(usable, grid.excess, 0) * grid.weight[grid.question]
+        otherwise = np.where(usable, grid.cells["otherwise"], 0) * grid.weight[grid.question]
+        if len(weight) < len(group_of):
+            pairs, merged = np.unique(row * len(weight) + group, return_inverse=True)
+            row, group = np.divmod(pairs, len(weight))
+            actual, otherwise = sum_by(merged, actual), sum_by(merged, otherwise)
+        present = None if stays is None else _groups_during(stays, group_of, len(weight))
+        return cls(row, group, actual, otherwise, weight, len(grid.ids), present)
+
+    def per_entrant(self, per_row: np.ndarray | None = None) -> np.ndarray:
+        return np.bincount(self.row, per_row, minlength=self.entrants)
+
+    def total_against(self, reference: int | None, term: Term) -> Floats:
+        """Each entrant's sum of a term, as differences from the reference's row or else the baseline."""
+        actual, otherwise = np.zeros((2, len(self.weight)))
+        if reference is not None:
+            theirs = self.row == reference
+            actual[self.group[theirs]], otherwise[self.group[theirs]] = self.actual[theirs], self.otherwise[theirs]
+        unanswered = term(-actual, -otherwise, self.weight)
+        group = self.group
+        answered = term(self.actual - actual[group], self.otherwise - otherwise[group], self.weight[group])
+        everywhere = unanswered.sum() if self.present is None else np.einsum("eg,g->e", self.present, unanswered)
+        return everywhere + self.per_entrant(answered - unanswered[group])
+
+
+def _groups_during(stays: Stays, group_of: Ints, groups: int) -> Bools:
+    first, last = np.full(groups, len(stays.slot)), np.zeros(groups, dtype=np.int64)
+    np.minimum.at(first, group_of, stays.slot)
+    np.maximum.at(last, group_of, stays.slot)
+    return (first < stays.end[:, None]) & (last >= stays.first[:, None])

@@ -1,0 +1,181 @@
+"""Accounts for scores, question by question: report cards, slices and head to head."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+import numpy as np
+
+from scoring.core.batch import Batch
+from scoring.core.calibration import Calibrator
+from scoring.core.figures import Json, figure, skill
+from scoring.core.grid import Grid, group_numbers, sum_by
+from scoring.core.inputs import UNTIMED, Floats, Forecasts, Ints, Question, Records
+from scoring.core.intervals import judge
+from scoring.core.losses import brier_factor
+from scoring.core.rules import Rules
+
+DECIDING = 10
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Account:
+    """One entrant, with one row per question."""
+
+    loss: Floats
+    otherwise: Floats
+    coverage: Floats
+
+
+class Ledger:
+    """`questions` are those a board scored, with their opening times settled.
+
+    The forecasts need only be those of the entrants asked about, and of the reference.
+    """
+
+    def __init__(
+        self, questions: Sequence[Question], forecasts: Forecasts, rules: Rules, reference: int | None
+    ) -> None:
+        self.questions, self.forecasts, self.rules = questions, forecasts, rules
+        self._batch = Batch(questions, forecasts)
+        results = self._batch.score(rules)
+        self._effective_weight, self._ranges = results.heads["weight"], results.ranges
+        self._grid = Grid(results, results.heads["reason"] == 0)
+        self._calibrator = Calibrator(questions, self._grid.weight, brier_factor(rules))
+        self._baseline = self._account(reference).loss
+
+    def calibration(self, entrant: int, scheme: str) -> Json | None:
+        return None if self.rules.numeric else self._calibrator.calibration(self._statements_of(entrant), scheme)
+
+    def lines(self, entrant: int) -> list[Json]:
+        """The contributions add up to the entrant's score."""
+        account, used = self._account(entrant), self._forecasts_used(entrant)
+        ranges = self._ranges.compress(self._ranges["entrant"] == entrant)
+        hits = dict(zip(ranges["question"].tolist(), ranges["hit"].tolist(), strict=True))
+        return [
+            {
+                "question": question.key,
+                "forecasts": used[place],
+                "coverage": float(account.coverage[place]),
+                "loss": figure(account.loss[place]),
+                "baseline_loss": figure(self._baseline[place]),
+                "weight": float(self._effective_weight[place]),
+                "contribution": figure(self._grid.weight[place] * account.loss[place]),
+            }
+            | ({"hit": hits.get(place)} if self.rules.numeric else {})
+            for place, question in enumerate(self.questions)
+        ]
+
+    def slices(self, entrant: int, scheme: str) -> Json:
+        by_tag, by_quarter = defaultdict(list), defaultdict(list)
+        for place, question in enumerate(self.questions):
+            by_quarter[quarter_of(question)].append(place)
+            for tag in question.tags:
+                by_tag[tag].append(place)
+        account, statements = self._account(entrant), self._statements_of(entrant)
+        return {
+            kind: [
+                {"name": name} | self._slice(account, statements, np.array(places), scheme)
+                for name, places in sorted(members.items())
+            ]
+            for kind, members in (("tags", by_tag), ("quarters", by_quarter))
+        }
+
+    def head_to_head(self, first: int, second: int) -> Json:
+        """On the questions both answered. A negative difference, and `better`, favour the first."""
+        one, other = self._account(first), self._account(second)
+        places = np.flatnonzero((one.coverage > 0) & (other.coverage > 0))
+        if not len(places):
+            nothing = dict.fromkeys(["scores", "baseline_score", "difference", "interval"])
+            return {"overlap": 0, **nothing, "verdict": "not_comparable", "deciding": []}
+        weight = self._grid.weight[places] / self._grid.weight[places].sum()
+        group = np.unique(group_numbers(self.questions)[places], return_inverse=True)[1]
+        with np.errstate(invalid="ignore"):
+            gaps = weight * (one.loss - other.loss)[places]
+            sums = [sum_by(group, each) for each in (gaps, weight * (one.otherwise - other.otherwise)[places], weight)]
+            [judged] = judge(lambda term: term(*sums).sum(keepdims=True), np.array([len(sums[0])]), self.rules.numeric)
+        return {
+            "overlap": len(places),
+            "scores": [figure(weight @ account.loss[places]) for account in (one, other)],
+            "baseline_score": figure(weight @ self._baseline[places]),
+            **judged,
+            "deciding": [
+                {
+                    "question": self.questions[places[row]].key,
+                    "losses": [figure(account.loss[places[row]]) for account in (one, other)],
+                    "contribution": figure(gaps[row]),
+                }
+                for row in np.argsort(-np.abs(gaps), kind="stable")[:DECIDING]
+                if abs(gaps[row]) > 0
+            ],
+        }
+
+    def _account(self, entrant: int | None) -> Account:
+        grid = self._grid
+        own = grid.cells["entrant"] == entrant
+        account = Account(grid.baseline.copy(), *np.zeros((2, len(self.questions))))
+        account.loss[grid.question[own]] = grid.loss[own]
+        account.otherwise[grid.question[own]] = grid.cells["otherwise"][own]
+        account.coverage[grid.question[own]] = grid.cells["coverage"][own]
+        return account
+
+    @cached_property
+    def _statements(self) -> Records:
+        statements = self._batch.statements(self.rules)
+        return statements.take(np.argsort(statements["entrant"], kind="stable"))
+
+    @cached_property
+    def _speakers(self) -> Ints:
+        return np.ascontiguousarray(self._statements["entrant"])
+
+    def _statements_of(self, entrant: int) -> Records:
+        start, end = np.searchsorted(self._speakers, [entrant, entrant + 1])
+        return self._statements[start:end]
+
+    @cached_property
+    def _uses(self) -> Records:
+        return self._batch.uses(self.rules)
+
+    def _forecasts_used(self, entrant: int) -> dict[int, list[Json]]:
+        used = defaultdict(list)
+        for place, row, share, loss in self._uses.compress(
+            self.forecasts.entrant[self._uses["row"]] == entrant
+        ).tolist():
+            start, time = self.forecasts.start[row], int(self.forecasts.time[row])
+            values = self.forecasts.values[start : start + self.questions[place].width].tolist()
+            used[place].append(
+                {
+                    "id": int(self.forecasts.id[row]),
+                    "submitted_at": None if time == UNTIMED else _moment(time).isoformat().replace("+00:00", "Z"),
+                    "forecast": values[0] if len(values) == 1 else values,
+                    "share": share,
+                    "loss": figure(loss),
+                }
+            )
+        return used
+
+    def _slice(self, account: Account, statements: Records, places: Ints, scheme: str) -> Json:
+        weight = self._grid.weight[places] / self._grid.weight[places].sum()
+        score, baseline = float(weight @ account.loss[places]), float(weight @ self._baseline[places])
+        own = statements.compress(np.isin(statements["question"], places))
+        return {
+            "count": len(places),
+            "answered": int((account.coverage[places] > 0).sum()),
+            "coverage": min(float(weight @ account.coverage[places]), 1.0),
+            "score": figure(score),
+            "baseline_score": figure(baseline),
+            "skill": skill(score, baseline),
+        } | self._calibrator.tables(own, scheme)
+
+
+def quarter_of(question: Question) -> str:
+    """In UTC. An outcome with no time of its own belongs to its deadline."""
+    time = question.closes_at if question.known_at is None else question.known_at
+    return "undated" if time is None else f"{_moment(time).year}-Q{(_moment(time).month + 2) // 3}"
+
+
+def _moment(time: int) -> datetime:
+    return EPOCH + timedelta(microseconds=time)

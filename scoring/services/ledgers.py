@@ -1,0 +1,43 @@
+"""The ledger behind a published version, rebuilt from the logs as they stood then."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from markets.models import Question, Resolution
+from markets.services.bulk import read_log
+from scoring.conversion import core_forecasts, core_question
+from scoring.core.inputs import UNTIMED
+from scoring.core.ledger import Ledger
+from scoring.core.rules import Rules
+from scoring.models import BoardVersion
+from scoring.services.snapshot import extensions_in
+
+
+def scored_questions(version: BoardVersion) -> list[Question]:
+    """Each with the resolution that this version scored, which may since have been corrected."""
+    tournament_id = version.board.tournament_id
+    questions = Question.objects.filter(tournament=tournament_id).in_bulk()
+    resolutions = Resolution.objects.filter(question__tournament=tournament_id).in_bulk()
+    scored = []
+    for question_id, resolution_id, _ in json.loads(version.scored_questions):
+        questions[question_id].resolution = resolutions[resolution_id]
+        scored.append(questions[question_id])
+    return scored
+
+
+def ledger_of(version: BoardVersion, entrants: Sequence[int], questions: list[Question] | None = None) -> Ledger:
+    questions = scored_questions(version) if questions is None else questions
+    rules = json.loads(version.standings)["rules"]
+    extensions = extensions_in(version.board.tournament_id)
+    core = [
+        replace(
+            core_question(question.terms, question.outcome, question.known_at, extensions[question.pk]),
+            opens_at=None if opens_at == UNTIMED else opens_at,
+        )
+        for question, (_, _, opens_at) in zip(questions, json.loads(version.scored_questions), strict=True)
+    ]
+    ids = [question.pk for question in questions]
+    people = [*entrants, rules["reference"]] if rules["reference"] else entrants
+    forecasts = core_forecasts(read_log(ids, people, version.last_forecast_id), ids)
+    return Ledger(core, forecasts, Rules.from_json(rules), rules["reference"])

@@ -1,0 +1,75 @@
+"""No tactic beats honesty in expected sum(w * loss) on the default board.
+
+The expectations are exact: each way that things can turn out is a question, weighted by its chance.
+"""
+
+import numpy as np
+import pytest
+
+from tests.scoring.core.builders import board, by_entrant, question
+
+STEPS = 20
+HAZARD = 1 - 0.5 ** (1 / STEPS)
+DAYS = np.arange(STEPS) * 10 / STEPS
+
+
+def scores(worlds, tactic):
+    """Worlds are (chance, terms, the honest probability at each step). Everyone shares one denominator."""
+    questions = [question(str(n), weight=chance, **terms) for n, (chance, terms, _) in enumerate(worlds)]
+    rows = [
+        (place, entrant, day, stated)
+        for place, (_, _, beliefs) in enumerate(worlds)
+        for entrant, play in enumerate([honest, tactic])
+        for day, stated in play(np.array(beliefs))
+    ]
+    found = by_entrant(board(questions, rows), "score")
+    return found[0], found[1]
+
+
+def by_june():
+    """An event with a constant hazard, which ends the question early when it happens."""
+    beliefs = 1 - (1 - HAZARD) ** (STEPS - np.arange(STEPS))
+    yes = [
+        ((1 - HAZARD) ** n * HAZARD, {"outcome": 1, "known_at": (n + 1) * 10 / STEPS}, beliefs) for n in range(STEPS)
+    ]
+    return [*yes, (0.5, {"outcome": 0}, beliefs)]
+
+
+def with_news():
+    """Easy and hard questions, on which good or bad news comes half way."""
+    return [
+        (later if outcome else 1 - later, {"outcome": outcome}, [prior] * (STEPS // 2) + [later] * (STEPS // 2))
+        for prior, step in [(0.05, 0.04), (0.35, 0.25), (0.6, 0.3), (0.92, 0.05)]
+        for later in (prior - step, prior + step)
+        for outcome in (0, 1)
+    ]
+
+
+def honest(beliefs):
+    return list(zip(DAYS, beliefs, strict=True))
+
+
+TACTICS = {
+    "answering only when it looks easy": lambda b: [(d, p if abs(p - 0.5) > 0.4 else None) for d, p in honest(b)],
+    "waiting until the last day": lambda b: [(day, p) for day, p in honest(b) if day >= 9],
+    "99% until the very end": lambda b: [(0, 0.99), (9.999, 0.01)],
+    "inflating early": lambda b: honest(np.minimum(b + 0.2 * (1 - DAYS / 10), 1)),
+    "exaggerating": lambda b: honest(b**2 / (b**2 + (1 - b) ** 2)),
+    "withdrawing when losing": lambda b: [(day, p if p >= b[0] else None) for day, p in honest(b)],
+    "jittering a thousand times": lambda b: [
+        (n / 100, b[n * STEPS // 1000] * (1 + 0.02 * (-1) ** n)) for n in range(1000)
+    ],
+}
+
+
+@pytest.mark.parametrize("worlds", [by_june, with_news])
+@pytest.mark.parametrize("tactic", TACTICS)
+def test_the_tactic_loses(worlds, tactic):
+    honest_score, tactical_score = scores(worlds(), TACTICS[tactic])
+    assert honest_score < tactical_score
+
+
+@pytest.mark.parametrize("worlds", [by_june, with_news])
+def test_repeating_ones_belief_a_thousand_times_changes_nothing(worlds):
+    honest_score, busy_score = scores(worlds(), lambda b: [(n / 100, b[n * STEPS // 1000]) for n in range(1000)])
+    assert busy_score == pytest.approx(honest_score, abs=1e-12)

@@ -1,0 +1,123 @@
+import json
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from markets.files.reader import read_dataset
+from scoring.core.rules import Rules
+from scoring.services.importing import import_dataset
+from tests.harness.factories import account, api, ask, column, errors, forecast, rescored, settle
+from tests.harness.samples import files_of
+
+BOARD = "/api/v1/tournaments/cup/leaderboards/primary/"
+NIAMEY = {
+    "ENS": (0.266168, 0.066072, 0.044115),
+    "EPC": (0.234282, 0.022350, 0.032279),
+    "EMOS": (0.232025, 0.018283, 0.030469),
+    "Logistic": (0.205746, 0.017076, 0.055541),
+}
+
+
+def without_ids(value):
+    """Ids differ between files and the database, and sums may differ in their last digits."""
+    drop = lambda pairs: {name: item for name, item in pairs if name not in ("id", "entrant")}  # noqa: E731
+    return json.loads(json.dumps(value), object_pairs_hook=drop, parse_float=lambda text: round(float(text), 10))
+
+
+def test_the_niamey_decomposition(command):
+    board = command("score", *files_of("niamey"), "--calibration", "--format", "json").json
+    for name, calibration in column(board, "calibration").items():
+        parts = [
+            calibration["decomposition"][part] for part in ("brier", "miscalibration", "discrimination", "uncertainty")
+        ]
+        assert [round(part, 6) for part in parts] == [*NIAMEY[name], 0.244211]
+
+
+def test_twenty_offers(command):
+    board = command("score", *files_of("twenty-offers"), "--calibration", "--format", "json").json
+    stated = board["entries"][1]
+    bins = [
+        (each["low"], each["count"], each["hit_rate"], each["thin"])
+        for each in stated["calibration"]["bins"]
+        if each["count"]
+    ]
+    assert bins == [(0.6, 10, pytest.approx(0.6), True), (0.9, 10, pytest.approx(0.8), True)]
+    assert (stated["score"], board["baseline"]["score"]) == pytest.approx((0.205, 0.21))
+    assert (stated["forecaster"], stated["verdict"]) == ("stated", "unclear")
+    table = command(
+        "score", *files_of("twenty-offers"), "--calibration", "--report", "stated", "--compare", "stated", "tempered"
+    )
+    for text in ["miscalibration 0.0050 − discrimination 0.0100", "offer-20", "could be luck"]:
+        assert text in table.out
+
+
+@pytest.mark.parametrize(
+    "rules", [{}, {"horizon": "close"}, {"metric": "log"}, {"missing": "common"}, {"missing": "adjusted"}]
+)
+def test_the_api_agrees_with_score_and_the_lines_add_up(db, command, rules):
+    forecasts, _, questions = files_of("timeline")
+    dataset = read_dataset(Path(forecasts), Path(questions), ZoneInfo("UTC"))
+    rescored(import_dataset(dataset, "cup", Rules(**rules), "market", True, "UTC", False))
+    flags = [f"--{name}={value}" for name, value in rules.items()] + ["--reference", "market", "--calibration"]
+    extras = ["--report", "updater", "--compare", "steady", "updater"]
+    offline = command("score", *files_of("timeline"), *flags, *extras, "--format", "json").json
+    online = api().get(f"{BOARD}?calibration=true").json()
+    online["report"] = report = api().get(f"{BOARD}report/?forecaster=updater").json()
+    online["comparison"] = api().get(f"{BOARD}compare/?a=steady&b=updater").json()
+    for part in ("rules", "questions", "baseline", "crowd", "entries", "report", "comparison"):
+        assert without_ids(online[part]) == without_ids(offline[part])
+    assert sum(line["contribution"] for line in report["lines"]) + report["adjustment"] == pytest.approx(
+        report["score"]
+    )
+    for line in report["lines"]:
+        assert sum(used["share"] for used in line["forecasts"]) == pytest.approx(line["coverage"])
+
+
+def test_a_past_versions_report_shows_the_outcome_it_scored(cup):
+    question = ask(cup)
+    forecast("alice", question, 0.8)
+    for outcome in ("yes", "no"):
+        settle(question, outcome)
+        rescored(cup)
+    [line] = api().get(f"{BOARD}report/?forecaster=alice&version=1").json()["lines"]
+    assert line["loss"] == pytest.approx(0.04)
+    assert list(errors(api().get(f"{BOARD}report/?forecaster=nobody"))) == ["forecaster"]
+
+
+def test_disqualifying_rescores_the_crowd(cup, organiser):
+    question = ask(cup, opens_at="2020-01-01")
+    forecast("alice", question, 0.8), forecast("bob", question, 0.2)
+    settle(question)
+    assert column(rescored(cup), "peer")["alice"] > 0
+    api(organiser).post("/api/v1/tournaments/cup/participants/", {"username": "bob", "disqualification": "A puppet."})
+    assert column(rescored(cup), "peer")["alice"] is None
+
+
+def test_numeric_questions_through_the_api(cup, organiser):
+    boss, alice, url = api(organiser), api(account("alice")), "/api/v1/tournaments/cup/questions/"
+    forecast("alice", ask(cup), 0.5)
+    terms = {"title": "How many?", "type": "numeric", "unit": "people", "closes_at": "tomorrow", "baseline": [0, 100]}
+    assert list(errors(boss.post(url, terms | {"baseline": None}))) == ["baseline"]
+    asked = boss.post(url, terms).json()
+    assert asked["quantiles"] == [0.05, 0.95]
+    assert "mix units" in errors(boss.post(url, terms | {"unit": "EUR"}))["scale"]
+    assert (
+        "must not decrease"
+        in errors(alice.post("/api/v1/forecasts/", {"question": asked["id"], "forecast": [9, 1]}))["forecast"]
+    )
+    alice.post("/api/v1/forecasts/", {"question": asked["id"], "forecast": [10, 30]})
+    resolution = {"outcome": 30, "known_at": "now", "evidence": "Counted."}
+    assert list(
+        errors(boss.post(f"/api/v1/questions/{asked['id']}/resolutions/", resolution | {"outcome": "nan"}))
+    ) == ["outcome"]
+    assert boss.post(f"/api/v1/questions/{asked['id']}/resolutions/", resolution).json()["outcome"] == 30
+    board = rescored(cup, "wis-window")
+    [entry] = board["entries"]
+    assert (board["after_the_fact"], entry["hit_rate"], entry["mean_width"], entry["score"]) == (
+        False,
+        1,
+        20,
+        pytest.approx(1),
+    )
+    assert {"question": asked["key"], "reason": "other_type"} in rescored(cup)["questions"]["excluded"]
