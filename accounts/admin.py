@@ -23,6 +23,10 @@ class UserAdmin(DjangoUserAdmin):
         ("Bot", {"fields": ["owner", "is_primary_bot"]}),
     ]
 
+    def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        """Erasing someone takes more than deleting a row: that is `brierboard manage delete_account`."""
+        return False
+
 
 @admin.register(Token)
 class TokenAdmin(admin.ModelAdmin):

@@ -51,9 +51,3 @@ class PerMinuteThrottle(BaseThrottle):
 
     def wait(self) -> float:
         return 60 - time.time() % 60
-
-
-def caller(request: Request) -> User:
-    """The user behind a request that has passed a permission check."""
-    assert isinstance(request.user, User)
-    return request.user

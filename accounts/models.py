@@ -1,6 +1,7 @@
 from django.contrib.auth.models import AbstractUser, AnonymousUser
 from django.db import models
 from django.db.models.functions import Lower
+from django.http import HttpRequest
 from django.utils import timezone
 
 
@@ -31,8 +32,18 @@ class User(AbstractUser):
     def may_create_tournaments(self) -> bool:
         return self.is_staff or self.is_superuser
 
+    def household(self) -> models.QuerySet["User"]:
+        """This account, then its bots."""
+        return User.objects.filter(models.Q(pk=self.pk) | models.Q(owner=self)).order_by("id")
+
 
 Viewer = User | AnonymousUser
+
+
+def signed_in(request: HttpRequest) -> User:
+    """The user behind a request that has passed a login or permission check."""
+    assert isinstance(request.user, User)
+    return request.user
 
 
 class Token(models.Model):

@@ -1,12 +1,22 @@
 from django.contrib import admin
-from django.contrib.auth.forms import AuthenticationForm
-from django.http import HttpRequest
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
 
 
 class OrganiserSite(admin.AdminSite):
     site_header = site_title = "Brierboard admin"
     index_title = "Your tournaments"
-    login_form = AuthenticationForm
+
+    def login(self, request: HttpRequest, extra_context: dict | None = None) -> HttpResponse:
+        """Through the site's own login page, so that its rate limits cannot be sidestepped here."""
+        if not request.user.is_authenticated:
+            return redirect_to_login(request.GET.get("next") or reverse("admin:index"))
+        if not self.has_permission(request):
+            raise PermissionDenied("The admin is for organisers.")
+        return redirect("admin:index")
 
     def has_permission(self, request: HttpRequest) -> bool:
         user = request.user

@@ -1,14 +1,13 @@
 """Every setting comes from the environment; docs/operations.md lists them."""
 
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from brierboard.folders import data_folder, kept_secret, private_file
 
 env = environ.Env()
-PACKAGE_DIR = Path(__file__).parent
 DATA_DIR = data_folder()
 
 DEBUG = env.bool("BRIERBOARD_DEBUG", False)
@@ -34,6 +33,10 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django_filters",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -51,6 +54,8 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
 ]
 ROOT_URLCONF = "brierboard.urls"
 TEMPLATES = [
@@ -62,6 +67,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "brierboard.context.site",
             ]
         },
     }
@@ -87,14 +93,19 @@ if USES_SQLITE:
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
 else:
     DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
     DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 8, "timeout": 10}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CACHES = {
-    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    # Login rate limits live here, so they hold across processes and hosts, and when Redis is away.
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "rate_limits",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    },
     "memory": {
         "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
         "LOCATION": "memory",
@@ -103,14 +114,57 @@ CACHES = {
 }
 
 AUTH_USER_MODEL = "accounts.User"
-LOGIN_REDIRECT_URL = "admin:index"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "home"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
 
+SIGNUP = env.str("BRIERBOARD_SIGNUP", "open")
+if SIGNUP not in ("open", "invited", "closed"):
+    raise ImproperlyConfigured(f"BRIERBOARD_SIGNUP is open, invited or closed, not '{SIGNUP}'.")
+ACCOUNT_ADAPTER = "accounts.signup.SignupAdapter"
+ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*", "password2*"]
+ACCOUNT_USERNAME_BLACKLIST = ["admin", "administrator", "baseline", "crowd", "market", "root"]
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_SESSION_REMEMBER = True
+# A class signs up and logs in from one address. Failed logins keep allauth's limit of 5 in 5 minutes a name.
+ACCOUNT_RATE_LIMITS = {"signup": "60/m/ip", "login": "120/m/ip"}
+ALLAUTH_TRUSTED_PROXY_COUNT = env.int("BRIERBOARD_PROXIES", 1 if SITE_URL.startswith("https://") else 0)
+
+SENDS_EMAIL = bool(env.str("EMAIL_URL", ""))
+globals().update(env.email_url_config(env.str("EMAIL_URL", "") or "dummymail://"))
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", f"brierboard@{urlsplit(SITE_URL).hostname or 'localhost'}")
+
+OIDC_ISSUER = env.str("OIDC_ISSUER", "")
+if OIDC_ISSUER:
+    # People choose the name that the boards will show, and do not get their real one by surprise.
+    SOCIALACCOUNT_AUTO_SIGNUP = False
+    SOCIALACCOUNT_ADAPTER = "accounts.signup.SingleSignOnAdapter"
+    OIDC_APP = {
+        "provider_id": "sso",
+        "name": env.str("OIDC_NAME", "Single sign-on"),
+        "client_id": env.str("OIDC_CLIENT_ID"),
+        "secret": env.str("OIDC_CLIENT_SECRET"),
+        "settings": {"server_url": OIDC_ISSUER},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"OAUTH_PKCE_ENABLED": True, "APPS": [OIDC_APP]}}
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        **{name: ["'none'"] for name in ("default-src", "base-uri", "frame-ancestors")},
+        **{name: ["'self'"] for name in ("script-src", "style-src", "connect-src")},
+        "img-src": ["'self'", "data:"],
+        # Browsers apply this to the redirects of single sign-on too, which can cross several hosts.
+        "form-action": ["'self'", *([f"{urlsplit(OIDC_ISSUER).scheme}:"] if OIDC_ISSUER else [])],
+    }
+}
+
 API_REQUESTS_PER_MINUTE = env.int("BRIERBOARD_REQUESTS_PER_MINUTE", 6000)
-TRUSTED_PROXIES = env.int("BRIERBOARD_PROXIES", 1 if SITE_URL.startswith("https://") else 0)
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.api.TokenAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticatedOrReadOnly"],
@@ -121,7 +175,7 @@ REST_FRAMEWORK = {
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_SCHEMA_CLASS": "brierboard.openapi.Schema",
     "EXCEPTION_HANDLER": "markets.api.errors.handle_exception",
-    "NUM_PROXIES": TRUSTED_PROXIES,
+    "NUM_PROXIES": ALLAUTH_TRUSTED_PROXY_COUNT,
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
     "URL_FORMAT_OVERRIDE": None,
 }

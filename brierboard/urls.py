@@ -10,6 +10,9 @@ schema = SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2, Open
 
 urlpatterns = [
     path("", include("scoring.urls")),
+    path("", include("markets.urls")),
+    path("accounts/", include("accounts.urls")),
+    path("accounts/", include("allauth.urls")),
     path("admin/", admin.site.urls),
     path("healthz", health.healthz),
     path("api/v1/", include("markets.api.urls")),

@@ -9,5 +9,9 @@ class MarketsConfig(AppConfig):
     verbose_name = "Tournaments"
 
     def ready(self) -> None:
+        from accounts.signup import invitation_checked
+        from markets.views.invitations import holds_invitation
+
+        invitation_checked.connect(holds_invitation)
         pre_migrate.connect(triggers.before_migrating, sender=self)
         post_migrate.connect(triggers.after_migrating, sender=self)

@@ -14,11 +14,12 @@ MESSAGE = "history is append-only"
 NOT_BEING_ERASED = """NOT EXISTS (
     SELECT 1 FROM markets_question q JOIN markets_tournament t ON t.id = q.tournament_id
     WHERE q.id = OLD.question_id AND t.is_journal AND t.is_being_erased)"""
-# A rationale can be deleted with its author's account, or hidden, but its text never changes.
+# A rationale or note can be deleted with its author's account, or hidden, but its text never changes.
 GUARDS = [
     *((table, "update", "UPDATE") for table in LOGS),
     *((table, "delete", "DELETE") for table in LOGS),
     ("markets_rationale", "update", "UPDATE OF text, forecast_id"),
+    ("markets_note", "update", "UPDATE OF text, forecast_id, created_at"),
 ]
 POSTGRESQL_FUNCTION = f"""
 CREATE OR REPLACE FUNCTION markets_refuse_edit() RETURNS trigger LANGUAGE plpgsql AS $$

@@ -29,7 +29,7 @@ TOURNAMENTS = [
         "A short contest in which only the answer at the deadline counts.",
     ),
 ]
-CLASS_QUESTIONS = 36
+CLASS_QUESTIONS = 50
 RESOLVED_LATER = 7
 
 

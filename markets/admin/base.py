@@ -10,15 +10,10 @@ from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
-from accounts.models import User
+from accounts.models import User, signed_in
 from markets.errors import Refused
 from markets.forms.fields import show_refusal
 from markets.models import Tournament
-
-
-def signed_in(request: HttpRequest) -> User:
-    assert isinstance(request.user, User)
-    return request.user
 
 
 def own_tournaments(request: HttpRequest) -> QuerySet[Tournament]:

@@ -8,10 +8,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
 from django.utils.html import format_html, format_html_join
 
-from accounts.models import User
-from markets.admin.base import ServiceAdmin, ServiceForm, TournamentFilter, signed_in
+from accounts.models import User, signed_in
+from markets.admin.base import ServiceAdmin, ServiceForm, TournamentFilter
 from markets.errors import Refused
-from markets.forms.fields import MOMENT_HELP, LabelsField, NumbersField, moment_text, show_refusal
+from markets.forms.fields import MOMENT_HELP, show_refusal
+from markets.forms.questions import QuestionForm
 from markets.models import Question
 from markets.models.history import LONGEST_EVIDENCE
 from markets.models.questions import STATUSES
@@ -26,23 +27,8 @@ from markets.services.questions import (
 from markets.terms import TERM_NAMES
 
 
-class QuestionForm(ServiceForm):
-    options = LabelsField(required=False, help_text="For a categorical question: home | draw | away.")
-    quantiles = NumbersField(required=False, help_text="If empty, 0.05 | 0.95, which is a 90% range.")
-    baseline = NumbersField(
-        required=False,
-        help_text="The forecast to beat, which also stands in for missing ones: 0.3, or 0.45 | 0.25 | 0.3. "
-        "If empty, a coin flip. A numeric question needs one.",
-    )
-    tags = LabelsField(required=False, help_text="Topics to break scores down by: economy | europe.")
-    opens_at = forms.CharField(required=False, help_text=f"{MOMENT_HELP} If empty, at its first forecast.")
-    closes_at = forms.CharField(help_text=f"{MOMENT_HELP} A date alone means the end of that day.")
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if self.instance.pk:
-            for name in ("opens_at", "closes_at"):
-                self.initial[name] = moment_text(getattr(self.instance, name), self.instance.tournament.zone)
+class QuestionAdminForm(QuestionForm, ServiceForm):
+    pass
 
 
 class AmendmentForm(forms.Form):
@@ -67,7 +53,7 @@ class StatusFilter(admin.SimpleListFilter):
 
 @admin.register(Question)
 class QuestionAdmin(ServiceAdmin):
-    form = QuestionForm
+    form = QuestionAdminForm
     list_display = ["title", "tournament", "status", "closes_at", "outcome", "act"]
     list_filter = [TournamentFilter, StatusFilter]
     list_select_related = ["tournament", "resolution"]

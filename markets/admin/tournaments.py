@@ -1,13 +1,13 @@
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html_join
 
-from accounts.models import User
-from markets.admin.base import ServiceAdmin, ServiceForm, signed_in
+from accounts.models import User, signed_in
+from markets.admin.base import ServiceAdmin, ServiceForm
+from markets.forms.tournaments import horizon_field
 from markets.models import Tournament
 from markets.services.tournaments import (
     FIXED_BY_FIRST_FORECAST,
@@ -16,10 +16,6 @@ from markets.services.tournaments import (
     update_tournament,
 )
 
-HORIZON_CHOICES = [
-    ("window", "Yes: score each forecast for as long as it stands"),
-    ("close", "No: only the answer at the deadline counts, as in a class contest"),
-]
 RELATED_LISTS = [
     ("markets_question", "Questions"),
     ("scoring_queuedquestion", "To resolve"),
@@ -29,9 +25,7 @@ RELATED_LISTS = [
 
 
 class TournamentForm(ServiceForm):
-    primary_horizon = forms.ChoiceField(
-        label="Does being early count?", choices=HORIZON_CHOICES, initial="window", widget=forms.RadioSelect
-    )
+    primary_horizon = horizon_field()
 
 
 @admin.register(Tournament)

@@ -1,4 +1,5 @@
 from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics
@@ -6,15 +7,17 @@ from rest_framework.exceptions import PermissionDenied
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import BaseSerializer
 
-from accounts.api import caller
+from accounts.models import signed_in
 from markets.api.base import BatchView, QuestionView
 from markets.api.errors import items_named_if
 from markets.api.schema import one_or_many
-from markets.api.serializers import ForecastSerializer
+from markets.api.serializers import ForecastSerializer, NotedForecastSerializer, NoteSerializer
 from markets.errors import Refused
 from markets.models import Forecast, Question
 from markets.services.forecasts import Submission, submit_forecasts
+from markets.services.notes import add_note
 
 LONGEST_KEY = 255
 IDEMPOTENCY_KEY = OpenApiParameter(
@@ -32,14 +35,14 @@ class OwnForecastFilter(filters.FilterSet):
 class OwnForecasts(BatchView, generics.ListAPIView):
     """Your own forecasts, oldest first."""
 
-    serializer_class = ForecastSerializer
+    serializer_class = NotedForecastSerializer
     filterset_class = OwnForecastFilter
     permission_classes = [IsAuthenticated]
     queryset = Forecast.objects.none()
 
     def get_queryset(self) -> QuerySet[Forecast]:
-        own = Forecast.objects.filter(participant__user=caller(self.request))
-        return own.select_related("question__resolution", "participant", "rationale").order_by("id")
+        own = Forecast.objects.filter(participant__user=signed_in(self.request))
+        return own.for_display().order_by("id")
 
     @extend_schema(
         request=one_or_many(ForecastSerializer),
@@ -54,18 +57,28 @@ class OwnForecasts(BatchView, generics.ListAPIView):
             raise Refused(IDEMPOTENCY_KEY.name, f"Use at most {LONGEST_KEY} printable characters.")
         submissions = [Submission(item["question_id"], item["stated"], item["shown_rationale"] or "") for item in items]
         with items_named_if(is_batch):
-            forecasts = submit_forecasts(caller(request), submissions, key)
-        data = self.get_serializer(forecasts, many=True).data
+            forecasts = submit_forecasts(signed_in(request), submissions, key)
+        data = ForecastSerializer(forecasts, many=True).data
         return Response(data if is_batch else data[0], status=201)
 
 
 class QuestionForecasts(QuestionView, generics.ListAPIView):
     """Everyone's forecasts, oldest first, once the question has closed or first resolved."""
 
-    serializer_class = ForecastSerializer
+    serializer_class = NotedForecastSerializer
     queryset = Forecast.objects.none()
 
     def get_queryset(self) -> QuerySet[Forecast]:
         if not Question.objects.with_forecasts_visible_to(self.request.user).filter(pk=self.question.pk).exists():
             raise PermissionDenied("Forecasts are sealed until this question closes or resolves.", "sealed")
-        return self.question.forecasts.select_related("participant", "rationale").order_by("id")
+        return Forecast.objects.filter(question=self.question).for_display().order_by("id")
+
+
+class Notes(generics.CreateAPIView):
+    """Add a dated note to a forecast of your own. It is sealed with the forecast."""
+
+    serializer_class = NoteSerializer
+
+    def perform_create(self, serializer: BaseSerializer) -> None:
+        forecast = get_object_or_404(Forecast, pk=self.kwargs["id"], participant__user=signed_in(self.request))
+        serializer.instance = add_note(forecast, serializer.validated_data["text"])

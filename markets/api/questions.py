@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
-from accounts.api import caller
+from accounts.models import signed_in
 from markets.api.base import BatchView, QuestionView, TournamentView
 from markets.api.errors import items_named_if
 from markets.api.schema import one_or_many
@@ -78,7 +78,7 @@ class Resolutions(QuestionView, generics.ListCreateAPIView):
         fields = serializer.validated_data
         serializer.instance = resolve(
             self.question,
-            caller(self.request),
+            signed_in(self.request),
             fields["outcome"] or "",
             fields.get("known_at"),
             fields["evidence"],
@@ -97,4 +97,6 @@ class Amendments(QuestionView, generics.ListCreateAPIView):
 
     def perform_create(self, serializer: BaseSerializer) -> None:
         fields = serializer.validated_data
-        serializer.instance = amend(self.question, caller(self.request), fields["text"], fields.get("closes_at") or "")
+        serializer.instance = amend(
+            self.question, signed_in(self.request), fields["text"], fields.get("closes_at") or ""
+        )

@@ -14,7 +14,7 @@ from markets.api.fields import (
     StrictModelSerializer,
     Values,
 )
-from markets.models import Amendment, Forecast, Participant, Question, Resolution, Tournament
+from markets.models import Amendment, Forecast, Note, Participant, Question, Resolution, Tournament
 from markets.models.history import LONGEST_EVIDENCE
 from markets.models.questions import STATUSES
 from markets.terms import TERM_NAMES
@@ -125,6 +125,17 @@ class ForecastSerializer(KnownFieldsOnly, serializers.Serializer[Forecast]):
     submitted_at = serializers.DateTimeField(read_only=True, allow_null=True, help_text="Set by the server.")
     too_late = serializers.BooleanField(source="is_too_late", read_only=True)
     imported = serializers.BooleanField(source="is_imported", read_only=True)
+
+
+class NoteSerializer(StrictModelSerializer):
+    class Meta:
+        model = Note
+        fields = ["id", "text", "created_at"]
+        read_only_fields = ["created_at"]
+
+
+class NotedForecastSerializer(ForecastSerializer):
+    notes = NoteSerializer(source="shown_notes", many=True, read_only=True)
 
 
 def outcome_json(question: Question, outcome: str) -> str | float | None:

@@ -4,7 +4,7 @@ from rest_framework import generics
 from rest_framework.exceptions import PermissionDenied
 from rest_framework.serializers import BaseSerializer
 
-from accounts.api import caller
+from accounts.models import signed_in
 from markets.api.base import TournamentView
 from markets.api.serializers import ParticipantSerializer, TournamentSerializer
 from markets.errors import Refused
@@ -22,7 +22,7 @@ class Tournaments(generics.ListCreateAPIView):
         return Tournament.objects.visible_to(self.request.user)
 
     def perform_create(self, serializer: BaseSerializer) -> None:
-        user = caller(self.request)
+        user = signed_in(self.request)
         if not user.may_create_tournaments:
             raise PermissionDenied("Your account may not create tournaments. Ask this site's operator.")
         fields = {"title": serializer.validated_data["slug"], **serializer.validated_data}

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from markets.api import forecasts, questions, tournaments
+from markets.api import forecasts, journal, questions, tournaments
 
 urlpatterns = [
     path("tournaments/", tournaments.Tournaments.as_view()),
@@ -12,4 +12,6 @@ urlpatterns = [
     path("questions/<int:id>/resolutions/", questions.Resolutions.as_view()),
     path("questions/<int:id>/forecasts/", forecasts.QuestionForecasts.as_view()),
     path("forecasts/", forecasts.OwnForecasts.as_view()),
+    path("forecasts/<int:id>/notes/", forecasts.Notes.as_view()),
+    path("journal/", journal.Journal.as_view()),
 ]

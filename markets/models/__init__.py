@@ -1,4 +1,4 @@
-from markets.models.forecasts import Forecast, Rationale, SubmissionKey
+from markets.models.forecasts import Forecast, Note, Rationale, SubmissionKey
 from markets.models.history import Amendment, Resolution
 from markets.models.questions import Question
 from markets.models.tournaments import Participant, Tournament
@@ -6,6 +6,7 @@ from markets.models.tournaments import Participant, Tournament
 __all__ = [
     "Amendment",
     "Forecast",
+    "Note",
     "Participant",
     "Question",
     "Rationale",

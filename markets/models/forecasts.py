@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import User
+from markets.answers import LONGEST_RATIONALE
 from markets.models.questions import Question
 from markets.models.tournaments import Participant
 
@@ -24,6 +25,11 @@ def too_late(question: Question) -> Q:
     return late
 
 
+class ForecastQuerySet(models.QuerySet["Forecast"]):
+    def for_display(self) -> "ForecastQuerySet":
+        return self.select_related("question__resolution", "participant", "rationale").prefetch_related("notes")
+
+
 class Forecast(models.Model):
     """A row of an append-only log: an update or a withdrawal is a new row."""
 
@@ -34,6 +40,8 @@ class Forecast(models.Model):
     # Little-endian doubles, so that millions of rows reach numpy unparsed. Empty for a withdrawal.
     packed_values = models.BinaryField()
     is_imported = models.BooleanField(default=False)
+
+    objects = ForecastQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"Forecast {self.pk}"
@@ -54,6 +62,14 @@ class Forecast(models.Model):
         rationale = getattr(self, "rationale", None)
         return rationale.text if rationale and not rationale.is_hidden else ""
 
+    @property
+    def has_hidden_text(self) -> bool:
+        return any(each and each.is_hidden for each in (getattr(self, "rationale", None), *self.notes.all()))
+
+    @property
+    def shown_notes(self) -> list["Note"]:
+        return [note for note in self.notes.all() if not note.is_hidden]
+
 
 class Rationale(models.Model):
     """Kept apart from the log, so that it can be erased with its author."""
@@ -64,6 +80,21 @@ class Rationale(models.Model):
 
     def __str__(self) -> str:
         return f"Rationale of forecast {self.pk}"
+
+
+class Note(models.Model):
+    """A dated remark by a forecast's author, added after it and sealed with it."""
+
+    forecast = models.ForeignKey(Forecast, models.CASCADE, related_name="notes")
+    text = models.TextField(max_length=LONGEST_RATIONALE)
+    is_hidden = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Note on forecast {self.forecast_id}"
 
 
 class SubmissionKey(models.Model):

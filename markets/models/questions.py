@@ -1,10 +1,13 @@
 from datetime import datetime
 
+from django.apps import apps
 from django.db import models
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce, Length
+from django.urls import reverse
 from django.utils import timezone
 
-from accounts.models import Viewer
+from accounts.models import User, Viewer
 from markets.answers import NON_OUTCOMES, status_of
 from markets.models.tournaments import Tournament
 from markets.terms import TERM_NAMES, TEXT_LIMITS, TYPES, Terms
@@ -39,6 +42,13 @@ class QuestionQuerySet(models.QuerySet["Question"]):
         if status == "resolved":
             return self.filter(resolution__isnull=False).exclude(resolution__outcome__in=["", *NON_OUTCOMES])
         return self.filter(resolution__outcome=status)
+
+    def unanswered_by(self, user: User) -> "QuestionQuerySet":
+        """Open questions on which they have never forecast, or have withdrawn."""
+        forecasts = apps.get_model("markets", "Forecast").objects
+        own = forecasts.filter(question=OuterRef("pk"), participant__user=user).order_by("-id")
+        size = Subquery(own.annotate(size=Length("packed_values")).values("size")[:1])
+        return self.with_status("open").alias(standing=Coalesce(size, 0)).filter(standing=0)
 
     def awaiting_resolution(self) -> "QuestionQuerySet":
         return self.with_status("closed") | self.with_status("disputed")
@@ -112,6 +122,9 @@ class Question(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("question", args=[self.tournament.slug, self.pk])
 
     @property
     def terms(self) -> Terms:

@@ -50,6 +50,8 @@ class Tournament(models.Model):
         help_text="Show everyone's forecasts while questions are open, which lets people copy each other. "
         "Fixed by the first forecast.",
     )
+    # Whoever has it can join. Empty while there is no invitation link.
+    invitation_code = models.CharField(max_length=40, blank=True, editable=False, db_index=True)
     is_simulated = models.BooleanField(default=False, editable=False)
     is_journal = models.BooleanField(default=False, editable=False)
     is_being_erased = models.BooleanField(default=False, editable=False)
@@ -116,6 +118,10 @@ class Participant(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def pseudonym(self) -> str:
+        return f"Forecaster {self.pk}"
 
     def why_unranked(self, organisers_compete: bool) -> str | None:
         if self.disqualification:

@@ -72,6 +72,13 @@ def update_participant(
     return participant
 
 
+@transaction.atomic
+def hide_name(participant: Participant) -> None:
+    participant.name = free_name(participant.tournament_id, participant.pseudonym)
+    participant.save(update_fields=["name"])
+    record_change(participant.tournament_id)
+
+
 def acting_organiser(tournament_id: int, user: User) -> Participant:
     """The author for a log. A superuser who decides something here is an organiser here from then on."""
     participant = participant_for(tournament_id, user)

@@ -1,3 +1,4 @@
+import secrets
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -59,3 +60,9 @@ def _check(tournament: Tournament) -> None:
     zone_named(tournament.timezone)
     if tournament.is_journal and tournament.public:
         raise Refused("public", "A journal is always private.")
+
+
+def renew_invitation(tournament: Tournament, enabled: bool = True) -> None:
+    """The earlier link stops working. Those who joined through it stay."""
+    tournament.invitation_code = secrets.token_urlsafe(18) if enabled and not tournament.is_journal else ""
+    tournament.save(update_fields=["invitation_code"])

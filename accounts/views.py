@@ -1,0 +1,71 @@
+"""The account page: tokens and bots."""
+
+from allauth.account.adapter import get_adapter
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from accounts.models import Token, User, signed_in
+from accounts.services.bots import create_bot, make_primary
+from accounts.services.tokens import issue_token, revoke_tokens
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label="Token name", max_length=100, help_text="Where it will be used, such as “laptop”.")
+    holder = forms.ModelChoiceField(User.objects.none(), label="Acts as", empty_label=None)
+
+
+class BotForm(forms.Form):
+    username = forms.CharField(label="Bot name", max_length=150)
+
+    def clean_username(self) -> str:
+        return get_adapter().clean_username(self.cleaned_data["username"])
+
+
+@login_required
+@never_cache
+def account(request: HttpRequest) -> HttpResponse:
+    user, secret = signed_in(request), None
+    token_form = TokenForm(request.POST if "create_token" in request.POST else None)
+    token_form.fields["holder"].queryset = user.household()  # type: ignore[attr-defined]
+    bot_form = BotForm(request.POST if "create_bot" in request.POST else None)
+    if token_form.is_valid():
+        secret = issue_token(token_form.cleaned_data["holder"], token_form.cleaned_data["name"])
+    if bot_form.is_valid():
+        try:
+            messages.success(
+                request, f"Added {create_bot(user, bot_form.cleaned_data['username'])}. Now give it a token."
+            )
+            return redirect("account")
+        except ValidationError as error:
+            bot_form.add_error("username", error.messages[0])
+    context = {
+        "token_form": token_form,
+        "bot_form": bot_form,
+        "secret": secret,
+        "api_url": request.build_absolute_uri("/api/v1/"),
+        "tokens": Token.objects.filter(user__in=user.household(), revoked_at=None).select_related("user"),
+        "bots": user.bots.order_by("id"),
+    }
+    return render(request, "accounts/account.html", context)
+
+
+@login_required
+@require_POST
+def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
+    token = get_object_or_404(Token, pk=pk, user__in=signed_in(request).household())
+    revoke_tokens(Token.objects.filter(pk=token.pk))
+    messages.success(request, f"Revoked “{token.name}”.")
+    return redirect("account")
+
+
+@login_required
+@require_POST
+def choose_primary_bot(request: HttpRequest, pk: int) -> HttpResponse:
+    make_primary(get_object_or_404(signed_in(request).bots, pk=pk))
+    return redirect("account")

@@ -1,0 +1,54 @@
+from django import forms
+
+from markets.models import Tournament
+
+HORIZON_CHOICES = [
+    ("window", "Yes: score each forecast for as long as it stands"),
+    ("close", "No: only the answer at the deadline counts, as in a class contest"),
+]
+
+
+def horizon_field() -> forms.ChoiceField:
+    return forms.ChoiceField(
+        label="Does being early count?", choices=HORIZON_CHOICES, initial="window", widget=forms.RadioSelect
+    )
+
+
+def yes_or_no(label: str, no: str, yes: str) -> forms.TypedChoiceField:
+    choices = [("no", no), ("yes", yes)]
+    return forms.TypedChoiceField(
+        label=label, choices=choices, coerce=lambda answer: answer == "yes", initial="no", widget=forms.RadioSelect
+    )
+
+
+class NewTournamentForm(forms.ModelForm):
+    public = yes_or_no("Who is it for?", "Only people I invite", "Anyone can read it, and any account can forecast")
+    primary_horizon = horizon_field()
+    organisers_compete = yes_or_no(
+        "Do organisers compete?",
+        "No: they decide outcomes, so they are not ranked",
+        "Yes: the board says so, and other people's forecasts are sealed from them too",
+    )
+    field_order = ["title", "slug", "description", "public", "primary_horizon", "organisers_compete", "timezone"]
+
+    class Meta:
+        model = Tournament
+        fields = ["title", "slug", "description", "timezone"]
+        labels = {"slug": "Address"}
+        help_texts = {"slug": "Letters, digits and hyphens, such as spring-cup. It cannot change later."}
+        widgets = {"timezone": forms.TextInput({"data-own-zone": True})}
+
+
+class ModerationForm(forms.Form):
+    disqualification = forms.CharField(
+        label="Reason for disqualifying",
+        max_length=500,
+        required=False,
+        help_text="Shown beside their name on every board. Clear it to rank them again.",
+    )
+    is_organiser = forms.BooleanField(
+        label="Organiser",
+        required=False,
+        help_text="Can write and resolve questions. Unless organisers compete, this unranks them for good.",
+    )
+    hide_name = forms.BooleanField(label="Replace their name with a pseudonym", required=False)

@@ -1,0 +1,70 @@
+"""A journal is a private tournament of one, scored on each entry's first forecast."""
+
+import secrets
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import Min
+from django.utils import timezone
+
+from accounts.models import User
+from markets.errors import Refused
+from markets.models import Forecast, Tournament
+from markets.models.forecasts import ForecastQuerySet
+from markets.moments import read_moment
+from markets.services.forecasts import Submission, submit_forecasts
+from markets.services.questions import create_questions
+from markets.services.tournaments import create_tournament, update_tournament
+
+JOURNAL_FIELDS = {"title": "claim", "closes_at": "due", "baseline": "base_rate"}
+
+
+def journal_of(user: User) -> Tournament | None:
+    return Tournament.objects.filter(is_journal=True, participants__user=user).first()
+
+
+def entries_of(user: User) -> ForecastQuerySet:
+    """The first forecast on each question of their journal, newest first."""
+    own = Forecast.objects.filter(participant__user=user, participant__tournament__is_journal=True)
+    return own.filter(pk__in=own.values("question").annotate(first=Min("id")).values("first")).order_by("-id")
+
+
+@transaction.atomic
+def open_journal(user: User, zone: str = "") -> Tournament:
+    # Locking the owner makes two first entries at once share one journal.
+    User.objects.select_for_update(no_key=True).get(pk=user.pk)
+    journal = journal_of(user) or create_tournament(
+        user,
+        "open",
+        slug=f"journal-{secrets.token_hex(8)}",
+        title="My journal",
+        is_journal=True,
+        organisers_compete=True,
+    )
+    return update_tournament(journal, timezone=zone) if zone and zone != journal.timezone else journal
+
+
+@transaction.atomic
+def add_entry(
+    user: User,
+    claim: str,
+    forecast: Sequence[float],
+    due: str,
+    base_rate: Sequence[float] | None = None,
+    reasoning: str = "",
+    unit: str = "",
+    zone: str = "",
+) -> Forecast:
+    """One number is a probability; two are a 90% range. Having no opening time, it opens at this forecast."""
+    journal = open_journal(user, zone)
+    terms = {"title": claim, "baseline": list(base_rate or ()), "unit": unit}
+    terms["type"] = "binary" if len(forecast) < 2 else "numeric"
+    terms["baseline_source"] = "The base rate you gave." if base_rate else ""
+    try:
+        closes_at = read_moment(due, "closes_at", journal.zone)
+        if closes_at <= timezone.now():
+            raise Refused("due", "The due date has passed. A journal holds forecasts made beforehand.")
+        [question] = create_questions(journal, [terms | {"closes_at": closes_at}])
+        return submit_forecasts(user, [Submission(question.pk, forecast, reasoning)])[0]
+    except Refused as refusal:
+        raise Refused(JOURNAL_FIELDS.get(refusal.field or "", refusal.field), refusal.message) from None

@@ -1,0 +1,74 @@
+"""Everything held about a person and their bots: handing it over, and erasing it."""
+
+from typing import Any
+
+from django.contrib.admin.models import LogEntry
+from django.db import transaction
+from django.db.models import Q
+
+from accounts.models import User
+from markets.models import Amendment, Forecast, Note, Participant, Rationale, Resolution, Tournament
+from markets.services.participants import hide_name
+
+
+def data_of(user: User) -> dict[str, Any]:
+    return _account_data(user) | {"bots": [_account_data(bot) for bot in user.bots.order_by("id")]}
+
+
+@transaction.atomic
+def delete_account(user: User) -> None:
+    """Tournament forecasts stay, under a pseudonym, so that nobody else's score moves."""
+    household = list(user.household())
+    for journal in Tournament.objects.filter(is_journal=True, participants__user__in=household):
+        _erase_journal(journal)
+    places = list(Participant.objects.filter(user__in=household).order_by("tournament_id"))
+    Rationale.objects.filter(forecast__participant__in=places).delete()
+    Note.objects.filter(forecast__participant__in=places).delete()
+    # The admin's own log keeps the names of the rows that were edited there.
+    LogEntry.objects.filter(
+        Q(content_type__model="user", object_id__in=[str(each.pk) for each in household])
+        | Q(content_type__model="participant", object_id__in=[str(place.pk) for place in places])
+    ).delete()
+    for place in places:
+        Participant.objects.filter(pk=place.pk).update(user=None, is_organiser=False)
+        hide_name(place)
+    user.bots.all().delete()
+    user.delete()
+
+
+def _erase_journal(journal: Tournament) -> None:
+    Tournament.objects.filter(pk=journal.pk).update(is_being_erased=True)
+    journal.questions.update(resolution=None)
+    for log in (Forecast, Resolution, Amendment):
+        log.objects.filter(question__tournament=journal).delete()
+    journal.delete()
+
+
+def _account_data(user: User) -> dict[str, Any]:
+    forecasts = Forecast.objects.filter(participant__user=user).for_display().select_related("question__tournament")
+    written = {"author__user": user}
+    return {
+        "username": user.username,
+        "emails": sorted({user.email, *user.emailaddress_set.values_list("email", flat=True)} - {""}),  # type: ignore[attr-defined]
+        "single_sign_on": list(user.socialaccount_set.values("provider", "uid", "extra_data")),  # type: ignore[attr-defined]
+        "joined_at": user.date_joined,
+        "last_login": user.last_login,
+        "tokens": list(user.tokens.values("name", "prefix", "created_at", "revoked_at")),
+        "tournaments": list(user.participations.values("tournament__slug", "name", "is_organiser", "disqualification")),
+        "forecasts": [_forecast_data(forecast) for forecast in forecasts.order_by("id").iterator(2000)],
+        "resolutions": list(Resolution.objects.filter(**written).values("question", "outcome", "known_at", "evidence")),
+        "amendments": list(Amendment.objects.filter(**written).values("question", "text", "created_at")),
+    }
+
+
+def _forecast_data(forecast: Forecast) -> dict[str, Any]:
+    question, rationale = forecast.question, getattr(forecast, "rationale", None)
+    terms = ("id", "title", "type", "options", "quantiles", "unit", "closes_at", "baseline", "outcome", "known_at")
+    return {
+        "tournament": question.tournament.slug,
+        "question": {name: getattr(question, name) for name in terms},
+        "forecast": forecast.stated or "withdrawn",
+        "submitted_at": forecast.submitted_at,
+        "rationale": rationale.text if rationale else "",
+        "notes": [{"text": note.text, "created_at": note.created_at} for note in forecast.notes.all()],
+    }

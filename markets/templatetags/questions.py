@@ -1,0 +1,36 @@
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+from django import template
+from django.utils.html import format_html
+
+from markets import phrases
+from markets.models import Question
+from markets.moments import iso
+
+register = template.Library()
+
+
+@register.filter
+def moment(value: datetime | None, zone: ZoneInfo | None = None) -> str:
+    """In the tournament's zone, until the page's script rewrites it in the reader's own."""
+    if value is None:
+        return ""
+    local = value.astimezone(zone or UTC)
+    return format_html('<time datetime="{}">{}</time>', iso(value), f"{local.day} {local:%b %Y, %H:%M %Z}")
+
+
+@register.filter
+def says(question: Question, values: Sequence[float]) -> str:
+    return phrases.forecast_phrase(question.terms, values)
+
+
+@register.filter
+def baseline(question: Question) -> str:
+    return phrases.baseline_phrase(question.terms)
+
+
+@register.filter
+def outcome(question: Question, stored: str) -> str:
+    return phrases.outcome_phrase(question.terms, stored)

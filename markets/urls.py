@@ -1,0 +1,21 @@
+from django.urls import path
+
+from markets.views import invitations, journal, organising, personal_data, questions
+
+urlpatterns = [
+    path("forecast/", questions.to_forecast, name="to_forecast"),
+    path("t/<slug:slug>/forecast/", questions.to_forecast, name="to_forecast"),
+    path("t/<slug:slug>/questions/", questions.question_list, name="questions"),
+    path("new/", organising.new_tournament, name="new_tournament"),
+    path("t/<slug:slug>/manage/", organising.manage, name="manage"),
+    path("t/<slug:slug>/manage/invitation/", organising.change_invitation, name="change_invitation"),
+    path("t/<slug:slug>/manage/questions/new/", organising.new_question, name="new_question"),
+    path("t/<slug:slug>/manage/people/<int:pk>/", organising.moderate, name="moderate"),
+    path("t/<slug:slug>/manage/forecasts/<int:pk>/text/", organising.hide_forecast_text, name="hide_text"),
+    path("join/<slug:code>/", invitations.join, name="join"),
+    path("journal/", journal.journal, name="journal"),
+    path("journal/<int:pk>/resolve/", journal.resolve_entry, name="resolve_entry"),
+    path("journal/<int:pk>/note/", journal.note_entry, name="note_entry"),
+    path("accounts/me/data.json", personal_data.download, name="download_data"),
+    path("accounts/me/delete/", personal_data.delete, name="delete_account"),
+]

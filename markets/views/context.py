@@ -1,0 +1,27 @@
+"""What every page of a tournament starts from."""
+
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+
+from markets.models import Tournament
+
+
+def visible_tournament(request: HttpRequest, slug: str) -> Tournament:
+    return get_object_or_404(Tournament.objects.visible_to(request.user), slug=slug)
+
+
+def tournament_context(request: HttpRequest, tournament: Tournament, tab: str) -> dict[str, Any]:
+    organises = not tournament.is_journal and tournament.is_organised_by(request.user)
+    return {"tournament": tournament, "tab": tab, "organises": organises}
+
+
+def page_of(request: HttpRequest, items: Any, size: int = 50) -> Page:
+    return Paginator(items, size).get_page(request.GET.get("page"))
+
+
+def search_text(request: HttpRequest) -> str:
+    # PostgreSQL cannot be asked about a NUL.
+    return request.GET.get("q", "").replace("\0", "").strip()[:200]

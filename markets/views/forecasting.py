@@ -1,0 +1,30 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from accounts.models import signed_in
+from markets.errors import Refused
+from markets.forms.fields import show_refusal
+from markets.forms.forecasts import ForecastForm
+from markets.models import Question
+from markets.phrases import forecast_phrase
+from markets.services.forecasts import Submission, submit_forecasts
+
+
+def take_forecast(request: HttpRequest, question: Question) -> HttpResponse | ForecastForm:
+    """A redirect once it is stored; otherwise the form, with its errors and all that was typed."""
+    form = ForecastForm(question, request.POST)
+    if not form.is_valid() and "withdraw" not in request.POST:
+        return form
+    submission = Submission(question.pk, None)
+    if "withdraw" not in request.POST:
+        submission = Submission(question.pk, form.values(), form.cleaned_data["rationale"])
+    try:
+        [forecast] = submit_forecasts(signed_in(request), [submission])
+    except Refused as refusal:
+        show_refusal(form, refusal)
+        return form
+    messages.success(request, f"Saved for “{question}”: {forecast_phrase(question.terms, forecast.stated)}.")
+    back = request.POST.get("next", "")
+    return redirect(back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else question)

@@ -1,0 +1,103 @@
+"""The guided way to an open tournament, and looking after its people. The admin does the rest."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from accounts.models import signed_in
+from markets.errors import Refused
+from markets.forms.fields import show_refusal
+from markets.forms.questions import NewQuestionForm
+from markets.forms.tournaments import ModerationForm, NewTournamentForm
+from markets.models import Forecast, Question, Tournament
+from markets.services.notes import hide_text
+from markets.services.participants import hide_name, update_participant
+from markets.services.questions import create_questions
+from markets.services.tournaments import create_tournament, renew_invitation
+from markets.views.context import page_of, search_text, tournament_context
+
+
+def organised_tournament(request: HttpRequest, slug: str) -> Tournament:
+    return get_object_or_404(Tournament.objects.organised_by(request.user), slug=slug, is_journal=False)
+
+
+@login_required
+def new_tournament(request: HttpRequest) -> HttpResponse:
+    user, form = signed_in(request), NewTournamentForm(request.POST or None)
+    if user.may_create_tournaments and form.is_valid():
+        try:
+            tournament = create_tournament(user, **form.cleaned_data)
+            renew_invitation(tournament)
+            return redirect("new_question", tournament.slug)
+        except Refused as refusal:
+            show_refusal(form, refusal)
+    return render(
+        request, "markets/new_tournament.html", {"form": form}, status=200 if user.may_create_tournaments else 403
+    )
+
+
+def new_question(request: HttpRequest, slug: str) -> HttpResponse:
+    tournament = organised_tournament(request, slug)
+    form = NewQuestionForm(request.POST or None)
+    if form.is_valid():
+        try:
+            [question] = create_questions(tournament, [form.cleaned_data])
+            deadline = f"{question.closes_at.astimezone(tournament.zone):%d %b %Y, %H:%M %Z}"  # type: ignore[union-attr]
+            messages.success(request, f"“{question}” is open until {deadline}.")
+            return redirect("new_question" if "another" in request.POST else "manage", slug)
+        except Refused as refusal:
+            show_refusal(form, refusal)
+    return render(
+        request, "markets/new_question.html", tournament_context(request, tournament, "manage") | {"form": form}
+    )
+
+
+def manage(request: HttpRequest, slug: str) -> HttpResponse:
+    tournament, search = organised_tournament(request, slug), search_text(request)
+    questions, code = Question.objects.filter(tournament=tournament), tournament.invitation_code
+    context = {
+        "open_count": questions.with_status("open").count(),
+        "waiting_count": questions.awaiting_resolution().count(),
+        "invitation": code and request.build_absolute_uri(reverse("join", args=[code])),
+        "page": page_of(request, tournament.participants.filter(name__icontains=search).order_by("name")),
+        "search": search,
+    }
+    return render(request, "markets/manage.html", tournament_context(request, tournament, "manage") | context)
+
+
+@require_POST
+def change_invitation(request: HttpRequest, slug: str) -> HttpResponse:
+    renew_invitation(organised_tournament(request, slug), enabled="off" not in request.POST)
+    return redirect("manage", slug)
+
+
+def moderate(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    tournament = organised_tournament(request, slug)
+    person = get_object_or_404(tournament.participants, pk=pk)
+    form = ModerationForm(request.POST if request.method == "POST" else None, initial=vars(person))
+    if form.is_valid():
+        try:
+            with transaction.atomic():
+                update_participant(person, form.cleaned_data["is_organiser"], form.cleaned_data["disqualification"])
+                if form.cleaned_data["hide_name"]:
+                    hide_name(person)
+            messages.success(request, f"Saved {person}.")
+            return redirect("manage", slug)
+        except Refused as refusal:
+            show_refusal(form, refusal)
+    context = tournament_context(request, tournament, "manage") | {"form": form, "person": person}
+    return render(request, "markets/moderate.html", context)
+
+
+@require_POST
+def hide_forecast_text(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    unsealed = Question.objects.with_forecasts_visible_to(request.user).filter(
+        tournament=organised_tournament(request, slug)
+    )
+    forecast = get_object_or_404(Forecast, pk=pk, question__in=unsealed)
+    hide_text(forecast, hidden="show" not in request.POST)
+    return redirect(forecast.question)

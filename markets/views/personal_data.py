@@ -1,0 +1,27 @@
+from django.contrib import messages
+from django.contrib.auth import logout
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+
+from accounts.models import signed_in
+from markets.services.personal_data import data_of, delete_account
+
+
+@login_required
+@never_cache
+def download(request: HttpRequest) -> HttpResponse:
+    headers = {"Content-Disposition": 'attachment; filename="brierboard-data.json"'}
+    return JsonResponse(data_of(signed_in(request)), json_dumps_params={"indent": 1}, headers=headers)
+
+
+@login_required
+def delete(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    if request.POST.get("username") == user.username:
+        delete_account(user)
+        logout(request)
+        messages.success(request, "Your account has been deleted.")
+        return redirect("home")
+    return render(request, "markets/delete_account.html", {"mistyped": request.method == "POST"})
