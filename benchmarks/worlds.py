@@ -75,12 +75,12 @@ def noisy(noise, centre=0.0, spread=1.2, group_size=1, turnout=1.0, baseline_noi
     return draw
 
 
-def rare_constants(rate, baseline):
+def rare_constants(rate, baseline, group_size=1):
     """Every event has the same small chance. Entrants repeat one number, from far too low to too high."""
     stated = expit(logit(rate) + np.array([-3.4, -2.5, -1.65, -1, -0.5, 0, 0.3, 0.6, 1, 1.5]))
 
     def draw(random, count):
-        return binary(random.random(count) < rate, np.repeat(stated[:, None], count, axis=1), baseline)
+        return binary(random.random(count) < rate, np.repeat(stated[:, None], count, axis=1), baseline, group_size)
 
     return draw
 
@@ -138,6 +138,7 @@ PROBABILITY_WORLDS = {
     "rare events, equal skills": World(noisy(1, centre=-3.5, spread=0.7, baseline_noise=1), ALIKE, "log"),
     "spread skills": World(noisy(SPREAD)),
     "correlated groups of 5": World(noisy(0.7, group_size=5, baseline_noise=0.7), ALIKE),
+    "rare events, needlessly in groups of 5": World(rare_constants(0.05, 0.05, group_size=5)),
     "patchy coverage": World(noisy(0.7, turnout=np.linspace(0.2, 1, ENTRANTS), baseline_noise=0.7), ALIKE),
 }
 NUMERIC_WORLDS = {

@@ -35,7 +35,7 @@ class Board(models.Model):
     min_coverage = models.FloatField(default=0, help_text="From 0 to 1. Entrants who cover less are unranked.")
     reference = models.ForeignKey(
         Participant,
-        models.PROTECT,
+        models.RESTRICT,
         null=True,
         blank=True,
         related_name="+",
@@ -104,6 +104,8 @@ class BoardVersion(models.Model):
     # `last_forecast_id`, that is enough to account for any score of this version.
     scored_questions = models.TextField()
     last_forecast_id = models.BigIntegerField()
+    # JSON: each entrant's rank before the scores last changed, which gives their movement.
+    earlier_ranks = models.TextField(default="null")
     digest = models.CharField(max_length=64)
 
     class Meta:

@@ -1,9 +1,20 @@
 from django.urls import path
 
-from scoring.views import leaderboard, tournaments
+from scoring.views import downloads, leaderboard, question, reports, rules, tournaments
+
+BOARD = "t/<slug:slug>/b/<slug:board>/"
 
 urlpatterns = [
     path("", tournaments.tournament_list, name="home"),
     path("t/<slug:slug>/", leaderboard.leaderboard, name="leaderboard"),
-    path("t/<slug:slug>/b/<slug:board>/", leaderboard.leaderboard, name="board"),
+    path("t/<slug:slug>/rules/", rules.rules, name="rules"),
+    path("t/<slug:slug>/q/<int:pk>/", question.question_page, name="question"),
+    path(BOARD, leaderboard.leaderboard, name="board"),
+    path(f"{BOARD}embed/", leaderboard.embed, name="embed"),
+    path(f"{BOARD}versions/", leaderboard.versions, name="versions"),
+    path(f"{BOARD}board.csv", downloads.as_csv, name="board_csv"),
+    path(f"{BOARD}board.json", downloads.as_json, name="board_json"),
+    path(f"{BOARD}f/<int:entrant>/", reports.report, name="report"),
+    path(f"{BOARD}crowd/", reports.crowd, name="crowd"),
+    path(f"{BOARD}compare/", reports.compare, name="compare"),
 ]

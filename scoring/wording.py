@@ -134,6 +134,7 @@ VERDICTS = {
     "unclear": "Could be luck",
     "too_few": "Too few to judge",
 }
+SHORT_VERDICTS = {"better": "Better", "worse": "Worse", "unclear": "Could be luck", "too_few": "Too few"}
 
 
 def comparison_sentence(compared: Json) -> str:

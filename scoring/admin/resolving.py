@@ -11,7 +11,8 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.html import format_html
 
-from markets.admin.base import OrganiserAdmin, TournamentFilter, signed_in
+from accounts.models import signed_in
+from markets.admin.base import OrganiserAdmin, TournamentFilter
 from markets.errors import Refused
 from markets.forms.fields import show_refusal
 from markets.forms.resolutions import ResolutionForm

@@ -42,7 +42,7 @@ class Batch:
             cells.append(cells_of(rules, block, spans, timeline))
             ranges.append(ranges_of(rules, block, spans))
             if timeline:
-                crowd = _crowd(block, timeline)
+                crowd = crowd_of(block, timeline)
                 cells.append(cells_of(rules, block, crowd))
                 ranges.append(ranges_of(rules, block, crowd))
                 statements.append(statements_of(block, crowd))
@@ -80,7 +80,7 @@ class Batch:
         return self._timelines[key]
 
 
-def _crowd(block: Block, timeline: Timeline) -> Spans:
+def crowd_of(block: Block, timeline: Timeline) -> Spans:
     if block.type != "categorical":
         return timeline.medians
     # Three people, each certain of a different option, have medians of 0: that crowd favours none.

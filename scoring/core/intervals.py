@@ -32,7 +32,7 @@ def judge(total: Total, answered: np.ndarray, numeric: bool) -> list[Json]:
     stayed away. So, as in Wilson's interval, the variance changes with the distance d from the estimate:
     the ends solve d^2 = t^2 V + z^2 (s d - c d^2). Over the jumps j = o - a, s = sum(j^3) / sum(j^2) is
     their typical size and direction, and c = sum(j^4) / sum(j^2)^2 reflects that only so many can happen.
-    Numeric losses have heavy tails, so there c is 0 and the sample's own skew is s where that is wider.
+    Numeric losses have no such limit, so there c is 0. At each end, the sample's own skew is s if that is wider.
 
     The interval also includes 0 unless the difference stands out against -sum(a o), which is its
     variance if neither side is better.
@@ -43,9 +43,10 @@ def judge(total: Total, answered: np.ndarray, numeric: bool) -> list[Json]:
     variance = spread(total(lambda a, o, w: a * a), total(lambda a, o, w: a * w), mean, weight_squares, effective)
     t = stdtrit(np.maximum(np.minimum(answered, effective) - 1, 1), 1 - ALPHA / 2)
     jumps = total(lambda a, o, w: (o - a) ** 2)
-    skews = [_ratio(total(lambda a, o, w: (o - a) ** 2 * (o - a)), jumps)]
-    if numeric:
-        skews.append(_ratio(_third_moment(total, mean), variance))
+    skews = [
+        _ratio(total(lambda a, o, w: (o - a) ** 2 * (o - a)), jumps),
+        _ratio(_third_moment(total, mean), variance),
+    ]
     fourth_powers = total(lambda a, o, w: np.square((o - a) ** 2))
     narrowing = 1 + (0 if numeric else Z**2 * _ratio(_ratio(fourth_powers, jumps), jumps).clip(0, 1))
 

@@ -19,7 +19,9 @@ def import_dataset(
     timezone: str,
     dry_run: bool,
 ) -> Tournament:
-    tournament = create_tournament(None, slug=slug, title=slug, public=public, timezone=timezone)
+    tournament = create_tournament(
+        None, slug=slug, title=slug.replace("-", " ").capitalize(), public=public, timezone=timezone
+    )
     forecasters = add_forecasters(tournament, dataset)
     place = find_forecaster(dataset, reference)
     set_primary_rules(tournament, rules, None if place is None else forecasters[place])

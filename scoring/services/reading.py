@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import asdict
 
+from django.db.models import QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
@@ -49,6 +50,18 @@ def read_board(board: Board, version: BoardVersion | None) -> Json:
         "stale": board.is_stale,
         "why_stale": board.why_stale,
     } | with_names(standings, people_in(board.tournament_id))
+
+
+def summaries(boards: QuerySet[Board]) -> dict[int, Json]:
+    """By tournament, for its board that has anyone ranked: who leads, of how many, on how many questions."""
+    found = {}
+    for tournament_id, text in boards.exclude(published=None).values_list("tournament", "published__standings"):
+        standings = json.loads(text)
+        if leaders := [entry["entrant"] for entry in standings["entries"] if entry["rank"] == 1]:
+            counts = {"entrants": len(standings["entries"]), "scored": standings["questions"]["scored"]}
+            found[tournament_id] = {"leader": leaders[0], "tied": len(leaders) - 1, **counts}
+    names = Participant.objects.in_bulk([summary["leader"] for summary in found.values()])
+    return {key: summary | {"leader": names[summary["leader"]].name} for key, summary in found.items()}
 
 
 def _unscored(board: Board) -> Json:

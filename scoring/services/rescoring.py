@@ -12,6 +12,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from markets.models import Tournament
+from scoring.core.figures import Json
 from scoring.core.rules import CHOICES
 from scoring.core.standings import build_standings
 from scoring.models import Board, BoardVersion
@@ -83,10 +84,21 @@ def _publish(snapshot: Snapshot, board: Board) -> None:
         standings=json.dumps(standings, allow_nan=False, separators=(",", ":")),
         scored_questions=json.dumps([[question.id, question.resolution_id, opens_at] for question, opens_at in scored]),
         last_forecast_id=snapshot.last_forecast_id,
+        earlier_ranks=_earlier_ranks(board.published, standings),
     )
     stamps = ",".join(str(question.revision) for question, _ in scored)
     version.digest = hashlib.sha256(f"{version.standings}{version.scored_questions}{stamps}".encode()).hexdigest()
     _swap_in(version, snapshot.revision)
+
+
+def _earlier_ranks(previous: BoardVersion | None, standings: Json) -> str:
+    """A version that only lists a new question does not wipe out the movement shown by the one before."""
+    entries = json.loads(previous.standings)["entries"] if previous else []
+    if previous is None or not entries:
+        return "null"
+    if entries == standings["entries"]:
+        return previous.earlier_ranks
+    return json.dumps({entry["entrant"]: entry["rank"] for entry in entries})
 
 
 @transaction.atomic

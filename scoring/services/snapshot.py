@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, Q
 
-from markets.models import Amendment, Forecast
+from markets.models import Amendment, Forecast, Participant, Tournament
 from markets.services.changes import lock_tournament
 from scoring.conversion import core_question
 from scoring.core import inputs
@@ -41,10 +41,9 @@ def take_snapshot(tournament_id: int) -> Snapshot:
         tournament = lock_tournament(tournament_id)
         questions = list(tournament.questions.filter(published=True).select_related("resolution").order_by("id"))
         boards = list(tournament.boards.filter(scored_revision__lt=tournament.revision))
-        participants = list(tournament.participants.all())
+        unranked = unranked_in(tournament)
         extensions = extensions_in(tournament_id)
         last_forecast_id = Forecast.objects.aggregate(id=Max("id", default=0))["id"]
-    reasons = {person.pk: person.why_unranked(tournament.organisers_compete) for person in participants}
     return Snapshot(
         revision=tournament.revision,
         questions=[
@@ -58,9 +57,16 @@ def take_snapshot(tournament_id: int) -> Snapshot:
             for question in questions
         ],
         boards=boards,
-        unranked={participant: reason for participant, reason in reasons.items() if reason},
+        unranked=unranked,
         last_forecast_id=last_forecast_id,
     )
+
+
+def unranked_in(tournament: Tournament) -> dict[int, str]:
+    plain = {"disqualification": "", "has_organised": False, "is_secondary_bot": False}
+    marked = tournament.participants.filter(~Q(**plain) | Q(kind=Participant.Kind.MARKET))
+    reasons = {person.pk: person.why_unranked(tournament.organisers_compete) for person in marked}
+    return {participant: reason for participant, reason in reasons.items() if reason}
 
 
 def extensions_in(tournament_id: int) -> dict[int, list[tuple[datetime, datetime]]]:

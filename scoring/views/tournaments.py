@@ -1,8 +1,18 @@
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from markets.models import Tournament
+from markets.models import Question, Tournament
+from markets.views.context import page_of
+from scoring.models import Board
+from scoring.services.reading import summaries
 
 
 def tournament_list(request: HttpRequest) -> HttpResponse:
-    return render(request, "scoring/home.html", {"tournaments": Tournament.objects.visible_to(request.user)})
+    page = page_of(request, Tournament.objects.visible_to(request.user).filter(is_journal=False), 20)
+    shown = list(page)
+    open_questions = Question.objects.filter(tournament__in=shown).with_status("open").order_by()
+    open_counts = dict(open_questions.values_list("tournament").annotate(Count("id")))
+    leads = summaries(Board.objects.filter(tournament__in=shown, is_primary=True))
+    cards = [(tournament, open_counts.get(tournament.pk, 0), leads.get(tournament.pk)) for tournament in shown]
+    return render(request, "scoring/home.html", {"page": page, "cards": cards})

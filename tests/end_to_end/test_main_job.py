@@ -16,7 +16,7 @@ def test_submit_over_http_resolve_in_a_browser_and_the_worker_changes_the_page(s
 
     page.goto(f"{site.url}/admin/markets/question/")
     page.get_by_label("Username").fill("admin")
-    page.get_by_label("Password").fill(PASSWORD)
+    page.locator("[name=password]").fill(PASSWORD)
     page.keyboard.press("Enter")
     page.get_by_role("link", name="Resolve", exact=True).click()
     expect(page.locator("#content")).to_contain_text("Any rain at all.")

@@ -4,18 +4,20 @@ from django.db import IntegrityError, connection, transaction
 
 from markets import triggers
 from markets.services.amendments import amend
+from markets.services.notes import add_note
 from tests.harness.factories import ask, forecast, settle
 
 EDITS = [
     *(f"UPDATE {table} SET question_id = question_id" for table in triggers.LOGS),
     *(f"DELETE FROM {table}" for table in triggers.LOGS),
     "UPDATE markets_rationale SET text = 'I knew it all along'",
+    "UPDATE markets_note SET text = 'As I said'",
 ]
 
 
 def assert_history_cannot_be_edited(cup, organiser):
     question = ask(cup)
-    forecast("alice", question, 0.7, rationale="A guess.")
+    add_note(forecast("alice", question, 0.7, rationale="A guess."), "Later.")
     amend(question, organiser, "Drizzle counts.")
     settle(question)
     truncate = ["TRUNCATE markets_forecast CASCADE"] if connection.vendor == "postgresql" else []

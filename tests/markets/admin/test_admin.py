@@ -92,6 +92,7 @@ def test_organisers_see_only_their_own_tournaments(admin, cup):
 def test_being_made_an_organiser_opens_the_admin(client, cup):
     client.force_login(account("alice"))
     assert client.get("/admin/").status_code == 302
+    assert client.get("/admin/login/").status_code == 403
     add_member(cup, account("alice"), is_organiser=True)
     assert client.get("/admin/markets/question/").status_code == 200
     assert client.get("/admin/markets/tournament/add/").status_code == 403

@@ -20,6 +20,7 @@ def test_a_rivals_forecast_changes_no_reply_while_sealed(cup):
         "tournaments/cup/questions/",
         "tournaments/cup/participants/",
         "tournaments/cup/leaderboards/primary/",
+        "tournaments/cup/leaderboards/primary/report/",
     ]
     queries = [
         "",
@@ -30,7 +31,11 @@ def test_a_rivals_forecast_changes_no_reply_while_sealed(cup):
 
     def replies():
         rescored(cup)
-        return [bob.get(f"/api/v1/{path}?{query}").content for path in paths for query in queries]
+        pages = ["/", "/t/cup/", "/t/cup/questions/", "/t/cup/rules/", f"/t/cup/q/{question.pk}/"]
+        pages += [f"/t/cup/b/primary/{name}" for name in ("board.csv", "board.json", "compare/")]
+        pages += [f"/t/cup/b/primary/f/{cup.participants.first().pk + 1}/"]
+        urls = [*(f"/api/v1/{path}" for path in paths), *pages]
+        return [bob.get(f"{url}?{query}").content for url in urls for query in queries]
 
     before = replies()
     forecast(rival, question, 0.123, rationale="Secret.")

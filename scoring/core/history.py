@@ -1,0 +1,17 @@
+"""The crowd on one question over time, whether or not it has resolved."""
+
+from dataclasses import replace
+
+from scoring.core.batch import crowd_of
+from scoring.core.blocks import split_into_blocks
+from scoring.core.frames import Frame
+from scoring.core.inputs import Forecasts, Question
+from scoring.core.spans import Spans, standing_spans
+from scoring.core.timeline import Timeline
+
+
+def crowd_history(question: Question, forecasts: Forecasts, outsiders: tuple[int, ...], start: int, end: int) -> Spans:
+    """From `start` to `end`, both included, with times counted from `start`."""
+    [block] = split_into_blocks([replace(question, status="resolved", outcome=0)], forecasts)
+    spans = standing_spans(block, [Frame(start=start, length=end - start + 1)])
+    return crowd_of(block, Timeline(spans, outsiders))

@@ -1,0 +1,57 @@
+"""The reliability diagram: what was said against what happened, with each bin's count beneath."""
+
+from collections.abc import Sequence
+
+from scoring.core.figures import Json
+
+LEFT, WIDTH, TOP, HEIGHT = 52, 296, 12, 250
+BARS_BASE, BARS_HEIGHT = 362, 36
+
+
+def diagram(bins: Sequence[Json], curve: Sequence[Json] = ()) -> Json | None:
+    """The isotonic curve runs over all probabilities, so it is not drawn on folded, confidence bins."""
+    if not bins:
+        return None
+    start, most = bins[0]["low"], max(each["count"] for each in bins)
+
+    def x(stated: float) -> float:
+        return round(LEFT + WIDTH * (stated - start) / (1 - start), 1)
+
+    def y(rate: float) -> float:
+        return round(TOP + HEIGHT * (1 - rate), 1)
+
+    def bar(each: Json) -> Json:
+        height = round(BARS_HEIGHT * each["count"] / most, 1)
+        shape = {"x": x(each["low"]) + 2, "width": round(WIDTH / len(bins) - 4, 1), "y": BARS_BASE - height}
+        return shape | {"height": height, "middle": x(each["low"] + 0.05), "count": each["count"]}
+
+    steps = [f"{x(block[end])},{y(block['hit_rate'])}" for block in curve for end in ("low", "high")]
+    return {
+        "bins": bins,
+        "folded": start > 0,
+        "left": LEFT,
+        "right": LEFT + WIDTH,
+        "diagonal": {"y1": y(start), "y2": y(1)},
+        "x_ticks": [(x(tick / 10), f"{tick * 10}%") for tick in (range(5, 11) if start else range(0, 11, 2))],
+        "y_ticks": [(y(tick / 4), f"{tick * 25}%") for tick in range(5)],
+        "curve": "" if start else " ".join(steps),
+        "points": [
+            {"x": x(each["mean_stated"]), "y": y(each["hit_rate"]), "thin": each["thin"]}
+            | {"low": y(each["interval"][0]), "high": y(each["interval"][1])}
+            for each in bins
+            if each["count"]
+        ],
+        "bars": [bar(each) for each in bins],
+    }
+
+
+def diagrams(calibration: Json | None) -> Json:
+    if not calibration:
+        return {}
+    parts = calibration["decomposition"]
+    return {
+        "scheme": calibration["scheme"],
+        "binary": diagram(calibration["bins"], parts["curve"] if parts else ()),
+        "categorical": diagram(calibration["categorical_bins"]),
+        "decomposition": parts,
+    }

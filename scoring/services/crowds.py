@@ -1,0 +1,39 @@
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.utils import timezone
+
+from markets.models import Question
+from markets.moments import from_microseconds, to_microseconds
+from markets.services.bulk import read_log
+from scoring.conversion import core_forecasts, core_question
+from scoring.core.figures import Json
+from scoring.core.frames import last_counted_moment, with_openings
+from scoring.core.history import crowd_history
+from scoring.core.inputs import UNTIMED, Roster
+from scoring.presenting.history import history_chart
+from scoring.services.snapshot import unranked_in
+
+
+@dataclass(frozen=True)
+class Crowd:
+    latest: list[float]
+    chart: Json | None
+    start: datetime
+    end: datetime
+
+
+def crowd_on(question: Question) -> Crowd | None:
+    """As the primary board counts it. The caller has checked that the question is unsealed."""
+    tournament = question.tournament
+    forecasts = core_forecasts(read_log([question.pk]), [question.pk])
+    [core] = with_openings([core_question(question.terms, question.outcome, question.known_at)], forecasts)
+    end = min(last_counted_moment(core.closes_at, core.known_at), to_microseconds(timezone.now()))
+    start = end if core.opens_at is None else min(core.opens_at, end)
+    roster = Roster(unranked_in(tournament), tournament.boards.get(is_primary=True).reference_id)
+    spans = crowd_history(core, forecasts, roster.outsiders, start, end)
+    if not len(spans.begin):
+        return None
+    has_history = start < end and (forecasts.time != UNTIMED).any()
+    chart = history_chart(question.terms, question.outcome, spans, forecasts, start, end) if has_history else None
+    return Crowd(spans.values[-1].tolist(), chart, from_microseconds(start), from_microseconds(end + 1))

@@ -1,0 +1,57 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.harness.instance import Instance
+from tests.harness.pages import assert_accessible, strict_page
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    with Instance(tmp_path_factory.mktemp("demo")) as instance:
+        instance.start("demo")
+        yield instance
+
+
+def test_a_reader_without_javascript(demo, browser):
+    with strict_page(browser, demo, java_script_enabled=False) as page:
+        page.goto("/")
+        page.get_by_role("link", name="The Brierton Cup").click()
+        expect(page.locator(".headline")).to_contain_text("leads")
+        expect(page.locator("small.up").first).to_be_visible()
+        page.get_by_label("Humans or bots").select_option("bots")
+        page.get_by_role("button", name="Filter").click()
+        expect(page.locator(".standings tbody tr:not(.reference)")).to_have_count(4)
+        page.get_by_label("Find a forecaster").fill("WREN")
+        page.keyboard.press("Enter")
+        page.get_by_role("link", name="bot-wren").click()
+        expect(page.get_by_role("img", name="Reliability diagram").first).to_be_visible()
+        page.get_by_role("link", name="Compare with someone").click()
+        page.get_by_label("Second forecaster").fill("noisy-wren")
+        page.get_by_role("button", name="Compare").click()
+        expect(page.locator(".headline")).to_contain_text("bot-wren beats noisy-wren")
+        page.locator("tbody a").first.click()
+        expect(page.get_by_role("img", name="The crowd over time")).to_be_visible()
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1200), ("dark", 360)])
+def test_the_public_pages_are_accessible_and_fit(demo, browser, scheme, width):
+    api, board = demo.client(), "/t/brierton/b/brier-window/"
+    entrant = api.current_board("brierton")["entries"][0]["entrant"]
+    keys = ["rain-5", "match-6", "catch-5", "rain-33"]
+    ids = [api.get(f"tournaments/brierton/questions/?key={key}").json()["results"][0]["id"] for key in keys]
+    paths = ["/", "/t/brierton/", "/t/brierton/questions/", "/t/brierton/rules/", "/accounts/login/", "/nowhere/"]
+    paths += [f"{board}{rest}" for rest in ("embed/", "crowd/", "versions/", "compare/?a=bot-wren&b=late-wren")]
+    paths += [f"{board}f/{entrant}/", "/t/brierton/b/wis-window/", f"/t/brierton/b/wis-window/f/{entrant}/"]
+    with strict_page(browser, demo, color_scheme=scheme, viewport={"width": width, "height": 800}) as page:
+        for path in [*paths, *(f"/t/brierton/q/{each}/" for each in ids)]:
+            response = page.goto(path)
+            assert response.status == (404 if path == "/nowhere/" else 200)
+            assert "default-src 'none'" in response.headers["content-security-policy"]
+            assert "unsafe" not in response.headers["content-security-policy"]
+            assert_accessible(page)
+
+
+def test_the_api_browser_works_under_the_policy(demo, browser):
+    with strict_page(browser, demo) as page:
+        page.goto("/api/v1/docs/")
+        expect(page.get_by_text("/api/v1/journal/").first).to_be_visible()

@@ -1,0 +1,41 @@
+from django.apps import apps
+
+from accounts.services.bots import create_bot
+from accounts.services.tokens import issue_token
+from markets.services.journals import add_entry, journal_of
+from markets.services.notes import add_note
+from markets.services.resolutions import resolve
+from tests.harness.factories import account, ask, days, forecast, rescored, settle
+
+
+def everything_stored():
+    return str([list(model._default_manager.values()) for model in apps.get_models()])
+
+
+def test_download_then_delete(client, cup):
+    user, question = account("zelda", email="zelda@example.org"), ask(cup, opens_at=days(-1))
+    issue_token(user, "zelda's laptop")
+    add_note(forecast(user, question, 0.9, rationale="zelda thinks so"), "zelda adds")
+    forecast(create_bot(user, "zelda-one"), question, 0.7), forecast(create_bot(user, "zelda-two"), question, 0.1)
+    forecast("bob", question, 0.4, rationale="Bob's own words")
+    settle(question)
+    resolve(add_entry(user, "zelda gets the job", [0.5], "tomorrow").question, user, "no", "now", "zelda did not")
+    rescored(journal_of(user))
+    before = rescored(cup)
+    client.force_login(user)
+
+    download = client.get("/accounts/me/data.json").text
+    for text in ["zelda@example.org", "zelda's laptop", "zelda thinks so", "zelda adds", "gets the job", "zelda-two"]:
+        assert text in download
+    assert "Bob" not in download
+
+    assert "not your username" in client.post("/accounts/me/delete/", {"username": "oops"}).text
+    client.post("/accounts/me/delete/", {"username": "zelda"})
+    assert "zelda" not in everything_stored()
+    assert "Bob's own words" in everything_stored()
+    after = rescored(cup)
+    assert after["crowd"] == before["crowd"]
+    assert [entry | {"forecaster": ""} for entry in after["entries"]] == [
+        entry | {"forecaster": ""} for entry in before["entries"]
+    ]
+    assert after["entries"][0]["forecaster"].startswith("Forecaster ")
