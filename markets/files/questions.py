@@ -1,58 +1,129 @@
 """The table of questions, checked row by row."""
 
-from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from zoneinfo import ZoneInfo
+from typing import Any
 
-from markets.answers import read_outcome, status_of
+import polars as pl
+
+from markets.answers import NON_OUTCOMES, read_outcome, status_of
 from markets.errors import Refused
 from markets.files.dataset import QuestionRow
+from markets.files.dates import Dates
+from markets.files.keys import folded
+from markets.files.numbers import Numbers
+from markets.files.options import ReadOptions
 from markets.files.problems import Problems
-from markets.files.table import ROW, Table
-from markets.files.values import read_number, read_numbers, split_list
-from markets.moments import parse_iso, place
+from markets.files.table import BLANKS, ROW, Table
+from markets.lists import split_list
 from markets.terms import DEFAULT_QUANTILES, TEXT_LIMITS, Terms, check_terms
 
+TYPE_WORDS = {
+    "multiple choice": "categorical",
+    "multiple_choice": "categorical",
+    "range": "numeric",
+    "yes/no": "binary",
+}
+OUTCOME_WORDS = {
+    **dict.fromkeys(["y", "true", "t", "1", "1.0", "1,0", "1.00", "1,00"], "yes"),
+    **dict.fromkeys(["n", "false", "f", "0", "0.0", "0,0", "0.00", "0,00"], "no"),
+}
+NO_OUTCOME_WORDS = {
+    **dict.fromkeys(["ambiguous", "cancelled", "canceled", "void"], "annulled"),
+    **dict.fromkeys([*BLANKS, "pending", "open", "unresolved", "tbd"], ""),
+}
+# Not the weight: a dash there could mean 0 as well as the default, 1.
+VALUE_COLUMNS = ("type", "options", "quantiles", "scale", "opens_at", "closes_at", "known_at", "baseline")
 
-def read_questions(table: Table, zone: ZoneInfo, problems: Problems) -> dict[str, QuestionRow | None]:
-    """By key. A question with a problem is None, so that its forecasts raise no second complaint."""
-    table.require("question")
-    questions: dict[str, QuestionRow | None] = {}
-    for cells in table.frame.iter_rows(named=True):
-        key = cells["question"]
-        with problems.at(table, cells[ROW]):
-            if key in questions or not key:
-                raise Refused("question", f"'{key}' appears twice." if key else "This is empty.")
-            questions[key] = None
-            questions[key] = _question(defaultdict(str, cells, key=key), zone)
-    return questions
 
+@dataclass(frozen=True)
+class QuestionReader:
+    """`known` are the questions already in the tournament, whose terms stand wherever a cell is empty."""
 
-def _question(cells: dict[str, str], zone: ZoneInfo) -> QuestionRow:
-    def moment(field: str, deadline: datetime | None = None) -> datetime | None:
-        return place(parse_iso(cells[field], field), field, zone, deadline) if cells[field] else None
+    numbers: Numbers
+    dates: Dates
+    known: Mapping[str, QuestionRow]
 
-    kind = cells["type"].lower() or "binary"
-    texts = {name: cells[name] for name in TEXT_LIMITS} | {"title": cells["title"] or cells["key"]}
-    terms = Terms(
-        **texts,
-        type=kind,
-        options=split_list(cells["options"]),
-        quantiles=read_numbers(cells["quantiles"], "quantiles") or (DEFAULT_QUANTILES if kind == "numeric" else ()),
-        scale=read_number(cells["scale"], "scale") if cells["scale"] else None,
-        opens_at=moment("opens_at"),
-        closes_at=moment("closes_at"),
-        baseline=read_numbers(cells["baseline"], "baseline"),
-        weight=read_number(cells["weight"] or "1", "weight"),
-        tags=split_list(cells["tags"]),
-    )
-    check_terms(terms)
-    outcome = cells["outcome"] and read_outcome(terms, cells["outcome"])
-    if status_of(outcome) != "resolved":
-        return QuestionRow(terms, outcome)
-    known_at, now = moment("known_at", terms.closes_at), datetime.now(UTC)
-    if known_at and known_at > now:
-        raise Refused("known_at", "An outcome cannot become known in the future.")
-    if known_at is None and terms.closes_at and terms.closes_at > now:
-        raise Refused("known_at", "This question has an outcome but has not closed. Say when it became known.")
-    return QuestionRow(terms, outcome, known_at)
+    def read(self, table: Table, options: ReadOptions, problems: Problems) -> dict[str, QuestionRow | None]:
+        """By key. A question with a problem is None, so that its forecasts raise no second complaint."""
+        table.require("question")
+        rows = [
+            {
+                name: text
+                for name, text in cells.items()
+                if text and (name not in VALUE_COLUMNS or text.lower() not in BLANKS)
+            }
+            for cells in table.frame.iter_rows(named=True)
+        ]
+        in_percent = "baseline" in table and self.numbers.are_percent(
+            table,
+            table.frame.filter(pl.Series([self._type(cells) != "numeric" for cells in rows], dtype=pl.Boolean)),
+            "baseline",
+            options,
+        )
+        questions: dict[str, QuestionRow | None] = {}
+        for cells in rows:
+            key = cells.get("question", "")
+            with problems.at(table, cells[ROW]):
+                if key in questions or not key:
+                    raise Refused("question", f"'{key}' appears twice." if key else "This is empty.")
+                questions[key] = None
+                questions[key] = self._settled(self._terms(key, cells, in_percent), cells)
+        return questions
+
+    def _type(self, cells: dict[str, str]) -> str:
+        if "type" in cells:
+            word = folded(cells["type"]).rstrip(".")
+            return TYPE_WORDS.get(word, word)
+        if earlier := self.known.get(cells.get("question", "")):
+            return earlier.terms.type
+        return "categorical" if "options" in cells else "numeric" if "quantiles" in cells else "binary"
+
+    def _terms(self, key: str, cells: dict[str, str], in_percent: bool) -> Terms:
+        kind = self._type(cells)
+        given: dict[str, Any] = {name: cells[name] for name in TEXT_LIMITS if name in cells}
+        for name, text in cells.items():
+            if name in ("options", "tags"):
+                given[name] = split_list(text)
+            elif name in ("scale", "weight"):
+                given[name] = self.numbers.number(text, name)
+            elif name in ("opens_at", "closes_at"):
+                given[name] = self.dates.moment(text, name)
+            elif name == "baseline" and kind == "numeric":
+                given[name] = self.numbers.numbers(text, name)
+            elif name in ("baseline", "quantiles"):
+                given[name] = self.numbers.probabilities(text, name, in_percent and name == "baseline")
+        if key in self.known:
+            terms = replace(self.known[key].terms, type=kind, **given)
+        else:
+            defaults: dict[str, Any] = {"title": key, "quantiles": DEFAULT_QUANTILES if kind == "numeric" else ()}
+            terms = Terms(key, type=kind, **defaults | given)
+        check_terms(terms)
+        return terms
+
+    def _settled(self, terms: Terms, cells: dict[str, str]) -> QuestionRow:
+        outcome = self._outcome(terms, cells.get("outcome", ""))
+        if status_of(outcome) != "resolved":
+            return QuestionRow(terms, outcome)
+        known_at = self.dates.moment(cells["known_at"], "known_at", terms.closes_at) if "known_at" in cells else None
+        now = datetime.now(UTC)
+        if known_at and known_at > now:
+            raise Refused("known_at", "An outcome cannot become known in the future.")
+        if known_at is None and terms.closes_at and terms.closes_at > now:
+            raise Refused("known_at", "This question has an outcome but has not closed. Say when it became known.")
+        return QuestionRow(terms, outcome, known_at)
+
+    def _outcome(self, terms: Terms, text: str) -> str:
+        if text in terms.options:
+            return text
+        word = folded(text)
+        for option in terms.options:
+            if folded(option) in (word, word.removesuffix(".")):
+                return option
+        word = word.removesuffix(".")
+        if word in NO_OUTCOME_WORDS or word in NON_OUTCOMES:
+            return NO_OUTCOME_WORDS.get(word, word)
+        if terms.type == "numeric":
+            return read_outcome(terms, str(self.numbers.number(text, "outcome")))
+        return read_outcome(terms, OUTCOME_WORDS.get(word, word) if terms.type == "binary" else text)

@@ -1,40 +1,56 @@
 """A file as columns of text, with the row numbers that a spreadsheet would show."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from markets.files.problems import InputError
 
 ROW = "#row"
+# What people and programs write for "nothing here", in lower case.
+BLANKS = ("", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "undefined", "-", "–", "—", "?", ".")
+
+
+def is_blank(column: str) -> pl.Expr:
+    return pl.col(column).str.to_lowercase().is_in(BLANKS)
 
 
 @dataclass(frozen=True)
 class Table:
-    """Empty cells are empty strings. `headers` gives the file's own name for a renamed column."""
+    """Empty cells are empty strings.
+
+    `form` says how the bytes were read. `headers` gives the file's own name for a renamed column.
+    If it `is_wide`, each forecaster had a column of their own.
+    """
 
     name: str
     frame: pl.DataFrame
+    form: str = ""
     headers: dict[str, str] = field(default_factory=dict)
+    is_wide: bool = False
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.frame.columns
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in self.frame.columns if name != ROW]
 
     def header_of(self, column: str) -> str:
         column = "question" if column == "key" else column
         return self.headers.get(column, column)
 
+    def having(self, frame: pl.DataFrame) -> "Table":
+        return replace(self, frame=frame)
+
+    def padded(self, *columns: str) -> "Table":
+        return self.having(self.frame.with_columns(pl.lit("").alias(name) for name in columns if name not in self))
+
     def require(self, *columns: str) -> None:
         for column in columns:
-            if column not in self.frame.columns:
-                found = ", ".join(name for name in self.frame.columns if name != ROW)
-                raise InputError(f"{self.name}, row 1: there is no column '{column}' among {found}.")
-
-
-def read_table(path: Path) -> Table:
-    try:
-        frame = pl.read_csv(path.read_bytes(), infer_schema=False)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
-    except pl.exceptions.PolarsError as error:
-        raise InputError(f"{path.name}: not readable as CSV: {str(error).splitlines()[0]}") from None
-    frame = frame.select(pl.all().fill_null("").str.strip_chars())
-    return Table(path.name, frame.with_row_index(ROW, offset=2))
+            if column not in self:
+                found = ", ".join(map(self.header_of, self.columns[:30]))
+                raise InputError(
+                    f"{self.name}: there is no '{column}' column among: {found}. "
+                    f"If it has another name, add --column {column}=NAME."
+                )

@@ -1,0 +1,87 @@
+"""Tables whose columns have their roles, into a checked dataset."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from markets.files import layouts
+from markets.files.dataset import Dataset, QuestionRow
+from markets.files.dates import Dates
+from markets.files.forecasts import read_forecasts
+from markets.files.headers import FORECAST_COLUMNS, QUESTION_COLUMNS
+from markets.files.keys import questions_within, respelled, with_short_keys
+from markets.files.numbers import Numbers
+from markets.files.options import ReadOptions
+from markets.files.problems import InputError, Problems
+from markets.files.questions import QuestionReader
+from markets.files.table import Table, is_blank
+from markets.files.tally import tally
+
+NUMBER_COLUMNS = ("forecast", "lower", "upper", "quantile", "baseline", "weight", "scale", "outcome")
+DATE_COLUMNS = ("submitted_at", "opens_at", "closes_at", "known_at")
+
+
+def assemble(
+    forecasts: Table,
+    questions: Table | None,
+    options: ReadOptions,
+    known: Mapping[str, QuestionRow],
+    exact: bool = False,
+) -> Dataset:
+    """`exact` is for files that this program wrote, whose names are taken as they are."""
+    problems, tables = Problems(), [forecasts, *([questions] if questions else [])]
+    numbers, dates = Numbers(_cells(tables, NUMBER_COLUMNS), options), Dates(_cells(tables, DATE_COLUMNS), options)
+    if questions is None and "outcome" not in forecasts and not known:
+        raise InputError(
+            f"{forecasts.name}: there is no outcome column. Give a file of questions with --questions FILE, "
+            "or name the column with --column outcome=NAME."
+        )
+    if not exact:
+        questions = questions and respelled(
+            with_short_keys(questions), "question", [*known, *questions.frame["question"]]
+        )
+        keys = [*known, *(questions.frame["question"] if questions else ())]
+        forecasts = respelled(respelled(with_short_keys(forecasts), "question", keys), "forecaster")
+    if "lower" in forecasts:
+        forecasts = layouts.with_ranges(forecasts, numbers, options.level, problems)
+    if "option" in forecasts or "quantile" in forecasts:
+        forecasts = layouts.with_parts_listed(forecasts, numbers, problems)
+
+    rows = QuestionReader(numbers, dates, known).read(_questions_of(forecasts, questions, problems), options, problems)
+    asked = forecasts.frame["question"].unique().to_list()
+    rows |= {key: known[key] for key in sorted(asked) if key in known and key not in rows}
+    stated = forecasts.padded(*FORECAST_COLUMNS)
+    stated = stated.having(stated.frame.filter(~is_blank("forecast")))
+    blanks = len(forecasts.frame) - len(stated.frame)
+    if "part" in stated:
+        parts = {
+            key: [*map(str.lower, row.terms.options), *(f"{level:.9f}" for level in row.terms.quantiles)]
+            for key, row in rows.items()
+            if row
+        }
+        stated = layouts.gather_parts(stated, parts, problems)
+    dataset = read_forecasts(stated, rows, numbers, dates, options, problems)
+    problems.raise_any()
+    if numbers.decimal == "comma":
+        dataset.notes.append("Commas were read as decimal marks.")
+    if dates.order:
+        dataset.notes.append(f"Dates were read {dates.order}.")
+    dataset.notes.extend(tally(dataset, blanks))
+    return dataset
+
+
+def _cells(tables: list[Table], columns: tuple[str, ...]) -> pl.Series:
+    found = [table.frame[column] for table in tables for column in columns if column in table]
+    return pl.concat([pl.Series([""]), *found])
+
+
+def _questions_of(forecasts: Table, questions: Table | None, problems: Problems) -> Table:
+    """The file of questions, if there is one, gains the columns that only the forecasts have."""
+    extra = [name for name in QUESTION_COLUMNS if name in forecasts and not (questions and name in questions)]
+    if questions and not extra:
+        return questions
+    within = questions_within(forecasts, extra, problems)
+    if questions is None:
+        return within
+    joined = questions.frame.join(within.frame.select("question", *extra), "question", "left", maintain_order="left")
+    return questions.having(joined.fill_null(""))

@@ -1,0 +1,76 @@
+"""Dates and times as people type them. Whether the day or the month comes first is settled for the whole file."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, timezone
+
+import polars as pl
+
+from markets.errors import Refused
+from markets.files.options import ReadOptions
+from markets.moments import parse_iso, place
+
+DAY_AND_MONTH = r"(?:^|[^0-9:./-])([0-9]{1,2})[./-] ?([0-9]{1,2})[./-] ?([0-9]{4}|[0-9]{2})\b"
+SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
+# Parsing twice, with different defaults, shows which parts the text left out.
+DEFAULTS = (datetime.fromisoformat("2001-01-01T00:00"), datetime.fromisoformat("2004-03-02T01:00"))
+
+
+class Dates:
+    def __init__(self, cells: pl.Series, options: ReadOptions) -> None:
+        """`cells` are all those that hold dates."""
+        self.zone, self.order = options.zone, options.dates
+        if self.order is None:
+            unusual = cells.filter(~cells.str.contains("^([0-9]{4}-|$)"))
+            parts = unusual.str.extract_groups(DAY_AND_MONTH).struct.unnest().cast(pl.Int32)
+            shown = [name for name, column in (("day-first", "1"), ("month-first", "2")) if (parts[column] > 12).any()]
+            self.order = shown[0] if len(shown) == 1 else None
+
+    def moment(self, text: str, field: str, deadline: datetime | None = None) -> datetime:
+        try:
+            written = parse_iso(text, field) if re.match("[0-9]{4}-|[0-9]{8}(T|$)", text) else None
+        except Refused:
+            written = None
+        return place(written or self._read(unicodedata.normalize("NFKC", text), field), field, self.zone, deadline)
+
+    def _read(self, text: str, field: str) -> date | datetime:
+        from dateutil import parser
+
+        if re.fullmatch(r"[0-9]{9,10}(\.[0-9]+)?|[0-9]{13}", text):
+            return datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
+        if re.fullmatch(r"[2-6][0-9]{4}([.,][0-9]+)?", text):
+            serial = SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
+            return serial.date() if text.isdigit() else serial
+        day_first = self._is_day_first(text, field)
+        # dateutil reads UTC+2 the POSIX way round, as two hours behind.
+        prepared = re.sub(r"(?:UTC|GMT)(?=[+-])| \(.*\)$", "", text)
+        with suppress(ValueError, OverflowError):
+            one, two = (
+                parser.parse(prepared, default=default, dayfirst=day_first, tzinfos=_offset) for default in DEFAULTS
+            )
+            if one.date() == two.date():
+                return one if one.hour == two.hour else one.date()
+        raise Refused(field, f"'{text}' is not a whole date or time. Write it like 2027-03-01 or 2027-03-01T14:30:00Z.")
+
+    def _is_day_first(self, text: str, field: str) -> bool:
+        parts = re.search(DAY_AND_MONTH, text)
+        if not parts:
+            return False
+        first, second = int(parts[1]), int(parts[2])
+        if len(parts[3]) == 2 and "-" in parts[0]:
+            raise Refused(field, f"In '{text}', the year could be first or last. Write it with four digits.")
+        if self.order is None and first != second:
+            raise Refused(
+                field, f"'{text}' could be day-first or month-first. Add --dates day-first or --dates month-first."
+            )
+        if (second if self.order == "day-first" else first) > 12:
+            raise Refused(field, f"'{text}' is not a {self.order or 'valid'} date.")
+        return self.order == "day-first"
+
+
+def _offset(name: str | None, seconds: int | None) -> timezone | None:
+    """An abbreviation such as CST names several zones, so only an offset will do."""
+    if name and seconds is None:
+        raise ValueError(name)
+    return None if seconds is None else timezone(timedelta(seconds=seconds))

@@ -1,0 +1,67 @@
+"""CSV and its relatives."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+import polars as pl
+
+from markets.files.grids import HEADER_WITHIN, find_header, frame_of, table_of
+from markets.files.headers import header_score
+from markets.files.options import ReadOptions
+from markets.files.problems import InputError
+from markets.files.table import Table
+
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+SAMPLE = 2**20
+
+csv.field_size_limit(SAMPLE)
+
+
+def read_delimited(name: str, text: str, encoding: str, options: ReadOptions) -> Table:
+    def sample(separator: str) -> list[list[str]]:
+        return list(islice(_reader(text[:SAMPLE], separator, strict=False), HEADER_WITHIN))
+
+    def fit(separator: str) -> tuple[int, int]:
+        return max(((header_score(row, options), len(row)) for row in sample(separator)), default=(0, 0))
+
+    separator = max(SEPARATORS, key=fit)
+    top = sample(separator)
+    place = find_header(name, top, options)
+    # One column more than the header has, to catch cells that spill over.
+    width = len(top[place]) + 1
+    frame = frame_of(name, _rows(name, text, separator), width) if '"' in text else _split(text, separator, width)
+    return table_of(name, frame, place, f"{encoding} text, separated by {SEPARATORS[separator]}")
+
+
+def read_exact(name: str, data: bytes) -> Table:
+    """A file that this program wrote: every cell is taken as it is."""
+    rows = _rows(name, data.decode(errors="replace"), ",", tidy=False) or [[]]
+    return table_of(name, frame_of(name, rows, len(rows[0]) + 1), 0, "", tidy=False)
+
+
+def _reader(text: str, separator: str, strict: bool = True, tidy: bool = True) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=tidy, strict=strict)
+
+
+def _rows(name: str, text: str, separator: str, tidy: bool = True) -> list[list[str]]:
+    if tidy:
+        text = re.sub(f'(?<=[^"{separator}\r\n])" +(?=[{separator}\r\n]|$)', '"', text)
+    rows: list[list[str]] = []
+    try:
+        rows.extend(_reader(text, separator, tidy=tidy))
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, row {len(rows) + 1}: a quotation mark opens a cell here and is not closed at its end ({error})."
+        ) from None
+    return rows
+
+
+def _split(text: str, separator: str, width: int) -> pl.DataFrame:
+    """With no quotation mark in the file, every separator and line end is just that, and splitting is fast."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    cells = pl.Series([text]).str.split("\n").explode(empty_as_null=True).str.splitn(separator, width).struct.unnest()
+    return cells.with_columns(pl.nth(width - 1).str.replace_all(separator, "", literal=True))

@@ -1,0 +1,44 @@
+"""Fatebook's two exports, personal and tournament: a row per forecast, with no ids."""
+
+import polars as pl
+
+from markets.files.table import ROW, Table, is_blank
+
+SIGNATURE = "Forecast (scale = 0-1)"
+HEADERS = {
+    "question": "Question title",
+    "forecaster": "Forecast created by",
+    "forecast": SIGNATURE,
+    "submitted_at": "Forecast created at",
+    "closes_at": "Question resolve by",
+    "outcome": "Resolution",
+    "known_at": "Resolved at",
+    "rationale": "Question notes",
+}
+OPTION, CREATED, CREATOR, TAGS = "Multiple choice option", "Question created at", "Question created by", "Question tags"
+LAYOUT = "a Fatebook export, in which each option of a multiple-choice question is a yes-or-no question of one group"
+
+
+def from_fatebook(table: Table) -> Table:
+    """Fatebook's options need not exclude each other, and are forecast one by one, so they stay separate."""
+    table.require(*HEADERS.values(), CREATED, CREATOR)
+    title, created = pl.col(HEADERS["question"]), pl.col(CREATED)
+    # The first question with a wording keeps it as its key, so that a later export has the same keys.
+    key = pl.when(created == created.min().over(title)).then(title).otherwise(pl.format("{} ({})", title, created))
+    has_option = ~pl.col(OPTION).is_in(["", "null", "undefined"])
+    due = pl.col(HEADERS["closes_at"])
+    # Fatebook takes forecasts on a question that is already overdue. Such a question gets no horizon.
+    is_overdue = (_clock(due) <= _clock(pl.col(HEADERS["submitted_at"])).min().over(title, created)).fill_null(False)
+    is_own = (pl.col(HEADERS["forecaster"]) == pl.col(CREATOR)) & ~is_blank(HEADERS["rationale"])
+    columns = {role: pl.col(header) for role, header in HEADERS.items()} | {
+        "question": pl.when(has_option).then(pl.format("{}: {}", key, OPTION)).otherwise(key),
+        "group": pl.when(has_option).then(key.str.head(200)).otherwise(pl.lit("")),
+        "closes_at": pl.when(is_overdue).then(pl.lit("")).otherwise(due),
+        "rationale": pl.when(is_own).then(HEADERS["rationale"]).otherwise(pl.lit("")),
+        "tags": pl.col(TAGS).str.replace_all("; ", "|", literal=True),
+    }
+    return Table(table.name, table.padded(OPTION, TAGS).frame.select(ROW, **columns), table.form, HEADERS)
+
+
+def _clock(text: pl.Expr) -> pl.Expr:
+    return text.str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False)

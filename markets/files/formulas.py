@@ -1,0 +1,17 @@
+"""Keeps users' text from running as a spreadsheet formula, in a way that reading undoes exactly."""
+
+import re
+
+import polars as pl
+
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
+PLAIN_NUMBER = re.compile(r"-[0-9.]+(e[+-]?[0-9]+)?")
+
+
+def neutralise(cell: object) -> object:
+    dangerous = isinstance(cell, str) and FORMULA.match(cell) and not PLAIN_NUMBER.fullmatch(cell)
+    return f"'{cell}" if dangerous else cell
+
+
+def restored(column: pl.Expr) -> pl.Expr:
+    return column.str.replace(f"^'({FORMULA.pattern})", "$1")

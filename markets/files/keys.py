@@ -1,0 +1,62 @@
+"""Matches questions and forecasters across rows and files, whatever their letter case."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterable
+
+import polars as pl
+
+from markets.files.headers import QUESTION_COLUMNS
+from markets.files.problems import Problems
+from markets.files.table import ROW, Table, is_blank
+from markets.terms import TEXT_LIMITS
+
+TYPOGRAPHY = str.maketrans("’‘“”–—", "''\"\"--")
+
+
+def folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().translate(TYPOGRAPHY).split())
+
+
+def respelled(table: Table, column: str, established: Iterable[str] = ()) -> Table:
+    """Names that differ only in case, spacing or a full stop take the established spelling, or else their first."""
+    exact = set(established)
+    spellings = {folded(name).removesuffix("."): name for name in sorted(exact)}
+    changes = {
+        name: spelling
+        for name in table.frame[column].unique(maintain_order=True)
+        if name not in exact and (spelling := spellings.setdefault(folded(name).removesuffix("."), name)) != name
+    }
+    return table.having(table.frame.with_columns(pl.col(column).replace(changes))) if changes else table
+
+
+def with_short_keys(table: Table) -> Table:
+    """A wording too long to be a key becomes the title, and a hash keeps the key unique."""
+    limit = TEXT_LIMITS["key"]
+    is_long = pl.col("question").str.len_chars() > limit
+    long = table.frame.filter(is_long)["question"].unique()
+    if not len(long):
+        return table
+    keys = {text: f"{text[: limit - 10]}… {hashlib.sha256(text.encode()).hexdigest()[:8]}" for text in long}
+    title = pl.when(is_long & (pl.col("title") == "")).then("question").otherwise("title")
+    return table.having(table.padded("title").frame.with_columns(pl.col("question").replace(keys), title=title))
+
+
+def questions_within(table: Table, columns: list[str], problems: Problems) -> Table:
+    """One row per question, from columns that each of its forecasts may repeat but not contradict."""
+    frame = table.frame.filter(pl.col("question") != "")
+    questions = frame.select(ROW, "question").unique("question", keep="first", maintain_order=True)
+    for column in columns:
+        assert column in QUESTION_COLUMNS
+        stated = frame.select(ROW, "question", column).unique(["question", column], keep="first", maintain_order=True)
+        # An option may be called "None", so a blank word is kept as a last resort.
+        stated = stated.filter(pl.col(column) != "").sort(is_blank(column), maintain_order=True)
+        first = stated.unique("question", keep="first", maintain_order=True)
+        differing = stated.join(first, on="question").filter(
+            ~is_blank(column), pl.col(column).str.to_lowercase() != pl.col(f"{column}_right").str.to_lowercase()
+        )
+        for row, _, text, earlier_row, earlier in differing.iter_rows():
+            message = f"'{text}' contradicts '{earlier}' in row {earlier_row}, which is about the same question."
+            problems.add(table, row, column, message)
+        questions = questions.join(first.drop(ROW), on="question", how="left", maintain_order="left")
+    return table.having(questions.fill_null(""))
