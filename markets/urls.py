@@ -17,5 +17,6 @@ urlpatterns = [
     path("journal/<int:pk>/resolve/", journal.resolve_entry, name="resolve_entry"),
     path("journal/<int:pk>/note/", journal.note_entry, name="note_entry"),
     path("accounts/me/data.json", personal_data.download, name="download_data"),
+    path("accounts/me/receipts/<int:pk>/", personal_data.receipt, name="receipt"),
     path("accounts/me/delete/", personal_data.delete, name="delete_account"),
 ]

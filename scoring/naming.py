@@ -2,19 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
 
+from markets.files.dataset import Forecaster
 from scoring.core.figures import Json
 from scoring.core.standings import TIE_DECIMALS
 
 
-class Person(NamedTuple):
-    name: str
-    kind: str = "imported"
-    disqualification: str = ""
-
-
-def with_names(standings: Json, people: Mapping[int, Person]) -> Json:
+def with_names(standings: Json, people: Mapping[int, Forecaster]) -> Json:
     entries = [_named(entry, people[entry["entrant"]]) for entry in standings["entries"]]
     reference = standings["rules"]["reference"]
     return standings | {
@@ -23,7 +17,7 @@ def with_names(standings: Json, people: Mapping[int, Person]) -> Json:
     }
 
 
-def _named(entry: Json, person: Person) -> Json:
+def _named(entry: Json, person: Forecaster) -> Json:
     named = {"forecaster": person.name, "kind": person.kind} | entry
     if entry["unranked"] == "disqualified":
         named["disqualification"] = person.disqualification

@@ -14,7 +14,7 @@ from scoring.core.inputs import Roster
 from scoring.core.ledger import Ledger
 from scoring.core.rules import Rules
 from scoring.core.standings import build_standings
-from scoring.naming import Person, with_names
+from scoring.naming import with_names
 
 
 def rules_for(dataset: Dataset, chosen: dict[str, Any]) -> Rules:
@@ -30,22 +30,24 @@ def rules_for(dataset: Dataset, chosen: dict[str, Any]) -> Rules:
 def find_forecaster(dataset: Dataset, name: str | None) -> int | None:
     if name is None:
         return None
-    if name not in dataset.forecasters:
+    names = [person.name for person in dataset.forecasters]
+    if name not in names:
         raise Refused("reference", f"There is no forecaster '{name}' in the forecasts.")
-    return dataset.forecasters.index(name)
+    return names.index(name)
 
 
 class OfflineBoard:
     def __init__(self, dataset: Dataset, rules: Rules, reference: str | None, crowd_bins: Sequence[str] = ()) -> None:
-        if rules.numeric:
+        if rules.numeric and dataset.tournament is None:
             check_units(row.terms for row in dataset.questions)
-        self.rules, self._roster = rules, Roster(reference=find_forecaster(dataset, reference))
+        unranked = {place: person.unranked for place, person in enumerate(dataset.forecasters) if person.unranked}
+        self.rules, self._roster = rules, Roster(unranked, find_forecaster(dataset, reference))
         self._forecasts = core_forecasts(dataset.log)
-        questions = [core_question(row.terms, row.outcome, row.known_at) for row in dataset.questions]
+        questions = [core_question(row.terms, row.outcome, row.known_at, row.extensions) for row in dataset.questions]
         self._questions = with_openings(questions, self._forecasts)
         results = Batch(self._questions, self._forecasts).score(rules, self._roster)
         standings = build_standings(self._questions, results, rules, self._roster, crowd_bins)
-        self.standings = with_names(standings, dict(enumerate(map(Person, dataset.forecasters))))
+        self.standings = with_names(standings, dict(enumerate(dataset.forecasters)))
 
     @cached_property
     def ledger(self) -> Ledger:

@@ -1,9 +1,9 @@
 """A board as CSV."""
 
+import csv
 from typing import IO, Any
 
-from defusedcsv import csv
-
+from markets.files.formulas import neutralise
 from scoring.core.figures import Json
 from scoring.core.rules import Rules
 
@@ -22,4 +22,4 @@ def write_entries(board: Json, file: IO[str] | Any) -> None:
         cells = entry | {"baseline_score": board["baseline"]["score"]}
         cells["interval_low"], cells["interval_high"] = entry["interval"] or (None, None)
         cells["rank_best"], cells["rank_worst"] = entry["rank_range"] or (None, None)
-        writer.writerow([cells[column] for column in columns])
+        writer.writerow([neutralise(cells[column]) for column in columns])

@@ -9,6 +9,7 @@ urlpatterns = [
     path("t/<slug:slug>/", leaderboard.leaderboard, name="leaderboard"),
     path("t/<slug:slug>/rules/", rules.rules, name="rules"),
     path("t/<slug:slug>/q/<int:pk>/", question.question_page, name="question"),
+    path("t/<slug:slug>/audit.zip", downloads.bundle, name="bundle"),
     path(BOARD, leaderboard.leaderboard, name="board"),
     path(f"{BOARD}embed/", leaderboard.embed, name="embed"),
     path(f"{BOARD}versions/", leaderboard.versions, name="versions"),

@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 
 from brierboard.cli import main
 from markets import triggers
+from markets.services.receipts import instance_signer
 from markets.services.tournaments import create_tournament
 from tests.harness.factories import account
 from tests.harness.instance import instance_in
@@ -24,7 +25,6 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-pytest.register_assert_rewrite("tests.harness.samples")
 
 CHROMIUM_NAMES = ["chromium", "chromium-browser", "google-chrome"]
 
@@ -40,6 +40,7 @@ def pytest_runtest_makereport():
 @pytest.fixture(autouse=True)
 def _fresh_memory():
     caches["memory"].clear()
+    instance_signer.cache_clear()
 
 
 @pytest.fixture

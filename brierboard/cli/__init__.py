@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from brierboard.cli import files, server
+from brierboard.cli import audit, files, server
 from markets.errors import Refused
 from markets.files.problems import InputError
 from scoring.core.rules import RuleError
@@ -21,6 +21,8 @@ app.command()(server.demo)
 app.command()(files.score)
 app.command("import")(files.import_files)
 app.command()(server.token)
+app.command()(audit.export)
+app.command()(audit.verify)
 app.command(add_help_option=False, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
     server.manage
 )

@@ -3,12 +3,14 @@
 import json
 import sys
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 from typer import Context, Option
 
 from brierboard.cli import options
 from brierboard.cli.bootstrap import start_django
+from brierboard.cli.output import write_file
 from markets.errors import Refused
 
 
@@ -32,23 +34,30 @@ def score(
     clip: options.Clip = None,
     level: options.Level = None,
     bins: options.Bins = None,
-    timezone: options.Timezone = "UTC",
+    timezone: options.Timezone = None,
+    column: options.Column = None,
+    probabilities: options.Probabilities = None,
+    dates: options.Dates = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
     output: Annotated[Format, Option("--format")] = Format.table,
     calibration: Annotated[bool, Option("--calibration", help="Add calibration to each entry.")] = False,
     report: Annotated[str | None, Option(metavar="NAME", help="Add this entrant's slices and accounting.")] = None,
     compare: Annotated[tuple[str, str] | None, Option(metavar="NAME NAME", help="Add a head to head.")] = None,
+    html: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the board and report cards as a page.")
+    ] = None,
 ) -> None:
     """Print a board from files, with no database or server."""
     if output == Format.csv and (calibration or report or compare):
         raise Refused(None, "CSV holds only the entries. Use --format json with --calibration, --report or --compare.")
-    from markets.files.reader import read_dataset
-    from markets.moments import zone_named
     from scoring.offline import OfflineBoard, rules_for
     from scoring.reports import comparison, entry_named, report_card, with_calibration
     from scoring.spreadsheet import write_entries
     from scoring.terminal import print_board, print_notes
 
-    dataset = read_dataset(forecasts, questions, zone_named(timezone))
+    dataset = options.read_input(context.params)
     rules = rules_for(dataset, options.chosen_rules(context.params))
     scored = OfflineBoard(dataset, rules, reference, [rules.bins] if calibration else [])
     board = with_calibration(scored.standings, scored.ledger if calibration else None, rules.bins)
@@ -57,6 +66,10 @@ def score(
     if compare:
         first, second = (entry_named(board, name, "compare") for name in compare)
         board["comparison"] = comparison(first, second, scored.ledger)
+    if html:
+        from brierboard.standalone import standalone_page
+
+        write_file(html, standalone_page(scored, dataset).encode())
     if output == Format.json:
         print(json.dumps(board | {"notes": dataset.notes}, indent=2, allow_nan=False))
     elif output == Format.csv:
@@ -70,7 +83,11 @@ def score(
 def import_files(
     context: Context,
     forecasts: options.Forecasts,
-    tournament: Annotated[str, Option(metavar="SLUG", help="The tournament to make.")],
+    tournament: Annotated[str | None, Option(metavar="SLUG", help="The tournament to make or add to.")] = None,
+    journal: Annotated[
+        str | None, Option(metavar="USERNAME", help="Import into this account's journal instead.")
+    ] = None,
+    link_accounts: Annotated[bool, Option("--link-accounts", help="Write into accounts of the same names.")] = False,
     questions: options.Questions = None,
     public: Annotated[bool, Option("--public", help="Let anyone read it.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Check everything and store nothing.")] = False,
@@ -84,22 +101,34 @@ def import_files(
     clip: options.Clip = None,
     level: options.Level = None,
     bins: options.Bins = None,
-    timezone: options.Timezone = "UTC",
+    timezone: options.Timezone = None,
+    column: options.Column = None,
+    probabilities: options.Probabilities = None,
+    dates: options.Dates = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
 ) -> None:
     """Load files into a tournament. The rules given make its primary board."""
-    from markets.files.reader import read_dataset
-    from markets.moments import zone_named
-    from scoring.offline import rules_for
+    if (tournament is None) == (journal is None):
+        raise Refused(None, "Give either --tournament SLUG or --journal USERNAME.")
+    start_django()
+    from markets.models import Tournament
+    from markets.services.imports import known_questions
+    from markets.services.journals import journal_of
+    from markets.services.participants import find_user
+    from scoring.services.importing import ImportPlan, import_dataset
     from scoring.terminal import print_notes
 
-    dataset = read_dataset(forecasts, questions, zone_named(timezone))
-    rules = rules_for(dataset, options.chosen_rules(context.params))
-    start_django()
-    from scoring.services.importing import import_dataset
+    def progress(line: str) -> None:
+        print_notes([line], sys.stderr)
 
-    import_dataset(dataset, tournament, rules, reference, public, timezone, dry_run)
-    print_notes(dataset.notes, sys.stdout)
-    print(
-        f"{'Would import' if dry_run else 'Imported'} {len(dataset.questions):,} questions and "
-        f"{len(dataset.log):,} forecasts into /t/{tournament}/ ({'public' if public else 'private'})."
+    owner = find_user(journal) if journal else None
+    target = journal_of(owner) if owner else Tournament.objects.filter(slug=tournament).first()
+    progress(f"Reading {forecasts.name}")
+    dataset = options.read_input(context.params, target.timezone if target else "UTC", known_questions(target))
+    rules = options.chosen_rules(context.params)
+    plan = ImportPlan(
+        tournament or "", owner, None, public, timezone or "UTC", rules, reference, link_accounts, dry_run
     )
+    print_notes([*dataset.notes, *import_dataset(dataset, plan, progress)], sys.stdout)

@@ -1,15 +1,24 @@
 """The options that `score` and `import` share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from scoring.core.rules import RuleError
+from scoring.core.rules import RuleError, Rules
+
+if TYPE_CHECKING:
+    from markets.files.dataset import Dataset
 
 Forecasts = Annotated[Path, Argument(metavar="FORECASTS", help="The file of forecasts.")]
 Questions = Annotated[Path | None, Option(help="The file of questions and outcomes.")]
-Timezone = Annotated[str, Option(help="For times written without a zone.")]
+Timezone = Annotated[str | None, Option(help="For times without a zone. The tournament's, or else UTC.")]
+Column = Annotated[list[str] | None, Option(metavar="ROLE=HEADER", help="Name a column. Can be repeated.")]
+Probabilities = Annotated[str | None, Option(help="percent or fraction, if the file leaves that open.")]
+Dates = Annotated[str | None, Option(help="day-first or month-first, if the file leaves that open.")]
+Decimal = Annotated[str | None, Option(help="point or comma, if the file leaves that open.")]
+Encoding = Annotated[str | None, Option(help="Such as cp1250, if names come out wrong.")]
+Sheet = Annotated[str | None, Option(help="The workbook's sheet of forecasts.")]
 Metric = Annotated[str | None, Option(help="brier (the default), log, interval or wis.")]
 Horizon = Annotated[str | None, Option(help="window (the default), close, open, close-7d, open+24h ...")]
 Missing = Annotated[str | None, Option(help="baseline (the default), common or adjusted.")]
@@ -32,3 +41,21 @@ def chosen_rules(parameters: dict[str, Any]) -> dict[str, Any]:
         except ValueError:
             raise RuleError("clip", f"'{chosen['clip']}' is neither a number nor none.") from None
     return chosen
+
+
+def read_input(parameters: dict[str, Any], zone: str = "UTC", known: Any = None) -> "Dataset":
+    from markets.files.options import CHOICES, ReadOptions
+    from markets.files.reader import read_dataset
+    from markets.files.sources import Source
+    from markets.moments import zone_named
+
+    for name, allowed in CHOICES.items():
+        if parameters[name] not in (None, *allowed):
+            raise RuleError(name, f"'{parameters[name]}' is not {' or '.join(allowed)}.")
+    settled = {name: parameters[name] for name in (*CHOICES, "encoding", "sheet")}
+    level = Rules(**chosen_rules(parameters)).level
+    options = ReadOptions(
+        zone_named(parameters["timezone"] or zone), tuple(parameters["column"] or ()), level=level, **settled
+    )
+    questions = Source.at(Path(parameters["questions"])) if parameters["questions"] else None
+    return read_dataset(Source.at(Path(parameters["forecasts"])), questions, options, known)

@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 
 from brierboard.demo.questions import WINDOW, Simulated
-from markets.files.dataset import Dataset
+from markets.files.dataset import Dataset, Forecaster
 from markets.log import Log
 from markets.moments import to_microseconds
 
@@ -58,7 +58,8 @@ def simulate_forecasts(random: np.random.Generator, questions: list[Simulated], 
     columns = map(np.array, (places, numbers, times, [len(values) for values in stated]))
     log = Log.end_to_end(*columns, values=np.concatenate(stated))  # type: ignore[misc]
     rationales = {row: cast[number][1].rationale for row, number in enumerate(numbers)}
-    return Dataset([question.row for question in questions], [name for name, _ in cast], log, rationales)
+    people = [Forecaster(name, "bot" if habit.name == "bot" else "human") for name, habit in cast]
+    return Dataset([question.row for question in questions], people, log, rationales)
 
 
 def _submissions(random: np.random.Generator, habit: Habit, question: Simulated) -> Iterator[tuple[int, tuple]]:

@@ -8,8 +8,9 @@ from accounts.models import User
 from brierboard.demo.forecasters import simulate_forecasts
 from brierboard.demo.questions import simulate_questions
 from markets.files.dataset import Dataset, QuestionRow
-from markets.models import Participant, Tournament
-from markets.services.imports import add_forecasters, add_history
+from markets.models import Tournament
+from markets.services.imported_people import match_forecasters
+from markets.services.imports import add_history
 from markets.services.resolutions import resolve
 from markets.services.tournaments import create_tournament
 from scoring.services.rescoring import rescore
@@ -58,10 +59,7 @@ def _fill(tournament: Tournament, dataset: Dataset, admin: User) -> None:
     """The last few questions are resolved in a second round, so that the boards have an earlier version."""
     later = {row.terms.key: row for row in [row for row in dataset.questions if row.outcome][-RESOLVED_LATER:]}
     earlier = [QuestionRow(row.terms) if row.terms.key in later else row for row in dataset.questions]
-    add_history(tournament, replace(dataset, questions=earlier), add_forecasters(tournament, dataset))
-    simulated = tournament.participants.filter(user=None)
-    simulated.update(kind=Participant.Kind.HUMAN)
-    simulated.filter(name__startswith="bot-").update(kind=Participant.Kind.BOT)
+    add_history(tournament, replace(dataset, questions=earlier), match_forecasters(tournament, dataset.forecasters)[0])
     rescore(tournament.pk)
     for question in tournament.questions.filter(key__in=later):
         row = later[question.key]

@@ -12,12 +12,14 @@ from rest_framework.serializers import BaseSerializer
 from accounts.models import signed_in
 from markets.api.base import BatchView, QuestionView
 from markets.api.errors import items_named_if
+from markets.api.receipts import ReceiptShape
 from markets.api.schema import one_or_many
 from markets.api.serializers import ForecastSerializer, NotedForecastSerializer, NoteSerializer
 from markets.errors import Refused
 from markets.models import Forecast, Question
 from markets.services.forecasts import Submission, submit_forecasts
 from markets.services.notes import add_note
+from markets.services.receipts import receipts_for
 
 LONGEST_KEY = 255
 IDEMPOTENCY_KEY = OpenApiParameter(
@@ -25,6 +27,10 @@ IDEMPOTENCY_KEY = OpenApiParameter(
     location=OpenApiParameter.HEADER,
     description=f"Any text of up to {LONGEST_KEY} characters. A retry with the same key stores nothing new.",
 )
+
+
+class AcceptedForecastShape(ForecastSerializer):
+    receipt = ReceiptShape()
 
 
 class OwnForecastFilter(filters.FilterSet):
@@ -46,7 +52,7 @@ class OwnForecasts(BatchView, generics.ListAPIView):
 
     @extend_schema(
         request=one_or_many(ForecastSerializer),
-        responses={201: one_or_many(ForecastSerializer)},
+        responses={201: one_or_many(AcceptedForecastShape)},
         parameters=[IDEMPOTENCY_KEY],
     )
     def post(self, request: Request) -> Response:
@@ -58,7 +64,8 @@ class OwnForecasts(BatchView, generics.ListAPIView):
         submissions = [Submission(item["question_id"], item["stated"], item["shown_rationale"] or "") for item in items]
         with items_named_if(is_batch):
             forecasts = submit_forecasts(signed_in(request), submissions, key)
-        data = ForecastSerializer(forecasts, many=True).data
+        shown = ForecastSerializer(forecasts, many=True).data
+        data = [each | {"receipt": receipt} for each, receipt in zip(shown, receipts_for(forecasts), strict=True)]
         return Response(data if is_batch else data[0], status=201)
 
 

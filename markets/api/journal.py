@@ -5,9 +5,11 @@ from rest_framework.permissions import IsAuthenticated
 from accounts.models import signed_in
 from markets.answers import LONGEST_RATIONALE
 from markets.api.fields import KnownFieldsOnly, Moment, Values
+from markets.api.receipts import ReceiptShape
 from markets.api.serializers import NoteSerializer
 from markets.models import Forecast
 from markets.services.journals import add_entry, entries_of
+from markets.services.receipts import receipts_for
 
 
 class JournalEntrySerializer(KnownFieldsOnly):
@@ -26,6 +28,7 @@ class JournalEntrySerializer(KnownFieldsOnly):
     status = serializers.CharField(source="question.status", read_only=True)
     submitted_at = serializers.DateTimeField(read_only=True)
     notes = NoteSerializer(source="shown_notes", many=True, read_only=True)
+    receipt = ReceiptShape(read_only=True, required=False, help_text="Only on creation.")
 
 
 class Journal(generics.ListCreateAPIView):
@@ -50,3 +53,4 @@ class Journal(generics.ListCreateAPIView):
             unit=terms.get("unit", ""),
             zone=fields.get("timezone", ""),
         )
+        serializer.instance.receipt = receipts_for([serializer.instance])[0]  # type: ignore[attr-defined]

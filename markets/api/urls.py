@@ -1,6 +1,6 @@
 from django.urls import path
 
-from markets.api import forecasts, journal, questions, tournaments
+from markets.api import forecasts, journal, questions, receipts, tournaments
 
 urlpatterns = [
     path("tournaments/", tournaments.Tournaments.as_view()),
@@ -13,5 +13,7 @@ urlpatterns = [
     path("questions/<int:id>/forecasts/", forecasts.QuestionForecasts.as_view()),
     path("forecasts/", forecasts.OwnForecasts.as_view()),
     path("forecasts/<int:id>/notes/", forecasts.Notes.as_view()),
+    path("forecasts/<int:id>/receipt/", receipts.OneReceipt.as_view()),
+    path("key/", receipts.Key.as_view()),
     path("journal/", journal.Journal.as_view()),
 ]

@@ -8,7 +8,7 @@ from django import forms
 
 from markets.answers import number_text
 from markets.errors import Refused
-from markets.files.values import read_numbers, split_list
+from markets.lists import split_list
 
 MOMENT_HELP = "Such as 2027-03-01, 2027-03-01 14:30 or tomorrow, in the tournament's time zone."
 
@@ -40,7 +40,4 @@ class NumbersField(LabelsField):
         return number_text(item)
 
     def clean(self, value: Any) -> list:
-        try:
-            return list(read_numbers("|".join(super().clean(value)), ""))
-        except Refused as refusal:
-            raise forms.ValidationError(refusal.message) from None
+        return [forms.FloatField().clean(part) for part in super().clean(value)]

@@ -1,5 +1,6 @@
 from markets.models.forecasts import Forecast, Note, Rationale, SubmissionKey
 from markets.models.history import Amendment, Resolution
+from markets.models.instance import SigningKey, Upload
 from markets.models.questions import Question
 from markets.models.tournaments import Participant, Tournament
 
@@ -11,6 +12,8 @@ __all__ = [
     "Question",
     "Rationale",
     "Resolution",
+    "SigningKey",
     "SubmissionKey",
     "Tournament",
+    "Upload",
 ]

@@ -96,6 +96,8 @@ class Participant(models.Model):
     tournament = models.ForeignKey(Tournament, models.CASCADE, related_name="participants")
     user = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="participations")
     name = models.CharField(max_length=LONGEST_NAME)
+    # Their name or id in imported files, by which a later import finds them.
+    imported_as = models.CharField(max_length=LONGEST_NAME, blank=True, editable=False)
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.HUMAN)
     is_organiser = models.BooleanField(
         "organiser",

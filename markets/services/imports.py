@@ -1,60 +1,150 @@
-"""A dataset into a tournament."""
+"""A dataset into a tournament, adding only what is not there yet. The caller holds the transaction."""
 
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
-from django.db import transaction
 from django.db.models import Max
 
+from markets.errors import Conflict
 from markets.files.dataset import Dataset, QuestionRow
-from markets.models import Forecast, Participant, Question, Rationale, Resolution, Tournament
-from markets.services.bulk import append_imported
-from markets.services.changes import freeze
-from markets.services.questions import check_baseline_given, store_questions
+from markets.log import Log
+from markets.models import Amendment, Forecast, Participant, Question, Rationale, Resolution, Tournament
+from markets.services.bulk import append_imported, read_log
+from markets.services.changes import freeze, lock_questions, record_change
+from markets.services.questions import check_baseline_given, store_questions, update_question
 from markets.services.resolutions import append_resolutions
 from markets.terms import TERM_NAMES
 
 FROM_FILE = "Given in the imported file."
+ROWS_PER_STEP = 250_000
+Progress = Callable[[str], None]
 
 
-def add_forecasters(tournament: Tournament, dataset: Dataset) -> list[Participant]:
-    """Imported forecasters have no account, so a file cannot speak in anyone's name."""
-    return Participant.objects.bulk_create(
-        Participant(tournament=tournament, name=name, kind=Participant.Kind.IMPORTED) for name in dataset.forecasters
+@dataclass(frozen=True)
+class Added:
+    questions: int
+    forecasts: int
+    outcomes: int
+
+
+def known_questions(tournament: Tournament | None) -> dict[str, QuestionRow]:
+    return {question.key: QuestionRow(question.terms) for question in tournament.questions.all()} if tournament else {}
+
+
+def add_history(
+    tournament: Tournament, dataset: Dataset, forecasters: list[Participant], progress: Progress = lambda _: None
+) -> Added:
+    stored = {question.key: question for question in lock_questions(tournament.questions.all())}
+    new = [_new_question(tournament, row) for row in dataset.questions if row.terms.key not in stored]
+    for row in dataset.questions:
+        if row.terms.key in stored:
+            stored[row.terms.key] = _brought_up_to_date(stored[row.terms.key], row)
+    earlier = [question.pk for question in stored.values()]
+    if new:
+        stored |= {question.key: question for question in store_questions(tournament, new)}
+    fresh = {question.key for question in new}
+    Amendment.objects.bulk_create(
+        Amendment(question=stored[row.terms.key], **each)
+        for row in dataset.questions
+        if row.terms.key in fresh
+        for each in row.amendments
     )
-
-
-@transaction.atomic
-def add_history(tournament: Tournament, dataset: Dataset, forecasters: list[Participant]) -> None:
-    questions = store_questions(tournament, [_question(tournament, row) for row in dataset.questions])
-    question_ids = np.array([question.pk for question in questions], dtype=np.int64)
-    forecaster_ids = np.array([forecaster.pk for forecaster in forecasters], dtype=np.int64)
-    log = dataset.log
-    newest = Forecast.objects.aggregate(id=Max("id", default=0))["id"]
-    append_imported(replace(log, question=question_ids[log.question], forecaster=forecaster_ids[log.forecaster]))
-    if dataset.rationales:
-        added = Forecast.objects.filter(question__tournament=tournament, id__gt=newest, is_imported=True)
-        ids = list(added.order_by("id").values_list("id", flat=True))
-        rationales = (Rationale(forecast_id=ids[row], text=text) for row, text in dataset.rationales.items())
-        Rationale.objects.bulk_create(rationales, batch_size=2000)
-    answered = [questions[place] for place in np.unique(log.question)]
-    Question.objects.filter(pk__in=[question.pk for question in answered]).update(has_imported_forecasts=True)
-    freeze(answered)
-    append_resolutions(
-        tournament.pk,
-        [
-            Resolution(question=question, outcome=row.outcome, known_at=row.known_at, evidence=FROM_FILE)
-            for question, row in zip(questions, dataset.questions, strict=True)
-            if row.outcome
-        ],
+    questions = [stored[row.terms.key] for row in dataset.questions]
+    log = replace(
+        dataset.log,
+        question=np.array([question.pk for question in questions], dtype=np.int64)[dataset.log.question],
+        forecaster=np.array([person.pk for person in forecasters], dtype=np.int64)[dataset.log.forecaster],
     )
+    log = _not_yet_stored(log, read_log(earlier))
+    _add_forecasts(tournament, log, dataset.rationales, progress)
+    answered_ids = set(np.unique(log.question).tolist())
+    if answered := [question for question in questions if question.pk in answered_ids]:
+        Question.objects.filter(pk__in=answered_ids).update(has_imported_forecasts=True)
+        freeze(answered)
+        record_change(tournament.pk, answered)
+    resolutions = [
+        each for question, row in zip(questions, dataset.questions, strict=True) for each in _resolutions(question, row)
+    ]
+    if resolutions:
+        append_resolutions(tournament.pk, resolutions)
+    return Added(len(new), len(log), len(resolutions))
 
 
-def _question(tournament: Tournament, row: QuestionRow) -> Question:
+def _new_question(tournament: Tournament, row: QuestionRow) -> Question:
     question = Question(tournament=tournament, **{name: getattr(row.terms, name) for name in TERM_NAMES})
     if question.weight != 1:
         question.weight_reason = question.weight_reason or FROM_FILE
-    if question.baseline:
-        question.baseline_source = question.baseline_source or FROM_FILE
     check_baseline_given(question)
     return question
+
+
+def _brought_up_to_date(question: Question, row: QuestionRow) -> Question:
+    """A later bundle brings later amendments. Otherwise, terms change only while they are not frozen."""
+    if row.amendments:
+        for each in row.amendments[question.amendments.count() :]:
+            Amendment.objects.create(question=question, **each)
+            question.closes_at = each["closes_at"] or question.closes_at
+            question.save(update_fields=["closes_at"])
+    current = question.terms
+    if not question.published:
+        raise Conflict(None, f"The question '{question.key}' is a draft. Publish it first.")
+    if current == row.terms:
+        return question
+    changes = {
+        name: getattr(row.terms, name) for name in TERM_NAMES if getattr(row.terms, name) != getattr(current, name)
+    }
+    try:
+        return update_question(
+            question, **{name: list(value) if isinstance(value, tuple) else value for name, value in changes.items()}
+        )
+    except Conflict as conflict:
+        raise Conflict(None, f"The file changes the {conflict.field} of '{question.key}', which is frozen.") from None
+
+
+def _not_yet_stored(log: Log, stored: Log) -> Log:
+    """Rows are matched one for one, so a row that a file has twice is stored twice, and then never again."""
+    if not len(stored):
+        return log
+
+    def rows(of: Log) -> Iterator[tuple]:
+        return zip(of.question.tolist(), of.forecaster.tolist(), of.time.tolist(), of.packed_values(), strict=True)
+
+    unmatched, is_new = Counter(rows(stored)), []
+    for row in rows(log):
+        is_new.append(unmatched[row] <= 0)
+        unmatched[row] -= 1
+    return log.take(np.array(is_new, dtype=bool))
+
+
+def _add_forecasts(tournament: Tournament, log: Log, rationales: dict[int, str], progress: Progress) -> None:
+    newest = Forecast.objects.aggregate(id=Max("id", default=0))["id"]
+    for start in range(0, len(log), ROWS_PER_STEP):
+        progress(f"Storing forecasts: {start:,} of {len(log):,} done")
+        append_imported(log.take(np.arange(start, min(start + ROWS_PER_STEP, len(log)))))
+    if rationales:
+        progress("Storing rationales")
+        added = Forecast.objects.filter(question__tournament=tournament, id__gt=newest, is_imported=True)
+        pairs = zip(added.order_by("id").values_list("id", flat=True), log.id.tolist(), strict=True)
+        Rationale.objects.bulk_create(
+            (Rationale(forecast_id=pk, text=rationales[row]) for pk, row in pairs if row in rationales), batch_size=2000
+        )
+
+
+def _resolutions(question: Question, row: QuestionRow) -> list[Resolution]:
+    history = list(question.resolutions.all()) if question.resolution_id else []
+    if row.resolutions:
+        return [Resolution(question=question, **each) for each in row.resolutions[len(history) :]]
+    # An outcome that was imported before, and has since been corrected here, must not come back.
+    if not row.outcome or any(
+        each.outcome == row.outcome and row.known_at in (None, each.known_at) for each in history
+    ):
+        return []
+    if history and history[-1].outcome not in ("", "disputed"):
+        raise Conflict(
+            None,
+            f"'{question.key}' is already resolved as '{history[-1]}', and the file gives another outcome or time. "
+            "Correct it in the admin, with a reason.",
+        )
+    return [Resolution(question=question, outcome=row.outcome, known_at=row.known_at, evidence=FROM_FILE)]

@@ -1,3 +1,3 @@
-from scoring.admin import boards, resolving
+from scoring.admin import boards, resolving, uploads
 
-__all__ = ["boards", "resolving"]
+__all__ = ["boards", "resolving", "uploads"]

@@ -9,11 +9,12 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from accounts.models import Viewer
+from markets.files.dataset import Forecaster
 from markets.models import Participant, Tournament
 from markets.moments import iso
 from scoring.core.figures import Json
 from scoring.models import Board, BoardVersion
-from scoring.naming import Person, with_names
+from scoring.naming import with_names
 
 
 def find_board(viewer: Viewer, slug: str, board_slug: str = "primary") -> Board:
@@ -31,9 +32,9 @@ def find_version(board: Board, number: int | str | None = None) -> BoardVersion 
     return get_object_or_404(board.versions, number=number)
 
 
-def people_in(tournament_id: int) -> dict[int, Person]:
-    rows = Participant.objects.filter(tournament=tournament_id).values_list("id", *Person._fields)
-    return {row[0]: Person(*row[1:]) for row in rows}
+def people_in(tournament_id: int) -> dict[int, Forecaster]:
+    rows = Participant.objects.filter(tournament=tournament_id).values_list("id", "name", "kind", "disqualification")
+    return {row[0]: Forecaster(*row[1:]) for row in rows}
 
 
 def read_board(board: Board, version: BoardVersion | None) -> Json:

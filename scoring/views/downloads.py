@@ -1,8 +1,29 @@
+from threading import Lock
+
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
+from markets.errors import Conflict
+from markets.views.context import visible_tournament
 from scoring.reports import with_calibration
+from scoring.services.exporting import build_bundle
 from scoring.spreadsheet import write_entries
 from scoring.views.context import Shown
+
+# Anyone can ask for a bundle, and a large one takes a while, so each web process builds one at a time.
+_building = Lock()
+
+
+def bundle(request: HttpRequest, slug: str) -> HttpResponse:
+    tournament = visible_tournament(request, slug)
+    if not _building.acquire(timeout=2):
+        return _try_again("Another bundle is being prepared. Try again in a moment.")
+    try:
+        headers = {"Content-Disposition": f'attachment; filename="{tournament.slug}.zip"'}
+        return HttpResponse(build_bundle(tournament.pk), content_type="application/zip", headers=headers)
+    except Conflict as conflict:
+        return _try_again(conflict.message)
+    finally:
+        _building.release()
 
 
 def as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
@@ -22,3 +43,7 @@ def _attachment(shown: Shown, extension: str) -> dict[str, str]:
     return {
         "Content-Disposition": f'attachment; filename="{shown.board.tournament.slug}-{shown.board.slug}.{extension}"'
     }
+
+
+def _try_again(message: str) -> HttpResponse:
+    return HttpResponse(message, status=409, content_type="text/plain", headers={"Retry-After": "5"})

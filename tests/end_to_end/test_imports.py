@@ -1,6 +1,7 @@
 import pytest
 import requests
 
+from tests.harness.instance import instance_in
 from tests.harness.samples import NAMES, assert_matches, files_of, runs_of
 
 
@@ -24,3 +25,29 @@ def test_an_import_is_private_unless_told_and_a_dry_run_stores_nothing(site):
         200,
         404,
     )
+
+
+def test_a_bundle_moves_to_another_instance(site, tmp_path):
+    site.run("import", *files_of("timeline"), "--tournament", "moving", "--public", "--reference", "market")
+    site.run("export", "moving", tmp_path / "moving.zip")
+    (tmp_path / "key.json").write_text(site.client().get("key/").text)
+    with instance_in(tmp_path / "other") as other:
+        assert other.run("verify", tmp_path / "moving.zip", "--key", tmp_path / "key.json").stdout.endswith("OK\n")
+        assert not (tmp_path / "other" / "data").exists()
+        other.run("import", tmp_path / "moving.zip", "--tournament", "moved")
+        other.run("export", "moved", tmp_path / "moved.zip")
+        assert other.run("verify", tmp_path / "moved.zip", "--key", tmp_path / "key.json", check=False).returncode == 1
+    scored = [site.run("score", tmp_path / name, "--format", "csv").stdout for name in ("moving.zip", "moved.zip")]
+    assert scored[0] == scored[1]
+    assert "steady" in scored[0]
+
+
+def test_the_standalone_page_needs_nothing_else(site, tmp_path, browser):
+    site.run("score", *files_of("twenty-offers"), "--html", tmp_path / "board.html")
+    page, requested = browser.new_page(), []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto((tmp_path / "board.html").as_uri())
+    page.get_by_text("Report card: stated").click()
+    assert page.locator("svg.reliability:visible").count() == 2
+    assert page.locator(".headline").first.evaluate("card => getComputedStyle(card).borderLeftWidth") == "4px"
+    assert len(requested) == 1

@@ -7,11 +7,17 @@ from rest_framework.test import APIClient
 
 from accounts.models import User
 from accounts.services.tokens import issue_token
+from markets.files.reader import read_dataset
+from markets.files.sources import Source
+from markets.models import Tournament
 from markets.services.forecasts import Submission, submit_forecasts
+from markets.services.imports import known_questions
 from markets.services.questions import create_questions
 from markets.services.resolutions import resolve
+from scoring.services.importing import ImportPlan, import_dataset
 from scoring.services.reading import read_board
 from scoring.services.rescoring import rescore
+from tests.harness.samples import folder_of
 
 
 def days(count):
@@ -61,3 +67,11 @@ def column(board, name):
 def errors(response, status=400):
     assert response.status_code == status, response.content
     return {error["attr"]: error["detail"] for error in response.json()["errors"]}
+
+
+def imported(sample, slug="cup", **plan):
+    folder = folder_of(sample)
+    known = known_questions(Tournament.objects.filter(slug=slug).first())
+    dataset = read_dataset(Source.at(folder / "forecasts.csv"), Source.at(folder / "questions.csv"), known=known)
+    import_dataset(dataset, ImportPlan(slug, public=True, **plan))
+    return Tournament.objects.get(slug=slug)

@@ -11,6 +11,7 @@ from markets.services.amendments import amend
 from markets.services.journals import add_entry
 from markets.services.notes import add_note
 from markets.services.participants import add_member, update_participant
+from markets.services.receipts import instance_signer
 from markets.services.tournaments import create_tournament, update_tournament
 from tests.harness.factories import account, api, ask, days, forecast, rescored, settle
 
@@ -30,7 +31,7 @@ def tournament_pages(question, entrant, names=("p0", "p1")):
         "compare/?a={}&b={}".format(*names),
     ]
     return [
-        *(f"/t/cup/{rest}" for rest in ("", "rules/", "questions/", "forecast/", f"q/{question.pk}/")),
+        *(f"/t/cup/{rest}" for rest in ("", "rules/", "audit.zip", "questions/", "forecast/", f"q/{question.pk}/")),
         *(BOARD + rest for rest in board),
     ]
 
@@ -60,6 +61,7 @@ def test_query_counts_do_not_grow(client, cup, organiser):
             found.append(len(queries))
         return found
 
+    instance_signer()
     small = counts(grow(cup, 1, 2))
     rescored(create_tournament(organiser, slug="another", title="Another"))
     assert counts(grow(cup, 5, 7)) == small

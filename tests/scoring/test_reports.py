@@ -1,13 +1,8 @@
 import json
-from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import pytest
 
-from markets.files.reader import read_dataset
-from scoring.core.rules import Rules
-from scoring.services.importing import import_dataset
-from tests.harness.factories import account, api, ask, column, errors, forecast, rescored, settle
+from tests.harness.factories import account, api, ask, column, errors, forecast, imported, rescored, settle
 from tests.harness.samples import files_of
 
 BOARD = "/api/v1/tournaments/cup/leaderboards/primary/"
@@ -56,9 +51,7 @@ def test_twenty_offers(command):
     "rules", [{}, {"horizon": "close"}, {"metric": "log"}, {"missing": "common"}, {"missing": "adjusted"}]
 )
 def test_the_api_agrees_with_score_and_the_lines_add_up(db, command, rules):
-    forecasts, _, questions = files_of("timeline")
-    dataset = read_dataset(Path(forecasts), Path(questions), ZoneInfo("UTC"))
-    rescored(import_dataset(dataset, "cup", Rules(**rules), "market", True, "UTC", False))
+    rescored(imported("timeline", rules=rules, reference="market"))
     flags = [f"--{name}={value}" for name, value in rules.items()] + ["--reference", "market", "--calibration"]
     extras = ["--report", "updater", "--compare", "steady", "updater"]
     offline = command("score", *files_of("timeline"), *flags, *extras, "--format", "json").json

@@ -1,0 +1,68 @@
+"""The commands that write and check audit bundles."""
+
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from brierboard.cli.bootstrap import start_django
+from brierboard.cli.output import write_file
+from markets.errors import Conflict, Refused
+
+ATTEMPTS = 60
+
+
+def export(slug: str, file: Annotated[Path, Argument(metavar="FILE.zip")]) -> None:
+    """Write a tournament's audit bundle."""
+    start_django()
+    from markets.models import Tournament
+    from scoring.services.exporting import BEHIND, build_bundle
+    from scoring.services.rescoring import rescore
+
+    tournament = Tournament.objects.filter(slug=slug).first()
+    if tournament is None:
+        raise Refused(None, f"There is no tournament '{slug}'.")
+    for _ in range(ATTEMPTS):
+        # There may be no worker running, and a bundle must hold boards that match its logs.
+        rescore(tournament.pk)
+        try:
+            return write_file(file, build_bundle(tournament.pk))
+        except Conflict:
+            time.sleep(1)
+    raise Refused(None, BEHIND)
+
+
+def verify(
+    file: Annotated[Path, Argument(metavar="FILE.zip")],
+    key: Annotated[str | None, Option(help="The instance's public key or its fingerprint, or a file with one.")] = None,
+    receipt: Annotated[
+        list[Path] | None, Option(help="A file with a receipt, or an API reply. Can be repeated.")
+    ] = None,
+) -> None:
+    """Check a bundle's hashes and signature, and recompute its boards. Exits 1 on any difference."""
+    from markets.files.bundle import Bundle, Mismatch
+    from markets.files.sources import Source
+    from markets.signing import fingerprint
+    from scoring.terminal import print_notes
+    from scoring.verification import check_boards, check_key, check_receipt, receipts_in
+
+    receipts = [each for path in receipt or [] for each in receipts_in(*Source.at(path))]
+    source = Source.at(file)
+    try:
+        bundle = Bundle(source.name, source.unpack())
+        if key is None:
+            print(f"Signed by {fingerprint(bundle.public_key)}.")
+            print("Anyone can sign a bundle: compare that with the instance's /api/v1/key/, or give --key.")
+        else:
+            check_key(bundle, Source.at(Path(key)).data.decode(errors="replace") if os.path.isfile(key) else key)  # noqa: PTH113
+            print("Signed by the key that you gave.")
+        dataset = bundle.dataset()
+        print_notes((check_receipt(bundle, dataset, each) for each in receipts), sys.stdout)
+        print_notes(check_boards(bundle, dataset), sys.stdout)
+    except Mismatch as mismatch:
+        print_notes([f"FAILED. {mismatch}"], sys.stderr)
+        raise Exit(1) from None
+    print("OK")

@@ -1,0 +1,10 @@
+from pathlib import Path
+
+from markets.errors import Refused
+
+
+def write_file(path: Path, data: bytes) -> None:
+    try:
+        path.write_bytes(data)
+    except OSError as error:
+        raise Refused(None, f"Cannot write {path}: {error.strerror}.") from None

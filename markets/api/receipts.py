@@ -1,0 +1,49 @@
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.permissions import IsAuthenticated
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from accounts.models import signed_in
+from markets.models import Forecast
+from markets.services.receipts import instance_signer, receipts_for
+from markets.signing import fingerprint
+
+
+class ReceiptShape(serializers.Serializer):
+    version = serializers.IntegerField()
+    tournament = serializers.CharField()
+    question = serializers.CharField(help_text="Its key.")
+    terms = serializers.CharField(help_text="The SHA-256 of its frozen terms.")
+    entrant = serializers.IntegerField()
+    forecaster = serializers.CharField()
+    forecast = serializers.ListField(child=serializers.FloatField(), help_text="Empty for a withdrawal.")
+    submitted_at = serializers.DateTimeField()
+    path = serializers.ListField(child=serializers.CharField())
+    signature = serializers.CharField()
+
+
+class KeyShape(serializers.Serializer):
+    algorithm = serializers.CharField()
+    public_key = serializers.CharField()
+    fingerprint = serializers.CharField()
+
+
+class Key(APIView):
+    @extend_schema(responses=KeyShape)
+    def get(self, request: Request) -> Response:
+        """The key that signs receipts and audit bundles."""
+        public_key = instance_signer().public_key
+        return Response({"algorithm": "Ed25519", "public_key": public_key, "fingerprint": fingerprint(public_key)})
+
+
+class OneReceipt(APIView):
+    permission_classes = [IsAuthenticated]
+
+    @extend_schema(responses=ReceiptShape)
+    def get(self, request: Request, id: int) -> Response:
+        """A fresh receipt for a forecast of your own. It shows only what the server holds now."""
+        forecast = get_object_or_404(Forecast, pk=id, participant__user=signed_in(request), is_imported=False)
+        return Response(receipts_for([forecast])[0])

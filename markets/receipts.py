@@ -1,0 +1,70 @@
+"""Receipts: what the instance signs when it accepts a forecast. docs/audit.md describes the format.
+
+The forecasts of one request are the leaves of a Merkle tree whose root is signed, so a batch costs one
+signature, and each receipt still stands alone.
+"""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from hashlib import sha256
+from typing import Any
+
+from markets.moments import iso
+from markets.signing import RECEIPT_CONTEXT, Signer, is_signed
+from markets.terms import Terms
+
+VERSION = 1
+SIGNED_FIELDS = ("version", "tournament", "question", "terms", "entrant", "forecaster", "forecast", "submitted_at")
+# Spelled out, so that a term added later cannot change the digest in an old receipt.
+FROZEN_TERMS = (
+    *("key", "title", "criteria", "source_name", "source_url", "source_instructions", "source_fallback"),
+    *("type", "options", "quantiles", "unit", "scale", "opens_at", "closes_at"),
+    *("baseline", "baseline_source", "weight", "weight_reason", "group"),
+)
+Receipt = dict[str, Any]
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def terms_digest(terms: Terms) -> str:
+    return sha256(_encode([_canonical(getattr(terms, name)) for name in FROZEN_TERMS]).encode()).hexdigest()
+
+
+def sign_receipts(statements: Sequence[Receipt], signer: Signer) -> list[Receipt]:
+    """Each statement has the SIGNED_FIELDS."""
+    level = [_leaf(statement) for statement in statements]
+    siblings = []
+    while len(level) > 1:
+        level += level[-1:] * (len(level) % 2)
+        siblings.append([node.hex() for node in level])
+        level = [_parent(left, right) for left, right in zip(level[::2], level[1::2], strict=True)]
+    signature = signer.sign(RECEIPT_CONTEXT + level[0])
+    return [
+        statement
+        | {"path": [nodes[(place >> depth) ^ 1] for depth, nodes in enumerate(siblings)], "signature": signature}
+        for place, statement in enumerate(statements)
+    ]
+
+
+def is_genuine(receipt: Receipt, public_key: str) -> bool:
+    # JSON tools may rewrite 1.0 as 1.
+    node = _leaf(receipt | {"forecast": [float(value) for value in receipt["forecast"]]})
+    for sibling in receipt["path"]:
+        node = _parent(node, bytes.fromhex(sibling))
+    return is_signed(public_key, RECEIPT_CONTEXT + node, receipt["signature"])
+
+
+def _leaf(statement: Receipt) -> bytes:
+    return sha256(b"\0" + _encode([statement[name] for name in SIGNED_FIELDS]).encode()).digest()
+
+
+def _parent(one: bytes, other: bytes) -> bytes:
+    return sha256(b"\1" + min(one, other) + max(one, other)).digest()
+
+
+def _canonical(value: Any) -> Any:
+    if isinstance(value, str) or value is None:
+        return value
+    if isinstance(value, tuple):
+        return [_canonical(item) for item in value]
+    return iso(value) if isinstance(value, datetime) else float(value)

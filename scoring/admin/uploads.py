@@ -1,0 +1,160 @@
+"""Import from the admin: upload, preview, confirm."""
+
+import logging
+from collections.abc import Iterator
+from datetime import timedelta
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db import connection
+from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.html import format_html
+
+from accounts.models import User, signed_in
+from markets.admin.base import OrganiserAdmin
+from markets.errors import Refused
+from markets.files.dataset import Dataset
+from markets.files.options import CHOICES, ReadOptions
+from markets.files.problems import InputError
+from markets.files.sources import Source
+from markets.models import Tournament, Upload
+from markets.moments import zone_named
+from markets.services.imports import known_questions
+from scoring.core import rules
+from scoring.offline import OfflineBoard, rules_for
+from scoring.services.importing import ImportPlan, import_dataset
+
+logger = logging.getLogger(__name__)
+
+LARGEST_UPLOAD = 64 * 2**20
+KEPT_FOR = timedelta(hours=6)
+PROGRESS_MARK = "<!-- progress -->"
+
+
+def _choice(choices: tuple[str, ...], help_text: str = "") -> forms.ChoiceField:
+    return forms.ChoiceField(
+        choices=[("", "–"), *((each, each) for each in choices)], required=False, help_text=help_text
+    )
+
+
+class ImportForm(forms.Form):
+    forecasts = forms.FileField(
+        required=False,
+        max_length=255,
+        help_text="CSV, TSV, xlsx, JSON Lines, a Fatebook or Metaculus export, or an audit bundle.",
+    )
+    questions = forms.FileField(required=False, max_length=255, help_text="Only if the outcomes are in a second file.")
+    upload = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    slug = forms.SlugField(label="Tournament address", max_length=80, help_text="A new one, or one of yours to add to.")
+    public = forms.BooleanField(required=False)
+    timezone = forms.CharField(
+        label="Time zone", required=False, help_text="For times without one. The tournament's, or UTC."
+    )
+    metric = _choice(rules.CHOICES["metric"], "For the primary board.")
+    horizon = forms.CharField(required=False)
+    columns = forms.CharField(
+        label="--column",
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="One a line, such as forecast=My guess.",
+    )
+    probabilities = _choice(CHOICES["probabilities"], "This and the rest are needed only if a message asks for them.")
+    dates = _choice(CHOICES["dates"])
+    decimal = _choice(CHOICES["decimal"])
+    sheet = forms.CharField(required=False)
+    encoding = forms.CharField(required=False)
+
+
+@admin.register(Upload)
+class UploadAdmin(OrganiserAdmin):
+    def get_urls(self) -> list:
+        return [url for url in super().get_urls() if url.name and url.name.endswith("_changelist")]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        form = ImportForm(request.POST.dict() or None, request.FILES or None)
+        context = self.admin_site.each_context(request) | {"title": "Import files", "form": form}
+        if form.is_valid():
+            try:
+                upload = _keep(signed_in(request), form)
+                form.data = {**form.data, "upload": upload.pk}
+                context["upload"] = upload
+                dataset, plan = _read(upload, form.cleaned_data, dry_run="confirm" not in request.POST)
+                if not plan.dry_run:
+                    return _import_with_progress(request, context, dataset, plan, upload)
+                context["notes"] = [*dataset.notes, *import_dataset(dataset, plan)]
+                context["board"] = OfflineBoard(dataset, rules_for(dataset, plan.rules), None).standings
+            except (InputError, Refused, rules.RuleError) as error:
+                for line in getattr(error, "lines", [str(error)]):
+                    form.add_error(None, line)
+        return render(request, "admin/scoring/import.html", context)
+
+
+def _keep(user: User, form: ImportForm) -> Upload:
+    Upload.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
+    upload = Upload.objects.filter(user=user, pk=form.cleaned_data["upload"]).first() or Upload(user=user)
+    for name in ("forecasts", "questions"):
+        if file := form.cleaned_data[name]:
+            if file.size > LARGEST_UPLOAD:
+                raise InputError(
+                    f"{file.name} is over the limit of {LARGEST_UPLOAD // 2**20} MiB. Use `brierboard import`."
+                )
+            setattr(upload, name, file.read())
+            setattr(upload, f"{name}_name", file.name)
+    if not upload.forecasts_name:
+        raise InputError("Choose a file of forecasts.")
+    upload.save()
+    return upload
+
+
+def _read(upload: Upload, values: dict[str, Any], dry_run: bool) -> tuple[Dataset, ImportPlan]:
+    from markets.files.reader import read_dataset
+
+    tournament = Tournament.objects.organised_by(upload.user).filter(slug=values["slug"]).first()
+    if tournament is None and not upload.user.may_create_tournaments:
+        raise InputError("Give the address of a tournament that you organise.")
+    zone = values["timezone"] or (tournament.timezone if tournament else "UTC")
+    settled: dict[str, Any] = {name: values[name] or None for name in (*CHOICES, "sheet", "encoding")}
+    options = ReadOptions(zone_named(zone), tuple(filter(str.strip, values["columns"].splitlines())), **settled)
+    questions = Source(upload.questions_name, bytes(upload.questions)) if upload.questions_name else None
+    forecasts = Source(upload.forecasts_name, bytes(upload.forecasts))
+    chosen = {name: values[name] for name in ("metric", "horizon") if values[name]}
+    plan = ImportPlan(values["slug"], None, upload.user, values["public"], zone, chosen, dry_run=dry_run)
+    return read_dataset(forecasts, questions, options, known_questions(tournament)), plan
+
+
+def _import_with_progress(
+    request: HttpRequest, context: dict[str, Any], dataset: Dataset, plan: ImportPlan, upload: Upload
+) -> HttpResponseBase:
+    """The import runs in a thread, so that the page can report on it and closing the page cannot cut it short."""
+    lines: SimpleQueue[str | None] = SimpleQueue()
+
+    def run() -> None:
+        try:
+            for note in import_dataset(dataset, plan, lines.put):
+                lines.put(note)
+            upload.delete()
+        except Exception as error:
+            if not isinstance(error, InputError | Refused | rules.RuleError):
+                logger.exception("An import failed")
+            lines.put(f"Nothing was imported: {error}")
+        finally:
+            connection.close()
+            lines.put(None)
+
+    top, bottom = render_to_string("admin/scoring/importing.html", context | {"slug": plan.slug}, request).split(
+        PROGRESS_MARK
+    )
+
+    def page() -> Iterator[str]:
+        yield top
+        yield from (format_html("<li>{}</li>\n", line) for line in iter(lines.get, None))
+        yield bottom
+
+    Thread(target=run).start()
+    return StreamingHttpResponse(page(), headers={"X-Accel-Buffering": "no"})

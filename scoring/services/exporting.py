@@ -1,0 +1,144 @@
+"""Writes the audit bundle. docs/audit.md describes the format."""
+
+import csv
+import hashlib
+import io
+import json
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from django.utils import timezone
+
+from markets.answers import number_text
+from markets.errors import Conflict
+from markets.files import bundle
+from markets.files.formulas import neutralise
+from markets.files.headers import QUESTION_COLUMNS
+from markets.models import Amendment, Question, Resolution, Tournament
+from markets.moments import iso
+from markets.services.bulk import read_log
+from markets.services.receipts import instance_signer
+from markets.signing import MANIFEST_CONTEXT
+from scoring.reports import with_calibration
+from scoring.services.importing import BUNDLED_SETTINGS
+from scoring.services.reading import read_board
+
+QUESTIONS_PER_READ = 50
+BEHIND = "The boards are being rescored. Try again in a moment."
+
+
+def build_bundle(tournament_id: int) -> bytes:
+    """What any reader of the tournament may see, at the revision that its boards reflect."""
+    tournament, now = Tournament.objects.get(pk=tournament_id), timezone.now()
+    boards = list(tournament.boards.select_related("published"))
+    if any(board.is_stale for board in boards):
+        raise Conflict(None, BEHIND, "stale")
+    questions = list(tournament.questions.filter(published=True).select_related("resolution"))
+    sealed = {each.pk: each.key for each in questions if each.takes_forecasts_at(now) and not tournament.open_crowd}
+    people, shown = tournament.participants.in_bulk(), {board.reference_id for board in boards if board.reference_id}
+    names = {pk: person.name for pk, person in people.items()}
+    files = {
+        "questions.csv": _csv(
+            ["question", *QUESTION_COLUMNS],
+            ([_cell(getattr(each, name)) for name in ("key", *QUESTION_COLUMNS)] for each in questions),
+        ),
+        "forecasts.csv": _csv(
+            ["forecaster", "question", "submitted_at", "forecast"],
+            _forecast_rows([each for each in questions if each.pk not in sealed], names, shown),
+        ),
+    }
+    standings = [with_calibration(read_board(board, board.published), None, "") for board in boards]
+    files |= {f"boards/{board['slug']}.json": _json(board) for board in standings}
+    files[bundle.TOURNAMENT] = _json(
+        {name: getattr(tournament, name) for name in ("slug", *BUNDLED_SETTINGS)}
+        | {
+            "boards": [
+                {name: board[name] for name in ("slug", "title", "is_primary", "after_the_fact", "rules")}
+                for board in standings
+            ],
+            "forecasters": [
+                {name: getattr(people[pk], name) for name in ("id", "name", "kind", "disqualification")}
+                | {"unranked": people[pk].why_unranked(tournament.organisers_compete)}
+                for pk in sorted(shown)
+            ],
+            "sealed": list(sealed.values()),
+            "amendments": _history(Amendment, tournament, bundle.AMENDMENT_FIELDS),
+            "resolutions": _history(Resolution, tournament, bundle.RESOLUTION_FIELDS),
+        }
+    )
+    if not Tournament.objects.filter(pk=tournament_id, revision=tournament.revision).exists():
+        raise Conflict(None, BEHIND, "stale")
+    return _signed_zip(files, now)
+
+
+def _forecast_rows(questions: list[Question], names: dict[int, str], shown: set[int]) -> Iterator[list[str]]:
+    """Adds to `shown` each forecaster met, since who else has joined is sealed too."""
+    for start in range(0, len(questions), QUESTIONS_PER_READ):
+        keys = {question.pk: question.key for question in questions[start : start + QUESTIONS_PER_READ]}
+        log = read_log(list(keys))
+        log = log.take(np.argsort(log.question, kind="stable"))
+        shown.update(log.forecaster.tolist())
+        if not shown <= names.keys():
+            raise Conflict(None, BEHIND, "stale")
+        times, values = (
+            log.time.astype("datetime64[us]").astype(str).tolist(),
+            list(map(number_text, log.values.tolist())),
+        )
+        columns = (log.forecaster, log.question, log.start, log.length)
+        for time, forecaster, question, first, length in zip(times, *map(np.ndarray.tolist, columns), strict=True):
+            stated = "|".join(values[first : first + length]) or "withdrawn"
+            yield [names[forecaster], keys[question], "" if time == "NaT" else f"{time}Z", stated]
+
+
+def _history(log: type[Amendment | Resolution], tournament: Tournament, fields: tuple[str, ...]) -> dict[str, list]:
+    rows = defaultdict(list)
+    for row in log.objects.filter(question__tournament=tournament, question__published=True).values(
+        "question__key", *fields
+    ):
+        rows[row.pop("question__key")].append(row)
+    return rows
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list):
+        return "|".join(map(_cell, value))
+    if isinstance(value, float | int):
+        return number_text(value)
+    return iso(value) if isinstance(value, datetime) else value or ""
+
+
+def _csv(header: list[str], rows: Iterable[list[str]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(header)
+    writer.writerows(map(neutralise, row) for row in rows)
+    return text.getvalue().encode()
+
+
+def _json(value: Any) -> bytes:
+    return json.dumps(value, indent=1, default=iso, allow_nan=False).encode()
+
+
+def _signed_zip(files: dict[str, bytes], now: datetime) -> bytes:
+    signer = instance_signer()
+    manifest = _json(
+        {
+            "format": bundle.FORMAT,
+            "version": bundle.VERSION,
+            "software": f"brierboard {version('brierboard')}",
+            "created_at": now,
+            "public_key": signer.public_key,
+            "files": {name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
+        }
+    )
+    signed = {bundle.MANIFEST: manifest, bundle.SIGNATURE: signer.sign(MANIFEST_CONTEXT + manifest).encode()}
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+        for name, data in (signed | files).items():
+            archive.writestr(name, data)
+    return packed.getvalue()

@@ -1,0 +1,93 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from markets.errors import Refused
+from markets.files.reader import read_dataset
+from markets.files.sources import Source
+from markets.models import Forecast, Rationale, Tournament, Upload
+from markets.services.imports import known_questions
+from markets.services.journals import journal_of
+from markets.services.tournaments import create_tournament
+from scoring.services.importing import ImportPlan, import_dataset
+from tests.harness.factories import account, column, imported, rescored, settle
+
+FIRST = "forecaster,question,forecast,outcome,baseline,notes\nann,A,0.8,yes,0.3,Why\nann,B,0.3,,,\n"
+
+
+def load(text, slug="history", **plan):
+    known = known_questions(Tournament.objects.filter(slug=slug).first())
+    notes = import_dataset(read_dataset(Source("f.csv", text.encode()), known=known), ImportPlan(slug, **plan))
+    return " ".join(notes)
+
+
+def history():
+    return Tournament.objects.get(slug="history")
+
+
+def test_repeating_adds_nothing(db):
+    first = imported("timeline")
+    count = Forecast.objects.count()
+    again = imported("timeline")
+    assert (again.revision, Forecast.objects.count(), again.participants.count()) == (first.revision, count, 5)
+
+
+def test_later_files_add_questions_forecasts_and_outcomes(organiser):
+    load(FIRST)
+    assert "1 question(s), 2 forecast(s) and 1 outcome(s)" in load(FIRST + "ANN,C,0.5,no,,Toss\nbo,A,0.9,,,\n")
+    assert "0 forecast(s) and 1 outcome(s)" in load("question,outcome\nB,no\n")
+    assert column(rescored(history()), "score") == pytest.approx({"ann": 0.38 / 3, "bo": 0.51 / 3})
+    assert [(each.forecast.question.key, each.text) for each in Rationale.objects.order_by("pk")] == [
+        ("A", "Why"),
+        ("C", "Toss"),
+    ]
+    settle(history().questions.get(key="A"), "no")
+    assert "0 outcome(s)" in load(FIRST)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [("ann,A,0.8,no,,", "already resolved as 'yes'"), ("ann,A,0.8,yes,0.9,", "baseline of 'A', which is frozen")],
+)
+def test_a_file_cannot_rewrite_history_and_stores_nothing_when_it_tries(db, row, message):
+    load(FIRST)
+    with pytest.raises(Refused, match=message):
+        load(f"{FIRST.splitlines()[0]}\ncy,New,0.5,yes,,\n{row}\n")
+    assert (Forecast.objects.count(), history().questions.count(), history().participants.count()) == (2, 2, 1)
+
+
+def test_an_accounts_name_is_used_only_when_told(db):
+    own = Forecast.objects.filter(participant__user=account("Ann"))
+    assert "--link-accounts" in load(FIRST)
+    assert (list(column(rescored(history()), "score")), own.count()) == (["ann (imported)"], 0)
+    load(FIRST, "linked", link_accounts=True)
+    assert own.count() == 2
+    with pytest.raises(Refused, match="--link-accounts"):
+        load(FIRST + "ann,C,0.5,no,,\n", "linked")
+
+
+def test_into_a_journal(db):
+    load("claim,probability,low,high,outcome\nRain,80%,,,yes\nGuests,,1,9,5\n", "", journal_of=account("ann"))
+    assert column(rescored(journal_of(account("ann"))), "score") == {"ann": pytest.approx(0.04)}
+
+
+def test_the_admin_upload_previews_then_imports_with_progress(committing_db, client, organiser):
+    client.force_login(organiser)
+    url, file = "/admin/markets/upload/", SimpleUploadedFile("mine.csv", b"question,p,outcome\nA,80,yes\nB,0.5,no\n")
+    response = client.post(url, {"slug": "history", "forecasts": file})
+    assert "--probabilities" in response.text
+    fields = {"slug": "history", "upload": response.context["form"]["upload"].value(), "probabilities": "percent"}
+    preview = client.post(url, fields).text
+    assert "Would import 2 question(s)" in preview
+    assert "0.0200" in preview
+    assert not Tournament.objects.exists()
+    page = b"".join(client.post(url, fields | {"confirm": "1"}).streaming_content).decode()
+    assert page.index("Storing forecasts") < page.index("Imported 2 question(s)")
+    assert history().is_organised_by(organiser)
+    assert not Upload.objects.exists()
+
+
+def test_an_upload_cannot_reach_another_organisers_tournament(client, organiser):
+    create_tournament(account("rival"), slug="theirs", title="Theirs")
+    client.force_login(organiser)
+    fields = {"slug": "theirs", "forecasts": SimpleUploadedFile("f.csv", FIRST.encode())}
+    assert "is taken" in client.post("/admin/markets/upload/", fields).text
