@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install lock
+.PHONY: demo test lint install lock bots
 
 demo: .venv/.runtime
 	$(BIN)/brierboard demo $(if $(PORT),--port $(PORT))
@@ -15,6 +15,11 @@ lint: .venv/.development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+# The real Metaculus client, in an environment of its own. Its test skips without it.
+bots: .venv/.development
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/bots
+	$(BIN)/uv pip install --quiet --python .venv/bots/bin/python --requirement tests/bots/requirements.lock
 
 install: .venv/.runtime
 

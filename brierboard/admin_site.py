@@ -1,9 +1,13 @@
+from typing import Any
+
 from django.contrib import admin
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
+
+from markets.models import Proposal, Tournament
 
 
 class OrganiserSite(admin.AdminSite):
@@ -17,6 +21,11 @@ class OrganiserSite(admin.AdminSite):
         if not self.has_permission(request):
             raise PermissionDenied("The admin is for organisers.")
         return redirect("admin:index")
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        own = Tournament.objects.organised_by(request.user)
+        alerts = Proposal.objects.filter(is_pending=True, is_alert=True, question__tournament__in=own)
+        return super().each_context(request) | {"source_alerts": alerts.count}
 
     def has_permission(self, request: HttpRequest) -> bool:
         user = request.user

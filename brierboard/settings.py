@@ -211,9 +211,21 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_CONCURRENCY = 1 if USES_SQLITE else env.int("BRIERBOARD_WORKERS", 2)
 SWEEP_SECONDS = env.float("BRIERBOARD_SWEEP_SECONDS", 10)
-CELERY_BEAT_SCHEDULE = {"sweep": {"task": "sweep", "schedule": SWEEP_SECONDS, "options": {"expires": 60}}}
+CELERY_BEAT_SCHEDULE = {
+    task: {"task": task, "schedule": SWEEP_SECONDS, "options": {"expires": 60, "queue": queue}}
+    for task, queue in [("sweep", "celery"), ("dispatch", "outbound")]
+}
 # The schedule needs no memory of past runs, so it has no file to be corrupted by a crash.
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
+
+POLL_SECONDS = env.float("BRIERBOARD_POLL_SECONDS", 300)
+FETCH_SECONDS = 10
+ALLOWED_OUTBOUND_HOSTS = [host.strip().lower() for host in env.list("BRIERBOARD_ALLOW_HOSTS", default=[])]
+MARKET_APIS = {
+    "manifold": env.str("BRIERBOARD_MANIFOLD_API", "https://api.manifold.markets/v0"),
+    "polymarket": env.str("BRIERBOARD_POLYMARKET_API", "https://gamma-api.polymarket.com"),
+    "kalshi": env.str("BRIERBOARD_KALSHI_API", "https://external-api.kalshi.com/trade-api/v2"),
+}
 
 LOGGING = {
     "version": 1,

@@ -1,11 +1,12 @@
 from django.urls import path
 
-from markets.views import invitations, journal, organising, personal_data, questions
+from markets.views import feeds, invitations, journal, organising, personal_data, questions
 
 urlpatterns = [
     path("forecast/", questions.to_forecast, name="to_forecast"),
     path("t/<slug:slug>/forecast/", questions.to_forecast, name="to_forecast"),
     path("t/<slug:slug>/questions/", questions.question_list, name="questions"),
+    path("t/<slug:slug>/resolutions.atom", feeds.ResolutionFeed(), name="feed"),
     path("new/", organising.new_tournament, name="new_tournament"),
     path("t/<slug:slug>/manage/", organising.manage, name="manage"),
     path("t/<slug:slug>/manage/invitation/", organising.change_invitation, name="change_invitation"),

@@ -150,3 +150,11 @@ class QueuedQuestion(Question):
         proxy = True
         verbose_name = "question to resolve"
         verbose_name_plural = "resolution queue"
+
+
+class MarketQuestion(Question):
+    """Gives drafting from a market its own place in the admin."""
+
+    class Meta:
+        proxy = True
+        verbose_name_plural = "question from a market"

@@ -22,9 +22,11 @@ os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 os.environ["REDIS_URL"] = os.environ.get("TEST_REDIS_URL", "")
 
 from brierboard.settings import *  # noqa: E402, F403
-from brierboard.settings import DATABASES, USES_SQLITE  # noqa: E402
+from brierboard.settings import DATABASES, MARKET_APIS, USES_SQLITE  # noqa: E402
 
 if USES_SQLITE:
     # A file and not memory, so that threads contend for it as processes do.
     DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# No test may reach a real venue, whatever it forgets to set up.
+MARKET_APIS = dict.fromkeys(MARKET_APIS, "unset:")

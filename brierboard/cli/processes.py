@@ -1,4 +1,7 @@
-"""Runs the web server, the worker and the scheduler as child processes that stop together."""
+"""Runs the web server, the workers and the scheduler as child processes that stop together.
+
+The fetcher is a second Celery worker, whose threads wait on sources and webhooks.
+"""
 
 import os
 import signal
@@ -37,7 +40,7 @@ def supervise(parts: Sequence[str], host: str, port: int, banner: str) -> int:
     }
     children = {
         part: subprocess.Popen(_command(part, host, port), cwd=Path(__file__).parents[2], env=environment)
-        for part in parts
+        for part in [*parts, *(["fetcher"] if "worker" in parts else [])]
     }
     announced = "web" not in parts
     try:
@@ -56,8 +59,23 @@ def supervise(parts: Sequence[str], host: str, port: int, banner: str) -> int:
 def _command(part: str, host: str, port: int) -> list[str]:
     python = [sys.executable, "-m"]
     celery = [*python, "celery", "--quiet", "--app", "brierboard.celery"]
+    worker = [*celery, "worker", "--without-gossip", "--without-mingle", "--without-heartbeat"]
     if part == "worker":
-        return [*celery, "worker", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+        return [*worker, "--queues", "celery"]
+    if part == "fetcher":
+        return [
+            *worker,
+            "--queues",
+            "outbound",
+            "--pool",
+            "threads",
+            "--concurrency",
+            "8",
+            "--prefetch-multiplier",
+            "0",
+            "--hostname",
+            "fetcher@%h",
+        ]
     if part == "scheduler":
         return [*celery, "beat"]
     return [

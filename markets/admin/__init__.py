@@ -1,3 +1,3 @@
-from markets.admin import forecasts, participants, questions, tournaments
+from markets.admin import forecasts, participants, questions, sources, tournaments, webhooks
 
-__all__ = ["forecasts", "participants", "questions", "tournaments"]
+__all__ = ["forecasts", "participants", "questions", "sources", "tournaments", "webhooks"]

@@ -34,7 +34,7 @@ class TournamentFilter(admin.SimpleListFilter):
 
 class OrganiserAdmin(admin.ModelAdmin):
     tournament_path = "tournament"
-    actions = None
+    actions: Any = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return super().get_queryset(request).filter(**{f"{self.tournament_path}__in": own_tournaments(request)})
@@ -57,6 +57,13 @@ class OrganiserAdmin(admin.ModelAdmin):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple:
         """What goes with a deletable row is derived from it, so there is nothing more to list or permit."""
         return [str(obj) for obj in objs], {}, set(), []
+
+
+class FormPageAdmin(OrganiserAdmin):
+    """A single page, in place of a model's list, with an entry in the admin's menu."""
+
+    def get_urls(self) -> list:
+        return [url for url in super().get_urls() if url.name and url.name.endswith("_changelist")]
 
 
 class ServiceForm(forms.ModelForm):

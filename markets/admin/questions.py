@@ -61,7 +61,7 @@ class QuestionAdmin(ServiceAdmin):
     ordering = ["-id"]
 
     def get_fieldsets(self, request: HttpRequest, obj: Question | None = None) -> list:
-        state = [("State", {"fields": ["status", "act", "history"]})] if obj else []
+        state = [("State", {"fields": ["status", "act", "automatic_source", "history"]})] if obj else []
         return [
             *state,
             (
@@ -90,7 +90,7 @@ class QuestionAdmin(ServiceAdmin):
         if obj is None:
             return []
         frozen = [name for name in (*TERM_NAMES, "published") if name not in EDITABLE_WHEN_FROZEN]
-        return ["tournament", "status", "act", "history", *(frozen if obj.is_frozen else [])]
+        return ["tournament", "status", "act", "automatic_source", "history", *(frozen if obj.is_frozen else [])]
 
     def has_delete_permission(self, request: HttpRequest, obj: Question | None = None) -> bool:
         return obj is not None and is_deletable(obj)
@@ -113,6 +113,14 @@ class QuestionAdmin(ServiceAdmin):
             reverse("admin:scoring_queuedquestion_change", args=[question.pk]),
             "Correct" if question.outcome else "Resolve",
             reverse("admin:markets_question_amend", args=[question.pk]),
+        )
+
+    def automatic_source(self, question: Question) -> str:
+        if source := getattr(question, "connected_source", None):
+            url = reverse("admin:markets_source_change", args=[source.pk])
+            return format_html('<a href="{}">{}</a>. {}', url, source, source.last_report)
+        return format_html(
+            '<a href="{}?question={}">Connect and test one</a>', reverse("admin:markets_source_add"), question.pk
         )
 
     def history(self, question: Question) -> str:

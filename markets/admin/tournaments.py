@@ -7,6 +7,7 @@ from django.utils.html import format_html_join
 
 from accounts.models import User, signed_in
 from markets.admin.base import ServiceAdmin, ServiceForm
+from markets.forms.fields import LabelsField
 from markets.forms.tournaments import horizon_field
 from markets.models import Tournament
 from markets.services.tournaments import (
@@ -25,6 +26,7 @@ RELATED_LISTS = [
 
 
 class TournamentForm(ServiceForm):
+    aliases = LabelsField(required=False, help_text="Ids that Metaculus bots ask for: 32813 | minibench.")
     primary_horizon = horizon_field()
 
 
@@ -37,7 +39,7 @@ class TournamentAdmin(ServiceAdmin):
 
     def get_fields(self, request: HttpRequest, obj: Tournament | None = None) -> list:
         first = ["title", "slug", "description", "public", "timezone"]
-        return [*first, "manage" if obj else "primary_horizon", *FIXED_BY_FIRST_FORECAST, "seen"]
+        return [*first, "manage" if obj else "primary_horizon", *FIXED_BY_FIRST_FORECAST, "aliases", "seen"]
 
     def get_prepopulated_fields(self, request: HttpRequest, obj: Tournament | None = None) -> dict:
         return {} if obj else {"slug": ["title"]}

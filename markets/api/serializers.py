@@ -21,6 +21,7 @@ from markets.terms import TERM_NAMES
 
 
 class TournamentSerializer(StrictModelSerializer):
+    aliases = serializers.ListField(child=serializers.CharField(), required=False, help_text="For Metaculus bots.")
     early_counts = Flag(
         write_only=True,
         required=False,
@@ -30,7 +31,7 @@ class TournamentSerializer(StrictModelSerializer):
     class Meta:
         model = Tournament
         fields = [
-            *("id", "slug", "title", "description", "public", "timezone"),
+            *("id", "slug", "title", "description", "public", "timezone", "aliases"),
             *("organisers_compete", "open_crowd", "early_counts", "is_simulated", "is_journal", "created_at"),
         ]
         extra_kwargs = {"slug": {"validators": []}, "title": {"required": False}}

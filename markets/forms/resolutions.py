@@ -44,6 +44,10 @@ class ResolutionForm(forms.Form):
         if question.type != "numeric":
             del self.fields["number"]
 
+    def propose(self, outcome: str, known_at: str, evidence: str) -> None:
+        chosen = {"outcome": NUMBER, "number": outcome} if outcome and "number" in self.fields else {"outcome": outcome}
+        self.initial.update(chosen, known_at=known_at, evidence=evidence)
+
     def clean(self) -> None:
         if self.cleaned_data.get("outcome") == NUMBER and self.cleaned_data.get("number", 0) is None:
             self.add_error("number", "Give the value.")

@@ -2,18 +2,25 @@ from markets.models.forecasts import Forecast, Note, Rationale, SubmissionKey
 from markets.models.history import Amendment, Resolution
 from markets.models.instance import SigningKey, Upload
 from markets.models.questions import Question
+from markets.models.sources import HostTurn, Proposal, Source
 from markets.models.tournaments import Participant, Tournament
+from markets.models.webhooks import Delivery, Webhook
 
 __all__ = [
     "Amendment",
+    "Delivery",
     "Forecast",
+    "HostTurn",
     "Note",
     "Participant",
+    "Proposal",
     "Question",
     "Rationale",
     "Resolution",
     "SigningKey",
+    "Source",
     "SubmissionKey",
     "Tournament",
     "Upload",
+    "Webhook",
 ]

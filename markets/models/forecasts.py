@@ -6,9 +6,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import User
-from markets.answers import LONGEST_RATIONALE
 from markets.models.questions import Question
 from markets.models.tournaments import Participant
+
+# Bots post whole research reports.
+LONGEST_NOTE = 200_000
 
 
 def pack(values: Sequence[float]) -> bytes:
@@ -86,7 +88,7 @@ class Note(models.Model):
     """A dated remark by a forecast's author, added after it and sealed with it."""
 
     forecast = models.ForeignKey(Forecast, models.CASCADE, related_name="notes")
-    text = models.TextField(max_length=LONGEST_RATIONALE)
+    text = models.TextField(max_length=LONGEST_NOTE)
     is_hidden = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 

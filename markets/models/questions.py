@@ -51,7 +51,8 @@ class QuestionQuerySet(models.QuerySet["Question"]):
         return self.with_status("open").alias(standing=Coalesce(size, 0)).filter(standing=0)
 
     def awaiting_resolution(self) -> "QuestionQuerySet":
-        return self.with_status("closed") | self.with_status("disputed")
+        proposed = apps.get_model("markets", "Proposal").objects.filter(is_pending=True).values("question")
+        return self.with_status("closed") | self.with_status("disputed") | self.filter(pk__in=proposed)
 
 
 class Question(models.Model):

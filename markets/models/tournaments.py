@@ -50,6 +50,7 @@ class Tournament(models.Model):
         help_text="Show everyone's forecasts while questions are open, which lets people copy each other. "
         "Fixed by the first forecast.",
     )
+    aliases = models.JSONField(default=list, blank=True)
     # Whoever has it can join. Empty while there is no invitation link.
     invitation_code = models.CharField(max_length=40, blank=True, editable=False, db_index=True)
     is_simulated = models.BooleanField(default=False, editable=False)

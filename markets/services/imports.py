@@ -15,6 +15,7 @@ from markets.services.bulk import append_imported, read_log
 from markets.services.changes import freeze, lock_questions, record_change
 from markets.services.questions import check_baseline_given, store_questions, update_question
 from markets.services.resolutions import append_resolutions
+from markets.services.webhooks import announce_opened
 from markets.terms import TERM_NAMES
 
 FROM_FILE = "Given in the imported file."
@@ -69,6 +70,7 @@ def add_history(
     ]
     if resolutions:
         append_resolutions(tournament.pk, resolutions)
+    announce_opened(tournament.pk, new)
     return Added(len(new), len(log), len(resolutions))
 
 

@@ -1,15 +1,15 @@
 from django.db import transaction
 
-from markets.answers import LONGEST_RATIONALE
 from markets.errors import Refused
 from markets.models import Forecast, Note, Rationale
+from markets.models.forecasts import LONGEST_NOTE
 
 MOST_NOTES = 100
 
 
 def add_note(forecast: Forecast, text: str) -> Note:
-    if not 0 < len(text) <= LONGEST_RATIONALE:
-        raise Refused("text", f"A note has 1 to {LONGEST_RATIONALE:,} characters.")
+    if not 0 < len(text) <= LONGEST_NOTE:
+        raise Refused("text", f"A note has 1 to {LONGEST_NOTE:,} characters.")
     if forecast.notes.count() >= MOST_NOTES:
         raise Refused("text", f"A forecast can have at most {MOST_NOTES} notes.")
     return forecast.notes.create(text=text)

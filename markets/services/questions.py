@@ -8,6 +8,7 @@ from markets.errors import Conflict, Refused, batch_item
 from markets.models import Question, Tournament
 from markets.moments import read_moment
 from markets.services.changes import lock_question, lock_tournament, record_change
+from markets.services.webhooks import announce_opened
 from markets.signals import numeric_question_saved
 from markets.terms import DEFAULT_QUANTILES, check_terms, check_units
 
@@ -28,7 +29,8 @@ def create_questions(tournament: Tournament, drafts: Sequence[dict[str, Any]]) -
                 raise Refused("closes_at", "A question needs a deadline.", "required")
         keys.add(question.key)
         questions.append(question)
-    return store_questions(tournament, questions)
+    announce_opened(tournament.pk, store_questions(tournament, questions))
+    return questions
 
 
 def store_questions(tournament: Tournament, questions: list[Question]) -> list[Question]:
@@ -53,6 +55,8 @@ def update_question(question: Question, **fields: Any) -> Question:
                 "This question is frozen. You can add a clarification, extend its deadline or annul it.",
                 "frozen",
             )
+        if name == "type" and (hasattr(question, "connected_source") or question.forecasts.exists()):
+            raise Conflict(name, "A question with a source, or recorded prices, keeps its type.", "frozen")
         if name == "closes_at" and value is None:
             raise Refused("closes_at", "A question needs a deadline.", "required")
         setattr(question, name, value)
@@ -61,6 +65,8 @@ def update_question(question: Question, **fields: Any) -> Question:
     if question.type == "numeric":
         _admit_numeric(tournament)
     record_change(tournament.pk, [question])
+    if "published" in changes:
+        announce_opened(tournament.pk, [question])
     return question
 
 

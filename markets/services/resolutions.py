@@ -6,10 +6,11 @@ from django.utils import timezone
 from accounts.models import User
 from markets.answers import read_outcome, status_of
 from markets.errors import Conflict, Refused
-from markets.models import Question, Resolution
+from markets.models import Proposal, Question, Resolution
 from markets.moments import iso, read_moment
 from markets.services.changes import lock_question, record_change
 from markets.services.participants import acting_organiser
+from markets.services.webhooks import announce_resolved
 
 NO_RESOLUTION = 0
 
@@ -75,4 +76,6 @@ def append_resolutions(tournament_id: int, resolutions: list[Resolution]) -> Non
         question.resolution = resolution
         question.first_resolved_at = question.first_resolved_at or resolution.created_at
     Question.objects.bulk_update(questions.values(), ["resolution", "first_resolved_at"], batch_size=200)
+    Proposal.objects.filter(question__in=list(questions), is_pending=True).update(is_pending=False)
     record_change(tournament_id, questions.values())
+    announce_resolved(tournament_id, resolutions)

@@ -1,3 +1,4 @@
+import re
 import secrets
 from typing import Any
 
@@ -13,6 +14,8 @@ from markets.services.participants import add_member
 from markets.signals import tournament_created
 
 FIXED_BY_FIRST_FORECAST = ("organisers_compete", "open_crowd")
+ALIAS = re.compile("[A-Za-z0-9_-]{1,80}")
+MOST_ALIASES = 20
 
 
 @transaction.atomic
@@ -58,6 +61,8 @@ def _check(tournament: Tournament) -> None:
         field, messages = next(iter(error.message_dict.items()))
         raise Refused(field, messages[0]) from None
     zone_named(tournament.timezone)
+    if tournament.aliases:
+        _check_aliases(tournament)
     if tournament.is_journal and tournament.public:
         raise Refused("public", "A journal is always private.")
 
@@ -66,3 +71,15 @@ def renew_invitation(tournament: Tournament, enabled: bool = True) -> None:
     """The earlier link stops working. Those who joined through it stay."""
     tournament.invitation_code = secrets.token_urlsafe(18) if enabled and not tournament.is_journal else ""
     tournament.save(update_fields=["invitation_code"])
+
+
+def _check_aliases(tournament: Tournament) -> None:
+    if (
+        tournament.is_journal
+        or len(tournament.aliases) > MOST_ALIASES
+        or not all(map(ALIAS.fullmatch, tournament.aliases))
+    ):
+        raise Refused("aliases", f"A tournament can have up to {MOST_ALIASES} aliases, of letters, digits and hyphens.")
+    others = Tournament.objects.filter(is_journal=False).exclude(pk=tournament.pk).values_list("pk", "slug", "aliases")
+    if taken := {name for pk, slug, aliases in others for name in (str(pk), slug, *aliases)} & set(tournament.aliases):
+        raise Conflict("aliases", f"'{min(taken)}' already names another tournament.", "unique")

@@ -3,21 +3,23 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.views.main import ChangeList
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 
 from accounts.models import signed_in
 from markets.admin.base import OrganiserAdmin, TournamentFilter
 from markets.errors import Refused
 from markets.forms.fields import show_refusal
 from markets.forms.resolutions import ResolutionForm
-from markets.models import Question
+from markets.models import Proposal, Question
 from markets.moments import iso
+from markets.services.proposals import confirm, dismiss, evidence_of
 from markets.services.resolutions import draft_resolution, resolve
 from scoring.models import QueuedQuestion
 from scoring.services.preview import preview_resolution
@@ -28,21 +30,23 @@ class Queue(ChangeList):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.title = "Closed questions awaiting resolution"
+        self.title = "Questions awaiting resolution"
 
     def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet:
         questions = super().get_queryset(request, exclude_parameters)
-        return questions.filter(pk__in=Question.objects.awaiting_resolution())
+        pending = Prefetch("proposals", Proposal.objects.filter(is_pending=True).defer("raw_reply"), to_attr="pending")
+        return questions.filter(pk__in=Question.objects.awaiting_resolution()).prefetch_related(pending)
 
 
 @admin.register(QueuedQuestion)
 class QueueAdmin(OrganiserAdmin):
-    list_display = ["title", "tournament", "closes_at", "status", "source_name", "act"]
+    list_display = ["title", "tournament", "closes_at", "status", "proposal", "act"]
     list_filter = [TournamentFilter]
     list_select_related = ["tournament", "resolution"]
     search_fields = ["title", "key"]
     ordering = ["closes_at"]
     show_full_result_count = False
+    actions = ["review"]
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
         return Queue
@@ -53,12 +57,42 @@ class QueueAdmin(OrganiserAdmin):
             '<a href="{}">Resolve</a>', reverse("admin:scoring_queuedquestion_change", args=[question.pk])
         )
 
+    def proposal(self, question: Any) -> str:
+        parts = [render_to_string("admin/scoring/proposal.html", {"proposal": each}) for each in question.pending]
+        return format_html_join("", "<p>{}</p>", ((part,) for part in parts))
+
+    @admin.action(description="Confirm or dismiss the selected proposals", permissions=["view"])
+    def review(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse | None:
+        """The second page names the proposals that were shown, so a newer one is never confirmed unseen."""
+        questions = list(queryset.values_list("pk", flat=True))
+        proposals = Proposal.objects.filter(question__in=questions).select_related("question")
+        if "proposal" not in request.POST:
+            context = {"title": "Proposals", "questions": questions, "proposals": proposals.filter(is_pending=True)}
+            return render(
+                request, "admin/scoring/confirm_proposals.html", self.admin_site.each_context(request) | context
+            )
+        shown = [each for each in proposals if str(each.pk) in request.POST.getlist("proposal")]
+        if "dismiss" in request.POST:
+            dismiss(shown)
+            return None
+        for proposal in shown:
+            try:
+                resolution = confirm(proposal, signed_in(request), str(proposal.pk) in request.POST.getlist("pinned"))
+                self.message_user(request, f"“{proposal.question}”: {resolution}.")
+            except Refused as refusal:
+                self.message_user(request, f"“{proposal.question}”: {refusal}", messages.WARNING)
+        return None
+
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         question = self.get_object(request, object_id)
         if question is None:
             raise Http404
         form = ResolutionForm(question, request.POST or None)
-        context: dict[str, Any] = {"title": "Resolve", "question": question, "form": form}
+        proposals = list(question.proposals.all())
+        for proposal in [each for each in proposals if each.is_pending][:1]:
+            known_at = iso(proposal.known_at) if proposal.known_at else ""
+            form.propose(proposal.outcome, known_at, evidence_of(proposal))
+        context: dict[str, Any] = {"title": "Resolve", "question": question, "form": form, "proposals": proposals}
         if form.is_valid() and "edit" not in request.POST:
             answers = form.answers()
             try:

@@ -17,7 +17,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from accounts.models import User, signed_in
-from markets.admin.base import OrganiserAdmin
+from markets.admin.base import FormPageAdmin
 from markets.errors import Refused
 from markets.files.dataset import Dataset
 from markets.files.options import CHOICES, ReadOptions
@@ -72,10 +72,7 @@ class ImportForm(forms.Form):
 
 
 @admin.register(Upload)
-class UploadAdmin(OrganiserAdmin):
-    def get_urls(self) -> list:
-        return [url for url in super().get_urls() if url.name and url.name.endswith("_changelist")]
-
+class UploadAdmin(FormPageAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         form = ImportForm(request.POST.dict() or None, request.FILES or None)
         context = self.admin_site.each_context(request) | {"title": "Import files", "form": form}

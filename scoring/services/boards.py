@@ -71,6 +71,13 @@ def is_deletable(board: Board) -> bool:
     return not board.is_primary and (board.after_the_fact or board.tournament.boards_frozen_at is None)
 
 
+def add_board_against(market: Participant) -> None:
+    boards = market.tournament.boards
+    if not boards.filter(reference=market).exists():
+        horizon = boards.get(is_primary=True).horizon
+        create_board(market.tournament, title="Against the market", horizon=horizon, reference=market)
+
+
 def set_primary_rules(tournament: Tournament, rules: Rules, reference: Participant | None) -> Board:
     for board in tournament.boards.all():
         if board.rules == rules and board.reference == reference:

@@ -12,6 +12,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from markets.models import Tournament
+from markets.services.webhooks import announce
 from scoring.core.figures import Json
 from scoring.core.rules import CHOICES
 from scoring.core.standings import build_standings
@@ -112,5 +113,6 @@ def _swap_in(version: BoardVersion, revision: int) -> None:
         version.number = latest.number + 1 if latest else 1
         version.save()
         board.published = version
+        announce(board.tournament_id, "board.published", [{"board": board.slug, "version": version.number}])
     board.scored_revision, board.error, board.failed_at = revision, "", None
     board.save(update_fields=["published", "scored_revision", "error", "failed_at"])

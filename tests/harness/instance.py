@@ -45,6 +45,7 @@ class Instance:
             "BRIERBOARD_DATA_DIR": str(folder / "data"),
             "DATABASE_URL": "",
             "REDIS_URL": "",
+            **{f"BRIERBOARD_{venue}_API": "unset:" for venue in ("MANIFOLD", "POLYMARKET", "KALSHI")},
             **environment,
         }
 

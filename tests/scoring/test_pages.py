@@ -31,7 +31,10 @@ def tournament_pages(question, entrant, names=("p0", "p1")):
         "compare/?a={}&b={}".format(*names),
     ]
     return [
-        *(f"/t/cup/{rest}" for rest in ("", "rules/", "audit.zip", "questions/", "forecast/", f"q/{question.pk}/")),
+        *(
+            f"/t/cup/{rest}"
+            for rest in ("", "rules/", "audit.zip", "resolutions.atom", "questions/", "forecast/", f"q/{question.pk}/")
+        ),
         *(BOARD + rest for rest in board),
     ]
 

@@ -1,0 +1,94 @@
+"""The part of Metaculus's API that bots use, over the same services as the native one."""
+
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+from rest_framework.generics import GenericAPIView
+from rest_framework.permissions import IsAuthenticated
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.models import signed_in
+from markets.api.base import BatchView
+from markets.api.fields import Id, Number
+from markets.api.metaculus.posts import as_posts, matching, offered_to
+from markets.errors import Refused, batch_item
+from markets.models import Forecast, Question
+from markets.models.forecasts import LONGEST_NOTE
+from markets.services.forecasts import Submission, submit_forecasts
+from markets.services.notes import add_note
+from markets.services.receipts import receipts_for
+
+
+class PredictionSerializer(serializers.Serializer):
+    question = Id()
+    probability_yes = Number(default=None, allow_null=True)
+    probability_yes_per_category = serializers.DictField(child=Number(), default=None, allow_null=True)
+
+
+class CommentSerializer(serializers.Serializer):
+    on_post = Id()
+    text = serializers.CharField(max_length=LONGEST_NOTE)
+
+
+class MetaculusView(GenericAPIView):
+    schema = None
+
+
+class Posts(MetaculusView):
+    def get(self, request: Request) -> Response:
+        page: list[Question] = list(self.paginate_queryset(matching(request)) or ())
+        return self.get_paginated_response(as_posts(page, request.user))
+
+
+class Post(MetaculusView):
+    def get(self, request: Request, id: int) -> Response:
+        return Response(as_posts([get_object_or_404(offered_to(request.user), pk=id)], request.user)[0])
+
+
+class Predictions(MetaculusView, BatchView):
+    serializer_class = PredictionSerializer
+
+    def post(self, request: Request) -> Response:
+        items, _ = self.validated_items()
+        questions = offered_to(request.user).in_bulk([item["question"] for item in items])
+        submissions = []
+        for index, item in enumerate(items):
+            with batch_item(index):
+                submissions.append(Submission(item["question"], _values(questions.get(item["question"]), item)))
+        return Response(
+            [{"receipt": each} for each in receipts_for(submit_forecasts(signed_in(request), submissions))], 201
+        )
+
+
+class Comments(MetaculusView):
+    def post(self, request: Request) -> Response:
+        comment = CommentSerializer(data=request.data)
+        comment.is_valid(raise_exception=True)
+        post, text = comment.validated_data["on_post"], comment.validated_data["text"]
+        forecast = Forecast.objects.filter(question=post, participant__user=signed_in(request)).order_by("id").last()
+        if forecast is None:
+            raise Refused("on_post", "A comment is kept with your forecast, so forecast first.")
+        return Response({"id": add_note(forecast, text).pk, "on_post": post}, 201)
+
+
+class Me(MetaculusView):
+    permission_classes = [IsAuthenticated]
+
+    def get(self, request: Request) -> Response:
+        user = signed_in(request)
+        return Response({"id": user.pk, "username": user.username, "is_bot": user.owner_id is not None})
+
+
+def _values(question: Question | None, item: dict[str, Any]) -> list[float]:
+    if question is None:
+        raise Refused("question", f"There is no yes-or-no or multiple-choice question {item['question']} open to you.")
+    if not question.options:
+        if item["probability_yes"] is None:
+            raise Refused("probability_yes", "A yes-or-no question needs this.")
+        return [item["probability_yes"]]
+    given = item["probability_yes_per_category"] or {}
+    if given.keys() != set(question.options):
+        raise Refused("probability_yes_per_category", f"Give a probability for each of: {', '.join(question.options)}.")
+    return [given[option] for option in question.options]

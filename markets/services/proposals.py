@@ -1,0 +1,107 @@
+"""From what a source says to a proposal, and from a proposal to a resolution."""
+
+import hashlib
+import logging
+from datetime import datetime
+from itertools import takewhile
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.models import User
+from markets.errors import Conflict
+from markets.models import Participant, Proposal, Question, Resolution, Source
+from markets.services.changes import lock_question
+from markets.services.resolutions import resolve
+from markets.services.sources import storable
+from markets.sources.base import Reading
+
+logger = logging.getLogger(__name__)
+
+PINNED_WITHIN = 0.03
+WITHDRAWN = "It has taken its answer back."
+
+
+def consider(source: Source, reading: Reading, raw: str) -> Proposal | None:
+    """A new proposal, if the source says something new. The caller has locked the question."""
+    question, now = source.question, timezone.now()
+    last = question.proposals.last()
+    had_answered = bool(last and last.outcome)
+    if not reading.has_answered and not had_answered:
+        question.proposals.filter(is_alert=False).update(is_pending=False)
+        return None
+    summary = storable(f"{source}: {reading.summary if reading.has_answered else WITHDRAWN}")
+    if last and last.outcome == reading.outcome and (reading.outcome or last.summary == summary):
+        return None
+    known_at = reading.known_at and min(reading.known_at, now)
+    agrees = bool(reading.outcome) and reading.outcome == question.outcome
+    contradicts = bool(question.outcome) and not agrees and question.outcome != "disputed"
+    # For a market, the latest word counts. For a JSON address, the reading nearest the stated time does.
+    if source.is_market:
+        question.proposals.filter(is_alert=False).update(is_pending=False)
+    proposal = question.proposals.create(
+        outcome=reading.outcome,
+        known_at=known_at,
+        pinned_at=_pinned_at(question, reading.outcome, known_at),
+        summary=summary,
+        raw_reply=raw,
+        is_alert=had_answered or contradicts,
+        is_pending=not agrees,
+    )
+    if proposal.is_alert and proposal.is_pending:
+        logger.warning("The source of question %s changed its answer or contradicts the resolution", question.pk)
+    if (
+        source.auto_confirm
+        and last is None
+        and proposal.is_plain
+        and not question.resolution_id
+        and not _pin_matters(proposal)
+    ):
+        confirm(proposal, None)
+        question.refresh_from_db()
+    return proposal
+
+
+@transaction.atomic
+def confirm(proposal: Proposal, author: User | None, at_pinned_time: bool = False) -> Resolution:
+    question = lock_question(proposal.question)
+    if not question.proposals.filter(pk=proposal.pk, is_pending=True).exists():
+        raise Conflict(None, "This proposal has been overtaken, by the source or by another admin.", "changed")
+    if not proposal.is_plain:
+        raise Conflict(None, "This needs a decision. Open its Resolve page.", "doubtful")
+    known_at = proposal.pinned_at if at_pinned_time and proposal.pinned_at else proposal.known_at
+    return resolve(
+        question,
+        author,
+        proposal.outcome,
+        known_at,
+        evidence_of(proposal) + ("" if author else " Confirmed automatically."),
+    )
+
+
+def dismiss(proposals: list[Proposal]) -> None:
+    Proposal.objects.filter(pk__in=[proposal.pk for proposal in proposals]).update(is_pending=False)
+
+
+def evidence_of(proposal: Proposal) -> str:
+    digest = hashlib.sha256(proposal.raw_reply.encode()).hexdigest()
+    return f"{proposal.summary} Its reply of {proposal.created_at:%Y-%m-%d %H:%M} UTC is kept, with SHA-256 {digest}."
+
+
+def _pinned_at(question: Question, outcome: str, known_at: datetime | None) -> datetime | None:
+    """The first of the last unbroken run of recorded prices that had all but reached the outcome."""
+    if outcome not in ("yes", "no") or question.type != "binary":
+        return None
+    prices = question.forecasts.filter(participant__kind=Participant.Kind.MARKET, is_imported=False).order_by("-id")
+    run = list(takewhile(lambda price: round(abs(price.stated[0] - (outcome == "yes")), 9) <= PINNED_WITHIN, prices))
+    first = run[-1].submitted_at if run else None
+    return first if first and (known_at is None or first < known_at) else None
+
+
+def _pin_matters(proposal: Proposal) -> bool:
+    """Whether anyone forecast after the market had made up its mind, but before it settled."""
+    entrants = proposal.question.forecasts.exclude(participant__kind=Participant.Kind.MARKET)
+    return (
+        bool(proposal.pinned_at)
+        and entrants.filter(submitted_at__range=(proposal.pinned_at, proposal.known_at)).exists()
+    )

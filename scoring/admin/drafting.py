@@ -1,0 +1,42 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest
+from django.shortcuts import redirect, render
+
+from markets.admin.base import FormPageAdmin, own_tournaments
+from markets.errors import Refused
+from markets.forms.fields import show_refusal
+from markets.models import Tournament
+from markets.services.sources import draft_from_market, market_forecaster
+from scoring.models import MarketQuestion
+from scoring.services.boards import add_board_against
+
+
+class MarketForm(forms.Form):
+    tournament = forms.ModelChoiceField(Tournament.objects.none())
+    url = forms.CharField(label="The market's address", max_length=1000, help_text="At Manifold, Polymarket or Kalshi.")
+    add_board = forms.BooleanField(
+        label="Add a board against the market", required=False, initial=True, help_text="Unless there is one already."
+    )
+
+
+@admin.register(MarketQuestion)
+class MarketQuestionAdmin(FormPageAdmin):
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        tournaments = own_tournaments(request)
+        form = MarketForm(request.POST or None, initial={"tournament": tournaments.first()})
+        form.fields["tournament"].queryset = tournaments  # type: ignore[attr-defined]
+        if form.is_valid():
+            tournament = form.cleaned_data["tournament"]
+            try:
+                question = draft_from_market(tournament, form.cleaned_data["url"])
+                if form.cleaned_data["add_board"]:
+                    add_board_against(market_forecaster(tournament.pk))
+                self.message_user(request, "Here is the draft. Check it, tick Published, and save.")
+                return redirect("admin:markets_question_change", question.pk)
+            except Refused as refusal:
+                show_refusal(form, refusal)
+        context = {"title": "Draft a question from a market", "form": form}
+        return render(request, "admin/scoring/market.html", self.admin_site.each_context(request) | context)

@@ -1,0 +1,167 @@
+"""Each trap in the venues' replies, with the reading that it must get."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from markets.errors import Refused
+from markets.models import Source
+from markets.services.sources import checked_source, draft_from_market, take_reading
+from markets.sources.base import SourceError
+from tests.harness.factories import ask, days
+from tests.harness.venues import CLOSE, MARKETS, PAGES, REPLIES, kalshi, manifold, polymarket
+
+THEN = datetime(2025, 3, 1, 12, 0, 0, 250_000, tzinfo=UTC)
+PERSON, WAIT, ERROR = "a person decides", "not yet", "an error"
+
+
+def verdict(source):
+    try:
+        reading, _ = take_reading(source)
+    except SourceError:
+        return ERROR
+    if reading.outcome:
+        assert reading.known_at == THEN
+        return reading.outcome
+    return PERSON if reading.has_answered else WAIT if reading.price is None else reading.price
+
+
+def read(server, venue, replies, **fields):
+    server.replies = replies
+    return verdict(Source(kind=venue, market=MARKETS[venue], **fields))
+
+
+@pytest.mark.parametrize(
+    ("settled", "changes", "expected"),
+    [
+        (None, {}, 0.4),
+        (None, {"probability": None}, ERROR),
+        (None, {"probability": 40}, ERROR),
+        (THEN, {}, "yes"),
+        (THEN, {"resolution": "NO", "resolutionProbability": 0.99}, "no"),
+        (THEN, {"resolution": "MKT", "resolutionProbability": 0}, PERSON),
+        (THEN, {"resolution": "CANCEL"}, PERSON),
+        (THEN, {"resolution": "SOMETHING"}, PERSON),
+        (THEN, {"outcomeType": "MULTIPLE_CHOICE"}, PERSON),
+        (THEN, {"isResolved": False}, 0.4),
+    ],
+)
+def test_manifold(server, settled, changes, expected):
+    assert read(server, "manifold", manifold(settled_at=settled, **changes)) == expected
+
+
+@pytest.mark.parametrize(
+    ("settled", "changes", "expected"),
+    [
+        (None, {}, 0.4),
+        (None, {"outcomePrices": None}, ERROR),
+        (None, {"outcomePrices": '["0", "0"]'}, ERROR),
+        (None, {"umaResolutionStatuses": '["resolved"]', "outcomePrices": '["1", "0"]'}, 1),
+        (THEN, {"umaResolutionStatuses": '["proposed"]'}, "yes"),
+        (THEN, {"outcomePrices": '["0", "1"]'}, "no"),
+        (THEN, {"outcomes": '["No", "Yes"]'}, "no"),
+        (THEN, {"outcomes": '["Up", "Down"]'}, PERSON),
+        (THEN, {"outcomePrices": '["0.5", "0.5"]'}, PERSON),
+        (THEN, {"outcomePrices": '["0", "0"]'}, PERSON),
+        (THEN, {"outcomePrices": '["0.0000001", "0.9999999"]'}, PERSON),
+        (THEN, {"outcomePrices": "[oops"}, PERSON),
+        (THEN, {"umaResolutionStatus": None}, PERSON),
+        (THEN, {"umaResolutionStatus": "disputed"}, PERSON),
+        (THEN, {"umaResolutionStatus": "proposed"}, WAIT),
+    ],
+)
+def test_polymarket(server, settled, changes, expected):
+    assert read(server, "polymarket", polymarket(settled_at=settled, **changes)) == expected
+
+
+@pytest.mark.parametrize(
+    ("settled", "changes", "expected"),
+    [
+        (None, {}, 0.4),
+        (None, {"yes_bid_dollars": None}, ERROR),
+        (None, {"yes_bid_dollars": "0.0000", "yes_ask_dollars": "1.0000"}, 0.1),
+        (None, {"yes_bid_dollars": "0.0000", "yes_ask_dollars": "1.0000", "last_price_dollars": "0.0000"}, WAIT),
+        (THEN, {}, "yes"),
+        (THEN, {"result": "no"}, "no"),
+        (THEN, {"result": "scalar", "settlement_value_dollars": "0.4900"}, PERSON),
+        (THEN, {"result": ""}, PERSON),
+        (THEN, {"status": "determined"}, WAIT),
+        (THEN, {"status": "disputed"}, PERSON),
+        (THEN, {"status": "amended"}, PERSON),
+    ],
+)
+def test_kalshi(server, settled, changes, expected):
+    assert read(server, "kalshi", kalshi(settled_at=settled, **changes)) == expected
+
+
+def test_an_old_kalshi_market_is_found_in_the_archive(server):
+    moved = {f"/historical{path}": reply for path, reply in kalshi(settled_at=THEN).items()}
+    assert read(server, "kalshi", moved) == "yes"
+
+
+@pytest.mark.parametrize("venue", REPLIES)
+@pytest.mark.parametrize("reply", [{}, [], "no", {"market": None}])
+def test_an_unknown_shape_is_never_a_no(server, venue, reply):
+    assert read(server, venue, dict.fromkeys(REPLIES[venue](), reply)) == PERSON
+
+
+@pytest.mark.parametrize(
+    ("value", "comparison", "threshold", "expected"),
+    [
+        (21, ">", "20", "yes"),
+        ("20.0", ">", "20", "no"),
+        (0, "<=", "0", "yes"),
+        ("Passed", "=", "passed", "yes"),
+        (False, "=", "true", "no"),
+        (None, ">", "20", PERSON),
+        ("n/a", ">", "20", PERSON),
+        (True, ">", "0", PERSON),
+        ([], "=", "passed", PERSON),
+        ("", "=", "passed", PERSON),
+        (0, "=", "true", PERSON),
+    ],
+)
+def test_json_comparisons(server, cup, value, comparison, threshold, expected):
+    server.replies = {"/data": {"days": [{"rain": value}]}}
+    fields = {"kind": "json", "url": f"{server.url}/data", "expression": "days[0].rain", "read_from": THEN}
+    assert (
+        verdict(checked_source(Source(question=ask(cup)), comparison=comparison, threshold=threshold, **fields))
+        == expected
+    )
+
+
+def test_a_json_value_with_its_own_time(server, cup):
+    server.replies = {"/data": {"total": 12.5, "at": THEN.isoformat()}}
+    source = Source(question=ask(cup, type="numeric", baseline=[0, 9]), kind="json", url=f"{server.url}/data")
+    assert verdict(checked_source(source, expression="total", time_expression="at", read_from=days(0))) == "12.5"
+    assert verdict(checked_source(source, expression="absent")) == WAIT
+    with pytest.raises(Refused, match="JMESPath"):
+        checked_source(source, expression="total[")
+
+
+@pytest.mark.parametrize("venue", REPLIES)
+def test_a_pasted_address_drafts_the_question(server, cup, venue):
+    server.replies = REPLIES[venue]()
+    question = draft_from_market(cup, PAGES[venue])
+    assert (question.title, question.criteria, question.closes_at) == ("Will it rain?", "Any rain counts.", CLOSE)
+    assert (question.baseline, question.status, question.source_url) == ([0.4], "draft", PAGES[venue])
+    assert venue in question.baseline_source.lower()
+    server.replies = REPLIES[venue](settled_at=THEN)
+    with pytest.raises(Refused, match="needs a price"):
+        draft_from_market(cup, PAGES[venue])
+
+
+def test_polymarket_outcomes_with_other_names(server, cup):
+    server.replies = polymarket(outcomes='["Up", "Down"]')
+    question = draft_from_market(cup, "https://polymarket.com/event/weather")
+    assert "yes means Up" in question.title
+    server.replies = polymarket(settled_at=THEN, outcomes='["Down", "Up"]')
+    assert verdict(question.connected_source) == "no"
+
+
+def test_an_event_with_several_markets_asks_which(server, cup):
+    server.replies = kalshi()
+    server.replies["/events/KXRAIN-27"]["markets"].append({"ticker": "KXRAIN-27-Z"})
+    with pytest.raises(Refused, match="#KXRAIN-27-Y, #KXRAIN-27-Z"):
+        draft_from_market(cup, PAGES["kalshi"])
+    assert draft_from_market(cup, f"{PAGES['kalshi']}#KXRAIN-27-Y").baseline == [0.4]
