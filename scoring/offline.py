@@ -17,8 +17,16 @@ from scoring.core.standings import build_standings
 from scoring.naming import with_names
 
 
+def primary_rules(dataset: Dataset) -> dict[str, Any]:
+    """Those of an audit bundle's primary board. Other input has none."""
+    boards = dataset.tournament["boards"] if dataset.tournament else []
+    return next((board["rules"] for board in boards if board["is_primary"]), {})
+
+
 def rules_for(dataset: Dataset, chosen: dict[str, Any]) -> Rules:
-    """The chosen rules, with defaults that suit the questions."""
+    """The chosen rules, with a bundle's own as defaults, or else ones that suit the questions."""
+    if bundled := primary_rules(dataset):
+        return Rules.from_json(bundled | chosen)
     numeric = [row.terms for row in dataset.questions if row.terms.type == "numeric"]
     metric = chosen.get("metric") or ("wis" if numeric and len(numeric) == len(dataset.questions) else "brier")
     defaults: dict[str, Any] = {"metric": metric}

@@ -105,4 +105,8 @@ def check_receipt(bundle: Bundle, dataset: Dataset, receipt: Receipt) -> str:
         own = log.take(rows & (entrants[log.forecaster] == receipt["entrant"]))
         if np.array(receipt["forecast"], dtype="<f8").tobytes() not in own.packed_values():
             raise Mismatch(f"The bundle has {'altered' if len(own) else 'dropped'} {what}.")
-        return f"Receipt: {what} is in the bundle, unchanged, with the same terms."
+        name = dataset.forecasters[own.forecaster[0]].name
+        pseudonym = rf"Forecaster {int(receipt['entrant'])}( \([0-9]+\))?"
+        if name != receipt["forecaster"] and not re.fullmatch(pseudonym, name):
+            raise Mismatch(f"The bundle credits {what} to '{name}'.")
+        return f"Receipt: {what} is in the bundle, unchanged, with the same terms, under the name '{name}'."

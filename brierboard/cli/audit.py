@@ -52,7 +52,7 @@ def verify(
     receipts = [each for path in receipt or [] for each in receipts_in(*Source.at(path))]
     source = Source.at(file)
     try:
-        bundle = Bundle(source.name, source.unpack())
+        bundle = Bundle.of(source)
         if key is None:
             print(f"Signed by {fingerprint(bundle.public_key)}.")
             print("Anyone can sign a bundle: compare that with the instance's /api/v1/key/, or give --key.")

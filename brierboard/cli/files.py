@@ -52,13 +52,14 @@ def score(
     """Print a board from files, with no database or server."""
     if output == Format.csv and (calibration or report or compare):
         raise Refused(None, "CSV holds only the entries. Use --format json with --calibration, --report or --compare.")
-    from scoring.offline import OfflineBoard, rules_for
+    from scoring.offline import OfflineBoard, primary_rules, rules_for
     from scoring.reports import comparison, entry_named, report_card, with_calibration
     from scoring.spreadsheet import write_entries
     from scoring.terminal import print_board, print_notes
 
     dataset = options.read_input(context.params)
     rules = rules_for(dataset, options.chosen_rules(context.params))
+    reference = reference or primary_rules(dataset).get("reference")
     scored = OfflineBoard(dataset, rules, reference, [rules.bins] if calibration else [])
     board = with_calibration(scored.standings, scored.ledger if calibration else None, rules.bins)
     if report:

@@ -29,6 +29,9 @@ class ErrorResponseSerializer(serializers.Serializer):
 
 
 def handle_exception(error: Exception, context: Any) -> Response | None:
+    if isinstance(error, exceptions.ValidationError) and isinstance(error.detail, dict):
+        # A batch's errors come under integers, and the library would take item 0 for no item at all.
+        error.detail = {str(item): detail for item, detail in error.detail.items()}
     if isinstance(error, Refused):
         attr = ".".join(str(part) for part in (error.item, error.field) if part is not None)
         kind = ConflictError if isinstance(error, Conflict) else exceptions.ValidationError

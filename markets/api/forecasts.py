@@ -12,6 +12,7 @@ from rest_framework.serializers import BaseSerializer
 from accounts.models import signed_in
 from markets.api.base import BatchView, QuestionView
 from markets.api.errors import items_named_if
+from markets.api.fields import LARGEST_ID
 from markets.api.receipts import ReceiptShape
 from markets.api.schema import one_or_many
 from markets.api.serializers import ForecastSerializer, NotedForecastSerializer, NoteSerializer
@@ -34,7 +35,7 @@ class AcceptedForecastShape(ForecastSerializer):
 
 
 class OwnForecastFilter(filters.FilterSet):
-    question = filters.NumberFilter("question_id")
+    question = filters.NumberFilter("question_id", min_value=0, max_value=LARGEST_ID, decimal_places=0)
     tournament = filters.CharFilter("question__tournament__slug")
 
 

@@ -78,6 +78,9 @@ class QuestionSerializer(StrictModelSerializer):
         # Files call the key `question`.
         if isinstance(data, dict) and "question" in data and "key" not in data:
             data = {"key" if name == "question" else name: value for name, value in data.items()}
+        current = outcome_json(self.instance, self.instance.outcome) if isinstance(self.instance, Question) else None
+        if isinstance(data, dict) and data.get("outcome") not in (None, current):
+            raise serializers.ValidationError({"outcome": ["Post an outcome to questions/{id}/resolutions/."]})
         return super().to_internal_value(data)
 
     def validate_baseline(self, values: list[float] | None) -> list[float]:

@@ -13,8 +13,8 @@ from markets.files.keys import questions_within, respelled, with_short_keys
 from markets.files.numbers import Numbers
 from markets.files.options import ReadOptions
 from markets.files.problems import InputError, Problems
-from markets.files.questions import QuestionReader
-from markets.files.table import Table, is_blank
+from markets.files.questions import OUTCOME_WORDS, QuestionReader
+from markets.files.table import ROW, Table, is_blank
 from markets.files.tally import tally
 
 NUMBER_COLUMNS = ("forecast", "lower", "upper", "quantile", "baseline", "weight", "scale", "outcome")
@@ -30,7 +30,10 @@ def assemble(
 ) -> Dataset:
     """`exact` is for files that this program wrote, whose names are taken as they are."""
     problems, tables = Problems(), [forecasts, *([questions] if questions else [])]
-    numbers, dates = Numbers(_cells(tables, NUMBER_COLUMNS), options), Dates(_cells(tables, DATE_COLUMNS), options)
+    numbers, dates = (
+        Numbers(_cells(tables, NUMBER_COLUMNS), options, "semicolons" in forecasts.form),
+        Dates(_cells(tables, DATE_COLUMNS), options),
+    )
     if questions is None and "outcome" not in forecasts and not known:
         raise InputError(
             f"{forecasts.name}: there is no outcome column. Give a file of questions with --questions FILE, "
@@ -42,10 +45,13 @@ def assemble(
         )
         keys = [*known, *(questions.frame["question"] if questions else ())]
         forecasts = respelled(respelled(with_short_keys(forecasts), "question", keys), "forecaster")
+    if questions is None and not any(name in forecasts for name in QUESTION_COLUMNS):
+        # Forecasts alone describe no question, so an unknown one is a typing mistake.
+        questions = forecasts.having(forecasts.frame.select(ROW, "question").clear())
     if "lower" in forecasts:
         forecasts = layouts.with_ranges(forecasts, numbers, options.level, problems)
     if "option" in forecasts or "quantile" in forecasts:
-        forecasts = layouts.with_parts_listed(forecasts, numbers, problems)
+        forecasts = layouts.with_parts_listed(forecasts, known, numbers, problems)
 
     rows = QuestionReader(numbers, dates, known).read(_questions_of(forecasts, questions, problems), options, problems)
     asked = forecasts.frame["question"].unique().to_list()
@@ -78,6 +84,8 @@ def _cells(tables: list[Table], columns: tuple[str, ...]) -> pl.Series:
 def _questions_of(forecasts: Table, questions: Table | None, problems: Problems) -> Table:
     """The file of questions, if there is one, gains the columns that only the forecasts have."""
     extra = [name for name in QUESTION_COLUMNS if name in forecasts and not (questions and name in questions)]
+    if questions and "outcome" in questions and "outcome" in forecasts:
+        _check_outcomes_agree(forecasts, questions, problems)
     if questions and not extra:
         return questions
     within = questions_within(forecasts, extra, problems)
@@ -85,3 +93,12 @@ def _questions_of(forecasts: Table, questions: Table | None, problems: Problems)
         return within
     joined = questions.frame.join(within.frame.select("question", *extra), "question", "left", maintain_order="left")
     return questions.having(joined.fill_null(""))
+
+
+def _check_outcomes_agree(forecasts: Table, questions: Table, problems: Problems) -> None:
+    word = pl.col("outcome").str.to_lowercase().replace(OUTCOME_WORDS).alias("word")
+    stated = forecasts.frame.filter(~is_blank("outcome")).select(ROW, "question", "outcome", word)
+    both = stated.join(questions.frame.select("question", "outcome", word), on="question")
+    differing = both.filter(pl.col("word") != pl.col("word_right")).select(ROW, "outcome", "outcome_right")
+    for row, text, other in differing.iter_rows():
+        problems.add(forecasts, row, "outcome", f"'{text}' contradicts '{other}' in {questions.name}.")

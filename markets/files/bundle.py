@@ -15,6 +15,7 @@ from markets.files.dataset import Dataset, Forecaster
 from markets.files.delimited import read_exact
 from markets.files.options import ReadOptions
 from markets.files.problems import InputError
+from markets.files.sources import DamagedZip, Source
 from markets.signing import MANIFEST_CONTEXT, is_signed
 
 FORMAT, VERSION = "brierboard-audit", 1
@@ -56,6 +57,13 @@ class Bundle:
             ):
                 raise Mismatch(f"{name}: the manifest's signature is not valid.")
             self.tournament: dict[str, Any] = json.loads(members[TOURNAMENT])
+
+    @classmethod
+    def of(cls, source: Source) -> "Bundle":
+        try:
+            return cls(source.name, source.unpack())
+        except DamagedZip as damage:
+            raise Mismatch(*damage.lines) if source.is_zip else damage from None
 
     def dataset(self) -> Dataset:
         with well_formed(self.name):

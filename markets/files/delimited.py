@@ -20,6 +20,10 @@ SAMPLE = 2**20
 csv.field_size_limit(SAMPLE)
 
 
+class BadQuoting(InputError):
+    pass
+
+
 def read_delimited(name: str, text: str, encoding: str, options: ReadOptions) -> Table:
     def sample(separator: str) -> list[list[str]]:
         return list(islice(_reader(text[:SAMPLE], separator, strict=False), HEADER_WITHIN))
@@ -32,7 +36,13 @@ def read_delimited(name: str, text: str, encoding: str, options: ReadOptions) ->
     place = find_header(name, top, options)
     # One column more than the header has, to catch cells that spill over.
     width = len(top[place]) + 1
-    frame = frame_of(name, _rows(name, text, separator), width) if '"' in text else _split(text, separator, width)
+    try:
+        frame = frame_of(name, _rows(name, text, separator), width) if '"' in text else _split(text, separator, width)
+    except BadQuoting:
+        # Plain TSV has no quoting: there, a quotation mark is just a character.
+        if separator != "\t":
+            raise
+        frame = _split(text, separator, width)
     return table_of(name, frame, place, f"{encoding} text, separated by {SEPARATORS[separator]}")
 
 
@@ -53,7 +63,7 @@ def _rows(name: str, text: str, separator: str, tidy: bool = True) -> list[list[
     try:
         rows.extend(_reader(text, separator, tidy=tidy))
     except csv.Error as error:
-        raise InputError(
+        raise BadQuoting(
             f"{name}, row {len(rows) + 1}: a quotation mark opens a cell here and is not closed at its end ({error})."
         ) from None
     return rows

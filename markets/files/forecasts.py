@@ -11,7 +11,7 @@ from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.files.dates import Dates
 from markets.files.numbers import Numbers
 from markets.files.options import ReadOptions
-from markets.files.problems import Problems
+from markets.files.problems import InputError, Problems
 from markets.files.table import BLANKS, ROW, Table
 from markets.log import NO_TIME, Ints, Log
 from markets.moments import to_microseconds
@@ -46,7 +46,11 @@ def read_forecasts(
         *_values(table, question, terms, numbers, in_percent, problems),
     )
     explained = frame.select("rationale").with_row_index().filter(pl.col("rationale") != "")
-    notes = ["Bare probabilities were read as percentages."] if in_percent else []
+    notes = ["Bare forecasts were read as percentages."] if in_percent else []
+    if in_percent and (certain := [each.key for each in terms if each.type == "binary" and each.baseline == (1,)]):
+        raise InputError(
+            f"The forecasts are percentages, so the baseline of '{certain[0]}' could be 1% or 100%. Write 1% or 99.9%."
+        )
     return Dataset(sound, list(map(Forecaster, names)), log, dict(explained.iter_rows()), notes)
 
 

@@ -17,17 +17,15 @@ INVISIBLE = "\x00\ufeff\u200b\x1a"
 
 
 def find_header(name: str, top: Sequence[list[str]], options: ReadOptions) -> int:
-    """The first row with two known headers, or else the first as full as any. Above it is a title."""
+    """The row with the most known headers; of those, the first that is fullest. Above it is a title."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in top]
     if not any(filled):
         raise InputError(f"{name}: the file is empty.")
-    scores = [header_score(row, options) for row in top]
-    wanted = [
-        *(place for place, score in enumerate(scores) if score > 1),
-        *(place for place, score in enumerate(scores) if score and filled[place] >= min(2, max(filled))),
+    scores = [
+        header_score(row, options) if count >= min(2, max(filled)) else -1
+        for row, count in zip(top, filled, strict=True)
     ]
-    fullest = filled.index(max(filled))
-    return min(wanted[0], fullest) if wanted and scores[fullest] else wanted[0] if wanted else fullest
+    return max(range(len(top)), key=lambda place: (scores[place], filled[place]))
 
 
 def frame_of(name: str, rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:

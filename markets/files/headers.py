@@ -44,8 +44,8 @@ ALIASES = {
     "tags": "tag category topic",
     "option": "choice",
     "quantile": "quantile_level percentile",
-    "lower": "low lo lower_bound min",
-    "upper": "high hi upper_bound max",
+    "lower": "low lo lower_bound",
+    "upper": "high hi upper_bound",
     "level": "confidence_level",
 }
 ROLE_OF = {role: role for role in ROLES} | {alias: role for role, names in ALIASES.items() for alias in names.split()}
@@ -76,10 +76,12 @@ def mappings(options: ReadOptions) -> dict[str, str]:
     found = {}
     for mapping in options.columns:
         role, _, header = (part.strip().casefold() for part in mapping.partition("="))
-        if role not in (*ROLES, "ignore"):
+        if role not in (*ROLES, "ignore", "person"):
             role, header = header, role
-        if role not in (*ROLES, "ignore") or not header:
-            raise InputError(f"--column: write ROLE=HEADER, where the role is ignore or one of {', '.join(ROLES)}.")
+        if role not in (*ROLES, "ignore", "person") or not header:
+            raise InputError(
+                f"--column: write ROLE=HEADER, where the role is ignore, person or one of {', '.join(ROLES)}."
+            )
         found[header] = role
     return found
 
@@ -97,6 +99,10 @@ def with_roles(table: Table, options: ReadOptions) -> Table:
         role = told.get(header.casefold()) or role_of(header)
         if role and (header.casefold() in told or role not in told.values()):
             candidates[role].append(header)
+        elif role == "question" and "title" not in map(role_of, table.columns) and "title" not in told.values():
+            candidates["title"].append(header)
+    # A forecaster in a wide table whose name happens to be a known header.
+    candidates.pop("person", None)
     dropped = candidates.pop("ignore", [])
     _settle_question(candidates)
     chosen = {role: _one_of(table, role, headers) for role, headers in candidates.items() if headers}

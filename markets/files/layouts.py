@@ -1,5 +1,7 @@
 """Turns the ways that people lay forecasts out into one row per forecast."""
 
+import hashlib
+from collections.abc import Collection
 from dataclasses import replace
 
 import polars as pl
@@ -10,6 +12,11 @@ from markets.files.problems import InputError, Problems
 from markets.files.table import ROW, Table, is_blank
 
 SOLE_FORECASTER = "me"
+NOT_PEOPLE = (
+    *("average", "avg", "mean", "median", "total", "sum", "count", "n", "sd", "std", "spread", "correct"),
+    *("brier", "brier_score", "score", "log_loss", "loss", "error", "day", "week", "month", "year", "round", "number"),
+)
+MOST_NAMED = 50
 FORECAST_LIKE = r"(?i)^([-+−0-9.,%| e]*[0-9][-+0-9.,%| e]*|withdrawn)$"
 
 
@@ -30,7 +37,10 @@ def with_question(table: Table) -> Table:
         return replace(table, frame=table.frame.rename({labels[0]: "question"}), headers=headers)
     if "forecaster" in table or (unknown and not is_wide):
         table.require("question")
-    return table.having(table.frame.with_columns(question=pl.format("row {}", ROW)))
+    # The hash keeps row 2 of one file from passing for row 2 of another. Its outcome may be filled in later.
+    content = table.frame.drop("outcome", "known_at", strict=False).iter_rows()
+    keys = [f"row {row[0]} ({hashlib.sha256(repr(row[1:]).encode()).hexdigest()[:6]})" for row in content]
+    return table.having(table.frame.with_columns(question=pl.Series(keys, dtype=pl.String)))
 
 
 def one_row_per_forecast(table: Table) -> tuple[Table, str]:
@@ -40,6 +50,7 @@ def one_row_per_forecast(table: Table) -> tuple[Table, str]:
     if "forecast" in table or "lower" in table:
         if "forecaster" in table:
             return table.padded("forecast"), "one row per forecast"
+        _check_repeats(table)
         own = table.frame.with_columns(forecaster=pl.lit(SOLE_FORECASTER))
         return table.having(own).padded("forecast"), f"a personal journal, as the forecaster '{SOLE_FORECASTER}'"
     if "forecaster" in table:
@@ -47,7 +58,8 @@ def one_row_per_forecast(table: Table) -> tuple[Table, str]:
     people = [
         column
         for column in others(table)
-        if plain(table.header_of(column)) not in ROW_LABELS and table.frame[column].str.contains(FORECAST_LIKE).any()
+        if plain(table.header_of(column)) not in (*ROW_LABELS, *NOT_PEOPLE)
+        and table.frame[column].str.contains(FORECAST_LIKE).any()
     ]
     if not people:
         return table.padded("forecaster", "forecast"), "questions alone"
@@ -57,9 +69,23 @@ def one_row_per_forecast(table: Table) -> tuple[Table, str]:
     frame = table.frame.with_columns(pl.col(marked).str.replace_all(r"([0-9]) *(\||$)", "$1%$2"))
     frame = frame.unpivot(people, index=[ROW, *shared], variable_name="forecaster", value_name="forecast")
     frame = frame.with_columns(pl.col("forecaster").replace_strict(names)).sort(ROW, maintain_order=True)
-    return replace(
-        table, frame=frame, is_wide=True
-    ), f"one column per forecaster ({', '.join(list(names.values())[:8])})"
+    listed = ", ".join([*names.values()][:MOST_NAMED]) + (
+        f" and {len(names) - MOST_NAMED:,} more" * (len(names) > MOST_NAMED)
+    )
+    return replace(table, frame=frame, is_wide=True), f"one column per forecaster ({listed})"
+
+
+def _check_repeats(journal: Table) -> None:
+    """One wording under two ids may be an update, or the same claim made again about another day."""
+    for column in others(journal):
+        header = journal.header_of(column)
+        if plain(header) in ("id", "key") and "option" not in journal and "quantile" not in journal:
+            repeats = journal.frame.filter(pl.col(column).n_unique().over("question") > 1)
+            if len(repeats):
+                raise InputError(
+                    f"{journal.name}, row {repeats[ROW][1]}: '{repeats['question'][1]}' has more than one {header}. "
+                    f"Add --column 'question={header}' if those are different questions, or --column 'ignore={header}'."
+                )
 
 
 def with_ranges(table: Table, numbers: Numbers, level: float, problems: Problems) -> Table:
@@ -89,7 +115,7 @@ def with_ranges(table: Table, numbers: Numbers, level: float, problems: Problems
     return replace(table, frame=frame, headers={"forecast": ends} | table.headers)
 
 
-def with_parts_listed(table: Table, numbers: Numbers, problems: Problems) -> Table:
+def with_parts_listed(table: Table, known: Collection[str], numbers: Numbers, problems: Problems) -> Table:
     """For a row per option or quantile: adds each question's options or levels, and a `part` column."""
     frame = table.padded("option", "quantile", "options", "quantiles").frame
     levels = {"": ""}
@@ -107,7 +133,10 @@ def with_parts_listed(table: Table, numbers: Numbers, problems: Problems) -> Tab
     }
     frame = frame.with_columns(
         *(
-            pl.when(pl.col(name) == "").then(parts.str.join("|").over("question")).otherwise(name).alias(name)
+            pl.when((pl.col(name) == "") & ~pl.col("question").is_in(list(known)))
+            .then(parts.str.join("|").over("question"))
+            .otherwise(name)
+            .alias(name)
             for name, parts in listed.items()
         ),
         part=pl.concat_str(option.str.to_lowercase(), quantile),

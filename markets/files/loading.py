@@ -18,7 +18,7 @@ from markets.files.sources import Source
 from markets.files.table import ROW, Table
 
 ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "cp932", "gb18030", "cp949"),
 ]
 REMARK = "(?:```|//|#)"
@@ -37,7 +37,7 @@ def read_text(source: Source, options: ReadOptions) -> Table:
     if re.match(rf'(\s*{REMARK}.*\n)*\s*(\[\s*)?\{{\s*"', text[:10_000]):
         return _read_json(source.name, text)
     # A few names are too little to tell the older encodings apart, so the report says that it is an assumption.
-    is_sure = options.encoding or encoding.startswith("utf")
+    is_sure = options.encoding or encoding.startswith(("utf", "ascii"))
     return read_delimited(source.name, text, encoding if is_sure else f"probably {encoding} (see --encoding)", options)
 
 
@@ -48,8 +48,10 @@ def read_workbook(source: Source, members: dict[str, bytes], options: ReadOption
     for xml in members.values():
         # The library fills the whole rectangle, so one far-off cell could exhaust memory.
         rows = max(map(int, re.findall(rb' r=["\'][A-Za-z]*([0-9]{1,9})', xml)), default=0)
-        letters = max(map(len, re.findall(rb' r=["\']([A-Za-z]{1,9})', xml)), default=0)
-        check_size(source.name, rows, min(26**letters, 16_384))
+        last = max(
+            re.findall(rb' r=["\']([A-Za-z]{1,9})', xml), key=lambda name: (len(name), name.upper()), default=b""
+        )
+        check_size(source.name, rows, sum((letter - 64) * 26**place for place, letter in enumerate(last.upper()[::-1])))
     tables = {}
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
@@ -89,7 +91,8 @@ def _text(cell: Any) -> str:
     if isinstance(cell, list):
         return "|".join(map(_text, cell))
     if isinstance(cell, float):
-        return number_text(cell)
+        # A real number is not open to doubt, so 1.125 must not look like 1,125 with a dot for thousands.
+        return re.sub(r"^(-?[1-9][0-9]{0,2}\.[0-9]{3})$", r"\g<1>0", number_text(cell))
     if isinstance(cell, date):
         return cell.isoformat()
     return "" if cell is None else str(cell).encode(errors="replace").decode()

@@ -18,10 +18,10 @@ GROUPED = r"[+-]?[1-9][0-9]{{0,2}}(?:{0}[0-9]{{3}})+"
 
 
 class Numbers:
-    def __init__(self, cells: pl.Series, options: ReadOptions) -> None:
-        """`cells` are all those that hold numbers."""
-        self.decimal = options.decimal
-        if self.decimal is None and cells.str.contains(",", literal=True).any():
+    def __init__(self, cells: pl.Series, options: ReadOptions, dots_may_group: bool = False) -> None:
+        """`cells` are all those that hold numbers. Dots may group thousands in a file that has semicolons."""
+        self.decimal, self.doubtful = options.decimal, ",." if dots_may_group else ","
+        if self.decimal is None and (dots_may_group or cells.str.contains(",", literal=True).any()):
             parts = cells.str.split("|").explode(empty_as_null=True).str.strip_chars(" %")
             shown = [
                 name
@@ -36,10 +36,8 @@ class Numbers:
         bare = re.sub(r"^\(([0-9., ]+)\)$|^([0-9., ]+)-$", r"-\1\2", bare)
         if re.fullmatch(GROUPED.format("[ '’]") + "([.,][0-9]+)?", bare):
             bare = re.sub("[ '’]", "", bare)
-        if re.fullmatch(GROUPED.format(","), bare) and bare.count(",") == 1 and self.decimal is None:
-            raise Refused(
-                field, f"The comma in '{text}' could mark thousands or decimals. Add --decimal point or comma."
-            )
+        if self.decimal is None and re.fullmatch(f"[+-]?[1-9][0-9]{{0,2}}[{self.doubtful}][0-9]{{3}}", bare):
+            raise Refused(field, f"'{text}' could have thousands or decimals. Add --decimal point or --decimal comma.")
         for mark, other, is_decimal in ((",", ".", self.decimal == "comma"), (".", ",", self.decimal != "comma")):
             groups = re.fullmatch(GROUPED.format(re.escape(mark)) + f"({re.escape(other)}[0-9]+)?", bare)
             if groups and (groups[1] or bare.count(mark) > 1 or not is_decimal):

@@ -14,7 +14,7 @@ from markets.files.dates import Dates
 from markets.files.keys import folded
 from markets.files.numbers import Numbers
 from markets.files.options import ReadOptions
-from markets.files.problems import Problems
+from markets.files.problems import InputError, Problems
 from markets.files.table import BLANKS, ROW, Table
 from markets.lists import split_list
 from markets.terms import DEFAULT_QUANTILES, TEXT_LIMITS, Terms, check_terms
@@ -56,12 +56,7 @@ class QuestionReader:
             }
             for cells in table.frame.iter_rows(named=True)
         ]
-        in_percent = "baseline" in table and self.numbers.are_percent(
-            table,
-            table.frame.filter(pl.Series([self._type(cells) != "numeric" for cells in rows], dtype=pl.Boolean)),
-            "baseline",
-            options,
-        )
+        in_percent = "baseline" in table and self._baselines_are_percent(table, rows, options)
         questions: dict[str, QuestionRow | None] = {}
         for cells in rows:
             key = cells.get("question", "")
@@ -71,6 +66,14 @@ class QuestionReader:
                 questions[key] = None
                 questions[key] = self._settled(self._terms(key, cells, in_percent), cells)
         return questions
+
+    def _baselines_are_percent(self, table: Table, rows: list[dict[str, str]], options: ReadOptions) -> bool:
+        """Their column is judged alone, since 0.7 often stands beside forecasts of 80. The flag only breaks a tie."""
+        cells = table.frame.filter(pl.Series([self._type(each) != "numeric" for each in rows], dtype=pl.Boolean))
+        try:
+            return self.numbers.are_percent(table, cells, "baseline", ReadOptions())
+        except InputError:
+            return self.numbers.are_percent(table, cells, "baseline", options)
 
     def _type(self, cells: dict[str, str]) -> str:
         if "type" in cells:
@@ -86,7 +89,9 @@ class QuestionReader:
         for name, text in cells.items():
             if name in ("options", "tags"):
                 given[name] = split_list(text)
-            elif name in ("scale", "weight"):
+            elif name == "weight":
+                given[name] = self.numbers.number(text, name) / (100 if "%" in text else 1)
+            elif name == "scale":
                 given[name] = self.numbers.number(text, name)
             elif name in ("opens_at", "closes_at"):
                 given[name] = self.dates.moment(text, name)

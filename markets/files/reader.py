@@ -25,6 +25,8 @@ def read_dataset(
     """`known` are the questions already in the tournament that this is for."""
     options, members = options or ReadOptions(), forecasts.unpack() if forecasts.is_zip else {}
     if MANIFEST in members:
+        if questions:
+            raise InputError(f"{forecasts.name}: an audit bundle has its own questions.")
         return Bundle(forecasts.name, members).dataset()
     stated, asked = _tables(forecasts, members, options, "forecasts")
     if questions:

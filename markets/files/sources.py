@@ -14,6 +14,10 @@ MOST_MEMBERS = 1000
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
 
 
+class DamagedZip(InputError):
+    pass
+
+
 class Source(NamedTuple):
     name: str
     data: bytes
@@ -45,7 +49,7 @@ class Source(NamedTuple):
                         f"or {MOST_MEMBERS:,} files."
                     )
                 if len({member.filename for member in members}) < len(members):
-                    raise InputError(f"{self.name}: it holds two files of one name.")
+                    raise DamagedZip(f"{self.name}: it holds two files of one name.")
                 return {member.filename: archive.open(member).read(member.file_size) for member in members}
         except ZIP_FAULTS as error:
-            raise InputError(f"{self.name}: not a readable zip: {error}.") from None
+            raise DamagedZip(f"{self.name}: not a readable zip: {error}.") from None

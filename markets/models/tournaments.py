@@ -97,15 +97,15 @@ class Participant(models.Model):
     tournament = models.ForeignKey(Tournament, models.CASCADE, related_name="participants")
     user = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="participations")
     name = models.CharField(max_length=LONGEST_NAME)
-    # Their name or id in imported files, by which a later import finds them.
-    imported_as = models.CharField(max_length=LONGEST_NAME, blank=True, editable=False)
+    # A hash of their name or id in imported files, by which a later import finds them.
+    imported_as = models.CharField(max_length=64, blank=True, editable=False)
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.HUMAN)
     is_organiser = models.BooleanField(
         "organiser",
         default=False,
         help_text="Can write and resolve questions. Unless organisers compete, this unranks them for good.",
     )
-    # Stays set after they step down: they have seen sealed forecasts. An organiser's bots have it too.
+    # Stays set after they step down: they have seen sealed forecasts. It spreads between a person and their bots.
     has_organised = models.BooleanField(default=False, editable=False)
     is_secondary_bot = models.BooleanField(default=False, editable=False)
     disqualification = models.CharField(

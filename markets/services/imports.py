@@ -58,7 +58,11 @@ def add_history(
         question=np.array([question.pk for question in questions], dtype=np.int64)[dataset.log.question],
         forecaster=np.array([person.pk for person in forecasters], dtype=np.int64)[dataset.log.forecaster],
     )
-    log = _not_yet_stored(log, read_log(earlier))
+    before = read_log(earlier)
+    log = _not_yet_stored(log, before)
+    _check_nothing_replaced(
+        log, before, {question.pk: question.key for question in questions if question.first_resolved_at}
+    )
     _add_forecasts(tournament, log, dataset.rationales, progress)
     answered_ids = set(np.unique(log.question).tolist())
     if answered := [question for question in questions if question.pk in answered_ids]:
@@ -92,6 +96,9 @@ def _brought_up_to_date(question: Question, row: QuestionRow) -> Question:
     current = question.terms
     if not question.published:
         raise Conflict(None, f"The question '{question.key}' is a draft. Publish it first.")
+    extensions = question.amendments.exclude(closes_at=None)
+    if current != row.terms and extensions.filter(earlier_closes_at=row.terms.closes_at).exists():
+        row = replace(row, terms=replace(row.terms, closes_at=current.closes_at))
     if current == row.terms:
         return question
     changes = {
@@ -118,6 +125,19 @@ def _not_yet_stored(log: Log, stored: Log) -> Log:
         is_new.append(unmatched[row] <= 0)
         unmatched[row] -= 1
     return log.take(np.array(is_new, dtype=bool))
+
+
+def _check_nothing_replaced(new: Log, stored: Log, resolved: dict[int, str]) -> None:
+    def slots(of: Log) -> set[tuple]:
+        of = of.take(np.isin(of.question, list(resolved)))
+        return set(zip(of.question.tolist(), of.forecaster.tolist(), of.time.tolist(), strict=True))
+
+    if len(new) and (clashes := slots(new) & slots(stored)):
+        raise Conflict(
+            None,
+            f"The file gives other values for {len(clashes):,} forecast(s) on resolved questions, such as "
+            f"'{resolved[min(clashes)[0]]}'. History cannot be rewritten: import it as a new tournament.",
+        )
 
 
 def _add_forecasts(tournament: Tournament, log: Log, rationales: dict[int, str], progress: Progress) -> None:

@@ -4,7 +4,8 @@ import secrets
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import Min
+from django.db.models import Case, F, OuterRef, Q, Subquery, When
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from accounts.models import User
@@ -24,9 +25,15 @@ def journal_of(user: User) -> Tournament | None:
 
 
 def entries_of(user: User) -> ForecastQuerySet:
-    """The first forecast on each question of their journal, newest first."""
+    """The scored forecast of each entry: the first or, where an import gave no deadline, the last."""
     own = Forecast.objects.filter(participant__user=user, participant__tournament__is_journal=True)
-    return own.filter(pk__in=own.values("question").annotate(first=Min("id")).values("first")).order_by("-id")
+    rivals, known_at = own.filter(question=OuterRef("question")).values("pk"), "question__resolution__known_at"
+    in_time = rivals.filter(Q(submitted_at=None) | Q(**{known_at: None}) | Q(submitted_at__lt=F(known_at)))
+    first = Subquery(rivals.order_by(F("submitted_at").asc(nulls_first=True), "id")[:1])
+    last = Subquery(in_time.order_by(F("submitted_at").desc(nulls_last=True), "-id")[:1])
+    return own.filter(pk=Case(When(question__closes_at=None, then=Coalesce(last, first)), default=first)).order_by(
+        "-id"
+    )
 
 
 @transaction.atomic

@@ -1,3 +1,4 @@
+from collections.abc import Container
 from itertools import count
 
 from django.db import transaction
@@ -20,14 +21,13 @@ def participant_for(tournament_id: int, user: User) -> Participant:
     if participant := places.filter(user=user).first():
         return participant
     participant = Participant(tournament_id=tournament_id, user=user, name=free_name(tournament_id, user.username))
-    participant.has_organised = user.is_superuser
+    participant.has_organised = (user.owner or user).household().filter(is_superuser=True).exists() or places.filter(
+        _same_household(user), has_organised=True
+    ).exists()
     if user.owner:
         has_ranked_bot = places.filter(user__owner=user.owner, is_secondary_bot=False).exists()
         participant.kind = Participant.Kind.BOT
         participant.is_secondary_bot = has_ranked_bot or not user.is_primary_bot
-        participant.has_organised = (
-            user.owner.is_superuser or places.filter(user=user.owner, has_organised=True).exists()
-        )
     participant.save()
     return participant
 
@@ -37,6 +37,10 @@ def free_name(tournament_id: int, wanted: str) -> str:
     taken = set(
         Participant.objects.filter(tournament=tournament_id, name__startswith=wanted).values_list("name", flat=True)
     )
+    return first_free(wanted, taken)
+
+
+def first_free(wanted: str, taken: Container[str]) -> str:
     names = (wanted if number == 1 else f"{wanted} ({number})" for number in count(1))
     return next(name for name in names if name not in taken)
 
@@ -88,12 +92,17 @@ def acting_organiser(tournament_id: int, user: User) -> Participant:
 
 def mark_as_having_organised(participant: Participant) -> None:
     household = Participant.objects.filter(
-        Q(pk=participant.pk) | Q(user__owner=participant.user_id),
+        _same_household(participant.user) if participant.user else Q(pk=participant.pk),
         tournament=participant.tournament_id,
         has_organised=False,
     )
     if unmarked := list(household):
         _set_standing(participant.tournament_id, unmarked, has_organised=True)
+
+
+def _same_household(user: User) -> Q:
+    """A person and their bots know what any of them knows."""
+    return Q(user=user.owner_id or user.pk) | Q(user__owner=user.owner_id or user.pk)
 
 
 def _set_standing(tournament_id: int, participants: list[Participant], **fields: object) -> None:

@@ -30,7 +30,7 @@ def delete_account(user: User) -> None:
         | Q(content_type__model="participant", object_id__in=[str(place.pk) for place in places])
     ).delete()
     for place in places:
-        Participant.objects.filter(pk=place.pk).update(user=None, is_organiser=False, imported_as="")
+        Participant.objects.filter(pk=place.pk).update(user=None, is_organiser=False)
         hide_name(place)
     user.bots.all().delete()
     user.delete()

@@ -43,7 +43,7 @@ def import_dataset(dataset: Dataset, plan: ImportPlan, progress: Progress = lamb
     kept_apart: list[str] = []
     if plan.journal_of:
         tournament = open_journal(plan.journal_of)
-        if len(dataset.forecasters) > 1 or plan.rules or plan.reference or plan.public:
+        if len(dataset.forecasters) > 1 or plan.rules.keys() - {"level"} or plan.reference or plan.public:
             raise Refused(None, "A journal takes one person's forecasts, stays private and has its own rules.")
         people = list(tournament.participants.all())
     else:

@@ -54,13 +54,13 @@ def read_board(board: Board, version: BoardVersion | None) -> Json:
 
 
 def summaries(boards: QuerySet[Board]) -> dict[int, Json]:
-    """By tournament, for its board that has anyone ranked: who leads, of how many, on how many questions."""
-    found = {}
+    """By tournament, for its first board that has anyone ranked: who leads, of how many, on how many questions."""
+    found: dict[int, Json] = {}
     for tournament_id, text in boards.exclude(published=None).values_list("tournament", "published__standings"):
         standings = json.loads(text)
         if leaders := [entry["entrant"] for entry in standings["entries"] if entry["rank"] == 1]:
             counts = {"entrants": len(standings["entries"]), "scored": standings["questions"]["scored"]}
-            found[tournament_id] = {"leader": leaders[0], "tied": len(leaders) - 1, **counts}
+            found.setdefault(tournament_id, {"leader": leaders[0], "tied": len(leaders) - 1, **counts})
     names = Participant.objects.in_bulk([summary["leader"] for summary in found.values()])
     return {key: summary | {"leader": names[summary["leader"]].name} for key, summary in found.items()}
 

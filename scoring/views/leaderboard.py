@@ -4,12 +4,13 @@ from typing import Any
 
 from csp.decorators import csp_replace
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.clickjacking import xframe_options_exempt
 
 from markets.views.context import page_of, search_text
 from scoring.core.figures import Json
-from scoring.core.rules import Rules
+from scoring.core.rules import NUMERIC_METRICS, Rules
+from scoring.models import Board
 from scoring.presenting.board import headline, table
 from scoring.views.context import Shown
 from scoring.wording import rule_paragraphs
@@ -20,6 +21,8 @@ EMBEDDED_ROWS = 10
 
 def leaderboard(request: HttpRequest, slug: str, board: str = "primary") -> HttpResponse:
     shown = Shown.to(request, slug, board)
+    if request.path == shown.board.tournament.get_absolute_url() and (instead := _board_of_ranges(shown)):
+        return redirect(instead)
     standings, search, kind = shown.standings, search_text(request), request.GET.get("kind")
     entries = [
         entry
@@ -57,6 +60,14 @@ def versions(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = Shown.to(request, slug, board)
     page = page_of(request, shown.board.versions.only("board_id", "number", "published_at"))
     return render(request, "scoring/versions.html", shown.context(request) | {"page": page})
+
+
+def _board_of_ranges(shown: Shown) -> Board | None:
+    """Where every question is numeric, a primary board for probabilities will never have anything to show."""
+    tournament = shown.board.tournament
+    if shown.standings["entries"] or shown.board.rules.numeric or tournament.questions.exclude(type="numeric").exists():
+        return None
+    return tournament.boards.filter(metric__in=NUMERIC_METRICS).first()
 
 
 def _table(shown: Shown, entries: list[Json]) -> Json:

@@ -135,6 +135,17 @@ def test_a_receipt_catches_the_operator(cup, played, verify, name, old, new, mes
     assert (status, message in err) == (1, True), err
 
 
+def test_a_receipt_catches_a_forecast_credited_to_someone_else(cup, played, verify):
+    cup.participants.filter(name="alice").update(name="favourite")
+    assert "to 'favourite'" in verify(bundle_of(cup), receipt=played[0]).err
+
+
+def test_a_damaged_bundle_is_a_difference(cup, played, verify):
+    data = bytearray(bundle_of(cup))
+    data[100] ^= 1
+    assert (verify(bytes(data)).status, verify(b"not a zip").status) == (1, 2)
+
+
 def test_a_sealed_forecast_cannot_be_checked_yet(cup, verify):
     reply = api(account("alice")).post("/api/v1/forecasts/", {"question": ask(cup).pk, "forecast": 0.5}).json()
     status, _, err = verify(bundle_of(cup), receipt=reply)
@@ -157,9 +168,10 @@ def test_a_later_bundle_adds_only_what_is_new(cup, played, organiser):
     assert "0 question(s), 0 forecast(s) and 0 outcome(s)" in load(first, "copy")[1]
     amend(question, organiser, "Late data.", "2900-01-01")
     settle(question)
-    hide_name(cup.participants.get(name="alice"))
+    hide_name(update_participant(cup.participants.get(name="alice"), disqualification="A puppet."))
     copy, note = load(bundle_of(cup), "copy")
     assert "0 question(s), 1 forecast(s) and 1 outcome(s)" in note
+    assert rescored(copy)["entries"][0]["unranked"] == "disqualified"
     assert rescored(copy)["entries"][0]["score"] == pytest.approx(rescored(cup)["entries"][0]["score"])
 
 

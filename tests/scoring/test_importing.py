@@ -2,11 +2,14 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from markets.errors import Refused
+from markets.files.problems import InputError
 from markets.files.reader import read_dataset
 from markets.files.sources import Source
 from markets.models import Forecast, Rationale, Tournament, Upload
+from markets.services.amendments import amend
 from markets.services.imports import known_questions
-from markets.services.journals import journal_of
+from markets.services.journals import entries_of, journal_of
+from markets.services.personal_data import delete_account
 from markets.services.tournaments import create_tournament
 from scoring.services.importing import ImportPlan, import_dataset
 from tests.harness.factories import account, column, imported, rescored, settle
@@ -91,3 +94,46 @@ def test_an_upload_cannot_reach_another_organisers_tournament(client, organiser)
     client.force_login(organiser)
     fields = {"slug": "theirs", "forecasts": SimpleUploadedFile("f.csv", FIRST.encode())}
     assert "is taken" in client.post("/admin/markets/upload/", fields).text
+
+
+def test_rows_without_names_do_not_collide_across_files(db):
+    for text in ["p,outcome\n0.8,yes\n0.3,\n", "p,outcome\n0.8,yes\n0.3,no\n", "p,outcome\n0.2,yes\n"]:
+        load(text)
+    assert column(rescored(history()), "score") == {"me": pytest.approx(0.77 / 3)}
+
+
+def test_a_repeat_does_not_bring_back_someone_who_was_erased(db):
+    user = account("ann")
+    load(FIRST, link_accounts=True)
+    delete_account(user)
+    assert "0 forecast(s) and" in load(FIRST, link_accounts=True)
+    assert (history().participants.get().name.startswith("Forecaster"), Rationale.objects.count()) == (True, 0)
+
+
+def test_a_name_that_is_already_marked_as_imported(db):
+    account("ann")
+    load(FIRST + "ann (imported),A,0.1,,,\n")
+    assert column(rescored(history()), "score") == pytest.approx({"ann (imported) (2)": 0.04, "ann (imported)": 0.81})
+
+
+def test_follow_ups_keep_the_stored_order_of_options_and_an_extended_deadline(organiser):
+    rows = ["forecaster,question,option,p,deadline,outcome", "x,A,home,0.7,2900-01-01,", "x,A,away,0.3,2900-01-01,"]
+    load("\n".join(rows))
+    amend(history().questions.get(), organiser, "Postponed.", "2901-01-01")
+    load("\n".join([rows[0], rows[2], rows[1]]).replace("x,", "y,"))
+    assert [each.stated for each in Forecast.objects.all()] == [(0.7, 0.3)] * 2
+
+
+def test_forecasts_alone_cannot_invent_a_question_or_replace_a_scored_one(db):
+    load(FIRST)
+    with pytest.raises(InputError, match="no question 'typo'"):
+        load("forecaster,question,forecast\nbo,typo,0.8\n")
+    with pytest.raises(Refused, match="cannot be rewritten"):
+        load("forecaster,question,forecast\nann,A,0.99\n")
+
+
+def test_an_imported_journal_lists_the_forecast_that_is_scored(db):
+    rows = "question,p,outcome,date,known\nA,0.9,yes,2024-02-01,2024-03-01\nA,0.2,,2024-01-01,\nA,1,,2024-04-01,\n"
+    load(rows, "", journal_of=account("ann"))
+    assert entries_of(account("ann")).get().stated == (0.9,)
+    assert column(rescored(journal_of(account("ann"))), "score") == {"ann": pytest.approx(0.01)}

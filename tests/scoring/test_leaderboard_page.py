@@ -23,3 +23,12 @@ def test_a_private_board_is_not_found(client, cup, organiser):
     assert "The Cup" not in client.get("/").text
     client.force_login(organiser)
     assert client.get("/t/cup/").status_code == 200
+
+
+def test_a_tournament_of_only_ranges_opens_on_their_board(client, cup):
+    question = ask(cup, type="numeric", baseline=[0, 10])
+    forecast("alice", question, 4, 6)
+    settle(question, "5")
+    rescored(cup)
+    assert client.get("/t/cup/").url == "/t/cup/b/wis-window/"
+    assert "<b>alice</b> leads" in client.get("/").text

@@ -113,7 +113,7 @@ def test_hostile_text_stays_text(client, cup, organiser):
 
 def test_outsiders_get_404_everywhere(client, cup):
     question = grow(cup, 1, 2)
-    update_tournament(cup, public=False)
+    rescored(update_tournament(cup, public=False))
     pages = tournament_pages(question, cup.participants.get(name="p0").pk)
     assert {client.get(page).status_code for page in pages} == {404}
     client.force_login(account("outsider"))

@@ -105,3 +105,13 @@ def test_a_published_board_holds_no_name(cup, answered):
     settle(answered)
     rescored(cup)
     assert "alice" not in str(list(BoardVersion.objects.values()))
+
+
+def test_a_bot_that_organises_unranks_its_owner_whenever_they_join(cup):
+    question = ask(cup)
+    forecast("early", question, 0.7)
+    for owner in ("early", "late"):
+        add_member(cup, account(f"{owner}-bot", owner=account(owner)), is_organiser=True)
+    forecast("late", question, 0.7)
+    settle(question)
+    assert column(rescored(cup), "unranked") == {"early": "organiser", "late": "organiser"}

@@ -85,6 +85,9 @@ def test_limits_and_malformed_bodies(cup, alice):
     assert list(errors(alice.post(URL, item | {"rationale": "a\x00b"}))) == ["rationale"]
     assert list(errors(alice.post(URL, item | {"rational": "typo"}))) == ["rational"]
     assert list(errors(alice.post(URL, item | {"question": True}))) == ["question"]
+    assert list(errors(alice.post(URL, [None, item | {"forecast": None}]))) == ["0", "1.forecast"]
+    assert list(errors(alice.post(URL, [item | {"forecast": None}]))) == ["0.forecast"]
+    assert list(errors(alice.get(f"{URL}?question={10**30}"))) == ["question"]
     assert "JSON" in errors(alice.post(URL, "[" * 100_000, content_type="application/json"))[None]
     assert "slash" in errors(alice.post(URL[:-1], item), 404)[None]
     assert not Forecast.objects.exists()

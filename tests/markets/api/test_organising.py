@@ -40,6 +40,7 @@ def test_only_organisers_write(cup):
     ("terms", "field"),
     [
         ({"weight": 2}, "weight_reason"),
+        ({"outcome": "yes"}, "outcome"),
         ({"weight": True}, "weight"),
         ({"baseline": 1.5}, "baseline"),
         ({"type": "categorical", "options": ["a", "A"]}, "options"),

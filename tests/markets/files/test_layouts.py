@@ -116,3 +116,45 @@ def test_size_limits(command, tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "packed.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("forecasts.csv", "0" * (2**20 + 1))
     assert "unpacked, it is over the limit" in command("score", tmp_path / "packed.zip").err
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("question;lower;upper;outcome\nA;1.000;2.000;950\n", "--decimal"),
+        ("question,p,base rate,outcome\nA,80,1,yes\nB,30,0.5,no\n", "could be 1% or 100%"),
+        ("id,question,p,outcome\n1,Gym,0.9,yes\n2,Gym,0.2,yes\n", "--column 'question=id'"),
+    ],
+)
+def test_more_that_is_not_guessed(score, rows, message):
+    assert message in score(rows).err
+
+
+@pytest.mark.parametrize(
+    ("rows", "flags", "scores"),
+    [
+        ("Name:,Sam,Date:,2024-03-01\n\nquestion,p,outcome,notes\nA,0.8,yes,\n", [], {"me": 0.04}),
+        ('question\tp\toutcome\n"Dune" wins\t0.8\tyes\n', [], {"me": 0.04}),
+        ("question,p,weight,outcome\nA,0.8,50%,yes\nB,0.3,1,no\n", [], {"me": 0.11 / 1.5}),
+        ("id,question,p,outcome\n1,Gym,0.9,yes\n2,Gym,0.2,yes\n", ["--column", "question=id"], {"me": 0.325}),
+        (
+            "question,outcome,Week,Max,Chance,Average\nA,yes,7,0.8,0.6,0.7\n",
+            ["--column", "person=Chance"],
+            {"Max": 0.04, "Chance": 0.16},
+        ),
+        ("question,p,baseline,outcome\nA,80,0.7,yes\nB,,0.7,yes\n", ["--probabilities", "percent"], {"me": 0.065}),
+    ],
+)
+def test_untidy_but_clear_files(score, rows, flags, scores):
+    assert column(score(rows, None, *flags).json, "score") == pytest.approx(scores)
+
+
+def test_two_files_cannot_disagree_on_an_outcome(score):
+    assert (
+        "'0' contradicts 'yes'" in score("forecaster,question,p,outcome\nf,A,0.8,0\n", "question,outcome\nA,yes\n").err
+    )
+
+
+def test_a_real_number_is_not_subject_to_a_guess_about_decimal_marks():
+    lines = b'{"question": "A", "low": 1.125, "high": 2.375, "outcome": "0,5"}'
+    assert read_dataset(Source("f", lines)).log.values[-2:].tolist() == [1.125, 2.375]
