@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install lock bots
+.PHONY: demo test lint install lock bots bench
 
 demo: .venv/.runtime
 	$(BIN)/brierboard demo $(if $(PORT),--port $(PORT))
@@ -15,6 +15,9 @@ lint: .venv/.development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+bench: .venv/.development
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.speed
 
 # The real Metaculus client, in an environment of its own. Its test skips without it.
 bots: .venv/.development

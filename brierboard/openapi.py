@@ -13,6 +13,7 @@ READ_ERRORS = {
     "403": "This is for organisers, or still sealed.",
     "404": "There is no such thing, or none that you may see.",
     "429": "Too many requests. Wait for the seconds in Retry-After.",
+    "503": "The database is unavailable. Try again.",
 }
 WRITE_ERRORS = READ_ERRORS | {
     "409": "Too late: the question has closed, the rule is frozen or the name is taken.",

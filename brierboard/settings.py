@@ -22,7 +22,10 @@ if SITE_URL:
 if SITE_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_REDIRECT_EXEMPT = ["^(healthz|readyz|metrics)$"]
+    # Under a year, which is too short for browsers' preload lists: getting on one is the operator's choice.
+    SECURE_HSTS_SECONDS = env.int("BRIERBOARD_HSTS_SECONDS", 180 * 86_400)
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "brierboard.apps.SiteConfig",
@@ -46,6 +49,7 @@ INSTALLED_APPS = [
     "scoring",
 ]
 MIDDLEWARE = [
+    "brierboard.logs.log_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -106,6 +110,7 @@ CACHES = {
         "LOCATION": "rate_limits",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     },
+    "pages": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "LOCATION": "pages", "TIMEOUT": 3600},
     "memory": {
         "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
         "LOCATION": "memory",
@@ -207,7 +212,6 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_ACKS_LATE = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_CONCURRENCY = 1 if USES_SQLITE else env.int("BRIERBOARD_WORKERS", 2)
 SWEEP_SECONDS = env.float("BRIERBOARD_SWEEP_SECONDS", 10)
@@ -227,11 +231,12 @@ MARKET_APIS = {
     "kalshi": env.str("BRIERBOARD_KALSHI_API", "https://external-api.kalshi.com/trade-api/v2"),
 }
 
+METRICS_TOKEN = env.str("BRIERBOARD_METRICS_TOKEN", "")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"json": {"()": "brierboard.logs.JsonFormatter"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["console"], "level": env.str("BRIERBOARD_LOG_LEVEL", "WARNING")},
     "loggers": {"django": {"handlers": []}, "django.request": {"level": "ERROR"}},
 }

@@ -15,6 +15,8 @@ urlpatterns = [
     path("accounts/", include("allauth.urls")),
     path("admin/", admin.site.urls),
     path("healthz", health.healthz),
+    path("readyz", health.readyz),
+    path("metrics", health.metrics),
     path("api/v1/", include("markets.api.urls")),
     path("api/v1/", include("scoring.api.urls")),
     path("api/v1/schema/", schema, name="schema"),

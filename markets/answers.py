@@ -17,6 +17,8 @@ NON_OUTCOMES = ("annulled", "disputed")
 
 
 def check_forecast(terms: "Terms", values: Sequence[float], field: str = "forecast") -> None:
+    if terms.type == "binary" and len(values) == 1 and 0 <= values[0] <= 1:
+        return
     if len(values) != terms.width:
         raise Refused(field, f"Expected {_expected(terms)}, but got {len(values)} number(s).")
     if not all(math.isfinite(value) for value in values):

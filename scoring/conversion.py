@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,25 @@ from markets.terms import Terms
 from scoring.core.inputs import UNTIMED, WITHDRAWN, Forecasts, Question
 
 
+class ScoringTerms(NamedTuple):
+    """The terms that scoring reads. Whole models would take longer to build than a sparse board takes to score."""
+
+    key: str
+    type: str
+    unit: str
+    scale: float | None
+    opens_at: datetime | None
+    closes_at: datetime | None
+    weight: float
+    group: str
+    options: tuple[str, ...]
+    quantiles: tuple[float, ...]
+    baseline: tuple[float, ...]
+    tags: tuple[str, ...]
+
+
 def core_question(
-    terms: Terms,
+    terms: Terms | ScoringTerms,
     outcome: str,
     known_at: datetime | None,
     extensions: Sequence[tuple[datetime, datetime]] = (),
@@ -22,7 +40,7 @@ def core_question(
     return Question(
         key=terms.key,
         type=terms.type,
-        width=terms.width,
+        width=len(terms.options) or len(terms.quantiles) or 1,
         status=status,
         outcome=_outcome_number(terms, outcome) if status == "resolved" else None,
         opens_at=_microseconds(terms.opens_at),
@@ -55,7 +73,7 @@ def _microseconds(moment: datetime | None) -> int | None:
     return None if moment is None else to_microseconds(moment)
 
 
-def _outcome_number(terms: Terms, outcome: str) -> float:
+def _outcome_number(terms: Terms | ScoringTerms, outcome: str) -> float:
     if terms.type == "binary":
         return float(outcome == "yes")
     return terms.options.index(outcome) if terms.type == "categorical" else float(outcome)

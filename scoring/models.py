@@ -54,6 +54,8 @@ class Board(models.Model):
     # The tournament's revision that `published` reflects.
     scored_revision = models.PositiveBigIntegerField(default=0, editable=False)
     published = models.ForeignKey("BoardVersion", models.SET_NULL, null=True, editable=False, related_name="+")
+    # Noted by the sweep, so that a stream of changes cannot hide how long the board has been behind.
+    behind_since = models.DateTimeField(null=True, editable=False)
     error = models.TextField(blank=True, editable=False)
     failed_at = models.DateTimeField(null=True, editable=False)
 
@@ -116,22 +118,20 @@ class BoardVersion(models.Model):
         return f"Version {self.number}"
 
 
-class QuestionScore(models.Model):
-    """One question's packed results on one board. Derived: deleting these rows only costs time."""
+class ScoredPart(models.Model):
+    """The packed results of some questions on one board. Derived: deleting these rows only costs time."""
 
-    board = models.ForeignKey(Board, models.CASCADE, related_name="+", db_index=False)
-    question = models.ForeignKey(Question, models.CASCADE, related_name="+")
+    board = models.ForeignKey(Board, models.CASCADE, related_name="+")
     stamp = models.CharField(max_length=64)
-    head = models.BinaryField()
+    # The id and revision of each question.
+    keys = models.BinaryField()
+    heads = models.BinaryField()
     cells = models.BinaryField()
     ranges = models.BinaryField()
     crowd_statements = models.BinaryField()
 
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["board", "question"], name="one_score_per_question")]
-
     def __str__(self) -> str:
-        return f"Question {self.question_id} on board {self.board_id}"
+        return f"Part {self.pk} of board {self.board_id}"
 
 
 class Heartbeat(models.Model):

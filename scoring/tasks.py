@@ -5,31 +5,38 @@ from functools import partial
 from typing import Any
 
 from celery import shared_task
+from django.core.cache import caches
 from django.db import transaction
 
 from scoring.services.heartbeat import record_sweep
-from scoring.services.rescoring import rescore, tournaments_behind
+from scoring.services.rescoring import rescore, tournaments_behind, wait_for_a_lull
 
 logger = logging.getLogger(__name__)
+
+BROKER_AWAY = "broker-away"
 
 
 @shared_task(name="rescore")
 def rescore_tournament(tournament_id: int) -> None:
-    rescore(tournament_id)
+    rescore(tournament_id, wait_for_a_lull)
 
 
 @shared_task(name="sweep")
 def sweep() -> None:
     record_sweep()
     for tournament_id in tournaments_behind():
-        nudge(tournament_id)
+        rescore_tournament.delay(tournament_id)
 
 
 def nudge(tournament_id: int) -> None:
+    # Each attempt on a hung broker takes a second or two, which a run of resolutions must not pay every time.
+    if caches["memory"].get(BROKER_AWAY):
+        return
     try:
         rescore_tournament.delay(tournament_id)
     except Exception as error:
         # The change is committed, so this is not the caller's failure.
+        caches["memory"].set(BROKER_AWAY, True, timeout=30)
         logger.warning("Could not queue tournament %s; the sweep will find it: %s", tournament_id, error)
 
 

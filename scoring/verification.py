@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from markets.files.bundle import Bundle, Mismatch, well_formed
+from markets.files.bundle import Bundle
+from markets.files.bundle_format import Mismatch, well_formed
 from markets.files.dataset import Dataset
 from markets.files.problems import InputError
 from markets.moments import to_microseconds

@@ -5,7 +5,6 @@ import sys
 from typing import NamedTuple
 
 import pytest
-from django.core.cache import caches
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
@@ -13,7 +12,7 @@ from brierboard.cli import main
 from markets import triggers
 from markets.services.receipts import instance_signer
 from markets.services.tournaments import create_tournament
-from tests.harness.factories import account
+from tests.harness.factories import account, forget_cached
 from tests.harness.instance import instance_in
 
 settings.register_profile(
@@ -39,7 +38,7 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(autouse=True)
 def _fresh_memory():
-    caches["memory"].clear()
+    forget_cached()
     instance_signer.cache_clear()
 
 

@@ -15,9 +15,10 @@ def issue_token(user: User, name: str) -> str:
 
 
 def find_token(secret: str) -> Token | None:
-    usable = Token.objects.filter(digest=_digest(secret), revoked_at=None, user__is_active=True)
-    token = usable.select_related("user").order_by().first()
-    return None if token and token.user.owner and not token.user.owner.is_active else token
+    for token in Token.objects.select_related("user").filter(digest=_digest(secret)):
+        if token.revoked_at is None and token.user.is_active and (token.user.owner or token.user).is_active:
+            return token
+    return None
 
 
 def revoke_tokens(tokens: QuerySet[Token]) -> int:

@@ -43,7 +43,8 @@ def verify(
     ] = None,
 ) -> None:
     """Check a bundle's hashes and signature, and recompute its boards. Exits 1 on any difference."""
-    from markets.files.bundle import Bundle, Mismatch
+    from markets.files.bundle import Bundle
+    from markets.files.bundle_format import Mismatch
     from markets.files.sources import Source
     from markets.signing import fingerprint
     from scoring.terminal import print_notes

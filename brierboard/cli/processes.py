@@ -17,6 +17,7 @@ from brierboard.folders import data_folder
 from markets.errors import Refused
 
 GRACE_SECONDS = 10
+RESTART_SECONDS = 2
 
 
 def require_free_port(host: str, port: int) -> None:
@@ -28,7 +29,7 @@ def require_free_port(host: str, port: int) -> None:
 
 
 def supervise(parts: Sequence[str], host: str, port: int, banner: str) -> int:
-    """Returns the exit status: 0 after a signal, 1 if a part died. The banner shows once the site answers."""
+    """Returns the exit status: 0 after a signal, 1 if the site never came up. The banner shows once it has."""
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
@@ -37,26 +38,33 @@ def supervise(parts: Sequence[str], host: str, port: int, banner: str) -> int:
         "BRIERBOARD_DATA_DIR": str(data_folder()),
         "DJANGO_SETTINGS_MODULE": "brierboard.settings",
         "CELERY_SKIP_CHECKS": "1",
+        # The processes already fill the cores, and BLAS threads that spin would only take time from them.
+        "OPENBLAS_NUM_THREADS": "1",
     }
-    children = {
-        part: subprocess.Popen(_command(part, host, port), cwd=Path(__file__).parents[2], env=environment)
-        for part in [*parts, *(["fetcher"] if "worker" in parts else [])]
-    }
+
+    def launch(part: str) -> subprocess.Popen:
+        return subprocess.Popen(command_for(part, host, port), cwd=Path(__file__).parents[2], env=environment)
+
+    children = {part: launch(part) for part in [*parts, *(["fetcher"] if "worker" in parts else [])]}
     announced = "web" not in parts
     try:
         while not stopping.wait(0.2):
-            if dead := [part for part, child in children.items() if child.poll() is not None]:
-                print(f"The {dead[0]} process ended, so the others are being stopped.", file=sys.stderr)
+            if not announced and children["web"].poll() is not None:
                 return 1
             if not announced and _answers(host, port):
                 print(banner, flush=True)
                 announced = True
+            # A worker's trouble with the broker must not take the site down with it.
+            for part in [part for part, child in children.items() if child.poll() is not None]:
+                if not stopping.wait(RESTART_SECONDS):
+                    print(f"The {part} process ended, and is being restarted.", file=sys.stderr)
+                    children[part] = launch(part)
         return 0
     finally:
         _stop(list(children.values()))
 
 
-def _command(part: str, host: str, port: int) -> list[str]:
+def command_for(part: str, host: str, port: int) -> list[str]:
     python = [sys.executable, "-m"]
     celery = [*python, "celery", "--quiet", "--app", "brierboard.celery"]
     worker = [*celery, "worker", "--without-gossip", "--without-mingle", "--without-heartbeat"]

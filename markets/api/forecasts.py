@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django_filters import rest_framework as filters
@@ -13,12 +15,14 @@ from accounts.models import signed_in
 from markets.api.base import BatchView, QuestionView
 from markets.api.errors import items_named_if
 from markets.api.fields import LARGEST_ID
+from markets.api.protocol import LARGEST_BATCH
 from markets.api.receipts import ReceiptShape
 from markets.api.schema import one_or_many
 from markets.api.serializers import ForecastSerializer, NotedForecastSerializer, NoteSerializer
 from markets.errors import Refused
 from markets.models import Forecast, Question
-from markets.services.forecasts import Submission, submit_forecasts
+from markets.receipts import Receipt
+from markets.services.forecasts import Accepted, Submission, submit_forecasts
 from markets.services.notes import add_note
 from markets.services.receipts import receipts_for
 
@@ -31,6 +35,7 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 
 
 class AcceptedForecastShape(ForecastSerializer):
+    too_late = imported = None  # type: ignore[assignment]
     receipt = ReceiptShape()
 
 
@@ -58,16 +63,43 @@ class OwnForecasts(BatchView, generics.ListAPIView):
     )
     def post(self, request: Request) -> Response:
         """Submit one forecast, or a list of them: all or none. An update is just another forecast."""
-        items, is_batch = self.validated_items()
+        submissions, is_batch = self._submissions()
         key = request.headers.get(IDEMPOTENCY_KEY.name, "")
         if len(key) > LONGEST_KEY or not key.isprintable():
             raise Refused(IDEMPOTENCY_KEY.name, f"Use at most {LONGEST_KEY} printable characters.")
-        submissions = [Submission(item["question_id"], item["stated"], item["shown_rationale"] or "") for item in items]
         with items_named_if(is_batch):
             forecasts = submit_forecasts(signed_in(request), submissions, key)
-        shown = ForecastSerializer(forecasts, many=True).data
-        data = [each | {"receipt": receipt} for each, receipt in zip(shown, receipts_for(forecasts), strict=True)]
+        data = [_accepted_json(*each) for each in zip(forecasts, receipts_for(forecasts), strict=True)]
         return Response(data if is_batch else data[0], status=201)
+
+    def _submissions(self) -> tuple[list[Submission], bool]:
+        """The serializer takes longer than storing a forecast does, so plainly right bodies skip it."""
+        is_batch = isinstance(self.request.data, list)
+        items: Any = self.request.data if is_batch else [self.request.data]
+        if 0 < len(items) <= LARGEST_BATCH and all(map(_is_plain, items)):
+            return [Submission(item["question"], [item["forecast"]]) for item in items], is_batch
+        items, _ = self.validated_items()
+        return [
+            Submission(item["question_id"], item["stated"], item["shown_rationale"] or "") for item in items
+        ], is_batch
+
+
+def _is_plain(item: Any) -> bool:
+    is_pair = type(item) is dict and len(item) == 2 and type(item.get("forecast")) is float
+    return is_pair and type(item.get("question")) is int and 0 <= item["question"] <= LARGEST_ID
+
+
+def _accepted_json(forecast: Accepted, receipt: Receipt) -> dict[str, Any]:
+    values = forecast.values
+    return {
+        "id": forecast.id,
+        "question": forecast.asked.question.id,
+        "forecaster": receipt["forecaster"],
+        "forecast": values[0] if len(values) == 1 else values or "withdrawn",
+        "rationale": forecast.rationale,
+        "submitted_at": receipt["submitted_at"],
+        "receipt": receipt,
+    }
 
 
 class QuestionForecasts(QuestionView, generics.ListAPIView):

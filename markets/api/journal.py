@@ -9,7 +9,7 @@ from markets.api.receipts import ReceiptShape
 from markets.api.serializers import NoteSerializer
 from markets.models import Forecast
 from markets.services.journals import add_entry, entries_of
-from markets.services.receipts import receipts_for
+from markets.services.receipts import fresh_receipt
 
 
 class JournalEntrySerializer(KnownFieldsOnly):
@@ -53,4 +53,4 @@ class Journal(generics.ListCreateAPIView):
             unit=terms.get("unit", ""),
             zone=fields.get("timezone", ""),
         )
-        serializer.instance.receipt = receipts_for([serializer.instance])[0]  # type: ignore[attr-defined]
+        serializer.instance.receipt = fresh_receipt(signed_in(self.request), serializer.instance.pk)  # type: ignore[attr-defined]

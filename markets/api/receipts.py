@@ -1,4 +1,3 @@
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.permissions import IsAuthenticated
@@ -7,8 +6,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.models import signed_in
-from markets.models import Forecast
-from markets.services.receipts import instance_signer, receipts_for
+from markets.services.receipts import fresh_receipt, instance_signer
 from markets.signing import fingerprint
 
 
@@ -45,5 +43,4 @@ class OneReceipt(APIView):
     @extend_schema(responses=ReceiptShape)
     def get(self, request: Request, id: int) -> Response:
         """A fresh receipt for a forecast of your own. It shows only what the server holds now."""
-        forecast = get_object_or_404(Forecast, pk=id, participant__user=signed_in(request), is_imported=False)
-        return Response(receipts_for([forecast])[0])
+        return Response(fresh_receipt(signed_in(request), id))

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import polars as pl
 
 from markets.files import layouts
-from markets.files.dataset import Dataset, QuestionRow
+from markets.files.dataset import QUESTION_COLUMNS, Dataset, QuestionRow
 from markets.files.dates import Dates
 from markets.files.forecasts import read_forecasts
-from markets.files.headers import FORECAST_COLUMNS, QUESTION_COLUMNS
+from markets.files.headers import FORECAST_COLUMNS
 from markets.files.keys import questions_within, respelled, with_short_keys
 from markets.files.numbers import Numbers
 from markets.files.options import ReadOptions

@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -11,29 +9,23 @@ from typing import Any
 import numpy as np
 
 from markets.files.assembly import assemble
+from markets.files.bundle_format import (
+    AMENDMENT_FIELDS,
+    FORMAT,
+    MANIFEST,
+    RESOLUTION_FIELDS,
+    SIGNATURE,
+    TOURNAMENT,
+    VERSION,
+    Mismatch,
+    well_formed,
+)
 from markets.files.dataset import Dataset, Forecaster
 from markets.files.delimited import read_exact
 from markets.files.options import ReadOptions
 from markets.files.problems import InputError
 from markets.files.sources import DamagedZip, Source
 from markets.signing import MANIFEST_CONTEXT, is_signed
-
-FORMAT, VERSION = "brierboard-audit", 1
-MANIFEST, SIGNATURE, TOURNAMENT = "manifest.json", "manifest.sig", "tournament.json"
-AMENDMENT_FIELDS = ("text", "earlier_closes_at", "closes_at", "created_at")
-RESOLUTION_FIELDS = ("outcome", "known_at", "evidence", "created_at")
-
-
-class Mismatch(InputError):
-    """The bundle is not what it claims to be."""
-
-
-@contextmanager
-def well_formed(what: str) -> Iterator[None]:
-    try:
-        yield
-    except (KeyError, TypeError, ValueError, AttributeError, IndexError, RecursionError) as error:
-        raise Mismatch(f"{what} is malformed: {type(error).__name__}: {error}") from None
 
 
 class Bundle:

@@ -5,7 +5,9 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from markets.log import Log
-from markets.terms import Terms
+from markets.terms import TERM_NAMES, Terms
+
+QUESTION_COLUMNS = (*(name for name in TERM_NAMES if name != "key"), "outcome", "known_at")
 
 
 @dataclass(frozen=True, slots=True)

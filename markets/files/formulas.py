@@ -2,8 +2,6 @@
 
 import re
 
-import polars as pl
-
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 PLAIN_NUMBER = re.compile(r"-[0-9.]+(e[+-]?[0-9]+)?")
 
@@ -11,7 +9,3 @@ PLAIN_NUMBER = re.compile(r"-[0-9.]+(e[+-]?[0-9]+)?")
 def neutralise(cell: object) -> object:
     dangerous = isinstance(cell, str) and FORMULA.match(cell) and not PLAIN_NUMBER.fullmatch(cell)
     return f"'{cell}" if dangerous else cell
-
-
-def restored(column: pl.Expr) -> pl.Expr:
-    return column.str.replace(f"^'({FORMULA.pattern})", "$1")

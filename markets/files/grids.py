@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from markets.files.formulas import restored
+from markets.files.formulas import FORMULA
 from markets.files.headers import header_score
 from markets.files.options import ReadOptions
 from markets.files.problems import InputError, Problems
@@ -77,4 +77,4 @@ def _cleaned(column: pl.Series, tidy: bool) -> pl.Series:
     if tidy:
         cell = cell.str.strip_chars()
     column = column.to_frame().select(cell).to_series()
-    return column.to_frame().select(restored(pl.first())).to_series() if column.str.starts_with("'").any() else column
+    return column.str.replace(f"^'({FORMULA.pattern})", "$1") if column.str.starts_with("'").any() else column

@@ -7,12 +7,11 @@ from dataclasses import replace
 
 import polars as pl
 
+from markets.files.dataset import QUESTION_COLUMNS
 from markets.files.options import ReadOptions
 from markets.files.problems import InputError
 from markets.files.table import ROW, Table
-from markets.terms import TERM_NAMES
 
-QUESTION_COLUMNS = (*(name for name in TERM_NAMES if name != "key"), "outcome", "known_at")
 FORECAST_COLUMNS = (
     "forecaster",
     "forecast",

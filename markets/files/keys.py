@@ -1,21 +1,14 @@
 """Matches questions and forecasters across rows and files, whatever their letter case."""
 
 import hashlib
-import unicodedata
 from collections.abc import Iterable
 
 import polars as pl
 
-from markets.files.headers import QUESTION_COLUMNS
 from markets.files.problems import Problems
+from markets.files.spelling import folded
 from markets.files.table import ROW, Table, is_blank
 from markets.terms import TEXT_LIMITS
-
-TYPOGRAPHY = str.maketrans("’‘“”–—", "''\"\"--")
-
-
-def folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().translate(TYPOGRAPHY).split())
 
 
 def respelled(table: Table, column: str, established: Iterable[str] = ()) -> Table:
@@ -47,7 +40,6 @@ def questions_within(table: Table, columns: list[str], problems: Problems) -> Ta
     frame = table.frame.filter(pl.col("question") != "")
     questions = frame.select(ROW, "question").unique("question", keep="first", maintain_order=True)
     for column in columns:
-        assert column in QUESTION_COLUMNS
         stated = frame.select(ROW, "question", column).unique(["question", column], keep="first", maintain_order=True)
         # An option may be called "None", so a blank word is kept as a last resort.
         stated = stated.filter(pl.col(column) != "").sort(is_blank(column), maintain_order=True)

@@ -11,10 +11,10 @@ from markets.answers import NON_OUTCOMES, read_outcome, status_of
 from markets.errors import Refused
 from markets.files.dataset import QuestionRow
 from markets.files.dates import Dates
-from markets.files.keys import folded
 from markets.files.numbers import Numbers
 from markets.files.options import ReadOptions
 from markets.files.problems import InputError, Problems
+from markets.files.spelling import folded
 from markets.files.table import BLANKS, ROW, Table
 from markets.lists import split_list
 from markets.terms import DEFAULT_QUANTILES, TEXT_LIMITS, Terms, check_terms

@@ -5,7 +5,8 @@ from pathlib import PurePosixPath
 
 from markets.files import fatebook, metaculus
 from markets.files.assembly import assemble
-from markets.files.bundle import MANIFEST, Bundle
+from markets.files.bundle import Bundle
+from markets.files.bundle_format import MANIFEST
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.headers import mappings, others, plain, with_roles
 from markets.files.layouts import one_row_per_forecast, with_question

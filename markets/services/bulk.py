@@ -1,14 +1,18 @@
 """The forecast log in bulk. The ORM would spend longer building rows than scoring them takes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 import psycopg
 from django.db import connection
+from django.db.models import QuerySet
 
 from markets.log import NO_TIME, Log
+from markets.models import Forecast
 
 # PostgreSQL counts microseconds from 2000, and sends minus infinity as the smallest integer, NO_TIME.
 POSTGRESQL_EPOCH = 946_684_800_000_000
@@ -20,13 +24,30 @@ def read_log(
     question_ids: Sequence[int], participant_ids: Sequence[int] | None = None, up_to_id: int | None = None
 ) -> Log:
     """The forecasts on these questions, with questions and forecasters as database ids."""
-    # The ids are formatted into the statement, as integers, since SQLite limits the number of parameters.
-    where = f"question_id IN ({_listed(question_ids)})"
+    where = f"question_id IN ({listed(question_ids)})"
     if participant_ids is not None:
-        where += f" AND participant_id IN ({_listed(participant_ids)})"
+        where += f" AND participant_id IN ({listed(participant_ids)})"
     if up_to_id is not None:
         where += f" AND id <= {int(up_to_id)}"
     return _read_postgresql(where) if connection.vendor == "postgresql" else _read_sqlite(where)
+
+
+def append_witnessed(rows: Sequence[tuple[int, int, bytes]], submitted_at: datetime) -> list[int]:
+    """Store rows of question, participant and packed values, in order, and return their ids."""
+    if connection.vendor == "sqlite":
+        forecasts = [
+            Forecast(question_id=question, participant_id=participant, submitted_at=submitted_at, packed_values=packed)
+            for question, participant, packed in rows
+        ]
+        return [forecast.pk for forecast in Forecast.objects.bulk_create(forecasts)]
+    questions, participants, packed = zip(*rows, strict=True)
+    statement = f"""INSERT INTO markets_forecast ({COLUMNS})
+        SELECT question, participant, %s, decode(packed, 'hex'), false
+        FROM unnest(%s::bigint[], %s::bigint[], string_to_array(%s, ',')) AS given(question, participant, packed)
+        RETURNING id"""
+    # Arrays are sent as text, since adapting their items one by one would take longer than inserting them.
+    arrays = [f"{{{listed(questions)}}}", f"{{{listed(participants)}}}", ",".join(each.hex() or " " for each in packed)]
+    return [pk for (pk,) in fetch_binary(statement, [submitted_at, *arrays])]
 
 
 def append_imported(log: Log) -> None:
@@ -44,27 +65,34 @@ def append_imported(log: Log) -> None:
                 copy.write_row(row)
 
 
-def _listed(ids: Sequence[int]) -> str:
+def fetch_binary(statement: str, parameters: Sequence[Any] | None = None) -> list[tuple]:
+    """Django's own cursors would have PostgreSQL spell bytes out in hex."""
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "postgresql":
+            return psycopg.Cursor(connection.connection).execute(statement, parameters, binary=True).fetchall()
+        cursor.execute(statement, parameters)
+        return cursor.fetchall()
+
+
+def fetch_rows(values: QuerySet) -> list[tuple]:
+    """The rows of a `values_list` of plain columns. Django would parse each of PostgreSQL's times in Python."""
+    return fetch_binary(*values.query.sql_with_params()) if connection.vendor == "postgresql" else list(values)
+
+
+def listed(ids: Iterable[int]) -> str:
+    """Ids to format into a statement, as integers, since SQLite limits the number of parameters."""
     return ",".join(str(int(number)) for number in ids) or "NULL"
 
 
 def _read_postgresql(where: str) -> Log:
-    connection.ensure_connection()
-    with connection.wrap_database_errors:
-        # Django's own cursors cannot fetch in binary. Both aggregates see a question's rows in one order.
-        questions = (
-            psycopg.Cursor(connection.connection)
-            .execute(
-                f"""SELECT question_id,
-                    string_agg(int8send(id) || int8send(participant_id)
-                        || timestamptz_send(coalesce(submitted_at, '-infinity'))
-                        || int4send(length(packed_values)), ''),
-                    string_agg(packed_values, '')
-                FROM markets_forecast WHERE {where} GROUP BY question_id""",
-                binary=True,
-            )
-            .fetchall()
-        )
+    # Both aggregates see a question's rows in the same order.
+    questions = fetch_binary(
+        f"""SELECT question_id,
+                string_agg(int8send(id) || int8send(participant_id)
+                    || timestamptz_send(coalesce(submitted_at, '-infinity')) || int4send(length(packed_values)), ''),
+                string_agg(packed_values, '')
+            FROM markets_forecast WHERE {where} GROUP BY question_id"""
+    )
     rows = np.frombuffer(b"".join(fixed for _, fixed, _ in questions), dtype=POSTGRESQL_ROW)
     counts = np.array([len(fixed) // POSTGRESQL_ROW.itemsize for _, fixed, _ in questions], dtype=int)
     log = Log.end_to_end(
@@ -79,12 +107,10 @@ def _read_postgresql(where: str) -> Log:
 
 
 def _read_sqlite(where: str) -> Log:
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT question_id, participant_id, coalesce(submitted_at, 'NaT'), packed_values, id "
-            f"FROM markets_forecast WHERE {where} ORDER BY id"
-        )
-        rows = cursor.fetchall()
+    rows = fetch_binary(
+        "SELECT question_id, participant_id, coalesce(submitted_at, 'NaT'), packed_values, id "
+        f"FROM markets_forecast WHERE {where} ORDER BY id"
+    )
     log = Log.end_to_end(
         np.array([row[0] for row in rows]),
         np.array([row[1] for row in rows]),

@@ -5,7 +5,7 @@ import hashlib
 from accounts.models import User
 from markets.errors import Refused
 from markets.files.dataset import Forecaster
-from markets.files.keys import folded
+from markets.files.spelling import folded
 from markets.models import Participant, Tournament
 from markets.services.participants import first_free, mark_as_having_organised, participant_for, update_participant
 

@@ -93,6 +93,7 @@ def _brought_up_to_date(question: Question, row: QuestionRow) -> Question:
             Amendment.objects.create(question=question, **each)
             question.closes_at = each["closes_at"] or question.closes_at
             question.save(update_fields=["closes_at"])
+            record_change(question.tournament_id, [question])
     current = question.terms
     if not question.published:
         raise Conflict(None, f"The question '{question.key}' is a draft. Publish it first.")

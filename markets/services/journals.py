@@ -72,6 +72,7 @@ def add_entry(
         if closes_at <= timezone.now():
             raise Refused("due", "The due date has passed. A journal holds forecasts made beforehand.")
         [question] = create_questions(journal, [terms | {"closes_at": closes_at}])
-        return submit_forecasts(user, [Submission(question.pk, forecast, reasoning)])[0]
+        [accepted] = submit_forecasts(user, [Submission(question.pk, forecast, reasoning)])
+        return Forecast.objects.get(pk=accepted.id)
     except Refused as refusal:
         raise Refused(JOURNAL_FIELDS.get(refusal.field or "", refusal.field), refusal.message) from None

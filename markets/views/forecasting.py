@@ -25,6 +25,6 @@ def take_forecast(request: HttpRequest, question: Question) -> HttpResponse | Fo
     except Refused as refusal:
         show_refusal(form, refusal)
         return form
-    messages.success(request, f"Saved for “{question}”: {forecast_phrase(question.terms, forecast.stated)}.")
+    messages.success(request, f"Saved for “{question}”: {forecast_phrase(question.terms, forecast.values)}.")
     back = request.POST.get("next", "")
     return redirect(back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else question)

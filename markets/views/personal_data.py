@@ -2,13 +2,12 @@ from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from accounts.models import signed_in
-from markets.models import Forecast
 from markets.services.personal_data import data_of, delete_account
-from markets.services.receipts import receipts_for
+from markets.services.receipts import fresh_receipt
 
 
 @login_required
@@ -20,9 +19,8 @@ def download(request: HttpRequest) -> HttpResponse:
 
 @login_required
 def receipt(request: HttpRequest, pk: int) -> HttpResponse:
-    forecast = get_object_or_404(Forecast, pk=pk, participant__user=signed_in(request), is_imported=False)
     headers = {"Content-Disposition": f'attachment; filename="receipt-{pk}.json"'}
-    return JsonResponse(receipts_for([forecast])[0], headers=headers)
+    return JsonResponse(fresh_receipt(signed_in(request), pk), headers=headers)
 
 
 @login_required

@@ -1,12 +1,13 @@
 from django.urls import path
 
 from scoring.api import boards, reports
+from scoring.caching import cached_board
 
 BOARD = "tournaments/<slug:slug>/leaderboards/<slug:board>/"
 
 urlpatterns = [
     path("tournaments/<slug:slug>/leaderboards/", boards.Boards.as_view()),
-    path(BOARD, boards.Standings.as_view()),
+    path(BOARD, cached_board(boards.Standings.as_view())),
     path(f"{BOARD}versions/", boards.Versions.as_view()),
     path(f"{BOARD}report/", reports.Report.as_view()),
     path(f"{BOARD}compare/", reports.HeadToHead.as_view()),

@@ -7,7 +7,7 @@ import numpy as np
 from scoring.core.adjusted import Stays
 from scoring.core.grid import Grid, sum_by
 from scoring.core.inputs import Bools, Floats, Ints
-from scoring.core.intervals import Term
+from scoring.core.intervals import Term, Total
 
 
 @dataclass(frozen=True)
@@ -43,17 +43,24 @@ class Evidence:
     def per_entrant(self, per_row: np.ndarray | None = None) -> np.ndarray:
         return np.bincount(self.row, per_row, minlength=self.entrants)
 
-    def total_against(self, reference: int | None, term: Term) -> Floats:
-        """Each entrant's sum of a term, as differences from the reference's row or else the baseline."""
+    def total_against(self, reference: int | None) -> Total:
+        """Gives each entrant's sum of a term, as differences from the reference's row or else the baseline."""
         actual, otherwise = np.zeros((2, len(self.weight)))
+        differences = self.actual, self.otherwise
         if reference is not None:
             theirs = self.row == reference
             actual[self.group[theirs]], otherwise[self.group[theirs]] = self.actual[theirs], self.otherwise[theirs]
-        unanswered = term(-actual, -otherwise, self.weight)
-        group = self.group
-        answered = term(self.actual - actual[group], self.otherwise - otherwise[group], self.weight[group])
-        everywhere = unanswered.sum() if self.present is None else np.einsum("eg,g->e", self.present, unanswered)
-        return everywhere + self.per_entrant(answered - unanswered[group])
+            differences = self.actual - actual[self.group], self.otherwise - otherwise[self.group]
+        weights = self.weight[self.group]
+
+        def total(term: Term) -> Floats:
+            unanswered, answered = term(-actual, -otherwise, self.weight), term(*differences, weights)
+            if not unanswered.any():
+                return sum_by(self.row, answered, self.entrants)
+            everywhere = unanswered.sum() if self.present is None else np.einsum("eg,g->e", self.present, unanswered)
+            return everywhere + self.per_entrant(answered - unanswered[self.group])
+
+        return total
 
 
 def _groups_during(stays: Stays, group_of: Ints, groups: int) -> Bools:

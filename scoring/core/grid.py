@@ -13,6 +13,15 @@ def sum_by(index: Ints, values: np.ndarray, size: int = 0) -> Floats:
     return np.asarray(np.bincount(index, values, size), dtype=float)
 
 
+def numbered(ids: Ints) -> tuple[Ints, Ints]:
+    """The distinct ids in order, and each item's place among them. Ids that lie close together need no sorting."""
+    if not len(ids) or np.ptp(ids) > 4 * len(ids):
+        return np.unique(ids, return_inverse=True)
+    offsets = ids - (lowest := ids.min())
+    present = np.bincount(offsets) > 0
+    return np.flatnonzero(present) + lowest, (present.cumsum() - 1)[offsets]
+
+
 def group_numbers(questions: Sequence[Question]) -> Ints:
     """Questions of one group share a number; a question without a group is a group of its own."""
     numbers: dict[str | int, int] = {}
@@ -31,9 +40,10 @@ class Grid:
         weight = np.where(scored, results.heads["weight"], 0)
         self.weight: Floats = weight / weight.sum() if scored.any() else weight
         self.baseline: Floats = np.where(scored, results.heads["baseline"], 0)
-        self.cells = results.cells.compress(scored[results.cells["question"]])
+        wanted = scored[results.cells["question"]]
+        self.cells = results.cells if wanted.all() else results.cells.compress(wanted)
         self.question: Ints = self.cells["question"].astype(np.int64)
-        self.ids, self.row = np.unique(self.cells["entrant"], return_inverse=True)
+        self.ids, self.row = numbered(self.cells["entrant"])
 
     def row_of(self, entrant: int | None) -> int | None:
         rows = np.flatnonzero(self.ids == entrant)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoring.core.inputs import Records
+from scoring.core.inputs import Ints, Records
 
 # Raise this when a layout below or the meaning of a column changes: stored results are then redone.
 LAYOUT_VERSION = 1
@@ -50,25 +50,29 @@ class Results:
     ranges: Records
     crowd_statements: Records
 
-    def pack(self) -> list[Packed]:
-        """Each question's rows of each table, as bytes."""
-        places = np.arange(len(self.heads) + 1)
-        columns = [_cut(self.heads, places)]
-        for table in (self.cells, self.ranges, self.crowd_statements):
-            columns.append(_cut(table, np.searchsorted(table["question"], places)))
-        return list(zip(*columns, strict=True))
+    def pack(self) -> Packed:
+        return tuple(table.tobytes() for table in (self.heads, self.cells, self.ranges, self.crowd_statements))
 
     @classmethod
-    def unpack(cls, questions: Sequence[Packed]) -> "Results":
-        tables = []
-        for number, layout in enumerate(TABLES):
-            parts = [packed[number] for packed in questions]
-            table = np.frombuffer(bytearray().join(parts), dtype=layout)
-            if layout is not HEAD:
-                counts = np.array([len(part) // layout.itemsize for part in parts], dtype=int)
-                table["question"] = np.repeat(np.arange(len(parts)), counts)
-            tables.append(table)
-        return cls(*tables)
+    def assemble(cls, heads: Records, parts: Sequence[Packed], places: Ints) -> "Results":
+        """Results from packed parts. `places` says where in `heads` each of their questions goes; -1 drops it.
+
+        Rows end up in order of question, so that sums, and so ties, do not depend on what was scored when.
+        """
+        tables = [
+            np.frombuffer(bytearray().join(part[number] for part in parts), dtype=layout)
+            for number, layout in enumerate(TABLES)
+        ]
+        heads[places[places >= 0]] = tables[0][places >= 0]
+        sizes = np.array([list(map(len, part)) for part in parts], dtype=int).reshape(-1, len(TABLES))
+        counts = sizes // [layout.itemsize for layout in TABLES]
+        firsts = counts[:, 0].cumsum() - counts[:, 0]
+        for number in range(1, len(TABLES)):
+            question = places[tables[number]["question"] + np.repeat(firsts, counts[:, number])]
+            tables[number]["question"] = question
+            if (question < 0).any() or (np.diff(question) < 0).any():
+                tables[number] = tables[number].take(np.argsort(question, kind="stable")[(question < 0).sum() :])
+        return cls(heads, *tables[1:])
 
 
 def records(layout: np.dtype, **columns: np.ndarray) -> Records:
@@ -82,8 +86,3 @@ def records(layout: np.dtype, **columns: np.ndarray) -> Records:
 def by_question(layout: np.dtype, parts: Sequence[Records]) -> Records:
     table = np.concatenate([np.zeros(0, dtype=layout), *parts])
     return table.take(np.argsort(table["question"], kind="stable"))
-
-
-def _cut(table: Records, edges: np.ndarray) -> list[bytes]:
-    data, offsets = table.tobytes(), (edges * table.itemsize).tolist()
-    return [data[offsets[place] : offsets[place + 1]] for place in range(len(offsets) - 1)]

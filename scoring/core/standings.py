@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import partial
 
 import numpy as np
 
@@ -48,7 +47,7 @@ def build_standings(
     ranks = _ranks(scores, competing & np.array([not row["unranked"] for row in rows], dtype=bool))
     if has_baseline:
         evidence = Evidence.on(grid, group_numbers(questions), stays)
-        judgements = judge(partial(evidence.total_against, reference), evidence.per_entrant(), rules.numeric)
+        judgements = judge(evidence.total_against(reference), evidence.per_entrant(), rules.numeric)
         for row, score, judged in zip(rows, scores.tolist(), judgements, strict=True):
             row.update(_with_infinities(judged, score, baseline))
         for place, found in rank_ranges(evidence, scores, ranks).items():

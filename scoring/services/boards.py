@@ -65,6 +65,7 @@ def delete_board(board: Board) -> None:
     if not is_deletable(board):
         raise Conflict(None, "The primary board, and those fixed in advance, cannot be deleted.", "frozen")
     board.delete()
+    record_change(board.tournament_id)
 
 
 def is_deletable(board: Board) -> bool:

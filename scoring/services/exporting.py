@@ -16,9 +16,9 @@ from django.utils import timezone
 
 from markets.answers import number_text
 from markets.errors import Conflict
-from markets.files import bundle
+from markets.files import bundle_format
+from markets.files.dataset import QUESTION_COLUMNS
 from markets.files.formulas import neutralise
-from markets.files.headers import QUESTION_COLUMNS
 from markets.models import Amendment, Question, Resolution, Tournament
 from markets.moments import iso
 from markets.services.bulk import read_log
@@ -54,7 +54,7 @@ def build_bundle(tournament_id: int) -> bytes:
     }
     standings = [with_calibration(read_board(board, board.published), None, "") for board in boards]
     files |= {f"boards/{board['slug']}.json": _json(board) for board in standings}
-    files[bundle.TOURNAMENT] = _json(
+    files[bundle_format.TOURNAMENT] = _json(
         {name: getattr(tournament, name) for name in ("slug", *BUNDLED_SETTINGS)}
         | {
             "boards": [
@@ -67,8 +67,8 @@ def build_bundle(tournament_id: int) -> bytes:
                 for pk in sorted(shown)
             ],
             "sealed": list(sealed.values()),
-            "amendments": _history(Amendment, tournament, bundle.AMENDMENT_FIELDS),
-            "resolutions": _history(Resolution, tournament, bundle.RESOLUTION_FIELDS),
+            "amendments": _history(Amendment, tournament, bundle_format.AMENDMENT_FIELDS),
+            "resolutions": _history(Resolution, tournament, bundle_format.RESOLUTION_FIELDS),
         }
     )
     if not Tournament.objects.filter(pk=tournament_id, revision=tournament.revision).exists():
@@ -128,15 +128,18 @@ def _signed_zip(files: dict[str, bytes], now: datetime) -> bytes:
     signer = instance_signer()
     manifest = _json(
         {
-            "format": bundle.FORMAT,
-            "version": bundle.VERSION,
+            "format": bundle_format.FORMAT,
+            "version": bundle_format.VERSION,
             "software": f"brierboard {version('brierboard')}",
             "created_at": now,
             "public_key": signer.public_key,
             "files": {name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
         }
     )
-    signed = {bundle.MANIFEST: manifest, bundle.SIGNATURE: signer.sign(MANIFEST_CONTEXT + manifest).encode()}
+    signed = {
+        bundle_format.MANIFEST: manifest,
+        bundle_format.SIGNATURE: signer.sign(MANIFEST_CONTEXT + manifest).encode(),
+    }
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
         for name, data in (signed | files).items():

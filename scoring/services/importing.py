@@ -7,7 +7,7 @@ from django.db import transaction
 
 from accounts.models import User
 from markets.errors import Refused
-from markets.files.bundle import well_formed
+from markets.files.bundle_format import well_formed
 from markets.files.dataset import Dataset
 from markets.models import Participant, Tournament
 from markets.services.changes import lock_questions, lock_tournament

@@ -3,6 +3,8 @@
 import json
 import re
 from dataclasses import asdict
+from datetime import datetime
+from functools import lru_cache
 
 from django.db.models import QuerySet
 from django.http import Http404
@@ -25,11 +27,13 @@ def find_board(viewer: Viewer, slug: str, board_slug: str = "primary") -> Board:
 
 def find_version(board: Board, number: int | str | None = None) -> BoardVersion | None:
     """That version or, without a number, the published one, which is None until the worker has run."""
+    # The bulk of a version is fetched only if it is not already in memory.
+    versions = board.versions.defer("standings", "scored_questions")
     if not number:
-        return board.published
+        return versions.filter(pk=board.published_id or 0).first()
     if not re.fullmatch("[0-9]{1,10}", str(number)):
         raise Http404
-    return get_object_or_404(board.versions, number=number)
+    return get_object_or_404(versions, number=number)
 
 
 def people_in(tournament_id: int) -> dict[int, Forecaster]:
@@ -38,7 +42,7 @@ def people_in(tournament_id: int) -> dict[int, Forecaster]:
 
 
 def read_board(board: Board, version: BoardVersion | None) -> Json:
-    standings = json.loads(version.standings) if version else _unscored(board)
+    """The parts below the top level are shared between readers, and must not be changed."""
     return {
         "tournament": board.tournament.slug,
         "slug": board.slug,
@@ -50,7 +54,17 @@ def read_board(board: Board, version: BoardVersion | None) -> Json:
         "published_at": iso(version.published_at) if version else None,
         "stale": board.is_stale,
         "why_stale": board.why_stale,
-    } | with_names(standings, people_in(board.tournament_id))
+    } | (
+        _named(version, version.published_at, board.tournament.revision)
+        if version
+        else with_names(_unscored(board), people_in(board.tournament_id))
+    )
+
+
+@lru_cache(maxsize=12)
+def _named(version: BoardVersion, published_at: datetime, tournament_revision: int) -> Json:
+    """A version never changes, and a name only with the revision. The time tells it from one with a reused id."""
+    return with_names(json.loads(version.standings), people_in(version.board.tournament_id))
 
 
 def summaries(boards: QuerySet[Board]) -> dict[int, Json]:

@@ -1,28 +1,26 @@
 """Brings a tournament's boards up to its revision. Safe to run twice, at once or out of order."""
 
-import hashlib
-import json
+import gc
 import logging
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from markets.models import Tournament
-from markets.services.webhooks import announce
-from scoring.core.figures import Json
-from scoring.core.rules import CHOICES
-from scoring.core.standings import build_standings
-from scoring.models import Board, BoardVersion
-from scoring.services.question_scores import Superseded, refresh_scores, stored_results
-from scoring.services.snapshot import Snapshot, take_snapshot
+from scoring.models import Board
+from scoring.services.publishing import publish
+from scoring.services.scored_parts import Superseded, refresh_parts
+from scoring.services.snapshot import take_snapshot
 
 logger = logging.getLogger(__name__)
 
-RETRY_AFTER_FAILURE = timedelta(seconds=30)
+RETRY_AFTER_FAILURE = timedelta(seconds=15)
+LULL, LONGEST_WAIT = timedelta(seconds=0.3), timedelta(seconds=5)
 ADVISORY_LOCK_CLASS = 0x4252
 
 
@@ -31,26 +29,50 @@ def boards_behind() -> QuerySet[Board]:
 
 
 def tournaments_behind() -> list[int]:
+    boards_behind().filter(behind_since=None).update(behind_since=timezone.now())
     due = boards_behind().exclude(failed_at__gt=timezone.now() - RETRY_AFTER_FAILURE)
     return list(due.order_by("tournament_id").values_list("tournament_id", flat=True).distinct())
 
 
-def rescore(tournament_id: int) -> None:
+def rescore(tournament_id: int, before_each_round: Callable[[int], None] = lambda _: None) -> None:
     behind = boards_behind().filter(tournament=tournament_id)
     with _sole_worker(tournament_id) as is_sole:
         # Changes that arrive meanwhile are taken together, in one further round.
         while is_sole and behind.exists():
+            before_each_round(tournament_id)
             try:
-                snapshot = take_snapshot(tournament_id)
-                refresh_scores(snapshot)
-                for board in snapshot.boards:
-                    _publish(snapshot, board)
+                with _collector_paused():
+                    _score_one_round(tournament_id)
             except (Superseded, Tournament.DoesNotExist):
                 return
             except Exception as error:
                 logger.exception("Rescoring tournament %s failed", tournament_id)
                 behind.update(error=f"{type(error).__name__}: {error}"[:2000], failed_at=timezone.now())
                 return
+
+
+def _score_one_round(tournament_id: int) -> None:
+    snapshot = take_snapshot(tournament_id)
+    refresh_parts(snapshot)
+    publish(snapshot)
+
+
+def wait_for_a_lull(tournament_id: int) -> None:
+    """So that a burst of resolutions becomes one publication, though an endless one still gets published."""
+    changes = Tournament.objects.filter(pk=tournament_id)
+    give_up_at = time.monotonic() + LONGEST_WAIT.total_seconds()
+    while time.monotonic() < give_up_at and changes.filter(changed_at__gt=timezone.now() - LULL).exists():
+        time.sleep(LULL.total_seconds() / 4)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Scoring many questions makes many small objects and no cycles. Searching them took a quarter of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 @contextmanager
@@ -67,52 +89,3 @@ def _sole_worker(tournament_id: int) -> Iterator[bool]:
         finally:
             if acquired:
                 cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [ADVISORY_LOCK_CLASS, tournament_id])
-
-
-def _publish(snapshot: Snapshot, board: Board) -> None:
-    results = stored_results(snapshot, board)
-    questions = [question.core for question in snapshot.questions]
-    standings = build_standings(questions, results, board.rules, snapshot.roster(board), CHOICES["bins"])
-    left_out = {item["question"] for item in standings["questions"]["excluded"]}
-    scored = [
-        (question, opens_at)
-        for question, opens_at in zip(snapshot.questions, results.heads["opens_at"].tolist(), strict=True)
-        if question.core.key not in left_out
-    ]
-    standings["imported"] = any(question.has_imported_forecasts for question, _ in scored)
-    version = BoardVersion(
-        board=board,
-        standings=json.dumps(standings, allow_nan=False, separators=(",", ":")),
-        scored_questions=json.dumps([[question.id, question.resolution_id, opens_at] for question, opens_at in scored]),
-        last_forecast_id=snapshot.last_forecast_id,
-        earlier_ranks=_earlier_ranks(board.published, standings),
-    )
-    stamps = ",".join(str(question.revision) for question, _ in scored)
-    version.digest = hashlib.sha256(f"{version.standings}{version.scored_questions}{stamps}".encode()).hexdigest()
-    _swap_in(version, snapshot.revision)
-
-
-def _earlier_ranks(previous: BoardVersion | None, standings: Json) -> str:
-    """A version that only lists a new question does not wipe out the movement shown by the one before."""
-    entries = json.loads(previous.standings)["entries"] if previous else []
-    if previous is None or not entries:
-        return "null"
-    if entries == standings["entries"]:
-        return previous.earlier_ranks
-    return json.dumps({entry["entrant"]: entry["rank"] for entry in entries})
-
-
-@transaction.atomic
-def _swap_in(version: BoardVersion, revision: int) -> None:
-    older = Board.objects.filter(pk=version.board_id, scored_revision__lt=revision)
-    board = older.select_for_update(no_key=True).order_by().first()
-    if board is None:
-        return
-    latest = board.versions.only("number", "digest", "board_id").first()
-    if latest is None or latest.digest != version.digest:
-        version.number = latest.number + 1 if latest else 1
-        version.save()
-        board.published = version
-        announce(board.tournament_id, "board.published", [{"board": board.slug, "version": version.number}])
-    board.scored_revision, board.error, board.failed_at = revision, "", None
-    board.save(update_fields=["published", "scored_revision", "error", "failed_at"])

@@ -1,26 +1,36 @@
 """A tournament at one revision: everything that scoring needs but the forecasts."""
 
+import json
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
+from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Max, Q
+from django.db.models import Max, Q, TextField
+from django.db.models.functions import Cast
 
 from markets.models import Amendment, Forecast, Participant, Tournament
+from markets.services.bulk import fetch_rows
 from markets.services.changes import lock_tournament
-from scoring.conversion import core_question
+from scoring.conversion import ScoringTerms, core_question
 from scoring.core import inputs
 from scoring.models import Board
 
+LISTS = ScoringTerms._fields[-4:]
 
-@dataclass(frozen=True, slots=True)
-class QuestionState:
+
+class QuestionState(NamedTuple):
     id: int
     revision: int
     resolution_id: int | None
     has_imported_forecasts: bool
     core: inputs.Question
+
+    @property
+    def key(self) -> tuple[int, int]:
+        return self.id, self.revision
 
 
 @dataclass(frozen=True)
@@ -36,30 +46,31 @@ class Snapshot:
 
 
 def take_snapshot(tournament_id: int) -> Snapshot:
+    columns = [*QuestionState._fields[:4], "resolution__outcome", "resolution__known_at", *ScoringTerms._fields[:-4]]
     # Every change raises the tournament's revision, so none can commit while its row is locked.
     with transaction.atomic():
         tournament = lock_tournament(tournament_id)
-        questions = list(tournament.questions.filter(published=True).select_related("resolution").order_by("id"))
+        published = tournament.questions.filter(published=True).order_by("id")
+        rows = fetch_rows(published.values_list(*columns, *(Cast(name, TextField()) for name in LISTS)))
         boards = list(tournament.boards.filter(scored_revision__lt=tournament.revision))
-        unranked = unranked_in(tournament)
-        extensions = extensions_in(tournament_id)
+        unranked, extensions = unranked_in(tournament), extensions_in(tournament_id)
         last_forecast_id = Forecast.objects.aggregate(id=Max("id", default=0))["id"]
-    return Snapshot(
-        revision=tournament.revision,
-        questions=[
-            QuestionState(
-                question.pk,
-                question.revision,
-                question.resolution_id,
-                question.has_imported_forecasts,
-                core_question(question.terms, question.outcome, question.known_at, extensions[question.pk]),
+    listed = cache(lambda text: tuple(json.loads(text)))
+    questions = [
+        QuestionState._make(
+            (
+                *row[:4],
+                core_question(
+                    ScoringTerms._make((*row[6:-4], *map(listed, row[-4:]))),
+                    row[4] or "",
+                    row[5],
+                    extensions.get(row[0], ()),
+                ),
             )
-            for question in questions
-        ],
-        boards=boards,
-        unranked=unranked,
-        last_forecast_id=last_forecast_id,
-    )
+        )
+        for row in rows
+    ]
+    return Snapshot(tournament.revision, questions, boards, unranked, last_forecast_id)
 
 
 def unranked_in(tournament: Tournament) -> dict[int, str]:

@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.clickjacking import xframe_options_exempt
 
 from markets.views.context import page_of, search_text
+from scoring.caching import cached_board
 from scoring.core.figures import Json
 from scoring.core.rules import NUMERIC_METRICS, Rules
 from scoring.models import Board
@@ -19,6 +20,7 @@ MACHINES = ("bot", "market")
 EMBEDDED_ROWS = 10
 
 
+@cached_board
 def leaderboard(request: HttpRequest, slug: str, board: str = "primary") -> HttpResponse:
     shown = Shown.to(request, slug, board)
     if request.path == shown.board.tournament.get_absolute_url() and (instead := _board_of_ranges(shown)):
@@ -46,7 +48,8 @@ def leaderboard(request: HttpRequest, slug: str, board: str = "primary") -> Http
 
 
 @xframe_options_exempt
-@csp_replace({"frame-ancestors": ["*"]})  # type: ignore[arg-type]
+@csp_replace({"frame-ancestors": ["*"]})
+@cached_board
 def embed(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = Shown.to(request, slug, board)
     context = {

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.core.cache import caches
 from django.utils import timezone
 from rest_framework.test import APIClient
 
@@ -9,15 +10,25 @@ from accounts.models import User
 from accounts.services.tokens import issue_token
 from markets.files.reader import read_dataset
 from markets.files.sources import Source
-from markets.models import Tournament
+from markets.models import Forecast, Tournament
+from markets.services import known_questions as known
 from markets.services.forecasts import Submission, submit_forecasts
 from markets.services.imports import known_questions
 from markets.services.questions import create_questions
 from markets.services.resolutions import resolve
+from scoring.services import reading
 from scoring.services.importing import ImportPlan, import_dataset
 from scoring.services.reading import read_board
 from scoring.services.rescoring import rescore
 from tests.harness.samples import folder_of
+
+
+def forget_cached():
+    """After a rollback under a stopped clock, ids and times repeat, which they never do in service."""
+    caches["memory"].clear()
+    caches["pages"].clear()
+    reading._named.cache_clear()
+    known._remembered.clear()
 
 
 def days(count):
@@ -42,7 +53,8 @@ def ask(tournament, title="Will it rain?", **terms):
 def forecast(user, question, *values, rationale=""):
     """With no values, a withdrawal."""
     user = account(user) if isinstance(user, str) else user
-    return submit_forecasts(user, [Submission(question.pk, values or None, rationale)])[0]
+    [accepted] = submit_forecasts(user, [Submission(question.pk, values or None, rationale)])
+    return Forecast.objects.get(pk=accepted.id)
 
 
 def settle(question, outcome="yes", known_at="now"):
@@ -71,7 +83,7 @@ def errors(response, status=400):
 
 def imported(sample, slug="cup", **plan):
     folder = folder_of(sample)
-    known = known_questions(Tournament.objects.filter(slug=slug).first())
-    dataset = read_dataset(Source.at(folder / "forecasts.csv"), Source.at(folder / "questions.csv"), known=known)
+    present = known_questions(Tournament.objects.filter(slug=slug).first())
+    dataset = read_dataset(Source.at(folder / "forecasts.csv"), Source.at(folder / "questions.csv"), known=present)
     import_dataset(dataset, ImportPlan(slug, public=True, **plan))
     return Tournament.objects.get(slug=slug)

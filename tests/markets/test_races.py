@@ -61,7 +61,7 @@ def test_a_forecast_ahead_of_a_resolution_is_on_the_board(cup):
 def test_simultaneous_retries_store_one_forecast(cup):
     submissions, alice = [Submission(ask(cup).pk, [0.7])], account("alice")
     [replayed] = overlap(*[lambda: submit_forecasts(alice, submissions, "key")] * 2)
-    assert list(Forecast.objects.all()) == [replayed]
+    assert Forecast.objects.get().pk == replayed.id
 
 
 def test_of_two_admins_at_once_the_second_is_told(cup, organiser):

@@ -21,7 +21,7 @@ from markets.signing import MANIFEST_CONTEXT, Signer, fingerprint
 from scoring.services.boards import create_board
 from scoring.services.exporting import build_bundle
 from scoring.services.importing import ImportPlan, import_dataset
-from tests.harness.factories import account, api, ask, days, forecast, rescored, settle
+from tests.harness.factories import account, api, ask, days, forecast, forget_cached, rescored, settle
 from tests.harness.samples import ROOT
 
 COMPARED = ("title", "is_primary", "after_the_fact", "rules", "provisional", "questions", "baseline")
@@ -233,6 +233,7 @@ def play(tournament, clock, scripts, names):
 @given(scripts=scripts, names=st.lists(texts, min_size=4, max_size=4, unique=True))
 def test_the_round_trip_gives_identical_boards(db, verify, scripts, names):
     instance_signer()
+    forget_cached()
     with transaction.atomic(), time_machine.travel("2024-01-01 00:00+00:00", tick=False) as clock:
         original = create_tournament(account("organiser"), slug="original", title="Original", public=True)
         play(original, clock, scripts, names)

@@ -5,8 +5,8 @@ import time_machine
 
 from markets.services.participants import add_member, update_participant
 from markets.services.tournaments import update_tournament
-from scoring.models import BoardVersion, QuestionScore
-from scoring.services import question_scores, rescoring
+from scoring.models import BoardVersion, ScoredPart
+from scoring.services import publishing, rescoring, scored_parts
 from scoring.services.snapshot import take_snapshot
 from tests.harness.factories import account, api, ask, column, days, forecast, rescored, settle
 
@@ -41,12 +41,12 @@ def test_only_changed_questions_are_read(cup, answered, monkeypatch):
     settle(answered)
     other = ask(cup)
     rescored(cup)
-    read, real = [], question_scores.read_log
-    monkeypatch.setattr(question_scores, "read_log", lambda ids: read.extend(ids) or real(ids))
+    read, real = [], scored_parts.read_log
+    monkeypatch.setattr(scored_parts, "read_log", lambda ids: read.extend(ids) or real(ids))
     settle(other)
     incremental = rescored(cup)
     assert read == [other.pk]
-    QuestionScore.objects.all().delete()
+    ScoredPart.objects.all().delete()
     update_tournament(cup, title="Renamed")
     assert rescored(cup) == incremental
 
@@ -56,8 +56,8 @@ def test_a_slow_worker_cannot_replace_a_newer_board(cup, answered):
     old = take_snapshot(cup.pk)
     settle(answered, "no")
     newer = rescored(cup)
-    question_scores.refresh_scores(old)
-    rescoring._publish(old, old.boards[0])
+    scored_parts.refresh_parts(old)
+    publishing.publish(old)
     assert rescored(cup) == newer
 
 
@@ -66,7 +66,7 @@ def test_a_failure_leaves_the_old_board_says_so_and_is_retried(cup, answered, or
     rescored(cup)
     settle(answered, "no")
     with monkeypatch.context() as patch:
-        patch.setattr(rescoring, "build_standings", lambda *_: 1 / 0)
+        patch.setattr(publishing, "build_standings", lambda *_: 1 / 0)
         rescoring.rescore(cup.pk)
     board = api().get(BOARD).json()
     assert (board["stale"], column(board, "score")) == (True, pytest.approx({"alice": 0.04}))

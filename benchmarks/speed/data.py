@@ -1,0 +1,56 @@
+"""Synthetic tournaments of the three benchmark sizes: binary questions, with forecasts to three decimals."""
+
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import polars as pl
+from scipy.special import expit
+
+from markets.files.dataset import Dataset, Forecaster, QuestionRow
+from markets.log import Log
+from markets.moments import iso, to_microseconds
+from markets.terms import Terms
+
+# Questions, forecasters, forecasts.
+SIZES = {"usual": (200, 1000, 500_000), "large": (500, 4000, 5_000_000), "sparse": (20_000, 2000, 60_000)}
+START, WINDOW, SEASON = datetime(2024, 1, 1, tzinfo=UTC), timedelta(days=30), timedelta(days=300)
+
+
+def synthetic(size):
+    """Forecasts are in order of time, so each question's rows lie scattered through the table, as in real use."""
+    questions, forecasters, forecasts = SIZES[size]
+    random = np.random.default_rng(7)
+    odds = random.normal(0, 1.2, questions)
+    happened = random.random(questions) < expit(odds)
+    opens = [START + SEASON * number / questions for number in range(questions)]
+    rows = [
+        QuestionRow(
+            Terms(f"q{number}", f"Question {number}?", opens_at=opens_at, closes_at=opens_at + WINDOW, baseline=(0.5,)),
+            "yes" if happened[number] else "no",
+            opens_at + WINDOW * (0.6 if happened[number] and number % 4 == 0 else 1.01),
+        )
+        for number, opens_at in enumerate(opens)
+    ]
+    question, forecaster = random.integers(0, questions, forecasts), random.integers(0, forecasters, forecasts)
+    time = np.array(list(map(to_microseconds, opens)))[question] + random.integers(0, 30 * 86_400 * 10**6, forecasts)
+    noise = random.uniform(0.2, 1.5, forecasters)[forecaster] * random.normal(size=forecasts)
+    stated, order = np.round(expit(odds[question] + noise), 3), np.argsort(time)
+    log = Log.end_to_end(question[order], forecaster[order], time[order], np.ones(forecasts), stated[order])
+    return Dataset(rows, [Forecaster(f"f{number}") for number in range(forecasters)], log)
+
+
+def write_files(dataset, folder):
+    questions = [
+        (row.terms.key, iso(row.terms.opens_at), iso(row.terms.closes_at), 0.5, row.outcome, iso(row.known_at))
+        for row in dataset.questions
+    ]
+    header = ["question", "opens_at", "closes_at", "baseline", "outcome", "known_at"]
+    pl.DataFrame(questions, header, orient="row").write_csv(folder / "questions.csv")
+    log = dataset.log
+    pl.DataFrame(
+        {"forecaster": log.forecaster, "question": log.question, "submitted_at": log.time, "forecast": log.values}
+    ).with_columns(
+        forecaster=pl.format("f{}", "forecaster"),
+        question=pl.format("q{}", "question"),
+        submitted_at=pl.col("submitted_at").cast(pl.Datetime("us")).dt.strftime("%Y-%m-%dT%H:%M:%S%.6fZ"),
+    ).write_csv(folder / "forecasts.csv")

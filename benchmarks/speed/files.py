@@ -1,0 +1,54 @@
+"""`score` and `import` as a user runs them, start-up included."""
+
+import csv
+import subprocess
+import sys
+from itertools import count
+
+import psycopg
+
+from benchmarks.speed.data import synthetic, write_files
+from benchmarks.speed.pairs import interleaved, row, seconds
+
+COLUMNS = "question_id, participant_id, submitted_at, packed_values, is_imported"
+
+
+def run(*arguments):
+    return subprocess.run(
+        [sys.executable, "-m", *map(str, arguments)], check=True, capture_output=True, text=True
+    ).stdout
+
+
+def report_score(folder, pairs):
+    write_files(synthetic("usual"), folder)
+    forecasts, questions = folder / "forecasts.csv", folder / "questions.csv"
+    ours = ["brierboard", "score", forecasts, "--questions", questions, "--format", "csv"]
+    theirs = ["benchmarks.speed.pandas_scores", forecasts, questions]
+    expected = {line["forecaster"]: float(line["excess"]) for line in csv.DictReader(run(*theirs).splitlines())}
+    for line in csv.DictReader(run(*ours).splitlines()):
+        assert abs(float(line["score"]) - expected[line["forecaster"]]) < 1e-9
+    pair = interleaved(lambda: seconds(run, *ours), lambda: seconds(run, *theirs), pairs)
+    row("`brierboard score`, usual", "pandas, point scores only", pair, "s", 1)
+
+
+def report_import(folder, database_url):
+    """Both sides add to the same table, so this comes last."""
+    numbers = count()
+    usual = (
+        "SELECT q.id FROM markets_question q JOIN markets_tournament t ON t.id = q.tournament_id WHERE t.slug = 'usual'"
+    )
+    with psycopg.connect(database_url, autocommit=True) as connection:
+        query = f"SELECT {COLUMNS} FROM markets_forecast WHERE question_id IN ({usual}) ORDER BY id"
+        with connection.cursor().copy(f"COPY ({query}) TO STDOUT") as copy:
+            rows = b"".join(map(bytes, copy))
+
+        def copy_in():
+            with connection.cursor().copy(f"COPY markets_forecast ({COLUMNS}) FROM STDIN") as copy:
+                copy.write(rows)
+
+        def import_files():
+            files = [folder / "forecasts.csv", "--questions", folder / "questions.csv"]
+            run("brierboard", "import", *files, "--tournament", f"import-{next(numbers)}")
+
+        pair = interleaved(lambda: seconds(import_files), lambda: seconds(copy_in), 3)
+    row("`brierboard import`, usual", "COPY of the same rows", pair, "s", 4)

@@ -1,0 +1,45 @@
+"""Serves a public board to anonymous readers from memory, after one query to see that nothing has changed."""
+
+import hashlib
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.core.cache import caches
+from django.http import HttpRequest, HttpResponse
+from django.utils.cache import get_conditional_response, set_response_etag
+
+from markets.services.bulk import fetch_binary
+
+LARGEST_KEPT = 500_000
+# Names, titles and visibility all raise the tournament's revision. Publishing raises the board's.
+STATE = """SELECT t.created_at, t.revision, b.scored_revision, b.failed_at FROM markets_tournament t
+    JOIN scoring_board b ON b.tournament_id = t.id WHERE t.slug = %s AND t.public ORDER BY b.id"""
+
+
+def cached_board(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
+    """Everyone gets an ETag, and browsers are told to ask again each time, so no reader sees an outdated board."""
+
+    @wraps(view)
+    def serve(request: HttpRequest, **path: str) -> HttpResponse:
+        if request.method != "GET":
+            return view(request, **path)
+        is_stranger = not {settings.SESSION_COOKIE_NAME, "messages"} & request.COOKIES.keys()
+        state = (
+            fetch_binary(STATE, [path["slug"]]) if is_stranger and "HTTP_AUTHORIZATION" not in request.META else None
+        )
+        key = state and hashlib.sha256(f"{request.build_absolute_uri()}{state}".encode()).hexdigest()
+        if kept := key and caches["pages"].get(key):
+            response = HttpResponse(kept[0], headers=kept[1])
+        else:
+            response = view(request, **path)
+            if response.status_code != 200:
+                return response
+            set_response_etag(response.render() if hasattr(response, "render") else response)
+            response["Cache-Control"] = "private, no-cache"
+            if key and len(response.content) <= LARGEST_KEPT:
+                caches["pages"].set(key, (response.content, dict(response.headers)))
+        return get_conditional_response(request, etag=response["ETag"], response=response) or response
+
+    return serve

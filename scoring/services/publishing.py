@@ -1,0 +1,81 @@
+"""Builds a board from its stored results, and swaps it in whole unless a newer one is there."""
+
+import hashlib
+import json
+
+from django.db import transaction
+
+from markets.services.webhooks import announce
+from scoring.core.figures import Json
+from scoring.core.results import Results
+from scoring.core.rules import CHOICES
+from scoring.core.standings import build_standings
+from scoring.models import Board, BoardVersion
+from scoring.services.overlap import overlapped
+from scoring.services.scored_parts import stored_results
+from scoring.services.snapshot import Snapshot
+
+RECENT_VERSIONS, DAILY_VERSIONS = 50, 100
+
+
+def publish(snapshot: Snapshot) -> None:
+    inputs = ((snapshot, board, stored_results(snapshot, board), board.published) for board in snapshot.boards)
+    for version in overlapped(_next_version, inputs):
+        _swap_in(version, snapshot.revision)
+
+
+def _next_version(snapshot: Snapshot, board: Board, results: Results, previous: BoardVersion | None) -> BoardVersion:
+    questions = [question.core for question in snapshot.questions]
+    standings = build_standings(questions, results, board.rules, snapshot.roster(board), CHOICES["bins"])
+    left_out = {item["question"] for item in standings["questions"]["excluded"]}
+    scored = [
+        (question, opens_at)
+        for question, opens_at in zip(snapshot.questions, results.heads["opens_at"].tolist(), strict=True)
+        if question.core.key not in left_out
+    ]
+    standings["imported"] = any(question.has_imported_forecasts for question, _ in scored)
+    version = BoardVersion(
+        board=board,
+        standings=json.dumps(standings, allow_nan=False, separators=(",", ":")),
+        scored_questions=json.dumps([[question.id, question.resolution_id, opens_at] for question, opens_at in scored]),
+        last_forecast_id=snapshot.last_forecast_id,
+        earlier_ranks=_earlier_ranks(previous, standings),
+    )
+    stamps = ",".join(str(question.revision) for question, _ in scored)
+    version.digest = hashlib.sha256(f"{version.standings}{version.scored_questions}{stamps}".encode()).hexdigest()
+    return version
+
+
+def _earlier_ranks(previous: BoardVersion | None, standings: Json) -> str:
+    """A version that only lists a new question does not wipe out the movement shown by the one before."""
+    entries = json.loads(previous.standings)["entries"] if previous else []
+    if previous is None or not entries:
+        return "null"
+    if entries == standings["entries"]:
+        return previous.earlier_ranks
+    return json.dumps({entry["entrant"]: entry["rank"] for entry in entries})
+
+
+@transaction.atomic
+def _swap_in(version: BoardVersion, revision: int) -> None:
+    older = Board.objects.filter(pk=version.board_id, scored_revision__lt=revision)
+    board = older.select_for_update(no_key=True).order_by().first()
+    if board is None:
+        return
+    latest = board.versions.only("number", "digest", "board_id").first()
+    if latest is None or latest.digest != version.digest:
+        version.number = latest.number + 1 if latest else 1
+        version.save()
+        board.published = version
+        _prune(board)
+        announce(board.tournament_id, "board.published", [{"board": board.slug, "version": version.number}])
+    board.scored_revision, board.error, board.failed_at, board.behind_since = revision, "", None, None
+    board.save(update_fields=["published", "scored_revision", "error", "failed_at", "behind_since"])
+
+
+def _prune(board: Board) -> None:
+    """Keeps the latest versions, and the last of each of the latest days that had any."""
+    versions = list(board.versions.values_list("pk", "published_at"))
+    last_of_day = {published_at.date(): pk for pk, published_at in reversed(versions)}
+    kept = {*list(last_of_day.values())[-DAILY_VERSIONS:], *(pk for pk, _ in versions[:RECENT_VERSIONS])}
+    board.versions.filter(pk__in=[pk for pk, _ in versions if pk not in kept]).only("pk").delete()
