@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from markets.files import layouts
 from markets.files.dataset import QUESTION_COLUMNS, Dataset, QuestionRow
 from markets.files.dates import Dates
 from markets.files.forecasts import read_forecasts
@@ -12,6 +11,7 @@ from markets.files.headers import FORECAST_COLUMNS
 from markets.files.keys import questions_within, respelled, with_short_keys
 from markets.files.numbers import Numbers
 from markets.files.options import ReadOptions
+from markets.files.parts import gather_parts, with_parts_listed, with_ranges
 from markets.files.problems import InputError, Problems
 from markets.files.questions import OUTCOME_WORDS, QuestionReader
 from markets.files.table import ROW, Table, is_blank
@@ -49,9 +49,9 @@ def assemble(
         # Forecasts alone describe no question, so an unknown one is a typing mistake.
         questions = forecasts.having(forecasts.frame.select(ROW, "question").clear())
     if "lower" in forecasts:
-        forecasts = layouts.with_ranges(forecasts, numbers, options.level, problems)
+        forecasts = with_ranges(forecasts, numbers, options.level, problems)
     if "option" in forecasts or "quantile" in forecasts:
-        forecasts = layouts.with_parts_listed(forecasts, known, numbers, problems)
+        forecasts = with_parts_listed(forecasts, known, numbers, problems)
 
     rows = QuestionReader(numbers, dates, known).read(_questions_of(forecasts, questions, problems), options, problems)
     asked = forecasts.frame["question"].unique().to_list()
@@ -65,7 +65,7 @@ def assemble(
             for key, row in rows.items()
             if row
         }
-        stated = layouts.gather_parts(stated, parts, problems)
+        stated = gather_parts(stated, parts, problems)
     dataset = read_forecasts(stated, rows, numbers, dates, options, problems)
     problems.raise_any()
     if numbers.decimal == "comma":

@@ -7,7 +7,6 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.db import connection
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
@@ -26,6 +25,7 @@ from markets.files.sources import Source
 from markets.models import Tournament, Upload
 from markets.moments import zone_named
 from markets.services.imports import known_questions
+from scoring.admin.import_form import ImportForm
 from scoring.core import rules
 from scoring.offline import OfflineBoard, rules_for
 from scoring.services.importing import ImportPlan, import_dataset
@@ -35,40 +35,6 @@ logger = logging.getLogger(__name__)
 LARGEST_UPLOAD = 64 * 2**20
 KEPT_FOR = timedelta(hours=6)
 PROGRESS_MARK = "<!-- progress -->"
-
-
-def _choice(choices: tuple[str, ...], help_text: str = "") -> forms.ChoiceField:
-    return forms.ChoiceField(
-        choices=[("", "–"), *((each, each) for each in choices)], required=False, help_text=help_text
-    )
-
-
-class ImportForm(forms.Form):
-    forecasts = forms.FileField(
-        required=False,
-        max_length=255,
-        help_text="CSV, TSV, xlsx, JSON Lines, a Fatebook or Metaculus export, or an audit bundle.",
-    )
-    questions = forms.FileField(required=False, max_length=255, help_text="Only if the outcomes are in a second file.")
-    upload = forms.IntegerField(required=False, widget=forms.HiddenInput)
-    slug = forms.SlugField(label="Tournament address", max_length=80, help_text="A new one, or one of yours to add to.")
-    public = forms.BooleanField(required=False)
-    timezone = forms.CharField(
-        label="Time zone", required=False, help_text="For times without one. The tournament's, or UTC."
-    )
-    metric = _choice(rules.CHOICES["metric"], "For the primary board.")
-    horizon = forms.CharField(required=False)
-    columns = forms.CharField(
-        label="--column",
-        required=False,
-        widget=forms.Textarea({"rows": 2}),
-        help_text="One a line, such as forecast=My guess.",
-    )
-    probabilities = _choice(CHOICES["probabilities"], "This and the rest are needed only if a message asks for them.")
-    dates = _choice(CHOICES["dates"])
-    decimal = _choice(CHOICES["decimal"])
-    sheet = forms.CharField(required=False)
-    encoding = forms.CharField(required=False)
 
 
 @admin.register(Upload)
