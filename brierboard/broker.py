@@ -4,6 +4,7 @@ Kombu's own channel creates a message's file before filling it, and a worker tha
 dies on the empty file. It also keeps a routing table on disk, which a single queue does not need.
 """
 
+import hashlib
 import time
 import uuid
 from pathlib import Path
@@ -24,7 +25,11 @@ class Channel(filesystem.Channel):
         return folder
 
     def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
-        draft = self.data_folder_in / f"{time.time_ns()}_{uuid.uuid4()}.draft"
+        # Messages are taken a few a second, so a burst of equal ones would keep other tournaments waiting.
+        call = hashlib.sha256(f"{payload['headers']['task']}{payload['body']}".encode()).hexdigest()
+        if any(self.data_folder_in.glob(f"*_{call}.{queue}.msg")):
+            return
+        draft = self.data_folder_in / f"{time.time_ns()}_{uuid.uuid4()}_{call}.draft"
         draft.write_text(dumps(payload))
         draft.rename(draft.with_suffix(f".{queue}.msg"))
 

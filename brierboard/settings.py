@@ -60,6 +60,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "csp.middleware.CSPMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "brierboard.outages.OutageMiddleware",
 ]
 ROOT_URLCONF = "brierboard.urls"
 TEMPLATES = [

@@ -1,6 +1,5 @@
 """One error format: a `type`, and `errors` that each have a `code`, a `detail` and the field, `attr`."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,18 +13,9 @@ from rest_framework.views import APIView
 
 from markets.errors import Conflict, Refused
 
-logger = logging.getLogger(__name__)
-
 
 class ConflictError(exceptions.APIException):
     status_code = 409
-
-
-class Unavailable(exceptions.APIException):
-    status_code = 503
-    default_code = "unavailable"
-    default_detail = "The database is unavailable. Try again, with the same Idempotency-Key."
-    wait = 2
 
 
 class ErrorSerializer(serializers.Serializer):
@@ -44,8 +34,8 @@ def handle_exception(error: Exception, context: Any) -> Response | None:
         # A batch's errors come under integers, and the library would take item 0 for no item at all.
         error.detail = {str(item): detail for item, detail in error.detail.items()}
     if isinstance(error, OperationalError):
-        logger.warning("The database failed: %s", error)
-        error = Unavailable()
+        # Left to the middleware that answers for the whole site.
+        return None
     if isinstance(error, Refused):
         attr = ".".join(str(part) for part in (error.item, error.field) if part is not None)
         kind = ConflictError if isinstance(error, Conflict) else exceptions.ValidationError

@@ -1,0 +1,26 @@
+"""Answers 503 while the database is away, so that clients know to try again."""
+
+import logging
+
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
+
+logger = logging.getLogger(__name__)
+
+ERROR = {
+    "code": "unavailable",
+    "detail": "The database is unavailable. Try again, with the same Idempotency-Key.",
+    "attr": None,
+}
+
+
+class OutageMiddleware(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, OperationalError):
+            return None
+        logger.error("The database failed: %s", error)
+        if request.path.startswith("/api/"):
+            return JsonResponse({"type": "server_error", "errors": [ERROR]}, status=503, headers={"Retry-After": "2"})
+        return HttpResponse(render_to_string("500.html"), status=503, headers={"Retry-After": "2"})
