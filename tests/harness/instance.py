@@ -99,6 +99,9 @@ class Instance:
             return Client(self.url)
         return Client(self.url, self.run("token", username, "--create", *["--admin"] * admin).stdout.strip())
 
+    def client_with(self, token):
+        return Client(self.url, token)
+
     def set_password(self, username):
         self.python(f"user = User.objects.get(username={username!r}); user.set_password({PASSWORD!r}); user.save()")
 
@@ -117,6 +120,10 @@ class Client(requests.Session):
         response = self.post(path, json=body)
         assert response.status_code == 201, response.text
         return response.json()
+
+    def everything(self, path):
+        page = self.get(path).json()
+        return page["results"] + (self.everything(page["next"]) if page["next"] else [])
 
     def current_board(self, slug, board="primary", query="limit=1000"):
         def fetch():

@@ -1,0 +1,32 @@
+from tests.harness.instance import Instance
+
+
+def test_a_burst_of_resolutions_becomes_a_few_publications(rig):
+    admin, alice = (rig.client_with(rig.tokens[name]) for name in ("admin", "alice"))
+    admin.create("tournaments/", {"slug": "burst", "public": True})
+    drafts = [{"title": f"Question {number}?", "closes_at": "2900-01-01"} for number in range(200)]
+    questions = [each["id"] for each in admin.create("tournaments/burst/questions/", drafts)]
+    alice.create("forecasts/", [{"question": pk, "forecast": 0.8} for pk in questions])
+    before = admin.current_board("burst")["version"]
+    for pk in questions:
+        admin.create(f"questions/{pk}/resolutions/", {"outcome": "yes", "known_at": "now", "evidence": "Seen."})
+    after = admin.current_board("burst")
+    assert after["questions"]["scored"] == 200
+    assert after["version"] - before <= 10
+
+
+def test_nobody_is_turned_away_during_an_import_and_its_rescore(rig, traffic):
+    rows = [f"f{n % 997},q{n % 100},2024-01-{1 + n % 28:02}T00:00Z,{n % 101 / 100}" for n in range(100_000)]
+    questions = [f"q{n},2024-01-01,2024-02-01,{'yes' if n % 3 else 'no'},2024-02-02" for n in range(100)]
+    (rig.folder / "f.csv").write_text("\n".join(["forecaster,question,submitted_at,forecast", *rows]))
+    (rig.folder / "q.csv").write_text("\n".join(["question,opens_at,closes_at,outcome,known_at", *questions]))
+    rig.run("import", "f.csv", "--questions", "q.csv", "--tournament", "big", "--public")
+    assert len(rig.client().current_board("big")["entries"]) == 997
+    traffic.check()
+    assert not traffic.failures
+    assert "locked" not in rig.log.read_text()
+
+
+def test_equal_tasks_do_not_pile_up_in_the_folder_of_messages(tmp_path):
+    Instance(tmp_path).python("from scoring.tasks import nudge; [nudge(number % 2) for number in range(50)]")
+    assert len(list((tmp_path / "data/queue").iterdir())) == 2
