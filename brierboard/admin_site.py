@@ -13,6 +13,8 @@ from markets.models import Proposal, Tournament
 class OrganiserSite(admin.AdminSite):
     site_header = site_title = "Brierboard admin"
     index_title = "Your tournaments"
+    # Beside it and the filters, a laptop has no room for the lists' Resolve links.
+    enable_nav_sidebar = False
 
     def login(self, request: HttpRequest, extra_context: dict | None = None) -> HttpResponse:
         """Through the site's own login page, so that its rate limits cannot be sidestepped here."""
@@ -21,6 +23,11 @@ class OrganiserSite(admin.AdminSite):
         if not self.has_permission(request):
             raise PermissionDenied("The admin is for organisers.")
         return redirect("admin:index")
+
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        """An organiser's daily work comes before the accounts."""
+        places = {"markets": 0, "scoring": 1, "accounts": 2}
+        return sorted(super().get_app_list(request, app_label), key=lambda app: places.get(app["app_label"], 3))
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         own = Tournament.objects.organised_by(request.user)
