@@ -208,6 +208,8 @@ else:
     CELERY_BROKER_TRANSPORT = "brierboard.broker:Transport"
     CELERY_BROKER_URL = "filesystem://localhost"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(DATA_DIR / "queue"), "polling_interval": 0.2}
+    # On a polled broker, Celery's child processes share a lock, and one that is killed holding it stops the rest.
+    CELERY_WORKER_POOL = "solo"
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_ACKS_LATE = True

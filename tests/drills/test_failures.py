@@ -58,7 +58,7 @@ def test_web_workers_are_killed(rig, traffic):
     assert traffic.failures
 
 
-@pytest.mark.parametrize("victims", [slice(1, None), slice(None)], ids=["its children", "all of it"])
+@pytest.mark.parametrize("victims", [slice(-2, None), slice(None)], ids=["the processes that score", "all of it"])
 def test_the_celery_worker_is_killed_mid_rescore(rig, traffic, victims):
     with worker_held_mid_rescore(rig):
         traffic.stop()

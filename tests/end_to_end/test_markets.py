@@ -45,6 +45,7 @@ def test_who_beats_the_market(connected, browser, venue):
         page.get_by_label("Tournament").select_option(label=venue)
         page.get_by_label("Address").fill(f"{server.url}/hook")
         page.get_by_role("button", name="Save", exact=True).click()
+        page.goto("/admin/")
         page.get_by_role("link", name="Question from a market").click()
         page.get_by_label("The market's address").fill(PAGES[venue])
         page.get_by_role("button", name="Draft the question").click()
