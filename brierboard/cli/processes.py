@@ -79,8 +79,6 @@ def command_for(part: str, host: str, port: int) -> list[str]:
             "threads",
             "--concurrency",
             "8",
-            "--prefetch-multiplier",
-            "0",
             "--hostname",
             "fetcher@%h",
         ]

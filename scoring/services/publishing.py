@@ -20,8 +20,7 @@ RECENT_VERSIONS, DAILY_VERSIONS = 50, 100
 
 def publish(snapshot: Snapshot) -> None:
     inputs = ((snapshot, board, stored_results(snapshot, board), board.published) for board in snapshot.boards)
-    # Two boards at a time, since this is most of the wait after a resolution.
-    for version in overlapped(_next_version, inputs, threads=2):
+    for version in overlapped(_next_version, inputs):
         _swap_in(version, snapshot.revision)
 
 

@@ -80,6 +80,18 @@ def test_redis_is_killed_and_comes_back_empty(servers, traffic):
     assert not traffic.failures
 
 
+def test_redis_dies_while_every_scoring_process_is_busy(rig, servers, traffic):
+    with frozen(processes(rig, WORKER)[1:]):
+        traffic.carry_on()
+        servers["redis"].stop()
+    try:
+        traffic.carry_on()
+        traffic.stop()
+    finally:
+        servers["redis"].start()
+    traffic.check()
+
+
 def test_redis_is_flushed(servers, traffic):
     for _ in range(2):
         redis.Redis.from_url(servers["redis"].url).flushall()
