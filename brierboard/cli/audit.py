@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 
 from brierboard.cli.bootstrap import start_django
 from brierboard.cli.output import write_file
+from brierboard.loading import loading_for_good
 from markets.domain.errors import Conflict, Refused
 
 ATTEMPTS = 60
@@ -46,16 +47,17 @@ def verify(
     ] = None,
 ) -> None:
     """Check a bundle's hashes and signature, and recompute its boards. Exits 1 on any difference."""
-    from markets.domain.signing import fingerprint
-    from markets.files.decoding.sources import Source
-    from scoring.audit.boards import check_boards
-    from scoring.audit.continuity import check_continuity
-    from scoring.audit.format import Mismatch
-    from scoring.audit.reading import Bundle
-    from scoring.audit.receipts import check_receipt, receipts_in
-    from scoring.audit.record import Record, check_key
-    from scoring.audit.rounds import check_rounds
-    from scoring.presenting.terminal import print_notes
+    with loading_for_good():
+        from markets.domain.signing import fingerprint
+        from markets.files.decoding.sources import Source
+        from scoring.audit.boards import check_boards
+        from scoring.audit.continuity import check_continuity
+        from scoring.audit.format import Mismatch
+        from scoring.audit.reading import Bundle
+        from scoring.audit.receipts import check_receipt, receipts_in
+        from scoring.audit.record import Record, check_key
+        from scoring.audit.rounds import check_rounds
+        from scoring.presenting.terminal import print_notes
 
     receipts = [each for path in receipt or [] for each in receipts_in(path.name, Source.at(path).data)]
     try:

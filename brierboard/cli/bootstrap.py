@@ -1,19 +1,21 @@
 import os
 
+from brierboard.loading import loading_for_good
+from markets.domain.errors import Refused
+
 MIGRATION_LOCK = 0x42524D47
 
 
 def start_django(migrate: bool = True, repair: bool = False) -> None:
-    """With `repair`, an up-to-date database still has its triggers and permissions restored, which takes a second."""
-    import django
-    from django.core.management import call_command
-    from django.db import OperationalError, connection
-    from django.db.migrations.executor import MigrationExecutor
-
-    from markets.domain.errors import Refused
-
+    """With `repair`, an up-to-date database still has its triggers and permissions restored."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "brierboard.settings"
-    django.setup()
+    with loading_for_good():
+        import django
+        from django.core.management import call_command
+        from django.db import OperationalError, connection
+        from django.db.migrations.executor import MigrationExecutor
+
+        django.setup()
     if migrate:
         try:
             with connection.cursor() as cursor:

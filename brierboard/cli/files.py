@@ -11,6 +11,7 @@ from typer import Context, Option
 from brierboard.cli import options
 from brierboard.cli.bootstrap import start_django
 from brierboard.cli.output import write_file
+from brierboard.loading import loading_for_good
 from markets.domain.errors import Refused
 
 
@@ -64,9 +65,10 @@ def score(
     """Print a board from files, with no database or server."""
     if output == Format.csv and (calibration or report or compare):
         raise Refused(None, "CSV holds only the entries. Use --format json with --calibration, --report or --compare.")
-    from brierboard import library
-    from scoring.presenting.spreadsheet import write_entries, write_topics
-    from scoring.presenting.terminal import print_board, print_notes
+    with loading_for_good():
+        from brierboard import library
+        from scoring.presenting.spreadsheet import write_entries, write_topics
+        from scoring.presenting.terminal import print_board, print_notes
 
     board = library.score(**{name: value for name, value in context.params.items() if name not in ("output", "html")})
     if html:

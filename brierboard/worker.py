@@ -1,0 +1,11 @@
+"""What Celery's workers and its scheduler load."""
+
+import django
+
+from brierboard.celery import app
+from brierboard.loading import loading_for_good
+
+__all__ = ["app"]
+
+with loading_for_good():
+    django.setup()
