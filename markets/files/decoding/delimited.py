@@ -17,26 +17,31 @@ from markets.files.table import Form, Table
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 LONGEST_CELL = 2**20
+# Printable ASCII and line ends. A quotation mark may hide padding, and an apostrophe may guard a formula.
+ORDINARY = bytes(range(ord(" "), ord("~") + 1)).translate(None, b"\"'") + b"\r\n"
 _FIELD_LIMIT_LOCK = threading.Lock()
 
 
 def read_delimited(name: str, text: str, encoding: str, options: ReadOptions) -> Table:
+    start = text[:LONGEST_CELL]
+    lines = io.StringIO(start, newline="")
+
     def top(separator: str) -> list[list[str]]:
-        lines = io.StringIO(text[:LONGEST_CELL], newline="")
+        lines.seek(0)
         return list(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), HEADER_WITHIN))
 
     def fit(separator: str) -> tuple[int, int]:
         return max(((header_score(row, options), len(row)) for row in top(separator)), default=(0, 0))
 
     with _long_cells():
-        separator = max(SEPARATORS, key=fit)
+        separator = max(_worth_trying(start), key=fit)
         rows = top(separator)
         place = find_header(name, rows, options)
         frame = _split_plainly(name, text, separator, len(rows[place]))
         if frame is None:
             frame = frame_of(name, _rows(name, text, separator, tidy=True), len(rows[place]))
     form = Form(f"{encoding} text, separated by {SEPARATORS[separator]}", dots_may_group=separator == ";")
-    return table_of(name, frame, place, form, options)
+    return table_of(name, frame, place, form, options, is_clean=_is_clean(text, separator))
 
 
 def read_exact(name: str, data: bytes) -> Table:
@@ -59,17 +64,43 @@ def _long_cells() -> Iterator[None]:
             csv.field_size_limit(earlier_limit)
 
 
+def _worth_trying(start: str) -> list[str]:
+    """One that is not there would leave a single column. That is as good a guess only for the first, the comma."""
+    return [separator for separator in SEPARATORS if separator in start or separator == ","]
+
+
+def _is_clean(text: str, separator: str) -> bool:
+    """Whether no cell can need tidying, as in most files that programs write."""
+    if not text.isascii() or text.encode().translate(None, ORDINARY + separator.encode()):
+        return False
+    if " " not in text:
+        return True
+    pads = [pad for edge in (separator, "\r", "\n") for pad in (f" {edge}", f"{edge} ")]
+    return text[0] != " " and text[-1] != " " and not any(pad in text for pad in pads)
+
+
 def _split_plainly(name: str, text: str, separator: str, width: int) -> pl.DataFrame | None:
-    """What `frame_of` would give, many times sooner. None unless every separator and line end means just that."""
-    lines = pl.Series([text.replace("\r\n", "\n")]).str.split("\n").explode(empty_as_null=False)
-    if lines.str.contains("\r", literal=True).any() or (lines.str.len_bytes() > LONGEST_CELL).any():
+    """What `frame_of` would give, many times sooner.
+
+    None if a row is too long, or if any separator or line end might not mean just that.
+    """
+    if "\r" in text and text.count("\r") > text.count("\r\n"):
         return None
-    check_size(name, len(lines), width)
-    names = [str(place) for place in range(width + 1)]
-    cells = lines.str.splitn(separator, width + 1).struct.rename_fields(names).struct.unnest()
-    if cells.to_series(width).str.contains('"', literal=True).any():
+    check_size(name, text.count("\n") + 1, width)
+    schema = {str(place): pl.String for place in range(width + 1)}
+    try:
+        cells = pl.read_csv(
+            text.encode(),
+            has_header=False,
+            separator=separator,
+            quote_char=None,
+            schema=schema,
+            missing_columns="insert",
+        )
+    except (pl.exceptions.PolarsError, OSError):
         return None
-    cells = cells.with_columns(pl.last().str.replace_all(separator, "", literal=True))
+    if len(text) > LONGEST_CELL and any((column.str.len_bytes() > LONGEST_CELL).any() for column in cells):
+        return None
     if '"' not in text:
         return cells
     is_wrapped = pl.all().str.starts_with('"') & pl.all().str.ends_with('"') & (pl.all().str.len_bytes() > 1)

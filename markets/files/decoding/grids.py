@@ -67,10 +67,17 @@ def check_size(name: str, rows: int, columns: int) -> None:
 
 
 def table_of(
-    name: str, cells: pl.DataFrame, header_at: int, form: Form, options: ReadOptions, tidy: bool = True
+    name: str,
+    cells: pl.DataFrame,
+    header_at: int,
+    form: Form,
+    options: ReadOptions,
+    tidy: bool = True,
+    is_clean: bool = False,
 ) -> Table:
     """The last column of `cells` holds whatever lay beyond the header's width."""
-    cells = pl.DataFrame([_cleaned(column.fill_null(""), tidy) for column in cells])
+    filled = [column.fill_null("") if column.has_nulls() else column for column in cells]
+    cells = pl.DataFrame(filled if is_clean else [_cleaned(column, tidy) for column in filled])
     *headers, _ = cells.row(header_at)
     if not any(headers):
         raise InputError(f"{name}: the file is empty.")

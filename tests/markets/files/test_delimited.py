@@ -2,7 +2,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from markets.files.decoding import delimited
-from markets.files.decoding.grids import frame_of
+from markets.files.decoding.grids import _cleaned, frame_of
+from markets.files.options import ReadOptions
 
 PIECES = st.sampled_from([",", ",", "\n", "\r\n", "\r", '"', '"a"', '""', " ", "a", "é", "\0", "\x0b", "\u2028"])
 
@@ -17,6 +18,21 @@ def filled_rows(frame):
 @example('a,"b"\r\n\n"",c,d,e', 2)
 def test_the_quick_split_agrees_with_the_csv_module_wherever_it_applies(text, width):
     quick = delimited._split_plainly("f", text, ",", width)
-    assert quick is not None or '"' in text or "\r" in text
+    has_long_row = any(line.count(",") > width for line in text.split("\n"))
+    assert quick is not None or '"' in text or "\r" in text or has_long_row
     if quick is not None:
         assert filled_rows(quick) == filled_rows(frame_of("f", delimited._rows("f", text, ",", tidy=True), width))
+
+
+@settings(max_examples=500)
+@given(st.lists(PIECES | st.sampled_from(["a b", "\t", "'="]), min_size=1, max_size=5).map("".join))
+@example("a b,c\r\n")
+def test_a_text_that_passes_as_clean_has_no_cell_to_tidy(text):
+    if delimited._is_clean(text, ","):
+        for column in frame_of("f", delimited._rows("f", text, ",", tidy=False), 6):
+            assert _cleaned(column, tidy=True).equals(column)
+
+
+def test_a_text_that_starts_like_a_packed_file_is_read_as_text():
+    table = delimited.read_delimited("f", "x^2,forecast\n4,0.5\n", "ascii", ReadOptions())
+    assert table.frame.select("x^2", "forecast").rows() == [("4", "0.5")]
