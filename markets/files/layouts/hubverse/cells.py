@@ -63,18 +63,23 @@ class Spellings:
     def applied(self, table: Table, columns: Iterable[str], problems: Problems) -> Table:
         """Rows with a date that cannot be read are left out."""
         frame = table.frame
-        for column in columns:
-            written = frame.select(ROW, column).unique(column, keep="first", maintain_order=True)
-            dates = Dates(written[column], self._options) if "date" in column or column == "as_of" else None
+        for written in frame.select(pl.col(column).unique().implode() for column in columns):
+            column, texts = written.name, written[0].to_list()
+            is_dated = "date" in column or column == "as_of"
+            has_day_and_month = is_dated and any(re.search(DAY_AND_MONTH, text) for text in texts)
+            dates = Dates(written[0], self._options) if has_day_and_month else None
             changes: dict[str, str | None] = {}
-            for row, text in written.iter_rows():
+            refusals: dict[str, Refused] = {}
+            for text in texts:
                 try:
-                    spelled = self._spelled(column, task_value(text), dates)
+                    if (spelled := self._spelled(column, task_value(text), dates)) != text:
+                        changes[text] = spelled
                 except Refused as refusal:
-                    problems.add_refusal(table, row, column, refusal)
-                    spelled = None
-                if spelled != text:
-                    changes[text] = spelled
+                    changes[text], refusals[text] = None, refusal
+            if refusals:
+                refused = frame.select(ROW, column).filter(pl.col(column).is_in(list(refusals)))
+                for row, text in refused.unique(column, keep="first", maintain_order=True).iter_rows():
+                    problems.add_refusal(table, row, column, refusals[text])
             if changes:
                 frame = frame.with_columns(pl.col(column).replace(changes)).drop_nulls(column)
         return table.having(frame)
@@ -89,12 +94,12 @@ class Spellings:
 def numbers_in(table: Table, column: str, options: ReadOptions, problems: Problems) -> pl.Series:
     """Null where a cell is blank, and NaN where it has a problem."""
     plain = table.frame[column].cast(pl.Float64, strict=False).fill_nan(None)
-    others = table.frame.with_row_index("#place").filter(plain.is_null(), ~is_blank(column))
-    if not len(others):
+    if not plain.has_nulls():
         return plain
+    others = table.frame.with_row_index("#place").filter(plain.is_null(), ~is_blank(column))
     numbers, values = Numbers(table.frame[column], options, table.form.dots_may_group), []
     for row, text in others.select(ROW, column).iter_rows():
         values.append(math.nan)
         with problems.at(table, row):
             values[-1] = numbers.number(text, column)
-    return plain.scatter(others["#place"], values)
+    return plain.scatter(others["#place"], pl.Series(values, dtype=pl.Float64))

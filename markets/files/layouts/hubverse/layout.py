@@ -12,8 +12,9 @@ from markets.files.layouts.hubverse.boards import Series, baseline_advice, board
 from markets.files.layouts.hubverse.cells import Spellings
 from markets.files.layouts.hubverse.config import Config, read_config
 from markets.files.layouts.hubverse.finding import HubFiles, files_of, is_a_hub
+from markets.files.layouts.hubverse.gathering import Stated
 from markets.files.layouts.hubverse.metadata import attributes_of_models
-from markets.files.layouts.hubverse.model_output import ModelOutput, Stated
+from markets.files.layouts.hubverse.model_output import ModelOutput
 from markets.files.layouts.hubverse.questions import dataset_of, questions_of, with_outcomes
 from markets.files.layouts.hubverse.target_data import TargetData, read_target_table
 from markets.files.layouts.hubverse.tasks import Task

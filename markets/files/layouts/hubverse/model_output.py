@@ -1,49 +1,31 @@
 """The teams' files, each reduced to its forecasts as soon as it is read."""
 
-from typing import NamedTuple
-
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from markets.domain.terms import LONGEST_NAME
 from markets.files.errors import SKIP_BAD_ROWS, InputError
-from markets.files.filters import is_wanted
-from markets.files.layouts.hubverse.cells import Spellings, numbers_in, output_id
+from markets.files.filters import conditions, is_wanted
+from markets.files.layouts.hubverse.cells import Spellings, numbers_in
 from markets.files.layouts.hubverse.config import Config
 from markets.files.layouts.hubverse.finding import OUTPUT_COLUMNS, HubFile
+from markets.files.layouts.hubverse.gathering import MODEL, Gatherer, Stated
 from markets.files.layouts.hubverse.tables import table_in
-from markets.files.layouts.hubverse.tasks import SCORED_TYPES, Task
+from markets.files.layouts.hubverse.tasks import SCORED_TYPES
 from markets.files.layouts.published import Findings, place_in
 from markets.files.options import ReadOptions
 from markets.files.table import ROW, Table
 
-MODEL = "model_id"
 # What the hubverse's tools add when they join many models' output.
 MODEL_COLUMNS = (MODEL, "team_abbr", "model_abbr")
 UNSCORED_TYPES = ("mean", "median", "sample")
 MOST_VALUES_SHOWN = 12
 
 
-class Stated(NamedTuple):
-    """One forecast as a file has it, from its first `row`. `ids` are the levels, options or edges of its values."""
-
-    model: str
-    task: Task
-    ids: tuple[str, ...]
-    values: NDArray[np.float64]
-    file: Table
-    row: int
-
-
 class ModelOutput:
     def __init__(self, config: Config, spellings: Spellings, options: ReadOptions, findings: Findings) -> None:
         self._config, self._spellings, self._options, self._findings = config, spellings, options, findings
         self._by_columns: dict[frozenset[str], list[list[Stated]]] = {}
-        # Many forecasts share each of these, so only one copy is kept.
-        self._tasks: dict[tuple, Task] = {}
-        self._ids: dict[tuple[str, ...], tuple[str, ...]] = {}
-        # Some of each column's values, to say what --where could have asked for.
+        self._gatherer = Gatherer(findings)
+        # Every column, and some of the values of those that --where names, to say what it could have asked for.
         self.examples: dict[str, set[str]] = {}
 
     def add(self, file: HubFile) -> None:
@@ -61,7 +43,9 @@ class ModelOutput:
         table = self._with_model_and_round(table, file)
         columns = self._task_columns(table)
         table = self._scored_rows(self._spellings.applied(table, columns, self._findings.problems))
-        self._by_columns.setdefault(frozenset(columns), []).append(self._forecasts_in(table, columns))
+        values = numbers_in(table, "value", self._options, self._findings.problems)
+        stated = self._gatherer.forecasts_in(table.having(table.frame.with_columns(value=values)), columns)
+        self._by_columns.setdefault(frozenset(columns), []).append(stated)
 
     def forecasts(self) -> list[Stated]:
         """A file with other columns than the rest would ask questions of its own, so it is a problem."""
@@ -98,44 +82,18 @@ class ModelOutput:
     def _scored_rows(self, table: Table) -> Table:
         for column in table.columns:
             examples = self.examples.setdefault(column, set())
-            if len(examples) < MOST_VALUES_SHOWN:
+            if len(examples) < MOST_VALUES_SHOWN and column in conditions(self._options):
                 examples.update(table.frame[column].unique(maintain_order=True).head(MOST_VALUES_SHOWN))
-        frame = table.frame.filter(is_wanted(table, self._options))
+        frame = table.frame.filter(is_wanted(table, self._options)) if self._options.where else table.frame
         self._findings.count("--where left out {} row(s).", len(table.frame) - len(frame))
         is_scored = pl.col("output_type").is_in(SCORED_TYPES)
-        others = frame.filter(~is_scored).group_by("output_type", maintain_order=True).agg(ROW)
-        for output_type, rows in others.iter_rows():
+        others = frame.filter(~is_scored)
+        if not len(others):
+            return table.having(frame)
+        for output_type, rows in others.group_by("output_type", maintain_order=True).agg(ROW).iter_rows():
             if output_type in UNSCORED_TYPES:
                 self._findings.count(f"Skipped {{}} {output_type} row(s), which no metric here scores.", len(rows))
                 continue
             for row in rows:
                 self._findings.problems.add(table, row, "output_type", f"'{output_type}' is no output type.")
         return table.having(frame.filter(is_scored))
-
-    def _forecasts_in(self, table: Table, columns: list[str]) -> list[Stated]:
-        frame = table.frame.with_columns(value=numbers_in(table, "value", self._options, self._findings.problems))
-        written = frame.select("output_type", "output_type_id").unique()
-        spelled = written.with_columns(pl.Series("#id", [output_id(*each) for each in written.iter_rows()], pl.String))
-        frame = frame.join(spelled, on=written.columns, maintain_order="left")
-        forecast = [MODEL, "output_type", *columns]
-        distinct = frame.unique([*forecast, "#id", "value"], keep="first", maintain_order=True)
-        self._findings.count("Skipped {} row(s) that repeat another exactly.", len(frame) - len(distinct))
-        is_blank, has_problem = pl.col("value").is_null(), pl.col("value").is_nan()
-        grouped = distinct.group_by(forecast, maintain_order=True).agg(
-            pl.col(ROW).first(), "#id", "value", is_blank.all().alias("#blank"), has_problem.any().alias("#bad")
-        )
-        self._findings.blanks += int(grouped["#blank"].sum())
-        grouped = grouped.filter(~pl.col("#blank"), ~pl.col("#bad").fill_null(False))
-        values = grouped["value"].explode(empty_as_null=False).to_numpy()
-        file, found, start = place_in(table.name), [], 0
-        for row, ids, model, output_type, *cells in grouped.select(ROW, "#id", *forecast).iter_rows():
-            own, start = values[start : start + len(ids)], start + len(ids)
-            if len(model) > LONGEST_NAME:
-                self._findings.problems.add(file, row, MODEL, f"This is over the limit of {LONGEST_NAME} characters.")
-                continue
-            task = Task.of(output_type, dict(zip(columns, cells, strict=True)))
-            ids = tuple(ids)
-            found.append(
-                Stated(model, self._tasks.setdefault(task, task), self._ids.setdefault(ids, ids), own, file, row)
-            )
-        return found

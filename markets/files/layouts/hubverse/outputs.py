@@ -42,7 +42,12 @@ def ids_of(output_type: str, terms: Terms) -> Ids:
     """What a file calls each number of a forecast on this question."""
     if terms.options:
         return terms.options if output_type == PMF else terms.options[:-1]
-    return tuple(number_text(float(each)) for each in terms.quantiles or terms.edges)
+    return _as_ids(terms.quantiles or terms.edges)
+
+
+@lru_cache(maxsize=1024)
+def _as_ids(numbers: tuple) -> Ids:
+    return tuple(number_text(float(each)) for each in numbers)
 
 
 def forecast_of(output_type: str, asked: Ids, ids: Ids, values: list[float]) -> list[float]:

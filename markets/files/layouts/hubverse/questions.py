@@ -1,7 +1,6 @@
 """A question for each task, and the forecasts on them, as a dataset."""
 
 import math
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +16,7 @@ from markets.domain.validity import check_terms
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.files.layouts.given import Given
 from markets.files.layouts.hubverse.config import Config
-from markets.files.layouts.hubverse.model_output import Stated
+from markets.files.layouts.hubverse.gathering import Stated, Values
 from markets.files.layouts.hubverse.outputs import Ids, forecast_of, ids_of, outcome_of, own_terms
 from markets.files.layouts.hubverse.target_data import TargetData
 from markets.files.layouts.hubverse.tasks import PMF, Task, day_of, target_name
@@ -72,41 +71,49 @@ def dataset_of(questions: dict[Task, QuestionRow], forecasts: Sequence[Stated], 
         task: (place, row.terms, ids_of(task.output_type, row.terms))
         for place, (task, row) in enumerate(questions.items())
     }
-    names: dict[str, int] = {}
-    seen: dict[tuple[str, int], tuple[Stated, int]] = {}
-    question, forecaster, length, values = array("q"), array("q"), array("q"), array("d")
+    kept: dict[tuple[str, int], tuple[Stated, Values]] = {}
     for stated in forecasts:
-        if stated.task not in asked:
+        if (question := asked.get(stated.task)) is None:
             findings.count("Skipped {} forecast(s) on the questions with a fault.")
             continue
-        place, terms, ids = asked[stated.task]
-        with findings.problems.at(stated.file, stated.row):
+        place, terms, ids = question
+        try:
             numbers = _checked(stated, terms, ids)
-            if (stated.model, place) in seen:
-                earlier, start = seen[stated.model, place]
-                if values[start : start + len(numbers)].tolist() != numbers:
-                    raise Refused(None, f"This model has another forecast on it in {earlier.file.place(earlier.row)}.")
-                findings.count("Skipped {} forecast(s) that another file has too.")
-                continue
+        except Refused as refusal:
+            findings.problems.add_refusal(stated.file, stated.row, refusal.field, refusal)
+            continue
+        earlier, earlier_numbers = kept.setdefault((stated.model, place), (stated, numbers))
+        if earlier is stated:
             if len(stated.ids) > len(ids) and stated.task.output_type != PMF:
                 findings.count("{} forecast(s) have more levels or edges than most, and are scored on the usual ones.")
-            seen[stated.model, place] = stated, len(values)
-            question.append(place)
-            forecaster.append(names.setdefault(stated.model, len(names)))
-            length.append(len(numbers))
-            values.extend(numbers)
-    times = np.full(len(question), NO_TIME)
-    log = Log.end_to_end(np.array(question), np.array(forecaster), times, np.array(length), np.array(values))
+        elif np.array_equal(earlier_numbers, numbers):
+            findings.count("Skipped {} forecast(s) that another file has too.")
+        else:
+            message = f"This model has another forecast on it in {earlier.file.place(earlier.row)}."
+            findings.problems.add(stated.file, stated.row, None, message)
+
+    names: dict[str, int] = {}
+    values = [numbers for _, numbers in kept.values()]
+    log = Log.end_to_end(
+        question=np.array([place for _, place in kept]),
+        forecaster=np.array([names.setdefault(model, len(names)) for model, _ in kept]),
+        time=np.full(len(kept), NO_TIME),
+        length=np.array(list(map(len, values))),
+        values=np.concatenate([np.zeros(0), *values]),
+    )
     return Dataset(list(questions.values()), list(map(Forecaster, names)), log)
 
 
-def _checked(stated: Stated, terms: Terms, ids: Ids) -> list[float]:
+def _checked(stated: Stated, terms: Terms, ids: Ids) -> Values:
+    """Nearly all of a hub is rising quantiles at the usual levels, which need no further look."""
+    if stated.is_rising and terms.quantiles and stated.ids == ids:
+        return stated.values
     values = stated.values.tolist()
     if math.isnan(sum(values)):
         raise Refused("value", "Some of this forecast's values are blank.")
     numbers = forecast_of(stated.task.output_type, ids, stated.ids, values)
     check_forecast(terms, numbers, "value")
-    return numbers
+    return np.array(numbers)
 
 
 def _family(task: Task, config: Config) -> tuple:
