@@ -16,11 +16,7 @@ DIGIT_BITS = 40
 def crowd_of(kind: QuestionType, timeline: Timeline) -> Spans:
     """One span for each stretch in which anyone stands. Like anyone's, its probabilities need not sum to 1."""
     stretches = np.flatnonzero(timeline.duration > 0)
-    average = {"median": _medians, "mean": _means}[kind.crowd_average]
-    forecasts = normalised(kind, timeline.spans).values
-    values = np.empty((len(stretches), forecasts.shape[1]))
-    for column, stated in enumerate(forecasts.T):
-        values[:, column] = average(np.ascontiguousarray(stated), timeline, stretches)
+    values = _averages(kind, normalised(kind, timeline.spans).values, timeline, stretches)
     if _sums_to_one(kind, values):
         # Three people, each certain of a different option, have medians of 0: that crowd favours none.
         values[~values.any(axis=1)] = 1
@@ -45,6 +41,29 @@ def normalised(kind: QuestionType, spans: Spans) -> Spans:
 def _sums_to_one(kind: QuestionType, values: Floats) -> bool:
     """A single probability leaves its complement unsaid."""
     return not kind.takes_quantiles and values.shape[1] > 1
+
+
+def _averages(kind: QuestionType, forecasts: Floats, timeline: Timeline, stretches: Ints) -> Floats:
+    standing = timeline.standing[stretches]
+    if kind.crowd_average == "median" and standing.sum() == len(timeline.rows):
+        # Each forecast stands in just one stretch, as they do at a fixed horizon.
+        return _medians_of_runs(forecasts[timeline.row[timeline.sign > 0]], standing)
+    average = {"median": _medians, "mean": _means}[kind.crowd_average]
+    values = np.empty((len(stretches), forecasts.shape[1]))
+    for column, stated in enumerate(forecasts.T):
+        values[:, column] = average(np.ascontiguousarray(stated), timeline, stretches)
+    return values
+
+
+def _medians_of_runs(forecasts: Floats, lengths: Ints) -> Floats:
+    """Of each run of consecutive rows. Runs of one length make an array, which is sorted in one go."""
+    starts = lengths.cumsum() - lengths
+    medians = np.empty((len(lengths), forecasts.shape[1]))
+    for length in np.unique(lengths).tolist():
+        runs = np.flatnonzero(lengths == length)
+        rising = np.sort(forecasts[starts[runs, None] + np.arange(length)], axis=1)
+        medians[runs] = (rising[:, (length - 1) // 2] + rising[:, length // 2]) / 2
+    return medians
 
 
 def _means(probabilities: Floats, timeline: Timeline, stretches: Ints) -> Floats:
