@@ -10,6 +10,7 @@ from markets.domain.log import Log
 from markets.domain.types.base import QuestionType
 from scoring.core.inputs import Bools, Floats, Ints, Question
 from scoring.core.metrics.base import Cases
+from scoring.core.sorting import order_by
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,8 @@ def split_into_blocks(questions: Sequence[Question], forecasts: Log) -> list[Blo
     counts_until = np.array([question.counts_until for question in questions], dtype=np.int64)
     counted = np.flatnonzero(forecasts.time <= counts_until[forecasts.question])
     question_of = forecasts.question[counted]
-    # The last key sorts first. The sort is stable, so of two submissions at one time the later arrival stays later.
-    order = np.lexsort((forecasts.time[counted], forecasts.forecaster[counted], question_of, block_of[question_of]))
+    # The sort is stable, so of two submissions at one time the later arrival stays later.
+    order = order_by(block_of[question_of], question_of, forecasts.forecaster[counted], forecasts.time[counted])
     rows = counted[order]
     edges = np.searchsorted(block_of[forecasts.question[rows]], np.arange(len(shapes) + 1))
     return [

@@ -6,6 +6,7 @@ import numpy as np
 
 from scoring.core.inputs import Bools, Floats, Ints
 from scoring.core.per_question.spans import Spans, run_starts
+from scoring.core.sorting import order_by
 from scoring.core.sums import magnitude_bands, running_sums
 
 
@@ -25,7 +26,7 @@ class Timeline:
         count = len(self.rows)
         question = np.tile(spans.question[self.rows], 2)
         time = np.concatenate([spans.begin[self.rows], spans.end[self.rows]])
-        order = np.lexsort((time, question))
+        order = order_by(question, time)
         self.question, self.time = question[order], time[order]
         self.row = np.tile(self.rows, 2)[order]
         self.sign = np.where(order < count, 1, -1).astype(np.int32)
