@@ -28,7 +28,8 @@ def read_log(
     """The forecasts on these questions, with questions and forecasters as database ids."""
     where = f"question_id IN ({listed(question_ids)})"
     if participant_ids is not None:
-        where += f" AND participant_id IN ({listed(participant_ids)})"
+        # The + 0 rules out the index of questions, by which the database may read everyone's forecasts to find theirs.
+        where = f"question_id + 0 IN ({listed(question_ids)}) AND participant_id IN ({listed(participant_ids)})"
     if up_to_id is not None:
         where += f" AND id <= {int(up_to_id)}"
     return _read_postgresql(where) if connection.vendor == "postgresql" else _read_sqlite(where)
