@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from markets.domain.log import Log
-from markets.services.bulk import fetch_binary, read_log
+from markets.services.bulk import fetch_binary
+from markets.services.log_batches import BatchReader
 from scoring.core.per_question.batch import Batch
 from scoring.core.per_question.periods import REASONS, scored_period, with_openings
 from scoring.core.per_question.results import DROPPED, LAYOUT_VERSION, LAYOUTS, SUMMARY, Results
@@ -27,9 +28,6 @@ INSERT = (
     f"VALUES (%s, %s, {', '.join('%s' for _ in COLUMNS)}) RETURNING id"
 )
 SELECT = f"SELECT {', '.join(COLUMNS)} FROM scoring_scoredpart WHERE board_id = %s AND stamp = %s ORDER BY id"
-# Bounds memory, and keeps the arrays small enough for the processor's cache.
-FORECASTS_PER_BATCH = 30_000
-MOST_QUESTIONS_PER_BATCH = 4000
 # A question's id and revision.
 Key = tuple[int, int]
 
@@ -146,13 +144,7 @@ def _own_shares(
 def _batches(
     shares: Iterable[list[QuestionState]], missing: _Missing, last_forecast_id: int
 ) -> Iterator[tuple[list[QuestionState], Log, list[Board]]]:
-    """Each batch is sized by how many forecasts the questions of the one before had."""
-    size = 4
+    reader = BatchReader(last_forecast_id)
     for questions in shares:
-        while questions:
-            chunk, questions = questions[:size], questions[size:]
-            ids = [question.id for question in chunk]
-            forecasts = read_log(ids, None, last_forecast_id).renumbered(ids)
-            yield chunk, forecasts, missing.boards_lacking(chunk)
-            fitting = len(chunk) * FORECASTS_PER_BATCH // (len(forecasts.id) + 1)
-            size = max(1, min(fitting, 8 * size, MOST_QUESTIONS_PER_BATCH))
+        for place, forecasts in reader.batches([question.id for question in questions]):
+            yield questions[place], forecasts, missing.boards_lacking(questions[place])

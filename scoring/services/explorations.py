@@ -8,11 +8,12 @@ import numpy as np
 from markets.domain.errors import Refused
 from markets.domain.terms import has_tags
 from markets.models import Question
-from markets.services.bulk import read_log
+from markets.services.log_batches import BatchReader
 from scoring.core.claims.season import UNSETTLED, Season
 from scoring.core.inputs import Roster
 from scoring.core.outputs import Exclusion, Standings
 from scoring.core.per_question.batch import Batch
+from scoring.core.per_question.results import SUMMARY, Results
 from scoring.core.rules import RuleError, Rules
 from scoring.core.standings.board import REASONS_FROM_SCORES, build_standings
 from scoring.models import BoardVersion
@@ -54,7 +55,11 @@ def _rescored(version: BoardVersion, published: Standings, rules: Rules, tags: S
         if entry["unranked"] and entry["unranked"] not in REASONS_FROM_SCORES
     }
     roster = Roster(unranked, published["rules"]["reference"], cutoffs=cutoffs_in(version.board.tournament_id))
-    results = Batch(questions, read_log(ids, None, version.last_forecast_id).renumbered(ids)).score(rules, roster)
+    parts = [
+        Batch(questions[place], forecasts).score(rules, roster).pack()
+        for place, forecasts in BatchReader(version.last_forecast_id).batches(ids)
+    ]
+    results = Results.assemble(np.zeros(len(ids), dtype=SUMMARY), parts, np.arange(len(ids)))
     season = Season(is_finished=published.get("finished", False), is_exploration=True)
     within = np.array([has_tags(question.tags, tags) for question in questions], dtype=bool)
     return build_standings(questions, results, rules, roster, season, within=within)

@@ -6,8 +6,8 @@ from threading import Semaphore
 import pytest
 
 from brierboard.lanes import lane_for
-from markets.services import lanes
-from scoring.services import explorations, ledgers
+from markets.services import lanes, log_batches
+from scoring.services import ledgers
 from tests.harness.factories import account, api, ask, column, forecast, rescored, settle
 
 BOARD = "/api/v1/tournaments/cup/leaderboards/primary/"
@@ -58,7 +58,7 @@ def test_a_heavy_read_is_turned_away_from_a_full_queue_while_the_board_is_served
 @pytest.mark.parametrize("path", READ_FORECASTS)
 def test_a_heavy_result_is_worked_out_once_for_each_version(client, cup, organiser, played, monkeypatch, path):
     reads, read_log = [], ledgers.read_log
-    for module in (ledgers, explorations):
+    for module in (ledgers, log_batches):
         monkeypatch.setattr(module, "read_log", lambda *arguments: reads.append(1) or read_log(*arguments))
     # An organiser's pages are never kept whole.
     client.force_login(organiser)

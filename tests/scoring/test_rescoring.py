@@ -3,6 +3,7 @@ import json
 import pytest
 import time_machine
 
+from markets.services import log_batches
 from markets.services.forecasts import Submission, submit_forecasts
 from markets.services.participants import add_member, update_participant
 from markets.services.tournaments import update_tournament
@@ -43,8 +44,8 @@ def test_only_changed_questions_are_read(cup, answered, monkeypatch):
     settle(answered)
     other = ask(cup)
     rescored(cup)
-    read, real = [], scored_parts.read_log
-    monkeypatch.setattr(scored_parts, "read_log", lambda ids, *rest: read.extend(ids) or real(ids, *rest))
+    read, real = [], log_batches.read_log
+    monkeypatch.setattr(log_batches, "read_log", lambda ids, *rest: read.extend(ids) or real(ids, *rest))
     settle(other)
     incremental = rescored(cup)
     assert read == [other.pk]

@@ -9,9 +9,10 @@ import pytest
 import time_machine
 from django.db import connection
 
+from markets.services import log_batches
 from markets.services.tournaments import update_tournament
 from scoring.models import Board, BoardVersion, ScoredPart
-from scoring.pipeline import rescoring, scored_parts, snapshot, turns
+from scoring.pipeline import rescoring, snapshot, turns
 from tests.harness.factories import ask, days, forecast, rescored, settle
 
 on_postgresql = pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has a single worker")
@@ -47,7 +48,7 @@ def work_on(cup):
 @contextmanager
 def frozen_worker(cup, monkeypatch):
     """It stops as it reads its first share, and wakes on leaving."""
-    has_stopped, may_go_on, read_log = threading.Event(), threading.Event(), scored_parts.read_log
+    has_stopped, may_go_on, read_log = threading.Event(), threading.Event(), log_batches.read_log
 
     def stopping_once(*arguments):
         if not has_stopped.is_set():
@@ -55,7 +56,7 @@ def frozen_worker(cup, monkeypatch):
             may_go_on.wait(90)
         return read_log(*arguments)
 
-    monkeypatch.setattr(scored_parts, "read_log", stopping_once)
+    monkeypatch.setattr(log_batches, "read_log", stopping_once)
     with ThreadPoolExecutor(1) as pool:
         job = pool.submit(work_on, cup)
         assert has_stopped.wait(90)
