@@ -1,7 +1,6 @@
-"""Everything held about a person and their bots: handing it over, and erasing it."""
+"""Erases what is held about a person and their bots."""
 
 import re
-from typing import Any
 
 from django.contrib.admin.models import LogEntry
 from django.db import transaction
@@ -12,27 +11,18 @@ from accounts.models import User
 from markets.domain.errors import Conflict
 from markets.domain.terms import LONGEST_REASON
 from markets.models import (
-    Amendment,
-    Forecast,
     Note,
     Participant,
     Rationale,
     Removal,
-    Resolution,
     RosterEntry,
-    TeamMember,
     Tournament,
 )
 from markets.services.changes import lock_tournament
 from markets.services.deleting import erase_tournament
 from markets.services.naming import hide_name
-from markets.services.subscriptions import subscription_data
 
 ERASED_REASON = "The reason was erased with the account."
-
-
-def data_of(user: User) -> dict[str, Any]:
-    return _account_data(user) | {"bots": [_account_data(bot) for bot in user.bots.order_by("id")]}
 
 
 def organised_only_by(user: User) -> QuerySet[Tournament]:
@@ -61,7 +51,7 @@ def delete_account(user: User, may_abandon: bool = False) -> None:
     Rationale.objects.filter(forecast__participant__in=places).delete()
     Note.objects.filter(forecast__participant__in=places).delete()
     for account in household:
-        _roster_entries(account).delete()
+        roster_entries_of(account).delete()
     # The admin's own log keeps the names of the rows that were edited there.
     LogEntry.objects.filter(
         Q(content_type__model="user", object_id__in=[str(each.pk) for each in household])
@@ -94,60 +84,8 @@ def _erase_from_reasons(place: Participant, names: set[str]) -> None:
             rows.filter(pk=pk).update(**{field: mention.sub(place.name, reason)[:LONGEST_REASON]})
 
 
-def _roster_entries(user: User) -> QuerySet[RosterEntry]:
+def roster_entries_of(user: User) -> QuerySet[RosterEntry]:
     """Those that they used, and unused ones for an address that they have shown to be theirs."""
     confirmed = user.emailaddress_set.filter(verified=True).values(address=Lower("email"))  # type: ignore[attr-defined]
     entries = RosterEntry.objects.alias(address=Lower("email"))
     return entries.filter(Q(participant__user=user) | Q(participant=None, address__in=confirmed))
-
-
-def _account_data(user: User) -> dict[str, Any]:
-    forecasts = Forecast.objects.filter(participant__user=user).for_display(user).select_related("question__tournament")
-    removals = Removal.objects.filter(participant__user=user)
-    written = {"author__user": user}
-    return {
-        "username": user.username,
-        "emails": sorted({user.email, *user.emailaddress_set.values_list("email", flat=True)} - {""}),  # type: ignore[attr-defined]
-        "single_sign_on": list(user.socialaccount_set.values("provider", "uid", "extra_data")),  # type: ignore[attr-defined]
-        "reminders": subscription_data(user),
-        "joined_at": user.date_joined,
-        "last_login": user.last_login,
-        "tokens": list(user.tokens.values("name", "prefix", "created_at", "revoked_at")),
-        "tournaments": list(user.participations.values("tournament__slug", "name", "is_organiser", "disqualification")),
-        "teams": [
-            {"tournament": member.participant.tournament.slug, **member.membership._asdict()}
-            for member in TeamMember.objects.filter(participant__user=user).order_by("pk")
-        ],
-        "hidden_names": list(user.participations.exclude(hidden_name="").values("tournament__slug", "hidden_name")),
-        "rosters": list(_roster_entries(user).values("tournament__slug", "email", "name", "external_id", "team")),
-        "removals": list(removals.values("participant__tournament__slug", "reason", "removed_at", "readmitted_at")),
-        "forecasts": [_forecast_data(forecast) for forecast in forecasts.order_by("id").iterator(2000)],
-        "resolutions": list(Resolution.objects.filter(**written).values("question", "outcome", "known_at", "evidence")),
-        "amendments": list(Amendment.objects.filter(**written).values("question", "text", "created_at")),
-    }
-
-
-def _forecast_data(forecast: Forecast) -> dict[str, Any]:
-    question, rationale = forecast.question, getattr(forecast, "rationale", None)
-    terms = (
-        "id",
-        "title",
-        "type",
-        "options",
-        "edges",
-        "quantiles",
-        "unit",
-        "closes_at",
-        "baseline",
-        "outcome",
-        "known_at",
-    )
-    return {
-        "tournament": question.tournament.slug,
-        "question": {name: getattr(question, name) for name in terms},
-        "forecast": forecast.stated or "withdrawn",
-        "submitted_at": forecast.submitted_at,
-        "rationale": rationale.text if rationale else "",
-        "hidden_reason": forecast.hidden_reason,
-        "notes": [{"text": note.text, "created_at": note.created_at} for note in forecast.loaded_notes],
-    }

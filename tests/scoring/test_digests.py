@@ -17,7 +17,8 @@ from markets.services.amendments import amend
 from markets.services.journals import add_entry
 from markets.services.model_entrants import enter_models
 from markets.services.participants import add_member
-from markets.services.personal_data import data_of, delete_account
+from markets.services.personal_data import delete_account
+from markets.services.personal_download import data_of
 from markets.services.questions import create_questions
 from markets.services.tournaments import create_tournament
 from scoring.services.digests import send_digest, send_due_digests
