@@ -1,6 +1,9 @@
 """Everything held about a person and their bots, as they download it."""
 
+from collections.abc import Iterator
 from typing import Any
+
+from django.core.serializers.json import DjangoJSONEncoder
 
 from accounts.models import User
 from markets.models import (
@@ -13,13 +16,37 @@ from markets.models import (
 from markets.services.personal_data import roster_entries_of
 from markets.services.subscriptions import subscription_data
 
+# With rationales and notes at their limits, this many are a few megabytes.
+FORECASTS_PER_READ = 200
+_as_json = DjangoJSONEncoder(indent=1).encode
 
-def data_of(user: User) -> dict[str, Any]:
-    return _account_data(user) | {"bots": [_account_data(bot) for bot in user.bots.order_by("id")]}
+
+def data_of(user: User) -> Iterator[str]:
+    """One JSON object, in pieces: an account's forecasts can be more than fits in memory."""
+    yield from _unclosed(user)
+    yield ',\n "bots": ['
+    for place, bot in enumerate(user.bots.order_by("id")):
+        yield ",\n" if place else "\n"
+        yield from _unclosed(bot)
+        yield "\n}"
+    yield "]\n}"
+
+
+def _unclosed(user: User) -> Iterator[str]:
+    """One account's object, without its last brace."""
+    yield _as_json(_account_data(user)).removesuffix("\n}")
+    yield ',\n "forecasts": ['
+    forecasts = Forecast.objects.filter(participant__user=user).for_display(user).select_related("question__tournament")
+    ids = list(forecasts.order_by("id").values_list("pk", flat=True))
+    separator = "\n"
+    for start in range(0, len(ids), FORECASTS_PER_READ):
+        for forecast in forecasts.filter(pk__in=ids[start : start + FORECASTS_PER_READ]).order_by("id"):
+            yield separator + _as_json(_forecast_data(forecast))
+            separator = ",\n"
+    yield "]"
 
 
 def _account_data(user: User) -> dict[str, Any]:
-    forecasts = Forecast.objects.filter(participant__user=user).for_display(user).select_related("question__tournament")
     removals = Removal.objects.filter(participant__user=user)
     written = {"author__user": user}
     return {
@@ -38,7 +65,6 @@ def _account_data(user: User) -> dict[str, Any]:
         "hidden_names": list(user.participations.exclude(hidden_name="").values("tournament__slug", "hidden_name")),
         "rosters": list(roster_entries_of(user).values("tournament__slug", "email", "name", "external_id", "team")),
         "removals": list(removals.values("participant__tournament__slug", "reason", "removed_at", "readmitted_at")),
-        "forecasts": [_forecast_data(forecast) for forecast in forecasts.order_by("id").iterator(2000)],
         "resolutions": list(Resolution.objects.filter(**written).values("question", "outcome", "known_at", "evidence")),
         "amendments": list(Amendment.objects.filter(**written).values("question", "text", "created_at")),
     }

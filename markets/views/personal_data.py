@@ -1,9 +1,10 @@
 from contextlib import suppress
+from tempfile import TemporaryFile
 
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 
 from accounts.models import signed_in
@@ -15,10 +16,13 @@ from markets.services.receipts import fresh_receipt
 
 
 @login_required
-def download(request: HttpRequest) -> HttpResponse:
+def download(request: HttpRequest) -> FileResponse:
     move_to(HEAVY_READS)
-    headers = {"Content-Disposition": 'attachment; filename="brierboard-data.json"'}
-    return JsonResponse(data_of(signed_in(request)), json_dumps_params={"indent": 1}, headers=headers)
+    # The response closes it.
+    file = TemporaryFile()  # noqa: SIM115
+    file.writelines(piece.encode() for piece in data_of(signed_in(request)))
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename="brierboard-data.json")
 
 
 @login_required

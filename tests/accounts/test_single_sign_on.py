@@ -1,6 +1,7 @@
 """Single sign-on, against a real OpenID provider on loopback and against broken ones."""
 
 import importlib
+import json
 import threading
 from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
@@ -18,7 +19,7 @@ from oidc_provider_mock import User as Person
 from oidc_provider_mock import run_server_in_thread
 
 from accounts.models import User
-from tests.harness.factories import account
+from tests.harness.factories import account, downloaded_data
 from tests.harness.instance import instance_in
 from tests.harness.mock_server import MockServer
 from tests.harness.services import free_port
@@ -86,7 +87,7 @@ def test_signing_up_and_in_keeps_only_the_identifier(client, provider, use_issue
     client.logout()
     sign_on(client)
     assert_no_profile_is_stored()
-    data = client.get("/accounts/me/data.json").json()
+    data = json.loads(downloaded_data(client))
     assert data["single_sign_on"] == [{"provider": "sso", "uid": "42", "extra_data": {}}]
     assert data["emails"] == ["chosen@example.org"]
 

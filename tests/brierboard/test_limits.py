@@ -1,6 +1,7 @@
 """What one account can make a reader pay, under a cap on memory."""
 
 import io
+import json
 import subprocess
 import sys
 import tracemalloc
@@ -11,6 +12,7 @@ import numpy as np
 import openpyxl
 import pytest
 
+from markets.domain.answers import LONGEST_RATIONALE
 from markets.domain.log import Log
 from markets.domain.moments import to_microseconds
 from markets.models import Note
@@ -53,6 +55,17 @@ def test_long_notes_from_before_the_limit_are_all_served_a_few_at_a_time(client,
         found += [(each["id"], [len(note["text"]) for note in each["notes"]]) for each in page["results"]]
         path = page["next"]
     assert found == [(each.pk, [LONGEST_NOTE] * 20) for each in question.forecasts.in_order()]
+
+
+def test_a_persons_own_data_is_downloaded_without_being_held_in_memory(client, cup):
+    question, ann = ask(cup), account("ann")
+    forecasts.submit_forecasts(ann, [forecasts.Submission(question.pk, [0.5], "x" * LONGEST_RATIONALE)] * 2000)
+    client.force_login(ann)
+    # Its 40 MB of text would take four times that.
+    with at_most(50):
+        download = client.get("/accounts/me/data.json")
+    stated = json.loads(download.getvalue())["forecasts"]
+    assert [len(each["rationale"]) for each in stated] == [LONGEST_RATIONALE] * 2000
 
 
 def test_one_persons_notes_on_a_question_have_a_limit_across_their_forecasts(cup, monkeypatch):

@@ -90,3 +90,7 @@ def imported(sample, slug="cup", **plan):
     dataset = read_dataset(Source.at(folder / "forecasts.csv"), Source.at(folder / "questions.csv"), known=present)
     import_dataset(dataset, ImportPlan(slug, public=True, **plan))
     return Tournament.objects.get(slug=slug)
+
+
+def downloaded_data(client):
+    return client.get("/accounts/me/data.json").getvalue().decode()

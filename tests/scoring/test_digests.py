@@ -1,5 +1,6 @@
 """Reminders by mail, against a real SMTP server on loopback."""
 
+import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -323,8 +324,8 @@ def test_without_the_site_s_address_none_is_sent_and_the_operator_is_told(cup, a
 def test_what_is_kept_is_in_the_download_and_goes_with_the_account(cup, ann, sent):
     question = ask(cup, closes_at=days(1))
     sent(hours=1)
-    assert data_of(ann)["reminders"]["recently_told"] == [
-        {"question": question.pk, "topic": "closing", "sent_at": days(0)}
+    assert json.loads("".join(data_of(ann)))["reminders"]["recently_told"] == [
+        {"question": question.pk, "topic": "closing", "sent_at": days(0).strftime("%Y-%m-%dT%H:%M:%SZ")}
     ]
     delete_account(ann)
     assert (Subscription.objects.count(), Reminder.objects.count()) == (0, 0)

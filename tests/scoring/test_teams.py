@@ -1,5 +1,7 @@
 """Setting teams through the API and the page, and their board."""
 
+import json
+
 import pytest
 import time_machine
 
@@ -142,7 +144,9 @@ def test_an_erased_member_stays_in_the_score_under_a_pseudonym(cup, clock, clien
     join(cup, annabel="Red", bo="Red")
     play(cup, clock, annabel=0.1, bo=0.9)
     before = team_scores(cup)
-    assert [(each["tournament"], each["team"]) for each in data_of(account("annabel"))["teams"]] == [("cup", "Red")]
+    assert [
+        (each["tournament"], each["team"]) for each in json.loads("".join(data_of(account("annabel"))))["teams"]
+    ] == [("cup", "Red")]
     delete_account(account("annabel"))
     assert team_scores(cup) == before
     assert "annabel" not in client.get("/t/cup/b/primary/teams/").text

@@ -7,7 +7,7 @@ from scoring.models import BoardVersion
 from scoring.pipeline.publishing import publish
 from scoring.pipeline.scored_parts import refresh_parts
 from scoring.pipeline.snapshot import take_snapshot
-from tests.harness.factories import account, api, ask, errors, forecast, rescored
+from tests.harness.factories import account, api, ask, downloaded_data, errors, forecast, rescored
 
 URL = "/api/v1/journal/"
 ENTRY = {"claim": "The offer is accepted", "forecast": 0.9, "due": "tomorrow", "base_rate": 0.7, "reasoning": "Keen."}
@@ -143,7 +143,7 @@ def test_a_deleted_entry_leaves_no_text_and_no_score(keeper):
     card = f"/t/{journal.slug}/b/primary/f/{kept.participant_id}/"
     assert keeper.get(card).status_code == 200
     assert rescored(journal)["entries"][0]["score"] == pytest.approx(0.01)
-    assert "Slip" not in keeper.get(card).text + keeper.get("/accounts/me/data.json").text
+    assert "Slip" not in keeper.get(card).text + downloaded_data(keeper)
     assert "Late word." in keeper.post("/journal/", {f"e{slip.pk}-note": "Late word.", f"e{slip.pk}-save_note": 1}).text
     with pytest.raises(DatabaseError, match="append-only"), transaction.atomic():
         kept.delete()

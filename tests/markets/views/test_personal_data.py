@@ -1,3 +1,5 @@
+import json
+
 from django.apps import apps
 from django.core.management import call_command
 
@@ -12,7 +14,7 @@ from markets.services.notes import add_note
 from markets.services.participants import update_participant
 from markets.services.personal_data import delete_account
 from markets.services.resolutions import resolve
-from tests.harness.factories import account, ask, column, days, forecast, rescored, settle
+from tests.harness.factories import account, ask, column, days, downloaded_data, forecast, rescored, settle
 
 
 def everything_stored():
@@ -31,7 +33,7 @@ def test_download_then_delete(client, cup):
     before = rescored(cup)
     client.force_login(user)
 
-    download = client.get("/accounts/me/data.json").text
+    download = downloaded_data(client)
     for text in ["zelda@example.org", "zelda's laptop", "zelda thinks so", "zelda adds", "gets the job", "zelda-two"]:
         assert text in download
     assert "Bob" not in download
@@ -90,7 +92,7 @@ def test_rosters_removals_and_hidden_names_are_handed_over_and_erased(client, cu
     remove_member(bobs.participant, "Bullied zelda.")
     client.force_login(user)
 
-    download = client.get("/accounts/me/data.json").json()
+    download = json.loads(downloaded_data(client))
     assert [entry["external_id"] for entry in download["rosters"]] == ["007", "008"]
     assert [removal["reason"] for removal in download["removals"]] == ["Left class 4."]
     delete_account(user)
