@@ -6,9 +6,11 @@ import io
 import json
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime
 from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -16,28 +18,36 @@ from django.utils import timezone
 
 from markets.domain.errors import Conflict
 from markets.domain.history import Amended, Resolved
+from markets.domain.log import Log
 from markets.domain.moments import iso
 from markets.domain.numbers import number_text
 from markets.domain.signing import MANIFEST_CONTEXT
 from markets.files.cells.formulas import neutralise
 from markets.files.dataset import QUESTION_COLUMNS
 from markets.models import Amendment, Forecast, Question, Resolution, TeamMember, Tournament
-from markets.services.bulk import read_log
+from markets.services.bulk import fetch_rows
+from markets.services.log_batches import BatchReader
 from markets.services.receipts import instance_signer
 from scoring.audit import format as bundle_format
 from scoring.presenting.reports import with_calibration
 from scoring.services.reading import read_board, read_teams
 
-QUESTIONS_PER_READ = 50
 ROUND_FIELDS = (
     *("number", "is_hand_picked", "scheduled_at", "pooled_at", "opens_at", "closes_at"),
     *("addresses", "left_out", "pool"),
 )
+FORECASTS = "forecasts.csv"
 BEHIND = "The boards are being rescored. Try again in a moment."
 
 
 def build_bundle(tournament_id: int) -> bytes:
     """What any reader of the tournament may see, at the revision that its boards reflect."""
+    # Unpacked, the forecasts can be hundreds of megabytes.
+    with TemporaryDirectory() as folder:
+        return _build(tournament_id, Path(folder) / FORECASTS)
+
+
+def _build(tournament_id: int, forecasts_file: Path) -> bytes:
     tournament, now = Tournament.objects.get(pk=tournament_id), timezone.now()
     boards = list(tournament.boards.select_related("published"))
     if any(board.is_stale for board in boards):
@@ -58,12 +68,9 @@ def build_bundle(tournament_id: int) -> bytes:
         "questions.csv": _csv(
             ["question", *QUESTION_COLUMNS],
             ([_cell(getattr(each, name)) for name in ("key", *QUESTION_COLUMNS)] for each in questions),
-        ),
-        "forecasts.csv": _csv(
-            ["forecaster", "question", "submitted_at", "forecast", "imported"],
-            _forecast_rows([each for each in questions if each.pk not in sealed], names, shown),
-        ),
+        )
     }
+    shown |= _write_forecasts(forecasts_file, [each for each in questions if each.pk not in sealed], names)
     standings = [with_calibration(read_board(board, board.published), None, "") for board in boards]
     files |= {f"boards/{board['slug']}.json": _json(board) for board in standings}
     if memberships:
@@ -99,33 +106,40 @@ def build_bundle(tournament_id: int) -> bytes:
         files[bundle_format.ROUNDS] = json.dumps(rounds, default=iso, allow_nan=False).encode()
     if not Tournament.objects.filter(pk=tournament_id, revision=tournament.revision).exists():
         raise Conflict(None, BEHIND, "stale")
-    return _signed_zip(files, now)
+    return _signed_zip(files, forecasts_file, now)
 
 
-def _forecast_rows(questions: list[Question], names: dict[int, str], shown: set[int]) -> Iterator[list[str]]:
-    """Adds to `shown` each forecaster met, since who else has joined is sealed too."""
-    for start in range(0, len(questions), QUESTIONS_PER_READ):
-        keys = {question.pk: question.key for question in questions[start : start + QUESTIONS_PER_READ]}
-        log = read_log(list(keys))
-        log = log.take(np.argsort(log.question, kind="stable"))
-        shown.update(log.forecaster.tolist())
-        if not shown <= names.keys():
-            raise Conflict(None, BEHIND, "stale")
-        times, values = (
-            log.time.astype("datetime64[us]").astype(str).tolist(),
-            list(map(number_text, log.values.tolist())),
-        )
-        imported = set(Forecast.objects.filter(question__in=list(keys), is_imported=True).values_list("pk", flat=True))
-        columns = (log.id, log.forecaster, log.question, log.start, log.length)
-        for time, pk, forecaster, question, first, length in zip(times, *map(np.ndarray.tolist, columns), strict=True):
-            stated = "|".join(values[first : first + length]) or "withdrawn"
-            yield [
-                names[forecaster],
-                keys[question],
-                "" if time == "NaT" else f"{time}Z",
-                stated,
-                "yes" if pk in imported else "no",
-            ]
+def _write_forecasts(path: Path, questions: list[Question], names: dict[int, str]) -> set[int]:
+    """Returns whose they are, since who else has joined is sealed too."""
+    keys = {question.pk: neutralise(question.key) for question in questions}
+    ids, safe_names = sorted(keys), {pk: neutralise(name) for pk, name in names.items()}
+    authors: set[int] = set()
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["forecaster", "question", "submitted_at", "forecast", "imported"])
+        for place, log in BatchReader().batches(ids):
+            log, asked = log.take(np.argsort(log.question, kind="stable")), ids[place]
+            authors.update(log.forecaster.tolist())
+            if not authors <= names.keys():
+                raise Conflict(None, BEHIND, "stale")
+            imported = Forecast.objects.filter(question__in=asked, is_imported=True).values_list("pk")
+            imported_ids = {pk for (pk,) in fetch_rows(imported)}
+            times = log.time.astype("datetime64[us]").astype(str).tolist()
+            columns = (
+                [safe_names[pk] for pk in log.forecaster.tolist()],
+                [keys[asked[number]] for number in log.question.tolist()],
+                ["" if time == "NaT" else f"{time}Z" for time in times],
+                _stated(log),
+                ["yes" if pk in imported_ids else "no" for pk in log.id.tolist()],
+            )
+            writer.writerows(zip(*columns, strict=True))
+    return authors
+
+
+def _stated(log: Log) -> list[object]:
+    values = list(map(number_text, log.values.tolist()))
+    places = zip(log.start.tolist(), (log.start + log.length).tolist(), strict=True)
+    return [neutralise("|".join(values[start:end]) or "withdrawn") for start, end in places]
 
 
 def _history(log: type[Amendment | Resolution], tournament: Tournament, fields: tuple[str, ...]) -> dict[str, list]:
@@ -170,8 +184,11 @@ def _json(value: Any) -> bytes:
     return json.dumps(value, indent=1, default=iso, allow_nan=False).encode()
 
 
-def _signed_zip(files: dict[str, bytes], now: datetime) -> bytes:
+def _signed_zip(files: dict[str, bytes], forecasts_file: Path, now: datetime) -> bytes:
     signer = instance_signer()
+    hashes = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+    with forecasts_file.open("rb") as file:
+        hashes[FORECASTS] = hashlib.file_digest(file, "sha256").hexdigest()
     manifest = _json(
         {
             "format": bundle_format.FORMAT,
@@ -179,7 +196,7 @@ def _signed_zip(files: dict[str, bytes], now: datetime) -> bytes:
             "software": f"brierboard {version('brierboard')}",
             "created_at": now,
             "public_key": signer.public_key,
-            "files": {name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
+            "files": hashes,
         }
     )
     signed = {
@@ -190,4 +207,5 @@ def _signed_zip(files: dict[str, bytes], now: datetime) -> bytes:
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
         for name, data in (signed | files).items():
             archive.writestr(name, data)
+        archive.write(forecasts_file, FORECASTS)
     return packed.getvalue()
