@@ -76,7 +76,9 @@ class Board:
     ) -> None:
         """The parts that `to_dict` has only if they are asked for."""
         if calibration:
-            self.standings = with_calibration(self.scored.standings, self.scored.ledger, self.scored.rules.bins)
+            ledger, scheme = self.scored.ledger, self.scored.rules.bins
+            calibrations = [ledger.calibration(entry["entrant"], scheme) for entry in self.scored.standings["entries"]]
+            self.standings = with_calibration(self.scored.standings, calibrations, scheme)
         if report:
             self.standings["report"] = self.report(report)
         if compare:

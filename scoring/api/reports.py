@@ -13,11 +13,8 @@ from scoring.api.schema import schema_of
 from scoring.models import BoardVersion
 from scoring.presenting import shapes
 from scoring.presenting.reports import entry_named, pair_named
-from scoring.presenting.topics import table_by
-from scoring.services.heavy_reads import once_for_version
-from scoring.services.ledgers import ledger_of
 from scoring.services.reading import find_version, read_board
-from scoring.services.reports import comparison_of, report_of
+from scoring.services.reports import comparison_of, report_of, topic_table
 
 
 class VersionView(BoardView):
@@ -63,9 +60,6 @@ class Topics(VersionView):
         everyone: Any = self.standings["entries"]
         pages = Pagination()
         entries: list[shapes.NamedEntry] = pages.paginate_queryset(everyone, request) or []
-        version, prefix, entrants = self.scored_version, self.query["by"], [entry["entrant"] for entry in entries]
-        table = once_for_version(
-            version, ("topics", prefix, *entrants), lambda: table_by(entries, ledger_of(version, entrants), prefix)
-        )
+        table = topic_table(self.scored_version, entries, self.query["by"])
         page: shapes.TopicPage = {**table, "entrants": len(everyone), "next": pages.get_next_link()}
         return Response(page)

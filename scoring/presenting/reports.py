@@ -7,7 +7,7 @@ from copy import copy
 from markets.domain.errors import Refused
 from scoring.core.claims.head_to_head import head_to_head
 from scoring.core.figures import figure
-from scoring.core.outputs import Verdict
+from scoring.core.outputs import Calibration, Verdict
 from scoring.core.standings.calibration import from_storage
 from scoring.core.standings.cutoffs import cutoffs_among
 from scoring.core.standings.ledger import Ledger
@@ -76,14 +76,16 @@ def comparison(board: NamedStandings, pair: Sequence[NamedEntry | None], ledger:
     return {"forecasters": names, **compared}
 
 
-def with_calibration(board: AnyStandings, ledger: Ledger | None, scheme: str) -> AnyStandings:
-    """With a ledger, each entry and the crowd get their calibration. Without one, neither does."""
+def with_calibration(
+    board: AnyStandings, calibrations: Sequence[Calibration | None] | None, scheme: str
+) -> AnyStandings:
+    """With one of them for each entry, the crowd gets its calibration too. Without, nobody does."""
     shown, crowd = copy(board), copy(board["crowd"])
     stored = crowd.pop("calibrations", {})
     shown["crowd"] = crowd
-    if ledger is not None:
+    if calibrations is not None:
         crowd["calibration"] = from_storage(stored[scheme]) if scheme in stored else None
         shown["entries"] = [
-            {**entry, "calibration": ledger.calibration(entry["entrant"], scheme)} for entry in board["entries"]
+            {**entry, "calibration": own} for entry, own in zip(board["entries"], calibrations, strict=True)
         ]
     return shown

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from markets.domain.errors import Refused
 from scoring.core.figures import Figure, number
 from scoring.core.standings.ledger import Ledger
-from scoring.presenting.shapes import NamedEntry, TopicTable
+from scoring.presenting.shapes import NamedEntry, TopicRow, TopicTable
 
 MOST_TOPICS = 200
 # What to ask for to get the tags that have no prefix.
@@ -38,17 +38,18 @@ def table_by(entries: Sequence[NamedEntry], ledger: Ledger, prefix: str) -> Topi
     return {
         "by": wanted,
         "topics": [ledger.topic(tag) for tag in tags],
-        "rows": [
-            {
-                "entrant": entry["entrant"],
-                "forecaster": entry["forecaster"],
-                "rank": entry["rank"],
-                "score": entry["score"],
-                "skill": entry["skill"],
-                "slices": ledger.scores_by_tag(entry["entrant"], tags),
-            }
-            for entry in entries
-        ],
+        "rows": [topic_row(entry, ledger, tags) for entry in entries],
+    }
+
+
+def topic_row(entry: NamedEntry, ledger: Ledger, tags: Sequence[str]) -> TopicRow:
+    return {
+        "entrant": entry["entrant"],
+        "forecaster": entry["forecaster"],
+        "rank": entry["rank"],
+        "score": entry["score"],
+        "skill": entry["skill"],
+        "slices": ledger.scores_by_tag(entry["entrant"], tags),
     }
 
 

@@ -1,7 +1,8 @@
 """The ledger behind a published version, rebuilt from the logs as they stood then."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate, groupby
 
 from markets.models import Question, Resolution
 from markets.services.bulk import read_log
@@ -11,8 +12,10 @@ from scoring.core.rules import Rules
 from scoring.core.standings.ledger import Ledger
 from scoring.models import BoardVersion
 from scoring.pipeline.snapshot import extensions_in
+from scoring.presenting.shapes import NamedEntry
 
 MOST_KEYS_LISTED = 10_000
+ANSWERS_PER_LEDGER = 20_000
 
 
 def scored_questions(version: BoardVersion, keys: Collection[str] | None = None) -> list[Question]:
@@ -44,10 +47,27 @@ def core_questions(version: BoardVersion, questions: Sequence[Question]) -> list
     ]
 
 
-def ledger_of(version: BoardVersion, entrants: Sequence[int], questions: list[Question] | None = None) -> Ledger:
-    questions = scored_questions(version) if questions is None else questions
-    rules = version.read_standings()["rules"]
-    ids = [question.pk for question in questions]
-    people = [*entrants, rules["reference"]] if rules["reference"] else entrants
-    forecasts = read_log(ids, people, version.last_forecast_id).renumbered(ids)
-    return Ledger(core_questions(version, questions), forecasts, Rules.from_json(rules), rules["reference"])
+class Ledgers:
+    """Of one version, for any entrants. Its questions are loaded once."""
+
+    def __init__(self, version: BoardVersion, questions: list[Question] | None = None) -> None:
+        questions = scored_questions(version) if questions is None else questions
+        rules = version.read_standings()["rules"]
+        self._ids, self._questions = [question.pk for question in questions], core_questions(version, questions)
+        self._rules, self._reference = Rules.from_json(rules), rules["reference"]
+        self._last_forecast_id = version.last_forecast_id
+
+    def of(self, entrants: Sequence[int]) -> Ledger:
+        people = [*entrants, self._reference] if self._reference else entrants
+        forecasts = read_log(self._ids, people, self._last_forecast_id).renumbered(self._ids)
+        return Ledger(self._questions, forecasts, self._rules, self._reference)
+
+    def of_each(self, entries: Sequence[NamedEntry]) -> Iterator[tuple[NamedEntry, Ledger]]:
+        """A few share each ledger, so that memory does not grow with their number."""
+        # Making a ledger takes time for each question, too.
+        most_answers = max(ANSWERS_PER_LEDGER, 4 * len(self._ids))
+        answers_so_far = accumulate(entry["answered"] for entry in entries)
+        for _, pairs in groupby(zip(entries, answers_so_far, strict=True), lambda pair: pair[1] // most_answers):
+            sharing = [entry for entry, _ in pairs]
+            ledger = self.of([entry["entrant"] for entry in sharing])
+            yield from ((entry, ledger) for entry in sharing)

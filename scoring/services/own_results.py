@@ -12,7 +12,7 @@ from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.outputs import Line
 from scoring.models import Board
 from scoring.presenting.formats import percent_text, score_text
-from scoring.services.ledgers import ledger_of, scored_questions
+from scoring.services.ledgers import Ledgers, scored_questions
 from scoring.services.reading import main_board, read_board
 
 
@@ -63,7 +63,7 @@ class OwnResults:
         wanted = {question.key: question.pk for question in questions if question.resolution_id in resolutions}
         if not wanted:
             return {}
-        lines = ledger_of(board.published, [self.participant.pk], scored).lines(self.participant.pk)
+        lines = Ledgers(board.published, scored).of([self.participant.pk]).lines(self.participant.pk)
         opponent = one_line(board.reference.name) if board.reference else "the baseline"
         return {wanted[line["question"]]: _score(line, opponent) for line in lines if line["question"] in wanted}
 

@@ -1,37 +1,54 @@
 """What readers can ask of a published version beyond its table."""
 
+from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 from scoring.models import BoardVersion
 from scoring.presenting.reports import comparison, report_card, with_calibration
-from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings, Report
-from scoring.services.heavy_reads import once_for_version
-from scoring.services.ledgers import ledger_of
+from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings, Report, TopicTable
+from scoring.presenting.topics import MOST_TOPICS, prefix_of, table_by, topic_row
+from scoring.services.heavy_reads import once_for_each_entry, once_for_version
+from scoring.services.ledgers import Ledgers
 
 
 def report_of(version: BoardVersion, standings: NamedStandings, entry: NamedEntry, scheme: str) -> Report:
     def work_out() -> Report:
-        return report_card(standings, entry, ledger_of(version, [entry["entrant"]]), scheme)
+        return report_card(standings, entry, Ledgers(version).of([entry["entrant"]]), scheme)
 
     return once_for_version(version, ("report", entry["entrant"], scheme), work_out)
 
 
 def comparison_of(version: BoardVersion, standings: NamedStandings, pair: Sequence[NamedEntry | None]) -> Comparison:
     def work_out() -> Comparison:
-        return comparison(standings, pair, ledger_of(version, [entry["entrant"] for entry in pair if entry]))
+        return comparison(standings, pair, Ledgers(version).of([entry["entrant"] for entry in pair if entry]))
 
     return once_for_version(version, ("comparison", *(entry and entry["entrant"] for entry in pair)), work_out)
 
 
 def calibrated(version: BoardVersion, standings: AnyStandings, scheme: str) -> AnyStandings:
     """`standings` hold only the entries that are wanted."""
-    entrants = [entry["entrant"] for entry in standings["entries"]]
+    calibrations = once_for_each_entry(
+        version,
+        ("calibration", scheme),
+        standings["entries"],
+        lambda entry, ledger: ledger.calibration(entry["entrant"], scheme),
+    )
+    return with_calibration(standings, calibrations, scheme)
 
-    def work_out() -> tuple:
-        shown = with_calibration(standings, ledger_of(version, entrants), scheme)
-        return shown["crowd"], shown["entries"]
 
-    # The rest, such as whether the board is stale, can change within a version.
-    page = standings.copy()
-    page["crowd"], page["entries"] = once_for_version(version, ("calibration", scheme, *entrants), work_out)
-    return page
+def topic_prefixes(version: BoardVersion) -> list[str]:
+    """Those that make a table."""
+
+    def work_out() -> list[str]:
+        columns = Counter(map(prefix_of, Ledgers(version).of([]).tagged))
+        return sorted(prefix for prefix, count in columns.items() if count <= MOST_TOPICS)
+
+    return once_for_version(version, ("prefixes",), work_out)
+
+
+def topic_table(version: BoardVersion, entries: Sequence[NamedEntry], prefix: str) -> TopicTable:
+    table = once_for_version(version, ("topics", prefix), lambda: table_by([], Ledgers(version).of([]), prefix))
+    tags = [topic["tag"] for topic in table["topics"]]
+    rows = once_for_each_entry(version, ("topics", table["by"]), entries, partial(topic_row, tags=tags))
+    return {**table, "rows": rows}

@@ -8,7 +8,7 @@ import pytest
 from brierboard.lanes import lane_for
 from markets.services import lanes, log_batches
 from scoring.services import ledgers
-from tests.harness.factories import account, api, ask, column, forecast, rescored, settle
+from tests.harness.factories import account, api, ask, column, forecast, forget_cached, rescored, settle
 
 BOARD = "/api/v1/tournaments/cup/leaderboards/primary/"
 READ_FORECASTS = [
@@ -58,16 +58,34 @@ def test_a_heavy_read_is_turned_away_from_a_full_queue_while_the_board_is_served
 @pytest.mark.parametrize("path", READ_FORECASTS)
 def test_a_heavy_result_is_worked_out_once_for_each_version(client, cup, organiser, played, monkeypatch, path):
     reads, read_log = [], ledgers.read_log
+
+    def counting(*arguments):
+        log = read_log(*arguments)
+        reads.append(len(log) > 0)
+        return log
+
     for module in (ledgers, log_batches):
-        monkeypatch.setattr(module, "read_log", lambda *arguments: reads.append(1) or read_log(*arguments))
+        monkeypatch.setattr(module, "read_log", counting)
     # An organiser's pages are never kept whole.
     client.force_login(organiser)
     first, again = (client.get(path.format(**played), headers={"Authorization": ""}) for _ in range(2))
-    assert (first.status_code, first.content, len(reads)) == (200, again.content, 1)
+    assert (first.status_code, first.content, sum(reads)) == (200, again.content, 1)
     settle(played["question"], "no")
     rescored(cup)
+    reads.clear()
     assert client.get(path.format(**played)).content != first.content
-    assert len(reads) == 2
+    assert sum(reads) == 1
+
+
+@pytest.mark.parametrize(("query", "part"), [("?calibration=true", "entries"), ("topics/?by=tag", "rows")])
+def test_an_entrants_figures_are_worked_out_once_however_the_pages_are_cut(client, played, monkeypatch, query, part):
+    whole = client.get(f"{BOARD}{query}").json()[part]
+    forget_cached()
+    asked, read_log = [], ledgers.read_log
+    monkeypatch.setattr(ledgers, "read_log", lambda ids, who, last: asked.append(who) or read_log(ids, who, last))
+    pages = [client.get(f"{BOARD}{query}&{cut}").json()[part] for cut in ("offset=1", "limit=2", "limit=1")]
+    assert pages == [whole[1:], whole, whole[:1]]
+    assert [who for who in asked if who] == [[each["entrant"]] for each in reversed(whole)]
 
 
 def test_kept_calibration_still_says_when_its_board_falls_behind(played):
@@ -95,3 +113,19 @@ def test_forecasts_get_through_when_every_other_lane_is_full(client, cup, crowd_
 def test_every_door_for_forecasts_is_in_their_lane(rf, client, cup, path):
     assert client.post(path).status_code != 404
     assert lane_for(rf.post(path)) is lanes.FORECASTS
+
+
+def test_entrants_who_do_not_share_a_ledger_get_the_same_figures(client, cup, played, monkeypatch):
+    question = ask(cup, tags=["rain"])
+    for number in range(9):
+        forecast(f"other{number}", question, number / 10)
+    settle(question)
+    rescored(cup)
+    paths = [f"{BOARD}?calibration=true", f"{BOARD}topics/?by=tag"]
+    together = [client.get(path).json() for path in paths]
+    forget_cached()
+    asked, read_log = [], ledgers.read_log
+    monkeypatch.setattr(ledgers, "read_log", lambda ids, who, last: asked.append(who) or read_log(ids, who, last))
+    monkeypatch.setattr(ledgers, "ANSWERS_PER_LEDGER", 1)
+    assert [client.get(path).json() for path in paths] == together
+    assert max(map(len, asked)) < len(together[0]["entries"])

@@ -28,6 +28,7 @@ def forget_cached():
     caches["memory"].clear()
     caches["pages"].clear()
     caches["results"].clear()
+    caches["entrants"].clear()
     reading._summary.cache_clear()
     reading._named.cache_clear()
     reading._named_teams.cache_clear()
