@@ -221,7 +221,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticatedOrReadOnly"],
     "DEFAULT_THROTTLE_CLASSES": ["accounts.api.PerMinuteThrottle"],
     "DEFAULT_PARSER_CLASSES": ["markets.api.protocol.BoundedJsonParser"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_RENDERER_CLASSES": ["markets.api.protocol.StepwiseJsonRenderer"],
     "DEFAULT_PAGINATION_CLASS": "markets.api.protocol.Pagination",
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_SCHEMA_CLASS": "brierboard.openapi.Schema",

@@ -4,8 +4,10 @@ from contextlib import ExitStack
 from threading import Semaphore
 
 import pytest
+from rest_framework.renderers import JSONRenderer
 
 from brierboard.lanes import lane_for
+from markets.api.protocol import StepwiseJsonRenderer
 from markets.services import lanes, log_batches
 from scoring.services import ledgers
 from tests.harness.factories import account, api, ask, column, forecast, forget_cached, rescored, settle
@@ -129,3 +131,9 @@ def test_entrants_who_do_not_share_a_ledger_get_the_same_figures(client, cup, pl
     monkeypatch.setattr(ledgers, "ANSWERS_PER_LEDGER", 1)
     assert [client.get(path).json() for path in paths] == together
     assert max(map(len, asked)) < len(together[0]["entries"])
+
+
+@pytest.mark.parametrize("length", [0, 25, 26, 75])
+def test_a_long_page_is_written_in_steps_to_the_same_bytes(length):
+    page = {"next": None, "résumé": {"a": [1]}, "results": [None, *({"n": n / 7} for n in range(length))], "z": []}
+    assert StepwiseJsonRenderer().render(page) == JSONRenderer().render(page)
