@@ -5,7 +5,6 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from brierboard import capacity
 from brierboard.folders import data_folder, kept_secret, private_file
 
 env = environ.Env()
@@ -110,7 +109,6 @@ USES_SQLITE = "sqlite" in DATABASES["default"]["ENGINE"]
 LOCK_SECONDS = 60
 # How many requests of each kind one web process works on at once.
 LANE_WIDTHS = {"forecasts": 4, "writes": 4, "reads": 3, "heavy reads": 1, "bundles": 1}
-WEB_THREADS = capacity.THREADS
 if USES_SQLITE:
     # A transaction that took the write lock late could not wait for it, and would fail as "locked".
     DATABASES["default"]["OPTIONS"] = {

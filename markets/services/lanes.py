@@ -3,6 +3,7 @@
 Few run at once, since they share a handful of database connections and one interpreter.
 """
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -44,7 +45,8 @@ class Lane:
         self._turns.release()
 
 
-FORECASTS = Lane("forecasts", queue_length=settings.WEB_THREADS, patience_seconds=LONGEST_WAIT.total_seconds())
+# No forecast is turned away for the number that are waiting.
+FORECASTS = Lane("forecasts", queue_length=sys.maxsize, patience_seconds=LONGEST_WAIT.total_seconds())
 WRITES = Lane("writes", queue_length=96, patience_seconds=LONGEST_WAIT.total_seconds())
 READS = Lane("reads", queue_length=128, patience_seconds=30)
 HEAVY_READS = Lane("heavy reads", queue_length=32, patience_seconds=15)
