@@ -250,6 +250,10 @@ class Participant(models.Model):
         standing = f"disqualified (“{self.disqualification}”)" if self.disqualification else "not disqualified"
         return f"{standing}, and {role}"
 
+    def was_member_at(self, moment: datetime) -> bool:
+        """What `members` asks of many."""
+        return self.joined_at <= moment and (self.removed_at is None or self.removed_at > moment)
+
     def why_unranked(self, tournament: Tournament) -> str | None:
         if self.disqualification:
             return "disqualified"

@@ -12,7 +12,7 @@ from markets.domain.answers import check_forecast
 from markets.domain.errors import Conflict, Refused
 from markets.models import Forecast, Participant, Question, Rationale, SubmissionKey, Tournament
 from markets.models.forecasts import pack
-from markets.services.bulk import append_witnessed, count_forecasts
+from markets.services.bulk import append_witnessed, count_forecasts, listed
 from markets.services.changes import freeze, record_change
 from markets.services.entry import refusal_of_entry
 from markets.services.known_questions import KnownQuestion, lock_published, read_questions
@@ -139,8 +139,10 @@ def _store(user: User, submissions: Sequence[Submission], arrived_at: datetime) 
 
 def _participants(user: User, tournament_ids: set[int], arrived_at: datetime) -> dict[int, Participant]:
     """The user's place in each of these tournaments that was open to them."""
-    own = Participant.objects.members(arrived_at).filter(user=user, tournament__in=tournament_ids)
-    places = {place.tournament_id: place for place in own}
+    # The ORM would take longer to write this query than the forecast takes to store.
+    where = f"user_id = %s AND tournament_id IN ({listed(tournament_ids)})"
+    own = Participant.objects.raw(f"SELECT * FROM markets_participant WHERE {where}", [user.pk])
+    places = {place.tournament_id: place for place in own if place.was_member_at(arrived_at)}
     if new := tournament_ids - places.keys():
         for tournament in Tournament.objects.enterable_by(user, arrived_at).filter(pk__in=new).order_by("id"):
             places[tournament.pk] = participant_for(tournament.pk, user)

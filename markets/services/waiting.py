@@ -21,13 +21,15 @@ LONGEST_PAUSE_SECONDS = 10
 
 
 @contextmanager
-def brief_transaction() -> Iterator[None]:
+def brief_transaction(lock_milliseconds: int | None = None) -> Iterator[None]:
     """For one that others wait on. If this process freezes in it, PostgreSQL ends it and frees its locks."""
-    is_outermost = not connection.in_atomic_block
+    limits = {} if lock_milliseconds is None else {"lock_timeout": f"{lock_milliseconds}ms"}
+    if not connection.in_atomic_block:
+        limits["idle_in_transaction_session_timeout"] = f"{LONGEST_PAUSE_SECONDS}s"
     try:
         with transaction.atomic():
-            if is_outermost and connection.vendor == "postgresql":
-                _execute(f"SET LOCAL idle_in_transaction_session_timeout = '{LONGEST_PAUSE_SECONDS}s'")
+            if limits and connection.vendor == "postgresql":
+                _execute("; ".join(f"SET LOCAL {name} = '{value}'" for name, value in limits.items()))
             yield
     except InternalError as error:
         if isinstance(error.__cause__, IdleInTransactionSessionTimeout):
@@ -53,9 +55,7 @@ def _attempt(write: Callable[[], Result], patience: float, last_moment: datetime
     milliseconds = max(1, round(1000 * patience))
     if connection.vendor == "sqlite":
         _execute(f"PRAGMA busy_timeout = {milliseconds}")
-    with brief_transaction():
-        if connection.vendor == "postgresql":
-            _execute(f"SET LOCAL lock_timeout = {milliseconds}")
+    with brief_transaction(milliseconds):
         result = write()
         if timezone.now() > last_moment:
             raise _too_long()
