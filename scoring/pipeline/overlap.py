@@ -6,16 +6,19 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
+# NumPy lets go of the interpreter for most of the work, but not for enough to keep more threads busy.
+THREADS = 2
+
 
 def overlapped(compute: Callable[..., Result], arguments: Iterable[tuple]) -> Iterator[Result]:
-    """Like `starmap`, but computes in a second thread while this one reads the next arguments or stores a result.
+    """Like `starmap`, but computes in other threads while this one reads the next arguments or stores a result.
 
     `compute` must not query the database, since a connection belongs to one thread.
     """
-    with ThreadPoolExecutor(1) as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
         running: list[Future[Result]] = []
         for each in arguments:
             running.append(pool.submit(compute, *each))
-            if len(running) > 1:
+            if len(running) > THREADS:
                 yield running.pop(0).result()
         yield from (job.result() for job in running)

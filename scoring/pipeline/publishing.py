@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
+from functools import cache
 
 from markets.models import Participant
 from markets.services.waiting import brief_transaction
@@ -44,13 +45,12 @@ def _own_boards(
     snapshot: Snapshot, turns: Turns, call_for_help: Callable[[], None]
 ) -> Iterator[tuple[Board, BoardVersion | None]]:
     """Each with its latest version, which another worker may have published since the snapshot."""
-    has_called = snapshot.share_count == 1
+    call_once = cache(call_for_help)
     for board in snapshot.boards:
         behind = Board.objects.filter(pk=board.pk, scored_revision__lt=snapshot.revision).select_related("published")
         if turns.take_for_a_while(f"publish board {board.pk}") and (current := behind.first()):
-            if not has_called and board != snapshot.boards[-1]:
-                call_for_help()
-                has_called = True
+            if snapshot.share_count > 1 and board != snapshot.boards[-1]:
+                call_once()
             yield board, current.published
 
 

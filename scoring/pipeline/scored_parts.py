@@ -8,6 +8,7 @@ not depend on what it was scored with, and second copies are dropped, so it does
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 
 import numpy as np
 
@@ -131,12 +132,11 @@ def _own_shares(
     questions, count = snapshot.resolved, snapshot.share_count
     shares = [questions[len(questions) * each // count : len(questions) * (each + 1) // count] for each in range(count)]
     undone = {number: share for number, share in enumerate(shares) if missing.among(share)}
-    has_called = len(undone) == 1
+    call_once = cache(call_for_help)
     for number, share in undone.items():
         if turns.take_for_a_while(f"score share {number} of tournament {snapshot.tournament_id}"):
-            if not has_called:
-                call_for_help()
-                has_called = True
+            if len(undone) > 1:
+                call_once()
             missing.look_again()
             yield missing.among(share)
 
