@@ -1,5 +1,7 @@
 """What Celery's workers and its scheduler load."""
 
+import os
+
 import django
 
 from brierboard.celery import app
@@ -9,3 +11,5 @@ __all__ = ["app"]
 
 with loading_for_good():
     django.setup()
+# Where they share cores with the web server, forecasts go first.
+os.nice(5)
