@@ -50,14 +50,16 @@ class Moments:
     total: Total
     answered: np.ndarray
     numeric: bool
+    # For a term of the weights alone, where there is a quicker way.
+    total_of_weights: Total | None = None
 
     @cached_property
     def groups(self) -> Floats:
-        return self.total(lambda g: np.ones_like(g.weight))
+        return self._weights_to_the(0)
 
     @cached_property
     def weight(self) -> Floats:
-        return self.total(lambda g: g.weight)
+        return self._weights_to_the(1)
 
     @cached_property
     def difference(self) -> Floats:
@@ -113,13 +115,16 @@ class Moments:
         fourth_powers = self.total(lambda g: np.square(g.jump**2))
         return ratio(ratio(fourth_powers, self._jump_squares), self._jump_squares).clip(0, 1)
 
+    def _weights_to_the(self, power: int) -> Floats:
+        return (self.total_of_weights or self.total)(lambda g: g.weight**power)
+
     @cached_property
     def _squares(self) -> Floats:
         return self.total(lambda g: g.actual * g.actual)
 
     @cached_property
     def _weight_squares(self) -> Floats:
-        return self.total(lambda g: g.weight * g.weight)
+        return self._weights_to_the(2)
 
     @cached_property
     def effective_groups(self) -> Floats:
@@ -141,7 +146,7 @@ class Moments:
             self.total(lambda g: g.actual * g.actual * g.actual)
             - 3 * mean * self.total(lambda g: g.actual * g.actual * g.weight)
             + 3 * mean**2 * self.total(lambda g: g.actual * g.weight * g.weight)
-            - mean**2 * mean * self.total(lambda g: g.weight * g.weight * g.weight)
+            - mean**2 * mean * self._weights_to_the(3)
         )
         has_spread = self.variance > NEGLIGIBLE_VARIANCE * self._squares
         return np.where(has_spread, ratio(third_moment, self.variance), 0)

@@ -26,7 +26,7 @@ class Observations:
         else:
             self.cohort, seen_by, self._seen = active.cohorts(chosen)
         groups = int(group_of.max(initial=0)) + 1
-        is_chosen = chosen[grid.question]
+        is_chosen = slice(None) if (chosen | ~grid.scored).all() else chosen[grid.question]
         row, question = grid.row[is_chosen], grid.question[is_chosen]
 
         seen_keys = seen_by * groups + group_of[self._seen]
@@ -36,7 +36,8 @@ class Observations:
         self.slot_weight = self._by_slot(grid.weight)
         self.slot_size = self._by_slot(np.ones(len(group_of)))
 
-        actual, counterfactual = (per_cell[is_chosen] for per_cell in _weighted_differences(grid))
+        self._per_cell = _weighted_differences(grid)
+        actual, counterfactual = (per_cell[is_chosen] for per_cell in self._per_cell)
         if len(slot_keys) < len(seen_keys):
             # Some questions share a group, so their cells are added together.
             pairs, merged = numbered(row * len(slot_keys) + slot)
@@ -65,9 +66,9 @@ class Observations:
         """`count` is how many of those rows take part in each question."""
         grid = self._grid
         theirs = np.flatnonzero(rows[grid.row])
+        question = grid.question[theirs]
         actual, counterfactual = (
-            self._by_slot(sum_by(grid.question[theirs], per_cell, len(grid.weight)) / count)
-            for per_cell in _weighted_differences(grid, theirs)
+            self._by_slot(sum_by(question, per_cell[theirs], len(grid.weight)) / count) for per_cell in self._per_cell
         )
         if_unanswered = Groups(-actual, -counterfactual, self.slot_weight)
         as_answered = Groups(
@@ -85,7 +86,7 @@ class Observations:
             skipped = self._by_cohort(unanswered) - sum_by(self.row, unanswered[self.slot], self.entrants)
             return answered + skipped * skipped_any
 
-        return Moments(total, self.answered, self.numeric)
+        return Moments(total, self.answered, self.numeric, lambda term: self._by_cohort(term(if_unanswered)))
 
     def _by_slot(self, per_question: Floats) -> Floats:
         return sum_by(self._slot_of_seen, per_question[self._seen], len(self.slot_cohort))
@@ -95,9 +96,8 @@ class Observations:
         return sum_by(self.slot_cohort, per_slot, self.entrants)[self.cohort]
 
 
-def _weighted_differences(grid: Grid, cells: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
+def _weighted_differences(grid: Grid) -> tuple[Floats, Floats]:
     """An infinite loss has no variance. Callers judge those entrants without these sums."""
-    usable = np.isfinite(grid.excess[cells]) & np.isfinite(grid.baseline_score)
-    weight = grid.weight[grid.question[cells]]
-    actual, counterfactual = grid.excess[cells], grid.cells["counterfactual"][cells]
-    return np.where(usable, actual, 0) * weight, np.where(usable, counterfactual, 0) * weight
+    usable = np.isfinite(grid.excess) & np.isfinite(grid.baseline_score)
+    weight = grid.weight[grid.question]
+    return np.where(usable, grid.excess, 0) * weight, np.where(usable, grid.cells["counterfactual"], 0) * weight

@@ -104,7 +104,8 @@ def _matrix(values: Floats, row: Ints, column: Ints, shape: tuple[int, int]) -> 
         from scipy.sparse import csr_array
 
         return csr_array((values, (row, column)), shape=shape)
-    dense = np.zeros(shape)
+    # The values come group by group, so this order writes them side by side.
+    dense = np.zeros(shape, order="F")
     dense[row, column] = values
     return dense
 
