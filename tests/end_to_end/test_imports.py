@@ -9,7 +9,7 @@ from tests.harness.samples import NAMES, assert_matches, files_of, runs_of
 def test_every_run_through_import_the_worker_and_the_api(site, name):
     for number, run in enumerate(runs_of(name)):
         slug = f"{name}-{number}"
-        site.run("import", *files_of(name), "--tournament", slug, "--public", *run["flags"])
+        site.prepare("import", *files_of(name), "--tournament", slug, "--public", *run["flags"])
         assert_matches(site.client().current_board(slug), run)
         page = requests.get(f"{site.url}/t/{slug}/").text
         assert run["entries"][0]["forecaster"] in page

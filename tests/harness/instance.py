@@ -16,6 +16,7 @@ import psycopg
 import requests
 
 from tests.harness.services import Redis, free_port, wait_until
+from tests.harness.shell import Shell
 
 # CI sets TEST_COMMAND to try the installed wheel.
 COMMAND = [os.environ["TEST_COMMAND"]] if "TEST_COMMAND" in os.environ else [sys.executable, "-m", "brierboard"]
@@ -64,10 +65,12 @@ def instance_in(folder, **environment):
 class Instance:
     # A command that sets the scene and then becomes the server.
     launcher = ()
+    command = COMMAND
 
     def __init__(self, folder, **environment):
         self.folder, self.port, self.processes = folder, free_port(), []
         self.url = f"http://127.0.0.1:{self.port}"
+        self._shell = None
         self.log = folder / "serve.log"
         folder.mkdir(exist_ok=True)
         self.environment = os.environ | {
@@ -83,20 +86,27 @@ class Instance:
 
     def __exit__(self, *error):
         self.kill()
+        self._shell = None
 
     def run(self, *arguments, check=True):
-        command = [*COMMAND, *map(str, arguments)]
+        command = [*self.command, *map(str, arguments)]
         done = subprocess.run(command, env=self.environment, cwd=self.folder, capture_output=True, text=True)
         assert not check or done.returncode == 0, done.stderr
         return done
 
+    def prepare(self, *arguments):
+        """The output of a command that sets the scene. It is quicker than `run`, since its program is loaded once."""
+        if not self._shell or self._shell.environment != self.environment:
+            self._shell = Shell(self.environment, self.folder)
+        return self._shell.run(arguments)
+
     def python(self, code):
-        return self.run("manage", "shell", "--verbosity", "0", "--command", code).stdout
+        return self.prepare("manage", "shell", "--verbosity", "0", "--command", code)
 
     def spawn(self, *arguments):
         with self.log.open("a") as log:
             process = subprocess.Popen(
-                [*self.launcher, *COMMAND, *arguments],
+                [*self.launcher, *self.command, *arguments],
                 env=self.environment,
                 cwd=self.folder,
                 stdout=log,
@@ -126,7 +136,7 @@ class Instance:
     def client(self, username=None, admin=False):
         if username is None:
             return Client(self.url)
-        return Client(self.url, self.run("token", username, "--create", *["--admin"] * admin).stdout.strip())
+        return Client(self.url, self.prepare("token", username, "--create", *["--admin"] * admin).strip())
 
     def client_with(self, token):
         return Client(self.url, token)
