@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -39,6 +40,8 @@ CHROMIUM_NAMES = ["chromium", "chromium-browser", "google-chrome"]
 def pytest_collection_modifyitems(items):
     """The slow files start first, so that no worker is left alone with one at the end."""
     items.sort(key=lambda item: not item.nodeid.startswith(("tests/drills", "tests/end_to_end")))
+    # Everything is loaded by now, and searching it for cycles would slow every test.
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)
