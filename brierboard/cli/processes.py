@@ -15,11 +15,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from brierboard import capacity
+from brierboard.cli.pulse import PULSE_VARIABLE, Pulse
 from brierboard.folders import data_folder
 from markets.domain.errors import Refused
 
 GRACE_SECONDS = 10
 RESTART_SECONDS = 2
+LOOK_SECONDS = 0.2
 
 
 def require_free_port(host: str, port: int) -> None:
@@ -44,18 +46,25 @@ def supervise(parts: Sequence[str], host: str, port: int, banner: str) -> int:
         "OPENBLAS_NUM_THREADS": "1",
     }
 
+    pulse = Pulse()
+
     def launch(part: str) -> subprocess.Popen:
-        return subprocess.Popen(command_for(part, host, port), cwd=Path(__file__).parents[2], env=environment)
+        own = {PULSE_VARIABLE: str(pulse.writer)} if part == "worker" else {}
+        command, folder = command_for(part, host, port), Path(__file__).parents[2]
+        return subprocess.Popen(command, cwd=folder, env=environment | own, pass_fds=[pulse.writer] if own else [])
 
     children = {part: launch(part) for part in [*parts, *(["fetcher", "importer"] if "worker" in parts else [])]}
     announced = "web" not in parts
     try:
-        while not stopping.wait(0.2):
+        while not stopping.wait(LOOK_SECONDS):
             if not announced and children["web"].poll() is not None:
                 return 1
             if not announced and _answers(host, port):
                 print(banner, flush=True)
                 announced = True
+            if "worker" in children and pulse.has_stopped(LOOK_SECONDS):
+                print("The worker has frozen, and is being replaced.", file=sys.stderr)
+                children["worker"].kill()
             # A worker's trouble with the broker must not take the site down with it.
             for part in [part for part, child in children.items() if child.poll() is not None]:
                 if not stopping.wait(RESTART_SECONDS):

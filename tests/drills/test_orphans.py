@@ -1,6 +1,7 @@
-"""One process is killed, with no chance to stop its children."""
+"""One process is killed, with no chance to stop its children, or freezes."""
 
 import os
+import sys
 from contextlib import suppress
 
 import psutil
@@ -8,6 +9,7 @@ import pytest
 import requests
 
 from tests.harness.instance import instance_in
+from tests.harness.samples import files_of
 from tests.harness.services import wait_until
 
 SPAWN_AS_ON_MACOS = """
@@ -69,3 +71,16 @@ def test_the_scoring_processes_end_with_their_main_process(instance):
     serve = psutil.Process(instance.start().pid)
     wait_until(lambda: instance.run("manage", "check_worker", check=False).returncode == 0, "the pool's first sweep")
     kill_and_see_the_descendants_end(part_of(serve, "--queues celery"))
+
+
+def test_a_frozen_worker_is_replaced(tmp_path):
+    impatient = "from brierboard.cli import main, pulse; pulse.LONGEST_SILENCE_SECONDS = 8; main()"
+    with instance_in(tmp_path, BRIERBOARD_SWEEP_SECONDS="1") as instance:
+        instance.command = [sys.executable, "-c", impatient]
+        serve = psutil.Process(instance.start().pid)
+        worker = part_of(serve, "--queues celery")
+        worker.suspend()
+        instance.prepare("import", *files_of("timeline"), "--tournament", "cup", "--public")
+        assert instance.client().current_board("cup")["entries"]
+        assert not is_alive(worker)
+        assert instance.log.read_text().count("has frozen") == 1
