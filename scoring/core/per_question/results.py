@@ -86,29 +86,35 @@ class Results:
 
         Rows end up in order of question, so that sums, and so ties, do not depend on what was scored when.
         """
-        stored_summaries, questions_per_part = _unpack(parts, "summaries")
-        is_kept = positions != DROPPED
-        summaries[positions[is_kept]] = stored_summaries[is_kept]
-        # Each part numbers its own questions from 0.
-        questions_before_part = questions_per_part.cumsum() - questions_per_part
-
-        def joined(name: str) -> Records:
-            table, rows_per_part = _unpack(parts, name)
-            question = positions[table["question"] + np.repeat(questions_before_part, rows_per_part)]
-            table["question"] = question
-            dropped = np.count_nonzero(question == DROPPED)
-            if not dropped and (np.diff(question) >= 0).all():
-                return table
-            return table.take(np.argsort(question, kind="stable")[dropped:])
-
-        return cls(summaries, joined("cells"), joined("ranges"), joined("crowd_statements"), joined("gaps"))
+        stored_summaries = np.frombuffer(b"".join(part["summaries"] for part in parts), dtype=SUMMARY)
+        kept = np.flatnonzero(positions != DROPPED)
+        summaries[positions[kept]] = stored_summaries[kept]
+        in_order = kept[np.argsort(positions[kept])]
+        tables = (_joined(parts, name, in_order, positions) for name in ("cells", "ranges", "crowd_statements", "gaps"))
+        return cls(summaries, *tables)
 
 
-def _unpack(parts: Sequence[Packed], name: str) -> tuple[Records, Ints]:
-    """The parts' tables of that name, end to end, and how many rows each gave."""
+def _joined(parts: Sequence[Packed], name: str, wanted: Ints, positions: Ints) -> Records:
+    """The rows of the wanted questions, which are counted through all the parts. Each row is copied just once."""
     layout = LAYOUTS[name]
-    table = np.frombuffer(bytearray().join(part[name] for part in parts), dtype=layout)
-    return table, np.array([len(part[name]) // layout.itemsize for part in parts], dtype=np.int64)
+    # For each question: its part, and where its rows start and end there.
+    places = [np.zeros((0, 3), dtype=np.int64)]
+    for number, part in enumerate(parts):
+        # Each part numbers its own questions from 0.
+        count = len(part["summaries"]) // SUMMARY.itemsize
+        edges = np.searchsorted(np.frombuffer(part[name], dtype=layout)["question"], np.arange(count + 1))
+        places.append(np.column_stack([np.full(count, number), edges[:-1], edges[1:]]))
+    part_of, start, end = np.concatenate(places)[wanted].T
+
+    # Questions that follow one another in a part are taken as one piece.
+    is_first = np.ones(len(wanted), dtype=bool)
+    is_first[1:] = (part_of[1:] != part_of[:-1]) | (start[1:] != end[:-1])
+    is_last = np.roll(is_first, -1)
+    pieces = zip(part_of[is_first], start[is_first] * layout.itemsize, end[is_last] * layout.itemsize, strict=True)
+    joined = bytearray().join(memoryview(parts[number][name])[low:high] for number, low, high in pieces)
+    table = np.frombuffer(joined, dtype=layout)
+    table["question"] = np.repeat(positions[wanted], end - start)
+    return table
 
 
 def records(layout: np.dtype, **columns: np.ndarray) -> Records:
