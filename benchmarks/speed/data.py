@@ -19,6 +19,8 @@ SIZES = {
     "quarter-sparse": (5000, 500, 15_000),
     "single": (1, 1000, 5000),
 }
+# Every question of large has them all, so each choice among them is a slice as dear as the whole board.
+TAGS = tuple(f"topic:{number}" for number in range(10))
 MODELS, ROUNDS, QUESTIONS_PER_ROUND, ROUNDS_PER_MODEL = 500, 60, 1000, 10
 START, WINDOW, SEASON = datetime(2024, 1, 1, tzinfo=UTC), timedelta(days=30), timedelta(days=300)
 
@@ -32,7 +34,14 @@ def synthetic(size):
     opens = [START + SEASON * number / questions for number in range(questions)]
     rows = [
         QuestionRow(
-            Terms(f"q{number}", f"Question {number}?", opens_at=opens_at, closes_at=opens_at + WINDOW, baseline=(0.5,)),
+            Terms(
+                f"q{number}",
+                f"Question {number}?",
+                opens_at=opens_at,
+                closes_at=opens_at + WINDOW,
+                baseline=(0.5,),
+                tags=TAGS if size == "large" else (),
+            ),
             "yes" if happened[number] else "no",
             opens_at + WINDOW * (0.6 if happened[number] and number % 4 == 0 else 1.01),
         )

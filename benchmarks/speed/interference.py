@@ -6,13 +6,15 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from itertools import count, cycle
+from itertools import combinations, count, cycle, islice, product
 from time import sleep
+from urllib.parse import urlencode
 
 import numpy as np
 import psutil
 import requests
 
+from benchmarks.speed.data import TAGS
 from benchmarks.speed.pairs import interleaved, row, seconds
 from benchmarks.speed.rescoring import forget_scores
 from benchmarks.speed.serving import request, send_all
@@ -31,20 +33,28 @@ def slowest_hundredth(port, forecasts, busy):
     return 1000 * np.percentile(times, 99)
 
 
+def dearest_paths():
+    """For each kind of reader. Every slice is new, and so are the calibrations until all entrants have had theirs."""
+    board = "/api/v1/tournaments/large/leaderboards/"
+    slices = (f"{board}primary/?{urlencode({'tag': tags}, doseq=True)}" for tags in combinations(TAGS, 5))
+    pages = product(range(0, 4000, 1000), ["primary", "log-window", "brier-close"], ["deciles", "confidence"])
+    calibrations = (f"{board}{name}/?calibration=true&limit=1000&offset={at}&bins={bins}" for at, name, bins in pages)
+    return [cycle(list(paths)) for paths in (slices, calibrations, ["/t/large/audit.zip"])]
+
+
 @contextmanager
-def strangers_reading(port, offsets):
-    """Each asks for a page of calibration that nobody has asked for, so none is served from memory."""
+def strangers_reading(port, kinds):
     stopping = threading.Event()
 
-    def read():
+    def read(paths):
         with requests.Session() as client:
             client.trust_env = False
             while not stopping.is_set():
-                path = f"tournaments/large/leaderboards/primary/?calibration=true&limit=1000&offset={next(offsets)}"
-                assert client.get(f"http://127.0.0.1:{port}/api/v1/{path}", timeout=120).status_code in (200, 503)
+                reply = client.get(f"http://127.0.0.1:{port}{next(paths)}", timeout=600)
+                assert reply.status_code in (200, 409, 503), reply.text
 
     with ThreadPoolExecutor(READERS) as pool:
-        jobs = [pool.submit(read) for _ in range(READERS)]
+        jobs = [pool.submit(read, paths) for paths in islice(cycle(kinds), READERS)]
         sleep(1)
         try:
             yield
@@ -81,7 +91,7 @@ def report(port, live, folder):
     _, questions, [(token, _), *_] = live
     forecasts = cycle(request("/api/v1/forecasts/", token, {"question": pk, "forecast": 0.5}) for pk in questions)
     cases = {
-        "the dearest anonymous reads": partial(strangers_reading, port, count()),
+        "the dearest anonymous reads": partial(strangers_reading, port, dearest_paths()),
         "an import": partial(importing, folder, count()),
         "a full rescore": rescoring,
     }
