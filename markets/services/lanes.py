@@ -4,10 +4,11 @@ Few run at once, since they share a handful of database connections and one inte
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from threading import BoundedSemaphore, Semaphore
+from threading import BoundedSemaphore, Condition, Semaphore
+from typing import TypeVar
 
 from django.conf import settings
 from django.db import connection
@@ -15,7 +16,10 @@ from django.db import connection
 from markets.domain.errors import Busy
 from markets.domain.history import LONGEST_WAIT
 
+Step = TypeVar("Step")
+
 CROWDED = "The site is busy with other requests like this one. Try again in a moment."
+LONGEST_GIVING_WAY_SECONDS = 0.02
 
 
 class Lane:
@@ -23,10 +27,11 @@ class Lane:
 
     def __init__(self, name: str, queue_length: int, patience_seconds: float) -> None:
         self._turns = BoundedSemaphore(settings.LANE_WIDTHS[name])
+        self._inside, self._emptying = 0, Condition()
         self._places_in_queue, self._patience_seconds = Semaphore(queue_length), patience_seconds
 
     def enter_if_free(self) -> bool:
-        return self._turns.acquire(blocking=False)
+        return self._enter_within(0)
 
     def enter(self) -> None:
         if self.enter_if_free():
@@ -36,13 +41,26 @@ class Lane:
         try:
             if not connection.in_atomic_block:
                 connection.close()
-            if not self._turns.acquire(timeout=self._patience_seconds):
+            if not self._enter_within(self._patience_seconds):
                 raise Busy(None, CROWDED, "unavailable")
         finally:
             self._places_in_queue.release()
 
     def leave(self) -> None:
         self._turns.release()
+        with self._emptying:
+            self._inside -= 1
+            self._emptying.notify_all()
+
+    def wait_until_empty(self, seconds: float) -> None:
+        with self._emptying:
+            self._emptying.wait_for(lambda: not self._inside, seconds)
+
+    def _enter_within(self, seconds: float) -> bool:
+        has_entered = self._turns.acquire(timeout=seconds)
+        with self._emptying:
+            self._inside += has_entered
+        return has_entered
 
 
 # No forecast is turned away for the number that are waiting.
@@ -78,3 +96,14 @@ def move_to(lane: Lane) -> None:
         occupied.pop().leave()
     lane.enter()
     occupied.append(lane)
+
+
+def giving_way(steps: Iterable[Step]) -> Iterator[Step]:
+    """For a heavy read's short steps. Before each, it pauses for any forecast that this process is storing.
+
+    Python does not share the interpreter fairly with a thread that keeps letting go of it and taking it back, as
+    NumPy does. The pause is brief, so that forecasts that wait for a lock do not stop the readers.
+    """
+    for step in steps:
+        FORECASTS.wait_until_empty(LONGEST_GIVING_WAY_SECONDS)
+        yield step

@@ -6,7 +6,8 @@ import io
 import json
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -25,10 +26,11 @@ from markets.domain.signing import MANIFEST_CONTEXT
 from markets.files.cells.formulas import neutralise
 from markets.files.dataset import QUESTION_COLUMNS
 from markets.models import Amendment, Forecast, Question, Resolution, TeamMember, Tournament
-from markets.services.bulk import fetch_rows
+from markets.services.lanes import giving_way
 from markets.services.log_batches import BatchReader
 from markets.services.receipts import instance_signer
 from scoring.audit import format as bundle_format
+from scoring.core.inputs import Bools
 from scoring.presenting.reports import with_calibration
 from scoring.services.reading import read_board, read_teams
 
@@ -36,6 +38,7 @@ ROUND_FIELDS = (
     *("number", "is_hand_picked", "scheduled_at", "pooled_at", "opens_at", "closes_at"),
     *("addresses", "left_out", "pool"),
 )
+ROWS_PER_STEP = 500
 FORECASTS = "forecasts.csv"
 BEHIND = "The boards are being rescored. Try again in a moment."
 
@@ -112,34 +115,37 @@ def _build(tournament_id: int, forecasts_file: Path) -> bytes:
 def _write_forecasts(path: Path, questions: list[Question], names: dict[int, str]) -> set[int]:
     """Returns whose they are, since who else has joined is sealed too."""
     keys = {question.pk: neutralise(question.key) for question in questions}
-    ids, safe_names = sorted(keys), {pk: neutralise(name) for pk, name in names.items()}
+    safe_names = {pk: neutralise(name) for pk, name in names.items()}
     authors: set[int] = set()
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["forecaster", "question", "submitted_at", "forecast", "imported"])
-        for place, log in BatchReader().batches(ids):
-            log, asked = log.take(np.argsort(log.question, kind="stable")), ids[place]
+        for log, is_imported in giving_way(_in_steps(sorted(keys))):
             authors.update(log.forecaster.tolist())
             if not authors <= names.keys():
                 raise Conflict(None, BEHIND, "stale")
-            imported = Forecast.objects.filter(question__in=asked, is_imported=True).values_list("pk")
-            imported_ids = {pk for (pk,) in fetch_rows(imported)}
             times = log.time.astype("datetime64[us]").astype(str).tolist()
             columns = (
                 [safe_names[pk] for pk in log.forecaster.tolist()],
-                [keys[asked[number]] for number in log.question.tolist()],
+                [keys[pk] for pk in log.question.tolist()],
                 ["" if time == "NaT" else f"{time}Z" for time in times],
-                _stated(log),
-                ["yes" if pk in imported_ids else "no" for pk in log.id.tolist()],
+                [neutralise("|".join(map(number_text, log.values_of(row))) or "withdrawn") for row in range(len(log))],
+                np.where(is_imported, "yes", "no").tolist(),
             )
             writer.writerows(zip(*columns, strict=True))
     return authors
 
 
-def _stated(log: Log) -> list[object]:
-    values = list(map(number_text, log.values.tolist()))
-    places = zip(log.start.tolist(), (log.start + log.length).tolist(), strict=True)
-    return [neutralise("|".join(values[start:end]) or "withdrawn") for start, end in places]
+def _in_steps(question_ids: list[int]) -> Iterator[tuple[Log, Bools]]:
+    """Their forecasts, by question, with whether each was imported."""
+    for place, log in BatchReader().batches(question_ids):
+        asked = question_ids[place]
+        log = replace(log, question=np.array(asked)[log.question]).take(np.argsort(log.question, kind="stable"))
+        imported = Forecast.objects.filter(question__in=asked, is_imported=True).values_list("pk", flat=True)
+        is_imported = np.isin(log.id, list(imported))
+        for start in range(0, len(log), ROWS_PER_STEP):
+            rows = np.arange(start, min(start + ROWS_PER_STEP, len(log)))
+            yield log.take(rows), is_imported[rows]
 
 
 def _history(log: type[Amendment | Resolution], tournament: Tournament, fields: tuple[str, ...]) -> dict[str, list]:

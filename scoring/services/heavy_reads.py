@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from django.core.cache import caches
 
-from markets.services.lanes import HEAVY_READS, move_to
+from markets.services.lanes import HEAVY_READS, giving_way, move_to
 from scoring.core.standings.ledger import Ledger
 from scoring.models import BoardVersion
 from scoring.presenting.shapes import NamedEntry
@@ -36,7 +36,7 @@ def once_for_each_entry(
     """Kept entrant by entrant, so that it does not matter how readers cut the board into pages."""
 
     def work_out_missing(places: list[int]) -> Iterable[Result]:
-        return starmap(work_out, Ledgers(version).of_each([entries[place] for place in places]))
+        return starmap(work_out, giving_way(Ledgers(version).of_each([entries[place] for place in places])))
 
     states = [(*_state_of(version), *what, entry["entrant"]) for entry in entries]
     return _once_for_each("entrants", states, work_out_missing)

@@ -1,7 +1,7 @@
 """Heavy reads queue among themselves, and nothing queues in front of a forecast."""
 
 from contextlib import ExitStack
-from threading import Semaphore
+from threading import Semaphore, Timer
 
 import pytest
 from rest_framework.renderers import JSONRenderer
@@ -137,3 +137,19 @@ def test_entrants_who_do_not_share_a_ledger_get_the_same_figures(client, cup, pl
 def test_a_long_page_is_written_in_steps_to_the_same_bytes(length):
     page = {"next": None, "résumé": {"a": [1]}, "results": [None, *({"n": n / 7} for n in range(length))], "z": []}
     assert StepwiseJsonRenderer().render(page) == JSONRenderer().render(page)
+
+
+def test_a_heavy_read_pauses_for_a_forecast_but_not_for_ever(monkeypatch):
+    events = []
+
+    def finish_the_forecast():
+        events.append("stored")
+        lanes.FORECASTS.leave()
+
+    lanes.FORECASTS.enter()
+    assert list(lanes.giving_way("ab")) == ["a", "b"]
+    monkeypatch.setattr(lanes, "LONGEST_GIVING_WAY_SECONDS", 90)
+    Timer(0.05, finish_the_forecast).start()
+    for step in lanes.giving_way("ab"):
+        events.append(step)
+    assert events == ["stored", "a", "b"]
