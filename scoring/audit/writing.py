@@ -6,31 +6,26 @@ import io
 import json
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 from django.utils import timezone
 
 from markets.domain.errors import Conflict
 from markets.domain.history import Amended, Resolved
-from markets.domain.log import Log
 from markets.domain.moments import iso
 from markets.domain.numbers import number_text
 from markets.domain.signing import MANIFEST_CONTEXT
 from markets.files.cells.formulas import neutralise
 from markets.files.dataset import QUESTION_COLUMNS
-from markets.models import Amendment, Forecast, Question, Resolution, TeamMember, Tournament
-from markets.services.lanes import giving_way
-from markets.services.log_batches import BatchReader
+from markets.models import Amendment, Question, Resolution, TeamMember, Tournament
 from markets.services.receipts import instance_signer
 from scoring.audit import format as bundle_format
-from scoring.core.inputs import Bools
+from scoring.audit.forecasts_file import BEHIND, write_forecasts
 from scoring.presenting.reports import with_calibration
 from scoring.services.reading import read_board, read_teams
 
@@ -38,9 +33,7 @@ ROUND_FIELDS = (
     *("number", "is_hand_picked", "scheduled_at", "pooled_at", "opens_at", "closes_at"),
     *("addresses", "left_out", "pool"),
 )
-ROWS_PER_STEP = 500
 FORECASTS = "forecasts.csv"
-BEHIND = "The boards are being rescored. Try again in a moment."
 
 
 def build_bundle(tournament_id: int) -> bytes:
@@ -73,7 +66,7 @@ def _build(tournament_id: int, forecasts_file: Path) -> bytes:
             ([_cell(getattr(each, name)) for name in ("key", *QUESTION_COLUMNS)] for each in questions),
         )
     }
-    shown |= _write_forecasts(forecasts_file, [each for each in questions if each.pk not in sealed], names)
+    shown |= write_forecasts(forecasts_file, [each for each in questions if each.pk not in sealed], names)
     standings = [with_calibration(read_board(board, board.published), None, "") for board in boards]
     files |= {f"boards/{board['slug']}.json": _json(board) for board in standings}
     if memberships:
@@ -110,42 +103,6 @@ def _build(tournament_id: int, forecasts_file: Path) -> bytes:
     if not Tournament.objects.filter(pk=tournament_id, revision=tournament.revision).exists():
         raise Conflict(None, BEHIND, "stale")
     return _signed_zip(files, forecasts_file, now)
-
-
-def _write_forecasts(path: Path, questions: list[Question], names: dict[int, str]) -> set[int]:
-    """Returns whose they are, since who else has joined is sealed too."""
-    keys = {question.pk: neutralise(question.key) for question in questions}
-    safe_names = {pk: neutralise(name) for pk, name in names.items()}
-    authors: set[int] = set()
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["forecaster", "question", "submitted_at", "forecast", "imported"])
-        for log, is_imported in giving_way(_in_steps(sorted(keys))):
-            authors.update(log.forecaster.tolist())
-            if not authors <= names.keys():
-                raise Conflict(None, BEHIND, "stale")
-            times = log.time.astype("datetime64[us]").astype(str).tolist()
-            columns = (
-                [safe_names[pk] for pk in log.forecaster.tolist()],
-                [keys[pk] for pk in log.question.tolist()],
-                ["" if time == "NaT" else f"{time}Z" for time in times],
-                [neutralise("|".join(map(number_text, log.values_of(row))) or "withdrawn") for row in range(len(log))],
-                np.where(is_imported, "yes", "no").tolist(),
-            )
-            writer.writerows(zip(*columns, strict=True))
-    return authors
-
-
-def _in_steps(question_ids: list[int]) -> Iterator[tuple[Log, Bools]]:
-    """Their forecasts, by question, with whether each was imported."""
-    for place, log in BatchReader().batches(question_ids):
-        asked = question_ids[place]
-        log = replace(log, question=np.array(asked)[log.question]).take(np.argsort(log.question, kind="stable"))
-        imported = Forecast.objects.filter(question__in=asked, is_imported=True).values_list("pk", flat=True)
-        is_imported = np.isin(log.id, list(imported))
-        for start in range(0, len(log), ROWS_PER_STEP):
-            rows = np.arange(start, min(start + ROWS_PER_STEP, len(log)))
-            yield log.take(rows), is_imported[rows]
 
 
 def _history(log: type[Amendment | Resolution], tournament: Tournament, fields: tuple[str, ...]) -> dict[str, list]:
