@@ -1,17 +1,23 @@
-"""A bundle's forecasts.csv."""
+"""A bundle's forecasts.csv, which is nearly all the work of making one."""
 
 import csv
+import hashlib
+import io
+import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
+from django.db.models import Count, Max
 
 from markets.domain.errors import Conflict
 from markets.domain.log import Log
 from markets.domain.numbers import number_text
 from markets.files.cells.formulas import neutralise
-from markets.models import Forecast, Question
+from markets.models import Forecast, Question, Tournament
 from markets.services.lanes import giving_way
 from markets.services.log_batches import BatchReader
 from scoring.core.inputs import Bools
@@ -20,12 +26,51 @@ ROUND_FIELDS = (
     *("number", "is_hand_picked", "scheduled_at", "pooled_at", "opens_at", "closes_at"),
     *("addresses", "left_out", "pool"),
 )
+FORECASTS = "forecasts.csv"
+COMPRESSION = 3
 ROWS_PER_STEP = 500
 BEHIND = "The boards are being rescored. Try again in a moment."
 
 
-def write_forecasts(path: Path, questions: list[Question], names: dict[int, str]) -> set[int]:
-    """Returns whose they are, since who else has joined is sealed too."""
+class PackedForecasts(NamedTuple):
+    """`zipped` is an archive of this one file, for the others to be added to. Who else has joined is sealed."""
+
+    zipped: bytes
+    sha256: str
+    authors: frozenset[int]
+
+
+# Only the latest, since one can be tens of megabytes.
+_kept: dict[tuple, PackedForecasts] = {}
+
+
+def packed_forecasts(tournament: Tournament, questions: list[Question], names: dict[int, str]) -> PackedForecasts:
+    """A new name raises the revision, and so does a forecast on a question that was ever resolved."""
+    never_resolved = [question.pk for question in questions if question.first_resolved_at is None]
+    uncounted = Forecast.objects.filter(question__in=never_resolved).aggregate(Count("id"), Max("id"))
+    listed = tuple((question.pk, question.key) for question in questions)
+    state = tournament.pk, tournament.created_at, tournament.revision, listed, *uncounted.values()
+    if (packed := _kept.get(state)) is None:
+        _kept.clear()
+        packed = _kept[state] = _pack(questions, names)
+    return packed
+
+
+def _pack(questions: list[Question], names: dict[int, str]) -> PackedForecasts:
+    # Unpacked, it can be hundreds of megabytes.
+    with TemporaryDirectory() as folder:
+        path, zipped = Path(folder) / FORECASTS, io.BytesIO()
+        authors = _write(path, questions, names)
+        with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED, compresslevel=COMPRESSION) as archive:
+            archive.write(path, FORECASTS)
+        with path.open("rb") as file:
+            return PackedForecasts(
+                zipped.getvalue(), hashlib.file_digest(file, "sha256").hexdigest(), frozenset(authors)
+            )
+
+
+def _write(path: Path, questions: list[Question], names: dict[int, str]) -> set[int]:
+    """Returns whose they are."""
     keys = {question.pk: neutralise(question.key) for question in questions}
     safe_names = {pk: neutralise(name) for pk, name in names.items()}
     authors: set[int] = set()

@@ -9,8 +9,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from importlib.metadata import version
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.utils import timezone
@@ -25,7 +23,7 @@ from markets.files.dataset import QUESTION_COLUMNS
 from markets.models import Amendment, Question, Resolution, TeamMember, Tournament
 from markets.services.receipts import instance_signer
 from scoring.audit import format as bundle_format
-from scoring.audit.forecasts_file import BEHIND, write_forecasts
+from scoring.audit.forecasts_file import BEHIND, COMPRESSION, FORECASTS, PackedForecasts, packed_forecasts
 from scoring.presenting.reports import with_calibration
 from scoring.services.reading import read_board, read_teams
 
@@ -33,17 +31,10 @@ ROUND_FIELDS = (
     *("number", "is_hand_picked", "scheduled_at", "pooled_at", "opens_at", "closes_at"),
     *("addresses", "left_out", "pool"),
 )
-FORECASTS = "forecasts.csv"
 
 
 def build_bundle(tournament_id: int) -> bytes:
     """What any reader of the tournament may see, at the revision that its boards reflect."""
-    # Unpacked, the forecasts can be hundreds of megabytes.
-    with TemporaryDirectory() as folder:
-        return _build(tournament_id, Path(folder) / FORECASTS)
-
-
-def _build(tournament_id: int, forecasts_file: Path) -> bytes:
     tournament, now = Tournament.objects.get(pk=tournament_id), timezone.now()
     boards = list(tournament.boards.select_related("published"))
     if any(board.is_stale for board in boards):
@@ -58,15 +49,16 @@ def _build(tournament_id: int, forecasts_file: Path) -> bytes:
     names = {pk: person.name for pk, person in people.items()}
     memberships = TeamMember.objects.of(tournament_id).memberships()
     shown.update(memberships)
-    if not shown <= names.keys():
-        raise Conflict(None, BEHIND, "stale")
     files = {
         "questions.csv": _csv(
             ["question", *QUESTION_COLUMNS],
             ([_cell(getattr(each, name)) for name in ("key", *QUESTION_COLUMNS)] for each in questions),
         )
     }
-    shown |= write_forecasts(forecasts_file, [each for each in questions if each.pk not in sealed], names)
+    forecasts = packed_forecasts(tournament, [each for each in questions if each.pk not in sealed], names)
+    shown |= forecasts.authors
+    if not shown <= names.keys():
+        raise Conflict(None, BEHIND, "stale")
     standings = [with_calibration(read_board(board, board.published), None, "") for board in boards]
     files |= {f"boards/{board['slug']}.json": _json(board) for board in standings}
     if memberships:
@@ -102,7 +94,7 @@ def _build(tournament_id: int, forecasts_file: Path) -> bytes:
         files[bundle_format.ROUNDS] = json.dumps(rounds, default=iso, allow_nan=False).encode()
     if not Tournament.objects.filter(pk=tournament_id, revision=tournament.revision).exists():
         raise Conflict(None, BEHIND, "stale")
-    return _signed_zip(files, forecasts_file, now)
+    return _signed_zip(files, forecasts, now)
 
 
 def _history(log: type[Amendment | Resolution], tournament: Tournament, fields: tuple[str, ...]) -> dict[str, list]:
@@ -147,11 +139,10 @@ def _json(value: Any) -> bytes:
     return json.dumps(value, indent=1, default=iso, allow_nan=False).encode()
 
 
-def _signed_zip(files: dict[str, bytes], forecasts_file: Path, now: datetime) -> bytes:
+def _signed_zip(files: dict[str, bytes], forecasts: PackedForecasts, now: datetime) -> bytes:
     signer = instance_signer()
     hashes = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
-    with forecasts_file.open("rb") as file:
-        hashes[FORECASTS] = hashlib.file_digest(file, "sha256").hexdigest()
+    hashes[FORECASTS] = forecasts.sha256
     manifest = _json(
         {
             "format": bundle_format.FORMAT,
@@ -166,9 +157,8 @@ def _signed_zip(files: dict[str, bytes], forecasts_file: Path, now: datetime) ->
         bundle_format.MANIFEST: manifest,
         bundle_format.SIGNATURE: signer.sign(MANIFEST_CONTEXT + manifest).encode(),
     }
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+    packed = io.BytesIO(forecasts.zipped)
+    with zipfile.ZipFile(packed, "a", zipfile.ZIP_DEFLATED, compresslevel=COMPRESSION) as archive:
         for name, data in (signed | files).items():
             archive.writestr(name, data)
-        archive.write(forecasts_file, FORECASTS)
     return packed.getvalue()

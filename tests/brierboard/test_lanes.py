@@ -1,5 +1,7 @@
 """Heavy reads queue among themselves, and nothing queues in front of a forecast."""
 
+import io
+import zipfile
 from contextlib import ExitStack
 from threading import Semaphore, Timer
 
@@ -9,6 +11,8 @@ from rest_framework.renderers import JSONRenderer
 from brierboard.lanes import lane_for
 from markets.api.protocol import StepwiseJsonRenderer
 from markets.services import lanes, log_batches
+from markets.services.personal_data import delete_account
+from markets.services.tournaments import update_tournament
 from scoring.services import ledgers
 from tests.harness.factories import account, api, ask, column, forecast, forget_cached, rescored, settle
 
@@ -153,3 +157,27 @@ def test_a_heavy_read_pauses_for_a_forecast_but_not_for_ever(monkeypatch):
     for step in lanes.giving_way("ab"):
         events.append(step)
     assert events == ["stored", "a", "b"]
+
+
+def test_a_bundles_forecasts_are_read_again_only_when_they_or_their_names_change(client, cup, monkeypatch):
+    update_tournament(cup, open_crowd=True)
+    settled, still_open = ask(cup), ask(cup)
+    ann = forecast("ann", settled, 0.8).participant
+    settle(settled)
+    reads, read_log = [], log_batches.read_log
+    monkeypatch.setattr(log_batches, "read_log", lambda *arguments: reads.append(1) or read_log(*arguments))
+
+    def download():
+        rescored(cup)
+        reads.clear()
+        with zipfile.ZipFile(io.BytesIO(client.get("/t/cup/audit.zip").content)) as bundle:
+            rows = bundle.read("forecasts.csv").decode().splitlines()[1:]
+        return [row.partition(",")[0] for row in rows], bool(reads)
+
+    assert [download(), download()] == [(["ann"], True), (["ann"], False)]
+    forecast("ann", still_open, 0.4)
+    assert download() == (["ann", "ann"], True)
+    forecast("ann", still_open, 0.5)
+    assert download() == (["ann"] * 3, True)
+    delete_account(ann.user)
+    assert download() == ([ann.pseudonym] * 3, True)

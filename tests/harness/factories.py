@@ -16,6 +16,7 @@ from markets.services.forecasts import Submission, submit_forecasts
 from markets.services.imports import known_questions
 from markets.services.questions import create_questions
 from markets.services.resolutions import resolve
+from scoring.audit import forecasts_file
 from scoring.pipeline.rescoring import rescore
 from scoring.services import reading
 from scoring.services.importing import ImportPlan, import_dataset
@@ -33,6 +34,7 @@ def forget_cached():
     reading._named.cache_clear()
     reading._named_teams.cache_clear()
     known._remembered.clear()
+    forecasts_file._kept.clear()
 
 
 def days(count):
