@@ -3,13 +3,25 @@ BIN := .venv/bin
 # Tests and benchmarks start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint install lock bots bench faults lowest
+.PHONY: demo test test-long test-all lint install lock bots bench faults lowest
 
 demo: .venv/.runtime
 	$(BIN)/brierboard demo $(if $(PORT),--port $(PORT))
 
+PYTEST := $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+# The drills, the simulations and most walks through a running instance. Each starts many processes, or runs many times.
+SHORT_WALKS := $(foreach name,main_job imports library upgrade,tests/end_to_end/test_$(name).py)
+LONG_TESTS := tests/drills $(filter-out $(SHORT_WALKS),$(wildcard tests/end_to_end/test_*.py)) \
+	tests/scoring/core/test_error_rates.py
+
 test: .venv/.development
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) $(addprefix --ignore=,$(LONG_TESTS)) $(ARGS)
+
+test-long: .venv/.development
+	$(PYTEST) $(LONG_TESTS) $(ARGS)
+
+test-all: .venv/.development
+	$(PYTEST) $(ARGS)
 
 lint: .venv/.development
 	$(BIN)/ruff check .

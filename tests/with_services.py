@@ -1,4 +1,4 @@
-"""Runs a command beside a throwaway PostgreSQL and Redis: python -m tests.with_services make test"""
+"""Runs a command beside a throwaway PostgreSQL and Redis: python -m tests.with_services make test-all"""
 
 import os
 import subprocess
