@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 from tests.harness.instance import Instance
 from tests.harness.pages import assert_accessible, strict_page
 
+pytestmark = pytest.mark.never_on_postgresql
+
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):

@@ -8,6 +8,8 @@ import pytest
 from tests.harness.instance import Instance
 from tests.harness.samples import ROOT
 
+pytestmark = pytest.mark.never_on_postgresql
+
 RELEASED = ROOT / "tests/released"
 BUNDLE, RECEIPTS = RELEASED / "bundle-1-edges.zip", RELEASED / "receipts-1-edges.json"
 
