@@ -22,10 +22,6 @@ from markets.services.lanes import giving_way
 from markets.services.log_batches import BatchReader
 from scoring.core.inputs import Bools
 
-ROUND_FIELDS = (
-    *("number", "is_hand_picked", "scheduled_at", "pooled_at", "opens_at", "closes_at"),
-    *("addresses", "left_out", "pool"),
-)
 FORECASTS = "forecasts.csv"
 COMPRESSION = 3
 ROWS_PER_STEP = 500
