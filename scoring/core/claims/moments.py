@@ -11,7 +11,7 @@ The estimate is sum(a) / sum(w). Everything else is worked out for the total, su
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -116,7 +116,9 @@ class Moments:
         return ratio(ratio(fourth_powers, self._jump_squares), self._jump_squares).clip(0, 1)
 
     def _weights_to_the(self, power: int) -> Floats:
-        return (self.total_of_weights or self.total)(lambda g: g.weight**power)
+        """Multiplied out, since the last bit of a power can differ between processors."""
+        total = self.total_of_weights or self.total
+        return total(lambda g: reduce(np.multiply, [g.weight] * power, np.ones_like(g.weight)))
 
     @cached_property
     def _squares(self) -> Floats:
