@@ -35,9 +35,11 @@ def read_log(
     return _read_postgresql(where) if connection.vendor == "postgresql" else _read_sqlite(where)
 
 
-def count_forecasts(participant_ids: Sequence[int], question_ids: Sequence[int]) -> Counter[int]:
+def count_forecasts(question_ids: Sequence[int], participant_ids: Sequence[int] | None = None) -> Counter[int]:
     """By question."""
-    where = f"participant_id IN ({listed(participant_ids)}) AND question_id IN ({listed(question_ids)})"
+    where = f"question_id IN ({listed(question_ids)})"
+    if participant_ids is not None:
+        where += f" AND participant_id IN ({listed(participant_ids)})"
     return Counter(dict(fetch_binary(f"SELECT question_id, count(*) FROM markets_forecast WHERE {where} GROUP BY 1")))
 
 

@@ -100,7 +100,7 @@ def _store(user: User, submissions: Sequence[Submission], arrived_at: datetime) 
         if asked.question.tournament_id in places
     }
     rows: list[tuple[int, int, bytes]] = []
-    counts = count_forecasts([place.pk for place in places.values()], list(place_on))
+    counts = count_forecasts(list(place_on), [place.pk for place in places.values()])
     for index, (question_id, values, rationale) in enumerate(submissions):
         try:
             if (place := place_on.get(question_id)) is None:

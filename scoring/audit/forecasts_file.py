@@ -19,7 +19,7 @@ from markets.domain.numbers import number_text
 from markets.files.cells.formulas import neutralise
 from markets.models import Forecast, Question, Tournament
 from markets.services.lanes import giving_way
-from markets.services.log_batches import BatchReader
+from markets.services.log_batches import read_in_batches
 from scoring.core.inputs import Bools
 
 FORECASTS = "forecasts.csv"
@@ -91,7 +91,7 @@ def _write(path: Path, questions: list[Question], names: dict[int, str]) -> set[
 
 def _in_steps(question_ids: list[int]) -> Iterator[tuple[Log, Bools]]:
     """Their forecasts, by question, with whether each was imported."""
-    for place, log in BatchReader().batches(question_ids):
+    for place, log in read_in_batches(question_ids):
         asked = question_ids[place]
         log = replace(log, question=np.array(asked)[log.question]).take(np.argsort(log.question, kind="stable"))
         imported = Forecast.objects.filter(question__in=asked, is_imported=True).values_list("pk", flat=True)

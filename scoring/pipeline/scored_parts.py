@@ -14,7 +14,7 @@ import numpy as np
 
 from markets.domain.log import Log
 from markets.services.bulk import fetch_binary
-from markets.services.log_batches import BatchReader
+from markets.services.log_batches import read_in_batches
 from scoring.core.per_question.batch import Batch
 from scoring.core.per_question.periods import REASONS, scored_period, with_openings
 from scoring.core.per_question.results import DROPPED, LAYOUT_VERSION, LAYOUTS, SUMMARY, Results
@@ -144,7 +144,6 @@ def _own_shares(
 def _batches(
     shares: Iterable[list[QuestionState]], missing: _Missing, last_forecast_id: int
 ) -> Iterator[tuple[list[QuestionState], Log, list[Board]]]:
-    reader = BatchReader(last_forecast_id)
     for questions in shares:
-        for place, forecasts in reader.batches([question.id for question in questions]):
+        for place, forecasts in read_in_batches([question.id for question in questions], last_forecast_id):
             yield questions[place], forecasts, missing.boards_lacking(questions[place])

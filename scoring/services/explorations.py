@@ -9,7 +9,7 @@ from markets.domain.errors import Refused
 from markets.domain.terms import has_tags
 from markets.models import Question
 from markets.services.lanes import giving_way
-from markets.services.log_batches import BatchReader
+from markets.services.log_batches import read_in_batches
 from scoring.core.claims.season import UNSETTLED, Season
 from scoring.core.inputs import Roster
 from scoring.core.outputs import Exclusion, Standings
@@ -58,7 +58,7 @@ def _rescored(version: BoardVersion, published: Standings, rules: Rules, tags: S
     roster = Roster(unranked, published["rules"]["reference"], cutoffs=cutoffs_in(version.board.tournament_id))
     parts = [
         Batch(questions[place], forecasts).score(rules, roster).pack()
-        for place, forecasts in giving_way(BatchReader(version.last_forecast_id).batches(ids))
+        for place, forecasts in giving_way(read_in_batches(ids, version.last_forecast_id))
     ]
     results = Results.assemble(np.zeros(len(ids), dtype=SUMMARY), parts, np.arange(len(ids)))
     season = Season(is_finished=published.get("finished", False), is_exploration=True)

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, groupby
 
+from markets.domain.batches import cut_into_batches
 from markets.models import Question, Resolution
 from markets.services.bulk import read_log
 from scoring.core import inputs
@@ -66,8 +66,7 @@ class Ledgers:
         """A few share each ledger, so that memory does not grow with their number."""
         # Making a ledger takes time for each question, too.
         most_answers = max(ANSWERS_PER_LEDGER, 4 * len(self._ids))
-        answers_so_far = accumulate(entry["answered"] for entry in entries)
-        for _, pairs in groupby(zip(entries, answers_so_far, strict=True), lambda pair: pair[1] // most_answers):
-            sharing = [entry for entry, _ in pairs]
+        for place in cut_into_batches([entry["answered"] for entry in entries], most_answers):
+            sharing = entries[place]
             ledger = self.of([entry["entrant"] for entry in sharing])
             yield from ((entry, ledger) for entry in sharing)

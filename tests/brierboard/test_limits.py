@@ -17,7 +17,7 @@ from markets.domain.log import Log
 from markets.domain.moments import to_microseconds
 from markets.models import Note
 from markets.models.forecasts import LONGEST_NOTE
-from markets.services import forecasts, notes
+from markets.services import forecasts, log_batches, notes
 from markets.services.bulk import append_imported
 from tests.harness.factories import account, api, ask, days, errors, forecast, rescored, settle
 
@@ -140,3 +140,10 @@ def test_a_small_workbook_that_would_fill_memory_is_refused(tmp_path, cells, tex
     (tmp_path / "f.xlsx").write_bytes(workbook(cells, text))
     done = subprocess.run([sys.executable, "-c", CAPPED, "score", tmp_path / "f.xlsx"], capture_output=True, text=True)
     assert (done.returncode, message in " ".join(done.stderr.split())) == (2, True), done.stderr
+
+
+def test_quiet_questions_do_not_let_a_batch_of_busy_ones_grow(cup, monkeypatch):
+    monkeypatch.setattr(log_batches, "FORECASTS_PER_BATCH", 50)
+    ids = [ask(cup).pk for _ in range(12)]
+    forecasts.submit_forecasts(account("ann"), [forecasts.Submission(pk, [0.5]) for pk in ids[8:]] * 40)
+    assert [len(log) for _, log in log_batches.read_in_batches(ids)] == [0, 40, 40, 40, 40]

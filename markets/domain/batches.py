@@ -1,0 +1,15 @@
+"""Cuts work into pieces that fit in memory."""
+
+from collections.abc import Iterator, Sequence
+
+
+def cut_into_batches(sizes: Sequence[int], most: int) -> Iterator[slice]:
+    """Runs of items whose sizes add up to `most` or less. One that is larger is a batch by itself."""
+    start = total = 0
+    for place, size in enumerate(sizes):
+        if place > start and total + size > most:
+            yield slice(start, place)
+            start, total = place, 0
+        total += size
+    if sizes:
+        yield slice(start, len(sizes))
