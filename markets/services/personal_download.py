@@ -4,11 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import Sum
+from django.db.models.functions import Length
 
 from accounts.models import User
+from markets.domain.answers import LONGEST_RATIONALE
+from markets.domain.batches import cut_into_batches
 from markets.models import (
     Amendment,
     Forecast,
+    Note,
     Removal,
     Resolution,
     TeamMember,
@@ -16,8 +21,7 @@ from markets.models import (
 from markets.services.personal_data import roster_entries_of
 from markets.services.subscriptions import subscription_data
 
-# With rationales and notes at their limits, this many are a few megabytes.
-FORECASTS_PER_READ = 200
+CHARACTERS_PER_READ = 4_000_000
 _as_json = DjangoJSONEncoder(indent=1).encode
 
 
@@ -36,14 +40,22 @@ def _unclosed(user: User) -> Iterator[str]:
     """One account's object, without its last brace."""
     yield _as_json(_account_data(user)).removesuffix("\n}")
     yield ',\n "forecasts": ['
-    forecasts = Forecast.objects.filter(participant__user=user).for_display(user).select_related("question__tournament")
-    ids = list(forecasts.order_by("id").values_list("pk", flat=True))
-    separator = "\n"
-    for start in range(0, len(ids), FORECASTS_PER_READ):
-        for forecast in forecasts.filter(pk__in=ids[start : start + FORECASTS_PER_READ]).order_by("id"):
-            yield separator + _as_json(_forecast_data(forecast))
-            separator = ",\n"
+    for place, forecast in enumerate(_forecasts_of(user)):
+        yield ",\n" if place else "\n"
+        yield _as_json(forecast)
     yield "]"
+
+
+def _forecasts_of(user: User) -> Iterator[dict[str, Any]]:
+    forecasts = Forecast.objects.filter(participant__user=user).order_by("id")
+    notes = Note.objects.readable_by(user).filter(forecast__participant__user=user)
+    ids = list(forecasts.values_list("pk", flat=True))
+    noted = dict(notes.order_by().values_list("forecast").annotate(length=Sum(Length("text"))))
+    for place in cut_into_batches([LONGEST_RATIONALE + noted.get(pk, 0) for pk in ids], CHARACTERS_PER_READ):
+        for forecast in forecasts.filter(pk__in=ids[place]).for_display(user).select_related("question__tournament"):
+            yield _forecast_data(forecast)
+            # A forecast and its notes refer to each other, so they would stay until Python next looked for cycles.
+            forecast.loaded_notes.clear()
 
 
 def _account_data(user: User) -> dict[str, Any]:

@@ -68,6 +68,19 @@ def test_a_persons_own_data_is_downloaded_without_being_held_in_memory(client, c
     assert [len(each["rationale"]) for each in stated] == [LONGEST_RATIONALE] * 2000
 
 
+def test_nor_are_their_notes(client, cup):
+    question = ask(cup)
+    for _ in range(20):
+        own = forecast("ann", question, 0.5)
+        Note.objects.bulk_create(Note(forecast=own, text="x" * LONGEST_NOTE) for _ in range(20))
+    client.force_login(account("ann"))
+    # They are 80 MB.
+    with at_most(50):
+        download = client.get("/accounts/me/data.json")
+    stated = json.loads(download.getvalue())["forecasts"]
+    assert [[len(note["text"]) for note in each["notes"]] for each in stated] == [[LONGEST_NOTE] * 20] * 20
+
+
 def test_one_persons_notes_on_a_question_have_a_limit_across_their_forecasts(cup, monkeypatch):
     monkeypatch.setattr(notes, "MOST_TEXT_ON_A_QUESTION", 10)
     question = ask(cup)
