@@ -6,17 +6,18 @@ from functools import wraps
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
 from accounts.api import PerMinuteThrottle, TokenAuthentication
 
 
-def accepting_tokens(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+def accepting_tokens(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
     """Only for a view that changes nothing."""
 
     @wraps(view)
-    def serve(request: HttpRequest, **path: Any) -> HttpResponse:
+    def serve(request: HttpRequest, **path: Any) -> HttpResponseBase:
         scheme = request.headers.get("Authorization", "").strip().partition(" ")[0]
         # Any other scheme may be meant for a proxy in front.
         if scheme.lower() not in ("bearer", "token"):

@@ -1,10 +1,10 @@
 from contextlib import suppress
-from tempfile import TemporaryFile
 
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
-from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 
 from accounts.models import signed_in
@@ -13,16 +13,13 @@ from markets.services.lanes import HEAVY_READS, move_to
 from markets.services.personal_data import delete_account, organised_only_by
 from markets.services.personal_download import data_of
 from markets.services.receipts import fresh_receipt
+from markets.views.large_downloads import download_of
 
 
 @login_required
-def download(request: HttpRequest) -> FileResponse:
+def download(request: HttpRequest) -> HttpResponseBase:
     move_to(HEAVY_READS)
-    # The response closes it.
-    file = TemporaryFile()  # noqa: SIM115
-    file.writelines(piece.encode() for piece in data_of(signed_in(request)))
-    file.seek(0)
-    return FileResponse(file, as_attachment=True, filename="brierboard-data.json")
+    return download_of(map(str.encode, data_of(signed_in(request))), "brierboard-data.json", "application/json")
 
 
 @login_required

@@ -1,10 +1,12 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
 from django.utils.text import slugify
 
 from accounts.downloads import accepting_tokens
 from markets.domain.errors import Busy, Conflict
 from markets.services.lanes import BUNDLES, HEAVY_READS, move_to
 from markets.views.context import visible_tournament
+from markets.views.large_downloads import download_of
 from scoring.audit.writing import build_bundle
 from scoring.presenting.reports import with_calibration
 from scoring.presenting.spreadsheet import write_entries, write_teams
@@ -14,12 +16,11 @@ MANY_ROWS = 300
 
 
 @accepting_tokens
-def bundle(request: HttpRequest, slug: str) -> HttpResponse:
+def bundle(request: HttpRequest, slug: str) -> HttpResponseBase:
     tournament = visible_tournament(request, slug)
     try:
         move_to(BUNDLES)
-        headers = {"Content-Disposition": f'attachment; filename="{tournament.slug}.zip"'}
-        return HttpResponse(build_bundle(tournament.pk), content_type="application/zip", headers=headers)
+        return download_of([build_bundle(tournament.pk)], f"{tournament.slug}.zip", "application/zip")
     except Busy:
         return _try_again("Another bundle is being prepared. Try again in a moment.")
     except Conflict as conflict:

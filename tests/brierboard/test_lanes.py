@@ -3,7 +3,7 @@
 import io
 import zipfile
 from contextlib import ExitStack
-from threading import Semaphore, Timer
+from threading import BoundedSemaphore, Semaphore, Timer
 
 import pytest
 from rest_framework.renderers import JSONRenderer
@@ -13,6 +13,7 @@ from markets.api.protocol import StepwiseJsonRenderer
 from markets.services import lanes, log_batches
 from markets.services.personal_data import delete_account
 from markets.services.tournaments import update_tournament
+from markets.views import large_downloads
 from scoring.services import ledgers
 from tests.harness.factories import account, api, ask, column, forecast, forget_cached, rescored, settle
 
@@ -181,3 +182,12 @@ def test_a_bundles_forecasts_are_read_again_only_when_they_or_their_names_change
     assert download() == (["ann"] * 3, True)
     delete_account(ann.user)
     assert download() == ([ann.pseudonym] * 3, True)
+
+
+def test_only_so_many_large_downloads_are_sent_at_once(client, played, monkeypatch):
+    monkeypatch.setattr(large_downloads, "LARGEST_SENT_WHOLE", 10)
+    monkeypatch.setattr(large_downloads, "_places", BoundedSemaphore(1))
+    unread = client.get("/t/cup/audit.zip")
+    assert client.get("/t/cup/audit.zip").status_code == 409
+    assert zipfile.ZipFile(io.BytesIO(unread.getvalue())).testzip() is None
+    assert client.get("/t/cup/audit.zip").getvalue().startswith(b"PK")
