@@ -5,7 +5,7 @@ Few run at once, since they share a handful of database connections and one inte
 
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from threading import BoundedSemaphore, Condition, Semaphore
 from typing import TypeVar
@@ -33,7 +33,7 @@ class Lane:
     def enter_if_free(self) -> bool:
         return self._enter_within(0)
 
-    def enter(self) -> None:
+    def enter(self, patience_seconds: float | None = None) -> None:
         if self.enter_if_free():
             return
         if not self._places_in_queue.acquire(blocking=False):
@@ -41,7 +41,7 @@ class Lane:
         try:
             if not connection.in_atomic_block:
                 connection.close()
-            if not self._enter_within(self._patience_seconds):
+            if not self._enter_within(patience_seconds or self._patience_seconds):
                 raise Busy(None, CROWDED, "unavailable")
         finally:
             self._places_in_queue.release()
@@ -87,15 +87,25 @@ def occupying(lane: Lane) -> Iterator[None]:
             occupied.pop().leave()
 
 
-def move_to(lane: Lane) -> None:
+def move_to(lane: Lane, patience_seconds: float | None = None) -> None:
     """For the rest of this request, which has found that it is dear. Raises `Busy` if the lane is crowded."""
     occupied = _occupied.get()
     if occupied is None or lane in occupied:
         return
     if occupied:
         occupied.pop().leave()
-    lane.enter()
+    lane.enter(patience_seconds)
     occupied.append(lane)
+
+
+@contextmanager
+def unless_crowded() -> Iterator[None]:
+    """For a part that its page can do without. The request then goes back to its own lane, having left it to wait."""
+    own = list(_occupied.get() or ())
+    with suppress(Busy):
+        yield
+    for lane in own:
+        move_to(lane)
 
 
 def giving_way(steps: Iterable[Step]) -> Iterator[Step]:

@@ -19,6 +19,8 @@ from scoring.services.heavy_reads import once_for
 
 # A crowd this small is quicker to work out than to queue for.
 FEW_VALUES = 5000
+# Its page has the form for forecasts, too.
+PATIENCE_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ def crowd_on(question: Question) -> Crowd | None:
     # While it is open, the chart's right-hand end moves with the clock.
     minute = timezone.now().replace(second=0, microsecond=0) if question.status == "open" else None
     state = (question.pk, question.created_at, question.tournament.revision, size, minute)
-    return once_for(("crowd", *state), lambda: _work_out(question))
+    return once_for(("crowd", *state), lambda: _work_out(question), PATIENCE_SECONDS)
 
 
 def _work_out(question: Question) -> Crowd | None:

@@ -19,14 +19,16 @@ Result = TypeVar("Result")
 
 # In bytes, by the name of the cache.
 LARGEST_KEPT = {"results": 1_500_000, "entrants": 10_000}
+# More than this many are dear even to unpack and write out.
+FEW_KEPT = 100
 
 
 def once_for_version(version: BoardVersion, what: tuple, work_out: Callable[[], Result]) -> Result:
     return once_for((*_state_of(version), *what), work_out)
 
 
-def once_for(state: tuple, work_out: Callable[[], Result]) -> Result:
-    [result] = _once_for_each("results", [state], lambda _: [work_out()])
+def once_for(state: tuple, work_out: Callable[[], Result], patience_seconds: float | None = None) -> Result:
+    [result] = _once_for_each("results", [state], lambda _: [work_out()], patience_seconds)
     return result
 
 
@@ -48,14 +50,17 @@ def _state_of(version: BoardVersion) -> tuple:
 
 
 def _once_for_each(
-    cache_name: str, states: list[tuple], work_out: Callable[[list[int]], Iterable[Result]]
+    cache_name: str,
+    states: list[tuple],
+    work_out: Callable[[list[int]], Iterable[Result]],
+    patience_seconds: float | None = None,
 ) -> list[Result]:
     """`work_out` is given the places of the states that have no result yet."""
     cache = caches[cache_name]
     keys = [hashlib.sha256(repr(state).encode()).hexdigest() for state in states]
     kept = cache.get_many(keys)
-    if len(kept) < len(keys):
-        move_to(HEAVY_READS)
+    if len(kept) < len(keys) or len(keys) > FEW_KEPT:
+        move_to(HEAVY_READS, patience_seconds)
         # Whoever was ahead in the queue may have asked for the same.
         kept = cache.get_many(keys)
     results = {key: pickle.loads(zlib.decompress(packed)) for key, packed in kept.items()}

@@ -1,4 +1,3 @@
-from contextlib import suppress
 from typing import Any
 
 from django.contrib.auth.views import redirect_to_login
@@ -7,17 +6,18 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from accounts.models import signed_in
-from markets.domain.errors import Busy
 from markets.forms.forecasts import ForecastForm, forecast_form
 from markets.models import Forecast, Question
-from markets.models.forecasts import ForecastQuerySet, too_late
+from markets.models.forecasts import LONGEST_EXCERPT, ForecastQuerySet, too_late
 from markets.services.journals import is_fixed_entry
+from markets.services.lanes import HEAVY_READS, WRITES, move_to, unless_crowded
 from markets.views.context import page_of, tournament_context
 from markets.views.forecasting import take_forecast
 from scoring.services.crowds import crowd_on
 
 OWN_SHOWN = 10
 MOST_DRAWN = 20
+MUCH_TEXT = 1_000_000
 
 
 def question_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
@@ -28,6 +28,9 @@ def question_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         form = take_forecast(request, question) if request.user.is_authenticated else redirect_to_login(request.path)
     if isinstance(form, HttpResponse):
         return form
+    if form is not None:
+        # It was refused. Showing why is no work for the forecasts' lane.
+        move_to(WRITES)
     forecasts = Forecast.objects.filter(question=question).for_a_page(request.user).in_order().reverse()
     context = tournament_context(request, question.tournament, "questions") | {
         "question": question,
@@ -37,13 +40,20 @@ def question_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     if request.user.is_authenticated:
         context |= _own_part(request, question, forecasts, form)
     if Question.objects.with_forecasts_visible_to(request.user).filter(pk=pk).exists():
-        context |= {"unsealed": True, "page": page_of(request, forecasts)}
+        page = page_of(request, forecasts)
+        context |= {"unsealed": True, "page": page}
         # The form on this page must get through, however many are reading.
-        with suppress(Busy):
+        with unless_crowded():
             context["crowd"] = crowd_on(question)
+        if not request.user.is_authenticated and sum(map(_length_of, page)) > MUCH_TEXT:
+            move_to(HEAVY_READS)
         if question.kind.has_order:
             context["standing_forecasts"] = _standing_forecasts(question)
     return render(request, "scoring/question.html", context)
+
+
+def _length_of(forecast: Forecast) -> int:
+    return len(forecast.shown_rationale) + LONGEST_EXCERPT * len(forecast.loaded_notes)
 
 
 def _own_part(

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from threading import BoundedSemaphore, Semaphore, Timer
 
 import pytest
+from django.test.signals import template_rendered
 from rest_framework.renderers import JSONRenderer
 
 from brierboard.lanes import lane_for
@@ -14,7 +15,7 @@ from markets.services import lanes, log_batches
 from markets.services.personal_data import delete_account
 from markets.services.tournaments import update_tournament
 from markets.views import large_downloads
-from scoring.services import ledgers
+from scoring.services import crowds, ledgers
 from tests.harness.factories import account, api, ask, column, forecast, forget_cached, rescored, settle
 
 BOARD = "/api/v1/tournaments/cup/leaderboards/primary/"
@@ -191,3 +192,17 @@ def test_only_so_many_large_downloads_are_sent_at_once(client, played, monkeypat
     assert client.get("/t/cup/audit.zip").status_code == 409
     assert zipfile.ZipFile(io.BytesIO(unread.getvalue())).testzip() is None
     assert client.get("/t/cup/audit.zip").getvalue().startswith(b"PK")
+
+
+def test_a_question_is_shown_without_its_crowd_and_in_its_own_lane(client, played, crowd_out, monkeypatch):
+    monkeypatch.setattr(crowds, "FEW_VALUES", 0)
+    crowd_out(lanes.HEAVY_READS)
+    occupied = []
+
+    def note_the_lane(**signal):
+        occupied.extend(lanes._occupied.get())
+
+    template_rendered.connect(note_the_lane)
+    page = client.get(played["question"].get_absolute_url())
+    template_rendered.disconnect(note_the_lane)
+    assert (page.status_code, "crowd" in page.context, set(occupied)) == (200, False, {lanes.READS})
