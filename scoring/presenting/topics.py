@@ -1,6 +1,6 @@
 """The table of entrants by topic. Tags such as source:kalshi and source:manifold share a prefix, and so a table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from markets.domain.errors import Refused
 from scoring.core.figures import Figure, number
@@ -27,16 +27,21 @@ def topic_name(tag: str) -> str:
     return tag.partition(":")[2].strip() or tag
 
 
-def table_by(entries: Sequence[NamedEntry], ledger: Ledger, prefix: str) -> TopicTable:
+def tags_under(prefix: str, every: Collection[str]) -> list[str]:
     wanted = prefix.removesuffix(":").strip().casefold()
-    tags = [tag for tag in ledger.tagged if prefix_of(tag) == wanted]
+    tags = [tag for tag in every if prefix_of(tag) == wanted]
     if not tags:
-        advice = f"Use {' or '.join(prefixes_of(ledger.tagged)[:20])}." if ledger.tagged else ""
+        advice = f"Use {' or '.join(prefixes_of(every)[:20])}." if every else ""
         raise Refused("by", f"No scored question has a tag that starts with '{wanted}:'. {advice}".strip())
     if len(tags) > MOST_TOPICS:
         raise Refused("by", f"'{wanted}' makes {len(tags):,} columns, and the limit is {MOST_TOPICS}.")
+    return tags
+
+
+def table_by(entries: Sequence[NamedEntry], ledger: Ledger, prefix: str) -> TopicTable:
+    tags = tags_under(prefix, ledger.tagged)
     return {
-        "by": wanted,
+        "by": prefix_of(tags[0]),
         "topics": [ledger.topic(tag) for tag in tags],
         "rows": [topic_row(entry, ledger, tags) for entry in entries],
     }

@@ -7,7 +7,7 @@ from functools import partial
 from scoring.models import BoardVersion
 from scoring.presenting.reports import comparison, report_card, with_calibration
 from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings, Report, TopicTable
-from scoring.presenting.topics import MOST_TOPICS, prefix_of, table_by, topic_row
+from scoring.presenting.topics import MOST_TOPICS, prefix_of, table_by, tags_under, topic_row
 from scoring.services.heavy_reads import once_for_each_entry, once_for_version
 from scoring.services.ledgers import Ledgers
 
@@ -39,16 +39,16 @@ def calibrated(version: BoardVersion, standings: AnyStandings, scheme: str) -> A
 
 def topic_prefixes(version: BoardVersion) -> list[str]:
     """Those that make a table."""
-
-    def work_out() -> list[str]:
-        columns = Counter(map(prefix_of, Ledgers(version).of([]).tagged))
-        return sorted(prefix for prefix, count in columns.items() if count <= MOST_TOPICS)
-
-    return once_for_version(version, ("prefixes",), work_out)
+    columns = Counter(map(prefix_of, _tags_of(version)))
+    return sorted(prefix for prefix, count in columns.items() if count <= MOST_TOPICS)
 
 
 def topic_table(version: BoardVersion, entries: Sequence[NamedEntry], prefix: str) -> TopicTable:
-    table = once_for_version(version, ("topics", prefix), lambda: table_by([], Ledgers(version).of([]), prefix))
-    tags = [topic["tag"] for topic in table["topics"]]
-    rows = once_for_each_entry(version, ("topics", table["by"]), entries, partial(topic_row, tags=tags))
-    return {**table, "rows": rows}
+    tags = tags_under(prefix, _tags_of(version))
+    what = "topics", prefix_of(tags[0])
+    table = once_for_version(version, what, lambda: table_by([], Ledgers(version).of([]), prefix))
+    return {**table, "rows": once_for_each_entry(version, what, entries, partial(topic_row, tags=tags))}
+
+
+def _tags_of(version: BoardVersion) -> list[str]:
+    return once_for_version(version, ("tags",), lambda: list(Ledgers(version).of([]).tagged))
