@@ -19,6 +19,7 @@ from markets.domain.history import LONGEST_WAIT
 Step = TypeVar("Step")
 
 CROWDED = "The site is busy with other requests like this one. Try again in a moment."
+MANY_ROWS = 300
 LONGEST_GIVING_WAY_SECONDS = 0.02
 
 
@@ -96,6 +97,12 @@ def move_to(lane: Lane, patience_seconds: float | None = None) -> None:
         occupied.pop().leave()
     lane.enter(patience_seconds)
     occupied.append(lane)
+
+
+def move_to_heavy_reads_for(rows: int) -> None:
+    """For a download of that many rows, if they are many."""
+    if rows > MANY_ROWS:
+        move_to(HEAVY_READS)
 
 
 @contextmanager

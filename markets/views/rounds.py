@@ -20,6 +20,7 @@ from markets.files.cells.formulas import neutralise
 from markets.forms.fields import show_refusal
 from markets.forms.rounds import BenchmarkForm, PickedRoundForm, RuleForm
 from markets.models import PriceLookup, Round, Tournament
+from markets.services.lanes import move_to_heavy_reads_for
 from markets.services.round_reports import preview_pool, rounds_visible_to
 from markets.services.round_rules import request_round, state_rule, stop_rounds
 from markets.services.tournaments import create_tournament
@@ -115,6 +116,7 @@ def pool(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     opened = Round.objects.filter(tournament=visible_tournament(request, slug), rule__isnull=False)
     round = get_object_or_404(opened.exclude(opens_at=None), pk=pk)
     assert round.rule
+    move_to_heavy_reads_for(len(round.pool))
     asked = set(round.questions.values_list("key", flat=True))
     headers = {"Content-Disposition": f'attachment; filename="{slug}-pool-{round.name}.csv"'}
     response = HttpResponse(content_type="text/csv; charset=utf-8", headers=headers)

@@ -15,6 +15,7 @@ from markets.domain.moments import iso
 from markets.domain.types import QUANTILE_TYPES
 from markets.files.dataset import Forecaster
 from markets.models import Participant, Tournament
+from markets.services.lanes import HEAVY_READS, move_to
 from scoring.core.figures import Json
 from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.outputs import Standings
@@ -112,6 +113,9 @@ def _named(
     if tags:
         standings = once_for_version(version, ("slice", *tags), lambda: explore(version, tags))
     else:
+        # There are more past versions than can be kept.
+        if version.pk != version.board.published_id:
+            move_to(HEAVY_READS)
         standings = version.read_standings()
     return with_names(standings, people_in(version.board.tournament_id))
 

@@ -4,15 +4,13 @@ from django.utils.text import slugify
 
 from accounts.downloads import accepting_tokens
 from markets.domain.errors import Busy, Conflict
-from markets.services.lanes import BUNDLES, HEAVY_READS, move_to
+from markets.services.lanes import BUNDLES, move_to, move_to_heavy_reads_for
 from markets.views.context import visible_tournament
 from markets.views.large_downloads import download_of
 from scoring.audit.writing import build_bundle
 from scoring.presenting.reports import with_calibration
 from scoring.presenting.spreadsheet import write_entries, write_teams
 from scoring.views.context import Shown, explaining_refusals
-
-MANY_ROWS = 300
 
 
 @accepting_tokens
@@ -55,8 +53,7 @@ def as_json(request: HttpRequest, slug: str, board: str) -> HttpResponse:
 
 def _whole(request: HttpRequest, slug: str, board: str) -> Shown:
     shown = Shown.to(request, slug, board, sliceable=True)
-    if len(shown.as_published["entries"]) + len(shown.as_published["questions"]["excluded"]) > MANY_ROWS:
-        move_to(HEAVY_READS)
+    move_to_heavy_reads_for(len(shown.as_published["entries"]) + len(shown.as_published["questions"]["excluded"]))
     return shown
 
 

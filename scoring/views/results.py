@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from accounts.downloads import accepting_tokens
+from markets.services.lanes import move_to_heavy_reads_for
 from markets.views.context import organised_tournament
 from scoring.presenting.claims import headline
 from scoring.presenting.results import is_final, podium, verdict_sentences, winner_sentence
@@ -49,6 +50,7 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
 def sheet(request: HttpRequest, slug: str, extension: str) -> HttpResponse:
     organised_tournament(request, slug)
     shown = _latest(request, slug, request.GET.get("board", "").replace("\0", ""))
+    move_to_heavy_reads_for(len(shown.standings["entries"]))
     rows = result_rows(shown.board.tournament, shown.standings, shown.teams)
     headers = {"Content-Disposition": f'attachment; filename="{slug}-{shown.board.slug}-results.{extension}"'}
     if extension == "xlsx":

@@ -206,3 +206,21 @@ def test_a_question_is_shown_without_its_crowd_and_in_its_own_lane(client, playe
     page = client.get(played["question"].get_absolute_url())
     template_rendered.disconnect(note_the_lane)
     assert (page.status_code, "crowd" in page.context, set(occupied)) == (200, False, {lanes.READS})
+
+
+def test_a_prefix_is_checked_and_respelled_without_queueing(client, played, crowd_out):
+    table = client.get(f"{BOARD}topics/?by=tag").json()
+    crowd_out(lanes.HEAVY_READS)
+    assert client.get(f"{BOARD}topics/?by=TAG:").json() == table
+    assert client.get(f"{BOARD}topics/?by=other").status_code == 400
+
+
+def test_past_versions_and_long_downloads_are_heavy_reads(client, cup, organiser, played, crowd_out, monkeypatch):
+    past = client.get(BOARD).json()["version"]
+    settle(played["question"], "no")
+    rescored(cup)
+    monkeypatch.setattr(lanes, "MANY_ROWS", 1)
+    client.force_login(organiser)
+    crowd_out(lanes.HEAVY_READS)
+    paths = [f"{BOARD}?version={past}", "/t/cup/b/primary/board.csv", "/t/cup/manage/results.xlsx"]
+    assert [client.get(path).status_code for path in [BOARD, *paths]] == [200, 503, 503, 503]
