@@ -19,6 +19,7 @@ from markets.services.ids import reserve_ids
 # PostgreSQL counts microseconds from 2000, and sends minus infinity as the smallest integer, NO_TIME.
 POSTGRESQL_EPOCH = 946_684_800_000_000
 POSTGRESQL_ROW = np.dtype([("id", ">i8"), ("forecaster", ">i8"), ("time", ">i8"), ("bytes", ">i4")])
+IMPORT_CACHE_KIB = 128 * 1024
 COLUMNS = "id, question_id, participant_id, submitted_at, packed_values, is_imported"
 
 
@@ -74,6 +75,8 @@ def append_imported(log: Log) -> range:
     rows = zip(ids, log.question.tolist(), log.forecaster.tolist(), times, log.packed_values(), repeat(True))
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
+            # Rows go all over the indexes. In the default 2 MB, this holds the write lock for over twice as long.
+            cursor.execute(f"PRAGMA cache_size = -{IMPORT_CACHE_KIB}")
             cursor.executemany(f"INSERT INTO markets_forecast ({COLUMNS}) VALUES (%s, %s, %s, %s, %s, %s)", list(rows))
         else:
             with cursor.copy(f"COPY markets_forecast ({COLUMNS}) FROM STDIN") as copy:
