@@ -46,7 +46,9 @@ def test_long_notes_from_before_the_limit_are_all_served_a_few_at_a_time(client,
         Note.objects.bulk_create(Note(forecast=own, text="x" * LONGEST_NOTE) for _ in range(20))
     settle(question)
     with at_most(25):
-        assert client.get(question.get_absolute_url()).text.count("Earlier notes") == 25
+        page = client.get(question.get_absolute_url()).text
+    assert (page.count("Earlier notes"), page.count("<details><summary>xxx")) == (25, 250)
+    assert f'href="/api/v1/questions/{question.pk}/forecasts/"' in page
     path, found = f"/api/v1/questions/{question.pk}/forecasts/?limit=1000", []
     while path:
         assert "limit=1000" in path
