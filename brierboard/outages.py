@@ -39,4 +39,5 @@ def crowded(request: HttpRequest, refusal: Busy) -> HttpResponse:
     if request.path.startswith("/api/"):
         error = ERROR | {"detail": refusal.message}
         return JsonResponse({"type": "server_error", "errors": [error]}, status=503, headers=RETRY)
-    return HttpResponse(render_to_string("503.html", {"message": refusal.message}), status=503, headers=RETRY)
+    context = {"message": refusal.message, "may_reload": request.method == "GET"}
+    return HttpResponse(render_to_string("503.html", context), status=503, headers=RETRY)
