@@ -108,7 +108,8 @@ def _store(user: User, submissions: Sequence[Submission], arrived_at: datetime) 
             _check_in_time(known[question_id].question, arrived_at)
             counts[question_id] += 1
             if counts[question_id] > MOST_ON_A_QUESTION:
-                raise Refused("forecast", f"You can send one question {MOST_ON_A_QUESTION:,} forecasts.", "too_many")
+                message = f"The limit is {MOST_ON_A_QUESTION:,} forecasts by one forecaster on one question."
+                raise Refused("forecast", message, "too_many")
             if rationale:
                 check_may_post_text(place, "rationale", arrived_at)
             if values is None:
