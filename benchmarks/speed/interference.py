@@ -34,12 +34,13 @@ def slowest_hundredth(port, forecasts, busy):
 
 
 def dearest_paths():
-    """For each kind of reader. Every slice is new, and so are the calibrations until all entrants have had theirs."""
+    """For each kind of reader. There are more slices and calibrations than can be kept, and one page that is."""
     board = "/api/v1/tournaments/large/leaderboards/"
     slices = (f"{board}primary/?{urlencode({'tag': tags}, doseq=True)}" for tags in combinations(TAGS, 5))
     pages = product(range(0, 4000, 1000), ["primary", "log-window", "brier-close"], ["deciles", "confidence"])
     calibrations = (f"{board}{name}/?calibration=true&limit=1000&offset={at}&bins={bins}" for at, name, bins in pages)
-    return [cycle(list(paths)) for paths in (slices, calibrations, ["/t/large/audit.zip"])]
+    kept = [f"{board}primary/?calibration=true&limit=1000"]
+    return [cycle(list(paths)) for paths in (slices, calibrations, kept, ["/t/large/audit.zip"])]
 
 
 @contextmanager

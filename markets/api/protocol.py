@@ -11,7 +11,7 @@ from rest_framework.parsers import BaseParser
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 
-from markets.services.lanes import HEAVY_READS, move_to
+from markets.services.lanes import HEAVY_READS, giving_way, move_to
 
 LARGEST_BODY = 4 * 1024 * 1024
 LARGEST_BATCH = 1000
@@ -65,7 +65,7 @@ class StepwiseJsonRenderer(JSONRenderer):
         members = []
         for name, value in data.items():
             if _is_long(value):
-                starts = range(0, len(value), ITEMS_PER_STEP)
+                starts = giving_way(range(0, len(value), ITEMS_PER_STEP))
                 items = b",".join(at_once(value[start : start + ITEMS_PER_STEP])[1:-1] for start in starts)
                 members.append(b"%s:[%s]" % (at_once(name), items))
             else:

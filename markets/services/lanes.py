@@ -121,6 +121,8 @@ def giving_way(steps: Iterable[Step]) -> Iterator[Step]:
     Python does not share the interpreter fairly with a thread that keeps letting go of it and taking it back, as
     NumPy does. The pause is brief, so that forecasts that wait for a lock do not stop the readers.
     """
+    is_heavy = not {HEAVY_READS, BUNDLES}.isdisjoint(_occupied.get() or ())
     for step in steps:
-        FORECASTS.wait_until_empty(LONGEST_GIVING_WAY_SECONDS)
+        if is_heavy:
+            FORECASTS.wait_until_empty(LONGEST_GIVING_WAY_SECONDS)
         yield step

@@ -63,7 +63,7 @@ def _once_for_each(
         move_to(HEAVY_READS, patience_seconds)
         # Whoever was ahead in the queue may have asked for the same.
         kept = cache.get_many(keys)
-    results = {key: pickle.loads(zlib.decompress(packed)) for key, packed in kept.items()}
+    results = {key: pickle.loads(zlib.decompress(packed)) for key, packed in giving_way(kept.items())}
     if missing := [place for place, key in enumerate(keys) if key not in kept]:
         for place, result in zip(missing, work_out(missing), strict=True):
             results[keys[place]] = result

@@ -153,11 +153,13 @@ def test_a_heavy_read_pauses_for_a_forecast_but_not_for_ever(monkeypatch):
         lanes.FORECASTS.leave()
 
     lanes.FORECASTS.enter()
-    assert list(lanes.giving_way("ab")) == ["a", "b"]
-    monkeypatch.setattr(lanes, "LONGEST_GIVING_WAY_SECONDS", 90)
-    Timer(0.05, finish_the_forecast).start()
-    for step in lanes.giving_way("ab"):
-        events.append(step)
+    lanes.HEAVY_READS.enter()
+    with lanes.occupying(lanes.HEAVY_READS):
+        assert list(lanes.giving_way("ab")) == ["a", "b"]
+        monkeypatch.setattr(lanes, "LONGEST_GIVING_WAY_SECONDS", 90)
+        Timer(0.05, finish_the_forecast).start()
+        for step in lanes.giving_way("ab"):
+            events.append(step)
     assert events == ["stored", "a", "b"]
 
 
