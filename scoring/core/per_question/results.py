@@ -110,9 +110,10 @@ def _joined(parts: Sequence[Packed], name: str, wanted: Ints, positions: Ints) -
     is_first = np.ones(len(wanted), dtype=bool)
     is_first[1:] = (part_of[1:] != part_of[:-1]) | (start[1:] != end[:-1])
     is_last = np.roll(is_first, -1)
-    pieces = zip(part_of[is_first], start[is_first] * layout.itemsize, end[is_last] * layout.itemsize, strict=True)
-    joined = bytearray().join(memoryview(parts[number][name])[low:high] for number, low, high in pieces)
-    table = np.frombuffer(joined, dtype=layout)
+    runs = zip(part_of[is_first], start[is_first] * layout.itemsize, end[is_last] * layout.itemsize, strict=True)
+    # As bytes, NumPy copies them quickly, and lets other threads run meanwhile.
+    pieces = [np.frombuffer(parts[number][name], dtype=np.uint8)[low:high] for number, low, high in runs]
+    table = np.concatenate([np.zeros(0, dtype=np.uint8), *pieces]).view(layout)
     table["question"] = np.repeat(positions[wanted], end - start)
     return table
 
