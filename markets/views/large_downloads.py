@@ -9,14 +9,17 @@ from django.http import FileResponse, HttpResponse
 from django.http.response import HttpResponseBase
 
 from markets.domain.errors import Busy
-from markets.services.lanes import CROWDED
+from markets.services.lanes import CROWDED, giving_way
 
 LARGEST_SENT_WHOLE = 1_000_000
+BLOCK = 2**19
 # Each holds one of the server's threads for as long as its reader takes.
 _places = BoundedSemaphore(32)
 
 
 class _Streamed(FileResponse):
+    # Each block takes a turn at the interpreter, outside every lane. Django's are 4 kB.
+    block_size = BLOCK
     _holds_a_place = True
 
     def close(self) -> None:
@@ -29,7 +32,10 @@ class _Streamed(FileResponse):
 def download_of(pieces: Iterable[bytes], name: str, content_type: str) -> HttpResponseBase:
     """Raises `Busy` if too many large ones are being sent."""
     file = SpooledTemporaryFile(LARGEST_SENT_WHOLE)  # noqa: SIM115 (a streamed reply closes it)
-    for piece in pieces:
+    for piece in giving_way(pieces):
+        # A large piece would be copied in memory first.
+        if len(piece) > LARGEST_SENT_WHOLE:
+            file.rollover()
         file.write(piece)
     size = file.tell()
     file.seek(0)

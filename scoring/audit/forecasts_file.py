@@ -2,13 +2,12 @@
 
 import csv
 import hashlib
-import io
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO, Literal, NamedTuple
 
 import numpy as np
 from django.db.models import Count, Max
@@ -23,15 +22,15 @@ from markets.services.log_batches import read_in_batches
 from scoring.core.inputs import Bools
 
 FORECASTS = "forecasts.csv"
-COMPRESSION = 3
 ROWS_PER_STEP = 500
 BEHIND = "The boards are being rescored. Try again in a moment."
 
 
 class PackedForecasts(NamedTuple):
-    """`zipped` is an archive of this one file, for the others to be added to. Who else has joined is sealed."""
+    """`member` and `directory` make an archive of this one file. Who has joined, besides the `authors`, is sealed."""
 
-    zipped: bytes
+    member: bytes
+    directory: bytes
     sha256: str
     authors: frozenset[int]
 
@@ -55,14 +54,33 @@ def packed_forecasts(tournament: Tournament, questions: list[Question], names: d
 def _pack(questions: list[Question], names: dict[int, str]) -> PackedForecasts:
     # Unpacked, it can be hundreds of megabytes.
     with TemporaryDirectory() as folder:
-        path, zipped = Path(folder) / FORECASTS, io.BytesIO()
-        authors = _write(path, questions, names)
-        with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED, compresslevel=COMPRESSION) as archive:
-            archive.write(path, FORECASTS)
+        path = Path(folder) / FORECASTS
+        authors = frozenset(_write(path, questions, names))
         with path.open("rb") as file:
-            return PackedForecasts(
-                zipped.getvalue(), hashlib.file_digest(file, "sha256").hexdigest(), frozenset(authors)
-            )
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        with TemporaryFile() as zipped:
+            with _archive(zipped, "w") as archive:
+                archive.write(path, FORECASTS)
+                member_size = zipped.tell()
+            zipped.seek(0)
+            return PackedForecasts(zipped.read(member_size), zipped.read(), sha256, authors)
+
+
+def zipped_with(forecasts: PackedForecasts, files: dict[str, bytes]) -> list[bytes]:
+    """One archive in two pieces. The first is shared by every download, and is never copied."""
+    with TemporaryFile() as zipped:
+        # Adding to an archive reads only its directory, so a hole can stand in for the forecasts.
+        zipped.seek(len(forecasts.member))
+        zipped.write(forecasts.directory)
+        with _archive(zipped, "a") as archive:
+            for name, data in files.items():
+                archive.writestr(name, data)
+        zipped.seek(len(forecasts.member))
+        return [forecasts.member, zipped.read()]
+
+
+def _archive(file: IO[bytes], mode: Literal["w", "a"]) -> zipfile.ZipFile:
+    return zipfile.ZipFile(file, mode, zipfile.ZIP_DEFLATED, compresslevel=3)
 
 
 def _write(path: Path, questions: list[Question], names: dict[int, str]) -> set[int]:

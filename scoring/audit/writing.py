@@ -4,7 +4,6 @@ import csv
 import hashlib
 import io
 import json
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
@@ -23,7 +22,7 @@ from markets.files.dataset import QUESTION_COLUMNS
 from markets.models import Amendment, Question, Resolution, TeamMember, Tournament
 from markets.services.receipts import instance_signer
 from scoring.audit import format as bundle_format
-from scoring.audit.forecasts_file import BEHIND, COMPRESSION, FORECASTS, PackedForecasts, packed_forecasts
+from scoring.audit.forecasts_file import BEHIND, FORECASTS, PackedForecasts, packed_forecasts, zipped_with
 from scoring.presenting.reports import with_calibration
 from scoring.services.reading import read_board, read_teams
 
@@ -34,6 +33,10 @@ ROUND_FIELDS = (
 
 
 def build_bundle(tournament_id: int) -> bytes:
+    return b"".join(bundle_in_pieces(tournament_id))
+
+
+def bundle_in_pieces(tournament_id: int) -> list[bytes]:
     """What any reader of the tournament may see, at the revision that its boards reflect."""
     tournament, now = Tournament.objects.get(pk=tournament_id), timezone.now()
     boards = list(tournament.boards.select_related("published"))
@@ -139,7 +142,7 @@ def _json(value: Any) -> bytes:
     return json.dumps(value, indent=1, default=iso, allow_nan=False).encode()
 
 
-def _signed_zip(files: dict[str, bytes], forecasts: PackedForecasts, now: datetime) -> bytes:
+def _signed_zip(files: dict[str, bytes], forecasts: PackedForecasts, now: datetime) -> list[bytes]:
     signer = instance_signer()
     hashes = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
     hashes[FORECASTS] = forecasts.sha256
@@ -157,8 +160,4 @@ def _signed_zip(files: dict[str, bytes], forecasts: PackedForecasts, now: dateti
         bundle_format.MANIFEST: manifest,
         bundle_format.SIGNATURE: signer.sign(MANIFEST_CONTEXT + manifest).encode(),
     }
-    packed = io.BytesIO(forecasts.zipped)
-    with zipfile.ZipFile(packed, "a", zipfile.ZIP_DEFLATED, compresslevel=COMPRESSION) as archive:
-        for name, data in (signed | files).items():
-            archive.writestr(name, data)
-    return packed.getvalue()
+    return zipped_with(forecasts, signed | files)

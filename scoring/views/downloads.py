@@ -7,7 +7,7 @@ from markets.domain.errors import Busy, Conflict
 from markets.services.lanes import BUNDLES, move_to, move_to_heavy_reads_for
 from markets.views.context import visible_tournament
 from markets.views.large_downloads import download_of
-from scoring.audit.writing import build_bundle
+from scoring.audit.writing import bundle_in_pieces
 from scoring.presenting.reports import with_calibration
 from scoring.presenting.spreadsheet import write_entries, write_teams
 from scoring.views.context import Shown, explaining_refusals
@@ -18,7 +18,7 @@ def bundle(request: HttpRequest, slug: str) -> HttpResponseBase:
     tournament = visible_tournament(request, slug)
     try:
         move_to(BUNDLES)
-        return download_of([build_bundle(tournament.pk)], f"{tournament.slug}.zip", "application/zip")
+        return download_of(bundle_in_pieces(tournament.pk), f"{tournament.slug}.zip", "application/zip")
     except Busy:
         return _try_again("Another bundle is being prepared. Try again in a moment.")
     except Conflict as conflict:
