@@ -3,10 +3,11 @@
 import subprocess
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import combinations, count, cycle, islice, product
+from multiprocessing import get_context
 from time import sleep
 from urllib.parse import urlencode
 
@@ -23,14 +24,19 @@ from benchmarks.speed.workers import running_workers
 FORECASTS, PAUSE_SECONDS, READERS = 300, 0.02, 12
 
 
-def slowest_hundredth(port, forecasts, busy):
-    """The 99th percentile, in milliseconds."""
+def slowest_hundredth(timer, port, forecasts, busy):
+    """The 99th percentile, in milliseconds. `timer` is another process, so that the readers' threads do not slow it."""
     with busy():
-        times = []
-        for _ in range(FORECASTS):
-            sleep(PAUSE_SECONDS)
-            times.append(seconds(send_all, port, [next(forecasts)]))
+        times = timer.submit(time_each, port, list(islice(forecasts, FORECASTS))).result()
     return 1000 * np.percentile(times, 99)
+
+
+def time_each(port, forecasts):
+    times = []
+    for forecast in forecasts:
+        sleep(PAUSE_SECONDS)
+        times.append(seconds(send_all, port, [forecast]))
+    return times
 
 
 def dearest_paths():
@@ -96,7 +102,10 @@ def report(port, live, folder):
         "an import": partial(importing, folder, count()),
         "a full rescore": rescoring,
     }
-    idle = partial(slowest_hundredth, port, forecasts, nullcontext)
-    for name, busy in cases.items():
-        pair = interleaved(partial(slowest_hundredth, port, forecasts, busy), idle, 3, warm_up=False)
-        row(f"One forecast's p99, during {name}", "the same when idle", pair, "ms", 5)
+    with ProcessPoolExecutor(1, get_context("spawn")) as timer:
+        p99 = partial(slowest_hundredth, timer, port, forecasts)
+        # A warm-up, in which the timer starts.
+        p99(nullcontext)
+        for name, busy in cases.items():
+            pair = interleaved(partial(p99, busy), partial(p99, nullcontext), 3, warm_up=False)
+            row(f"One forecast's p99, during {name}", "the same when idle", pair, "ms", 5)
