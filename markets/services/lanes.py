@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from threading import BoundedSemaphore, Condition, Semaphore
+from time import monotonic
 from typing import TypeVar
 
 from django.conf import settings
@@ -20,7 +21,7 @@ Step = TypeVar("Step")
 
 CROWDED = "The site is busy with other requests like this one. Try again in a moment."
 MANY_ROWS = 300
-LONGEST_GIVING_WAY_SECONDS = 0.02
+LONGEST_GIVING_WAY_SECONDS, LARGEST_SHARE_PAUSED = 0.02, 0.8
 
 
 class Lane:
@@ -119,10 +120,13 @@ def giving_way(steps: Iterable[Step]) -> Iterator[Step]:
     """For a heavy read's short steps. Before each, it pauses for any forecast that this process is storing.
 
     Python does not share the interpreter fairly with a thread that keeps letting go of it and taking it back, as
-    NumPy does. The pause is brief, so that forecasts that wait for a lock do not stop the readers.
+    NumPy does. The pauses are limited, each and in all, so that forecasts that wait for a lock do not stop the readers.
     """
     is_heavy = not {HEAVY_READS, BUNDLES}.isdisjoint(_occupied.get() or ())
+    started, paused = monotonic(), 0.0
     for step in steps:
-        if is_heavy:
+        now = monotonic()
+        if is_heavy and paused <= LARGEST_SHARE_PAUSED * (now - started):
             FORECASTS.wait_until_empty(LONGEST_GIVING_WAY_SECONDS)
+            paused += monotonic() - now
         yield step

@@ -226,3 +226,18 @@ def test_past_versions_and_long_downloads_are_heavy_reads(client, cup, organiser
     crowd_out(lanes.HEAVY_READS)
     paths = [f"{BOARD}?version={past}", "/t/cup/b/primary/board.csv", "/t/cup/manage/results.xlsx"]
     assert [client.get(path).status_code for path in [BOARD, *paths]] == [200, 503, 503, 503]
+
+
+def test_a_forecast_that_is_stuck_makes_a_heavy_read_at_most_five_times_as_long(monkeypatch):
+    clock = [0.0]
+
+    def spend(seconds):
+        clock[0] += seconds
+
+    monkeypatch.setattr(lanes, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(lanes.FORECASTS, "wait_until_empty", spend)
+    lanes.HEAVY_READS.enter()
+    with lanes.occupying(lanes.HEAVY_READS):
+        for _ in lanes.giving_way(range(10_000)):
+            spend(0.0001)
+    assert clock[0] == pytest.approx(5, abs=0.05)
