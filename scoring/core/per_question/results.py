@@ -7,6 +7,7 @@ import numpy as np
 
 from scoring.core.inputs import Bools, Ints, Records
 from scoring.core.per_question.periods import REASONS
+from scoring.core.per_question.spans import run_starts
 
 # Raise this when a layout below or the meaning of a column changes: stored results are then redone.
 LAYOUT_VERSION = 6
@@ -107,8 +108,7 @@ def _joined(parts: Sequence[Packed], name: str, wanted: Ints, positions: Ints) -
     part_of, start, end = np.concatenate(places)[wanted].T
 
     # Questions that follow one another in a part are taken as one piece.
-    is_first = np.ones(len(wanted), dtype=bool)
-    is_first[1:] = (part_of[1:] != part_of[:-1]) | (start[1:] != end[:-1])
+    is_first = run_starts(part_of) | (start != np.roll(end, 1))
     is_last = np.roll(is_first, -1)
     runs = zip(part_of[is_first], start[is_first] * layout.itemsize, end[is_last] * layout.itemsize, strict=True)
     # As bytes, NumPy copies them quickly, and lets other threads run meanwhile.
