@@ -9,9 +9,9 @@ from rest_framework.utils.urls import replace_query_param
 
 from markets.api.protocol import Pagination
 from markets.models import Note
-from markets.services.lanes import HEAVY_READS, move_to
+from markets.services.lanes import HEAVY_READS, MUCH_TEXT, move_to
 
-MUCH_TEXT, MOST_TEXT = 1_000_000, 8_000_000
+MOST_TEXT = 8_000_000
 
 
 class NotedPagination(Pagination):

@@ -20,7 +20,8 @@ from markets.domain.history import LONGEST_WAIT
 Step = TypeVar("Step")
 
 CROWDED = "The site is busy with other requests like this one. Try again in a moment."
-MANY_ROWS = 300
+# Past either, a reply is a heavy read. Text is counted in characters.
+MANY_ROWS, MUCH_TEXT = 300, 1_000_000
 LONGEST_GIVING_WAY_SECONDS, LARGEST_SHARE_PAUSED = 0.02, 0.8
 
 
