@@ -67,7 +67,7 @@ def _pack(questions: list[Question], names: dict[int, str]) -> PackedForecasts:
 
 
 def zipped_with(forecasts: PackedForecasts, files: dict[str, bytes]) -> list[bytes]:
-    """One archive in two pieces. The first is shared by every download, and is never copied."""
+    """One archive in two pieces. The first is shared by every download, and is never copied in memory."""
     with TemporaryFile() as zipped:
         # Adding to an archive reads only its directory, so a hole can stand in for the forecasts.
         zipped.seek(len(forecasts.member))

@@ -8,7 +8,7 @@ LARGEST_KEY = 2**63
 
 
 def order_by(*columns: Ints) -> Ints:
-    """What np.lexsort gives for the columns reversed, in a third of the time: ties stay in the order they came.
+    """What np.lexsort gives for the columns reversed, but sooner: ties stay in the order they came.
 
     The columns and the row's number are the digits of one integer. No two of those are equal, so the quickest sort
     will do, which is not stable. Where the digits would overflow, values are replaced by their ranks.
