@@ -52,6 +52,7 @@ def verify(
         from markets.domain.signing import fingerprint
         from markets.files.decoding.sources import Source
         from scoring.audit.boards import check_boards
+        from scoring.audit.changes_file import check_changes
         from scoring.audit.continuity import check_continuity
         from scoring.audit.format import Mismatch
         from scoring.audit.reading import Bundle
@@ -73,6 +74,7 @@ def verify(
         print_notes((check_receipt(record, each) for each in receipts), sys.stdout)
         print_notes(check_rounds(record), sys.stdout)
         print_notes(check_boards(record), sys.stdout)
+        print_notes(check_changes(record), sys.stdout)
         if since:
             print_notes(check_continuity(Record(Bundle.of(Source.at(since))), record), sys.stdout)
     except Mismatch as mismatch:

@@ -48,10 +48,20 @@ class ParticipantSerializer(StrictModelSerializer):
         max_length=LONGEST_REASON,
         help_text="A public reason here removes the person and all their bots. An empty one lets them back in.",
     )
+    reason = serializers.CharField(
+        write_only=True,
+        required=False,
+        allow_blank=True,
+        max_length=LONGEST_REASON,
+        help_text="For the public record: why they are reinstated, let back in or made an organiser.",
+    )
 
     class Meta:
         model = Participant
-        fields = ["id", "username", "name", "kind", "is_organiser", "disqualification", "removal", "removed_at"]
+        fields = [
+            *("id", "username", "name", "kind", "is_organiser", "is_asked_to_organise"),
+            *("disqualification", "removal", "reason", "removed_at"),
+        ]
         read_only_fields = ["name", "kind"]
 
 

@@ -2,20 +2,26 @@ from django.db import transaction
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics
-from rest_framework.exceptions import PermissionDenied
+from rest_framework.exceptions import NotAuthenticated, PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
 from accounts.models import signed_in
 from markets.api.base import ApiView, TournamentView
-from markets.api.fields import KnownFieldsOnly
+from markets.api.fields import Flag, KnownFieldsOnly
 from markets.api.serializers import ParticipantSerializer, TournamentSerializer
 from markets.domain.errors import Refused
 from markets.models import Participant, Tournament
 from markets.services.deleting import delete_tournament
 from markets.services.entry import readmit_member, remove_member, was_removed
-from markets.services.participants import add_member, find_user, participant_for, update_participant
+from markets.services.participants import (
+    add_member,
+    answer_request_to_organise,
+    find_user,
+    participant_for,
+    update_participant,
+)
 from markets.services.tournaments import create_tournament, finish_tournament, update_tournament
 
 
@@ -61,6 +67,25 @@ class Finish(TournamentView):
         return Response(self.get_serializer(finish_tournament(self.tournament)).data)
 
 
+class AnswerSerializer(KnownFieldsOnly):
+    accept = Flag()
+
+
+class Organising(TournamentView):
+    serializer_class = AnswerSerializer
+
+    def check_permissions(self, request: Request) -> None:
+        if self.tournament and not request.user.is_authenticated:
+            raise NotAuthenticated
+
+    def post(self, request: Request, slug: str) -> Response:
+        """Accept or decline to organise. Unless organisers compete, accepting unranks you and your bots for good."""
+        answer = self.get_serializer(data=request.data)
+        answer.is_valid(raise_exception=True)
+        answer_request_to_organise(self.tournament, signed_in(request), answer.validated_data["accept"])
+        return Response(answer.data)
+
+
 class Participants(TournamentView, generics.ListCreateAPIView):
     """For organisers. Posting a username adds that account, or changes its role or standing."""
 
@@ -84,5 +109,5 @@ class Participants(TournamentView, generics.ListCreateAPIView):
         if removal:
             remove_member(member, removal)
         elif removal == "":
-            readmit_member(member)
+            readmit_member(member, fields.get("reason", ""))
         serializer.instance = update_participant(member, **fields) if fields else member

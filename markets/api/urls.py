@@ -1,11 +1,24 @@
 from django.urls import path
 
-from markets.api import by_key, forecasts, journal, model_entrants, questions, receipts, rounds, teams, tournaments
+from markets.api import (
+    by_key,
+    forecasts,
+    journal,
+    model_entrants,
+    public_record,
+    questions,
+    receipts,
+    rounds,
+    teams,
+    tournaments,
+)
 
 urlpatterns = [
     path("tournaments/", tournaments.Tournaments.as_view()),
     path("tournaments/<slug:slug>/", tournaments.OneTournament.as_view()),
     path("tournaments/<slug:slug>/finish/", tournaments.Finish.as_view()),
+    path("tournaments/<slug:slug>/changes/", public_record.Changes.as_view()),
+    path("tournaments/<slug:slug>/organising/", tournaments.Organising.as_view()),
     path("tournaments/<slug:slug>/participants/", tournaments.Participants.as_view()),
     path("tournaments/<slug:slug>/models/", model_entrants.Models.as_view()),
     path("tournaments/<slug:slug>/models/<int:id>/", model_entrants.OneModel.as_view()),

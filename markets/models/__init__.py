@@ -1,9 +1,9 @@
 from markets.models.forecasts import Forecast, Note, Rationale, SubmissionKey
 from markets.models.history import Amendment, Resolution
 from markets.models.instance import SigningKey
+from markets.models.public_record import RecordedAct
 from markets.models.questions import Question
 from markets.models.reminders import Reminder, Subscription
-from markets.models.removals import Removal
 from markets.models.roster import RosterEntry
 from markets.models.rounds import PriceLookup, Round, RoundRule
 from markets.models.sources import HostTurn, Proposal, Source
@@ -23,8 +23,8 @@ __all__ = [
     "Proposal",
     "Question",
     "Rationale",
+    "RecordedAct",
     "Reminder",
-    "Removal",
     "Resolution",
     "RosterEntry",
     "Round",

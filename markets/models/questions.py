@@ -25,6 +25,11 @@ def unsealed() -> Q:
     return Q(first_resolved_at__isnull=False) | Q(closes_at__lt=timezone.now())
 
 
+def asked_at(created_at: datetime, released_at: datetime | None, edited_at: datetime | None) -> datetime:
+    """Returns the moment from which entrants could read a published question as it now stands."""
+    return max(filter(None, (created_at, released_at, edited_at)))
+
+
 class QuestionQuerySet(models.QuerySet["Question"]):
     def visible_to(self, viewer: Viewer) -> "QuestionQuerySet":
         return self.filter(

@@ -25,8 +25,9 @@ class TeamMember(models.Model):
     is_late = models.BooleanField(default=False)
     # Unlike the participant's `moderated_at`, it stays put when the reason is reworded.
     disqualified_at = models.DateTimeField(null=True)
-    # In a copy: when they were removed from the original. A bundle never undoes a removal that was made here.
-    removed_elsewhere_at = models.DateTimeField(null=True)
+    # When their time in the team ended, whatever becomes of their removal or disqualification here. It is set when
+    # they become an organiser or lose their invitation, by the finish and, in a copy, by the bundle.
+    left_at = models.DateTimeField(null=True)
 
     objects = TeamMemberQuerySet.as_manager()
 
@@ -35,5 +36,5 @@ class TeamMember(models.Model):
 
     @property
     def membership(self) -> Membership:
-        removed_at = min(filter(None, (self.participant.removed_at, self.removed_elsewhere_at)), default=None)
+        removed_at = min(filter(None, (self.participant.removed_at, self.left_at)), default=None)
         return Membership(self.team, self.joined_at, self.is_late, removed_at, self.disqualified_at)

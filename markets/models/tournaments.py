@@ -106,6 +106,9 @@ class Tournament(models.Model):
     # How many weighted questions were published by then.
     questions_at_start = models.PositiveIntegerField(null=True, editable=False)
     finished_at = models.DateTimeField(null=True, editable=False)
+    # In a copy: when the latest bundle that it follows was made, and the slugs of the boards that bundles brought.
+    copied_as_of = models.DateTimeField(null=True, editable=False)
+    copied_boards = models.JSONField(default=list, editable=False)
     # Raised in the same transaction as anything that can change a board.
     revision = models.PositiveBigIntegerField(default=1, editable=False)
     changed_at = models.DateTimeField(default=now, editable=False)
@@ -197,10 +200,15 @@ class Participant(models.Model):
     is_organiser = models.BooleanField(
         "organiser",
         default=False,
-        help_text="Can write and resolve questions. Unless organisers compete, this unranks them for good.",
+        help_text="Can write and resolve questions. Before the finish, that unranks them for good unless organisers "
+        "compete, so someone who has forecast is asked first.",
     )
     # Stays set after they step down: they have seen sealed forecasts. It spreads between a person and their bots.
     has_organised = models.BooleanField(default=False, editable=False)
+    # They began to organise only once the tournament had finished, which costs them no rank.
+    keeps_rank = models.BooleanField(default=False, editable=False)
+    # They have forecast, so they become an organiser only if they accept.
+    is_asked_to_organise = models.BooleanField(default=False, editable=False)
     is_secondary_bot = models.BooleanField(default=False, editable=False)
     disqualification = models.CharField(
         max_length=LONGEST_REASON,
@@ -240,19 +248,22 @@ class Participant(models.Model):
     @property
     def moderation_state(self) -> str:
         """Changes with anything that an organiser decides about them. Empty while there is nothing."""
-        if not self.is_organiser and not self.disqualification:
-            return ""
-        return hashlib.sha256(f"{self.is_organiser}:{self.disqualification}".encode()).hexdigest()
+        decided = (self.is_organiser, self.is_asked_to_organise, self.disqualification)
+        return hashlib.sha256(repr(decided).encode()).hexdigest() if any(decided) else ""
 
     @property
     def moderation_summary(self) -> str:
         role = "an organiser" if self.is_organiser else "not an organiser"
+        role = "asked to be an organiser" if self.is_asked_to_organise else role
         standing = f"disqualified (“{self.disqualification}”)" if self.disqualification else "not disqualified"
         return f"{standing}, and {role}"
 
     def was_member_at(self, moment: datetime) -> bool:
         """What `members` asks of many."""
         return self.joined_at <= moment and (self.removed_at is None or self.removed_at > moment)
+
+    def is_unranked_organiser(self, tournament: Tournament) -> bool:
+        return self.has_organised and not self.keeps_rank and not tournament.organisers_compete
 
     def why_unranked(self, tournament: Tournament) -> str | None:
         if self.disqualification:
@@ -261,6 +272,6 @@ class Participant(models.Model):
             return "market"
         if self.kind == self.Kind.MODEL:
             return None if tournament.models_compete else "late_model"
-        if self.has_organised and not tournament.organisers_compete:
+        if self.is_unranked_organiser(tournament):
             return "organiser"
         return "secondary_bot" if self.is_secondary_bot else None

@@ -5,10 +5,12 @@ from django.utils import timezone
 
 from accounts.models import User
 from markets.domain.errors import Forbidden, Refused
+from markets.domain.public_record import Act
 from markets.domain.terms import LONGEST_REASON
-from markets.models import Participant, Question, Removal, Tournament
-from markets.services.changes import lock_questions, lock_tournament, record_change
+from markets.models import Participant, Question, Tournament
+from markets.services.changes import lock_questions, lock_tournament
 from markets.services.participants import check_an_organiser_stays, household_of
+from markets.services.public_record import put_on_record
 
 NOT_INVITED = "Only people who are invited can forecast in this tournament. Ask its organisers for an invitation."
 REMOVED = "An organiser removed you from this tournament, so you cannot forecast in it."
@@ -44,18 +46,17 @@ def remove_member(participant: Participant, reason: str) -> None:
     lock_tournament(participant.tournament_id)
     leaving = household_of(participant).filter(removed_at=None)
     check_an_organiser_stays(leaving, None)
-    now = timezone.now()
-    Removal.objects.bulk_create(Removal(participant=member, reason=reason, removed_at=now) for member in leaving)
-    if leaving.update(removed_at=now, is_organiser=False):
-        record_change(participant.tournament_id)
+    if people := list(leaving.values_list("pk", flat=True)):
+        leaving.update(removed_at=timezone.now(), is_organiser=False, is_asked_to_organise=False)
+        put_on_record(participant.tournament_id, Act.REMOVED, "was removed from the tournament", people, reason)
     participant.refresh_from_db()
 
 
 @transaction.atomic
-def readmit_member(participant: Participant) -> None:
+def readmit_member(participant: Participant, reason: str = "") -> None:
     lock_tournament(participant.tournament_id)
     returning = household_of(participant).exclude(removed_at=None)
-    Removal.objects.filter(participant__in=returning, readmitted_at=None).update(readmitted_at=timezone.now())
-    if returning.update(removed_at=None):
-        record_change(participant.tournament_id)
+    if people := list(returning.values_list("pk", flat=True)):
+        returning.update(removed_at=None)
+        put_on_record(participant.tournament_id, Act.READMITTED, "was let back in", people, reason)
     participant.refresh_from_db()

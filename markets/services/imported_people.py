@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from accounts.models import User
 from accounts.names import passes_for_any, skeletons
 from markets.domain.errors import Forbidden, Refused
+from markets.domain.public_record import Act
 from markets.files.cells.spelling import folded
 from markets.files.dataset import Forecaster
 from markets.files.errors import Choice, InputError, Setting
@@ -22,6 +23,7 @@ from markets.services.participants import (
     mark_as_secondary_bot,
     participant_for,
 )
+from markets.services.public_record import put_on_record
 
 IDS_PER_STATEMENT = 10_000
 WHO_MAY_LINK = (
@@ -124,6 +126,9 @@ def add_forecasters(
         matched.append(place)
     kept_apart = _keep_names_apart(tournament, strangers, is_copy=any(person.origin for person in forecasters))
     Participant.objects.bulk_create(strangers, batch_size=1000)
+    for place in strangers:
+        if place.disqualification:
+            put_on_record(tournament.pk, Act.DISQUALIFIED, "was disqualified", [place.pk], place.disqualification)
     _mark_as_imported_together(matched)
     return matched, kept_apart
 

@@ -9,12 +9,14 @@ from datetime import datetime
 
 from django.utils import timezone
 
+from markets.domain.public_record import Act
 from markets.domain.teams import Membership
 from markets.models import Forecast, Participant, TeamMember, Tournament
 from markets.services.changes import record_change
+from markets.services.public_record import FROM_THE_ORIGINAL, put_on_record
 from markets.services.teams import are_teams_frozen, date_disqualifications, has_unsealed_a_question, set_teams
 
-DATES = ("joined_at", "is_late", "removed_elsewhere_at", "disqualified_at")
+DATES = ("joined_at", "is_late", "left_at", "disqualified_at")
 
 
 def carry_teams(
@@ -41,7 +43,12 @@ def carry_teams(
         _carry_leaving(row, membership, is_live)
     TeamMember.objects.bulk_update([rows[person.pk] for person in wanted], DATES, batch_size=100)
     date_disqualifications(tournament.pk)
-    if members.all().memberships() != before:
+    after = members.all().memberships()
+    moved = [pk for pk in before.keys() & after.keys() if before[pk].counts_until != after[pk].counts_until]
+    if is_frozen and moved:
+        what = "had the end of their time in a team changed"
+        put_on_record(tournament.pk, Act.STANDING_COPIED, what, moved, FROM_THE_ORIGINAL)
+    if after != before:
         record_change(tournament.pk)
 
 
@@ -53,7 +60,7 @@ def _carry_leaving(row: TeamMember, membership: Membership, is_live: bool) -> No
     def dated(claimed: datetime | None, stored: datetime | None) -> datetime | None:
         return (stored or timezone.now()) if claimed and is_live else claimed
 
-    row.removed_elsewhere_at = dated(membership.removed_at, row.removed_elsewhere_at)
+    row.left_at = dated(membership.removed_at, row.left_at)
     if row.participant.moderated_at is None:
         row.disqualified_at = dated(membership.disqualified_at, row.disqualified_at)
 

@@ -5,10 +5,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
+from django.template.defaultfilters import pluralize
 
 from accounts.models import User
 from markets.domain.errors import Conflict, Refused
 from markets.domain.log import Ints, Log
+from markets.domain.public_record import Act
 from markets.domain.terms import TERM_NAMES
 from markets.files.dataset import Dataset, QuestionRow
 from markets.models import Amendment, Participant, Question, Rationale, Tournament
@@ -18,6 +20,7 @@ from markets.services.imported_comparison import Comparison
 from markets.services.imported_history import FROM_FILE, add_amendments, check_origin, new_resolutions
 from markets.services.imported_names import Matches, questions_by_name, under_stored_name
 from markets.services.participants import acting_organiser
+from markets.services.public_record import put_on_record
 from markets.services.questions import check_baseline_given, store_questions, update_question
 from markets.services.resolutions import append_resolutions
 
@@ -70,6 +73,15 @@ def add_forecasts(questions: list[Question], log: Log, rationales: dict[int, str
         Question.objects.filter(pk__in=answered_ids).update(has_imported_forecasts=True)
         freeze(answered)
         record_change(answered[0].tournament_id, answered)
+        _record_import(answered, log)
+
+
+def _record_import(answered: list[Question], log: Log) -> None:
+    resolved = [question.pk for question in answered if question.first_resolved_at]
+    what = f"had {len(log):,} forecast{pluralize(len(log))} imported"
+    if with_hindsight := int(np.isin(log.question, resolved).sum()):
+        what += f", {with_hindsight:,} of them after the question was resolved"
+    put_on_record(answered[0].tournament_id, Act.IMPORTED, what, np.unique(log.forecaster).tolist())
 
 
 def add_outcomes(tournament: Tournament, questions: list[Question], dataset: Dataset, author: User | None) -> int:

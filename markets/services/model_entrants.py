@@ -15,11 +15,13 @@ from accounts.names import OFFICIAL_NAMES, has_invisible_character, passes_for_a
 from accounts.services.tokens import issue_token, revoke_tokens
 from markets.domain.attributes import is_one_line, read_attributes
 from markets.domain.errors import Conflict, Forbidden, Refused, batch_item
+from markets.domain.public_record import Act
 from markets.domain.terms import LONGEST_NAME
 from markets.models import Participant, Tournament
 from markets.services.changes import lock_tournament, record_change
 from markets.services.naming import MARKET_NAME, TakenNames
 from markets.services.participants import acting_organiser
+from markets.services.public_record import put_on_record
 from markets.services.tournaments import has_begun
 
 MOST_MODELS_AT_ONCE = 500
@@ -65,6 +67,9 @@ def enter_models(
         model = Participant(tournament=tournament, name=name, kind=Participant.Kind.MODEL, attributes=attributes)
         entered.append((model, _issue_token(model)))
     tournament.models_compete = locked.models_compete
+    if has_begun(locked):
+        models = [model.pk for model, _ in entered]
+        put_on_record(tournament.pk, Act.MODEL_ENTERED, "was entered by an organiser", models)
     record_change(tournament.pk)
     return entered
 

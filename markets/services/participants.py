@@ -6,9 +6,11 @@ from django.utils import timezone
 
 from accounts.models import User
 from markets.domain.errors import Conflict, Forbidden, Refused
+from markets.domain.public_record import Act
 from markets.models import Participant, Question, Tournament
 from markets.services.changes import lock_questions, lock_tournament, record_change
 from markets.services.naming import TakenNames
+from markets.services.public_record import FROM_THE_ORIGINAL, began_at, put_on_record
 from markets.services.teams import date_disqualifications
 
 
@@ -65,8 +67,12 @@ def update_participant(
     is_organiser: bool | None = None,
     disqualification: str | None = None,
     seen: str | None = None,
+    reason: str = "",
 ) -> Participant:
-    """A disqualification covers a person and all their bots. `seen` is the `moderation_state` that the author saw."""
+    """Changes someone's role or standing. A disqualification covers a person and all their bots.
+
+    `seen` is the `moderation_state` that the author saw. `reason` is for lifting a disqualification, or appointing.
+    """
     answered = _lock_answered(participant)
     participant.refresh_from_db()
     if seen is not None and seen != participant.moderation_state:
@@ -85,15 +91,28 @@ def update_participant(
     if is_organiser is False:
         check_an_organiser_stays(Participant.objects.filter(pk=participant.pk), "is_organiser")
     if is_organiser:
-        mark_as_having_organised(participant)
+        mark_as_having_organised(participant, reason)
     if disqualification is not None and disqualification.strip() != participant.disqualification:
-        household_of(participant).update(disqualification=disqualification.strip(), moderated_at=timezone.now())
+        household_of(participant).update(moderated_at=timezone.now())
+        _set_disqualification(participant, disqualification.strip(), reason, answered)
         date_disqualifications(participant.tournament_id)
-        record_change(participant.tournament_id, answered)
     if is_organiser is not None:
         Participant.objects.filter(pk=participant.pk).update(is_organiser=is_organiser)
     participant.refresh_from_db()
     return participant
+
+
+@transaction.atomic
+def answer_request_to_organise(tournament: Tournament, user: User, accepts: bool) -> None:
+    """Answers for a person and their bots, since accepting unranks them all."""
+    asked = tournament.participants.of_household(user).filter(is_asked_to_organise=True)
+    if place := asked.first():
+        _lock_answered(place)
+    if not (place and asked.exists()):
+        raise Conflict(None, "Nobody is asking you to organise this tournament.", "not_asked")
+    if accepts:
+        mark_as_having_organised(place, "They were asked, and accepted.")
+    asked.update(is_asked_to_organise=False, is_organiser=accepts)
 
 
 def check_an_organiser_stays(leaving: QuerySet[Participant], field: str | None) -> None:
@@ -109,9 +128,18 @@ def check_an_organiser_stays(leaving: QuerySet[Participant], field: str | None) 
 def carry_disqualification(participant: Participant, reason: str) -> None:
     """From a later bundle, unless an organiser here has had their own say."""
     if participant.moderated_at is None and participant.disqualification != reason:
-        answered = _lock_answered(participant)
-        household_of(participant).update(disqualification=reason)
-        record_change(participant.tournament_id, answered)
+        _set_disqualification(participant, reason, FROM_THE_ORIGINAL, _lock_answered(participant))
+
+
+def _set_disqualification(participant: Participant, reason: str, why_lifted: str, answered: list[Question]) -> None:
+    household = household_of(participant)
+    household.update(disqualification=reason)
+    people = household.values_list("pk", flat=True)
+    if reason:
+        put_on_record(participant.tournament_id, Act.DISQUALIFIED, "was disqualified", people, reason)
+    else:
+        put_on_record(participant.tournament_id, Act.REINSTATED, "was reinstated", people, why_lifted)
+    record_change(participant.tournament_id, answered)
 
 
 def check_may_post_text(participant: Participant, field: str, arrived_at: datetime | None = None) -> None:
@@ -131,17 +159,24 @@ def acting_organiser(tournament_id: int, user: User) -> Participant:
     return participant
 
 
-def mark_as_having_organised(participant: Participant) -> None:
+def mark_as_having_organised(participant: Participant, reason: str = "") -> None:
     unmarked = household_of(participant).filter(has_organised=False)
     if unmarked.exists():
         answered = _lock_answered(participant)
+        tournament = Tournament.objects.get(pk=participant.tournament_id)
+        people = list(unmarked.values_list("pk", flat=True))
         unmarked.update(has_organised=True)
-        record_change(participant.tournament_id, answered)
+        if began_at(tournament):
+            put_on_record(tournament.pk, Act.MADE_ORGANISER, "was made an organiser", people, reason)
+        record_change(tournament.pk, answered)
 
 
 def mark_as_secondary_bot(participant: Participant) -> None:
+    """For a copy, whose earlier bundle hid this behind a disqualification."""
     answered = _lock_answered(participant)
     Participant.objects.filter(pk=participant.pk).update(is_secondary_bot=True)
+    what = "was marked as a secondary bot"
+    put_on_record(participant.tournament_id, Act.STANDING_COPIED, what, [participant.pk], FROM_THE_ORIGINAL)
     record_change(participant.tournament_id, answered)
 
 

@@ -14,7 +14,7 @@ from markets.models import (
     Note,
     Participant,
     Rationale,
-    Removal,
+    RecordedAct,
     RosterEntry,
     Tournament,
 )
@@ -60,7 +60,9 @@ def delete_account(user: User, may_abandon: bool = False) -> None:
     for place in places:
         names = {place.name, place.hidden_name, place.user.username if place.user else ""} - {""}
         hide_name(place)
-        Participant.objects.filter(pk=place.pk).update(user=None, is_organiser=False, hidden_name="")
+        Participant.objects.filter(pk=place.pk).update(
+            user=None, is_organiser=False, is_asked_to_organise=False, hidden_name=""
+        )
         _erase_from_reasons(place, names)
     user.bots.all().delete()
     user.delete()
@@ -69,13 +71,13 @@ def delete_account(user: User, may_abandon: bool = False) -> None:
 def _erase_from_reasons(place: Participant, names: set[str]) -> None:
     """A reason that is about them may describe them in any words. Other people's may mention them by name."""
     Participant.objects.filter(pk=place.pk).exclude(disqualification="").update(disqualification=ERASED_REASON)
-    place.removals.update(reason=ERASED_REASON)
+    place.recorded_acts.exclude(reason="").update(reason=ERASED_REASON)
     longest_first = sorted(names, key=len, reverse=True)
     mention = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, longest_first))})(?![\w-])", re.IGNORECASE)
     places = Participant.objects.filter(tournament=place.tournament_id)
     reasons: list[tuple[QuerySet, str]] = [
         (places, "disqualification"),
-        (Removal.objects.filter(participant__in=places), "reason"),
+        (RecordedAct.objects.filter(tournament=place.tournament_id), "reason"),
         (Rationale.objects.filter(forecast__participant__in=places, is_hidden=True), "hidden_reason"),
         (Note.objects.filter(forecast__participant__in=places, is_hidden=True), "hidden_reason"),
     ]

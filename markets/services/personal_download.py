@@ -14,7 +14,7 @@ from markets.models import (
     Amendment,
     Forecast,
     Note,
-    Removal,
+    RecordedAct,
     Resolution,
     TeamMember,
 )
@@ -59,7 +59,7 @@ def _forecasts_of(user: User) -> Iterator[dict[str, Any]]:
 
 
 def _account_data(user: User) -> dict[str, Any]:
-    removals = Removal.objects.filter(participant__user=user)
+    changes = RecordedAct.objects.filter(people__user=user)
     written = {"author__user": user}
     return {
         "username": user.username,
@@ -76,7 +76,7 @@ def _account_data(user: User) -> dict[str, Any]:
         ],
         "hidden_names": list(user.participations.exclude(hidden_name="").values("tournament__slug", "hidden_name")),
         "rosters": list(roster_entries_of(user).values("tournament__slug", "email", "name", "external_id", "team")),
-        "removals": list(removals.values("participant__tournament__slug", "reason", "removed_at", "readmitted_at")),
+        "changes": list(changes.values("tournament__slug", "made_at", "act", "what", "reason")),
         "resolutions": list(Resolution.objects.filter(**written).values("question", "outcome", "known_at", "evidence")),
         "amendments": list(Amendment.objects.filter(**written).values("question", "text", "created_at")),
     }

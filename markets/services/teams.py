@@ -6,10 +6,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from markets.domain.errors import Conflict, Refused, batch_item
+from markets.domain.public_record import Act
 from markets.domain.team_names import TeamNames, team_name
 from markets.models import Participant, TeamMember, Tournament
 from markets.models.questions import unsealed
 from markets.services.changes import lock_tournament, record_change
+from markets.services.public_record import put_on_record
 
 
 def put_in_team(participant: Participant, team: str, was_listed: bool = False) -> None:
@@ -50,6 +52,8 @@ def set_teams(tournament_id: int, choices: Sequence[tuple[Participant, str]], we
             TeamMember(participant_id=pk, team=team, is_late=is_late) for pk, team in changes.items() if team
         )
         date_disqualifications(tournament_id)
+        if is_frozen:
+            _record_joining(tournament_id, changes, is_late)
         record_change(tournament_id)
     return list(settled.values())
 
@@ -70,6 +74,13 @@ def date_disqualifications(tournament_id: int) -> None:
         disqualified_at=timezone.now()
     )
     members.exclude(disqualified_at=None).filter(participant__disqualification="").update(disqualified_at=None)
+
+
+def _record_joining(tournament_id: int, teams: dict[int, str], is_late: bool) -> None:
+    counting = "for the questions that open later" if is_late else "from the start, as on the roster"
+    for team in sorted(set(teams.values())):
+        people = [pk for pk, joined in teams.items() if joined == team]
+        put_on_record(tournament_id, Act.JOINED_TEAM, f"joined the team {team}, {counting}", people)
 
 
 def _check_may_change(tournament: Tournament, participant: Participant, team: str, is_frozen: bool) -> None:

@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from django.utils.functional import SimpleLazyObject
 
-from markets.models import Removal, Tournament
+from markets.models import Tournament
 from markets.services.entry import why_barred
 
 
@@ -30,9 +30,8 @@ def tournament_context(request: HttpRequest, tournament: Tournament, tab: str) -
         "tab": tab,
         "organises": organises,
         "has_rounds": has_rounds,
-        # These two cost a query only on the pages that show them.
+        # This costs a query only on the pages that show it.
         "why_barred": barred,
-        "removals": Removal.objects.published_in(tournament),
     }
 
 

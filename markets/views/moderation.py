@@ -1,19 +1,24 @@
 """Looking after a tournament's people, and what they write."""
 
 from django.contrib import messages
+from django.contrib.auth.decorators import login_required
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
+from accounts.models import signed_in
 from markets.domain.errors import Refused
+from markets.domain.public_record import Act
+from markets.domain.terms import LONGEST_REASON
 from markets.forms.fields import show_refusal
 from markets.forms.tournaments import HidingForm, ModerationForm, RemovalForm
-from markets.models import Forecast, Participant, Question, Removal, Tournament
+from markets.models import Forecast, Participant, Question, Tournament
 from markets.services.entry import readmit_member, remove_member
 from markets.services.hiding import hide_text, show_text
 from markets.services.naming import hide_name, restore_name
-from markets.services.participants import update_participant
-from markets.views.context import organised_tournament, page_of, tournament_context, visible_tournament
+from markets.services.participants import answer_request_to_organise, update_participant
+from markets.views.context import organised_tournament, tournament_context, visible_tournament
 from markets.views.model_entrants import one_model_section
 
 
@@ -42,14 +47,15 @@ def moderate(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     context = tournament_context(request, tournament, "manage") | {"form": form, "person": person}
     if person.kind == Participant.Kind.MODEL:
         return render(request, "markets/model.html", context | one_model_section(request, person))
-    return render(request, "markets/moderate.html", context)
+    removal = person.recorded_acts.filter(act=Act.REMOVED).last()
+    return render(request, "markets/moderate.html", context | {"removal_reason": removal.reason if removal else ""})
 
 
 def remove(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     tournament = organised_tournament(request, slug)
     person = get_object_or_404(tournament.participants, pk=pk)
     if "readmit" in request.POST:
-        readmit_member(person)
+        readmit_member(person, request.POST.get("reason", "").replace("\0", "")[:LONGEST_REASON])
         messages.success(request, f"{person} is back in.")
         return redirect("manage", slug)
     form = RemovalForm(request.POST if request.method == "POST" else None)
@@ -64,10 +70,16 @@ def remove(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     return render(request, "markets/remove.html", context)
 
 
-def removals(request: HttpRequest, slug: str) -> HttpResponse:
+@require_POST
+@login_required
+def answer_organising(request: HttpRequest, slug: str) -> HttpResponse:
     tournament = visible_tournament(request, slug)
-    page = page_of(request, Removal.objects.published_in(tournament).select_related("participant"))
-    return render(request, "markets/removals.html", tournament_context(request, tournament, "") | {"page": page})
+    try:
+        answer_request_to_organise(tournament, signed_in(request), "accept" in request.POST)
+        messages.success(request, "You accepted." if "accept" in request.POST else "You declined.")
+    except Refused as refusal:
+        messages.warning(request, refusal.message)
+    return redirect(tournament)
 
 
 def hide_forecast_text(request: HttpRequest, slug: str, pk: int) -> HttpResponse:

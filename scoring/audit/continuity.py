@@ -1,48 +1,153 @@
-"""Checks that a later bundle only adds to an earlier one, and lists the lawful changes that can move a rank."""
+"""Checks that a later bundle only adds to an earlier one, and that the public record accounts for all that changed."""
 
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from accounts.names import passes_for_any
 from markets.domain.history import LONGEST_WAIT
-from markets.domain.moments import iso
+from markets.domain.moments import iso, zone_named
+from markets.domain.public_record import MEMBERSHIP_ACTS, Act, Change
+from scoring.audit.changes_file import first_forecast_at, has_public_record, stored_changes, worked_out_changes
+from scoring.audit.differences import (
+    BOARD,
+    EXISTS,
+    FORECASTER,
+    QUESTION,
+    Difference,
+    differences,
+    sentence,
+    unexplained,
+)
 from scoring.audit.format import Mismatch, well_formed
 from scoring.audit.lawfulness import models_compete
 from scoring.audit.question_continuity import changes_to_questions
 from scoring.audit.record import Record, is_pseudonym
-from scoring.audit.rounds import changes_to_rounds
-from scoring.audit.team_continuity import changes_to_teams
+from scoring.audit.rounds import RoundRecord, check_rounds_kept
+from scoring.audit.team_continuity import check_teams_kept
 from scoring.core.rules import Rules
 
 FIXED_SETTINGS = ("organisers_compete", "open_crowd", "is_simulated")
 FIXED_FLAGS = ("is_primary", "after_the_fact")
 
 
+class Continuity(NamedTuple):
+    """What changed between two bundles.
+
+    `entries` are the public record's new ones. `unrecorded` are differences in the inputs of scoring from a time
+    when no entry was due, and `notes` are the other things that a sceptic may want to know.
+    """
+
+    entries: list[Change]
+    unrecorded: list[str]
+    notes: list[str]
+
+
 def check_continuity(old: Record, new: Record) -> list[str]:
-    if (old.bundle.public_key, old.settings["slug"]) != (new.bundle.public_key, new.settings["slug"]):
-        raise Mismatch(f"{old.bundle.name} is of another tournament, or is signed by another key.")
-    if old.made_at > new.made_at or old.bundle.version > new.bundle.version:
-        raise Mismatch(f"{old.bundle.name} is the later bundle, or in a later format. Give the earlier one to --since.")
-    with well_formed("One of the bundles"):
-        changes = [*_changes_to_rules(old, new), *changes_to_questions(old, new), *_changes_to_people(old, new)]
-        changes += changes_to_rounds(old, new)
-        changes += changes_to_teams(old, new, bool(old.settings.get("settings_frozen") or _surely_frozen(old, new)))
-        _check_length(old, new)
+    found = compare_bundles(old, new)
     lines = [f"It only adds to {old.bundle.name}, which says that it was made at {iso(old.made_at)}."]
     if new.witnessed is None:
         lines.append(
             "Format 1 does not say which forecasts were imported, so backdating cannot be told from an import."
         )
-    heading = (
-        "Changes since then that can move a rank:" if changes else "Nothing else that can move a rank has changed."
-    )
-    lines += [heading, *(f"- {change}" for change in changes)]
-    if corrected := list(_changes_to_attributes(old, new)):
-        lines += ["Attributes that have changed, which move no rank:", *(f"- {change}" for change in corrected)]
+    names = {entrant: person.name for entrant, person in new.people.items()}
+    entries = [
+        f"{iso(entry.made_at)}: {entry.summary(names, {})}" + (f" Reason: {entry.reason}" if entry.reason else "")
+        for entry in found.entries
+    ]
+    sections = {
+        "Changes since then that can move a rank:": entries,
+        "Changes that can move a rank, from before the first forecast or before the record was kept:": found.unrecorded,
+        "Other differences:": found.notes,
+    }
+    if not entries and not found.unrecorded:
+        lines.append("Of all that scoring reads, only forecasts, plain resolutions and anything listed below differ.")
+    for heading, items in sections.items():
+        lines += [heading, *(f"- {item}" for item in items)] if items else []
     return lines
 
 
-def _changes_to_rules(old: Record, new: Record) -> Iterator[str]:
+def compare_bundles(old: Record, new: Record) -> Continuity:
+    if (old.bundle.public_key, old.settings["slug"]) != (new.bundle.public_key, new.settings["slug"]):
+        raise Mismatch(f"{old.bundle.name} is of another tournament, or is signed by another key.")
+    if old.made_at > new.made_at or old.bundle.version > new.bundle.version:
+        raise Mismatch(f"{old.bundle.name} is the later bundle, or in a later format. Give the earlier one to --since.")
+    with well_formed("One of the bundles"):
+        _check_rules_kept(old, new)
+        notes = [*changes_to_questions(old, new), *_changes_to_names(old, new)]
+        check_rounds_kept(old, new)
+        check_teams_kept(old, new, bool(old.settings.get("settings_frozen") or _surely_frozen(old, new)))
+        _check_length(old, new)
+        entries = _new_entries(old, new)
+        rounds, earlier_rounds = RoundRecord(new).rounds, RoundRecord(old).rounds
+        in_new_rounds = {key for name in rounds.keys() - earlier_rounds.keys() for key in rounds[name]["questions"]}
+        unrecorded = []
+        for difference in unexplained(differences(old, new), entries, in_new_rounds):
+            if difference.subject[0] == QUESTION and difference.name == EXISTS and not difference.after:
+                # It had no forecast and no outcome, and the check of questions has noted it.
+                continue
+            if _needs_no_entry(difference, old):
+                notes.append(sentence(difference, old, new))
+            elif has_public_record(old) and _had_begun(old, new):
+                raise Mismatch(f"The public record has no entry for this: {sentence(difference, old, new)}")
+            else:
+                unrecorded.append(sentence(difference, old, new))
+        return Continuity(entries, unrecorded, [*notes, *_changes_to_attributes(old, new)])
+
+
+def _new_entries(old: Record, new: Record) -> list[Change]:
+    """Returns the entries that the earlier bundle lacks, having checked that it lacks none that it should have."""
+    before, after = stored_changes(old), stored_changes(new)
+    if len(after) < len(before) or not all(_is_same_entry(*pair, old) for pair in zip(before, after, strict=False)):
+        raise Mismatch("An entry of the public record has been changed or removed.")
+    zone = zone_named(new.settings["timezone"])
+    worked_out = Counter(worked_out_changes(new, zone)) - Counter(worked_out_changes(old, zone))
+    added = sorted([*worked_out.elements(), *after[len(before) :]], key=lambda entry: entry.made_at)
+    if not has_public_record(old):
+        return [entry for entry in added if entry.made_at >= old.made_at]
+    if first_forecast_at(old) not in (None, first_forecast_at(new)):
+        raise Mismatch("The time of the tournament's first forecast has changed.")
+    for entry in [*after[len(before) :], *(entry for entry in added if entry.act == Act.ASKED)]:
+        if entry.made_at < old.made_at - LONGEST_WAIT:
+            raise Mismatch(f"The record's entry at {iso(entry.made_at)} is backdated: the earlier bundle lacks it.")
+    _check_imports_recorded(old, new, added)
+    return added
+
+
+def _is_same_entry(before: Change, after: Change, old: Record) -> bool:
+    """A reason can be erased with an account, and a member is named once they have forecast or have a team."""
+    same_people = before.people == after.people
+    if before.act in MEMBERSHIP_ACTS:
+        authors = set(old.entrants[old.dataset.log.forecaster].tolist())
+        same_people = authors & set(before.people) <= set(after.people)
+    return same_people and before._replace(reason="", people=()) == after._replace(reason="", people=())
+
+
+def _check_imports_recorded(old: Record, new: Record, entries: list[Change]) -> None:
+    """Forecasts that were still sealed may have been imported before the earlier bundle."""
+    shown = old.questions.keys() - old.sealed
+    gained = new.count_imports(shown) - old.count_imports(shown)
+    recorded = {person for entry in entries if entry.act == Act.IMPORTED for person in entry.people}
+    for person in sorted(gained.keys() - recorded):
+        raise Mismatch(f"The public record has no entry for the new imported forecasts of '{new.people[person].name}'.")
+
+
+def _had_begun(old: Record, new: Record) -> bool:
+    """Until the first forecast, organisers set a tournament up as they like."""
+    began_at = first_forecast_at(new)
+    return began_at is not None and began_at < old.made_at - LONGEST_WAIT
+
+
+def _needs_no_entry(difference: Difference, old: Record) -> bool:
+    """Says whether it moves nobody on a board that had ranks. Other checks show that each of these was allowed."""
+    kind, key = difference.subject
+    if kind == FORECASTER:
+        # A second bot, a late model or an organiser's bot is unranked from the moment that it enters.
+        return difference.name == "unranked" and key not in old.people
+    return kind == BOARD or difference.name == "questions_at_start"
+
+
+def _check_rules_kept(old: Record, new: Record) -> None:
     frozen = _surely_frozen(old, new)
     settings_frozen = old.settings.get("settings_frozen") or bool(frozen)
     for name in FIXED_SETTINGS:
@@ -57,8 +162,6 @@ def _changes_to_rules(old: Record, new: Record) -> Iterator[str]:
         is_kept = slug in new.boards and _fixed_part(new, slug) == _fixed_part(old, slug)
         if not is_kept and not board["after_the_fact"]:
             raise Mismatch(f"The board {slug} was fixed in advance, and has been changed or removed.")
-        if not is_kept:
-            yield f"The board {slug}, chosen after the fact, was changed or removed."
     for slug, board in new.boards.items():
         was_fixed = slug in old.boards and not old.boards[slug]["after_the_fact"]
         if not was_fixed and not board["after_the_fact"] and not _comes_with_numeric_questions(old, board):
@@ -101,15 +204,9 @@ def _comes_with_numeric_questions(old: Record, board: dict[str, Any]) -> bool:
     return not has_one and Rules.from_json(board["rules"]) == expected and board["rules"]["reference"] is None
 
 
-def _changes_to_people(old: Record, new: Record) -> Iterator[str]:
-    for entrant, now in new.people.items():
-        before = old.people.get(entrant)
-        if before is None:
-            if now.unranked == "disqualified":
-                yield f"{now.name} was disqualified: {now.disqualification}"
-            elif now.unranked in ("organiser", "secondary_bot", "late_model"):
-                yield f"{now.name} appears for the first time, unranked as {now.unranked}."
-            continue
+def _changes_to_names(old: Record, new: Record) -> Iterator[str]:
+    for entrant in sorted(old.people.keys() & new.people.keys()):
+        before, now = old.people[entrant], new.people[entrant]
         if now.name != before.name and not is_pseudonym(now.name, entrant):
             if not _has_name_back(old, entrant, now.name):
                 raise Mismatch(f"The forecasts of '{before.name}' are now credited to '{now.name}'.")
@@ -118,17 +215,10 @@ def _changes_to_people(old: Record, new: Record) -> Iterator[str]:
             _check_name_retired(old, new, entrant)
         if now.kind != before.kind:
             raise Mismatch(f"'{now.name}' was of the kind {before.kind}, and is now of the kind {now.kind}.")
+        # A disqualification hides any other reason.
+        may_change = "disqualified" in (before.unranked, now.unranked) or now.unranked == "organiser"
         now_competes = before.unranked == "organiser" and new.settings["organisers_compete"]
-        if now.unranked == before.unranked or (now_competes and not now.disqualification):
-            continue
-        if now.unranked == "disqualified":
-            yield f"{now.name} was disqualified: {now.disqualification}"
-        elif before.unranked == "disqualified":
-            still = f", but is unranked as {now.unranked}" if now.unranked else ""
-            yield f"{now.name} is no longer disqualified{still}."
-        elif now.unranked == "organiser":
-            yield f"{now.name}, or their owner or bot, became an organiser, and so they are no longer ranked."
-        else:
+        if now.unranked != before.unranked and not (may_change or now_competes):
             raise Mismatch(f"'{now.name}' went from {before.unranked or 'ranked'} to {now.unranked or 'ranked'}.")
 
 

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from markets.files.errors import InputError
 
-FORMAT, VERSION = "brierboard-audit", 2
+FORMAT, VERSION = "brierboard-audit", 3
 MANIFEST, SIGNATURE, TOURNAMENT = "manifest.json", "manifest.sig", "tournament.json"
-ROUNDS = "rounds.json"
+ROUNDS, CHANGES = "rounds.json", "changes.json"
 SETTINGS = ("title", "description", "timezone", "organisers_compete", "open_crowd", "is_simulated")
 
 

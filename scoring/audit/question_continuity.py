@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from markets.domain.history import LONGEST_WAIT, Resolved, dates_of, extensions_among
+from markets.domain.history import LONGEST_WAIT, dates_of, extensions_among
 from markets.domain.log import NO_TIME, Log
 from markets.domain.moments import from_microseconds, iso, to_microseconds
 from markets.domain.receipts import FROZEN_TERMS
-from markets.domain.terms import NON_OUTCOMES, Terms, changed_tags
+from markets.domain.terms import Terms, changed_tags
 from markets.files.dataset import QuestionRow
 from scoring.audit.format import Mismatch
 from scoring.audit.record import Record
@@ -20,6 +20,7 @@ ONLY_UNTIL_FROZEN = "That is allowed only before its first forecast, which a rec
 
 
 def changes_to_questions(old: Record, new: Record) -> Iterator[str]:
+    """Checks each question, and notes what the public record does not: withdrawals, and forecasts of note."""
     for key in old.questions:
         if key not in new.questions:
             if _is_shown_frozen(old, key):
@@ -35,7 +36,6 @@ def changes_to_questions(old: Record, new: Record) -> Iterator[str]:
             _check_not_frozen_earlier(old, new, key)
             if key in old.sealed:
                 yield f"'{key}' was edited. {ONLY_UNTIL_FROZEN}"
-            yield from _new_resolutions(key, (), new.questions[key].resolutions)
             log = new.forecasts_on(key)
             # Prices that were polled while it was still being drafted are no news.
             is_polled = new.is_market[log.forecaster] & (new.witnessed is None or new.witnessed[log.id])
@@ -102,29 +102,11 @@ def _appended_history(old: Record, new: Record, key: str) -> Iterator[str]:
         if not _may_have_imported_history(old, new, key):
             raise Mismatch(f"The history of '{key}' has gained an entry that is backdated, or that reopens it.")
         yield f"'{key}' gained history from another instance's bundle, with the dates claimed there."
-    for extension in extensions:
-        if extension.earlier_closes_at:
-            yield f"'{key}' was extended from {iso(extension.earlier_closes_at)} to {iso(extension.closes_at)}."
-        else:
-            yield f"'{key}' had no deadline, and was given {iso(extension.closes_at)}."
-    yield from _new_resolutions(key, before.resolutions, resolutions)
 
 
 def _may_have_imported_history(old: Record, new: Record, key: str) -> bool:
     first = new.first_witnessed(key)
     return (key in new.copied or new.witnessed is None) and (first is None or first > old.made_at - LONGEST_WAIT)
-
-
-def _new_resolutions(key: str, earlier: tuple[Resolved, ...], added: tuple[Resolved, ...]) -> Iterator[str]:
-    """A question's first outcome is no change: it is what everyone was waiting for."""
-    for place, resolution in enumerate(added):
-        if resolution.outcome in NON_OUTCOMES:
-            yield f"'{key}' was {resolution.outcome}: {resolution.evidence}"
-        elif not resolution.outcome:
-            yield f"The resolution of '{key}' was taken back: {resolution.evidence}"
-        elif earlier or place:
-            known = f", known at {iso(resolution.known_at)}" if resolution.known_at else ""
-            yield f"'{key}' was corrected to {resolution.outcome}{known}: {resolution.evidence}"
 
 
 def _added_forecasts(old: Record, new: Record, key: str) -> Log:

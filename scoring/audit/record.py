@@ -1,6 +1,8 @@
 """An opened bundle, and what every check asks of it."""
 
 import re
+from collections import Counter
+from collections.abc import Collection
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -71,6 +73,15 @@ class Record:
         log = self.entrants_forecasts_on(key)
         times = log.time[self.witnessed[log.id]]
         return from_microseconds(int(times.min())) if len(times) else None
+
+    def count_imports(self, keys: Collection[str]) -> Counter[int]:
+        """Counts each entrant's imported forecasts on these questions, without a market's prices."""
+        assert self.witnessed is not None
+        log = self.dataset.log
+        is_asked = np.array([key in keys for key in self.questions], dtype=bool)
+        authors = log.forecaster[is_asked[log.question] & ~self.witnessed & ~self.is_market[log.forecaster]]
+        entrants, counts = np.unique(self.entrants[authors], return_counts=True)
+        return Counter(dict(zip(entrants.tolist(), counts.tolist(), strict=True)))
 
     @cached_property
     def began_at(self) -> datetime | None:

@@ -1,7 +1,6 @@
 """A bundle's rounds: repeating each draw, and checking that a later bundle keeps them."""
 
 import json
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -9,7 +8,6 @@ from markets.domain.draw import DEADLINE_STEP, Candidate, Rule, draw, round_name
 from markets.domain.errors import Refused
 from markets.domain.history import LONGEST_WAIT
 from markets.domain.moments import iso
-from markets.domain.rule_phrases import rule_phrase
 from markets.files.dataset import QuestionRow
 from scoring.audit.format import ROUNDS, Mismatch, well_formed
 from scoring.audit.lawfulness import read_moment
@@ -54,7 +52,7 @@ def check_rounds(record: Record) -> list[str]:
         return [summary, *notes]
 
 
-def changes_to_rounds(old: Record, new: Record) -> Iterator[str]:
+def check_rounds_kept(old: Record, new: Record) -> None:
     before, after, settled_by = RoundRecord(old), RoundRecord(new), old.made_at - LONGEST_WAIT
     for number, rule in before.rules.items():
         later = after.rules.get(number, {})
@@ -62,19 +60,15 @@ def changes_to_rounds(old: Record, new: Record) -> Iterator[str]:
             raise Mismatch(f"Rule {number} of the rounds has been changed or removed.")
         if later["ended_at"] != rule["ended_at"]:
             _check_not_backdated(f"The end of rule {number}", later["ended_at"], settled_by)
-            yield f"Rule {number} of the rounds was ended at {later['ended_at']}."
     for number in sorted(after.rules.keys() - before.rules.keys()):
         rule = after.rules[number]
         _check_not_backdated(f"Rule {number}", rule["stated_at"], settled_by)
-        yield f"Rule {number} of the rounds was stated at {rule['stated_at']}: {rule_phrase(_rule_of(rule))}"
     for name, round in before.rounds.items():
         if after.rounds.get(name) != round:
             raise Mismatch(f"Round {name}, or its pool, has been changed or removed.")
     for name, round in after.rounds.items():
         if name not in before.rounds:
             _check_not_backdated(f"Round {name}", round["opens_at"], settled_by)
-            if round["is_hand_picked"]:
-                yield f"Round {name} was hand-picked. Its questions: {len(round['questions']):,}."
 
 
 def _check_questions(record: Record, name: str, round: dict[str, Any]) -> None:

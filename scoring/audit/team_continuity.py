@@ -1,16 +1,17 @@
-"""Checks that teams changed between two bundles only as the rules allow, and lists how."""
+"""Checks that teams changed between two bundles only as the rules allow."""
 
-from collections.abc import Iterator
 from datetime import datetime
 
 from markets.domain.history import LONGEST_WAIT
 from markets.domain.moments import iso
+from markets.domain.public_record import Act
 from markets.domain.teams import Membership
+from scoring.audit.changes_file import stored_changes
 from scoring.audit.format import Mismatch
 from scoring.audit.record import Record
 
 
-def changes_to_teams(old: Record, new: Record, were_frozen: bool) -> Iterator[str]:
+def check_teams_kept(old: Record, new: Record, were_frozen: bool) -> None:
     earlier, later = _by_entrant(old), _by_entrant(new)
     for entrant in sorted({*earlier, *later}):
         before, now = earlier.get(entrant), later.get(entrant)
@@ -18,33 +19,21 @@ def changes_to_teams(old: Record, new: Record, were_frozen: bool) -> Iterator[st
         has_moved = _place(before) != _place(now)
         if has_moved and old.settings.get("finished_at"):
             raise Mismatch(f"The team of '{name}' has changed, although the tournament had finished.")
-        if has_moved and before:
-            if were_frozen:
-                raise Mismatch(f"The place of '{name}' in {before.team} has changed, although a forecast fixed it.")
-            yield f"{name} left the team {before.team}, which no forecast had yet fixed."
+        if has_moved and before and were_frozen and not _may_have_lost_their_invitation(old, new, entrant):
+            raise Mismatch(f"The place of '{name}' in {before.team} has changed, although a forecast fixed it.")
         if has_moved and now:
             if old.unsealings and not now.is_late:
                 raise Mismatch(f"'{name}' joined {now.team} after a question closed, and yet counts from the start.")
             _check_not_backdated(old, new, now.joined_at, f"'{name}' joined {now.team}")
-            as_listed = ", and counts from the start, as on the roster" if were_frozen and not now.is_late else ""
-            yield f"{name} joined the team {now.team} at {iso(now.joined_at)}{as_listed}."
-        if before and now and not has_moved:
-            yield from _changes_to_leaving(old, new, name, before, now)
-        elif now and now.counts_until:
-            yield f"{name} counts for {now.team} on no question that opened after {iso(now.counts_until)}."
+        left_at = now.counts_until if now and not has_moved else None
+        if before and left_at and left_at not in (before.removed_at, before.disqualified_at):
+            _check_not_backdated(old, new, left_at, f"'{name}' left {before.team}")
 
 
-def _changes_to_leaving(old: Record, new: Record, name: str, before: Membership, now: Membership) -> Iterator[str]:
-    dates = {
-        "removed": (before.removed_at, now.removed_at),
-        "disqualified": (before.disqualified_at, now.disqualified_at),
-    }
-    for act, (was, became) in dates.items():
-        if became and became != was:
-            _check_not_backdated(old, new, became, f"'{name}' was {act}")
-            yield f"{name} was {act} at {iso(became)}, and counts for {now.team} on no question that opened later."
-        elif was and not became:
-            yield f"{name} is no longer {act}, which had ended their time in {now.team}."
+def _may_have_lost_their_invitation(old: Record, new: Record, entrant: int) -> bool:
+    """An account that took someone else's place, and had not forecast, leaves its team. The record must say so."""
+    has_left = any(change.act == Act.LEFT_TEAM and entrant in change.people for change in stored_changes(new))
+    return has_left and entrant not in old.entrants[old.dataset.log.forecaster]
 
 
 def _check_not_backdated(old: Record, new: Record, moment: datetime, act: str) -> None:

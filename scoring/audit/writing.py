@@ -20,6 +20,8 @@ from markets.domain.signing import MANIFEST_CONTEXT
 from markets.files.cells.formulas import neutralise
 from markets.files.dataset import QUESTION_COLUMNS
 from markets.models import Amendment, Question, Resolution, TeamMember, Tournament
+from markets.models.questions import asked_at
+from markets.services.public_record import began_at, changes_in, described
 from markets.services.receipts import instance_signer
 from scoring.audit import format as bundle_format
 from scoring.audit.forecasts_file import BEHIND, FORECASTS, PackedForecasts, packed_forecasts, zipped_with
@@ -51,7 +53,8 @@ def bundle_in_pieces(tournament_id: int) -> list[bytes]:
     people, shown = tournament.participants.in_bulk(), {board.reference_id for board in boards if board.reference_id}
     names = {pk: person.name for pk, person in people.items()}
     memberships = TeamMember.objects.of(tournament_id).memberships()
-    shown.update(memberships)
+    changes = described(tournament, changes_in(tournament))
+    shown.update(memberships, *(change["entrants"] for change in changes))
     files = {
         "questions.csv": _csv(
             ["question", *QUESTION_COLUMNS],
@@ -67,7 +70,7 @@ def bundle_in_pieces(tournament_id: int) -> list[bytes]:
     if memberships:
         files |= {f"teams/{board.slug}.json": _json(read_teams(board, board.published)) for board in boards}
     files[bundle_format.TOURNAMENT] = _json(
-        {name: getattr(tournament, name) for name in ("slug", *bundle_format.SETTINGS, "models_compete")}
+        {name: getattr(tournament, name) for name in ("slug", *bundle_format.SETTINGS, "models_compete", "is_journal")}
         | tournament.length._asdict()
         | {
             "boards": [
@@ -88,10 +91,13 @@ def bundle_in_pieces(tournament_id: int) -> list[bytes]:
             "sealed": list(sealed.values()),
             "copied": [question.key for question in questions if question.copied_from],
             "edited": {question.key: question.edited_at or question.created_at for question in questions},
+            "began_at": began_at(tournament),
+            "asked": {each.key: asked_at(each.created_at, each.released_at, each.edited_at) for each in questions},
             "amendments": _history(Amendment, tournament, Amended._fields),
             "resolutions": _history(Resolution, tournament, Resolved._fields),
         }
     )
+    files[bundle_format.CHANGES] = _json(changes)
     rounds = _rounds(tournament, questions)
     if any(rounds.values()):
         files[bundle_format.ROUNDS] = json.dumps(rounds, default=iso, allow_nan=False).encode()

@@ -1,6 +1,7 @@
 """Serves a public board from memory, after one query to see that nothing has changed.
 
-A page differs only by whether its reader is signed in, and whether they organise. Organisers' are not kept.
+A page differs only by whether its reader is signed in, and whether they organise. Organisers' are not kept,
+nor those of anyone who may be shown a notice about themselves.
 """
 
 import hashlib
@@ -20,7 +21,10 @@ LARGEST_KEPT = 500_000
 # Names, titles and visibility all raise the tournament's revision. Publishing raises the board's.
 STATE = """SELECT t.created_at, t.revision, b.scored_revision, b.failed_at FROM markets_tournament t
     JOIN scoring_board b ON b.tournament_id = t.id WHERE t.slug = %s AND t.public
-    AND NOT EXISTS (SELECT 1 FROM markets_participant WHERE tournament_id = t.id AND user_id = %s AND is_organiser)
+    AND NOT EXISTS (SELECT 1 FROM markets_participant p WHERE p.tournament_id = t.id
+        AND p.user_id IN (SELECT id FROM accounts_user WHERE id = %s OR owner_id = %s)
+        AND (p.is_organiser OR p.is_asked_to_organise
+            OR EXISTS (SELECT 1 FROM markets_recordedact_people WHERE participant_id = p.id)))
     ORDER BY b.id"""
 
 
@@ -56,6 +60,6 @@ def _key(request: HttpRequest, slug: str) -> str | None:
     reader = request.user if settings.SESSION_COOKIE_NAME in request.COOKIES else AnonymousUser()
     if reader.is_superuser:
         return None
-    state = fetch_binary(STATE, [slug, reader.pk or 0])
+    state = fetch_binary(STATE, [slug, reader.pk or 0, reader.pk or 0])
     described = f"{request.build_absolute_uri()} {reader.is_authenticated} {state}"
     return hashlib.sha256(described.encode()).hexdigest() if state else None

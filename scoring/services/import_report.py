@@ -84,6 +84,9 @@ def _counts(written: Written, verb: str) -> Iterator[str]:
         yield f"{changed:,} forecast(s) take the place of a stored value."
     if cleared := int((is_shown & appended.clears).sum()):
         yield f"{cleared:,} stored forecast(s) no longer count, since their cells are now empty."
+    resolved = [question.pk for question in comparison.stored_questions if question.first_resolved_at]
+    if late := int(np.isin(appended.log.question, resolved).sum()):
+        yield f"{late:,} forecast(s) are for questions that were already resolved. The public record says so."
     if on_sealed:
         yield f"{on_sealed:,} forecast(s) are on questions that are sealed from you, and are counted as if new."
 

@@ -5,6 +5,7 @@ from django.shortcuts import redirect, render
 
 from accounts.downloads import accepting_tokens
 from markets.services.lanes import move_to_heavy_reads_for
+from markets.services.public_record import changes_since_finish, described
 from markets.views.context import organised_tournament
 from scoring.presenting.claims import headline
 from scoring.presenting.results import is_final, podium, verdict_sentences, winner_sentence
@@ -17,6 +18,7 @@ from scoring.views.context import Shown
 from scoring.views.leaderboard import fine_print
 
 SECONDS_BETWEEN_LOOKS = 3
+MOST_CHANGES_LISTED = 20
 
 
 @cached_board
@@ -32,7 +34,10 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
         if not shown.board.error:
             response["Refresh"] = SECONDS_BETWEEN_LOOKS
         return response
+    changes = changes_since_finish(tournament)[::-1]
     context |= {
+        "changes": described(tournament, changes[:MOST_CHANGES_LISTED]),
+        "earlier_changes": len(changes[MOST_CHANGES_LISTED:]),
         "winner": winner_sentence(standings),
         "verdict": verdict_sentences(standings),
         "notes": headline(standings).notes,

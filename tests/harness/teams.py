@@ -1,8 +1,6 @@
 """A small tournament of teams."""
 
-from django.utils import timezone
-
-from markets.services.changes import record_change
+from markets.services.entry import remove_member
 from markets.services.participants import add_member
 from markets.services.teams import put_in_team
 from tests.harness.factories import account, api, ask, days, forecast, rescored, settle
@@ -25,8 +23,7 @@ def play(tournament, clock, **stated):
 
 
 def remove(tournament, name):
-    tournament.participants.filter(name=name).update(removed_at=timezone.now())
-    record_change(tournament.pk)
+    remove_member(tournament.participants.get(name=name), "Left the class.")
 
 
 def team_scores(tournament):

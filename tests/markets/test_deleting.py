@@ -9,8 +9,8 @@ from markets.models import (
     Forecast,
     Participant,
     Question,
+    RecordedAct,
     Reminder,
-    Removal,
     RosterEntry,
     Round,
     SubmissionKey,
@@ -68,7 +68,7 @@ def test_everything_that_a_season_sets_up_goes_with_it(client, cup, organiser):
     subscription.reminders.create(question=question, topic="closing", moment=days(1), sent_at=days(0))
     upload = Upload.objects.create(user=organiser, name="a.csv", settings={"slug": "cup"}, state=Upload.State.DONE)
     rescored(cup)
-    owned = [Question, Participant, RosterEntry, TeamMember, Removal, Reminder, Round, Delivery]
+    owned = [Question, Participant, RosterEntry, TeamMember, RecordedAct, Reminder, Round, Delivery]
     assert [model for model in owned if not model.objects.exists()] == []
     client.force_login(organiser)
     assert "Deleted “The Cup”" in client.post("/t/cup/manage/delete/", {"slug": "cup"}, follow=True).text

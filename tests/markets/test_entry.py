@@ -12,7 +12,7 @@ from markets.services.entry import readmit_member, remove_member
 from markets.services.forecasts import Submission, submit_forecasts
 from markets.services.model_entrants import enter_models
 from markets.services.participants import add_member
-from markets.services.tournaments import finish_tournament, renew_invitation, update_tournament
+from markets.services.tournaments import renew_invitation, update_tournament
 from tests.harness.factories import account, api, ask, errors, forecast, rescored, settle
 
 MEMBERS = "/api/v1/tournaments/cup/participants/"
@@ -97,7 +97,6 @@ def test_removal_moves_no_score_and_stays_public_after_it_is_undone(client, cup,
     forecast("friend", question, 0.6)
     settle(question)
     before = rescored(cup)
-    assert "removed forecasters" not in Client().get("/t/cup/").text
     client.force_login(organiser)
     assert "required" in client.post(f"/t/cup/manage/people/{leader.pk}/remove/", {"removal": ""}).text
     client.post(f"/t/cup/manage/people/{leader.pk}/remove/", {"removal": "Too good."})
@@ -108,22 +107,10 @@ def test_removal_moves_no_score_and_stays_public_after_it_is_undone(client, cup,
     ]
 
     readmit_member(leader)
-    assert "removed forecasters" in Client().get("/t/cup/").text
-    record = Client().get("/t/cup/removals/").text
-    assert all(text in record for text in ("leader", "Too good.", "Let back in"))
-    assert "silent" not in record
-
-
-@pytest.mark.parametrize("page", ["/t/cup/results/", "/t/cup/b/primary/embed/"])
-def test_the_pages_that_are_shared_tell_of_a_removal(cup, page):
-    question = ask(cup)
-    rival = forecast("rival", question, 0.9).participant
-    settle(question)
-    rescored(finish_tournament(cup))
-    assert "/t/cup/removals/" not in Client().get(page).text
-    remove_member(rival, "Too good.")
-    rescored(cup)
-    assert "/t/cup/removals/" in Client().get(page).text
+    record = Client().get("/t/cup/changes/").text
+    assert all(text in record for text in ("leader was removed", "Too good.", "leader was let back in"))
+    assert "A member who has not forecast was removed" in record
+    assert "silent" not in record and "Wrong class" not in record
 
 
 @pytest.mark.parametrize("change", ["entry closed", "removed", "owner removed"])

@@ -166,6 +166,14 @@ def invent_a_question(scene):
         lambda s: s.cup.boards.filter(pk=create_board(s.cup, horizon="open").pk).update(after_the_fact=False),
         "not labelled",
     ),
+    ("a silent disqualification", lambda s: s.person("alice").update(disqualification="No."), "no entry for this"),
+    ("the leader as an organiser", lambda s: s.person("alice").update(has_organised=True), "no entry for this"),
+    ("a silent change of tags", lambda s: s.edit(s.rain, tags=["dry"]), "no entry for this"),
+    (
+        "a new question dated before the start",
+        lambda s: s.edit(ask(s.cup, key="late"), created_at=s.rain.opens_at),
+        "no entry for this: The question 'late' is new",
+    ),
     ("a changed setting", lambda s: Tournament.objects.update(organisers_compete=True), "organisers_compete"),
 )
 def test_an_earlier_bundle_shows(scene, verify, tamper, message):
@@ -178,19 +186,20 @@ def test_lawful_changes_pass_and_those_that_move_a_rank_are_listed(scene, organi
     amend(scene.snow, organiser, "Postponed.", "2025-01-01")
     settle(scene.snow, "annulled")
     settle(scene.rain, "no", "deadline")
-    load(b"forecaster,question,forecast,submitted_at\ncarol,rain,0.1,2024-01-01 12:00\n", "cup")
     update_participant(scene.person("bob").get(), disqualification="A puppet.")
     hide_name(scene.person("alice").get())
     create_board(scene.cup, horizon="open")
     forecast("bob", ask(scene.cup, type="numeric", baseline=[0, 1]), 0, 2)
     status, out, err = verify(bundle_of(scene.cup), since=scene.earlier, receipt=scene.reply)
     assert (status, err) == (0, "")
-    assert [line for line in out.splitlines() if line.startswith("- ")] == [
-        "- 'rain' was corrected to no, known at 2024-01-02T00:00:00Z: Seen at the source.",
-        "- 'rain' has imported forecasts that the earlier bundle did not show: 1 by carol.",
-        "- 'snow' was extended from 2024-01-11T00:00:00Z to 2025-01-01T23:59:59.999999Z.",
-        "- 'snow' was annulled: Seen at the source.",
-        "- bob was disqualified: A puppet.",
+    assert [line.partition("Z: ")[2] or line for line in out.splitlines() if line.startswith("- ")] == [
+        "“rain” was corrected to no. Reason: Seen at the source.",
+        "“snow” was extended from 11 Jan 2024, 00:00 UTC to 1 Jan 2025, 23:59 UTC. Reason: Postponed.",
+        "“snow” was annulled. Reason: Seen at the source.",
+        "“will-it-rain” was asked, with weight 1 and 10 days to answer.",
+        "bob was disqualified. Reason: A puppet.",
+        "- The board 'brier-open' is new.",
+        "- The board 'wis-window' is new.",
     ]
 
 
@@ -247,7 +256,7 @@ def test_someone_who_was_sealed_and_now_shows_as_an_organiser_is_listed(scene, v
     scene.clock.shift(60)
     settle(scene.snow)
     scene.person("carol").update(has_organised=True)
-    assert "carol appears for the first time, unranked as organiser" in verify(scene.bundle(), since=earlier).out
+    assert "'carol', unranked was none, and is now 'organiser'" in verify(scene.bundle(), since=earlier).out
 
 
 def test_organisers_may_decide_to_compete_until_the_first_forecast(cup, verify):

@@ -55,7 +55,7 @@ def test_someone_listed_in_time_counts_from_the_start_until_a_question_is_unseal
     assert team_scores(cup)["Red"] == pytest.approx(0.13)
     later = bundle_of(cup)
     checked = verify(later, since=earlier)
-    assert (checked.status, checked.out.count("counts from the start, as on the roster")) == (0, 1), checked
+    assert (checked.status, checked.out.count("from the start, as on the roster")) == (0, 1), checked
     load(later, "copy")
     assert late_joiners(copy) == {f"{name} (imported)" for name in late_joiners(cup)}
 

@@ -51,7 +51,7 @@ def test_verify_recomputes_teams_and_lists_lawful_changes(cup, clock, earlier, v
     later = carry_on(cup, clock)
     checked = verify(later, since=earlier)
     assert checked.status == 0, checked.err
-    for line in ("all 2 teams match", "di joined the team Blue", "bo was removed", "cy was disqualified at"):
+    for line in ("all 2 teams match", "di joined the team Blue", "bo was removed", "cy was disqualified"):
         assert line in checked.out
     flattering = altered(later, "teams/brier-window.json", '"rank": 2', '"rank": 1', instance_signer())
     assert ".rank: published 1, but recomputed 2" in verify(flattering).err
@@ -109,7 +109,7 @@ def test_a_copy_follows_its_original_from_before_the_freeze(cup, clock, verify):
     clock.shift(3600)
     join(cup, ann="Red", bo="Red", cy="Blue", gone="")
     play(cup, clock, ann=0.9, bo=0.1, cy=0.6, di=1)
-    assert "gone left the team Green" in verify(bundle_of(cup), since=unfrozen).out
+    assert "'gone', team was 'Green', and is now none" in verify(bundle_of(cup), since=unfrozen).out
     load(bundle_of(cup), "copy")
     assert team_scores(copy) == team_scores(cup)
     later = carry_on(cup, clock)

@@ -94,7 +94,7 @@ def test_rosters_removals_and_hidden_names_are_handed_over_and_erased(client, cu
 
     download = json.loads(downloaded_data(client))
     assert [entry["external_id"] for entry in download["rosters"]] == ["007", "008"]
-    assert [removal["reason"] for removal in download["removals"]] == ["Left class 4."]
+    assert [change["reason"] for change in download["changes"]] == ["Left class 4."]
     delete_account(user)
     assert "zelda" not in everything_stored()
     assert "class 4" not in everything_stored()

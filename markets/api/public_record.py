@@ -1,0 +1,32 @@
+from typing import Any
+
+from rest_framework import generics, serializers
+
+from markets.api.base import TournamentView
+from markets.domain.public_record import Act
+from markets.services.lanes import move_to_heavy_reads_for
+from markets.services.public_record import changes_in, described
+
+
+class ChangeSerializer(serializers.Serializer):
+    made_at = serializers.DateTimeField()
+    act = serializers.ChoiceField([act.value for act in Act])
+    summary = serializers.CharField(help_text="What was done, and to whom, as a sentence.")
+    reason = serializers.CharField(help_text="Empty if none was given.")
+    question = serializers.CharField(allow_null=True, help_text="The key of the question that it is about.")
+    question_id = serializers.IntegerField(allow_null=True)
+    entrants = serializers.ListField(child=serializers.IntegerField(), help_text="The ids of those it is about.")
+
+
+class Changes(TournamentView, generics.ListAPIView):
+    """Every act that can move a rank, other than a forecast or a plain resolution, oldest first."""
+
+    serializer_class = ChangeSerializer
+    filter_backends = ()
+
+    def get_queryset(self) -> Any:
+        move_to_heavy_reads_for(self.tournament.questions.count())
+        return changes_in(self.tournament)
+
+    def paginate_queryset(self, queryset: Any) -> list[dict[str, Any]]:
+        return described(self.tournament, list(super().paginate_queryset(queryset) or ()))

@@ -1,0 +1,174 @@
+"""The public record: every act that can move a rank, other than a forecast or a plain resolution.
+
+Entries about questions and rounds are worked out from their own histories, so none can be left out, and `verify`
+works them out again from a bundle. The other acts leave no history of their own, and are stored as they happen.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+from markets.domain.draw import Rule, round_name
+from markets.domain.history import Amended, Resolved, deadline_at, extensions_among
+from markets.domain.moments import labelled
+from markets.domain.numbers import amount
+from markets.domain.rule_phrases import rule_phrase
+from markets.domain.terms import NON_OUTCOMES
+
+MOST_NAMED = 5
+UNITS = (("day", timedelta(days=1)), ("hour", timedelta(hours=1)), ("minute", timedelta(minutes=1)))
+
+
+class Act(StrEnum):
+    ASKED = "asked"
+    CLARIFIED = "clarified"
+    EXTENDED = "extended"
+    RETAGGED = "retagged"
+    RESOLVED_EARLY = "resolved_early"
+    CORRECTED = "corrected"
+    ANNULLED = "annulled"
+    DISPUTED = "disputed"
+    TAKEN_BACK = "taken_back"
+    RULE_STATED = "rule_stated"
+    RULE_ENDED = "rule_ended"
+    ROUND_OPENED = "round_opened"
+    DISQUALIFIED = "disqualified"
+    REINSTATED = "reinstated"
+    REMOVED = "removed"
+    READMITTED = "readmitted"
+    MADE_ORGANISER = "made_organiser"
+    MODEL_ENTERED = "model_entered"
+    JOINED_TEAM = "joined_team"
+    LEFT_TEAM = "left_team"
+    STANDING_COPIED = "standing_copied"
+    IMPORTED = "imported"
+    FINISHED = "finished"
+
+
+# Someone who is on no board is not named for these, since readers have no other way to learn that they are a member.
+MEMBERSHIP_ACTS = (Act.REMOVED, Act.READMITTED)
+ACTS_ON_PEOPLE = (
+    *MEMBERSHIP_ACTS,
+    *(Act.DISQUALIFIED, Act.REINSTATED, Act.MADE_ORGANISER, Act.MODEL_ENTERED),
+    *(Act.JOINED_TEAM, Act.LEFT_TEAM, Act.STANDING_COPIED, Act.IMPORTED),
+)
+STORED_ACTS = (*ACTS_ON_PEOPLE, Act.RETAGGED)
+
+
+class Change(NamedTuple):
+    """One entry. `what` names nobody, so that a name can be erased. `question` is a key, and `people` are ids."""
+
+    made_at: datetime
+    act: Act
+    what: str
+    reason: str = ""
+    question: str = ""
+    people: tuple[int, ...] = ()
+
+    def summary(self, names: Mapping[int, str], titles: Mapping[str, str]) -> str:
+        """Says what was done, and to which question or people."""
+        if self.question:
+            return f"“{titles.get(self.question, self.question)}” {self.what}."
+        if self.act not in ACTS_ON_PEOPLE:
+            return f"{self.what}."
+        named = [names[person] for person in self.people[:MOST_NAMED]] or ["A member who has not forecast"]
+        if len(self.people) > MOST_NAMED:
+            named.append(f"{len(self.people) - MOST_NAMED:,} more")
+        subject = named[0] if len(named) == 1 else f"{', '.join(named[:-1])} and {named[-1]}"
+        what = self.what if len(named) == 1 else self.what.replace("was ", "were ", 1)
+        return f"{subject} {what}."
+
+
+class QuestionHistory(NamedTuple):
+    """`asked_at` is when it was published or, if later, last edited. It is None for a question of a round."""
+
+    key: str
+    asked_at: datetime | None
+    closes_at: datetime | None
+    weight: float
+    weight_reason: str
+    amendments: Iterable[Amended]
+    resolutions: Iterable[Resolved]
+
+
+def is_early(known_at: datetime | None, closes_at: datetime | None) -> bool:
+    """Says whether the time of an outcome can void forecasts, or cut its question's weight."""
+    return known_at is not None and (closes_at is None or known_at < closes_at)
+
+
+def question_changes(question: QuestionHistory, began_at: datetime | None, zone: ZoneInfo) -> Iterator[Change]:
+    """Lists the entries about one question. `began_at` is the time of the tournament's first forecast."""
+    amendments = list(question.amendments)
+    if began_at and question.asked_at and question.asked_at > began_at:
+        deadline = deadline_at(question.asked_at, question.closes_at, extensions_among(amendments))
+        what = f"was asked, with weight {amount(question.weight)} and {_time_to_answer(question.asked_at, deadline)}"
+        yield Change(question.asked_at, Act.ASKED, what, question.weight_reason, question.key)
+    for amendment in amendments:
+        yield Change(amendment.created_at, *_amending(amendment, zone), amendment.text, question.key)
+    for place, resolution in enumerate(question.resolutions):
+        if done := _resolving(resolution, question.closes_at, is_first=place == 0, zone=zone):
+            yield Change(resolution.created_at, *done, resolution.evidence, question.key)
+
+
+def round_changes(rules: Iterable[Mapping[str, Any]], rounds: Iterable[Mapping[str, Any]]) -> Iterator[Change]:
+    """Lists the entries about a benchmark's rules and opened rounds, given with the fields of `rounds.json`."""
+    for rule in rules:
+        terms = rule_phrase(Rule(**rule["terms"])).removesuffix(".")
+        yield Change(rule["stated_at"], Act.RULE_STATED, f"Rule {rule['number']} of the rounds was stated: {terms}")
+        if rule["ended_at"]:
+            yield Change(rule["ended_at"], Act.RULE_ENDED, f"Rule {rule['number']} of the rounds was ended")
+    for each in rounds:
+        name = round_name(each["number"], each["is_hand_picked"])
+        how = "hand-picked" if each["is_hand_picked"] else "drawn by the rule"
+        what = f"Round {name} was {how}, with {_time_to_answer(each['opens_at'], each['closes_at'])}"
+        yield Change(each["opens_at"], Act.ROUND_OPENED, what)
+
+
+def in_order(changes: Iterable[Change], finished_at: datetime | None) -> list[Change]:
+    """Sorts the entries, oldest first, with one for the finish."""
+    finish = [Change(finished_at, Act.FINISHED, "The tournament was finished")] if finished_at else []
+    return sorted([*changes, *finish], key=lambda change: change.made_at)
+
+
+def _amending(amendment: Amended, zone: ZoneInfo) -> tuple[Act, str]:
+    if amendment.closes_at is None:
+        return Act.CLARIFIED, "was clarified"
+    deadline = labelled(amendment.closes_at, zone)
+    if amendment.earlier_closes_at is None:
+        return Act.EXTENDED, f"had no deadline, and was given {deadline}"
+    return Act.EXTENDED, f"was extended from {labelled(amendment.earlier_closes_at, zone)} to {deadline}"
+
+
+def _resolving(
+    resolution: Resolved, closes_at: datetime | None, is_first: bool, zone: ZoneInfo
+) -> tuple[Act, str] | None:
+    """A plain resolution gets None: it is the first, and lets every forecast up to the deadline count."""
+    outcome, known_at = resolution.outcome, resolution.known_at
+    if not outcome:
+        return Act.TAKEN_BACK, "had its outcome taken back"
+    if outcome in NON_OUTCOMES:
+        return Act(outcome), f"was {outcome}"
+    if not (known_at and is_early(known_at, closes_at)):
+        return None if is_first else (Act.CORRECTED, f"was corrected to {outcome}")
+    when = f"{_duration(closes_at - known_at)} before its deadline" if closes_at else f"at {labelled(known_at, zone)}"
+    early = f"{outcome}, known {when}, so later forecasts do not count"
+    return (
+        (Act.RESOLVED_EARLY, f"was resolved as {early}") if is_first else (Act.CORRECTED, f"was corrected to {early}")
+    )
+
+
+def _time_to_answer(asked_at: datetime, deadline: datetime | None) -> str:
+    if deadline is None:
+        return "no deadline"
+    return f"{_duration(deadline - asked_at)} to answer" if deadline > asked_at else "a deadline that had passed"
+
+
+def _duration(length: timedelta) -> str:
+    """Gives a length in the largest unit of which it has two, rounded to the nearest."""
+    name, unit = next(((name, unit) for name, unit in UNITS if length >= 2 * unit), ("second", timedelta(seconds=1)))
+    count = round(length / unit)
+    if count == 0:
+        return "under a second"
+    return "1 second" if count == 1 else f"{count:,} {name}s"

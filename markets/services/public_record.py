@@ -1,0 +1,148 @@
+"""Writing and reading a tournament's public record. `markets.domain.public_record` says what belongs in it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from markets.domain.history import Amended, Resolved
+from markets.domain.public_record import (
+    MEMBERSHIP_ACTS,
+    Act,
+    Change,
+    QuestionHistory,
+    in_order,
+    question_changes,
+    round_changes,
+)
+from markets.models import Amendment, Forecast, Participant, Question, RecordedAct, Resolution, Tournament
+from markets.models.questions import asked_at
+from markets.services.bulk import fetch_rows
+from markets.services.changes import record_change
+
+# For this long, the pages that someone opens show them the latest entry about them.
+NOTICE_LASTS = timedelta(days=7)
+FROM_THE_ORIGINAL = "As in the tournament that this one is a copy of."
+Named = RecordedAct.people.through
+
+
+def put_on_record(
+    tournament_id: int,
+    act: Act,
+    what: str,
+    people: Iterable[int] = (),
+    reason: str = "",
+    question_id: int | None = None,
+) -> None:
+    """Adds an entry. The caller has locked the tournament. A journal ranks nobody, so it has no record."""
+    if Tournament.objects.filter(pk=tournament_id, is_journal=True).exists():
+        return
+    entry = RecordedAct.objects.create(
+        tournament_id=tournament_id, act=act, what=what, reason=reason.strip(), question_id=question_id
+    )
+    Named.objects.bulk_create((Named(recordedact=entry, participant_id=pk) for pk in people), batch_size=1000)
+    record_change(tournament_id)
+
+
+def record_retagging(question: Question, tags: list[str], **kwargs: Any) -> None:
+    """Tags decide which slices, and which boards added later, score a question."""
+    what = f"had its tags changed from {', '.join(question.tags) or 'none'} to {', '.join(tags) or 'none'}"
+    put_on_record(question.tournament_id, Act.RETAGGED, what, question_id=question.pk)
+
+
+def began_at(tournament: Tournament) -> datetime | None:
+    """Returns when its first forecast was stored."""
+    return tournament.questions.aggregate(first=Min("frozen_at"))["first"]
+
+
+def changes_in(tournament: Tournament) -> list[Change]:
+    """Returns the whole record, oldest first."""
+    if tournament.is_journal:
+        return []
+    start, zone = began_at(tournament), tournament.zone
+    of_questions = [change for each in _histories(tournament) for change in question_changes(each, start, zone)]
+    rules = tournament.round_rules.values("number", "terms", "stated_at", "ended_at")
+    rounds = tournament.rounds.exclude(opens_at=None).values("number", "is_hand_picked", "opens_at", "closes_at")
+    changes = [*of_questions, *round_changes(rules, rounds.order_by("id")), *_stored_changes(tournament)]
+    return in_order(changes, tournament.finished_at)
+
+
+def changes_since_finish(tournament: Tournament) -> list[Change]:
+    """Returns the entries that follow the finish, oldest first."""
+    changes = changes_in(tournament)
+    finish = next((place for place, change in enumerate(changes) if change.act == Act.FINISHED), len(changes))
+    return changes[finish + 1 :]
+
+
+def described(tournament: Tournament, changes: list[Change]) -> list[dict[str, Any]]:
+    """Gives entries as the page, the API and the bundle show them, with today's names."""
+    names = dict(tournament.participants.values_list("pk", "name"))
+    keys = {change.question for change in changes if change.question}
+    asked = tournament.questions.all() if len(keys) > 1000 else tournament.questions.filter(key__in=keys)
+    rows = list(asked.values_list("key", "pk", "title"))
+    ids, titles = {key: pk for key, pk, _ in rows}, {key: title for key, _, title in rows}
+    return [
+        {
+            "made_at": change.made_at,
+            "act": change.act.value,
+            "summary": change.summary(names, titles),
+            "what": change.what,
+            "reason": change.reason,
+            "question": change.question or None,
+            "question_id": ids.get(change.question),
+            "entrants": list(change.people),
+        }
+        for change in changes
+    ]
+
+
+def entries_about(places: QuerySet[Participant]) -> list[tuple[RecordedAct, str]]:
+    """Returns what to tell one household, each with the name that it is about.
+
+    That is whatever still shuts them out or disqualifies them, and the latest recent entry in each tournament.
+    """
+    named = Named.objects.filter(participant__in=places).select_related("participant", "recordedact__tournament")
+    shown = {}
+    for row in named.order_by("recordedact_id", "-participant_id"):
+        entry, place = row.recordedact, row.participant
+        still_holds = {Act.REMOVED: place.removed_at, Act.DISQUALIFIED: place.disqualification}.get(Act(entry.act))
+        # An organiser has no need to be told of their own doings.
+        is_news = entry.made_at > timezone.now() - NOTICE_LASTS and not place.is_organiser
+        if still_holds or is_news:
+            shown[entry.tournament_id, entry.act if still_holds else "news"] = entry, place.name
+    return list(shown.values())
+
+
+def _histories(tournament: Tournament) -> Iterator[QuestionHistory]:
+    published = Question.objects.filter(tournament=tournament, published=True)
+    amendments, resolutions = defaultdict(list), defaultdict(list)
+    for pk, *row in fetch_rows(
+        Amendment.objects.filter(question__in=published).values_list("question", *Amended._fields)
+    ):
+        amendments[pk].append(Amended(*row))
+    for pk, *row in fetch_rows(
+        Resolution.objects.filter(question__in=published).values_list("question", *Resolved._fields)
+    ):
+        resolutions[pk].append(Resolved(*row))
+    terms = ("closes_at", "weight", "weight_reason")
+    rows = fetch_rows(published.values_list("id", "key", "round_id", "created_at", "released_at", "edited_at", *terms))
+    for pk, key, round_id, created_at, released_at, edited_at, closes_at, weight, weight_reason in rows:
+        asked = None if round_id else asked_at(created_at, released_at, edited_at)
+        yield QuestionHistory(key, asked, closes_at, weight, weight_reason, amendments[pk], resolutions[pk])
+
+
+def _stored_changes(tournament: Tournament) -> Iterator[Change]:
+    has_forecast = Exists(Forecast.objects.filter(participant=OuterRef("participant")))
+    is_public = ~Q(recordedact__act__in=MEMBERSHIP_ACTS) | Q(participant__team_membership__isnull=False) | has_forecast
+    named = Named.objects.filter(is_public, recordedact__tournament=tournament).order_by("participant")
+    people = defaultdict(list)
+    for entry_id, participant_id in named.values_list("recordedact", "participant"):
+        people[entry_id].append(participant_id)
+    rows = tournament.recorded_acts.values_list("pk", "made_at", "act", "what", "reason", "question__key")
+    for pk, made_at, act, what, reason, key in rows:
+        # A reason may name the person that the entry does not.
+        shown_reason = reason if people[pk] or key else ""
+        yield Change(made_at, Act(act), what, shown_reason, key or "", tuple(people[pk]))

@@ -1,0 +1,24 @@
+from typing import Any
+
+from django import template
+
+from markets.models import Participant, Tournament
+from markets.services.public_record import entries_about
+
+register = template.Library()
+
+
+@register.inclusion_tag("markets/notices.html", takes_context=True)
+def notices(context: Any, tournament: Tournament | None = None) -> dict[str, Any]:
+    """Tells the reader what organisers did to them or ask of them, in one tournament or in all."""
+    user = context["user"]
+    if not user.is_authenticated:
+        return {}
+    places = Participant.objects.of_household(user)
+    if tournament:
+        places = places.filter(tournament=tournament)
+    return {
+        "tournament": tournament,
+        "invitations": places.filter(is_asked_to_organise=True).select_related("tournament"),
+        "entries": entries_about(places),
+    }

@@ -1,0 +1,105 @@
+"""A bundle's public record: its stored entries, and the rest worked out again from its questions and rounds."""
+
+import json
+from collections import Counter
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from markets.domain.history import LONGEST_WAIT
+from markets.domain.moments import iso
+from markets.domain.public_record import (
+    STORED_ACTS,
+    Act,
+    Change,
+    QuestionHistory,
+    in_order,
+    question_changes,
+    round_changes,
+)
+from scoring.audit.format import CHANGES, Mismatch, well_formed
+from scoring.audit.lawfulness import read_moment, stored_text
+from scoring.audit.record import Record
+from scoring.audit.rounds import RoundRecord
+
+TIMES = ("stated_at", "ended_at", "opens_at", "closes_at")
+
+
+def has_public_record(record: Record) -> bool:
+    """Says whether the instance kept one. A journal ranks nobody, so it has none."""
+    return record.bundle.version >= 3 and not record.settings["is_journal"]
+
+
+def first_forecast_at(record: Record) -> datetime | None:
+    """Returns when the tournament began. An earlier format shows only a forecast that the instance timed."""
+    if not has_public_record(record):
+        return record.began_at
+    return read_moment(record.settings["began_at"]) if record.settings["began_at"] else None
+
+
+def stored_changes(record: Record) -> list[Change]:
+    return [change for change in _listed(record) if change.act in STORED_ACTS]
+
+
+def worked_out_changes(record: Record, zone: ZoneInfo) -> list[Change]:
+    """Works out the entries about questions, rounds and the finish, as the instance does."""
+    rounds, began_at = RoundRecord(record), first_forecast_at(record)
+    in_rounds = {key for each in rounds.rounds.values() for key in each["questions"]}
+    changes = list(round_changes(map(_with_times, rounds.rules.values()), map(_with_times, rounds.rounds.values())))
+    for key, row in record.questions.items():
+        asked_at, terms = None if key in in_rounds else _asked_at(record, key), row.terms
+        history = QuestionHistory(
+            key, asked_at, terms.closes_at, terms.weight, terms.weight_reason, row.amendments, row.resolutions
+        )
+        changes += question_changes(history, began_at, zone)
+    assert record.dataset.length
+    return in_order(changes, record.dataset.length.finished_at)
+
+
+def check_changes(record: Record) -> list[str]:
+    """Checks that the bundle's record is the one that the rest of the bundle implies."""
+    if not has_public_record(record):
+        return []
+    with well_formed(CHANGES):
+        listed = _listed(record)
+        # Not their wording, which another release may have changed.
+        published = Counter(_occasion(change) for change in listed if change.act not in STORED_ACTS)
+        implied = Counter(map(_occasion, worked_out_changes(record, ZoneInfo("UTC"))))
+        for made_at, act, key in (published - implied) | (implied - published):
+            raise Mismatch(f"The public record and the bundle disagree on the act {act} at {iso(made_at)}. {key}")
+        if record.began_at and (first_forecast_at(record) or record.made_at) > record.began_at + LONGEST_WAIT:
+            raise Mismatch("The tournament has a forecast from before the time at which it says that it began.")
+        imported = {person for change in listed if change.act == Act.IMPORTED for person in change.people}
+        for person in sorted(record.count_imports(record.questions).keys() - imported):
+            raise Mismatch(f"'{record.people[person].name}' has imported forecasts, and the record does not say so.")
+    return [f"Entries in the public record of changes: {len(listed):,}."]
+
+
+def _listed(record: Record) -> list[Change]:
+    rows = json.loads(record.bundle.members[CHANGES]) if has_public_record(record) else []
+    changes = [
+        Change(
+            read_moment(row["made_at"]),
+            Act(row["act"]),
+            stored_text(row["what"]),
+            stored_text(row["reason"]),
+            row["question"] or "",
+            tuple(row["entrants"]),
+        )
+        for row in rows
+    ]
+    if not {person for change in changes for person in change.people} <= record.people.keys():
+        raise Mismatch("The public record names someone who is not in the bundle.")
+    return changes
+
+
+def _occasion(change: Change) -> tuple[datetime, Act, str]:
+    return change.made_at, change.act, change.question
+
+
+def _asked_at(record: Record, key: str) -> datetime | None:
+    return read_moment(record.settings["asked"][key]) if has_public_record(record) else record.edited_at(key)
+
+
+def _with_times(row: dict[str, Any]) -> dict[str, Any]:
+    return row | {name: read_moment(row[name]) for name in TIMES if row.get(name)}

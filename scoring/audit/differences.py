@@ -1,0 +1,128 @@
+"""Compares all that two bundles give to scoring, and finds the entry of the public record behind each difference.
+
+The inputs are read off the scoring core's own types, so an input that is added there is compared here too.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from markets.domain.moments import from_microseconds, iso
+from markets.domain.public_record import Act, Change, is_early
+from markets.domain.teams import Membership
+from scoring.audit.lawfulness import models_compete
+from scoring.audit.record import Record
+from scoring.core.conversion import core_question
+from scoring.core.rules import Rules
+
+QUESTION, FORECASTER, BOARD, TOURNAMENT = "question", "forecaster", "board", "tournament"
+# Stands for all the inputs of something that only one of the bundles has.
+EXISTS = "exists"
+OUTCOME = ("status", "outcome", "known_at", "counts_until")
+PLACE_IN_TEAM = ("team", "counts_from", "counts_until")
+# The inputs that each act can change. Asking a question sets all of its inputs.
+CHANGED_BY = {
+    Act.EXTENDED: ("closes_at", "due_at", "counts_until", "extensions"),
+    Act.RETAGGED: ("tags",),
+    **dict.fromkeys((Act.RESOLVED_EARLY, Act.CORRECTED, Act.ANNULLED, Act.DISPUTED, Act.TAKEN_BACK), OUTCOME),
+    **dict.fromkeys((Act.DISQUALIFIED, Act.REINSTATED, Act.MADE_ORGANISER), ("unranked", "counts_until")),
+    **dict.fromkeys((Act.REMOVED, Act.READMITTED), ("counts_until",)),
+    **dict.fromkeys((Act.JOINED_TEAM, Act.LEFT_TEAM), PLACE_IN_TEAM),
+    Act.STANDING_COPIED: ("unranked", *PLACE_IN_TEAM),
+    Act.FINISHED: ("finished_at",),
+}
+MICROSECOND_INPUTS = ("opens_at", "closes_at", "due_at", "known_at")
+Subject = tuple[str, Any]
+
+
+class Difference(NamedTuple):
+    """`subject` is a kind of thing, and its key, id or slug."""
+
+    subject: Subject
+    name: str
+    before: Any
+    after: Any
+
+
+def differences(old: Record, new: Record) -> Iterator[Difference]:
+    """Lists every input that differs, except forecasts and plain resolutions."""
+    earlier, later = _inputs(old), _inputs(new)
+    for subject in {**earlier, **later}:
+        before, after = earlier.get(subject), later.get(subject)
+        if subject[0] == FORECASTER:
+            # A bundle leaves out those who have nothing to show.
+            before, after = before or _standing(None, None), after or _standing(None, None)
+        if before is None or after is None:
+            yield Difference(subject, EXISTS, before is not None, after is not None)
+            continue
+        plain = OUTCOME if subject[0] == QUESTION and _was_plainly_resolved(old, new, subject[1]) else ()
+        for name in after:
+            if before[name] != after[name] and name not in plain:
+                yield Difference(subject, name, before[name], after[name])
+
+
+def unexplained(found: Iterable[Difference], entries: Iterable[Change], asked_in_rounds: set[str]) -> list[Difference]:
+    """Returns the differences that none of these entries accounts for."""
+    explained: set[tuple[Subject, str]] = set()
+    asked = {(QUESTION, key) for key in asked_in_rounds}
+    for entry in entries:
+        subjects: list[Subject] = [(FORECASTER, person) for person in entry.people]
+        subjects.append((QUESTION, entry.question) if entry.question else (TOURNAMENT, ""))
+        explained |= {(subject, name) for subject in subjects for name in CHANGED_BY.get(entry.act, ())}
+        if entry.act == Act.ASKED:
+            asked.add((QUESTION, entry.question))
+    return [each for each in found if each.subject not in asked and (each.subject, each.name) not in explained]
+
+
+def sentence(difference: Difference, old: Record, new: Record) -> str:
+    (kind, key), name = difference.subject, difference.name
+    if kind == FORECASTER:
+        key = (new.people.get(key) or old.people[key]).name
+    subject = "the tournament" if kind == TOURNAMENT else f"the {kind} '{key}'"
+    if name == EXISTS and kind == QUESTION and difference.after:
+        terms = new.questions[key].terms
+        return f"The question '{key}' is new, with weight {terms.weight:g} and the deadline {_shown(terms.closes_at)}."
+    if name == EXISTS:
+        return f"The {kind} '{key}' is {'new' if difference.after else 'gone'}."
+    before, after = (
+        _shown(from_microseconds(value) if name in MICROSECOND_INPUTS and value is not None else value)
+        for value in (difference.before, difference.after)
+    )
+    return f"For {subject}, {name} was {before}, and is now {after}."
+
+
+def _inputs(record: Record) -> dict[Subject, dict[str, Any]]:
+    inputs: dict[Subject, dict[str, Any]] = {}
+    for key, row in record.questions.items():
+        question = core_question(row.terms, row.outcome, row.known_at, row.extensions)
+        inputs[QUESTION, key] = {each.name: getattr(question, each.name) for each in fields(question)}
+        inputs[QUESTION, key]["type"] = row.terms.type
+    for position, (entrant, person) in enumerate(record.people.items()):
+        inputs[FORECASTER, entrant] = _standing(person.unranked, record.memberships.get(position))
+    ids = {person.name: entrant for entrant, person in record.people.items()}
+    for slug, board in record.boards.items():
+        rules = Rules.from_json(board["rules"]).to_json() | {"reference": ids.get(board["rules"]["reference"])}
+        inputs[BOARD, slug] = rules | {"is_primary": board["is_primary"]}
+    assert record.dataset.length
+    who_competes = {"organisers_compete": record.settings["organisers_compete"]}
+    who_competes["models_compete"] = models_compete(record.settings)
+    inputs[TOURNAMENT, ""] = record.dataset.length._asdict() | who_competes
+    return inputs
+
+
+def _standing(unranked: str | None, membership: Membership | None) -> dict[str, Any]:
+    return {"unranked": unranked} | {name: membership and getattr(membership, name) for name in PLACE_IN_TEAM}
+
+
+def _was_plainly_resolved(old: Record, new: Record, key: str) -> bool:
+    row = new.questions[key]
+    is_first = not old.questions[key].resolutions and len(row.resolutions) == 1
+    has_outcome = core_question(row.terms, row.outcome, row.known_at).status == "resolved"
+    return is_first and has_outcome and not is_early(row.known_at, row.terms.closes_at)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, datetime):
+        return iso(value)
+    return "none" if value is None else repr(value)
