@@ -1,0 +1,178 @@
+"""What release 0.2.0 stored and showed, for two tournaments.
+
+`league` has finished. It has a roster, and teams with a late joiner (ivy), an organiser (olga), and members who were
+readmitted (bo), removed (ed) and disqualified (gus). Hal was removed and has no team, and postal was imported. It has
+an extension, a correction, an annulment, a late draft, a board added afterwards and a reference with gaps.
+
+`bench` is running, with its rule in force: five models, two drawn rounds and a hand-picked one of twenty minutes.
+
+Later releases may claim other things and add fields, so only scores, ranks and what was on record are compared.
+"""
+
+import gzip
+import json
+from copy import deepcopy
+
+import pytest
+
+from tests.harness.instance import Instance, start_migrated
+from tests.harness.samples import ROOT
+
+pytestmark = pytest.mark.never_on_postgresql
+
+RELEASED = ROOT / "tests/released"
+SHOWN = json.loads((RELEASED / "database-0.2.0.json").read_text())
+BUNDLES = {"league": RELEASED / "bundle-0.2.0-teams.zip", "bench": RELEASED / "bundle-0.2.0-benchmark.zip"}
+EARLIER = RELEASED / "bundle-0.2.0-teams-earlier.zip"
+KEY = ("--key", SHOWN["key"]["public_key"])
+
+each_tournament = pytest.mark.parametrize("slug", BUNDLES)
+
+
+@pytest.fixture(scope="module")
+def upgraded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("upgraded")
+    (folder / "data").mkdir()
+    (folder / "data/brierboard.sqlite3").write_bytes(
+        gzip.decompress((RELEASED / "database-0.2.0.sqlite3.gz").read_bytes())
+    )
+    with Instance(folder) as site:
+        site.run("manage", "migrate")
+        # The boards are scored again even if no migration asks for it.
+        site.python("from django.db.models import F; Tournament.objects.update(revision=F('revision') + 1)")
+        site.start()
+        yield site
+
+
+@pytest.fixture(scope="module")
+def elsewhere(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("elsewhere")
+    start_migrated(folder)
+    with Instance(folder) as site:
+        site.start()
+        yield site
+
+
+def standings(rows, name):
+    return [(row[name], row["rank"], row["unranked"], row["score"]) for row in rows]
+
+
+def assert_same_standings(found, shown, name):
+    assert standings(found, name) == [(*rest, pytest.approx(score)) for *rest, score in standings(shown, name)]
+
+
+def counted(teams):
+    return {(team["team"], each["forecaster"]): each["counted"] for team in teams for each in team["members"]}
+
+
+def assert_boards_are_as_shown(site, slug, original):
+    client = site.client()
+    for name, shown in SHOWN[original]["boards"].items():
+        found = client.current_board(slug, name)
+        assert_same_standings(found["entries"], shown["entries"], "forecaster")
+        assert found["questions"]["scored"] == shown["questions"]["scored"]
+        assert (found["finished"], found["after_the_fact"]) == (shown["finished"], shown["after_the_fact"])
+    for name, shown in SHOWN[original]["team_boards"].items():
+        found = client.get(f"tournaments/{slug}/leaderboards/{name}/teams/").json()
+        assert_same_standings(found["teams"], shown["teams"], "team")
+        assert counted(found["teams"]) == counted(shown["teams"])
+
+
+def without_new_fields(found, shown):
+    if isinstance(found, dict) and isinstance(shown, dict):
+        return {name: without_new_fields(found[name], shown[name]) for name in shown}
+    if isinstance(found, list) and isinstance(shown, list):
+        return [without_new_fields(*pair) for pair in zip(found, shown, strict=True)]
+    return found
+
+
+def verified(command, folder, slug, *arguments):
+    receipts = SHOWN[slug]["receipts"]
+    (folder / "receipts.json").write_text(json.dumps(receipts))
+    status, out, err = command("verify", *arguments, *KEY, "--receipt", folder / "receipts.json")
+    assert (status, out.count("is in the bundle, unchanged")) == (0, len(receipts)), err
+    return out
+
+
+def changes_in(report):
+    return [line for line in report.splitlines() if line.startswith("- ")]
+
+
+@each_tournament
+def test_rescoring_gives_the_same_scores_ranks_and_teams(upgraded, slug):
+    assert_boards_are_as_shown(upgraded, slug, slug)
+
+
+@each_tournament
+def test_the_versions_that_it_published_can_still_be_read(upgraded, slug):
+    for part, address, rows, name in [
+        ("boards", "", "entries", "forecaster"),
+        ("team_boards", "teams/", "teams", "team"),
+    ]:
+        for board, shown in SHOWN[slug][part].items():
+            reply = upgraded.client().get(
+                f"tournaments/{slug}/leaderboards/{board}/{address}?version={shown['version']}"
+            )
+            assert standings(reply.json()[rows], name) == standings(shown[rows], name)
+
+
+def test_the_roster_and_the_teams_are_kept(upgraded):
+    roster, members = SHOWN["league"]["roster"], SHOWN["league"]["members"]
+    report = f"""import json; print(json.dumps([
+        list(RosterEntry.objects.values(*{list(roster[0])})),
+        sorted(Participant.objects.exclude(removed_at=None).values_list("name", flat=True)),
+    ]))"""
+    assert json.loads(upgraded.python(report)) == [roster, ["ed", "hal"]]
+    assert without_new_fields(upgraded.client().everything("tournaments/league/teams/"), members) == members
+
+
+def test_the_models_and_the_rounds_are_kept(upgraded):
+    organiser, shown = upgraded.client("olga"), SHOWN["bench"]
+    assert without_new_fields(organiser.everything("tournaments/bench/models/"), shown["models"]) == shown["models"]
+    # The rule's next date moves on, since the worker tries for the round that is overdue.
+    rounds = deepcopy(shown["rounds"])
+    for each in rounds:
+        if each["rule"]:
+            del each["rule"]["next_round_at"]
+    assert without_new_fields(upgraded.client().everything("tournaments/bench/rounds/"), rounds) == rounds
+
+
+@each_tournament
+def test_its_bundles_and_receipts_still_verify(command, tmp_path, slug):
+    out = verified(command, tmp_path, slug, BUNDLES[slug])
+    assert out.count("teams match when recomputed") == len(SHOWN[slug]["team_boards"])
+    assert ("repeated from the recorded pool: 2. Hand-picked: 1." in out) == (slug == "bench")
+
+
+@each_tournament
+def test_a_new_bundle_changes_nothing_since_the_released_one(upgraded, command, tmp_path, slug):
+    upgraded.prepare("export", slug, tmp_path / "new.zip")
+    assert changes_in(verified(command, tmp_path, slug, tmp_path / "new.zip", "--since", BUNDLES[slug])) == []
+
+
+def test_the_changes_since_the_earlier_bundle_are_listed(upgraded, command, tmp_path):
+    assert command("verify", EARLIER, *KEY).status == 0
+    upgraded.prepare("export", "league", tmp_path / "new.zip")
+    for later in (BUNDLES["league"], tmp_path / "new.zip"):
+        changes = "\n".join(changes_in(verified(command, tmp_path, "league", later, "--since", EARLIER)))
+        for change in [
+            "'q2' was corrected",
+            "1 by postal",
+            "gus was disqualified",
+            "bo is no longer removed",
+            "ed was removed",
+            "ivy joined the team Wrens",
+        ]:
+            assert change in changes
+
+
+@each_tournament
+def test_its_bundles_import_with_the_same_scores_ranks_and_teams(elsewhere, slug):
+    elsewhere.prepare("import", BUNDLES[slug], "--tournament", f"{slug}-copy", "--public")
+    assert_boards_are_as_shown(elsewhere, f"{slug}-copy", slug)
+
+
+def test_a_copy_of_the_earlier_bundle_catches_up(elsewhere):
+    elsewhere.prepare("import", EARLIER, "--tournament", "follower", "--public")
+    elsewhere.prepare("import", BUNDLES["league"], "--tournament", "follower")
+    assert_boards_are_as_shown(elsewhere, "follower", "league")
