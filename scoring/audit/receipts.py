@@ -13,6 +13,7 @@ from markets.domain.receipts import Receipt, is_genuine, terms_digest
 from markets.files.errors import InputError
 from scoring.audit.format import Mismatch, well_formed
 from scoring.audit.record import Record, check_extensions_since, is_pseudonym
+from scoring.presenting.formats import counted
 from scoring.presenting.wording import UNRANKED
 
 
@@ -42,10 +43,13 @@ def check_receipt(record: Record, receipt: Receipt) -> str:
         if receipt["question"] in record.sealed:
             raise InputError(f"Cannot check {what} yet: its terms are unchanged, but its forecasts are still sealed.")
         _check_forecast(record, receipt, submitted_at, what)
+        imports = _check_not_superseded(record, receipt, submitted_at, what)
         _check_name(record, receipt, what)
         _check_standing(record, receipt)
         person = record.people[receipt["entrant"]]
         report = f"Receipt: {what} is in the bundle, unchanged, with the same terms, under the name '{person.name}'."
+        if imports:
+            report += f" {counted(imports, 'other forecast')} of theirs on it came from an import."
         return f"{report} They are not ranked: {UNRANKED[person.unranked].lower()}." if person.unranked else report
 
 
@@ -70,6 +74,22 @@ def _check_forecast(record: Record, receipt: Receipt, submitted_at: datetime, wh
     if record.made_at < _stored_at(receipt, submitted_at):
         raise InputError(f"Cannot check {what}: it was still waiting to be stored, so it needs a later bundle.")
     raise Mismatch(f"The bundle has dropped {what}.")
+
+
+def _check_not_superseded(record: Record, receipt: Receipt, submitted_at: datetime, what: str) -> int:
+    """Checks that the next forecast in its author's name is their own. Returns how many others were imported."""
+    if record.witnessed is None:
+        return 0
+    log = record.forecasts_on(receipt["question"])
+    own = log.take(record.entrants[log.forecaster] == receipt["entrant"])
+    own = own.take(np.argsort(own.time, kind="stable"))
+    is_witnessed = record.witnessed[own.id]
+    places = np.flatnonzero(is_witnessed & (own.time == to_microseconds(submitted_at)))
+    if not len(places):
+        raise Mismatch(f"The bundle marks {what} as imported.")
+    if not is_witnessed[places[-1] : places[-1] + 2].all():
+        raise Mismatch(f"An imported forecast supersedes {what}.")
+    return int((~is_witnessed).sum())
 
 
 def _stored_at(receipt: Receipt, submitted_at: datetime) -> datetime:

@@ -29,6 +29,7 @@ from markets.services.tournaments import (
     why_not_finishable,
 )
 from markets.services.webhooks import announce_opened
+from markets.services.witnessed import check_witnessed_forecasts_stand
 from scoring.audit.format import SETTINGS, well_formed
 from scoring.audit.lawfulness import models_compete, read_memberships
 from scoring.core.rules import Rules
@@ -101,6 +102,7 @@ def check_before_locking(comparison: Comparison) -> None:
 def write(comparison: Comparison, plan: ImportPlan, progress: Progress, is_rehearsal: bool = False) -> Written:
     """The caller holds the transaction. A rehearsal leaves out the forecasts, which are what takes time."""
     comparison = _locked(comparison, plan)
+    check_witnessed_forecasts_stand(comparison)
     dataset, kept_apart = comparison.dataset, list[str]()
     progress("Storing questions and people")
     if plan.journal_of:

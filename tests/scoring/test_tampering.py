@@ -8,6 +8,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from accounts.arrival import ARRIVED_AT
+from markets.domain.public_record import Act
 from markets.models import Amendment, Forecast, Participant, Question, Resolution, Tournament, triggers
 from markets.models.forecasts import pack
 from markets.services.amendments import amend
@@ -15,6 +16,7 @@ from markets.services.changes import record_change
 from markets.services.naming import hide_name
 from markets.services.participants import update_participant
 from markets.services.personal_data import delete_account
+from markets.services.public_record import put_on_record
 from markets.services.questions import delete_question, update_question
 from markets.services.tournaments import update_tournament
 from scoring.services.boards import create_board
@@ -52,10 +54,10 @@ class Scene:
         self.cup.boards.update(revision=F("revision") + 1)
         return bundle_of(self.cup)
 
-    def slip_in(self, question, submitted_at, **fields):
-        bob = self.person("bob").get()
+    def slip_in(self, question, submitted_at, name="bob", **fields):
+        author = self.person(name).get()
         Forecast.objects.create(
-            question=question, participant=bob, submitted_at=submitted_at, packed_values=pack([1]), **fields
+            question=question, participant=author, submitted_at=submitted_at, packed_values=pack([1]), **fields
         )
 
     def record_extension(self, question, made_at, closes_at, stands=None):
@@ -109,6 +111,18 @@ SHOWN_BY_A_RECEIPT = [
     ("her name on a rival", lambda s: s.give_her_name_away("alice"), "alice"),
     ("a look-alike of her name on a rival", lambda s: s.give_her_name_away("\u0410lice"), "lice"),
 ]
+
+
+@pytest.mark.parametrize(
+    ("hours", "status", "message"),
+    [(0.5, 0, "1 other forecast of theirs on it came from"), (1, 1, "supersedes"), (3, 1, "supersedes")],
+)
+def test_a_receipt_fails_only_if_an_import_supersedes_it(scene, verify, hours, status, message):
+    scene.slip_in(scene.rain, scene.after_opening(hours), "alice", is_imported=True)
+    scene.edit(scene.rain, has_imported_forecasts=True)
+    put_on_record(scene.cup.pk, Act.IMPORTED, "had 1 forecast imported", [scene.person("alice").get().pk])
+    checked = verify(scene.bundle(), receipt=scene.reply)
+    assert (checked.status, message in checked.out + checked.err) == (status, True), checked
 
 
 @cases(*SHOWN_BY_A_RECEIPT)
