@@ -40,6 +40,8 @@ class Forecaster(NamedTuple):
     # Who they are on the instance that made a bundle, where their name may change between bundles.
     origin: str = ""
     attributes: Mapping[str, str | float] = {}
+    # They organise, or have done so, or are the bot of someone who has.
+    is_organiser: bool = False
 
     @property
     def identity(self) -> str:

@@ -19,7 +19,7 @@ from markets.services.model_entrants import correct_attributes
 from markets.services.naming import MARKET_NAME, TakenNames
 from markets.services.participants import (
     carry_disqualification,
-    mark_as_having_organised,
+    carry_organising,
     mark_as_secondary_bot,
     participant_for,
 )
@@ -193,7 +193,9 @@ def _carry_standing(place: Participant, person: Forecaster) -> None:
     if person.unranked == "secondary_bot" and not place.is_secondary_bot:
         mark_as_secondary_bot(place)
     if person.unranked == "organiser":
-        mark_as_having_organised(place)
+        carry_organising(place, keeps_rank=False)
+    elif person.is_organiser and not place.has_organised:
+        carry_organising(place, keeps_rank=True)
 
 
 def _carry_attributes(place: Participant, person: Forecaster) -> None:
@@ -212,6 +214,7 @@ def _stranger(tournament: Tournament, person: Forecaster) -> Participant:
         kind=person.kind,
         attributes=dict(person.attributes),
         disqualification=person.disqualification,
-        has_organised=person.unranked == "organiser",
+        has_organised=person.is_organiser or person.unranked == "organiser",
+        keeps_rank=person.is_organiser and person.unranked != "organiser",
         is_secondary_bot=person.unranked == "secondary_bot",
     )

@@ -7,7 +7,7 @@ from django.utils import timezone
 from accounts.models import User
 from markets.domain.errors import Conflict, Forbidden, Refused
 from markets.domain.public_record import Act
-from markets.models import Participant, Question, Tournament
+from markets.models import Forecast, Participant, Question, Tournament
 from markets.services.changes import lock_questions, lock_tournament, record_change
 from markets.services.naming import TakenNames
 from markets.services.public_record import FROM_THE_ORIGINAL, began_at, put_on_record
@@ -32,6 +32,7 @@ def participant_for(tournament_id: int, user: User) -> Participant:
     household = list(places.of_household(user))
     has_superuser = (user.owner or user).household().filter(is_superuser=True).exists()
     participant.has_organised = has_superuser or any(member.has_organised for member in household)
+    participant.keeps_rank = any(member.keeps_rank for member in household)
     participant.disqualification = max((member.disqualification for member in household), default="")
     participant.removed_at = next((member.removed_at for member in household if member.removed_at), None)
     if user.owner:
@@ -90,16 +91,24 @@ def update_participant(
         raise Conflict("is_organiser", f"{participant} was removed. Let them back in first.", "removed")
     if is_organiser is False:
         check_an_organiser_stays(Participant.objects.filter(pk=participant.pk), "is_organiser")
-    if is_organiser:
+    must_accept = bool(is_organiser) and _has_a_rank_to_lose(participant)
+    if is_organiser and not must_accept:
         mark_as_having_organised(participant, reason)
     if disqualification is not None and disqualification.strip() != participant.disqualification:
         household_of(participant).update(moderated_at=timezone.now())
         _set_disqualification(participant, disqualification.strip(), reason, answered)
         date_disqualifications(participant.tournament_id)
     if is_organiser is not None:
-        Participant.objects.filter(pk=participant.pk).update(is_organiser=is_organiser)
+        role = {"is_organiser": is_organiser and not must_accept, "is_asked_to_organise": must_accept}
+        Participant.objects.filter(pk=participant.pk).update(**role)
     participant.refresh_from_db()
     return participant
+
+
+def _has_a_rank_to_lose(participant: Participant) -> bool:
+    if participant.has_organised or Tournament.objects.get(pk=participant.tournament_id).finished_at:
+        return False
+    return Forecast.objects.filter(participant__in=household_of(participant)).exists()
 
 
 @transaction.atomic
@@ -160,15 +169,30 @@ def acting_organiser(tournament_id: int, user: User) -> Participant:
 
 
 def mark_as_having_organised(participant: Participant, reason: str = "") -> None:
+    """Marks a person and their bots for good. Before the finish, that unranks them unless organisers compete."""
     unmarked = household_of(participant).filter(has_organised=False)
-    if unmarked.exists():
-        answered = _lock_answered(participant)
-        tournament = Tournament.objects.get(pk=participant.tournament_id)
-        people = list(unmarked.values_list("pk", flat=True))
-        unmarked.update(has_organised=True)
-        if began_at(tournament):
-            put_on_record(tournament.pk, Act.MADE_ORGANISER, "was made an organiser", people, reason)
-        record_change(tournament.pk, answered)
+    if not unmarked.exists():
+        return
+    answered = _lock_answered(participant)
+    tournament = Tournament.objects.get(pk=participant.tournament_id)
+    people = list(unmarked.values_list("pk", flat=True))
+    keeps_rank = tournament.finished_at is not None
+    unmarked.update(has_organised=True, keeps_rank=keeps_rank)
+    if began_at(tournament):
+        effect = "which moves no rank" if keeps_rank or tournament.organisers_compete else "and so unranked"
+        put_on_record(tournament.pk, Act.MADE_ORGANISER, f"was made an organiser, {effect}", people, reason)
+    record_change(tournament.pk, answered)
+
+
+def carry_organising(participant: Participant, keeps_rank: bool) -> None:
+    """Marks someone in a copy as their original is marked."""
+    if (participant.has_organised, participant.keeps_rank) == (True, keeps_rank):
+        return
+    answered = _lock_answered(participant)
+    Participant.objects.filter(pk=participant.pk).update(has_organised=True, keeps_rank=keeps_rank)
+    what = "was marked as an organiser"
+    put_on_record(participant.tournament_id, Act.MADE_ORGANISER, what, [participant.pk], FROM_THE_ORIGINAL)
+    record_change(participant.tournament_id, answered)
 
 
 def mark_as_secondary_bot(participant: Participant) -> None:

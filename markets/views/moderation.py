@@ -39,7 +39,8 @@ def moderate(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
                     hide_name(person)
                 if values.get("restore_name"):
                     restore_name(person)
-            messages.success(request, f"Saved {person}.")
+            waiting = " They have forecast, so they become an organiser only if they accept."
+            messages.success(request, f"Saved {person}.{waiting if person.is_asked_to_organise else ''}")
             return _back_to_manage(request, tournament)
         except Refused as refusal:
             show_refusal(form, refusal)

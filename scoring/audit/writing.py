@@ -82,6 +82,7 @@ def bundle_in_pieces(tournament_id: int) -> list[bytes]:
                 | {
                     "unranked": people[pk].why_unranked(tournament),
                     "sole_name": not people[pk].has_namesake,
+                    "is_organiser": people[pk].has_organised and not tournament.is_journal,
                 }
                 for pk in sorted(shown)
             ],
