@@ -38,7 +38,10 @@ def _acts_in(apps, tournament):
             yield member.joined_at, "joined_team", what, "", [member.pk]
         person = member.participant
         is_unranked_organiser = person.user_id and person.has_organised and not tournament.organisers_compete
-        if is_unranked_organiser and began_at and not tournament.finished_at:
+        if is_unranked_organiser and not began_at:
+            member.delete()
+            continue
+        if is_unranked_organiser and not tournament.finished_at:
             member.left_at = member.left_at or timezone.now()
             what = f"left the team {member.team}, for the questions that open later"
             yield (

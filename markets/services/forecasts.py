@@ -17,6 +17,7 @@ from markets.services.changes import freeze, record_change
 from markets.services.entry import refusal_of_entry
 from markets.services.known_questions import KnownQuestion, lock_published, read_questions
 from markets.services.participants import check_may_post_text, mark_as_having_organised, participant_for
+from markets.services.teams import check_counts_for_no_team
 from markets.services.waiting import commit_in_time
 
 # More than one an hour for a year.
@@ -106,6 +107,8 @@ def _store(user: User, submissions: Sequence[Submission], arrived_at: datetime) 
             if (place := place_on.get(question_id)) is None:
                 raise _not_open_to(user, question_id, known.get(question_id), arrived_at)
             _check_in_time(known[question_id].question, arrived_at)
+            if place.has_organised:
+                check_counts_for_no_team(place, known[question_id].question)
             counts[question_id] += 1
             if counts[question_id] > MOST_ON_A_QUESTION:
                 message = f"The limit is {MOST_ON_A_QUESTION:,} forecasts by one forecaster on one question."
@@ -150,6 +153,7 @@ def _participants(user: User, tournament_ids: set[int], arrived_at: datetime) ->
     if user.is_superuser:
         for place in places.values():
             mark_as_having_organised(place)
+            place.has_organised = True
     return places
 
 

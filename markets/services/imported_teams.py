@@ -14,7 +14,13 @@ from markets.domain.teams import Membership
 from markets.models import Forecast, Participant, TeamMember, Tournament
 from markets.services.changes import record_change
 from markets.services.public_record import FROM_THE_ORIGINAL, put_on_record
-from markets.services.teams import are_teams_frozen, date_disqualifications, has_unsealed_a_question, set_teams
+from markets.services.teams import (
+    are_teams_frozen,
+    date_disqualifications,
+    has_unsealed_a_question,
+    set_teams,
+    take_out_of_team,
+)
 
 DATES = ("joined_at", "is_late", "left_at", "disqualified_at")
 
@@ -27,9 +33,14 @@ def carry_teams(
     members, is_frozen = TeamMember.objects.of(tournament.pk), are_teams_frozen(tournament)
     before = members.all().memberships()
     choices = [(person, membership.team) for person, membership in wanted.items()]
-    if is_copy and not is_frozen:
-        imported = members.filter(participant__user=None).exclude(participant__imported_as="")
-        choices += [(member.participant, "") for member in imported if member.participant not in wanted]
+    imported = members.filter(participant__user=None).exclude(participant__imported_as="")
+    gone = [member.participant for member in imported if is_copy and member.participant not in wanted]
+    if not is_frozen:
+        choices += [(person, "") for person in gone]
+    elif not _is_forecast_here(tournament):
+        # In the original, they had used someone else's invitation.
+        for person in gone:
+            take_out_of_team(person.pk, FROM_THE_ORIGINAL, may_have_counted=person.forecasts.exists())
     set_teams(tournament.pk, choices)
 
     rows = {member.pk: member for member in members.all()}

@@ -11,7 +11,7 @@ from markets.models import Forecast, Participant, Question, Tournament
 from markets.services.changes import lock_questions, lock_tournament, record_change
 from markets.services.naming import TakenNames
 from markets.services.public_record import FROM_THE_ORIGINAL, began_at, put_on_record
-from markets.services.teams import date_disqualifications
+from markets.services.teams import NO_TEAM_FOR_ORGANISERS, date_disqualifications, take_out_of_team
 
 
 @transaction.atomic(savepoint=False)
@@ -181,6 +181,8 @@ def mark_as_having_organised(participant: Participant, reason: str = "") -> None
     if began_at(tournament):
         effect = "which moves no rank" if keeps_rank or tournament.organisers_compete else "and so unranked"
         put_on_record(tournament.pk, Act.MADE_ORGANISER, f"was made an organiser, {effect}", people, reason)
+    for person in () if tournament.organisers_compete else people:
+        take_out_of_team(person, NO_TEAM_FOR_ORGANISERS)
     record_change(tournament.pk, answered)
 
 

@@ -12,10 +12,10 @@ from markets.domain.errors import Refused
 from markets.domain.team_names import team_name
 from markets.files.errors import InputError
 from markets.files.rosters import MOST_PEOPLE, Invitee
-from markets.models import RosterEntry, Tournament
+from markets.models import Participant, RosterEntry, Tournament
 from markets.models.roster import new_invitation_code
 from markets.services.changes import lock_tournament
-from markets.services.teams import are_teams_frozen, put_in_team
+from markets.services.teams import are_teams_frozen, put_in_team, take_out_of_team
 
 # Each field, and its name in a message.
 FIELDS = {"email": "email address", "name": "name", "external_id": "id", "team": "team"}
@@ -71,8 +71,10 @@ def correct_entry(entry: RosterEntry, **cells: str) -> None:
 
 @transaction.atomic
 def replace_invitation(entry: RosterEntry) -> None:
-    """The earlier link stops working. An account that used it stays a member, but is no longer this person."""
+    """The earlier link stops working. An account that used it stays a member, but not as this person or in their team."""
     lock_tournament(entry.tournament_id)
+    for place in Participant.objects.filter(roster_entry=entry):
+        take_out_of_team(place.pk, "Their invitation was someone else's.", may_have_counted=place.forecasts.exists())
     RosterEntry.objects.filter(pk=entry.pk).update(
         code=new_invitation_code(), participant=None, mail_state=RosterEntry.Mail.UNSENT, mail_error="", mailed_at=None
     )

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.utils import timezone
 
-from markets.domain.errors import Conflict, Refused, batch_item
+from markets.domain.errors import Conflict, Forbidden, Refused, batch_item
 from markets.domain.public_record import Act
 from markets.domain.team_names import TeamNames, team_name
-from markets.models import Participant, TeamMember, Tournament
+from markets.models import Participant, Question, TeamMember, Tournament
 from markets.models.questions import unsealed
 from markets.services.changes import lock_tournament, record_change
 from markets.services.public_record import put_on_record
+
+NO_TEAM_FOR_ORGANISERS = "An organiser who does not compete counts for no team."
 
 
 def put_in_team(participant: Participant, team: str, was_listed: bool = False) -> None:
@@ -76,6 +78,50 @@ def date_disqualifications(tournament_id: int) -> None:
     members.exclude(disqualified_at=None).filter(participant__disqualification="").update(disqualified_at=None)
 
 
+def take_out_of_team(participant_id: int, reason: str, may_have_counted: bool = True) -> None:
+    """Ends someone's time in their team. The caller has locked the tournament.
+
+    They keep the questions that have opened, so that a team cannot shed a bad result. Until the teams are fixed, or
+    unless they `may_have_counted`, they leave no trace.
+    """
+    member = TeamMember.objects.filter(pk=participant_id).select_related("participant__tournament").first()
+    if member is None or member.participant.tournament.finished_at:
+        return
+    tournament = member.participant.tournament
+    is_frozen, what = are_teams_frozen(tournament), f"left the team {member.team}"
+    if not (is_frozen and may_have_counted):
+        member.delete()
+        what += ", and never counted for it"
+    elif TeamMember.objects.filter(pk=participant_id, left_at=None).update(left_at=timezone.now()):
+        what += ", for the questions that open later"
+    else:
+        return
+    if is_frozen:
+        put_on_record(tournament.pk, Act.LEFT_TEAM, what, [participant_id], reason)
+    record_change(tournament.pk)
+
+
+def check_counts_for_no_team(organiser: Participant, question: Question) -> None:
+    """Refuses an organiser's forecast on a question where it would still count for the team that they have left."""
+    could_open_at = question.opens_at or question.visible_since
+    member = TeamMember.objects.filter(pk=organiser.pk, left_at__gte=could_open_at).first()
+    if member and organiser.is_unranked_organiser(organiser.tournament):
+        raise Forbidden(
+            "question",
+            f"This question opened while you were in {member.team}, and you now organise. "
+            "What you had forecast by then stands for your team.",
+            "organiser",
+        )
+
+
+def fix_times_in_teams(tournament: Tournament) -> None:
+    """At the finish, so that undoing a removal or a disqualification afterwards moves no team."""
+    members = list(TeamMember.objects.of(tournament.pk))
+    for member in members:
+        member.left_at = member.membership.counts_until
+    TeamMember.objects.bulk_update(members, ["left_at"], batch_size=100)
+
+
 def _record_joining(tournament_id: int, teams: dict[int, str], is_late: bool) -> None:
     counting = "for the questions that open later" if is_late else "from the start, as on the roster"
     for team in sorted(set(teams.values())):
@@ -88,6 +134,8 @@ def _check_may_change(tournament: Tournament, participant: Participant, team: st
         raise Refused("team", "A journal has no teams.")
     if participant.kind == Participant.Kind.MARKET:
         raise Refused("team", "A market's price cannot be in a team.")
+    if not team and participant.is_someones_own and participant.is_unranked_organiser(tournament):
+        raise Refused("team", f"{participant} cannot be in a team. {NO_TEAM_FOR_ORGANISERS}")
     if team and is_frozen:
         raise Conflict("team", f"Teams were fixed by the first forecast, and {participant} is in {team}.", "frozen")
     if tournament.finished_at:

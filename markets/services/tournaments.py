@@ -12,6 +12,7 @@ from markets.models.roster import new_invitation_code
 from markets.services.changes import lock_tournament, record_change
 from markets.services.participants import add_member
 from markets.services.signals import tournament_created
+from markets.services.teams import NO_TEAM_FOR_ORGANISERS, fix_times_in_teams, take_out_of_team
 from markets.services.validation import check_fields
 
 FIXED_BY_FIRST_FORECAST = ("organisers_compete", "open_crowd", "planned_questions")
@@ -51,6 +52,9 @@ def update_tournament(tournament: Tournament, **fields: Any) -> Tournament:
         setattr(tournament, name, value)
     _check(tournament)
     tournament.save(update_fields=changes)
+    if changes.get("organisers_compete") is False:
+        for organiser in tournament.participants.filter(has_organised=True).exclude(user=None):
+            take_out_of_team(organiser.pk, NO_TEAM_FOR_ORGANISERS)
     record_change(tournament.pk)
     return tournament
 
@@ -66,6 +70,7 @@ def finish_tournament(tournament: Tournament) -> Tournament:
         raise Conflict(None, reason, "unsettled")
     tournament.finished_at = timezone.now()
     tournament.save(update_fields=["finished_at"])
+    fix_times_in_teams(tournament)
     record_change(tournament.pk)
     return tournament
 
