@@ -2,12 +2,13 @@ import re
 from typing import Any
 
 from django.db import IntegrityError, transaction
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from accounts.models import User
 from markets.domain.errors import Conflict, Refused
 from markets.domain.moments import zone_named
-from markets.models import Question, Tournament
+from markets.models import PriceLookup, Question, Tournament
 from markets.models.roster import new_invitation_code
 from markets.services.changes import lock_tournament, record_change
 from markets.services.participants import add_member
@@ -86,7 +87,19 @@ def why_not_finishable(tournament: Tournament) -> str:
         return f"Every question must be resolved or annulled first. Still to settle: {count:,}, such as “{first}”."
     if scheduled := Question.objects.filter(tournament=tournament).awaiting_release().first():
         return f"“{scheduled}” is scheduled. Delete it, or empty its release time, first."
+    if drawn := tournament.rounds.filter(opens_at=None).exclude(pooled_at=None).exclude(next_try_at=None).first():
+        return f"{drawn} has been drawn, and is about to open."
+    if count := awaited_prices(tournament):
+        return (
+            f"The venues have yet to give the price at the deadline for {count:,} question{pluralize(count)}. "
+            "Wait for them, or annul those questions."
+        )
     return ""
+
+
+def awaited_prices(tournament: Tournament) -> int:
+    """Counts the resolved questions whose price at the deadline has still to be read."""
+    return PriceLookup.objects.filter(question__in=tournament.questions.with_status("resolved")).count()
 
 
 def has_begun(tournament: Tournament) -> bool:
