@@ -71,7 +71,7 @@ def correct_entry(entry: RosterEntry, **cells: str) -> None:
 
 @transaction.atomic
 def replace_invitation(entry: RosterEntry) -> None:
-    """The earlier link stops working. An account that used it stays a member, but not as this person or in their team."""
+    """Makes a new link. An account that used the earlier one stays a member, but leaves its team."""
     lock_tournament(entry.tournament_id)
     for place in Participant.objects.filter(roster_entry=entry):
         take_out_of_team(place.pk, "Their invitation was someone else's.", may_have_counted=place.forecasts.exists())

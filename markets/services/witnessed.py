@@ -45,8 +45,9 @@ def check_witnessed_forecasts_stand(comparison: Comparison) -> None:
     if len(late := added.filter(pl.col("question").is_in(list(contested)))):
         raise Conflict(
             None,
-            f"The file adds {len(late):,} forecast(s) to questions that have closed or have an outcome, and that people "
-            f"forecast here, such as '{stored[late['question'][0]].key}'. That could be done with hindsight. {INSTEAD}",
+            f"The file adds {len(late):,} forecast(s) to questions that have closed or have an outcome, and that "
+            f"people forecast here, such as '{stored[late['question'][0]].key}'. That could be done with hindsight. "
+            f"{INSTEAD}",
         )
 
 

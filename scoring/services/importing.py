@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.db import transaction
-from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from accounts.models import User
@@ -16,26 +15,20 @@ from markets.services.changes import lock_questions, lock_tournament
 from markets.services.imported_comparison import Comparison
 from markets.services.imported_names import Matches
 from markets.services.imported_people import add_forecasters
-from markets.services.imported_teams import carry_teams
 from markets.services.imports import Progress, add_forecasts, add_outcomes, add_questions, with_stored_ids
 from markets.services.journals import journal_of, open_journal
 from markets.services.model_entrants import settle_whether_models_compete
-from markets.services.teams import are_teams_frozen, date_disqualifications
 from markets.services.tournaments import (
     create_tournament,
-    finish_tournament,
-    has_begun,
     update_tournament,
-    why_not_finishable,
 )
 from markets.services.webhooks import announce_opened
 from markets.services.witnessed import check_witnessed_forecasts_stand
-from scoring.audit.format import SETTINGS, well_formed
-from scoring.audit.lawfulness import models_compete, read_memberships
-from scoring.core.rules import Rules
-from scoring.models import Board
+from scoring.audit.format import SETTINGS
+from scoring.audit.lawfulness import models_compete
 from scoring.pipeline.offline import find_forecaster, rules_for
-from scoring.services.boards import create_board, set_primary_rules
+from scoring.services.boards import set_primary_rules
+from scoring.services.copying import Copying
 from scoring.services.import_report import Written, check_no_name_is_in_doubt, report
 
 
@@ -104,6 +97,7 @@ def write(comparison: Comparison, plan: ImportPlan, progress: Progress, is_rehea
     comparison = _locked(comparison, plan)
     check_witnessed_forecasts_stand(comparison)
     dataset, kept_apart = comparison.dataset, list[str]()
+    copying = None
     progress("Storing questions and people")
     if plan.journal_of:
         tournament = open_journal(plan.journal_of)
@@ -111,24 +105,18 @@ def write(comparison: Comparison, plan: ImportPlan, progress: Progress, is_rehea
     else:
         tournament = _tournament_for(comparison, plan)
         people, kept_apart = add_forecasters(tournament, dataset.forecasters, comparison.directory)
-        _set_boards(tournament, comparison.tournament is None, dataset, plan, people)
-    is_copy = not plan.journal_of and _is_copy_of(dataset, tournament)
-    if is_copy:
-        _copy_counts(dataset, tournament)
-    if dataset.tournament and not plan.journal_of:
-        # Before the forecasts, which freeze them.
-        _copy_teams(dataset.tournament, tournament, people, is_copy)
+        copying = _set_boards(tournament, comparison.tournament is None, dataset, plan, people)
     questions = add_questions(tournament, comparison, plan.organiser)
     log = with_stored_ids(comparison.appended.log, questions, people)
-    if tournament.finished_at and len(log) and not is_copy:
+    if tournament.finished_at and len(log) and not (copying and copying.is_copy):
         raise Conflict(None, "This tournament has finished, so it takes no new forecast.", "finished")
     if not is_rehearsal:
         add_forecasts(questions, log, dataset.rationales, progress)
     progress("Storing outcomes")
     outcomes = add_outcomes(tournament, questions, dataset, plan.organiser)
     announce_opened(tournament.pk, [each for each, old in zip(questions, comparison.questions, strict=True) if not old])
-    if is_copy and dataset.length and dataset.length.finished_at:
-        _copy_finish(tournament)
+    if copying:
+        copying.after_outcomes()
     return Written(comparison, tournament, people, log, outcomes, kept_apart, plan.link_accounts)
 
 
@@ -190,34 +178,11 @@ def _settle_models(tournament: Tournament, dataset: Dataset) -> None:
         )
 
 
-def _is_copy_of(dataset: Dataset, tournament: Tournament) -> bool:
-    """A bundle says nothing about the length of a tournament that has questions from elsewhere."""
-    return bool(dataset.origin) and not tournament.questions.exclude(copied_from=dataset.origin).exists()
-
-
-def _copy_counts(dataset: Dataset, tournament: Tournament) -> None:
-    if dataset.length and not has_begun(tournament):
-        counts = dataset.length._replace(finished_at=tournament.finished_at)
-        Tournament.objects.filter(pk=tournament.pk).update(**counts._asdict())
-
-
-def _copy_teams(bundled: dict[str, Any], tournament: Tournament, people: list[Participant], is_copy: bool) -> None:
-    """An earlier bundle adds nothing, and one from before the freeze may show teams that were changed in time."""
-    is_outdated = is_copy and are_teams_frozen(tournament) and not bundled.get("settings_frozen")
-    if "teams" in bundled and not is_outdated:
-        carry_teams(tournament, people, read_memberships(bundled, timezone.now()), is_copy)
-    date_disqualifications(tournament.pk)
-
-
-def _copy_finish(tournament: Tournament) -> None:
-    """Dated now, like any finish. An outcome that the original has since taken back leaves the copy running."""
-    if not why_not_finishable(tournament):
-        finish_tournament(tournament)
-
-
 def _set_boards(
     tournament: Tournament, is_new: bool, dataset: Dataset, plan: ImportPlan, people: list[Participant]
-) -> None:
+) -> Copying | None:
+    """Sets the primary board's rules or, from a bundle, all that its original had fixed."""
+
     def named(name: str | None) -> Participant | None:
         place = find_forecaster(dataset, name)
         return None if place is None else people[place]
@@ -225,30 +190,14 @@ def _set_boards(
     if dataset.tournament:
         if plan.rules or plan.reference:
             raise Refused(None, "An audit bundle brings its own boards, so it takes no rules.")
-        if is_new:
-            tournament.boards.all().delete()
-        with well_formed("The bundle"):
-            for board in dataset.tournament["boards"]:
-                if not tournament.boards.filter(slug=board["slug"]).exists() and not _comes_by_itself(
-                    tournament, board
-                ):
-                    fields = {name: board[name] for name in ("slug", "title", "is_primary")}
-                    fields |= Rules.from_json(board["rules"]).to_json()
-                    made = create_board(tournament, reference=named(board["rules"]["reference"]), **fields)
-                    Board.objects.filter(pk=made.pk, after_the_fact=False).update(
-                        after_the_fact=board["after_the_fact"]
-                    )
-    elif is_new:
+        copying = Copying.of(dataset, tournament, is_new)
+        copying.before_questions(people, named)
+        return copying
+    if is_new:
         set_primary_rules(tournament, rules_for(dataset, plan.rules), named(plan.reference))
     elif plan.rules or plan.reference:
         primary = tournament.boards.get(is_primary=True)
         wanted = replace(primary.rules, **plan.rules), named(plan.reference) or primary.reference
         if wanted != (primary.rules, primary.reference):
             set_primary_rules(tournament, *wanted)
-
-
-def _comes_by_itself(tournament: Tournament, board: dict[str, Any]) -> bool:
-    """The first numeric question brings this board here as it did there. Added by hand, it would be labelled."""
-    is_fixed_numeric = Rules.from_json(board["rules"]).numeric and not board["after_the_fact"]
-    has_one = any(each.rules.numeric for each in tournament.boards.all())
-    return tournament.boards_frozen_at is not None and is_fixed_numeric and not has_one
+    return None

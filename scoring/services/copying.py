@@ -1,0 +1,129 @@
+"""Makes a tournament follow the bundles of its original: its settings, boards, teams and finish.
+
+Anyone can sign a bundle, so each step goes through the door that an organiser would use. The caller has locked the
+tournament and its questions.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils import timezone
+
+from markets.files.dataset import Dataset
+from markets.models import Participant, Tournament
+from markets.services.imported_teams import carry_teams
+from markets.services.questions import delete_question, is_deletable
+from markets.services.teams import date_disqualifications
+from markets.services.tournaments import finish_tournament, has_begun, update_tournament, why_not_finishable
+from scoring.audit.format import well_formed
+from scoring.audit.lawfulness import read_memberships
+from scoring.core.rules import Rules
+from scoring.models import Board
+from scoring.services.boards import create_board
+
+FOLLOWED_SETTINGS = ("organisers_compete", "open_crowd")
+
+
+@dataclass(frozen=True)
+class Copying:
+    """One bundle on its way into one tournament.
+
+    The tournament `is_copy` if it has no questions from elsewhere. The bundle `is_latest` unless the copy has had a
+    later one. Only the latest bundle of a copy's original may change or remove anything.
+    """
+
+    tournament: Tournament
+    dataset: Dataset
+    is_new: bool
+    is_copy: bool
+    is_latest: bool
+
+    @classmethod
+    def of(cls, dataset: Dataset, tournament: Tournament, is_new: bool) -> "Copying":
+        assert dataset.made_at
+        is_copy = not tournament.questions.exclude(copied_from=dataset.origin).exists()
+        is_latest = is_copy and dataset.made_at >= (tournament.copied_as_of or dataset.made_at)
+        return cls(tournament, dataset, is_new, is_copy, is_latest)
+
+    @property
+    def bundled(self) -> dict[str, Any]:
+        assert self.dataset.tournament
+        return self.dataset.tournament
+
+    def before_questions(self, people: list[Participant], named: Callable[[str | None], Participant | None]) -> None:
+        """Copies all that the first forecast would fix."""
+        if self.is_latest:
+            self._follow_settings()
+            self._drop_withdrawn_questions()
+        if self.is_latest or not self.is_copy:
+            with well_formed("The bundle"):
+                self._follow_boards(named)
+            memberships = read_memberships(self.bundled, timezone.now())
+            if "teams" in self.bundled:
+                carry_teams(self.tournament, people, memberships, self.is_copy)
+        date_disqualifications(self.tournament.pk)
+
+    def after_outcomes(self) -> None:
+        """Finishes the copy, dated now. An outcome that the original has since taken back leaves it running."""
+        has_finished = self.dataset.length and self.dataset.length.finished_at
+        if self.is_copy and has_finished and not why_not_finishable(self.tournament):
+            finish_tournament(self.tournament)
+
+    def _follow_settings(self) -> None:
+        tournament, length = self.tournament, self.dataset.length
+        assert length
+        copied: dict[str, Any] = {"copied_as_of": self.dataset.made_at}
+        if not has_begun(tournament):
+            if tournament.copied_as_of:
+                update_tournament(tournament, **{name: self.bundled[name] for name in FOLLOWED_SETTINGS})
+            copied["planned_questions"] = length.planned_questions
+        if not tournament.boards_frozen_at:
+            copied["questions_at_start"] = length.questions_at_start
+        Tournament.objects.filter(pk=tournament.pk).update(**copied)
+
+    def _drop_withdrawn_questions(self) -> None:
+        """A question that nobody had forecast may have been deleted there. Left here, it would never be settled."""
+        asked = {row.terms.key for row in self.dataset.questions}
+        for question in self.tournament.questions.filter(frozen_at=None, first_resolved_at=None):
+            if question.key not in asked and is_deletable(question):
+                delete_question(question)
+
+    def _follow_boards(self, named: Callable[[str | None], Participant | None]) -> None:
+        """Boards that the copy's own organisers added stay."""
+        tournament, wanted = self.tournament, {board["slug"]: board for board in self.bundled["boards"]}
+        brought = (
+            tournament.boards.all() if self.is_new else tournament.boards.filter(slug__in=tournament.copied_boards)
+        )
+        # Until the boards freeze, any can be replaced. After that, only those chosen after the fact.
+        for board in brought if self.is_latest else ():
+            is_as_bundled = board.slug in wanted and _describes(wanted[board.slug], board, named)
+            if not is_as_bundled and (board.after_the_fact or not tournament.boards_frozen_at):
+                board.delete()
+        present = set(tournament.boards.values_list("slug", flat=True))
+        for board in wanted.values():
+            if board["slug"] not in present:
+                self._add_board(board, named(board["rules"]["reference"]))
+        slugs = sorted({*wanted, *tournament.copied_boards} & set(tournament.boards.values_list("slug", flat=True)))
+        Tournament.objects.filter(pk=tournament.pk).update(copied_boards=slugs if self.is_copy else [])
+
+    def _add_board(self, bundled: dict[str, Any], reference: Participant | None) -> None:
+        rules, fields = Rules.from_json(bundled["rules"]), {name: bundled[name] for name in ("slug", "title")}
+        is_frozen = self.tournament.boards_frozen_at is not None
+        is_late = bundled["after_the_fact"] or (is_frozen and not self._comes_by_itself(rules, reference))
+        is_primary = bundled["is_primary"] and not is_frozen
+        made = create_board(self.tournament, reference=reference, is_primary=is_primary, **fields, **rules.to_json())
+        Board.objects.filter(pk=made.pk).update(after_the_fact=is_late)
+
+    def _comes_by_itself(self, rules: Rules, reference: Participant | None) -> bool:
+        """Says whether it is the board that a first numeric question brings, which is never labelled as late."""
+        boards = self.tournament.boards
+        automatic = Rules(metric="wis", horizon=boards.get(is_primary=True).horizon, level=rules.level)
+        has_one = any(board.rules.numeric for board in boards.filter(after_the_fact=False))
+        return rules == automatic and reference is None and not has_one
+
+
+def _describes(bundled: dict[str, Any], board: Board, named: Callable[[str | None], Participant | None]) -> bool:
+    flags = all(bundled[name] == getattr(board, name) for name in ("is_primary", "after_the_fact"))
+    rules = bundled["rules"]
+    return flags and (Rules.from_json(rules), named(rules["reference"])) == (board.rules, board.reference)
