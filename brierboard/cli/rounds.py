@@ -57,7 +57,10 @@ def rule(
     )
     if not preview:
         stated = state_rule(tournament, terms, first_round_at)
-        return _say(rule_phrase(terms), f"The next round is due at {iso(stated.next_round_at)}.")
+        _say(rule_phrase(terms), f"The next round is due at {iso(stated.next_round_at)}.")
+        if stated.hours_apply_from > stated.stated_at:
+            _say(f"The shorter time to answer applies to rounds that open from {iso(stated.hours_apply_from)}.")
+        return
     pool = preview_pool(terms, tournament)
     _say(*(f"{each.key}  {each.price:.0%}  {each.volume:,.0f}  {each.title}" for each in pool.markets))
     _say(*(f"{name} could not be searched. {problem}" for name, problem in pool.problems.items()))

@@ -36,11 +36,14 @@ class RuleSerializer(RuleTermsSerializer):
     number = serializers.IntegerField(read_only=True)
     seed = serializers.CharField(read_only=True)
     stated_at = serializers.DateTimeField(read_only=True)
+    hours_apply_from = serializers.DateTimeField(
+        read_only=True, help_text="Rounds that open before this still give an earlier rule's longer time."
+    )
     next_round_at = serializers.DateTimeField(read_only=True)
     ended_at = serializers.DateTimeField(read_only=True, allow_null=True)
 
     def to_representation(self, stated: RoundRule) -> dict[str, Any]:
-        return super().to_representation(vars(stated) | stated.terms)
+        return super().to_representation(vars(stated) | stated.terms | {"hours_apply_from": stated.hours_apply_from})
 
 
 class RoundSerializer(KnownFieldsOnly):

@@ -102,9 +102,10 @@ class Rule:
     def time_to_answer(self) -> timedelta:
         return timedelta(hours=self.hours_to_answer)
 
-    def search_at(self, moment: datetime) -> Search:
+    def search_at(self, moment: datetime, least_time: timedelta = timedelta(0)) -> Search:
+        """Say what to ask the venues for. `least_time` is what entrants are owed, which can exceed this rule's."""
         return Search(
-            settles_after=moment + self.time_to_answer + SETTLES_AFTER_DEADLINE,
+            settles_after=moment + max(self.time_to_answer, least_time) + SETTLES_AFTER_DEADLINE,
             settles_before=moment + timedelta(days=self.settles_within_days),
             topics=self.topics,
             words=self.search,

@@ -1,5 +1,7 @@
 """A benchmark's rule, and how a round was chosen, in words."""
 
+from datetime import timedelta
+
 from markets.domain.draw import Rule
 from markets.domain.numbers import amount, percent
 
@@ -20,6 +22,10 @@ def rule_phrase(rule: Rule) -> str:
         f"{percent(rule.min_price)} to {percent(rule.max_price)}, and is expected to settle within "
         f"{_counted(rule.settles_within_days, 'day')}. Entrants get {_counted(rule.hours_to_answer, 'hour')}."
     )
+
+
+def hours_phrase(time: timedelta) -> str:
+    return _counted(time / timedelta(hours=1), "hour")
 
 
 def _counted(number: float, noun: str) -> str:

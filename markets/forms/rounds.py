@@ -33,7 +33,10 @@ class RuleForm(forms.Form):
     count = forms.IntegerField(label="Markets in a round")
     per_event = forms.IntegerField(label="At most this many from one event")
     every_days = forms.FloatField(label="A round every (days)")
-    hours_to_answer = forms.FloatField(label="Entrants get (hours)")
+    hours_to_answer = forms.FloatField(
+        label="Entrants get (hours)",
+        help_text="No round gives less. Cutting it later takes a full round's public notice.",
+    )
     first_round_at = forms.CharField(
         label="Next round",
         required=False,

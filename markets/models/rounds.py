@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from markets.domain.draw import Candidate, Rule, round_name
+from markets.domain.notice import StatedRule, running_notices
 from markets.models.tournaments import Tournament
 
 
@@ -31,10 +32,21 @@ class RoundRule(models.Model):
     def rule(self) -> Rule:
         return Rule(**self.terms)
 
+    @property
+    def hours_apply_from(self) -> datetime:
+        """Return when the notice of its time to answer runs out, which is at once unless that time is shorter."""
+        notices = running_notices(stated_rules(self.tournament)[: self.number], self.stated_at)
+        return notices[-1].until if notices else self.stated_at
+
     def latest_turn(self, moment: datetime) -> datetime:
         """The last of its scheduled times at or before the moment."""
         interval: timedelta = self.rule.interval
         return self.first_round_at + interval * ((moment - self.first_round_at) // interval)
+
+
+def stated_rules(tournament: Tournament) -> list[StatedRule]:
+    """Return every rule that the tournament has had, oldest first."""
+    return [StatedRule(stated.stated_at, stated.rule) for stated in tournament.round_rules.all()]
 
 
 class Round(models.Model):
@@ -56,6 +68,8 @@ class Round(models.Model):
     left_out = models.JSONField(default=dict)
     opens_at = models.DateTimeField(null=True)
     closes_at = models.DateTimeField(null=True)
+    # Opened by a release that let a round give less time than the rule, so `verify` only reports that.
+    predates_notice = models.BooleanField(default=False)
     # Null once it is open, or has been given up.
     next_try_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
     failures = models.PositiveIntegerField(default=0)

@@ -8,7 +8,10 @@ from urllib.parse import urlsplit
 from markets.domain.draw import Candidate, Rule
 from markets.domain.errors import Refused
 from markets.domain.listings import Listing
-from markets.services.sources import venue_of
+from markets.domain.notice import least_time
+from markets.models import Tournament
+from markets.models.rounds import stated_rules
+from markets.services.sources import markets_asked_for_good, venue_of
 from markets.sources import VENUES
 from markets.sources.base import SourceError
 from markets.sources.outbound import FetchError
@@ -31,12 +34,13 @@ class Pool:
         return {where: str(error) for where, error in self.failures.items()}
 
 
-def pool_by_rule(rule: Rule, moment: datetime, asked: set[str]) -> Pool:
-    pool = Pool()
+def pool_by_rule(rule: Rule, moment: datetime, tournament: Tournament | None) -> Pool:
+    pool, asked = Pool(), markets_asked_for_good(tournament) if tournament else set()
+    search = rule.search_at(moment, least_time(stated_rules(tournament) if tournament else [], moment))
     for kind in rule.venues:
         venue = VENUES[kind]
         try:
-            listings = venue.search(rule.search_at(moment))
+            listings = venue.search(search)
         except (FetchError, SourceError) as error:
             pool.failures[venue.name] = error
             continue

@@ -10,7 +10,6 @@ from markets.domain.draw import Rule, draw
 from markets.domain.listings import Listing
 from markets.models import Round, Tournament
 from markets.services.pools import pool_by_rule
-from markets.services.sources import markets_asked_for_good
 
 
 @dataclass(frozen=True)
@@ -29,10 +28,11 @@ def with_sizes(rounds: QuerySet[Round]) -> QuerySet[Round]:
 
 def rounds_visible_to(viewer: Viewer, tournament: Tournament) -> QuerySet[Round]:
     rounds = with_sizes(tournament.rounds.all())
+    rounds = rounds.prefetch_related("rule__tournament__round_rules")
     return (rounds if tournament.is_organised_by(viewer) else rounds.exclude(opens_at=None)).order_by("-id")
 
 
 def preview_pool(rule: Rule, tournament: Tournament | None) -> PoolPreview:
-    pool = pool_by_rule(rule, timezone.now(), markets_asked_for_good(tournament) if tournament else set())
+    pool = pool_by_rule(rule, timezone.now(), tournament)
     markets = sorted(pool.listings.values(), key=lambda listing: -listing.volume)
     return PoolPreview(markets, len(draw(pool.candidates, rule, seed="", name="")), pool.problems)

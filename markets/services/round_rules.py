@@ -13,7 +13,10 @@ from django.utils import timezone
 from markets.domain.draw import MOST_PER_ROUND, Rule
 from markets.domain.errors import Conflict, Refused
 from markets.domain.moments import read_moment
+from markets.domain.notice import least_time
+from markets.domain.rule_phrases import hours_phrase
 from markets.models import Round, RoundRule, Tournament
+from markets.models.rounds import stated_rules
 from markets.services.changes import lock_tournament, record_change
 from markets.services.signals import rounds_planned
 from markets.services.sources import market_forecaster, venue_of
@@ -79,8 +82,8 @@ def request_round(tournament: Tournament, addresses: Sequence[str] = (), closes_
         raise Refused("closes_at", "A round that is drawn by the rule has the rule's time to answer.")
     _check_addresses(addresses)
     deadline = read_moment(closes_at, "closes_at", tournament.zone) if closes_at else None
-    if deadline and deadline <= timezone.now():
-        raise Refused("closes_at", "The deadline must be in the future.")
+    if deadline:
+        _check_deadline(tournament, deadline)
     unopened = tournament.rounds.filter(is_hand_picked=True, opens_at=None)
     if waiting := unopened.filter(failures=0).first():
         raise Conflict(None, f"{waiting} is still being opened. Wait for it first.", "opening")
@@ -135,6 +138,14 @@ def _prepare_boards(tournament: Tournament) -> None:
 
 def _next_number(tournament: Tournament, is_hand_picked: bool) -> int:
     return tournament.rounds.filter(is_hand_picked=is_hand_picked).aggregate(last=Max("number", default=0))["last"] + 1
+
+
+def _check_deadline(tournament: Tournament, deadline: datetime) -> None:
+    now = timezone.now()
+    if deadline <= now:
+        raise Refused("closes_at", "The deadline must be in the future.")
+    if deadline < now + (owed := least_time(stated_rules(tournament), now)):
+        raise Refused("closes_at", f"Under this benchmark's rule, every round gives at least {hours_phrase(owed)}.")
 
 
 def _check_addresses(addresses: Sequence[str]) -> None:

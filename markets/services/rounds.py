@@ -15,11 +15,13 @@ from markets.domain.draw import DEADLINE_STEP, MOST_PER_ROUND, Rule, draw
 from markets.domain.errors import Refused
 from markets.domain.listings import Listing
 from markets.domain.moments import EPOCH, iso
+from markets.domain.notice import least_time
 from markets.models import PriceLookup, Round
+from markets.models.rounds import stated_rules
 from markets.services.changes import lock_tournament
 from markets.services.pools import Pool, pool_at, pool_by_rule, with_details
 from markets.services.retrying import lease_end, retry_time
-from markets.services.sources import asked_markets, markets_asked_for_good, questions_from_listings
+from markets.services.sources import asked_markets, questions_from_listings
 from markets.sources import VENUES
 from markets.sources.base import storable
 from markets.sources.outbound import FetchError
@@ -66,7 +68,7 @@ def price_lag() -> timedelta:
 def _record_pool(round: Round, still_waiting: QuerySet[Round]) -> None:
     now = timezone.now()
     if round.rule:
-        pool = _whole_pool(round, round.rule.rule, now, markets_asked_for_good(round.tournament))
+        pool = _whole_pool(round, round.rule.rule, now)
         candidates = pool.candidates
         drawn = [pool.listings[each.market] for each in draw(candidates, round.rule.rule, round.rule.seed, round.name)]
     else:
@@ -84,8 +86,8 @@ def _record_pool(round: Round, still_waiting: QuerySet[Round]) -> None:
         )
 
 
-def _whole_pool(round: Round, rule: Rule, now: datetime, asked: set[str]) -> Pool:
-    pool = pool_by_rule(rule, now, asked)
+def _whole_pool(round: Round, rule: Rule, now: datetime) -> Pool:
+    pool = pool_by_rule(rule, now, round.tournament)
     if pool.failures and not (_has_waited(round) and pool.listings):
         waits = [error.retry_after or 0 for error in pool.failures.values() if isinstance(error, FetchError)]
         raise FetchError(_listed(pool.problems), retry_after=max(waits, default=0))
@@ -153,12 +155,16 @@ def _terms(round: Round, listing: Listing, opens_at: datetime, deadline: datetim
 
 
 def _deadline(round: Round, opens_at: datetime) -> datetime:
-    """Entrants get their whole time, however late the round opens."""
-    stated = round.rule or round.tournament.round_rules.last()
-    earliest = opens_at + timedelta(hours=(stated.rule if stated else Rule).hours_to_answer)
+    """Return a deadline that gives entrants their whole time, however late the round opens."""
+    time = least_time(stated_rules(round.tournament), opens_at)
+    if round.rule:
+        time = max(time, round.rule.rule.time_to_answer)
+    if round.closes_at and (not time or round.closes_at >= opens_at + time):
+        return round.closes_at
+    earliest = opens_at + (time or timedelta(hours=Rule.hours_to_answer))
     # Kalshi's history has a price only for the end of each minute.
     step = min(DEADLINE_STEP, timedelta(seconds=settings.POLL_SECONDS))
-    return round.closes_at or earliest + (EPOCH - earliest) % step
+    return earliest + (EPOCH - earliest) % step
 
 
 def _note_failure(unopened: QuerySet[Round], error: FetchError | Refused) -> None:

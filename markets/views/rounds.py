@@ -9,17 +9,20 @@ from django.db import transaction
 from django.db.models import Count, Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from accounts.downloads import accepting_tokens
 from accounts.models import signed_in
 from markets.domain.draw import Candidate, in_drawing_order
 from markets.domain.errors import Refused
-from markets.domain.rule_phrases import HOW_CHOSEN, rule_phrase
+from markets.domain.notice import running_notices
+from markets.domain.rule_phrases import HOW_CHOSEN, hours_phrase, rule_phrase
 from markets.files.cells.formulas import neutralise
 from markets.forms.fields import show_refusal
 from markets.forms.rounds import BenchmarkForm, PickedRoundForm, RuleForm
 from markets.models import PriceLookup, Round, Tournament
+from markets.models.rounds import stated_rules
 from markets.services.lanes import move_to_heavy_reads_for
 from markets.services.round_reports import preview_pool, rounds_visible_to
 from markets.services.round_rules import request_round, state_rule, stop_rounds
@@ -98,12 +101,15 @@ def round_list(request: HttpRequest, slug: str) -> HttpResponse:
     page = page_of(request, rounds_visible_to(request.user, tournament))
     rules = [(stated, rule_phrase(stated.rule)) for stated in tournament.round_rules.reverse()]
     in_force = rules.pop(0) if rules and not rules[0][0].ended_at else None
+    history = stated_rules(tournament)
     failing = PriceLookup.objects.filter(question__tournament=tournament, failures__gt=0)
     context = {
         "page": page,
         "rounds": [(each, HOW_CHOSEN[each.chosen]) for each in page],
         "in_force": in_force,
         "earlier_rules": rules,
+        "notices": [(hours_phrase(each.time), each.until) for each in running_notices(history, timezone.now())],
+        "least_time": history and hours_phrase(history[-1].rule.time_to_answer),
         "missing_prices": failing.aggregate(count=Count("pk"), error=Max("error")),
         "has_models": tournament.participants.filter(kind="model").exists(),
     }

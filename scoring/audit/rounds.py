@@ -8,10 +8,14 @@ from markets.domain.draw import DEADLINE_STEP, Candidate, Rule, draw, round_name
 from markets.domain.errors import Refused
 from markets.domain.history import LONGEST_WAIT
 from markets.domain.moments import iso
+from markets.domain.notice import StatedRule, least_time
+from markets.domain.rule_phrases import hours_phrase
 from markets.files.dataset import QuestionRow
 from scoring.audit.format import ROUNDS, Mismatch, well_formed
 from scoring.audit.lawfulness import read_moment
 from scoring.audit.record import Record
+
+FIRST_FORMAT_WITH_NOTICE = 3
 
 
 class RoundRecord:
@@ -25,6 +29,9 @@ class RoundRecord:
         }
         if len(self.rules) < len(stored["rules"]) or len(self.rounds) < len(stored["rounds"]):
             raise Mismatch("Two rules or two rounds share a number.")
+        # Earlier releases allowed a short round, and an instance that is upgraded keeps those that it has.
+        self.requires_notice = record.bundle.version >= FIRST_FORMAT_WITH_NOTICE
+        self.before_notice = set(stored.get("before_notice", ()) if self.requires_notice else self.rounds)
 
 
 def check_rounds(record: Record) -> list[str]:
@@ -44,6 +51,7 @@ def check_rounds(record: Record) -> list[str]:
             if round["rule"] is not None or not round["is_hand_picked"]:
                 _repeat_draw(record, name, round, history.rules[round["rule"]])
                 notes += [f"Round {name} went without {what}: {why}" for what, why in round["left_out"].items()]
+            notes += _check_time_to_answer(history, name, round)
         _check_schedule(scheduled, history.rules)
         if not history.rounds:
             return []
@@ -63,6 +71,8 @@ def check_rounds_kept(old: Record, new: Record) -> None:
     for number in sorted(after.rules.keys() - before.rules.keys()):
         rule = after.rules[number]
         _check_not_backdated(f"Rule {number}", rule["stated_at"], settled_by)
+    if before.requires_notice and after.before_notice != before.before_notice:
+        raise Mismatch("The rounds that are excused from giving the rule's time have been changed.")
     for name, round in before.rounds.items():
         if after.rounds.get(name) != round:
             raise Mismatch(f"Round {name}, or its pool, has been changed or removed.")
@@ -81,13 +91,26 @@ def _check_questions(record: Record, name: str, round: dict[str, Any]) -> None:
             raise Mismatch(f"The question '{key}' does not have the window and weight of round {name}.")
 
 
+def _check_time_to_answer(history: RoundRecord, name: str, round: dict[str, Any]) -> Iterator[str]:
+    opens_at = read_moment(round["opens_at"])
+    given = read_moment(round["closes_at"]) - opens_at
+    rules = [StatedRule(read_moment(each["stated_at"]), _rule_of(each)) for _, each in sorted(history.rules.items())]
+    if round["rule"] is not None:
+        own = _rule_of(history.rules[round["rule"]]).time_to_answer
+        promised = [each.rule.time_to_answer for each in rules if each.stated_at <= opens_at]
+        if not any(own <= time <= given < time + DEADLINE_STEP for time in [own, *promised]):
+            raise Mismatch(f"Round {name} did not give entrants the time that its rule states.")
+    if given < (owed := least_time([each for each in rules if each.stated_at < opens_at], opens_at)):
+        shortfall = f"Round {name} gave entrants less than the {hours_phrase(owed)} that a rule had promised."
+        if name not in history.before_notice:
+            raise Mismatch(shortfall)
+        yield f"{shortfall} The bundle says that it opened before Brierboard forbade that."
+
+
 def _repeat_draw(record: Record, name: str, round: dict[str, Any], stated: dict[str, Any]) -> None:
     rule, pooled_at = _rule_of(stated), read_moment(round["pooled_at"])
     if pooled_at < read_moment(stated["stated_at"]):
         raise Mismatch(f"Round {name} was drawn before its rule was stated.")
-    extra_time = read_moment(round["closes_at"]) - read_moment(round["opens_at"]) - rule.time_to_answer
-    if not timedelta(0) <= extra_time < DEADLINE_STEP:
-        raise Mismatch(f"Round {name} did not give entrants the time that its rule states.")
     pool = [Candidate.from_json(row) for row in round["pool"]]
     if stray := [candidate.market for candidate in pool if not rule.admits(candidate, pooled_at)]:
         raise Mismatch(f"The pool of round {name} holds '{stray[0]}', which does not meet its rule.")

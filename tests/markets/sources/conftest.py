@@ -1,6 +1,8 @@
 from datetime import timedelta
 
 import pytest
+import time_machine
+from django.utils import timezone
 
 from markets.sources import turns
 from tests.harness.mock_server import MockServer
@@ -20,3 +22,9 @@ def server(db, settings, monkeypatch):
 def venues(db):
     with Venues(minute=60) as stand_ins, stand_ins.in_process():
         yield stand_ins
+
+
+@pytest.fixture
+def clock():
+    with time_machine.travel(timezone.now()) as traveller:
+        yield traveller

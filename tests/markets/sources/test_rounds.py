@@ -4,7 +4,6 @@ import json
 from datetime import timedelta
 
 import pytest
-import time_machine
 from django.utils import timezone
 
 from markets.domain.errors import Conflict, Refused
@@ -21,12 +20,6 @@ from tests.harness.bundles import OWN_KEY, bundle_of, files_in, load, repacked
 from tests.harness.factories import account, api, ask, column, days, errors, forecast, rescored
 
 HOUR = timedelta(hours=1)
-
-
-@pytest.fixture
-def clock():
-    with time_machine.travel(timezone.now()) as traveller:
-        yield traveller
 
 
 def start(tournament, **terms):
