@@ -126,7 +126,8 @@ def _rounds(tournament: Tournament, questions: list[Question]) -> dict[str, list
         | {"rule": round.rule and round.rule.number, "questions": keys[round.pk]}
         for round in tournament.rounds.exclude(opens_at=None).select_related("rule").order_by("id")
     ]
-    return {"rules": list(rules), "rounds": rounds}
+    before_notice = tournament.rounds.filter(predates_notice=True).only("tournament", "number", "is_hand_picked")
+    return {"rules": list(rules), "rounds": rounds, "before_notice": [round.name for round in before_notice]}
 
 
 def _cell(value: Any) -> str:
