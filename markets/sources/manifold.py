@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import SplitResult, unquote
 
 from django.conf import settings
@@ -16,6 +16,7 @@ from markets.sources.asking import segment
 from markets.sources.base import PriceAlone, Reading, SourceError
 
 PAGE_SIZE = 200
+FIRST_BETS, MOST_BETS = 20, 1000
 # A list does not say which answers are open, so each such market costs a request.
 MOST_WITH_SEVERAL_ANSWERS = 500
 CLOSING_WITHIN = {"closing-week": 7, "closing-month": 30, "closing-90-days": 90}
@@ -91,16 +92,15 @@ class Manifold:
     @base.known_shape()
     def price_at(self, source: Source, moment: datetime) -> PastPrice | None:
         milliseconds = int(moment.timestamp() * 1000)
-        # Several can share an instant, and those that only redeem shares or place an order move nothing.
-        bets = _bets(source, beforeTime=milliseconds + 1, order="desc", limit=10)
-        if bets := [bet for bet in bets if bet["createdTime"] <= milliseconds]:
+        if bets := [bet for bet in _nearest_bets(source, milliseconds, "desc") if bet["createdTime"] <= milliseconds]:
+            # Several can share an instant, and one that only places an order moves nothing.
             last = max(bets, key=lambda bet: (bet["createdTime"], bet.get("probBefore") != bet["probAfter"]))
             return PastPrice(base.price(last["probAfter"], "probAfter"), base.stated_moment(last["createdTime"]))
         # With no bet yet, its market maker was still quoting the price that it opened with.
         market, answer_id = asking.get_json(self.address(source)), _parts(source.market)[1]
         asked = _answers(market)[answer_id] if answer_id else market
         opened_at = base.stated_moment(asked["createdTime"])
-        later = _bets(source, afterTime=milliseconds, order="asc", limit=1)
+        later = _nearest_bets(source, milliseconds, "asc")
         if opened_at > moment or (not later and (market["isResolved"] or asked.get("resolution"))):
             return None
         return PastPrice(
@@ -160,11 +160,23 @@ def _quoted(quotes: dict, name: str) -> float | None:
         return None
 
 
-def _bets(source: Source, **query: Any) -> list[dict]:
+def _nearest_bets(source: Source, milliseconds: int, order: Literal["asc", "desc"]) -> list[dict]:
+    """Return the bets that show the price, nearest first: those up to the moment, or with "asc" those after it."""
     market_id, answer_id = _parts(source.market)
-    # A bet on one answer moves the others through bets of no shares.
-    query |= {"contractId": market_id, "answerId": answer_id or None, "includeZeroShareRedemptions": "true"}
-    return base.array(asking.get_json(_api("bets"), **query))
+    # A bet on one answer moves the others through redemptions of no shares.
+    query = {"contractId": market_id, "answerId": answer_id or None, "includeZeroShareRedemptions": "true"}
+    name, bound, overlap = ("beforeTime", milliseconds + 1, 1) if order == "desc" else ("afterTime", milliseconds, -1)
+    for number in range(asking.MOST_PAGES):
+        paging = {name: bound, "order": order, "limit": MOST_BETS if number else FIRST_BETS}
+        page = base.array(asking.get_json(_api("bets"), **query, **paging))
+        # A redemption that moves nothing can carry the price from when a resting order was placed.
+        bets = [bet for bet in page if not (bet.get("isRedemption") and bet["probBefore"] == bet["probAfter"])]
+        if bets or not page:
+            return bets
+        # Pages overlap by a millisecond, since a trade can share one with its redemptions.
+        furthest = int(page[-1]["createdTime"])
+        bound = furthest if number and bound == furthest + overlap else furthest + overlap
+    raise SourceError("Its bets around that time are all redemptions.")
 
 
 def _open_markets(search: Search, topic: str) -> Iterator[Any]:

@@ -109,8 +109,15 @@ class ManifoldApi(Api):
         history = market.history if market else []
         bets = [
             {"createdTime": milliseconds(at), "probBefore": before, "probAfter": after}
+            # A bet on another answer moves this one through a redemption.
+            | {"isRedemption": "answerId" in query}
             for (_, before), (at, after) in pairwise(history)
         ]
+        for at, stale in market.redemptions if market else []:
+            bets += [
+                {"createdTime": milliseconds(at), "probBefore": stale, "probAfter": stale, "isRedemption": True}
+            ] * 2
+        bets.sort(key=lambda bet: bet["createdTime"])
         after, before = float(one(query, "afterTime", 0)), float(one(query, "beforeTime", "inf"))
         bets = [bet for bet in bets if after < bet["createdTime"] < before]
         return (bets if one(query, "order") == "asc" else bets[::-1])[: int(one(query, "limit"))]

@@ -44,6 +44,8 @@ class Market:
     outcome: str | None = None
     settled_at: datetime | None = None
     is_archived: bool = False
+    # At Manifold: pairs of a time and the stale price that a redemption of shares carries.
+    redemptions: list = field(default_factory=list)
 
     @property
     def key(self):

@@ -79,3 +79,14 @@ def test_a_polymarket_period_that_ends_too_late_is_passed_over(venues, monkeypat
 
     monkeypatch.setattr(venues.servers["polymarket"].api, "history", hourly)
     assert price_at(priced(venues, "polymarket")) == 0.3
+
+
+@pytest.mark.parametrize("event", [None, "RACE"])
+@pytest.mark.parametrize(("makers", "per_millisecond"), [(1, 1), (40, 40), (700, 1)])
+def test_manifold_s_redemptions_do_not_set_the_price(venues, event, makers, per_millisecond):
+    market = priced(venues, "manifold", (timedelta(days=2), 0.4), (timedelta(hours=1), 0.7), event=event)
+    traded_at = DEADLINE - timedelta(hours=1)
+    market.redemptions = [(traded_at + timedelta(milliseconds=n // per_millisecond + 1), 0.4) for n in range(makers)]
+    assert price_at(market) == 0.7
+    market.redemptions = [(traded_at, 0.2)] * min(makers, 400)
+    assert [price_at(market, traded_at + timedelta(seconds=step)) for step in (-1, 0)] == [0.4, 0.7]
