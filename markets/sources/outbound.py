@@ -110,4 +110,4 @@ def _wait(response: requests.Response) -> float | None:
     with suppress(ValueError, OverflowError):
         seconds = int(text) if text.isdigit() else parsedate_to_datetime(text).timestamp() - time.time()
         return min(max(seconds, 0), LONGEST_WAIT)
-    return 60 if response.status_code == 429 else None
+    return None

@@ -10,10 +10,12 @@ from markets.models import HostTurn
 from markets.sources import outbound
 from markets.sources.outbound import FetchError
 
-# Four requests a second is under every venue's limit.
+# Four requests a second is under every venue's stated limit.
 SPACING = timedelta(seconds=0.25)
 LONGEST_QUEUE = timedelta(seconds=5)
-MOST_RETRIES = 2
+# For a 429 that names no wait, as Kalshi's never does. It doubles with each retry.
+FIRST_BACKOFF = timedelta(seconds=0.5)
+MOST_RETRIES = 4
 
 
 class HostIsBusy(FetchError):
@@ -28,9 +30,12 @@ def get(url: str, limits: outbound.Limits | None = None) -> bytes:
         try:
             return outbound.get(url, limits)
         except FetchError as error:
-            if error.retry_after is None:
+            if error.retry_after is not None:
+                wait = timedelta(seconds=error.retry_after)
+            elif error.status == 429 and retries < MOST_RETRIES:
+                wait = FIRST_BACKOFF * 2**retries
+            else:
                 raise
-            wait = timedelta(seconds=error.retry_after)
             _pause(host, wait)
             if wait > LONGEST_QUEUE or retries == MOST_RETRIES:
                 raise

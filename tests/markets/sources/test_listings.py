@@ -1,6 +1,8 @@
 """Searching the venues, reading their pages, and making questions of what is found."""
 
+import time
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
@@ -15,7 +17,7 @@ from markets.services.sources import (
     questions_from_listings,
     save_source,
 )
-from markets.sources import VENUES, asking
+from markets.sources import VENUES, asking, turns
 from markets.sources.base import SourceError
 from markets.sources.outbound import FetchError
 from tests.harness.factories import ask, days
@@ -213,3 +215,16 @@ def test_the_admin_drafts_all_of_an_event_and_then_says_that_it_is_asked(venues,
     assert "That event has 2 open markets" in client.post("/admin/scoring/marketquestion/", form, follow=True).text
     assert "already asks" in client.post("/admin/scoring/marketquestion/", form).text
     assert [question.status for question in cup.questions.all()] == ["draft", "draft"]
+
+
+def test_a_429_that_names_no_wait_is_retried_with_backoff(venues, monkeypatch):
+    monkeypatch.setattr(turns, "FIRST_BACKOFF", timedelta(milliseconds=20))
+    venues.add("kalshi", 1)
+    venues.fail("kalshi", 429, times=4)
+    began = time.monotonic()
+    assert ids(search("kalshi")) == ["1"]
+    assert time.monotonic() - began > 0.02 + 0.04 + 0.08 + 0.16
+    venues.fail("kalshi", 429, times=5)
+    with pytest.raises(FetchError, match="429"):
+        search("kalshi")
+    assert ids(search("kalshi")) == ["1"]
