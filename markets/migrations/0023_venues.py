@@ -10,5 +10,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField("round", "predates_notice", models.BooleanField(default=False)),
+        migrations.AddField("pricelookup", "empty_replies", models.PositiveIntegerField(default=0)),
         migrations.RunPython(mark_opened_rounds, migrations.RunPython.noop),
     ]

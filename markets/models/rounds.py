@@ -117,6 +117,8 @@ class PriceLookup(models.Model):
     question = models.OneToOneField("markets.Question", models.CASCADE, primary_key=True, related_name="+")
     next_try_at = models.DateTimeField(db_index=True)
     failures = models.PositiveIntegerField(default=0)
+    # Those of the failures in which the venue answered, with an empty history.
+    empty_replies = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)
 
     def __str__(self) -> str:

@@ -18,12 +18,14 @@ from markets.services.retrying import lease_end, retry_time
 from markets.services.rounds import price_lag
 from markets.services.sources import market_forecaster
 from markets.sources import VENUES
-from markets.sources.base import SourceError
+from markets.sources.base import EmptyHistory, SourceError
 from markets.sources.outbound import FetchError
 
 PER_VENUE_PER_SWEEP = 20
 # Each is 6 hours after the last by then, so this is about three months.
 MOST_FAILURES = 360
+# About 11 hours. They are counted, and not timed, so that one after an outage is never the last.
+MOST_EMPTY_REPLIES = 7
 
 
 def claim_due_lookups() -> list[int]:
@@ -50,9 +52,15 @@ def look_up_price(question_id: int) -> None:
     try:
         found = VENUES[source.kind].price_at(source, question.closes_at)
     except (FetchError, SourceError) as error:
-        if lookup.failures < MOST_FAILURES:
-            next_try_at = retry_time(lookup.failures, error)
-            waiting.update(failures=lookup.failures + 1, error=str(error), next_try_at=next_try_at)
+        is_empty = isinstance(error, EmptyHistory)
+        earlier, most = (lookup.empty_replies, MOST_EMPTY_REPLIES) if is_empty else (lookup.failures, MOST_FAILURES)
+        if earlier < most:
+            waiting.update(
+                failures=lookup.failures + 1,
+                empty_replies=lookup.empty_replies + is_empty,
+                error=f"{VENUES[source.kind].name}: {error}",
+                next_try_at=retry_time(earlier, error),
+            )
             return
         found = None
     with transaction.atomic():

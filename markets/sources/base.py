@@ -19,6 +19,10 @@ class SourceError(Exception):
     """The reply cannot be used. It is never taken for a no, or for a price of 0."""
 
 
+class EmptyHistory(SourceError):
+    """The venue has no price up to that time, but its history is known to be empty for a while and then fill."""
+
+
 @dataclass(frozen=True)
 class Reading:
     """A source that `has_answered` with no `outcome`, or with no time, needs a person."""

@@ -13,7 +13,7 @@ from markets.domain.listings import Listing, PastPrice, Search
 from markets.models import Source
 from markets.sources import asking, base, turns
 from markets.sources.asking import segment
-from markets.sources.base import Reading, SourceError
+from markets.sources.base import EmptyHistory, Reading, SourceError
 
 PAGE_SIZE = 100
 # Unless both are asked for, V2 markets are hidden.
@@ -104,7 +104,7 @@ class Polymarket:
         past = _last_point(tokens[yes], int(moment.timestamp()))
         # The history has no book, so only one that is still empty can be told from even odds.
         is_empty = not market["closed"] and _has_narrow_book(market) is False
-        return None if past and is_empty and EMPTY_MIDDLE[0] <= past.price <= EMPTY_MIDDLE[1] else past
+        return None if is_empty and EMPTY_MIDDLE[0] <= past.price <= EMPTY_MIDDLE[1] else past
 
 
 def _api(path: str) -> str:
@@ -150,12 +150,12 @@ def _price(market: dict, yes: int) -> float | None:
     return (round(1 - traded, 6) if yes else traded) if traded else None
 
 
-def _last_point(token: str, seconds: int) -> PastPrice | None:
+def _last_point(token: str, seconds: int) -> PastPrice:
     as_of = seconds
     for _ in range(2):
         points = base.array(asking.get_json(_data_api("v2/prices-history"), token_id=token, as_of=as_of)["data"])
         if not points:
-            return None
+            raise EmptyHistory("Its price history is empty up to that time.")
         last = max(points, key=lambda point: point["timestamp"])
         if last["timestamp"] + (last.get("resolution_seconds") or 0) <= seconds:
             return PastPrice(base.price(last["price"], "price"), base.stated_moment(last["timestamp"]))

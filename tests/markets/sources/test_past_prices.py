@@ -6,7 +6,7 @@ import pytest
 
 from markets.models import Source
 from markets.sources import VENUES
-from markets.sources.base import SourceError
+from markets.sources.base import EmptyHistory, SourceError
 from markets.sources.outbound import FetchError
 from tests.harness.factories import days
 
@@ -15,7 +15,10 @@ DEADLINE = days(-2).replace(second=30, microsecond=0)
 
 
 def price_at(market, moment=DEADLINE, **fields):
-    past = VENUES[market.venue].price_at(Source(kind=market.venue, market=market.id, **fields), moment)
+    try:
+        past = VENUES[market.venue].price_at(Source(kind=market.venue, market=market.id, **fields), moment)
+    except EmptyHistory:
+        return None
     assert past is None or past.set_at <= moment
     return past and past.price
 

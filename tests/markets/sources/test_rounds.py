@@ -194,9 +194,9 @@ def test_copying_the_live_price_gains_nothing_even_after_an_outage(cup, venues, 
     poll_sources()
     assert rescored(cup)["questions"]["scored"] == 0
     venues.fail("kalshi", 503, times=1)
-    for _ in range(2):
+    for _ in range(8):
         run_scheduler()
-        clock.shift(HOUR)
+        clock.shift(6 * HOUR)
 
     board = rescored(cup)
     assert board["questions"] == {"scored": 3, "excluded": [{"question": unpriced.key, "reason": "no_price"}]}
@@ -344,3 +344,20 @@ def test_the_queue_warns_before_a_question_drops_off_the_primary_board(cup, venu
     assert all(
         words in page for words in ("leaves 1 of these out", "Left out of the primary board", "closes it for good")
     )
+
+
+@pytest.mark.parametrize("comes_back", [True, False])
+def test_an_empty_history_is_asked_for_again_but_not_for_long(cup, venues, clock, comes_back):
+    market = venues.add("polymarket", 1, volume=5000, price=0.3)
+    start(cup)
+    history = market.history
+    market.history = [(days(99), 0.3)]
+    clock.shift(timedelta(days=3))
+    for hour in range(16):
+        run_scheduler()
+        if hour == 4:
+            assert PriceLookup.objects.get().error.startswith("Polymarket: ")
+            market.history = history if comes_back else market.history
+        clock.shift(HOUR)
+    assert not PriceLookup.objects.exists()
+    assert [each.stated for each in cup.questions.get().forecasts.all()] == ([(0.3,)] if comes_back else [])
