@@ -64,6 +64,7 @@ def rule(
     pool = preview_pool(terms, tournament)
     _say(*(f"{each.key}  {each.price:.0%}  {each.volume:,.0f}  {each.title}" for each in pool.markets))
     _say(*(f"{name} could not be searched. {problem}" for name, problem in pool.problems.items()))
+    _say(*(f"{what}: {why}" for what, why in pool.skipped.items()))
     _say(f"Markets that meet the rule: {len(pool.markets):,}. A round would ask {pool.round_size:,}.")
     raise typer.Exit(1 if pool.problems else 0)
 

@@ -82,6 +82,7 @@ class ListingSerializer(serializers.Serializer):
 class PoolPreviewSerializer(serializers.Serializer):
     round_size = serializers.IntegerField()
     problems = serializers.DictField(child=serializers.CharField(), help_text="Venues that could not be searched.")
+    skipped = serializers.DictField(child=serializers.CharField(), help_text="Topics that a venue does not have.")
     markets = ListingSerializer(many=True)
 
 

@@ -1,7 +1,10 @@
 """Markets as their venues describe them, whichever venue that is."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
+from typing import Any
+
+from markets.domain.moments import iso
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,14 @@ class Listing:
     settles_at: datetime | None = None
     topics: tuple[str, ...] = ()
     yes_means: str = ""
+
+    @classmethod
+    def from_json(cls, row: dict[str, Any]) -> "Listing":
+        settles_at = row["settles_at"] and datetime.fromisoformat(row["settles_at"])
+        return cls(**row | {"settles_at": settles_at, "topics": tuple(row["topics"])})
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"settles_at": self.settles_at and iso(self.settles_at)}
 
     @property
     def key(self) -> str:

@@ -21,7 +21,8 @@ class RuleForm(forms.Form):
     topics = forms.CharField(
         required=False,
         max_length=2000,
-        help_text="As the venues name them, with commas between, such as politics, economics. Empty means all.",
+        help_text="As the venues name them, with commas between: politics at Polymarket and Kalshi is "
+        "politics-default at Manifold. A venue skips any that it lacks. Empty means all.",
     )
     search = forms.CharField(label="Words to search for", required=False, max_length=LONGEST_SEARCH)
     min_volume = forms.FloatField(

@@ -11,5 +11,6 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField("round", "predates_notice", models.BooleanField(default=False)),
         migrations.AddField("pricelookup", "empty_replies", models.PositiveIntegerField(default=0)),
+        migrations.AddField("round", "search", models.JSONField(default=dict)),
         migrations.RunPython(mark_opened_rounds, migrations.RunPython.noop),
     ]

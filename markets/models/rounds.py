@@ -52,6 +52,8 @@ def stated_rules(tournament: Tournament) -> list[StatedRule]:
 class Round(models.Model):
     """It waits for its pool, then for its questions, and is then open. Only open ones are public."""
 
+    LARGE_FIELDS = ("search", "pool", "drawn")
+
     tournament = models.ForeignKey(Tournament, models.CASCADE, related_name="rounds")
     number = models.PositiveIntegerField()
     is_hand_picked = models.BooleanField()
@@ -59,6 +61,9 @@ class Round(models.Model):
     rule = models.ForeignKey(RoundRule, models.RESTRICT, null=True, related_name="rounds")
     addresses = models.JSONField(default=list)
     scheduled_at = models.DateTimeField()
+    # How far the search for its pool had got when a venue failed.
+    search = models.JSONField(default=dict)
+    # When the search that gave its pool began.
     pooled_at = models.DateTimeField(null=True)
     pool = models.JSONField(default=list)
     pool_size = models.PositiveIntegerField(default=0)

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import Any
 from urllib.parse import urlsplit
 
+from django.utils import timezone
+
 from markets.domain.draw import Candidate, Rule
-from markets.domain.errors import Refused
 from markets.domain.listings import Listing
+from markets.domain.moments import iso
 from markets.domain.notice import least_time
 from markets.models import Tournament
 from markets.models.rounds import stated_rules
@@ -15,14 +18,20 @@ from markets.services.sources import markets_asked_for_good, venue_of
 from markets.sources import VENUES
 from markets.sources.base import SourceError
 from markets.sources.outbound import FetchError
+from markets.sources.searching import Progress, search_venue
+
+# The prices that a search found become baselines, so an older one begins again.
+RESUMABLE_FOR = timedelta(hours=2)
+NO_SUCH_TOPIC = "There is no such topic at that venue, so it was skipped there."
 
 
 @dataclass
 class Pool:
-    """By each listing's key. `failures` has what went wrong at a venue or an address."""
+    """By each listing's key. `failures` has the venues that failed, and `skipped` what no retry would bring."""
 
     listings: dict[str, Listing] = field(default_factory=dict)
     failures: dict[str, Exception] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
 
     @property
     def candidates(self) -> list[Candidate]:
@@ -34,16 +43,37 @@ class Pool:
         return {where: str(error) for where, error in self.failures.items()}
 
 
-def pool_by_rule(rule: Rule, moment: datetime, tournament: Tournament | None) -> Pool:
+@dataclass
+class PoolSearch:
+    """When a search of the venues began, and how far it has got at each."""
+
+    began_at: datetime = field(default_factory=timezone.now)
+    venues: dict[str, Progress] = field(default_factory=dict)
+
+    @classmethod
+    def resume(cls, stored: dict[str, Any]) -> "PoolSearch":
+        """Return the stored search, or a new one if there is none or its prices are stale."""
+        if not stored or timezone.now() - (began_at := datetime.fromisoformat(stored["began_at"])) > RESUMABLE_FOR:
+            return cls()
+        return cls(began_at, {kind: Progress.from_json(each) for kind, each in stored["venues"].items()})
+
+    def to_json(self) -> dict[str, Any]:
+        return {"began_at": iso(self.began_at), "venues": {kind: each.to_json() for kind, each in self.venues.items()}}
+
+
+def pool_by_rule(rule: Rule, tournament: Tournament | None, searched: PoolSearch) -> Pool:
+    """Search each of the rule's venues from where `searched` left off, and keep that up to date."""
     pool, asked = Pool(), markets_asked_for_good(tournament) if tournament else set()
+    moment = searched.began_at
     search = rule.search_at(moment, least_time(stated_rules(tournament) if tournament else [], moment))
     for kind in rule.venues:
-        venue = VENUES[kind]
+        venue, progress = VENUES[kind], searched.venues.setdefault(kind, Progress())
         try:
-            listings = venue.search(search)
+            listings = search_venue(venue, search, progress)
         except (FetchError, SourceError) as error:
             pool.failures[venue.name] = error
             continue
+        pool.skipped |= {f"{venue.name}'s topic “{topic}”": NO_SUCH_TOPIC for topic in progress.missing_topics}
         for listing in listings:
             candidate = Candidate.of(listing)
             if candidate and rule.admits(candidate, moment) and listing.key not in asked:
@@ -52,21 +82,25 @@ def pool_by_rule(rule: Rule, moment: datetime, tournament: Tournament | None) ->
 
 
 def pool_at(addresses: Sequence[str], deadline: datetime, asked: set[str]) -> Pool:
-    """Stops at the first venue that is in trouble, since the round will be tried again."""
+    """Read the markets at the addresses. A venue that is in trouble is asked for no more of them."""
     pool = Pool()
     for address in addresses:
+        venue = venue_of(address)
+        if venue.name in pool.failures:
+            continue
         try:
-            listings = venue_of(address).find(urlsplit(address))
+            listings = venue.find(urlsplit(address))
         except (FetchError, SourceError) as error:
             if isinstance(error, FetchError) and is_passing(error):
-                raise
-            pool.failures[address] = error
+                pool.failures[venue.name] = error
+            else:
+                pool.skipped[address] = str(error)
             continue
         if not listings:
-            pool.failures[address] = Refused(None, "No yes-or-no market at that address is open.")
+            pool.skipped[address] = "No yes-or-no market at that address is open."
         for listing in listings:
             if reason := _why_not_usable(listing, deadline, asked):
-                pool.failures[listing.title] = Refused(None, reason)
+                pool.skipped[listing.title] = reason
             else:
                 pool.listings[listing.key] = listing
     return pool

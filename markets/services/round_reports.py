@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 from django.db.models import Count, QuerySet
-from django.utils import timezone
 
 from accounts.models import Viewer
 from markets.domain.draw import Rule, draw
 from markets.domain.listings import Listing
 from markets.models import Round, Tournament
-from markets.services.pools import pool_by_rule
+from markets.services.pools import PoolSearch, pool_by_rule
 
 
 @dataclass(frozen=True)
@@ -19,11 +18,12 @@ class PoolPreview:
     markets: list[Listing]
     round_size: int
     problems: dict[str, str]
+    skipped: dict[str, str]
 
 
 def with_sizes(rounds: QuerySet[Round]) -> QuerySet[Round]:
     """`size` is the number of questions."""
-    return rounds.defer("pool", "drawn").select_related("rule").annotate(size=Count("questions"))
+    return rounds.defer(*Round.LARGE_FIELDS).select_related("rule").annotate(size=Count("questions"))
 
 
 def rounds_visible_to(viewer: Viewer, tournament: Tournament) -> QuerySet[Round]:
@@ -33,6 +33,6 @@ def rounds_visible_to(viewer: Viewer, tournament: Tournament) -> QuerySet[Round]
 
 
 def preview_pool(rule: Rule, tournament: Tournament | None) -> PoolPreview:
-    pool = pool_by_rule(rule, timezone.now(), tournament)
+    pool = pool_by_rule(rule, tournament, PoolSearch())
     markets = sorted(pool.listings.values(), key=lambda listing: -listing.volume)
-    return PoolPreview(markets, len(draw(pool.candidates, rule, seed="", name="")), pool.problems)
+    return PoolPreview(markets, len(draw(pool.candidates, rule, seed="", name="")), pool.problems, pool.skipped)

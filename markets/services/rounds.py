@@ -1,7 +1,7 @@
 """Opens a round in two steps, each of which happens once: recording its pool, and asking what was drawn."""
 
 import logging
-from dataclasses import asdict, replace
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
@@ -14,12 +14,12 @@ from django.utils import timezone
 from markets.domain.draw import DEADLINE_STEP, MOST_PER_ROUND, Rule, draw
 from markets.domain.errors import Refused
 from markets.domain.listings import Listing
-from markets.domain.moments import EPOCH, iso
+from markets.domain.moments import EPOCH
 from markets.domain.notice import least_time
 from markets.models import PriceLookup, Round
 from markets.models.rounds import stated_rules
 from markets.services.changes import lock_tournament
-from markets.services.pools import Pool, pool_at, pool_by_rule, with_details
+from markets.services.pools import Pool, PoolSearch, pool_at, pool_by_rule, with_details
 from markets.services.retrying import lease_end, retry_time
 from markets.services.sources import asked_markets, questions_from_listings
 from markets.sources import VENUES
@@ -49,15 +49,17 @@ def claim_due_rounds() -> list[int]:
 def open_round(round_id: int) -> None:
     """A failure is kept on the round, for its organisers."""
     unopened = Round.objects.filter(pk=round_id, opens_at=None, next_try_at__isnull=False)
+    tried_at = timezone.now()
     try:
         if without_pool := unopened.filter(pooled_at=None).first():
             _record_pool(without_pool, unopened.filter(pooled_at=None))
         if pooled := unopened.defer("pool").first():
             _ask(unopened, _drawn_in_detail(pooled))
     except (FetchError, Refused) as error:
-        _note_failure(unopened, error)
+        _note_failure(unopened, error, tried_at)
     except Exception:
-        _note_failure(unopened, Refused(None, "Something went wrong here. The operator can find it in the log."))
+        unexpected = Refused(None, "Something went wrong here. The operator can find it in the log.")
+        _note_failure(unopened, unexpected, tried_at)
         raise
 
 
@@ -66,50 +68,59 @@ def price_lag() -> timedelta:
 
 
 def _record_pool(round: Round, still_waiting: QuerySet[Round]) -> None:
-    now = timezone.now()
+    searched = PoolSearch.resume(round.search)
     if round.rule:
-        pool = _whole_pool(round, round.rule.rule, now)
+        pool = pool_by_rule(round.rule.rule, round.tournament, searched)
+    else:
+        pool = pool_at(round.addresses, _deadline(round, searched.began_at), asked_markets(round.tournament))
+    if pool.failures and not (_has_waited(round) and pool.listings):
+        still_waiting.update(search=searched.to_json() if round.rule else {})
+        raise _venue_error(pool.failures)
+    if round.rule:
+        if not pool.listings:
+            still_waiting.update(search={})
+            raise Refused(None, f"No market that has not been asked yet meets the rule. {_listed(pool.skipped)}")
         candidates = pool.candidates
         drawn = [pool.listings[each.market] for each in draw(candidates, round.rule.rule, round.rule.seed, round.name)]
     else:
-        pool = pool_at(round.addresses, _deadline(round, now), asked_markets(round.tournament))
         candidates, drawn = [], list(pool.listings.values())
         _check_picked(pool)
     with transaction.atomic():
         lock_tournament(round.tournament_id)
         still_waiting.update(
-            pooled_at=now,
+            pooled_at=searched.began_at,
+            search={},
             pool=[candidate.to_json() for candidate in candidates],
             pool_size=len(candidates),
-            drawn=[_listing_json(listing) for listing in drawn],
-            left_out={storable(where): storable(why) for where, why in pool.problems.items()},
+            drawn=[listing.to_json() for listing in drawn],
+            left_out={storable(where): storable(why) for where, why in (pool.problems | pool.skipped).items()},
         )
 
 
-def _whole_pool(round: Round, rule: Rule, now: datetime) -> Pool:
-    pool = pool_by_rule(rule, now, round.tournament)
-    if pool.failures and not (_has_waited(round) and pool.listings):
-        waits = [error.retry_after or 0 for error in pool.failures.values() if isinstance(error, FetchError)]
-        raise FetchError(_listed(pool.problems), retry_after=max(waits, default=0))
-    if not pool.listings:
-        raise Refused(None, "No market that has not been asked yet meets the rule.")
-    return pool
+def _venue_error(failures: Mapping[str, Exception]) -> FetchError:
+    """Join the failures into one that names each venue, and asks for the longest of their waits."""
+    waits = [error.retry_after or 0 for error in failures.values() if isinstance(error, FetchError)]
+    return FetchError(_listed(failures), retry_after=max(waits, default=0))
+
+
+def _waits_until(round: Round) -> datetime:
+    longest = min(WAIT_FOR_A_VENUE, round.rule.rule.interval / 2) if round.rule else WAIT_FOR_A_VENUE
+    return round.scheduled_at + longest
 
 
 def _has_waited(round: Round) -> bool:
-    longest = min(WAIT_FOR_A_VENUE, round.rule.rule.interval / 2) if round.rule else WAIT_FOR_A_VENUE
-    return round.failures > 0 and timezone.now() > round.scheduled_at + longest
+    return round.failures > 0 and timezone.now() >= _waits_until(round)
 
 
 def _drawn_in_detail(round: Round) -> list[Listing]:
     """In the end, a failing venue's markets are asked as they were listed. No later round opens before this one."""
     listings, failing = [], set()
-    for listing in map(_listing_from, round.drawn):
+    for listing in map(Listing.from_json, round.drawn):
         try:
             listings.append(listing if listing.venue in failing else with_details(listing))
-        except FetchError:
+        except FetchError as error:
             if not _has_waited(round):
-                raise
+                raise _venue_error({VENUES[listing.venue].name: error}) from None
             failing.add(listing.venue)
             listings.append(listing)
     return listings
@@ -117,7 +128,7 @@ def _drawn_in_detail(round: Round) -> list[Listing]:
 
 def _check_picked(pool: Pool) -> None:
     if not pool.listings:
-        raise Refused(None, f"None of those markets can be asked. {_listed(pool.problems)}")
+        raise Refused(None, f"None of those markets can be asked. {_listed(pool.skipped)}")
     if len(pool.listings) > MOST_PER_ROUND:
         raise Refused(None, f"Those addresses hold more than the {MOST_PER_ROUND:,} markets that a round can have.")
 
@@ -167,26 +178,19 @@ def _deadline(round: Round, opens_at: datetime) -> datetime:
     return earliest + (EPOCH - earliest) % step
 
 
-def _note_failure(unopened: QuerySet[Round], error: FetchError | Refused) -> None:
-    round = unopened.defer("pool", "drawn").select_related("tournament").first()
+def _note_failure(unopened: QuerySet[Round], error: FetchError | Refused, tried_at: datetime) -> None:
+    round = unopened.defer(*Round.LARGE_FIELDS).select_related("tournament").first()
     if round is None:
         return
     logger.warning("%s of %s could not be opened: %s", round, round.tournament.slug, error)
+    next_try_at = retry_time(round.failures, error)
+    if tried_at < _waits_until(round):
+        next_try_at = min(next_try_at, _waits_until(round))
     # Someone is waiting for a hand-picked round, and would rather correct it than have it open days later.
     is_hopeless = round.tournament.finished_at or (round.is_hand_picked and isinstance(error, Refused))
-    next_try_at = None if is_hopeless else retry_time(round.failures, error)
-    unopened.update(failures=round.failures + 1, error=storable(str(error))[:5000], next_try_at=next_try_at)
+    message = storable(str(error)).strip()[:5000]
+    unopened.update(failures=round.failures + 1, error=message, next_try_at=None if is_hopeless else next_try_at)
 
 
-def _listed(problems: dict[str, str]) -> str:
+def _listed(problems: Mapping[str, object]) -> str:
     return " ".join(f"{where}: {why}" for where, why in problems.items())
-
-
-def _listing_json(listing: Listing) -> dict[str, Any]:
-    texts = {name: storable(getattr(listing, name)) for name in ("title", "criteria")}
-    return asdict(listing) | texts | {"settles_at": listing.settles_at and iso(listing.settles_at)}
-
-
-def _listing_from(row: dict[str, Any]) -> Listing:
-    settles_at = row["settles_at"] and datetime.fromisoformat(row["settles_at"])
-    return replace(Listing(**row), settles_at=settles_at, topics=tuple(row["topics"]))

@@ -14,6 +14,7 @@ from markets.services.sources import listings_at, reading_of, take_reading
 from markets.sources import VENUES
 from markets.sources.base import PriceAlone, Reading, SourceError
 from markets.sources.outbound import FetchError
+from markets.sources.searching import search_venue
 
 DAYS_AHEAD, MIN_VOLUME = 7, 1000
 MINUTES_BACK = 10
@@ -29,10 +30,9 @@ def check_venue(kind: str) -> Iterator[Finding]:
     """Searches it, and then reads the busiest market found in each of the other ways. No market is stored."""
     now = timezone.now()
     wanted = f"settle within {DAYS_AHEAD} days, with a volume of {MIN_VOLUME:,} or more"
+    search = Search(now + timedelta(days=1), now + timedelta(days=DAYS_AHEAD), min_volume=MIN_VOLUME)
     try:
-        found = VENUES[kind].search(
-            Search(now + timedelta(days=1), now + timedelta(days=DAYS_AHEAD), min_volume=MIN_VOLUME)
-        )
+        found = search_venue(VENUES[kind], search)
         priced = [listing for listing in found if listing.price is not None]
         if not priced:
             raise SourceError(f"It gave no markets with a price that {wanted}.")

@@ -1,8 +1,7 @@
 """Asking a venue's API, and gathering listings from its pages."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -13,7 +12,7 @@ from markets.domain.addresses import is_web_address
 from markets.domain.listings import Listing, Search
 from markets.domain.terms import LONGEST_NAME, TEXT_LIMITS
 from markets.sources import base, turns
-from markets.sources.base import SourceError
+from markets.sources.base import SourceError, Step
 from markets.sources.outbound import FetchError, Limits
 
 MOST_PAGES = 250
@@ -43,20 +42,22 @@ def get_if_found(url: str, **query: Any) -> Any:
         return None
 
 
-@contextmanager
-def known_topic(topic: str | None) -> Iterator[None]:
+def next_page(step: Step, **changes: Any) -> Step:
+    """Return the step for the page after this one. A search that is too long fails, and is never cut short."""
+    number = step.get("page", 1) + 1
+    if number > MOST_PAGES:
+        raise SourceError(f"The search runs past the limit of {MOST_PAGES} pages. {NARROW_IT}")
+    return step | changes | {"page": number}
+
+
+def readable_page(step: Step, items: Iterable[Any], read: Callable[[Any], list]) -> list:
+    """Read a page as `readable` does. Only a first page can show that the replies have changed shape."""
     try:
-        yield
-    except FetchError as error:
-        if topic and error.status in (400, 404):
-            raise SourceError(f"It has no topic '{topic}'. Give the name as it is in the topic's address.") from None
-        raise
-
-
-def page_numbers() -> Iterator[int]:
-    """For a loop that returns at the last page."""
-    yield from range(MOST_PAGES)
-    raise SourceError(f"The search runs past the limit of {MOST_PAGES} pages. {NARROW_IT}")
+        return readable(items, read)
+    except SourceError:
+        if "page" not in step:
+            raise
+        return []
 
 
 def readable(items: Iterable[Any], read: Callable[[Any], list]) -> list:

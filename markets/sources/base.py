@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 from urllib.parse import SplitResult
 
 from markets.domain.listings import Listing, PastPrice, Search
@@ -56,6 +56,19 @@ class PriceAlone:
     price: float
 
 
+# A place in a search, in a venue's own terms. It is stored as JSON.
+Step = dict[str, Any]
+
+
+class Found(NamedTuple):
+    """What one step of a search gave."""
+
+    listings: Sequence[Listing] = ()
+    next_steps: Sequence[Step] = ()
+    # Those of the search's topics that the venue does not have.
+    missing_topics: Sequence[str] = ()
+
+
 class Connector(Protocol):
     def address(self, source: Source) -> str: ...
 
@@ -82,8 +95,8 @@ class Venue(Connector, Protocol):
         A market that is left out must be read singly.
         """
 
-    def search(self, search: Search) -> list[Listing]:
-        """Every open market that meets the search."""
+    def search_step(self, search: Search, step: Step) -> Found:
+        """Take one step, such as reading a page. The first is empty, and finds which topics the venue has."""
 
     def details(self, listing: Listing) -> Listing:
         """With what a search leaves out."""

@@ -13,11 +13,12 @@ from markets.domain.listings import Listing, PastPrice, Search
 from markets.models import Source
 from markets.sources import asking, base, turns
 from markets.sources.asking import segment
-from markets.sources.base import Reading, SourceError
+from markets.sources.base import Found, Reading, SourceError, Step
 from markets.sources.outbound import FetchError
 
 NOT_TRADING = ("initialized", "inactive", "closed", "determined")
 PAGE_SIZE = 200
+OPEN_EVENTS = {"status": "open", "with_nested_markets": "true"}
 # Minutes in a candle, and how far back to look. There is no candle for a period in which nothing changed.
 LOOKBACKS = [(1, timedelta(hours=3)), (60, timedelta(days=30)), (1440, timedelta(days=3000))]
 MOST_EVENTS_NAMED = 10
@@ -62,14 +63,8 @@ class Kalshi:
         return {typed: {"market": found[ticker]} for typed, ticker in tickers.items() if ticker in found}
 
     @base.known_shape()
-    def search(self, search: Search) -> list[Listing]:
-        """It cannot filter by category, so all open events are read unless every topic is plainly a series."""
-        are_series = search.topics and all(topic.upper().startswith("KX") for topic in search.topics)
-        listings = []
-        for series in [topic.upper() for topic in search.topics] if are_series else [""]:
-            events = _open_events(series, min_close_ts=int(search.settles_after.timestamp()))
-            listings += asking.readable(events, lambda event: _found_in(event, search))
-        return asking.matching(search, listings)
+    def search_step(self, search: Search, step: Step) -> Found:
+        return _search_page(search, step) if step else _plan_search(search.topics)
 
     def details(self, listing: Listing) -> Listing:
         return listing
@@ -80,12 +75,14 @@ class Kalshi:
         parts = unquote(page.path).strip("/").split("/")
         ticker = parse_qs(page.query).get("op_market_ticker", [page.fragment])[0] or parts[-1]
         if (reply := asking.get_if_found(_at("markets", ticker))) is not None:
-            return _listings(reply["market"], _event(reply["market"]["event_ticker"]) or {})
-        if (event := _event(ticker)) is None:
-            event = _only_open_event(parts[1] if parts[0] == "markets" and len(parts) > 1 else ticker, parts)
+            event = _event(reply["market"]["event_ticker"]) or {}
+            return _listings(reply["market"], event, _primary_category(event))
+        series = parts[1] if parts[0] == "markets" and len(parts) > 1 else ticker
+        event = _event(ticker) or _only_open_event(series, parts)
         if not event["markets"]:
             raise SourceError("That event has no markets now. Those that settled months ago are archived.")
-        return asking.readable(event["markets"], lambda market: _listings(market, event))
+        topics = _primary_category(event)
+        return asking.readable(event["markets"], lambda market: _listings(market, event, topics))
 
     @base.known_shape()
     def price_at(self, source: Source, moment: datetime) -> PastPrice | None:
@@ -119,17 +116,62 @@ def _at(collection: str, ticker: str) -> str:
     return _api(f"{collection}/{segment(ticker.strip().upper())}")
 
 
+def _page(collection: str, step: Step, **query: Any) -> tuple[list, list[Step]]:
+    """Return a page's items, and the step for the next page if there is one."""
+    page = asking.get_json(_api(collection), **query, limit=PAGE_SIZE, cursor=step.get("cursor"))
+    return base.array(page[collection]), [asking.next_page(step, cursor=page["cursor"])] if page.get("cursor") else []
+
+
 def _paged(collection: str, **query: Any) -> Iterator[Any]:
-    cursor = None
-    for _ in asking.page_numbers():
-        page = asking.get_json(_api(collection), **query, limit=PAGE_SIZE, cursor=cursor)
-        yield from base.array(page[collection])
-        if not (cursor := page.get("cursor")):
-            return
+    steps: list[Step] = [{}]
+    while steps:
+        items, steps = _page(collection, steps[0], **query)
+        yield from items
 
 
-def _open_events(series: str, **query: Any) -> Iterator[Any]:
-    return _paged("events", status="open", with_nested_markets="true", series_ticker=series or None, **query)
+def _categories(tickers: Sequence[str] = ()) -> dict[str, list[str]]:
+    """Return the categories of these series, or of all, by ticker. The primary one is first."""
+    if tickers:
+        series = [reply["series"] for ticker in tickers if (reply := asking.get_if_found(_at("series", ticker)))]
+    else:
+        series = base.array(asking.get_json(_api("series"))["series"])
+
+    def named(each: dict) -> list:
+        names = [each.get("category"), *(each.get("categories") or [])]
+        return [(each["ticker"].upper(), [name.strip() for name in names if name])]
+
+    return dict(asking.readable(series, named))
+
+
+def _primary_category(event: dict) -> tuple[str, ...]:
+    """Look up the category of an event that lacks its own, which is deprecated."""
+    series = None if event.get("category") else event.get("series_ticker")
+    return tuple(_categories([series]).get(series.upper(), [])[:1]) if series else ()
+
+
+def _plan_search(topics: tuple[str, ...]) -> Found:
+    """Find each topic's series. Events cannot be filtered by category, so a category means reading them all."""
+    if not topics:
+        return Found([], [{"series": None}])
+    categories = _categories(topics if all(topic.upper().startswith("KX") for topic in topics) else ())
+    by_series = {}
+    for ticker, names in categories.items():
+        if matched := [each for each in topics if each.casefold() in map(str.casefold, [ticker, *names])]:
+            by_series[ticker] = matched
+    known = {topic for matched in by_series.values() for topic in matched}
+    searched = list(by_series) if all(topic.upper() in by_series for topic in known) else [None]
+    steps = [{"series": series, "topics_by_series": by_series} for series in searched]
+    return Found([], steps, [topic for topic in topics if topic not in known])
+
+
+def _search_page(search: Search, step: Step) -> Found:
+    soonest = int(search.settles_after.timestamp())
+    events, steps = _page("events", step, **OPEN_EVENTS, series_ticker=step["series"], min_close_ts=soonest)
+    by_series = step.get("topics_by_series")
+    if by_series is None and any(isinstance(event, dict) and not event.get("category") for event in events):
+        by_series = {ticker: names[:1] for ticker, names in _categories().items()}
+    listings = asking.readable_page(step, events, lambda event: _found_in(event, search, by_series or {}))
+    return Found(listings, [each | {"topics_by_series": by_series} for each in steps])
 
 
 def _event(ticker: str) -> dict | None:
@@ -141,7 +183,9 @@ def _event(ticker: str) -> dict | None:
 
 def _only_open_event(series: str, path: list[str]) -> dict:
     names_an_event = len(path) > 3
-    events = list(_open_events(series.upper())) if series and not names_an_event else []
+    events = (
+        list(_paged("events", **OPEN_EVENTS, series_ticker=series.upper())) if series and not names_an_event else []
+    )
     if not events:
         raise SourceError("It has no market, event or series with open events at that address.")
     if len(events) > 1:
@@ -153,19 +197,17 @@ def _only_open_event(series: str, path: list[str]) -> dict:
     return events[0]
 
 
-def _found_in(event: dict, search: Search) -> list[Listing]:
-    names = {(event.get("category") or "").casefold(), event["series_ticker"].casefold()}
-    topics = tuple(topic for topic in search.topics if topic.casefold() in names)
+def _found_in(event: dict, search: Search, topics_by_series: dict[str, list[str]]) -> list[Listing]:
+    topics = tuple(topics_by_series.get(event["series_ticker"].upper(), ()))
     if search.topics and not topics:
         return []
     try:
-        listings = asking.readable(event.get("markets") or [], lambda market: _listings(market, event, topics))
+        return asking.readable(event.get("markets") or [], lambda market: _listings(market, event, topics))
     except SourceError:
         raise ValueError("None of the event's markets can be read.") from None
-    return [listing for listing in listings if asking.meets(search, listing)]
 
 
-def _listings(market: dict, event: dict, topics: tuple[str, ...] = ()) -> list[Listing]:
+def _listings(market: dict, event: dict, topics: tuple[str, ...]) -> list[Listing]:
     if market["status"] != "active" or market.get("market_type", "binary") != "binary":
         return []
     ticker, event_ticker = market["ticker"], market["event_ticker"]

@@ -1,6 +1,7 @@
 """Manifold. One answer of a market with several is named MARKET:ANSWER."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any, Literal
@@ -13,12 +14,10 @@ from markets.domain.listings import Listing, PastPrice, Search
 from markets.models import Source
 from markets.sources import asking, base, turns
 from markets.sources.asking import segment
-from markets.sources.base import PriceAlone, Reading, SourceError
+from markets.sources.base import Found, PriceAlone, Reading, SourceError, Step
 
 PAGE_SIZE = 200
 FIRST_BETS, MOST_BETS = 20, 1000
-# A list does not say which answers are open, so each such market costs a request.
-MOST_WITH_SEVERAL_ANSWERS = 500
 CLOSING_WITHIN = {"closing-week": 7, "closing-month": 30, "closing-90-days": 90}
 
 
@@ -58,18 +57,12 @@ class Manifold:
         return {market: PriceAlone(price) for market, price in prices.items() if price is not None and 0 < price < 1}
 
     @base.known_shape()
-    def search(self, search: Search) -> list[Listing]:
-        markets: dict[str, dict] = {}
-        for topic in search.topics or [""]:
-            with asking.known_topic(topic):
-                found = asking.readable(_open_markets(search, topic), lambda market: _if_promising(market, search))
-            for market in found:
-                markets.setdefault(market["id"], market | {"groupSlugs": []})["groupSlugs"].append(topic)
-        if sum(market["outcomeType"] != "BINARY" for market in markets.values()) > MOST_WITH_SEVERAL_ANSWERS:
-            raise SourceError(
-                f"Over {MOST_WITH_SEVERAL_ANSWERS} markets with several answers meet the search. {asking.NARROW_IT}"
-            )
-        return asking.matching(search, asking.readable(markets.values(), _listings_with_answers))
+    def search_step(self, search: Search, step: Step) -> Found:
+        if step:
+            return _answers_of_market(step) if "market" in step else _search_page(search, step)
+        # A search of an unknown topic answers 500, as an outage does.
+        missing = [each for each in search.topics if not asking.get_if_found(_api(f"group/{segment(each.lower())}"))]
+        return Found([], [{"topic": topic} for topic in search.topics or [""] if topic not in missing], missing)
 
     @base.known_shape()
     def details(self, listing: Listing) -> Listing:
@@ -179,20 +172,29 @@ def _nearest_bets(source: Source, milliseconds: int, order: Literal["asc", "desc
     raise SourceError("Its bets around that time are all redemptions.")
 
 
-def _open_markets(search: Search, topic: str) -> Iterator[Any]:
-    """Newest first, the only order that can be followed past 1,000 markets."""
-    ahead = search.settles_before - timezone.now()
+def _search_page(search: Search, step: Step) -> Found:
+    """Read a page of markets, newest first, which is the only order that can be followed past 1,000."""
+    topic, before, ahead = step["topic"], step.get("before"), search.settles_before - timezone.now()
     closing = next((name for name, days in CLOSING_WITHIN.items() if ahead <= timedelta(days=days)), "open")
     query = {"filter": closing, "sort": "newest", "topicSlug": topic.lower() or None, "includeLiteAnswers": "true"}
-    before = None
-    for _ in asking.page_numbers():
-        page = base.array(asking.get_json(_api("search-markets"), **query, limit=PAGE_SIZE, beforeTime=before))
-        if not page:
-            return
-        yield from page
-        oldest = min(asking.readable(page, lambda market: [int(market["createdTime"])]))
-        # Pages overlap by a millisecond, in case two markets were made in it.
-        before = oldest if before == oldest + 1 else oldest + 1
+    page = base.array(asking.get_json(_api("search-markets"), **query, limit=PAGE_SIZE, beforeTime=before))
+    if not page:
+        return Found()
+    markets = asking.readable_page(step, page, lambda market: _if_promising(market | {"groupSlugs": [topic]}, search))
+    listings = asking.readable_page(step, [each for each in markets if each["outcomeType"] == "BINARY"], _listings)
+    # A page does not say which answers are open, so each market with several costs a request.
+    steps = [{"topic": topic, "market": each["id"]} for each in markets if each["outcomeType"] != "BINARY"]
+    oldest = min(asking.readable(page, lambda market: [int(market["createdTime"])]))
+    # Pages overlap by a millisecond, in case two markets were made in it.
+    return Found(listings, [*steps, asking.next_page(step, before=oldest if before == oldest + 1 else oldest + 1)])
+
+
+def _answers_of_market(step: Step) -> Found:
+    market = asking.get_if_found(_address(step["market"]))
+    # One that has vanished, or is malformed, is passed over.
+    with suppress(*base.WRONG_SHAPE):
+        return Found(_listings(market | {"groupSlugs": [step["topic"]]}))
+    return Found()
 
 
 def _if_promising(market: dict, search: Search) -> list[dict]:
@@ -201,13 +203,6 @@ def _if_promising(market: dict, search: Search) -> list[dict]:
         return []
     wording = " ".join([market["question"], *(answer["text"] for answer in market.get("answers") or [])])
     return [market] if asking.meets(search, replace(_whole(market), title=wording)) else []
-
-
-def _listings_with_answers(listed: dict) -> list[Listing]:
-    if listed["outcomeType"] == "BINARY":
-        return _listings(listed)
-    market = asking.get_if_found(_address(listed["id"]))
-    return _listings(market | {"groupSlugs": listed["groupSlugs"]}) if market else []
 
 
 def _listings(market: dict) -> list[Listing]:

@@ -13,7 +13,8 @@ from markets.domain.listings import Listing, PastPrice, Search
 from markets.models import Source
 from markets.sources import asking, base, turns
 from markets.sources.asking import segment
-from markets.sources.base import EmptyHistory, Reading, SourceError
+from markets.sources.base import EmptyHistory, Found, Reading, SourceError, Step
+from markets.sources.outbound import FetchError
 
 PAGE_SIZE = 100
 # Unless both are asked for, V2 markets are hidden.
@@ -75,8 +76,13 @@ class Polymarket:
         return found
 
     @base.known_shape()
-    def search(self, search: Search) -> list[Listing]:
-        return asking.matching(search, (each for topic in search.topics or [""] for each in _in_topic(search, topic)))
+    def search_step(self, search: Search, step: Step) -> Found:
+        if step:
+            return _search_page(search, step)
+        tags = {topic: asking.get_if_found(_api(f"tags/slug/{segment(topic.lower())}")) for topic in search.topics}
+        steps = [{"topic": topic, "tag_id": tag["id"]} for topic, tag in tags.items() if tag is not None]
+        missing = [topic for topic, tag in tags.items() if tag is None]
+        return Found([], steps if tags else [{"topic": "", "tag_id": None}], missing)
 
     def details(self, listing: Listing) -> Listing:
         return listing
@@ -164,27 +170,48 @@ def _last_point(token: str, seconds: int) -> PastPrice:
     raise SourceError("Its history gives only prices from after that time.")
 
 
+def _page(step: Step, **query: Any) -> tuple[list, str | None]:
+    """Return a page's markets, and the cursor of the next page if there is one."""
+    paging = {"limit": PAGE_SIZE, "after_cursor": step.get("cursor")}
+    page = asking.get_json(_api("markets/keyset"), **query, version=VERSIONS, **paging)
+    return base.array(page["markets"]), page.get("next_cursor")
+
+
 def _markets(**query: Any) -> Iterator[Any]:
-    cursor = None
-    for _ in asking.page_numbers():
-        page = asking.get_json(_api("markets/keyset"), **query, version=VERSIONS, limit=PAGE_SIZE, after_cursor=cursor)
-        yield from base.array(page["markets"])
-        if not (cursor := page.get("next_cursor")):
+    step: Step = {}
+    while True:
+        markets, cursor = _page(step, **query)
+        yield from markets
+        if not cursor:
             return
+        step = asking.next_page(step, cursor=cursor)
 
 
-def _in_topic(search: Search, topic: str) -> list[Listing]:
-    with asking.known_topic(topic):
-        tag_id = asking.get_json(_api(f"tags/slug/{segment(topic.lower())}"))["id"] if topic else None
-    markets = _markets(
-        closed="false",
-        tag_id=tag_id,
-        include_tag="true",
-        end_date_min=search.settles_after.isoformat(timespec="seconds"),
-        end_date_max=(search.settles_before + GAME_SLACK).isoformat(timespec="seconds"),
-        volume_num_min=f"{search.min_volume:f}" if search.min_volume else None,
-    )
-    return asking.readable(markets, lambda market: _listings(market, topic))
+def _search_page(search: Search, step: Step) -> Found:
+    """Read a page, latest end first. end_date_min may be ignored, so the search stops by itself on passing it."""
+    query = {
+        "closed": "false",
+        "tag_id": step["tag_id"],
+        "include_tag": "true",
+        "end_date_min": search.settles_after.isoformat(timespec="seconds"),
+        "end_date_max": (search.settles_before + GAME_SLACK).isoformat(timespec="seconds"),
+        "volume_num_min": f"{search.min_volume:f}" if search.min_volume else None,
+    }
+    order = {} if step.get("is_order_refused") else {"order": "endDate", "ascending": "false"}
+    try:
+        markets, cursor = _page(step, **query, **order)
+    except FetchError as error:
+        if error.status not in (400, 422) or not order or "page" in step:
+            raise
+        return Found([], [step | {"is_order_refused": True}])
+    listings = asking.readable_page(step, markets, lambda market: _listings(market, step["topic"]))
+    dated = asking.readable_page(step, markets, lambda market: [base.moment(market.get("endDate"))])
+    ends = step.get("ends", []) + [end.timestamp() for end in dated if end]
+    # The order is believed only while every page has kept to it, and once it has been seen to fall.
+    is_in_order = step.get("is_in_order", bool(order)) and ends == sorted(ends, reverse=True)
+    if not cursor or (is_in_order and ends and ends[-1] < min(ends[0], search.settles_after.timestamp())):
+        return Found(listings)
+    return Found(listings, [asking.next_page(step, cursor=cursor, is_in_order=is_in_order, ends=ends[:1] + ends[-1:])])
 
 
 def _listings(market: dict, topic: str = "") -> list[Listing]:

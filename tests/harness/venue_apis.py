@@ -9,6 +9,7 @@ from itertools import pairwise
 from tests.harness.mock_server import NOT_FOUND
 
 BAD_REQUEST = (400, {}, b"{}")
+SERVER_ERROR = (500, {}, b"{}")
 
 
 def milliseconds(moment):
@@ -32,6 +33,9 @@ class Api:
         for market in self.markets.values():
             found[market.event].append(market)
         return found
+
+    def has_topic(self, topic):
+        return any(topic in market.topics for market in self.markets.values())
 
     def page(self, items, cursor):
         start = int(cursor or 0)
@@ -59,6 +63,8 @@ class ManifoldApi(Api):
                 return BAD_REQUEST
             case ["search-markets"]:
                 return self.search(list(events.values()), query)
+            case ["group", slug] if self.has_topic(slug):
+                return {"slug": slug}
             case ["bets"]:
                 return self.bets(query)
         return NOT_FOUND
@@ -96,6 +102,8 @@ class ManifoldApi(Api):
 
     def search(self, events, query):
         topic = one(query, "topicSlug")
+        if topic and not self.has_topic(topic):
+            return SERVER_ERROR
         if one(query, "filter") == "resolved":
             resolved = [self.lite(markets) for markets in events if all(market.outcome for market in markets)]
             return sorted(resolved, key=lambda each: -each["resolutionTime"])[: int(one(query, "limit"))]
@@ -143,7 +151,7 @@ class PolymarketApi(Api):
                 return self.shown(self.markets[slug[7:]])
             case ["events", "slug", slug] if slug in self.events():
                 return {"slug": slug, "markets": [self.shown(market) for market in self.events()[slug]]}
-            case ["tags", "slug", slug] if any(slug in market.topics for market in self.markets.values()):
+            case ["tags", "slug", slug] if self.has_topic(slug):
                 return {"id": f"tag-{slug}", "slug": slug}
             case ["v2", "prices-history"]:
                 return self.history(query)
@@ -167,20 +175,22 @@ class PolymarketApi(Api):
         return shown | {"outcomePrices": json.dumps([str(price), str(round(1 - price, 6))])} | market.fields
 
     def keyset(self, query):
+        """It ignores end_date_min, as the real one is reported to."""
         markets = (
             [self.markets[id] for id in query["id"] if id in self.markets] if "id" in query else self.markets.values()
         )
-        earliest = datetime.fromisoformat(one(query, "end_date_min", "2000-01-01T00:00Z"))
         latest = datetime.fromisoformat(one(query, "end_date_max", "2900-01-01T00:00Z"))
         found = [
             market
             for market in markets
             if bool(market.outcome) == (one(query, "closed") == "true")
             and market.fields.get("version", "v1") in query.get("version", ["v1"])
-            and earliest <= market.settles_at <= latest
+            and market.settles_at <= latest
             and market.volume >= float(one(query, "volume_num_min", 0))
             and ("tag_id" not in query or one(query, "tag_id").removeprefix("tag-") in market.topics)
         ]
+        if one(query, "order") == "endDate":
+            found.sort(key=lambda market: market.settles_at, reverse=one(query, "ascending") == "false")
         page, cursor = (found, "") if "id" in query else self.page(found, one(query, "after_cursor"))
         return {"markets": [self.shown(market) for market in page]} | ({"next_cursor": cursor} if cursor else {})
 
@@ -198,7 +208,7 @@ class PolymarketApi(Api):
 
 
 class KalshiApi(Api):
-    """A market's first topic is its event's category."""
+    """A market's topics are its series' categories. Events have none, since that field is deprecated."""
 
     @staticmethod
     def name_of(id, event):
@@ -218,6 +228,10 @@ class KalshiApi(Api):
                 return {"markets": [self.shown(markets[id]) for id in tickers if id in markets], "cursor": ""}
             case ["markets", id] if id in markets:
                 return {"market": self.shown(markets[id])}
+            case ["series"]:
+                return {"series": list(self.all_series().values())}
+            case ["series", ticker] if ticker in self.all_series():
+                return {"series": self.all_series()[ticker]}
             case ["events"]:
                 return self.open_events(query)
             case ["events", id] if id in self.events():
@@ -232,6 +246,13 @@ class KalshiApi(Api):
 
     def series(self, market):
         return market.event.partition("-")[0]
+
+    def all_series(self):
+        topics = {self.series(market): market.topics for market in self.markets.values()}
+        return {
+            ticker: {"ticker": ticker, "category": names[0] if names else "", "categories": names}
+            for ticker, names in topics.items()
+        }
 
     def book(self, price):
         return ("0.0000", "1.0000") if price is None else (f"{max(price - 0.01, 0):.4f}", f"{min(price + 0.01, 1):.4f}")
@@ -252,7 +273,7 @@ class KalshiApi(Api):
         first = markets[0]
         shown = {"event_ticker": first.event, "series_ticker": self.series(first), "title": f"About {first.event}"}
         live = [self.shown(market) for market in markets if not market.is_archived]
-        return shown | {"category": first.topics[0] if first.topics else "", "markets": live}
+        return shown | {"markets": live}
 
     def open_events(self, query):
         series = one(query, "series_ticker")

@@ -64,10 +64,11 @@ class StandIn(MockServer):
     def __init__(self, api, lock):
         super().__init__()
         self.api, self.lock, self.failure, self.failures_left = api, lock, None, 0
+        self.fails_after = 0
 
     def reply_to(self, path):
         with self.lock:
-            if self.failures_left:
+            if self.failures_left and len(self.requests) > self.fails_after:
                 self.failures_left -= 1
                 return self.failure
             address = urlsplit(path)
@@ -137,10 +138,11 @@ class Venues(ExitStack):
             market = self.markets[venue][str(id)]
             market.outcome, market.settled_at = outcome, (at or now()) if outcome else None
 
-    def fail(self, venue, status, times=None, retry_after=None):
-        """The next requests get this status: so many of them, or all until `recover`."""
+    def fail(self, venue, status, times=None, retry_after=None, after=0):
+        """Once `after` more are answered, requests get this status: so many of them, or all until `recover`."""
         headers = {} if retry_after is None else {"Retry-After": str(retry_after)}
         with self.lock:
+            self.servers[venue].fails_after = len(self.servers[venue].requests) + after
             self.servers[venue].failure = (status, headers, b"{}")
             self.servers[venue].failures_left = float("inf") if times is None else times
 

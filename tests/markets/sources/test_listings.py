@@ -20,13 +20,14 @@ from markets.services.sources import (
 from markets.sources import VENUES, asking, turns
 from markets.sources.base import SourceError
 from markets.sources.outbound import FetchError
+from markets.sources.searching import search_venue
 from tests.harness.factories import ask, days
 
 every_venue = pytest.mark.parametrize("venue", VENUES)
 
 
 def search(venue, **fields):
-    return VENUES[venue].search(Search(days(1), days(20), **fields))
+    return search_venue(VENUES[venue], Search(days(1), days(20), **fields))
 
 
 def ids(listings):
@@ -111,11 +112,9 @@ def test_a_short_wait_is_sat_out_and_a_long_one_pauses_the_host(venues, venue):
     assert len(venues.requests(venue)) == sent + 1
 
 
-def test_polymarket_s_newer_markets_are_found_and_a_mistyped_topic_is_named(venues):
+def test_polymarket_s_newer_markets_are_found(venues):
     venues.add("polymarket", 1, version="v2")
     assert ids(search("polymarket")) == ["1"]
-    with pytest.raises(SourceError, match="no topic 'sprot'"):
-        search("polymarket", topics=("sprot",))
 
 
 def test_a_kalshi_series_is_a_topic(venues):
@@ -123,7 +122,7 @@ def test_a_kalshi_series_is_a_topic(venues):
     assert [(each.market, each.topics) for each in search("kalshi", topics=("kxrain",))] == [
         ("KXRAIN-1-Y", ("kxrain",))
     ]
-    assert "series_ticker=KXRAIN" in venues.requests("kalshi")[0]
+    assert ["series_ticker=KXRAIN" in path for path in venues.requests("kalshi") if "events" in path] == [True]
 
 
 @pytest.mark.parametrize(
