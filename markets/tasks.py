@@ -2,7 +2,7 @@
 
 from celery import shared_task
 
-from markets.services import closing_prices, invitation_mail, polling, round_rules, rounds, webhooks
+from markets.services import closing_prices, invitation_mail, polling, pool_previews, round_rules, rounds, webhooks
 
 
 @shared_task(name="dispatch", queue="outbound")
@@ -14,6 +14,8 @@ def dispatch() -> None:
     round_rules.schedule_due_rounds()
     for round_id in rounds.claim_due_rounds():
         open_round.delay(round_id)
+    for preview_id in pool_previews.claim_due_previews():
+        run_preview.delay(str(preview_id))
     for question_id in closing_prices.claim_due_lookups():
         look_up_price.delay(question_id)
     if invitation_mail.waiting_invitations().exists():
@@ -33,6 +35,11 @@ def deliver_webhook(delivery_id: str) -> None:
 @shared_task(name="open_round", queue="outbound")
 def open_round(round_id: int) -> None:
     rounds.open_round(round_id)
+
+
+@shared_task(name="run_preview", queue="outbound")
+def run_preview(preview_id: str) -> None:
+    pool_previews.run_preview(preview_id)
 
 
 @shared_task(name="look_up_price", queue="outbound")

@@ -38,7 +38,7 @@ def rule(
 ) -> None:
     """State the rule by which the scheduler opens a tournament's rounds."""
     tournament = _tournament(slug)
-    from markets.services.round_reports import preview_pool
+    from markets.services.pool_previews import preview_pool
     from markets.services.round_rules import checked_rule, state_rule
     from markets.sources import VENUES
 

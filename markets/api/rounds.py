@@ -1,3 +1,4 @@
+import time
 from typing import Any
 
 from django.db.models import QuerySet
@@ -12,9 +13,13 @@ from markets.api.fields import KnownFieldsOnly, Moment, Number
 from markets.domain.draw import MOST_PER_ROUND, Rule
 from markets.domain.rule_phrases import HOW_CHOSEN
 from markets.models import Round, RoundRule
-from markets.services.round_reports import preview_pool, rounds_visible_to
+from markets.services.pool_previews import collect_result, request_preview
+from markets.services.round_reports import rounds_visible_to
 from markets.services.round_rules import checked_rule, request_round, rule_in_force, state_rule, stop_rounds
 from markets.sources import VENUES
+
+# Proxies commonly hang up after a minute.
+PREVIEW_PATIENCE_SECONDS, LOOK_EVERY_SECONDS = 50, 0.5
 
 
 class RuleTermsSerializer(KnownFieldsOnly):
@@ -128,11 +133,16 @@ class TheRule(TournamentView):
 class RulePreview(TournamentView):
     serializer_class = RuleTermsSerializer
 
-    @extend_schema(responses=PoolPreviewSerializer)
+    @extend_schema(responses={200: PoolPreviewSerializer, 202: None})
     def post(self, request: Request, slug: str) -> Response:
-        """The markets that meet a rule now. Nothing is stored."""
-        rule = checked_rule(**_validated(self, request))
-        return Response(PoolPreviewSerializer(preview_pool(rule, self.tournament)).data)
+        """The markets that meet a rule now. A worker searches. If that is slow, you get 202: send the same again."""
+        preview = request_preview(checked_rule(**_validated(self, request)), self.tournament)
+        give_up_at = time.monotonic() + PREVIEW_PATIENCE_SECONDS
+        while (result := collect_result(preview)) is None:
+            if time.monotonic() >= give_up_at:
+                return Response(status=status.HTTP_202_ACCEPTED, headers={"Retry-After": "5"})
+            time.sleep(LOOK_EVERY_SECONDS)
+        return Response(PoolPreviewSerializer(result).data)
 
 
 def _validated(view: TournamentView, request: Request, instance: Any = None) -> dict[str, Any]:

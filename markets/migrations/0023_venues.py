@@ -1,4 +1,7 @@
+import uuid
+
 from django.db import migrations, models
+from django.utils import timezone
 
 
 def mark_opened_rounds(apps, schema_editor):
@@ -12,5 +15,18 @@ class Migration(migrations.Migration):
         migrations.AddField("round", "predates_notice", models.BooleanField(default=False)),
         migrations.AddField("pricelookup", "empty_replies", models.PositiveIntegerField(default=0)),
         migrations.AddField("round", "search", models.JSONField(default=dict)),
+        migrations.CreateModel(
+            "PoolPreview",
+            [
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("tournament", models.ForeignKey("markets.tournament", models.CASCADE, null=True, related_name="+")),
+                ("terms", models.JSONField()),
+                ("typed", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=timezone.now)),
+                ("next_try_at", models.DateTimeField(default=timezone.now, null=True)),
+                ("result", models.JSONField(null=True)),
+                ("is_collected", models.BooleanField(default=False)),
+            ],
+        ),
         migrations.RunPython(mark_opened_rounds, migrations.RunPython.noop),
     ]

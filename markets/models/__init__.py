@@ -5,7 +5,7 @@ from markets.models.public_record import RecordedAct
 from markets.models.questions import Question
 from markets.models.reminders import Reminder, Subscription
 from markets.models.roster import RosterEntry
-from markets.models.rounds import PriceLookup, Round, RoundRule
+from markets.models.rounds import PoolPreview, PriceLookup, Round, RoundRule
 from markets.models.sources import HostTurn, Proposal, Source
 from markets.models.teams import TeamMember
 from markets.models.tournaments import Participant, Tournament
@@ -19,6 +19,7 @@ __all__ = [
     "HostTurn",
     "Note",
     "Participant",
+    "PoolPreview",
     "PriceLookup",
     "Proposal",
     "Question",

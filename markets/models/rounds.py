@@ -1,3 +1,4 @@
+import uuid
 from datetime import datetime, timedelta
 
 from django.db import models
@@ -128,3 +129,22 @@ class PriceLookup(models.Model):
 
     def __str__(self) -> str:
         return f"The price of question {self.pk}"
+
+
+class PoolPreview(models.Model):
+    """A search for the markets that meet a rule that is being tried out, which a worker runs."""
+
+    # It cannot be guessed, since one for a new benchmark has no tournament to guard it.
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    tournament = models.ForeignKey(Tournament, models.CASCADE, null=True, related_name="+")
+    terms = models.JSONField()
+    # The form's fields as a query string, so that the page can show them again.
+    typed = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    # Null once it has its result.
+    next_try_at = models.DateTimeField(null=True, default=timezone.now)
+    result = models.JSONField(null=True)
+    is_collected = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"Preview {self.pk}"

@@ -34,6 +34,7 @@ LEASE_INTERVALS = 6
 WAIT_FOR_A_VENUE = timedelta(hours=6)
 # A venue's history can lag its trading.
 LONGEST_LAG = timedelta(minutes=2)
+UNEXPECTED = "Something went wrong here. The operator can find it in the log."
 
 
 def claim_due_rounds() -> list[int]:
@@ -58,8 +59,7 @@ def open_round(round_id: int) -> None:
     except (FetchError, Refused) as error:
         _note_failure(unopened, error, tried_at)
     except Exception:
-        unexpected = Refused(None, "Something went wrong here. The operator can find it in the log.")
-        _note_failure(unopened, unexpected, tried_at)
+        _note_failure(unopened, Refused(None, UNEXPECTED), tried_at)
         raise
 
 

@@ -1,13 +1,15 @@
 """A benchmark's rounds: the public record of them, and the forms that set them going."""
 
 import csv
+from contextlib import suppress
 from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Count, Max
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
@@ -21,28 +23,30 @@ from markets.domain.rule_phrases import HOW_CHOSEN, hours_phrase, rule_phrase
 from markets.files.cells.formulas import neutralise
 from markets.forms.fields import show_refusal
 from markets.forms.rounds import BenchmarkForm, PickedRoundForm, RuleForm
-from markets.models import PriceLookup, Round, Tournament
+from markets.models import PoolPreview, PriceLookup, Round, Tournament
 from markets.models.rounds import stated_rules
 from markets.services.lanes import move_to_heavy_reads_for
-from markets.services.round_reports import preview_pool, rounds_visible_to
+from markets.services.pool_previews import collect_result, request_preview
+from markets.services.round_reports import rounds_visible_to
 from markets.services.round_rules import request_round, state_rule, stop_rounds
 from markets.services.tournaments import create_tournament
 from markets.views.context import organised_tournament, page_of, tournament_context, visible_tournament
 
 MOST_PREVIEWED = 200
+SECONDS_BETWEEN_LOOKS = 3
 
 
 @login_required
 def new_benchmark(request: HttpRequest) -> HttpResponse:
-    user, data = signed_in(request), request.POST or None
-    about, form = BenchmarkForm(data, label_suffix=""), RuleForm(data)
-    context: dict[str, Any] = {"about": about, "form": form}
+    user = signed_in(request)
     if not user.may_create_tournaments:
         return render(request, "markets/new_tournament.html", status=403)
-    if "preview" in request.POST:
+    preview = _requested_preview(request, None)
+    data = QueryDict(preview.typed) if preview else request.POST or None
+    about, form = BenchmarkForm(data, label_suffix=""), RuleForm(data)
+    if preview or "preview" in request.POST:
         # A name can wait until the rule is right.
         about.errors.clear()
-        context |= _previewed(form, None)
     elif about.is_valid() and form.is_valid():
         try:
             with transaction.atomic():
@@ -51,24 +55,21 @@ def new_benchmark(request: HttpRequest) -> HttpResponse:
             return redirect("rounds", tournament.slug)
         except Refused as refusal:
             show_refusal(about if refusal.field in about.fields else form, refusal)
-    return render(request, "markets/rule.html", context)
+    return _rule_page(request, form, preview, {"about": about})
 
 
 def change_rule(request: HttpRequest, slug: str) -> HttpResponse:
     tournament = organised_tournament(request, slug)
-    latest = tournament.round_rules.last()
-    form = RuleForm(request.POST or None, latest.rule if latest else None)
-    context = tournament_context(request, tournament, "rounds") | {"form": form}
-    if "preview" in request.POST:
-        context |= _previewed(form, tournament)
-    elif form.is_valid():
+    latest, preview = tournament.round_rules.last(), _requested_preview(request, tournament)
+    form = RuleForm(QueryDict(preview.typed) if preview else request.POST or None, latest.rule if latest else None)
+    if request.POST and "preview" not in request.POST and form.is_valid():
         try:
             state_rule(tournament, form.rule, form.cleaned_data["first_round_at"])
             messages.success(request, "The rule is in force.")
             return redirect("rounds", slug)
         except Refused as refusal:
             show_refusal(form, refusal)
-    return render(request, "markets/rule.html", context)
+    return _rule_page(request, form, preview, tournament_context(request, tournament, "rounds"))
 
 
 @require_POST
@@ -134,8 +135,30 @@ def pool(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     return response
 
 
-def _previewed(form: RuleForm, tournament: Tournament | None) -> dict[str, Any]:
-    if not form.is_valid():
-        return {}
-    preview = preview_pool(form.rule, tournament)
-    return {"preview": preview, "listed": preview.markets[:MOST_PREVIEWED]}
+def _requested_preview(request: HttpRequest, tournament: Tournament | None) -> PoolPreview | None:
+    if request.method == "POST" or "preview" not in request.GET:
+        return None
+    with suppress(ValidationError, PoolPreview.DoesNotExist):
+        return PoolPreview.objects.defer("result").get(pk=request.GET["preview"], tournament=tournament)
+    messages.warning(request, "That preview has expired.")
+    return None
+
+
+def _rule_page(
+    request: HttpRequest, form: RuleForm, preview: PoolPreview | None, context: dict[str, Any]
+) -> HttpResponse:
+    """Queue a preview if one was asked for. Otherwise show the form, or a page that waits for the worker."""
+    if "preview" in request.POST and form.is_valid():
+        typed = request.POST.copy()
+        typed.pop("csrfmiddlewaretoken", None)
+        queued = request_preview(form.rule, context.get("tournament"), typed.urlencode())
+        return redirect(f"{request.path}?preview={queued.pk}")
+    result = collect_result(preview) if preview else None
+    is_waiting = preview and not result and "edit" not in request.GET
+    shown = {"form": form, "is_waiting": is_waiting, "preview": result}
+    response = render(
+        request, "markets/rule.html", context | shown | {"listed": result and result.markets[:MOST_PREVIEWED]}
+    )
+    if is_waiting:
+        response["Refresh"] = SECONDS_BETWEEN_LOOKS
+    return response

@@ -49,6 +49,7 @@ def test_a_season_runs_itself(tmp_path, browser):
             page.get_by_role("button", name="Start the benchmark").click()
             assert_accessible(page)
         entered = admin.create("tournaments/bench/models/", [{"name": name} for name in ("stale", "copier", "seer")])
+        assert admin.post("tournaments/bench/rule/preview/", {"venues": ["kalshi"]}).json()["problems"] == {}
         tokens = {model["name"]: model["token"] for model in entered}
 
         def answer(number):

@@ -1,12 +1,14 @@
 """The scheduler's work on rounds, done in process."""
 
-from markets.services import closing_prices, polling, round_rules, rounds
+from markets.services import closing_prices, polling, pool_previews, round_rules, rounds
 
 
 def run_scheduler():
     round_rules.schedule_due_rounds()
     for round_id in rounds.claim_due_rounds():
         rounds.open_round(round_id)
+    for preview_id in pool_previews.claim_due_previews():
+        pool_previews.run_preview(preview_id)
     for question_id in closing_prices.claim_due_lookups():
         closing_prices.look_up_price(question_id)
 

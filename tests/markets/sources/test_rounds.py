@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from markets.domain.errors import Conflict, Refused
-from markets.models import PriceLookup, Round
+from markets.models import PriceLookup
 from markets.services import rounds
 from markets.services.amendments import amend
 from markets.services.questions import delete_question, update_question
@@ -249,8 +249,6 @@ def test_a_round_from_addresses_says_what_it_left_out(cup, venues, organiser):
 def test_the_rule_through_the_api(cup, venues, organiser, client):
     stock(venues, 2)
     own, path = api(organiser), "/api/v1/tournaments/cup/rule/"
-    preview = own.post(f"{path}preview/", {"count": 4}).json()
-    assert (len(preview["markets"]), preview["round_size"], Round.objects.count()) == (6, 4, 0)
     for name, value in {"venues": [], "count": 0, "max_price": 95, "settles_within_days": 2, "seed": "a"}.items():
         assert name in errors(own.put(path, {name: value}))
     stated = own.put(path, {"count": 4}).json()

@@ -1,0 +1,72 @@
+"""What a rule would find today. A search can take minutes, so a web request leaves it to a worker."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID
+
+from django.utils import timezone
+
+from markets.domain.draw import Rule, draw
+from markets.domain.listings import Listing
+from markets.models import PoolPreview, Tournament
+from markets.services.pools import PoolSearch, pool_by_rule
+from markets.services.retrying import lease_end
+from markets.services.rounds import LEASE_INTERVALS, UNEXPECTED
+
+KEPT_FOR = timedelta(hours=1)
+# The rest of the worker's threads stay free for rounds, prices and webhooks.
+MOST_AT_ONCE = 2
+
+
+@dataclass(frozen=True)
+class PreviewResult:
+    """Busiest first. It does not show the draw, so that trying rules out is no way to choose one."""
+
+    markets: list[Listing]
+    round_size: int
+    problems: dict[str, str]
+    skipped: dict[str, str]
+
+
+def preview_pool(rule: Rule, tournament: Tournament | None) -> PreviewResult:
+    """Search the venues, and wait for them."""
+    pool = pool_by_rule(rule, tournament, PoolSearch())
+    markets = sorted(pool.listings.values(), key=lambda listing: -listing.volume)
+    return PreviewResult(markets, len(draw(pool.candidates, rule, seed="", name="")), pool.problems, pool.skipped)
+
+
+def request_preview(rule: Rule, tournament: Tournament | None, typed: str = "") -> PoolPreview:
+    """Queue a search, or return the same one if its result has not been collected yet."""
+    wanted = {"tournament": tournament, "terms": rule.to_json(), "typed": typed}
+    return PoolPreview.objects.filter(**wanted, is_collected=False).first() or PoolPreview.objects.create(**wanted)
+
+
+def collect_result(preview: PoolPreview) -> PreviewResult | None:
+    """Return what the worker found, or None if it has not finished."""
+    row = PoolPreview.objects.filter(pk=preview.pk)
+    result = row.values_list("result", flat=True).first()
+    if result is None:
+        return None
+    row.update(is_collected=True)
+    return PreviewResult(**result | {"markets": list(map(Listing.from_json, result["markets"]))})
+
+
+def claim_due_previews() -> list[UUID]:
+    """Delete the old previews, and lease the next few, so that each comes round again if its task is lost."""
+    now, previews = timezone.now(), PoolPreview.objects.order_by("created_at")
+    if (expired := previews.filter(created_at__lt=now - KEPT_FOR)).exists():
+        expired.delete()
+    due = previews.filter(next_try_at__lte=now)
+    oldest = previews.exclude(next_try_at=None).values_list("pk", flat=True)[:MOST_AT_ONCE]
+    return [pk for pk in oldest if due.filter(pk=pk).update(next_try_at=lease_end(LEASE_INTERVALS))]
+
+
+def run_preview(preview_id: UUID | str) -> None:
+    waiting = PoolPreview.objects.filter(pk=preview_id, next_try_at__isnull=False)
+    if (preview := waiting.first()) is None:
+        return
+    found = PreviewResult([], 0, {"The venues": UNEXPECTED}, {})
+    try:
+        found = preview_pool(Rule(**preview.terms), preview.tournament)
+    finally:
+        waiting.update(result=vars(found) | {"markets": [each.to_json() for each in found.markets]}, next_try_at=None)

@@ -1,0 +1,72 @@
+"""Starting a benchmark, previewing its pool, and dismissing a round's error."""
+
+from datetime import timedelta
+
+import pytest
+
+from markets.api import rounds as rounds_api
+from markets.forms.rounds import RuleForm
+from markets.models import PoolPreview, Tournament
+from markets.services import pool_previews
+from markets.sources import VENUES
+from tests.harness.benchmarks import run_scheduler, stock
+from tests.harness.factories import api
+
+NEW = "/new/benchmark/"
+
+
+@pytest.fixture
+def browsing(client, organiser):
+    client.force_login(organiser)
+    return client
+
+
+def filled(**typed):
+    return RuleForm().initial | {"title": "Bench", "slug": "bench", "public": "yes", "timezone": "UTC"} | typed
+
+
+def requests_sent(venues):
+    return sum(len(venues.requests(venue)) for venue in VENUES)
+
+
+@pytest.mark.parametrize("page", [NEW, "/t/cup/manage/rule/"])
+def test_the_worker_searches_for_a_preview_and_the_form_keeps_what_was_typed(cup, venues, browsing, page):
+    stock(venues, 2, topics=["sport"])
+    venues.fail("kalshi", 503)
+    waiting = browsing.post(page, filled(preview="", topics="sport, chess", count=3), follow=True)
+    assert (requests_sent(venues), waiting.has_header("Refresh")) == (0, True)
+    address = waiting.redirect_chain[-1][0]
+    assert 'value="sport, chess"' in browsing.get(f"{address}&edit").text
+    run_scheduler()
+    shown = browsing.get(address)
+    assert not shown.has_header("Refresh")
+    for words in ("4 markets meet", "would ask 3", "Kalshi could not be", "topic “chess”", 'value="sport, chess"'):
+        assert words in shown.text
+    assert ('value="Bench"' in shown.text, Tournament.objects.count(), cup.round_rules.count()) == (page == NEW, 1, 0)
+
+
+def test_a_program_that_outwaits_a_preview_sends_it_again(cup, venues, organiser, monkeypatch):
+    monkeypatch.setattr(rounds_api, "PREVIEW_PATIENCE_SECONDS", 0)
+    own, path = api(organiser), "/api/v1/tournaments/cup/rule/preview/"
+    for first in (1, 2):
+        stock(venues, 1, first)
+        sent = requests_sent(venues)
+        assert [own.post(path, {"count": 4}).status_code for _ in range(2)] == [202, 202]
+        assert (requests_sent(venues), PoolPreview.objects.filter(result__isnull=True).count()) == (sent, 1)
+        run_scheduler()
+        preview = own.post(path, {"count": 4}).json()
+        assert (len(preview["markets"]), preview["round_size"]) == (3 * first, min(3 * first, 4))
+    assert not cup.rounds.exists()
+
+
+def test_previews_take_turns_outlive_a_lost_task_and_expire(venues, browsing, clock):
+    addresses = [browsing.post(NEW, filled(preview="", count=count)).url for count in (1, 2, 3)]
+    assert [len(pool_previews.claim_due_previews()) for _ in range(2)] == [2, 0]
+    clock.shift(timedelta(minutes=31))
+    for _ in range(2):
+        run_scheduler()
+    assert all("0 markets meet" in browsing.get(address).text for address in addresses)
+    clock.shift(timedelta(hours=1))
+    run_scheduler()
+    assert not PoolPreview.objects.exists()
+    assert all("has expired" in browsing.get(address).text for address in (addresses[0], f"{NEW}?preview=x"))
