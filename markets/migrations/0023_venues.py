@@ -15,6 +15,7 @@ class Migration(migrations.Migration):
         migrations.AddField("round", "predates_notice", models.BooleanField(default=False)),
         migrations.AddField("pricelookup", "empty_replies", models.PositiveIntegerField(default=0)),
         migrations.AddField("round", "search", models.JSONField(default=dict)),
+        migrations.AddField("round", "is_dismissed", models.BooleanField(default=False)),
         migrations.CreateModel(
             "PoolPreview",
             [

@@ -80,6 +80,8 @@ class Round(models.Model):
     next_try_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
     failures = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)
+    # An organiser has seen this error. It is shown again if it changes.
+    is_dismissed = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["-id"]

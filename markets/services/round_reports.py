@@ -15,3 +15,8 @@ def rounds_visible_to(viewer: Viewer, tournament: Tournament) -> QuerySet[Round]
     rounds = with_sizes(tournament.rounds.all())
     rounds = rounds.prefetch_related("rule__tournament__round_rules")
     return (rounds if tournament.is_organised_by(viewer) else rounds.exclude(opens_at=None)).order_by("-id")
+
+
+def failed_rounds(tournament: Tournament) -> QuerySet[Round]:
+    """Return the rounds that could not be opened, less those whose error has been dismissed."""
+    return tournament.rounds.filter(opens_at=None, failures__gt=0, is_dismissed=False).defer(*Round.LARGE_FIELDS)

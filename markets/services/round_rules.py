@@ -99,6 +99,14 @@ def request_round(tournament: Tournament, addresses: Sequence[str] = (), closes_
     )
 
 
+@transaction.atomic
+def dismiss_failure(tournament: Tournament, round_id: int) -> None:
+    """Take a round's error off Manage. A round that was given up is deleted, and any other is still tried."""
+    failed = lock_tournament(tournament.pk).rounds.filter(pk=round_id, opens_at=None, failures__gt=0)
+    failed.filter(next_try_at=None).delete()
+    failed.update(is_dismissed=True)
+
+
 def schedule_due_rounds() -> None:
     """One round for each rule whose time has come, however many of its times passed while no worker ran."""
     due = RoundRule.objects.filter(ended_at=None, next_round_at__lte=timezone.now(), tournament__finished_at=None)

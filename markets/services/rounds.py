@@ -189,7 +189,12 @@ def _note_failure(unopened: QuerySet[Round], error: FetchError | Refused, tried_
     # Someone is waiting for a hand-picked round, and would rather correct it than have it open days later.
     is_hopeless = round.tournament.finished_at or (round.is_hand_picked and isinstance(error, Refused))
     message = storable(str(error)).strip()[:5000]
-    unopened.update(failures=round.failures + 1, error=message, next_try_at=None if is_hopeless else next_try_at)
+    unopened.update(
+        failures=round.failures + 1,
+        error=message,
+        is_dismissed=round.is_dismissed and message == round.error,
+        next_try_at=None if is_hopeless else next_try_at,
+    )
 
 
 def _listed(problems: Mapping[str, object]) -> str:

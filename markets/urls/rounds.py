@@ -9,4 +9,5 @@ urlpatterns = [
     path("t/<slug:slug>/manage/rule/", rounds.change_rule, name="change_rule"),
     path("t/<slug:slug>/manage/rule/stop/", rounds.stop, name="stop_rounds"),
     path("t/<slug:slug>/manage/rounds/new/", rounds.new_round, name="new_round"),
+    path("t/<slug:slug>/manage/rounds/<int:pk>/dismiss/", rounds.dismiss, name="dismiss_round"),
 ]

@@ -28,7 +28,7 @@ from markets.models.rounds import stated_rules
 from markets.services.lanes import move_to_heavy_reads_for
 from markets.services.pool_previews import collect_result, request_preview
 from markets.services.round_reports import rounds_visible_to
-from markets.services.round_rules import request_round, state_rule, stop_rounds
+from markets.services.round_rules import dismiss_failure, request_round, state_rule, stop_rounds
 from markets.services.tournaments import create_tournament
 from markets.views.context import organised_tournament, page_of, tournament_context, visible_tournament
 
@@ -77,6 +77,12 @@ def stop(request: HttpRequest, slug: str) -> HttpResponse:
     stop_rounds(organised_tournament(request, slug))
     messages.success(request, "No more rounds will open by themselves. The open questions carry on.")
     return redirect("rounds", slug)
+
+
+@require_POST
+def dismiss(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
+    dismiss_failure(organised_tournament(request, slug), pk)
+    return redirect("manage", slug)
 
 
 def new_round(request: HttpRequest, slug: str) -> HttpResponse:

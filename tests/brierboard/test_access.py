@@ -53,6 +53,7 @@ RULES = [
     ([T + "manage/", T + "manage/questions/new/", T + "manage/finish/"], ORGANISER, ORGANISER, None),
     ([T + "manage/rule/", T + "manage/rounds/new/"], ORGANISER, ORGANISER, None),
     ([T + "manage/rule/stop/", API + "rule/preview/"], NOBODY, ORGANISER, None),
+    ([T + "manage/rounds/<id>/dismiss/"], NOBODY, ORGANISER, "round"),
     ([T + "rounds/"], READERS, UNUSED, None),
     ([T + "rounds/<id>/pool.csv"], READERS, UNUSED, "round"),
     ([API + "rule/", API + "rounds/"], READERS, ORGANISER, None),

@@ -8,6 +8,7 @@ from markets.api import rounds as rounds_api
 from markets.forms.rounds import RuleForm
 from markets.models import PoolPreview, Tournament
 from markets.services import pool_previews
+from markets.services.round_rules import checked_rule, request_round, state_rule
 from markets.sources import VENUES
 from tests.harness.benchmarks import run_scheduler, stock
 from tests.harness.factories import api
@@ -70,3 +71,23 @@ def test_previews_take_turns_outlive_a_lost_task_and_expire(venues, browsing, cl
     run_scheduler()
     assert not PoolPreview.objects.exists()
     assert all("has expired" in browsing.get(address).text for address in (addresses[0], f"{NEW}?preview=x"))
+
+
+def test_a_dismissed_error_stays_away_until_it_changes(cup, venues, browsing, clock):
+    def shown():
+        return browsing.get("/t/cup/manage/").text.count("could not be opened")
+
+    venues.fail("kalshi", 503)
+    state_rule(cup, checked_rule(venues=["kalshi"]))
+    request_round(cup, ["https://manifold.markets/someone/nothing"])
+    run_scheduler()
+    assert shown() == 2
+    for round in cup.rounds.all():
+        browsing.post(f"/t/cup/manage/rounds/{round.pk}/dismiss/")
+    clock.shift(timedelta(hours=1))
+    run_scheduler()
+    assert (shown(), [(each.name, each.failures) for each in cup.rounds.all()]) == (0, [("1", 2)])
+    venues.fail("kalshi", 500)
+    clock.shift(timedelta(hours=1))
+    run_scheduler()
+    assert shown() == 1
