@@ -16,6 +16,7 @@ from markets.forms.fields import show_refusal
 from markets.forms.tournaments import DeletionForm, NewTournamentForm
 from markets.models import Question, Tournament
 from markets.services.deleting import delete_tournament, why_not_deletable
+from markets.services.round_reports import failed_rounds
 from markets.services.tournaments import (
     create_tournament,
     finish_tournament,
@@ -53,7 +54,7 @@ def manage(request: HttpRequest, slug: str) -> HttpResponse:
         "open_count": questions.with_status("open").count(),
         "waiting_count": questions.awaiting_resolution().count(),
         "alert_count": questions.filter(proposals__is_alert=True, proposals__is_pending=True).distinct().count(),
-        "failed_rounds": tournament.rounds.filter(opens_at=None, failures__gt=0).defer("pool", "drawn"),
+        "failed_rounds": failed_rounds(tournament),
         "invitation": code and request.build_absolute_uri(reverse("join", args=[code])),
         "page": page_of(request, people.order_by("name"), 100),
         "search": search,
