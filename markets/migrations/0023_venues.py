@@ -16,6 +16,7 @@ class Migration(migrations.Migration):
         migrations.AddField("pricelookup", "empty_replies", models.PositiveIntegerField(default=0)),
         migrations.AddField("round", "search", models.JSONField(default=dict)),
         migrations.AddField("round", "is_dismissed", models.BooleanField(default=False)),
+        migrations.AddField("tournament", "is_entry_chosen", models.BooleanField(default=False, editable=False)),
         migrations.CreateModel(
             "PoolPreview",
             [

@@ -101,6 +101,8 @@ class Tournament(models.Model):
     is_journal = models.BooleanField(default=False, editable=False)
     is_being_erased = models.BooleanField(default=False, editable=False)
     made_private_at = models.DateTimeField(null=True, editable=False)
+    # Whether someone has said what `entry` is to be. If not, becoming a benchmark closes it.
+    is_entry_chosen = models.BooleanField(default=False, editable=False)
     entry_closed_at = models.DateTimeField(null=True, editable=False)
     boards_frozen_at = models.DateTimeField(null=True, editable=False)
     # How many weighted questions were published by then.

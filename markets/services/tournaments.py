@@ -23,7 +23,7 @@ MOST_ALIASES = 20
 
 @transaction.atomic
 def create_tournament(organiser: User | None, primary_horizon: str = "window", **fields: Any) -> Tournament:
-    tournament = Tournament(**fields)
+    tournament = Tournament(**fields, is_entry_chosen="entry" in fields)
     _check(tournament)
     try:
         with transaction.atomic():
@@ -47,6 +47,8 @@ def update_tournament(tournament: Tournament, **fields: Any) -> Tournament:
             raise Conflict(name, "This was fixed by the tournament's first forecast.", "frozen")
     if changes.get("public") is False:
         changes["made_private_at"] = timezone.now()
+    if "entry" in fields:
+        changes["is_entry_chosen"] = True
     if changes.get("entry") == Tournament.Entry.INVITED:
         changes["entry_closed_at"] = timezone.now()
     for name, value in changes.items():
