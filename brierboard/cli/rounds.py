@@ -58,6 +58,7 @@ def rule(
     if not preview:
         stated = state_rule(tournament, terms, first_round_at)
         _say(rule_phrase(terms), f"The next round is due at {iso(stated.next_round_at)}.")
+        _say_if_entry_closed(tournament)
         if stated.hours_apply_from > stated.stated_at:
             _say(f"The shorter time to answer applies to rounds that open from {iso(stated.hours_apply_from)}.")
         return
@@ -97,6 +98,7 @@ def open_now(
 
     listed = decoded(Source.at(addresses), ReadOptions())[0].split() if addresses else []
     requested = request_round(tournament, listed, closes_at)
+    _say_if_entry_closed(tournament)
     open_round(requested.pk)
     round = with_sizes(tournament.rounds.all()).get(pk=requested.pk)
     _say(_described(round), *(f"Left out: {what}: {why}" for what, why in round.left_out.items()))
@@ -120,6 +122,13 @@ def _tournament(slug: str) -> "Tournament":
     if tournament is None:
         raise Refused(None, f"There is no tournament '{slug}'.")
     return tournament
+
+
+def _say_if_entry_closed(tournament: "Tournament") -> None:
+    was_open = tournament.takes_any_account
+    tournament.refresh_from_db()
+    if was_open and not tournament.takes_any_account:
+        _say("Entry is now by invitation. Enter your models, and then open it under Manage if you wish.")
 
 
 def _described(round: "Round") -> str:

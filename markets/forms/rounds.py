@@ -6,7 +6,8 @@ from markets.domain.draw import LONGEST_SEARCH, Rule
 from markets.domain.errors import Refused
 from markets.forms.fields import MOMENT_HELP, show_refusal
 from markets.forms.forecasts import PercentField
-from markets.forms.tournaments import yes_or_no
+from markets.forms.model_entrants import EnterModelsForm
+from markets.forms.tournaments import entry_field, yes_or_no
 from markets.models import Tournament
 from markets.services.round_rules import checked_rule
 from markets.sources import VENUES
@@ -64,8 +65,10 @@ class RuleForm(forms.Form):
                 show_refusal(self, refusal)
 
 
-class BenchmarkForm(forms.ModelForm):
+class BenchmarkForm(forms.ModelForm, EnterModelsForm):
     public = yes_or_no("Who can read it?", "Only people I invite", "Anyone")
+    entry = entry_field(required=False)
+    field_order = ["title", "slug", "public", "entry", "models", "timezone"]
 
     class Meta:
         model = Tournament
@@ -73,6 +76,18 @@ class BenchmarkForm(forms.ModelForm):
         labels = {"slug": "Address"}
         help_texts = {"slug": "Letters, digits and hyphens, such as market-bench. It cannot change later."}
         widgets = {"timezone": forms.TextInput({"data-own-zone": True})}
+
+    def __init__(self, data: Any = None) -> None:
+        super().__init__(data, label_suffix="")
+        models = self.fields["models"]
+        models.label, models.required = "Your models' names, one a line", False
+        models.help_text += " You can add more later, but enter the first before anyone forecasts, or none is ranked."
+
+    def clean_entry(self) -> str:
+        return self.cleaned_data["entry"] or Tournament.Entry.INVITED
+
+    def clean_models(self) -> list[dict[str, Any]]:
+        return super().clean_models() if self.cleaned_data["models"] else []
 
 
 class PickedRoundForm(forms.Form):

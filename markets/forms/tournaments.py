@@ -17,6 +17,16 @@ def horizon_field() -> forms.ChoiceField:
     )
 
 
+def entry_field(required: bool = True) -> forms.ChoiceField:
+    return forms.ChoiceField(
+        label="Who can forecast?",
+        choices=[("invited", "Only people I invite"), ("open", "Any account that can read it")],
+        initial="invited",
+        required=required,
+        widget=forms.RadioSelect,
+    )
+
+
 def yes_or_no(label: str, no: str, yes: str) -> forms.TypedChoiceField:
     choices = [("no", no), ("yes", yes)]
     return forms.TypedChoiceField(
@@ -26,12 +36,7 @@ def yes_or_no(label: str, no: str, yes: str) -> forms.TypedChoiceField:
 
 class NewTournamentForm(forms.ModelForm):
     public = yes_or_no("Who can read it?", "Only its members", "Anyone")
-    entry = forms.ChoiceField(
-        label="Who can forecast?",
-        choices=[("invited", "Only people I invite"), ("open", "Any account that can read it")],
-        initial="invited",
-        widget=forms.RadioSelect,
-    )
+    entry = entry_field()
     primary_horizon = horizon_field()
     organisers_compete = yes_or_no(
         "Do organisers compete?",

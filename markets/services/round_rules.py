@@ -20,6 +20,7 @@ from markets.models.rounds import stated_rules
 from markets.services.changes import lock_tournament, record_change
 from markets.services.signals import rounds_planned
 from markets.services.sources import market_forecaster, venue_of
+from markets.services.tournaments import update_tournament
 from markets.sources import VENUES
 
 
@@ -55,7 +56,7 @@ def state_rule(tournament: Tournament, rule: Rule, first_round_at: str = "") -> 
         start = current.next_round_at if current and not is_owed else now
     earlier = tournament.round_rules.last()
     _end_rule(tournament, now)
-    _prepare_boards(tournament)
+    _become_benchmark(tournament)
     return tournament.round_rules.create(
         number=earlier.number + 1 if earlier else 1,
         terms=rule.to_json(),
@@ -88,7 +89,7 @@ def request_round(tournament: Tournament, addresses: Sequence[str] = (), closes_
     if waiting := unopened.filter(failures=0).first():
         raise Conflict(None, f"{waiting} is still being opened. Wait for it first.", "opening")
     unopened.delete()
-    _prepare_boards(tournament)
+    _become_benchmark(tournament)
     return tournament.rounds.create(
         number=_next_number(tournament, is_hand_picked=True),
         is_hand_picked=True,
@@ -139,9 +140,14 @@ def _end_rule(tournament: Tournament, now: datetime) -> None:
     record_change(tournament.pk)
 
 
-def _prepare_boards(tournament: Tournament) -> None:
-    if not tournament.round_rules.exists() and not tournament.rounds.exists():
-        rounds_planned.send(Tournament, tournament=tournament, market=market_forecaster(tournament.pk))
+def _become_benchmark(tournament: Tournament) -> None:
+    """Prepare a tournament for its first rule or round."""
+    if tournament.round_rules.exists() or tournament.rounds.exists():
+        return
+    # One stranger's forecast before the first model is entered would leave every model unranked.
+    if not (tournament.is_entry_chosen or tournament.models_compete or tournament.questions.exists()):
+        update_tournament(tournament, entry=Tournament.Entry.INVITED)
+    rounds_planned.send(Tournament, tournament=tournament, market=market_forecaster(tournament.pk))
 
 
 def _next_number(tournament: Tournament, is_hand_picked: bool) -> int:

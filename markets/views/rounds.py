@@ -26,11 +26,13 @@ from markets.forms.rounds import BenchmarkForm, PickedRoundForm, RuleForm
 from markets.models import PoolPreview, PriceLookup, Round, Tournament
 from markets.models.rounds import stated_rules
 from markets.services.lanes import move_to_heavy_reads_for
+from markets.services.model_entrants import enter_models
 from markets.services.pool_previews import collect_result, request_preview
 from markets.services.round_reports import rounds_visible_to
 from markets.services.round_rules import dismiss_failure, request_round, state_rule, stop_rounds
-from markets.services.tournaments import create_tournament
+from markets.services.tournaments import create_tournament, renew_invitation
 from markets.views.context import organised_tournament, page_of, tournament_context, visible_tournament
+from markets.views.model_entrants import models_section
 
 MOST_PREVIEWED = 200
 SECONDS_BETWEEN_LOOKS = 3
@@ -43,18 +45,28 @@ def new_benchmark(request: HttpRequest) -> HttpResponse:
         return render(request, "markets/new_tournament.html", status=403)
     preview = _requested_preview(request, None)
     data = QueryDict(preview.typed) if preview else request.POST or None
-    about, form = BenchmarkForm(data, label_suffix=""), RuleForm(data)
+    about, form = BenchmarkForm(data), RuleForm(data)
     if preview or "preview" in request.POST:
         # A name can wait until the rule is right.
         about.errors.clear()
     elif about.is_valid() and form.is_valid():
+        models = about.cleaned_data.pop("models")
         try:
             with transaction.atomic():
                 tournament = create_tournament(user, "close", **about.cleaned_data)
+                renew_invitation(tournament)
                 state_rule(tournament, form.rule, form.cleaned_data["first_round_at"])
-            return redirect("rounds", tournament.slug)
+                tokens = enter_models(tournament, user, models) if models else []
         except Refused as refusal:
-            show_refusal(about if refusal.field in about.fields else form, refusal)
+            if refusal.item is None:
+                show_refusal(about if refusal.field in about.fields else form, refusal)
+            else:
+                about.add_error("models", refusal.message)
+        else:
+            if not tokens:
+                return redirect("rounds", tournament.slug)
+            # A token is kept nowhere, so only this reply can show it.
+            return _rounds_page(request, tournament, models_section(request, tournament) | {"tokens": tokens})
     return _rule_page(request, form, preview, {"about": about})
 
 
@@ -104,13 +116,16 @@ def new_round(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def round_list(request: HttpRequest, slug: str) -> HttpResponse:
-    tournament = visible_tournament(request, slug)
+    return _rounds_page(request, visible_tournament(request, slug), {})
+
+
+def _rounds_page(request: HttpRequest, tournament: Tournament, context: dict[str, Any]) -> HttpResponse:
     page = page_of(request, rounds_visible_to(request.user, tournament))
     rules = [(stated, rule_phrase(stated.rule)) for stated in tournament.round_rules.reverse()]
     in_force = rules.pop(0) if rules and not rules[0][0].ended_at else None
     history = stated_rules(tournament)
     failing = PriceLookup.objects.filter(question__tournament=tournament, failures__gt=0)
-    context = {
+    context = context | {
         "page": page,
         "rounds": [(each, HOW_CHOSEN[each.chosen]) for each in page],
         "in_force": in_force,

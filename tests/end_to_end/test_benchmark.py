@@ -45,12 +45,13 @@ def test_a_season_runs_itself(tmp_path, browser):
             page.get_by_label("Title").fill("Bench")
             page.get_by_label("Address").fill("bench")
             page.get_by_label("Anyone").check()
+            page.get_by_label("Your models").fill("stale\ncopier")
             venues.fail("polymarket", 429, times=1, retry_after=1)
             page.get_by_role("button", name="Start the benchmark").click()
             assert_accessible(page)
-        entered = admin.create("tournaments/bench/models/", [{"name": name} for name in ("stale", "copier", "seer")])
+            tokens = dict(reversed(line.split()) for line in page.locator("#tokens").inner_text().strip().splitlines())
+        tokens["seer"] = admin.create("tournaments/bench/models/", [{"name": "seer"}])[0]["token"]
         assert admin.post("tournaments/bench/rule/preview/", {"venues": ["kalshi"]}).json()["problems"] == {}
-        tokens = {model["name"]: model["token"] for model in entered}
 
         def answer(number):
             def opened():

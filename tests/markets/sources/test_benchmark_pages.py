@@ -1,5 +1,6 @@
 """Starting a benchmark, previewing its pool, and dismissing a round's error."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -8,10 +9,11 @@ from markets.api import rounds as rounds_api
 from markets.forms.rounds import RuleForm
 from markets.models import PoolPreview, Tournament
 from markets.services import pool_previews
+from markets.services.model_entrants import enter_models
 from markets.services.round_rules import checked_rule, request_round, state_rule
 from markets.sources import VENUES
 from tests.harness.benchmarks import run_scheduler, stock
-from tests.harness.factories import api
+from tests.harness.factories import account, api, ask
 
 NEW = "/new/benchmark/"
 
@@ -91,3 +93,57 @@ def test_a_dismissed_error_stays_away_until_it_changes(cup, venues, browsing, cl
     clock.shift(timedelta(hours=1))
     run_scheduler()
     assert shown() == 1
+
+
+def forecast_status(sender, slug="bench"):
+    key = Tournament.objects.get(slug=slug).questions.first().key
+    return sender.post(f"/api/v1/tournaments/{slug}/forecasts/", [{"key": key, "forecast": 0.6}]).status_code
+
+
+@pytest.mark.parametrize(("typed", "strangers_status"), [({}, 403), ({"entry": "open"}, 201)])
+def test_the_form_enters_the_models_before_anyone_can_forecast(venues, browsing, typed, strangers_status):
+    stock(venues, 1)
+    page = browsing.post(NEW, filled(models="small\nlarge", **typed)).text
+    run_scheduler()
+    assert forecast_status(api(account("stranger"))) == strangers_status
+    tokens = re.search(r'id="tokens"[^>]*>(.*?)</pre>', page, re.DOTALL)[1].split()
+    assert (tokens[1::2], Tournament.objects.get().models_compete) == (["small", "large"], True)
+    model = api()
+    model.credentials(HTTP_AUTHORIZATION=f"Bearer {tokens[0]}")
+    assert forecast_status(model) == 201
+
+
+def test_a_refused_model_starts_nothing_and_models_can_come_later(venues, browsing):
+    assert "is taken in this tournament" in browsing.post(NEW, filled(models="twin\ntwin")).text
+    assert not Tournament.objects.exists()
+    assert "Enter your models" in browsing.post(NEW, filled(), follow=True).text
+    assert Tournament.objects.get().entry == "invited"
+
+
+@pytest.mark.parametrize("way", ["rule", "round", "command"])
+@pytest.mark.parametrize(("chosen", "entry"), [({}, "invited"), ({"entry": "open"}, "open")])
+def test_a_program_s_new_benchmark_is_by_invitation_unless_it_says_otherwise(
+    venues, organiser, command, monkeypatch, way, chosen, entry
+):
+    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "tests.settings")
+    own, path = api(organiser), "/api/v1/tournaments/bench/"
+    own.post("/api/v1/tournaments/", {"slug": "bench", "public": True} | chosen)
+    if way == "rule":
+        own.put(f"{path}rule/", {})
+    elif way == "round":
+        own.post(f"{path}rounds/", {"addresses": ["https://manifold.markets/someone/rain"]})
+    else:
+        assert ("by invitation" in command("rounds", "rule", "bench").out) == (entry == "invited")
+    assert own.get(path).json()["entry"] == entry
+
+
+@pytest.mark.parametrize("having", ["questions", "models", "chosen"])
+def test_entry_is_left_alone_where_it_is_in_use_or_was_chosen(cup, organiser, having):
+    if having == "questions":
+        ask(cup)
+    elif having == "models":
+        enter_models(cup, organiser, [{"name": "small"}])
+    else:
+        api(organiser).patch("/api/v1/tournaments/cup/", {"entry": "open"})
+    state_rule(cup, checked_rule(venues=["kalshi"]))
+    assert Tournament.objects.get().entry == "open"

@@ -10,6 +10,7 @@ from markets.domain.errors import Conflict, Refused
 from markets.models import PriceLookup
 from markets.services import rounds
 from markets.services.amendments import amend
+from markets.services.participants import add_member
 from markets.services.questions import delete_question, update_question
 from markets.services.round_rules import checked_rule, request_round, state_rule, stop_rounds
 from markets.services.sources import drafts_from_market
@@ -177,6 +178,7 @@ def test_an_empty_pool_is_tried_again(cup, venues, clock):
 
 def test_copying_the_live_price_gains_nothing_even_after_an_outage(cup, venues, clock, verify):
     *priced, unpriced = [*stock(venues, 1), venues.add("polymarket", 77, volume=5000)]
+    add_member(cup, account("copier"))
     start(cup)
     poll_sources()
     clock.shift(23.9 * HOUR)
