@@ -1,6 +1,6 @@
 """Markets as their venues describe them, whichever venue that is."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -31,7 +31,7 @@ class Listing:
     @classmethod
     def from_json(cls, row: dict[str, Any]) -> "Listing":
         settles_at = row["settles_at"] and datetime.fromisoformat(row["settles_at"])
-        return cls(**row | {"settles_at": settles_at, "topics": tuple(row["topics"])})
+        return replace(cls(**row), settles_at=settles_at, topics=tuple(row["topics"]))
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"settles_at": self.settles_at and iso(self.settles_at)}

@@ -1,10 +1,11 @@
 import uuid
 
+from django.apps.registry import Apps
 from django.db import migrations, models
 from django.utils import timezone
 
 
-def mark_opened_rounds(apps, schema_editor):
+def mark_opened_rounds(apps: Apps, schema_editor: object) -> None:
     apps.get_model("markets", "Round").objects.exclude(opens_at=None).update(predates_notice=True)
 
 

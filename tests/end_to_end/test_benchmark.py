@@ -51,7 +51,7 @@ def test_a_season_runs_itself(tmp_path, browser):
             assert_accessible(page)
             tokens = dict(reversed(line.split()) for line in page.locator("#tokens").inner_text().strip().splitlines())
         tokens["seer"] = admin.create("tournaments/bench/models/", [{"name": "seer"}])[0]["token"]
-        assert admin.post("tournaments/bench/rule/preview/", {"venues": ["kalshi"]}).json()["problems"] == {}
+        assert admin.post("tournaments/bench/rule/preview/", json={"venues": ["kalshi"]}).json()["problems"] == {}
 
         def answer(number):
             def opened():
