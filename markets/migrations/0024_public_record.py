@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("markets", "0022_own_forecasts"),
+        ("markets", "0023_venues"),
     ]
 
     operations = [

@@ -1,0 +1,53 @@
+"""A new way to change a tournament fails here until the random seasons play it."""
+
+import ast
+from collections import defaultdict
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+PACKAGES = ("accounts", "markets", "scoring", "brierboard")
+# Every change that scoring is to see goes through this function.
+GATE = "record_change"
+NOT_PLAYED = {
+    "add_entry": "a journal ranks nobody",
+    "delete_entry": "a journal ranks nobody",
+    "open_journal": "a journal ranks nobody",
+    "preview_import": "it is rolled back",
+}
+
+
+def functions_in(path):
+    return [node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.FunctionDef)]
+
+
+def names_in(node):
+    """Of the functions that it calls or passes on."""
+    return {getattr(each, "id", None) or getattr(each, "attr", None) for each in ast.walk(node)}
+
+
+def closure(start, neighbours):
+    found, waiting = set(), list(start)
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found.add(name)
+            waiting += neighbours[name]
+    return found
+
+
+def test_each_service_that_can_change_a_board_is_reached_by_an_action():
+    calls, callers, outside = defaultdict(set), defaultdict(set), set()
+    for path in (path for package in PACKAGES for path in (ROOT / package).rglob("*.py")):
+        for function in functions_in(path):
+            if "services" in path.parts:
+                calls[function.name] |= names_in(function)
+                for name in names_in(function):
+                    callers[name].add(function.name)
+            elif GATE in names_in(function):
+                outside.add(f"{path.relative_to(ROOT)}: {function.name}")
+    assert outside == set(), "Only a service changes a tournament."
+
+    # The apps name the receivers of signals.
+    harness = [ROOT / "tests/fairness/actions.py", ROOT / "tests/harness/bundles.py", *ROOT.glob("*/apps.py")]
+    named = {name for path in harness for function in functions_in(path) for name in names_in(function)}
+    unplayed = closure([GATE], callers) - closure(named, calls)
+    assert sorted(name for name in unplayed if not name.startswith("_")) == sorted(NOT_PLAYED)
