@@ -1,6 +1,7 @@
 """A bundle's rounds: repeating each draw, and checking that a later bundle keeps them."""
 
 import json
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
