@@ -24,9 +24,10 @@ from markets.services.releases import publish_questions, release_due_questions
 from markets.services.resolutions import resolve
 from markets.services.resolutions_by_key import Ruling, resolve_by_key
 from markets.services.roster import add_to_roster, correct_entry, replace_invitation
+from markets.services.sources import drafts_from_market, market_forecaster
 from markets.services.teams import set_teams
 from markets.services.tournaments import create_tournament, finish_tournament, update_tournament
-from scoring.services.boards import create_board, delete_board, update_board
+from scoring.services.boards import add_board_against, create_board, delete_board, update_board
 from tests.harness.benchmarks import stock
 from tests.harness.bundles import load
 from tests.harness.factories import account, days
@@ -64,6 +65,7 @@ class Cast:
             slug=slug,
             title=slug,
             public=True,
+            entry="open",
             organisers_compete=random.random() < 0.3,
         )
         # The accounts that agreed to organise, with their bots, and those that used someone else's invitation.
@@ -357,6 +359,13 @@ def settle_at_the_venue(cast):
             polling.poll(job)
     for proposal in Proposal.objects.filter(question=question, is_pending=True, is_alert=False):
         confirm(proposal, cast.organiser)
+
+
+@action()
+def draft_from_a_market(cast):
+    """Its price is then polled, and a board compares everyone with it."""
+    drafts_from_market(cast.tournament, _new_markets(cast)[0].url)
+    add_board_against(market_forecaster(cast.tournament.pk))
 
 
 @action(0)

@@ -11,8 +11,8 @@ GATE = "record_change"
 NOT_PLAYED = {
     "add_entry": "a journal ranks nobody",
     "delete_entry": "a journal ranks nobody",
-    "open_journal": "a journal ranks nobody",
     "preview_import": "it is rolled back",
+    "run_import": "the worker's way to the import that is played",
 }
 
 
@@ -21,8 +21,9 @@ def functions_in(path):
 
 
 def names_in(node):
-    """Of the functions that it calls or passes on."""
-    return {getattr(each, "id", None) or getattr(each, "attr", None) for each in ast.walk(node)}
+    """Of the functions that it calls or passes on, without those that it defines itself."""
+    own = {each.name for each in ast.walk(node) if isinstance(each, ast.FunctionDef)}
+    return {getattr(each, "id", None) or getattr(each, "attr", None) for each in ast.walk(node)} - own
 
 
 def closure(start, neighbours):
@@ -50,4 +51,4 @@ def test_each_service_that_can_change_a_board_is_reached_by_an_action():
     harness = [ROOT / "tests/fairness/actions.py", ROOT / "tests/harness/bundles.py", *ROOT.glob("*/apps.py")]
     named = {name for path in harness for function in functions_in(path) for name in names_in(function)}
     unplayed = closure([GATE], callers) - closure(named, calls)
-    assert sorted(name for name in unplayed if not name.startswith("_")) == sorted(NOT_PLAYED)
+    assert ", ".join(sorted(name for name in unplayed if not name.startswith("_"))) == ", ".join(sorted(NOT_PLAYED))
