@@ -180,6 +180,7 @@ class ScoredPart(models.Model):
     ranges = models.BinaryField()
     crowd_statements = models.BinaryField()
     gaps = models.BinaryField(default=b"")
+    retimed_cells = models.BinaryField(default=b"")
 
     def __str__(self) -> str:
         return f"Part {self.pk} of board {self.board_id}"

@@ -154,7 +154,7 @@ class ClaimsBasis(TypedDict):
     """What `lead` and the verdicts rest on."""
 
     method: Annotated[Method, "`finished` is sharper. It needs a number of questions that was fixed and kept."]
-    questions: int
+    questions: Annotated[int, "With a reference, only those that it forecast."]
     groups: Annotated[int, "How many independent observations those questions make."]
     due_by: Annotated[str | None, "The last scheduled end that has passed."]
     not_due: Annotated[int, "Scored questions that ended early, and count once their scheduled end has passed."]
@@ -170,7 +170,7 @@ class BoardClaims(TypedDict, total=False):
     lead: Annotated[Lead | None, "Whether the leader beats every ranked rival by more than luck explains."]
     repeatable: Annotated[float | None, "The share of the spread between ranked entrants that would show again."]
     reference_coverage: Annotated[
-        float, "Only with a reference. For the rest of the time, the baseline stands in for it."
+        float, "Only with a reference. Differences and verdicts use only this share of the scored time."
     ]
     claims: Annotated[ClaimsBasis | None, "Null on an exploration, which makes none."]
 

@@ -144,7 +144,10 @@ def baseline_note(board: NamedStandings, baselines: Iterable[tuple[bool, str]]) 
             board.get("reference_coverage", 1),
         )
         if coverage < 1:
-            text += f" It covers {percent_text(coverage)} of the scored time, and the baseline stands in for the rest."
+            text += (
+                f" It covers {percent_text(coverage)} of the scored time, and differences and verdicts use only that. "
+                "In its score, and so in skill, the baseline stands in for the rest."
+            )
         return text
     sources = Counter(source if is_stated else None for is_stated, source in baselines)
     coin_flips = sources.pop(None, 0)

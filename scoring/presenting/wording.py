@@ -140,7 +140,7 @@ def baseline_sentences(reference: str | None) -> str:
     if reference:
         return (
             f"Skill is 1 − score ÷ the score of “{reference}”, the reference forecaster, who is not ranked "
-            "and never fills anyone's gaps."
+            "and never fills anyone's gaps. Differences and verdicts use only the questions and time that it covered."
         )
     return (
         "Each question's baseline is fixed before anyone forecasts it. Skill is 1 − score ÷ the baseline's "

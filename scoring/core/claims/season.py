@@ -90,12 +90,14 @@ class Basis:
     def counted(self) -> Bools:
         return self.scored & _counts(self.due, self.due_by, self.held_ends)
 
-    def described(self) -> ClaimsBasis:
+    def described(self, covered: Bools) -> ClaimsBasis:
+        """`covered` are the questions that the reference forecast, or all if there is none."""
+        judged = self.counted & covered
         not_due = self.due[self.scored & (self.due > self.due_by)]
         return {
             "method": self.season.method,
-            "questions": int(self.counted.sum()),
-            "groups": len(np.unique(self.group[self.counted])),
+            "questions": int(judged.sum()),
+            "groups": len(np.unique(self.group[judged])),
             "due_by": _instant(self.due_by),
             "not_due": len(not_due),
             "next_due": _instant(int(not_due.min(initial=NEVER))),

@@ -4,12 +4,14 @@ A claim rests on the questions of the season's `Basis`. It is made only if the b
 scored questions, point the same way, so that no page contradicts another.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from scoring.core.claims.evidence import Evidence, sides_in_field, sides_in_pairs
+from scoring.core.claims.intervals import infinite_estimate, judge
 from scoring.core.claims.moments import FEWEST_GROUPS, NEGLIGIBLE, Moments
 from scoring.core.claims.observations import Observations
 from scoring.core.claims.season import Basis
@@ -33,7 +35,7 @@ class Comparisons:
 
         On an adjusted board, only within both active periods: outside the opponent's, the baseline would pass for them.
         """
-        chosen = self._grid.scored if chosen is None else chosen
+        chosen = self._grid.scored if chosen is None else chosen & self._grid.scored
         if self._active is not None and opponent is not None:
             chosen = chosen & self._active.questions_of(opponent)
         if not np.array_equal(chosen, self._grid.scored):
@@ -42,18 +44,31 @@ class Comparisons:
             self._moments_everywhere[opponent] = self.everywhere.against(opponent)
         return self._moments_everywhere[opponent]
 
+    def estimates(self, reference: int | None) -> list[Estimate]:
+        """Returns each row's difference from that row, or else from the baseline, with its interval."""
+        scores = self._grid.score.tolist()
+        opponent = self._grid.baseline_score if reference is None else scores[reference]
+        return [
+            infinite_estimate(score, opponent) if math.isinf(score) or math.isinf(opponent) else estimate
+            for score, estimate in zip(scores, judge(self.moments(reference)), strict=True)
+        ]
+
     def verdicts(
-        self, basis: Basis, reference: int | None, estimates: Sequence[Estimate], gaps: Floats
+        self, basis: Basis, reference: int | None, estimates: Sequence[Estimate], gaps: Floats | None
     ) -> list[Verdict]:
-        """`gaps` are the scores less the baseline's. The crowd faces the field's test, but does not sway it."""
+        """Judges each row against the reference. The crowd faces the field's test, but does not sway it.
+
+        `gaps` are the scores less the baseline's, where those rest on the same time as this grid.
+        """
         evidence = self._evidence(self.moments(reference, basis.counted), reference, basis.counted)
         is_crowd = self._grid.ids == CROWD
         judged = np.arange(len(is_crowd)) != reference
         sides = np.zeros(len(is_crowd), dtype=np.int64)
         for family in (judged, judged & ~is_crowd):
             sides[family] = sides_in_field(Evidence(*(each[family] for each in evidence)), basis.season.method)
-        # On an adjusted board, the fitted score can lie on the other side of the baseline's.
-        sides *= np.sign(gaps) == sides
+        if gaps is not None:
+            # On an adjusted board, the fitted score can lie on the other side of the baseline's.
+            sides *= np.sign(gaps) == sides
         return list(map(verdict, sides.tolist(), evidence.has_enough.tolist(), estimates))
 
     def lead(self, basis: Basis, ranks: Ints, leader: int, leaders_range: list[int] | None) -> Lead:
@@ -77,6 +92,7 @@ class Comparisons:
         return "real" if (sides[rivals] == +1).all() else "unclear"
 
     def _evidence(self, moments: Moments, opponent: int | None, chosen: Bools) -> Evidence:
+        chosen = chosen & self._grid.scored
         is_infinite = self._grid.is_infinite_on(chosen)
         baseline_is_infinite = bool(np.isinf(self._grid.baseline[chosen]).any())
         opponent_is_infinite = baseline_is_infinite if opponent is None else bool(is_infinite[opponent])

@@ -11,6 +11,7 @@ from scoring.core.per_question.cells import cells_of, ranges_of
 from scoring.core.per_question.crowd import crowd_of
 from scoring.core.per_question.gaps import gaps_of
 from scoring.core.per_question.periods import REASONS, ScoredPeriod, scored_period
+from scoring.core.per_question.reference_time import ReferenceClock
 from scoring.core.per_question.results import (
     CELL,
     GAP,
@@ -47,7 +48,7 @@ class Batch:
             opens_at=np.array([NO_OPENING if q.opens_at is None else q.opens_at for q in self.questions]),
             weight=np.array([period.weight for period in periods]),
         )
-        cells, ranges, statements, gaps = [], [], [], []
+        cells, ranges, statements, gaps, retimed = [], [], [], [], []
         for block, spans in self._spans(periods):
             summaries["baseline"][block.members] = rules.scoring_rule.loss(block.baseline_cases(), rules)
             timeline, crowd = self._crowd(rules, roster, block, spans) if roster else (None, None)
@@ -55,6 +56,8 @@ class Batch:
             ranges.append(ranges_of(rules, block, spans))
             if reference is not None:
                 gaps.append(gaps_of(block, spans, reference))
+                clock = ReferenceClock(spans, reference)
+                retimed += [cells_of(rules, block, clock.retimed(each)) for each in (spans, crowd) if each]
             if crowd:
                 cells.append(cells_of(rules, block, crowd))
                 ranges.append(ranges_of(rules, block, crowd))
@@ -65,6 +68,7 @@ class Batch:
             by_question(RANGE, ranges),
             by_question(STATEMENT, statements),
             by_question(GAP, gaps),
+            by_question(CELL, retimed),
         )
 
     def periods(self, rules: Rules, reference: int | None = None) -> list[ScoredPeriod]:
@@ -87,6 +91,13 @@ class Batch:
 
     def gaps(self, rules: Rules, reference: int) -> Records:
         return by_question(GAP, [gaps_of(block, spans, reference) for block, spans in self._spans(self.periods(rules))])
+
+    def retimed_cells(self, rules: Rules, reference: int) -> Records:
+        parts = [
+            cells_of(rules, block, ReferenceClock(spans, reference).retimed(spans))
+            for block, spans in self._spans(self.periods(rules))
+        ]
+        return by_question(CELL, parts)
 
     def scored_forecasts(self, rules: Rules) -> Records:
         periods = self.periods(rules)

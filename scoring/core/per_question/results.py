@@ -10,7 +10,7 @@ from scoring.core.per_question.periods import REASONS
 from scoring.core.per_question.spans import run_starts
 
 # Raise this when a layout below or the meaning of a column changes: stored results are then redone.
-LAYOUT_VERSION = 6
+LAYOUT_VERSION = 7
 
 # One question. `reason` indexes periods.REASONS. `weight` is the effective weight, `baseline` the baseline's loss.
 SUMMARY = np.dtype([("reason", "<i1"), ("opens_at", "<i8"), ("weight", "<f8"), ("baseline", "<f8")])
@@ -58,7 +58,8 @@ STATEMENT = np.dtype([("question", "<i4"), ("entrant", "<i8"), ("stated", "<f8")
 # A forecast that stood for a share of a question's time, by its row in the input.
 SCORED_FORECAST = np.dtype([("question", "<i4"), ("row", "<i8"), ("share", "<f8"), ("loss", "<f8")])
 
-LAYOUTS = {"summaries": SUMMARY, "cells": CELL, "ranges": RANGE, "crowd_statements": STATEMENT, "gaps": GAP}
+TABLES = {"cells": CELL, "ranges": RANGE, "crowd_statements": STATEMENT, "gaps": GAP, "retimed_cells": CELL}
+LAYOUTS = {"summaries": SUMMARY, **TABLES}
 # Each of those tables' bytes, by name.
 Packed = Mapping[str, bytes]
 DROPPED = -1
@@ -66,13 +67,17 @@ DROPPED = -1
 
 @dataclass(frozen=True)
 class Results:
-    """`summaries` has one row per question; the other tables are in order of their `question` column."""
+    """`summaries` has one row per question; the other tables are in order of their `question` column.
+
+    `retimed_cells` are those of the questions that the reference covered in part, on only that part.
+    """
 
     summaries: Records
     cells: Records
     ranges: Records
     crowd_statements: Records
     gaps: Records
+    retimed_cells: Records
 
     @property
     def is_scored(self) -> Bools:
@@ -91,8 +96,7 @@ class Results:
         kept = np.flatnonzero(positions != DROPPED)
         summaries[positions[kept]] = stored_summaries[kept]
         in_order = kept[np.argsort(positions[kept])]
-        tables = (_joined(parts, name, in_order, positions) for name in ("cells", "ranges", "crowd_statements", "gaps"))
-        return cls(summaries, *tables)
+        return cls(summaries, **{name: _joined(parts, name, in_order, positions) for name in TABLES})
 
 
 def _joined(parts: Sequence[Packed], name: str, wanted: Ints, positions: Ints) -> Records:

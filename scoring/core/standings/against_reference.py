@@ -1,4 +1,4 @@
-"""Two figures that describe an entrant beside the reference. Neither ranks anyone."""
+"""What entrants are compared with the reference on, and two figures that describe them beside it but rank nobody."""
 
 import math
 
@@ -6,9 +6,20 @@ import numpy as np
 
 from scoring.core.figures import Figure, figure, number
 from scoring.core.inputs import Floats, Records
+from scoring.core.per_question.reference_time import on_reference_time
+from scoring.core.per_question.results import Results
 from scoring.core.standings.grid import Grid, sum_by
 
 BASES = {"e": math.e, "2": 2.0}
+
+
+def covered_by_reference(grid: Grid, results: Results, reference: int | None) -> Grid:
+    """Returns the grid on only the questions and time that the reference covered: the same one, if it has no gaps."""
+    row = grid.row_of(reference)
+    if reference is None or (row is not None and grid.coverage[row] == 1):
+        return grid
+    retimed = on_reference_time(results, reference)
+    return Grid(retimed, grid.scored & (retimed.summaries["weight"] > 0), grid.ids)
 
 
 def distances(grid: Grid, gaps: Records) -> Floats:

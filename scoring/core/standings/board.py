@@ -6,7 +6,6 @@ from typing import cast
 
 import numpy as np
 
-from scoring.core.claims.intervals import infinite_estimate, judge
 from scoring.core.claims.moments import FEWEST_GROUPS
 from scoring.core.claims.rank_ranges import rank_ranges
 from scoring.core.claims.repeatability import repeatable
@@ -21,7 +20,7 @@ from scoring.core.per_question.results import Results
 from scoring.core.rules import Rules
 from scoring.core.standings.active_periods import ActivePeriods
 from scoring.core.standings.adjusted import adjusted_scores
-from scoring.core.standings.against_reference import distances, growth
+from scoring.core.standings.against_reference import covered_by_reference, distances, growth
 from scoring.core.standings.calibration import Calibrator
 from scoring.core.standings.cutoffs import answers_before_cutoff
 from scoring.core.standings.entries import describe_entrants, describe_ranges
@@ -58,7 +57,8 @@ def build_standings(
     baseline = math.nan
     if has_baseline:
         baseline = grid.baseline_score if reference is None else float(scores[reference])
-    comparisons = Comparisons(grid, group_numbers(questions), active, rules.numeric)
+    group_of, covered = group_numbers(questions), covered_by_reference(grid, results, roster.reference)
+    comparisons = Comparisons(grid, group_of, active, rules.numeric)
     if active and roster.bars_few_answers:
         low_coverage |= set(grid.ids[_answered_too_little(comparisons.everywhere.answered, competing)].tolist())
 
@@ -69,8 +69,8 @@ def build_standings(
         for entry, skill in zip(entries, relative.tolist(), strict=True):
             entry["relative"] = figure(skill)
     if active and rules.min_active_coverage:
-        for entry, covered in zip(entries, active.coverage(grid).tolist(), strict=True):
-            entry["active_coverage"] = covered
+        for entry, share in zip(entries, active.coverage(grid).tolist(), strict=True):
+            entry["active_coverage"] = share
         low_coverage |= _skipped_too_much(grid, active, rules)
         if within is not None:
             low_coverage |= _skipped_too_much(whole, ActivePeriods.on(whole), rules)
@@ -87,21 +87,22 @@ def build_standings(
         "finished": season.is_finished,
         "lead": "too_few" if basis else None,
         "repeatable": None,
-        "claims": basis.described() if basis else None,
+        "claims": basis.described(covered.scored) if basis else None,
     }
     if roster.reference is not None:
         claims["reference_coverage"] = 0.0 if reference is None else float(grid.coverage[reference])
     if has_baseline:
-        _add_descriptions(entries, comparisons, reference, scores, baseline, ranks)
+        for row, rank_range in rank_ranges(comparisons, scores, ranks).items():
+            entries[row] = {**entries[row], **rank_range}
         claims["repeatable"] = repeatable(comparisons.everywhere, (ranks > 0) & np.isfinite(scores), active)
-    if has_baseline and basis:
-        with np.errstate(invalid="ignore"):
-            verdicts = comparisons.verdicts(basis, reference, entries, scores - baseline)
-        for entry, verdict in zip(entries, verdicts, strict=True):
-            entry["verdict"] = verdict
-        if ranks.any():
-            leader = int(np.argmax(ranks == 1))
-            claims["lead"] = comparisons.lead(basis, ranks, leader, entries[leader]["rank_range"])
+        if covered is grid:
+            with np.errstate(invalid="ignore"):
+                _add_judgements(entries, comparisons, reference, basis, scores - baseline)
+        else:
+            _add_judgements(entries, Comparisons(covered, group_of, active, rules.numeric), reference, basis)
+    if has_baseline and basis and ranks.any():
+        leader = int(np.argmax(ranks == 1))
+        claims["lead"] = comparisons.lead(basis, ranks, leader, entries[leader]["rank_range"])
 
     if roster.reference is not None and not rules.numeric:
         _add_reference_figures(entries, distances(grid, results.gaps), rules, has_prices=reference is not None)
@@ -138,15 +139,17 @@ def _scores(grid: Grid, active: ActivePeriods | None, competing: Bools, price: i
     return scores_against_price(grid, active, price)
 
 
-def _add_descriptions(
-    entries: list[Entry], comparisons: Comparisons, reference: int | None, scores: Floats, baseline: float, ranks: Ints
+def _add_judgements(
+    entries: list[Entry],
+    comparisons: Comparisons,
+    reference: int | None,
+    basis: Basis | None,
+    gaps: Floats | None = None,
 ) -> None:
-    estimates = judge(comparisons.moments(reference))
-    for row, score in enumerate(scores.tolist()):
-        is_infinite = math.isinf(score) or math.isinf(baseline)
-        entries[row] = {**entries[row], **(infinite_estimate(score, baseline) if is_infinite else estimates[row])}
-    for row, rank_range in rank_ranges(comparisons, scores, ranks).items():
-        entries[row] = {**entries[row], **rank_range}
+    estimates = comparisons.estimates(reference)
+    verdicts = comparisons.verdicts(basis, reference, estimates, gaps) if basis else [None] * len(entries)
+    for row, (estimate, verdict) in enumerate(zip(estimates, verdicts, strict=True)):
+        entries[row] = {**entries[row], **estimate, "verdict": verdict}
 
 
 def _add_reference_figures(entries: list[Entry], distance: Floats, rules: Rules, has_prices: bool) -> None:

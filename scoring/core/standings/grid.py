@@ -37,10 +37,11 @@ class Grid:
     """Entrants by questions, holding only the cells that were answered.
 
     `ids` has one item per entrant. `weight`, which sums to 1, and `baseline`, its loss, have one per question.
-    `cells`, `question` and `row` have one per cell, and `ids[row]` is that cell's entrant.
+    `cells`, `question` and `row` have one per cell, and `ids[row]` is that cell's entrant. Given the `ids` of a
+    grid that has all of these entrants, the two share their rows.
     """
 
-    def __init__(self, results: Results, scored: Bools) -> None:
+    def __init__(self, results: Results, scored: Bools, ids: Ints | None = None) -> None:
         self.scored = scored
         self.opens_at = results.summaries["opens_at"]
         weight = np.where(scored, results.summaries["weight"], 0)
@@ -49,7 +50,8 @@ class Grid:
         wanted = scored[results.cells["question"]]
         self.cells = results.cells if wanted.all() else results.cells.compress(wanted)
         self.question: Ints = self.cells["question"].astype(np.int64)
-        self.ids, self.row = numbered(self.cells["entrant"])
+        entrants = self.cells["entrant"]
+        self.ids, self.row = numbered(entrants) if ids is None else (ids, np.searchsorted(ids, entrants))
 
     def row_of(self, entrant: int | None) -> int | None:
         rows = np.flatnonzero(self.ids == entrant)
@@ -60,7 +62,7 @@ class Grid:
         return np.bincount(self.row, per_cell, minlength=len(self.ids))
 
     def weighted_total(self, per_cell: np.ndarray) -> Floats:
-        return self.total(self.weight[self.question] * per_cell)
+        return sum_by(self.row, self.weight[self.question] * per_cell, len(self.ids))
 
     def is_infinite_on(self, chosen: Bools) -> Bools:
         """Whether each entrant has an infinite loss there: their own, or the baseline's where it stands in."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,7 @@ from scoring.core.outputs import Calibration, LevelCoverage, Line, Slice, Slices
 from scoring.core.per_question.batch import Batch
 from scoring.core.rules import Rules
 from scoring.core.standings.active_periods import ActivePeriods
+from scoring.core.standings.against_reference import covered_by_reference
 from scoring.core.standings.calibration import Calibrator
 from scoring.core.standings.cutoffs import outcome_times
 from scoring.core.standings.grid import Grid
@@ -39,15 +40,26 @@ class Ledger:
 
     The forecasts need only be those of the entrants asked about, and of the reference. `baseline` is the reference's
     loss on each question, or else the baseline's. On an adjusted board, it is NaN outside the reference's period.
+    With `covered_only`, accounts and shares hold only the time that the reference covered.
     """
 
-    def __init__(self, questions: Sequence[Question], forecasts: Log, rules: Rules, reference: int | None) -> None:
+    def __init__(
+        self,
+        questions: Sequence[Question],
+        forecasts: Log,
+        rules: Rules,
+        reference: int | None,
+        covered_only: bool = False,
+    ) -> None:
         self.questions, self.forecasts, self.rules, self.reference = questions, forecasts, rules, reference
         self._batch = Batch(questions, forecasts)
         results = self._batch.score(rules)
         self._effective_weight, self._ranges = results.summaries["weight"], results.ranges
         self._grid = Grid(results, results.is_scored)
         self._active = ActivePeriods.on(self._grid) if rules.missing == "adjusted" else None
+        if covered_only and reference is not None:
+            results = replace(results, retimed_cells=self._batch.retimed_cells(rules, reference))
+            self._grid = covered_by_reference(self._grid, results, reference)
         self._calibrator = Calibrator(questions, self._grid.weight, brier_factor(rules))
         opponent = self.account(reference)
         self._opponent_counts = opponent.counts

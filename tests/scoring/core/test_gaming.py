@@ -6,6 +6,7 @@ The expectations are exact: each way that things can turn out is a question, wei
 import numpy as np
 import pytest
 
+from scoring.core.inputs import Roster
 from tests.scoring.core.builders import board, by_entrant, question
 
 STEPS = 20
@@ -127,3 +128,12 @@ def test_the_tactic_loses_on_ordered_questions(worlds, tactic):
 def test_repeating_ones_belief_a_thousand_times_changes_nothing(worlds):
     honest_score, busy_score = scores(worlds(), lambda b: [(n / 100, b[n * STEPS // 1000]) for n in range(1000)])
     assert busy_score == pytest.approx(honest_score, abs=1e-12)
+
+
+@pytest.mark.parametrize("needs_price", [True, False])
+@pytest.mark.parametrize(("seen", "start"), [(100, 0), (300, 7)], ids=["a third of the questions", "from day 7"])
+def test_watering_down_a_reference_is_proven_worse_whatever_its_gaps(seen, start, needs_price):
+    questions = [question(str(n), n % 2) for n in range(300)]
+    rows = [(n, 0, start, abs(n % 2 - 0.1)) for n in range(seen)] + [(n, 1, 0, abs(n % 2 - 0.3)) for n in range(300)]
+    [entry] = board(questions, rows, Roster(reference=0), needs_price=needs_price)["entries"]
+    assert (entry["difference"], entry["verdict"]) == (pytest.approx(0.09 - 0.01), "worse")
