@@ -29,7 +29,8 @@ MinActiveCoverage = Annotated[
     float | None, Option(help="For adjusted, from 0 to 1. Entrants who cover less of their own stay are unranked.")
 ]
 NeedsPrice = Annotated[
-    bool | None, Option("--needs-price/--no-needs-price", help="Leave out questions that the reference did not price.")
+    bool | None,
+    Option("--needs-price/--no-needs-price", help="Leave out questions that the reference skipped. On by default."),
 ]
 BrierScale = Annotated[str | None, Option(help="half (the default, 0 to 1) or full (0 to 2).")]
 LogBase = Annotated[str | None, Option(help="e (the default) or 2.")]

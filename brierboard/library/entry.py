@@ -54,7 +54,7 @@ def score(
     keywords = dict(locals())
     with advising_in_python(keywords):
         dataset = read(keywords)
-        rules = rules_for(dataset, chosen_rules(keywords))
+        rules = rules_for(dataset, chosen_rules(keywords), reference)
         reference = reference or primary_rules(dataset).get("reference")
         is_exploration = not is_fixed_in_advance(dataset, rules, reference)
         scored = OfflineBoard(dataset, rules, reference, [rules.bins] if calibration else [], running, is_exploration)

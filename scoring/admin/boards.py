@@ -23,6 +23,11 @@ class BoardForm(ServiceForm):
         help_text="Score only the questions that have all of these: economy | europe. If empty, every question.",
     )
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.reference_id is None:
+            self.initial["needs_price"] = True
+
 
 @admin.register(Board)
 class BoardAdmin(ServiceAdmin):
@@ -54,10 +59,10 @@ class BoardAdmin(ServiceAdmin):
         return obj is not None and is_deletable(obj)
 
     def create(self, user: User, values: dict[str, Any]) -> Board:
-        return create_board(**values)
+        return create_board(**_chosen(values))
 
     def update(self, instance: Board, values: dict[str, Any]) -> Board:
-        return update_board(instance, **values)
+        return update_board(instance, **_chosen(values))
 
     def delete_model(self, request: HttpRequest, obj: Board) -> None:
         delete_board(obj)
@@ -78,6 +83,12 @@ class BoardAdmin(ServiceAdmin):
             waited = timesince(board.tournament.changed_at)
             return f"A change has waited {waited} to be rescored. Are the worker and the scheduler running?"
         return board.why_stale or ""
+
+
+def _chosen(values: dict[str, Any]) -> dict[str, Any]:
+    """Drops what the form sends although nobody chose it, so that the defaults apply."""
+    unchosen = {"needs_price": values.get("reference") is None}
+    return {name: value for name, value in values.items() if not unchosen.get(name)}
 
 
 def _rule_fields(board: Board | None) -> list[str]:

@@ -22,7 +22,10 @@ class BoardSerializer(StrictModelSerializer):
     tag = Tags(required=False, help_text="It scores only the questions that have all of these tags.")
     reference = serializers.CharField(required=False, allow_null=True, help_text="A participant's name.")
     is_primary = Flag(required=False)
-    needs_price = Flag(required=False, help_text="Leave out each question on which the reference has no forecast.")
+    needs_price = Flag(
+        required=False,
+        help_text="Leave out each question on which the reference has no forecast. True if there is one.",
+    )
     stale = serializers.BooleanField(source="is_stale", read_only=True)
     why_stale = serializers.CharField(read_only=True, allow_null=True)
 

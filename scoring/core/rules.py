@@ -1,7 +1,7 @@
 """What a board fixes before anyone forecasts."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -127,3 +127,15 @@ class Rules:
     @property
     def is_transformed(self) -> bool:
         return self.numeric and self.transform != NO_TRANSFORM
+
+
+def with_implied_rules(chosen: Mapping[str, Any], current: Mapping[str, Any]) -> dict[str, Any]:
+    """Adds the defaults that a choice brings, unless they were chosen too. Both may name a `reference`.
+
+    These are not defaults of `Rules`, because a stored board that lacks a rule must go on without it.
+    """
+    merged, implied = {**current, **chosen}, dict[str, Any]()
+    has_reference = merged.get("reference") is not None
+    if has_reference != (current.get("reference") is not None):
+        implied["needs_price"] = has_reference
+    return {**implied, **chosen}

@@ -24,7 +24,7 @@ from scoring.core.metrics.transforms import NO_TRANSFORM
 from scoring.core.outputs import Progress
 from scoring.core.per_question.batch import Batch
 from scoring.core.per_question.periods import natural_level, with_openings
-from scoring.core.rules import RuleError, Rules
+from scoring.core.rules import RuleError, Rules, with_implied_rules
 from scoring.core.standings.board import build_standings
 from scoring.core.standings.cutoffs import cutoffs_among
 from scoring.core.standings.ledger import Ledger
@@ -40,9 +40,15 @@ def primary_rules(dataset: Dataset) -> dict[str, Any]:
     return next((board["rules"] for board in boards if board["is_primary"]), {})
 
 
-def rules_for(dataset: Dataset, chosen: dict[str, Any]) -> Rules:
+def rules_for(dataset: Dataset, chosen: dict[str, Any], reference: str | None = None) -> Rules:
     """The chosen rules, with a bundle's own as defaults, or else ones that suit the questions."""
-    rules = Rules.from_json((primary_rules(dataset) or _suitable_rules(dataset, chosen)) | chosen)
+    defaults = primary_rules(dataset) or _suitable_rules(dataset, chosen)
+    reference = reference or defaults.get("reference")
+    rules = Rules.from_json(defaults | with_implied_rules(chosen | {"reference": reference}, defaults))
+    # A bundle's board keeps the rules that it froze.
+    as_given = Rules.from_json(defaults | chosen)
+    if dataset.tournament and is_fixed_in_advance(dataset, as_given, reference):
+        return as_given
     if chosen.get("transform", NO_TRANSFORM) != NO_TRANSFORM and not rules.numeric:
         raise RuleError("transform", "A transform is for numeric questions, with the metric wis or interval.")
     if chosen.get("min_active_coverage") and rules.missing != "adjusted":

@@ -12,7 +12,7 @@ from markets.services.changes import lock_tournament, record_change
 from markets.services.validation import check_fields
 from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.per_question.periods import natural_level
-from scoring.core.rules import RuleError, Rules
+from scoring.core.rules import RuleError, Rules, with_implied_rules
 from scoring.models import Board
 from scoring.presenting.wording import board_title
 
@@ -41,6 +41,7 @@ def add_numeric_board(tournament: Tournament, quantiles: set[tuple[float, ...]],
 @transaction.atomic
 def create_board(tournament: Tournament, **fields: Any) -> Board:
     tournament = lock_tournament(tournament.pk)
+    fields = _with_implied(fields, Board())
     board = Board(tournament=tournament, after_the_fact=tournament.boards_frozen_at is not None, **fields)
     if board.after_the_fact and board.is_primary:
         raise Conflict("is_primary", f"{FROZEN} One added later cannot be primary.", "frozen")
@@ -53,8 +54,8 @@ def create_board(tournament: Tournament, **fields: Any) -> Board:
 def update_board(board: Board, **fields: Any) -> Board:
     tournament = lock_tournament(board.tournament_id)
     board = tournament.boards.select_for_update(no_key=True).get(pk=board.pk)
-    changes = {name: value for name, value in fields.items() if getattr(board, name) != value}
-    if tournament.boards_frozen_at and (frozen := sorted(changes.keys() - {"title"})):
+    changes = {name: value for name, value in _with_implied(fields, board).items() if getattr(board, name) != value}
+    if tournament.boards_frozen_at and (frozen := sorted(changes.keys() & fields.keys() - {"title"})):
         raise Conflict(frozen[0], f"{FROZEN} You can add another, labelled as chosen after the fact.", "frozen")
     if changes.get("is_primary") is False:
         raise Refused("is_primary", "A tournament needs a primary board. Make another one primary instead.")
@@ -115,6 +116,19 @@ def set_primary_rules(tournament: Tournament, rules: Rules, reference: Participa
         if board.rules == rules and board.reference == reference:
             return update_board(board, is_primary=True)
     return create_board(tournament, is_primary=True, reference=reference, **rules.to_json())
+
+
+def amend_primary_rules(tournament: Tournament, chosen: dict[str, Any], reference: Participant | None) -> None:
+    """Makes primary a board with these rules, and otherwise those of the present one."""
+    primary = tournament.boards.get(is_primary=True)
+    fields = _with_implied(chosen | {"reference": reference or primary.reference}, primary)
+    wanted = Rules.from_json(primary.rules.to_json() | fields), fields["reference"]
+    if wanted != (primary.rules, primary.reference):
+        set_primary_rules(tournament, *wanted)
+
+
+def _with_implied(fields: dict[str, Any], board: Board) -> dict[str, Any]:
+    return with_implied_rules(fields, {"reference": board.reference_id, "missing": board.missing})
 
 
 def _save(board: Board) -> Board:

@@ -73,7 +73,8 @@ def test_the_rules_are_set_through_the_api_and_need_a_reference(cup, market, org
     assert list(errors(api(organiser).post(BOARDS, RULES))) == ["needs_price"]
     made = api(organiser).post(BOARDS, RULES | {"reference": "Market"}).json()
     assert {name: made[name] for name in RULES} == RULES
-    assert list(errors(api(organiser).patch(f"{BOARDS}{made['slug']}/", {"reference": None}))) == ["needs_price"]
+    without = {"reference": None, "needs_price": True}
+    assert list(errors(api(organiser).patch(f"{BOARDS}{made['slug']}/", without))) == ["needs_price"]
 
 
 def test_files_take_the_same_rules(tmp_path, command):
