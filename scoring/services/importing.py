@@ -1,6 +1,6 @@
 """An import, from the tournament and its boards to the last outcome: all or nothing."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
@@ -27,7 +27,7 @@ from markets.services.witnessed import check_witnessed_forecasts_stand
 from scoring.audit.format import SETTINGS
 from scoring.audit.lawfulness import models_compete
 from scoring.pipeline.offline import find_forecaster, rules_for
-from scoring.services.boards import set_primary_rules
+from scoring.services.boards import amend_primary_rules, set_primary_rules
 from scoring.services.copying import Copying
 from scoring.services.import_report import Written, check_no_name_is_in_doubt, report
 
@@ -194,10 +194,7 @@ def _set_boards(
         copying.before_questions(people, named)
         return copying
     if is_new:
-        set_primary_rules(tournament, rules_for(dataset, plan.rules), named(plan.reference))
+        set_primary_rules(tournament, rules_for(dataset, plan.rules, plan.reference), named(plan.reference))
     elif plan.rules or plan.reference:
-        primary = tournament.boards.get(is_primary=True)
-        wanted = replace(primary.rules, **plan.rules), named(plan.reference) or primary.reference
-        if wanted != (primary.rules, primary.reference):
-            set_primary_rules(tournament, *wanted)
+        amend_primary_rules(tournament, plan.rules, named(plan.reference))
     return None
