@@ -10,7 +10,7 @@ from markets.models import Participant, Question, Tournament
 from scoring.core.metrics.log import DEFAULT_CLIP
 from scoring.core.metrics.transforms import NO_TRANSFORM
 from scoring.core.outputs import Progress, Standings, TeamStandings
-from scoring.core.rules import CHOICES, Rules
+from scoring.core.rules import CHOICES, DEFAULT_MIN_ANSWERED, Rules
 
 RULE_NAMES = tuple(field.name for field in fields(Rules))
 
@@ -64,6 +64,12 @@ class Board(models.Model):
     )
     min_active_coverage = models.FloatField(
         default=0, help_text="For adjusted, from 0 to 1. Entrants who cover less of their own stay are unranked."
+    )
+    min_answered = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        help_text=f"For adjusted: the independent answers that a rank takes, {DEFAULT_MIN_ANSWERED} for a new board. "
+        "For those still playing, half the busiest entrant's are enough.",
     )
     after_the_fact = models.BooleanField(default=False, editable=False)
     # Raised when the rules change, which voids the stored per-question results.

@@ -28,6 +28,9 @@ MinCoverage = Annotated[float | None, Option(help="From 0 to 1. Entrants who cov
 MinActiveCoverage = Annotated[
     float | None, Option(help="For adjusted, from 0 to 1. Entrants who cover less of their own stay are unranked.")
 ]
+MinAnswered = Annotated[
+    int | None, Option(metavar="N", help="For adjusted: the independent answers that a rank takes. The default is 500.")
+]
 NeedsPrice = Annotated[
     bool | None,
     Option("--needs-price/--no-needs-price", help="Leave out questions that the reference skipped. On by default."),

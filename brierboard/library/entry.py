@@ -18,6 +18,7 @@ def score(
     reference: str | None = None,
     min_coverage: float | None = None,
     min_active_coverage: float | None = None,
+    min_answered: int | None = None,
     needs_price: bool | None = None,
     brier_scale: str | None = None,
     log_base: str | int | None = None,

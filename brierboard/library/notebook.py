@@ -6,7 +6,7 @@ from html import escape
 from scoring.core.figures import Json
 from scoring.core.rules import Rules
 from scoring.presenting.board import Scale, reference_figures
-from scoring.presenting.claims import headline, opponent_of, phrases_for
+from scoring.presenting.claims import headline, opponent_of
 from scoring.presenting.formats import (
     NONE,
     growth_text,
@@ -17,7 +17,7 @@ from scoring.presenting.formats import (
     skill_text,
 )
 from scoring.presenting.shapes import NamedEntry, NamedStandings
-from scoring.presenting.wording import HYPOTHETICAL_GROWTH, board_title, why_unranked
+from scoring.presenting.wording import HYPOTHETICAL_GROWTH, board_title, standing_text
 
 MOST_ROWS = 40
 COLOURS = {"better": "#1a9c86", "worse": "#d0603c"}
@@ -59,7 +59,7 @@ def _row(entry: NamedEntry, board: NamedStandings, scale: Scale) -> str:
         *([growth_text(entry["growth"])] if "growth" in entry else []),
         _drawn(scale.bar(entry), COLOURS.get(entry["verdict"] or "", GREY)),
         interval_text(entry["interval"]),
-        escape(why_unranked(entry, board) or phrases_for(entry).short),
+        escape(standing_text(entry, board)),
     ]
     return f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
 

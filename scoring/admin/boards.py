@@ -59,10 +59,10 @@ class BoardAdmin(ServiceAdmin):
         return obj is not None and is_deletable(obj)
 
     def create(self, user: User, values: dict[str, Any]) -> Board:
-        return create_board(**_chosen(values))
+        return create_board(**_chosen(values, Board()))
 
     def update(self, instance: Board, values: dict[str, Any]) -> Board:
-        return update_board(instance, **_chosen(values))
+        return update_board(instance, **_chosen(values, instance))
 
     def delete_model(self, request: HttpRequest, obj: Board) -> None:
         delete_board(obj)
@@ -85,9 +85,12 @@ class BoardAdmin(ServiceAdmin):
         return board.why_stale or ""
 
 
-def _chosen(values: dict[str, Any]) -> dict[str, Any]:
+def _chosen(values: dict[str, Any], board: Board) -> dict[str, Any]:
     """Drops what the form sends although nobody chose it, so that the defaults apply."""
-    unchosen = {"needs_price": values.get("reference") is None}
+    unchosen = {
+        "needs_price": values.get("reference") is None,
+        "min_answered": values.get("min_answered") in (None, board.min_answered),
+    }
     return {name: value for name, value in values.items() if not unchosen.get(name)}
 
 

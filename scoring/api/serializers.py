@@ -43,6 +43,12 @@ class BoardSerializer(StrictModelSerializer):
         ]
         validators: list = []
 
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        """Only a stored board can be without a minimum of answers, so null chooses nothing."""
+        if attrs.get("min_answered") is None:
+            attrs.pop("min_answered", None)
+        return super().validate(attrs)
+
     def validate_reference(self, name: str | None) -> Any:
         found = self.context["view"].tournament.participants.filter(name=name).first()
         if name and found is None:

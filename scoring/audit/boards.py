@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ LABELS = ("forecaster", "question", "team")
 CLAIMS = tuple(BoardClaims.__annotations__)
 STATISTICS = ("difference", "interval", "verdict", "rank_range", "contender")
 NOT_IN_FORMAT_1 = ("relative", *LossSplit.__annotations__)
+NEW_IN_FORMAT_3 = ("answers_needed",)
 
 
 def check_boards(record: Record) -> Iterator[str]:
@@ -41,15 +42,17 @@ def _check_board(record: Record, board: dict[str, Any], published: dict[str, Any
     reference = board["rules"]["reference"]
     if (Rules.from_json(published["rules"]), published["rules"]["reference"]) != (rules, reference):
         raise Mismatch(f"Board {board['slug']} was published under other rules than tournament.json gives.")
-    scored = OfflineBoard(
-        record.dataset, rules, reference, is_exploration=board["after_the_fact"], bars_few_answers=not is_first_format
-    )
+    if is_first_format:
+        # That release ranked entrants however few their answers.
+        rules = replace(rules, min_answered=0)
+    scored = OfflineBoard(record.dataset, rules, reference, is_exploration=board["after_the_fact"])
     computed: dict[str, Any] = dict(scored.standings)
     for row in (computed["crowd"], *computed["entries"]) if is_first_format else ():
         row.update(dict.fromkeys(NOT_IN_FORMAT_1))
     unchecked = _unchecked_in_format_1(rules) if is_first_format else ()
     # A board that was published before a figure existed has it in no entry.
     newer = [name for name in ReferenceFigures.__annotations__ if not any(name in row for row in published["entries"])]
+    newer += NEW_IN_FORMAT_3 if record.bundle.version < 3 else ()
     # An entrant's id belongs to the instance's database.
     comparer = Comparer(("entrant", *unchecked, *newer), _rounding_in_format_1(computed) if is_first_format else 0)
     for part in COMPARED if is_first_format else COMPARED + CLAIMS:

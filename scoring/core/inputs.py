@@ -66,8 +66,6 @@ class Roster:
 
     unranked: Mapping[int, str] = field(default_factory=dict)
     reference: int | None = None
-    # Whether an adjusted board leaves out those with few answers. The ranks in a bundle of format 1 did not.
-    bars_few_answers: bool = True
     # The last instant that each model may know about. It changes no score.
     cutoffs: Mapping[int, int] = field(default_factory=dict)
 

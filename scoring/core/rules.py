@@ -22,6 +22,7 @@ CHOICES = {
     "transform": tuple(TRANSFORMS),
 }
 SMALLEST_CLIP = 1e-15
+DEFAULT_MIN_ANSWERED, LARGEST_MIN_ANSWERED = 500, 1_000_000
 MICROSECONDS = {"h": 3_600_000_000, "d": 86_400_000_000}
 HORIZON = re.compile(r"window|close(?:-([0-9]{1,5})([hd]))?|open(?:\+([0-9]{1,5})([hd]))?")
 
@@ -72,6 +73,8 @@ class Rules:
     needs_price: bool = False
     # On an adjusted board, the share of their own active period that a ranked entrant covers.
     min_active_coverage: float = 0.0
+    # On an adjusted board, the answered groups that a rank takes. See `standings.short_runs`.
+    min_answered: int | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tag", tuple(self.tag))
@@ -88,6 +91,9 @@ class Rules:
             raise RuleError("min_coverage", "The minimum coverage is a share from 0 to 1, such as 0.5.")
         if not 0 <= self.min_active_coverage <= 1:
             raise RuleError("min_active_coverage", "The minimum active coverage is a share from 0 to 1, such as 0.9.")
+        least = self.min_answered
+        if least is not None and not (type(least) is int and 0 <= least <= LARGEST_MIN_ANSWERED):
+            raise RuleError("min_answered", f"The minimum is a whole number from 0 to {LARGEST_MIN_ANSWERED:,}.")
         if not isinstance(self.needs_price, bool):
             raise RuleError("needs_price", f"'{self.needs_price}' is neither true nor false.")
         if self.clip is not None and not SMALLEST_CLIP <= self.clip < 0.5:
@@ -138,4 +144,9 @@ def with_implied_rules(chosen: Mapping[str, Any], current: Mapping[str, Any]) ->
     has_reference = merged.get("reference") is not None
     if has_reference != (current.get("reference") is not None):
         implied["needs_price"] = has_reference
+    is_adjusted = merged.get("missing") == "adjusted"
+    if is_adjusted != (current.get("missing") == "adjusted"):
+        implied["min_answered"] = DEFAULT_MIN_ANSWERED if is_adjusted else None
+    if chosen.get("min_answered") is not None and not is_adjusted:
+        raise RuleError("min_answered", "Only an adjusted board has this rule. On others, set the minimum coverage.")
     return {**implied, **chosen}

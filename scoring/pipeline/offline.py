@@ -98,7 +98,6 @@ class OfflineBoard:
         crowd_bins: Sequence[str] = (),
         running: bool = False,
         is_exploration: bool = False,
-        bars_few_answers: bool = True,
     ) -> None:
         rules.check_reference(reference is not None)
         if rules.numeric and dataset.tournament is None:
@@ -106,7 +105,7 @@ class OfflineBoard:
         unranked = {position: person.unranked for position, person in enumerate(dataset.forecasters) if person.unranked}
         cutoffs = cutoffs_among({position: person.attributes for position, person in enumerate(dataset.forecasters)})
         self.rules = rules
-        self._roster = Roster(unranked, find_forecaster(dataset, reference), bars_few_answers, cutoffs)
+        self._roster = Roster(unranked, find_forecaster(dataset, reference), cutoffs)
         self._forecasts, self.people = dataset.log, dict(enumerate(dataset.forecasters))
         questions = [core_question(row.terms, row.outcome, row.known_at, row.extensions) for row in dataset.questions]
         self._questions = with_openings(questions, self._forecasts)

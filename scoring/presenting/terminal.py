@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from scoring.core.outputs import Bin, Calibration
 from scoring.core.rules import Rules
 from scoring.presenting.board import reference_figures
-from scoring.presenting.claims import baseline_note, comparison_headline, headline, opponent_of, phrases_for
+from scoring.presenting.claims import baseline_note, comparison_headline, headline, opponent_of
 from scoring.presenting.coverage_chart import level_text
 from scoring.presenting.formats import (
     NONE,
@@ -30,7 +30,7 @@ from scoring.presenting.price_chart import echo_sentence
 from scoring.presenting.reliability import filled_tables
 from scoring.presenting.shapes import Comparison, NamedEntry, OfflineStandings, Report, TopicTable
 from scoring.presenting.topics import topic_name
-from scoring.presenting.wording import HYPOTHETICAL_GROWTH, LEFT_OUT, board_title, why_empty, why_unranked
+from scoring.presenting.wording import HYPOTHETICAL_GROWTH, LEFT_OUT, board_title, standing_text, why_empty
 
 
 def printable(text: str) -> str:
@@ -111,7 +111,7 @@ def _entry_row(entry: NamedEntry, board: OfflineStandings, numeric: bool) -> lis
         *ranges,
         rank_range_text(entry["rank_range"]),
         interval_text(entry["interval"]),
-        why_unranked(entry, board) or phrases_for(entry).short,
+        standing_text(entry, board),
     ]
 
 

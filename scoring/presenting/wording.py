@@ -5,6 +5,8 @@ from collections import Counter
 
 from scoring.core.metrics.transforms import LOWEST_LOGGED
 from scoring.core.rules import Horizon, Rules
+from scoring.core.standings.short_runs import WITHOUT_THE_RULE
+from scoring.presenting.claims import phrases_for
 from scoring.presenting.formats import counted
 from scoring.presenting.shapes import NamedEntry, NamedStandings
 
@@ -60,7 +62,14 @@ def why_unranked(entry: NamedEntry, board: NamedStandings) -> str:
         # Rounded down, so that falling just short does not read as enough.
         percent = math.floor(round(covered * 100, 9))
         return f"Answered {percent}% of the questions while taking part; a rank takes {needed * 100:g}%"
+    if entry["unranked"] == "low_coverage" and (lacking := entry.get("answers_needed")):
+        return f"Needs {counted(lacking, 'more independent answer')} to be ranked"
     return UNRANKED[entry["unranked"]] if entry["unranked"] else ""
+
+
+def standing_text(entry: NamedEntry, board: NamedStandings) -> str:
+    """Gives their verdict, and why they are unranked if they are."""
+    return ". ".join(filter(None, [phrases_for(entry).short, why_unranked(entry, board)]))
 
 
 def board_title(rules: Rules) -> str:
@@ -125,12 +134,18 @@ def _adjusted_sentences(rules: Rules) -> str:
     )
     text = (
         f"Scores are estimates. Entrants took part at different times, so {method}, from their first answer to their "
-        "last. Within that time, the baseline fills their gaps. To be ranked takes 20 independent answers, or half as "
-        "many as the busiest entrant has."
+        "last. Within that time, the baseline fills their gaps. To be ranked takes "
     )
+    if rules.min_answered is None:
+        text += f"{WITHOUT_THE_RULE} independent answers, or half as many as the busiest entrant has."
+    else:
+        text += (
+            f"{counted(rules.min_answered, 'independent answer')}, so that nobody leads by stopping after a lucky run. "
+            "For those still playing in the last tenth of the questions, half the busiest entrant's count is enough."
+        )
     if rules.min_active_coverage:
         text += (
-            f" It also takes answering {rules.min_active_coverage * 100:g}% of the questions that opened in that "
+            f" A rank also takes answering {rules.min_active_coverage * 100:g}% of the questions that opened in that "
             "time, so that nobody ranks on the baseline's work."
         )
     return text

@@ -12,13 +12,15 @@ from markets.services.changes import lock_tournament, record_change
 from markets.services.validation import check_fields
 from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.per_question.periods import natural_level
-from scoring.core.rules import RuleError, Rules, with_implied_rules
+from scoring.core.rules import DEFAULT_MIN_ANSWERED, RuleError, Rules, with_implied_rules
 from scoring.models import Board
 from scoring.presenting.wording import board_title
 
 DEFAULT_BOARDS = (Rules(), Rules(metric="log"), Rules(horizon="close"))
 # A round's baseline is a price, so whoever skipped most of their questions would score much as the market does.
-ROUND_RULES = Rules(horizon="close", missing="adjusted", needs_price=True, min_active_coverage=0.9)
+ROUND_RULES = Rules(
+    horizon="close", missing="adjusted", needs_price=True, min_active_coverage=0.9, min_answered=DEFAULT_MIN_ANSWERED
+)
 ROUND_BOARDS = {"Against the market": ROUND_RULES, "Log loss and growth": replace(ROUND_RULES, metric="log")}
 MOST_BOARDS = 20
 FROZEN = "The boards were fixed by the first forecast on a weighted question."
@@ -128,7 +130,10 @@ def amend_primary_rules(tournament: Tournament, chosen: dict[str, Any], referenc
 
 
 def _with_implied(fields: dict[str, Any], board: Board) -> dict[str, Any]:
-    return with_implied_rules(fields, {"reference": board.reference_id, "missing": board.missing})
+    try:
+        return with_implied_rules(fields, {"reference": board.reference_id, "missing": board.missing})
+    except RuleError as error:
+        raise Refused(error.field, str(error)) from None
 
 
 def _save(board: Board) -> Board:

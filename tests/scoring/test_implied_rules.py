@@ -9,8 +9,8 @@ from markets.models import Participant, Tournament
 from scoring.models import Board
 from scoring.services.boards import add_board_against, create_board
 from scoring.services.importing import ImportPlan, import_dataset
-from tests.harness.bundles import bundle_of, load
-from tests.harness.factories import api, ask, forecast, settle
+from tests.harness.bundles import OWN_KEY, altered, bundle_of, load
+from tests.harness.factories import api, ask, errors, forecast, settle
 
 BOARDS = "/api/v1/tournaments/cup/leaderboards/"
 SHEET = b"forecaster,question,forecast,outcome\nM,a,0.7,yes\nann,a,0.9,yes\nann,b,0.9,no\n"
@@ -78,10 +78,63 @@ def test_an_import_brings_the_same_defaults(cup, slug):
 def test_a_frozen_board_keeps_its_rules_in_a_copy_and_when_its_bundle_is_scored(cup, tmp_path):
     question = ask(cup)
     ann = Participant.objects.create(tournament=cup, name="ann", kind=Participant.Kind.MARKET)
-    frozen = create_board(cup, slug="old", reference=ann, needs_price=False)
+    frozen = create_board(cup, slug="old", reference=ann, needs_price=False, missing="adjusted", min_answered=None)
     forecast("bo", question, 0.9)
     settle(question)
     (tmp_path / "cup.zip").write_bytes(bundle_of(cup))
     assert load(bundle_of(cup), "copy")[0].boards.get(slug="old").rules == frozen.rules
-    scored = brierboard.score(tmp_path / "cup.zip", reference="ann").to_dict()
+    scored = brierboard.score(tmp_path / "cup.zip", reference="ann", missing="adjusted").to_dict()
     assert (scored["rules"], bool(scored["claims"])) == (frozen.rules.to_json() | {"reference": "ann"}, True)
+
+
+def test_an_adjusted_board_takes_500_answers_in_files_unless_told_otherwise(sheet, command):
+    def rule(*flags):
+        return command("score", sheet, *flags, "--format", "json").json["rules"]["min_answered"]
+
+    adjusted = ["--missing", "adjusted"]
+    assert [rule(), rule(*adjusted), rule(*adjusted, "--min-answered", "0")] == [None, 500, 0]
+    assert brierboard.score(sheet, missing="adjusted", min_answered=7).to_dict()["rules"]["min_answered"] == 7
+    assert "--min-answered: Only an adjusted board" in command("score", sheet, "--min-answered", "7").err
+
+
+def test_the_minimum_of_answers_follows_the_policy_in_the_api(cup, organiser):
+    boss, url = api(organiser), f"{BOARDS}primary/"
+    assert boss.post(BOARDS, {"missing": "adjusted", "min_answered": None}).json()["min_answered"] == 500
+    assert list(errors(boss.patch(url, {"min_answered": 30}))) == ["min_answered"]
+    assert boss.patch(url, {"missing": "adjusted"}).json()["min_answered"] == 500
+    assert boss.patch(url, {"min_answered": 30}).json()["min_answered"] == 30
+    assert boss.patch(url, {"missing": "adjusted", "horizon": "close"}).json()["min_answered"] == 30
+    assert boss.patch(url, {"missing": "common"}).json()["min_answered"] is None
+
+
+def test_the_minimum_of_answers_follows_the_policy_in_the_admin(cup, organiser, client):
+    client.force_login(organiser)
+    board = submitted(client, "/admin/scoring/board/add/", tournament=cup.pk, missing="adjusted")
+    url = f"/admin/scoring/board/{board.pk}/change/"
+    assert board.min_answered == 500
+    assert submitted(client, url, min_answered=30).min_answered == 30
+    assert submitted(client, url, min_answered=None).min_answered == 30
+    assert submitted(client, url, missing="baseline").min_answered is None
+
+
+def test_someone_who_stopped_early_sees_their_verdict_and_how_many_more_they_need(
+    db, tmp_path, command, client, verify
+):
+    forecasts = "".join(f"{who},q{n},0.9\n" for who, count in [("stayer", 100), ("leaver", 50)] for n in range(count))
+    questions = "".join(f"q{n},2024-01-0{1 + n // 50},2024-01-05,yes\n" for n in range(100))
+    (tmp_path / "f.csv").write_text(f"forecaster,question,forecast\n{forecasts}")
+    (tmp_path / "q.csv").write_text(f"question,opens_at,closes_at,outcome\n{questions}")
+    files = [tmp_path / "f.csv", "--questions", tmp_path / "q.csv", "--missing", "adjusted"]
+    needs = "Needs 450 more independent answers to be ranked"
+    assert f"Proven better. {needs}" in command("score", *files).out
+    header, _, leaver = command("score", *files, "--format", "csv").out.splitlines()
+    assert (header.split(",")[-1], leaver.split(",")[-1]) == ("answers_needed", "450")
+
+    dataset = read_dataset(Source.at(tmp_path / "f.csv"), Source.at(tmp_path / "q.csv"))
+    import_dataset(dataset, ImportPlan("bench", public=True, rules={"missing": "adjusted"}))
+    data = bundle_of(Tournament.objects.get(slug="bench"))
+    assert needs in client.get("/t/bench/").text
+    assert "takes 500 independent answers" in client.get("/t/bench/rules/").text
+    assert verify(data)[::2] == (0, "")
+    forged = altered(data, "boards/brier-window-2.json", '"answers_needed": 450', '"answers_needed": 1', OWN_KEY)
+    assert "answers_needed" in verify(forged).err

@@ -11,6 +11,7 @@ from markets.domain.length import Length
 from markets.domain.moments import from_microseconds, iso, to_microseconds
 from scoring.core.inputs import NEVER, NO_OPENING, Bools, Ints, Question
 from scoring.core.outputs import ClaimsBasis, Method
+from scoring.core.rules import Rules
 from scoring.core.standings.grid import group_numbers
 
 # To stop at a good moment, an organiser could annul the rest, or pad with questions that nobody forecasts. The larger
@@ -47,10 +48,13 @@ class Season:
         all_there = len(weighted) == length.questions_at_start
         return cls(to_microseconds(now), is_finished, method, spare=spare, all_there=all_there)
 
-    def for_board(self, unanswered: int, selects_by_tag: bool) -> "Season":
-        """`unanswered` counts the board's scored questions that nobody forecast."""
-        kept_length = unanswered <= self.spare and (self.all_there or not selects_by_tag)
-        return self if kept_length else replace(self, method="running")
+    def for_board(self, unanswered: int, rules: Rules) -> "Season":
+        """`unanswered` counts the board's scored questions that nobody forecast.
+
+        On an adjusted board each entrant chooses when to stop, which is peeking too.
+        """
+        kept_length = unanswered <= self.spare and (self.all_there or not rules.tag)
+        return self if kept_length and rules.missing != "adjusted" else replace(self, method="running")
 
 
 @dataclass(frozen=True)

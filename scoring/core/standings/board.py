@@ -6,7 +6,6 @@ from typing import cast
 
 import numpy as np
 
-from scoring.core.claims.moments import FEWEST_GROUPS
 from scoring.core.claims.rank_ranges import rank_ranges
 from scoring.core.claims.repeatability import repeatable
 from scoring.core.claims.season import UNSETTLED, Basis, Season
@@ -27,6 +26,7 @@ from scoring.core.standings.entries import describe_entrants, describe_ranges
 from scoring.core.standings.grid import Grid, group_numbers
 from scoring.core.standings.priced import scores_against_price
 from scoring.core.standings.relative import relative_skills
+from scoring.core.standings.short_runs import answers_needed, still_playing
 
 TIE_DECIMALS = 12
 COVERAGE_TOLERANCE = 1e-12
@@ -59,8 +59,6 @@ def build_standings(
         baseline = grid.baseline_score if reference is None else float(scores[reference])
     group_of, covered = group_numbers(questions), covered_by_reference(grid, results, roster.reference)
     comparisons = Comparisons(grid, group_of, active, rules.numeric)
-    if active and roster.bars_few_answers:
-        low_coverage |= set(grid.ids[_answered_too_little(comparisons.everywhere.answered, competing)].tolist())
 
     ranges = describe_ranges(grid, results.ranges, comparable) if rules.numeric else None
     entries = describe_entrants(grid, scores, baseline, comparable, ranges)
@@ -68,6 +66,12 @@ def build_standings(
         relative = relative_skills(grid, competing) if has_baseline else np.full(len(entries), np.nan)
         for entry, skill in zip(entries, relative.tolist(), strict=True):
             entry["relative"] = figure(skill)
+    if active:
+        playing = still_playing(active, grid.scored)
+        needed = answers_needed(comparisons.everywhere.answered, competing, playing, rules.min_answered)
+        for entry, count in zip(entries, needed.tolist(), strict=True):
+            entry["answers_needed"] = count
+        low_coverage |= set(grid.ids[needed > 0].tolist())
     if active and rules.min_active_coverage:
         for entry, share in zip(entries, active.coverage(grid).tolist(), strict=True):
             entry["active_coverage"] = share
@@ -81,7 +85,7 @@ def build_standings(
         entry["rank"] = rank or None
 
     answered = np.bincount(grid.question, competing[grid.row], len(questions)) > 0
-    season = season.for_board(int((grid.scored & ~answered).sum()), selects_by_tag=bool(rules.tag))
+    season = season.for_board(int((grid.scored & ~answered).sum()), rules)
     basis = None if season.is_exploration else Basis.of(questions, grid.scored, _awaited(questions, rules), season)
     claims: BoardClaims = {
         "finished": season.is_finished,
@@ -167,11 +171,6 @@ def _awaited(questions: Sequence[Question], rules: Rules) -> Bools:
         return is_wanted and not rules.scoring_rule.why_left_out(question, rules)
 
     return np.array([each.status in UNSETTLED and is_awaited(each) for each in questions], dtype=bool)
-
-
-def _answered_too_little(answered_groups: Ints, competing: Bools) -> Bools:
-    """The fit stretches an entrant's own questions over all of them, so one lucky answer could lead."""
-    return answered_groups < min(FEWEST_GROUPS, answered_groups[competing].max(initial=0) / 2)
 
 
 def _skipped_too_much(grid: Grid, active: ActivePeriods, rules: Rules) -> set[int]:
