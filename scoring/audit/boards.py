@@ -21,7 +21,7 @@ LABELS = ("forecaster", "question", "team")
 CLAIMS = tuple(BoardClaims.__annotations__)
 STATISTICS = ("difference", "interval", "verdict", "rank_range", "contender")
 NOT_IN_FORMAT_1 = ("relative", *LossSplit.__annotations__)
-NEW_IN_FORMAT_3 = ("answers_needed",)
+NEW_IN_FORMAT_3 = ("answers_needed", "ahead_of_leader")
 
 
 def check_boards(record: Record) -> Iterator[str]:

@@ -121,6 +121,7 @@ class Entry(Judgement, RankRange, RangeFigures, ReferenceFigures):
     peer: Annotated[Figure, "The others' mean loss less their own. Higher is better."]
     relative: NotRequired[Annotated[Figure, "Numeric boards: the hubs' relative skill. The baseline's is 1."]]
     active_coverage: NotRequired[Annotated[float, "Boards with `min_active_coverage`: coverage of their own stay."]]
+    ahead_of_leader: NotRequired[Annotated[bool, "Only if proven, on the questions that both answered."]]
     answers_needed: NotRequired[Annotated[int, "Adjusted boards: how many more answered groups a rank takes."]]
     before_cutoff: NotRequired[Annotated[int, "Answered questions that resolved before their knowledge cut-off."]]
 

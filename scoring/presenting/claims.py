@@ -97,6 +97,12 @@ def cut_short(name: str) -> str:
 
 def _about_the_lead(board: NamedStandings, ranked: list[NamedEntry]) -> tuple[str, str]:
     contenders = sum(entry["contender"] for entry in ranked)
+    if ahead := [cut_short(entry["forecaster"]) for entry in ranked if entry.get("ahead_of_leader")]:
+        who = f"{ahead[0]} is" if len(ahead) == 1 else f"{ahead[0]} and {len(ahead) - 1:,} more are"
+        return (
+            f"but {who} proven ahead on the questions that both answered",
+            "So the lead comes from questions that only one of them answered, and is not real.",
+        )
     if board["lead"] == "real":
         return "and the lead is real", "Every rival is behind by more than luck explains."
     if board["lead"] == "too_few" and board["finished"]:

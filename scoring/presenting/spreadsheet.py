@@ -19,7 +19,7 @@ NUMERIC_COLUMNS = (
     *("relative", "spread", "overprediction", "underprediction"),
 )
 # Each is there only if some entry has it.
-OPTIONAL_COLUMNS = ("distance", "growth", "active_coverage", "answers_needed", "before_cutoff")
+OPTIONAL_COLUMNS = ("distance", "growth", "active_coverage", "answers_needed", "ahead_of_leader", "before_cutoff")
 TEAM_COLUMNS = (
     *("rank", "team", "score", "skill", "coverage", "unranked", "baseline_score"),
     *("forecaster", "counted", "counts_from", "counts_until"),

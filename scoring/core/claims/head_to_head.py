@@ -8,11 +8,12 @@ from scoring.core.claims.evidence import Evidence, sides_in_pairs
 from scoring.core.claims.intervals import infinite_estimate, judge
 from scoring.core.claims.moments import Groups, Moments
 from scoring.core.claims.season import counted_under
+from scoring.core.claims.shared_questions import paired_moments
 from scoring.core.claims.verdicts import verdict
 from scoring.core.figures import figure
 from scoring.core.inputs import Floats, Ints
 from scoring.core.outputs import ClaimsBasis, HeadToHead
-from scoring.core.standings.grid import group_numbers, sum_by
+from scoring.core.standings.grid import group_numbers
 from scoring.core.standings.ledger import Account, Ledger
 
 DECIDING = 10
@@ -72,18 +73,13 @@ def head_to_head(ledger: Ledger, first: int | None, second: int | None, claims: 
 
 def _moments(ledger: Ledger, one: Account, other: Account, positions: Ints) -> Moments:
     shares = ledger.shares(positions)
-    group = np.unique_inverse(group_numbers(ledger.questions)[positions]).inverse_indices
+    group = group_numbers(ledger.questions)[positions]
 
     def weighted_gaps(ones: Floats, others: Floats) -> Floats:
         """An infinite loss has no variance, and is judged apart."""
         with np.errstate(invalid="ignore"):
             gaps = (ones - others)[positions]
-        return sum_by(group, shares * np.where(np.isfinite(gaps), gaps, 0))
+        return shares * np.where(np.isfinite(gaps), gaps, 0)
 
-    groups = Groups(
-        weighted_gaps(one.loss, other.loss),
-        weighted_gaps(one.counterfactual, other.counterfactual),
-        sum_by(group, shares),
-    )
-    answered = np.array([len(groups.weight)])
-    return Moments(lambda term: term(groups).sum(keepdims=True), answered, ledger.rules.numeric)
+    gaps = Groups(weighted_gaps(one.loss, other.loss), weighted_gaps(one.counterfactual, other.counterfactual), shares)
+    return paired_moments(np.zeros_like(group), group, gaps, 1, ledger.rules.numeric)

@@ -9,6 +9,7 @@ import numpy as np
 from scoring.core.claims.rank_ranges import rank_ranges
 from scoring.core.claims.repeatability import repeatable
 from scoring.core.claims.season import UNSETTLED, Basis, Season
+from scoring.core.claims.shared_questions import rivals_ahead
 from scoring.core.claims.verdicts import Comparisons
 from scoring.core.figures import figure
 from scoring.core.inputs import CROWD, Bools, Floats, Ints, Question, Roster
@@ -107,6 +108,8 @@ def build_standings(
     if has_baseline and basis and ranks.any():
         leader = int(np.argmax(ranks == 1))
         claims["lead"] = comparisons.lead(basis, ranks, leader, entries[leader]["rank_range"])
+        for row in np.flatnonzero(rivals_ahead(grid, basis, ranks, rules.numeric)).tolist():
+            entries[row]["ahead_of_leader"], claims["lead"] = True, "unclear"
 
     if roster.reference is not None and not rules.numeric:
         _add_reference_figures(entries, distances(grid, results.gaps), rules, has_prices=reference is not None)

@@ -6,6 +6,7 @@ from markets.domain.history import last_moment_in_time
 from markets.domain.log import NO_TIME, Log
 from markets.domain.moments import from_microseconds, to_microseconds
 from markets.domain.types import TYPES
+from markets.files.dataset import Forecaster
 from scoring.core.claims.head_to_head import head_to_head
 from scoring.core.claims.season import Season
 from scoring.core.inputs import Question, Roster
@@ -14,6 +15,7 @@ from scoring.core.per_question.periods import with_openings
 from scoring.core.rules import Rules
 from scoring.core.standings.board import build_standings
 from scoring.core.standings.ledger import Ledger
+from scoring.presenting.naming import with_names
 
 DAY = 86_400_000_000
 
@@ -63,3 +65,8 @@ def by_entrant(standings, name):
 def head_to_head_of(questions, rows, first=1, second=2, season=None, **rules):
     claims = board(questions, rows, season=season, **rules)["claims"]
     return head_to_head(ledger(questions, rows, **rules), first, second, claims)
+
+
+def named(standings):
+    """Entrant 1 is called e1, and so on."""
+    return with_names(standings, {number: Forecaster(f"e{number}") for number in range(100)})

@@ -6,7 +6,8 @@ import pytest
 from scoring.core.claims.head_to_head import head_to_head
 from scoring.core.claims.season import Season
 from scoring.core.inputs import Roster
-from tests.scoring.core.builders import board, by_entrant, ledger, question
+from scoring.presenting.claims import headline
+from tests.scoring.core.builders import DAY, board, by_entrant, head_to_head_of, ledger, named, question
 
 REFERENCE = 9
 ROSTER = Roster(reference=REFERENCE)
@@ -95,3 +96,49 @@ def test_an_infinite_loss_where_the_reference_was_silent_proves_nothing_against_
     rows = says(1, range(60), 0.1) + says(1, [60], 1) + says(REFERENCE, range(60), 0.4)
     [entry] = board(alternating(61), rows, ROSTER, metric="log", clip=None)["entries"]
     assert (entry["score"], entry["verdict"]) == ("Infinity", "better")
+
+
+def ahead_of_leader(standings):
+    return {entry["entrant"] for entry in standings["entries"] if entry.get("ahead_of_leader")}
+
+
+def test_a_lead_is_not_real_if_a_rival_is_proven_ahead_where_both_answered():
+    rows = says(1, range(300), 0.3) + says(2, range(100), 0.1) + says(3, range(100), 0.4)
+    standings = board(alternating(300), rows)
+    assert (standings["lead"], by_entrant(standings, "rank")) == ("unclear", {1: 1, 2: 2, 3: 3})
+    assert ahead_of_leader(standings) == {2}
+    assert headline(named(standings)).title == "e1 leads, but e2 is proven ahead on the questions that both answered"
+    assert board(alternating(300), rows, Roster({2: "organiser"}))["lead"] == "real"
+    for season in (Season(is_exploration=True), Season(9 * DAY, False, "running")):
+        assert not ahead_of_leader(board(alternating(300), rows, season=season))
+
+
+def test_being_ahead_of_the_leader_allows_for_the_number_of_rivals():
+    rows = says(1, range(300), 0.3) + says(2, range(25), 0.2)
+    assert ahead_of_leader(board(alternating(300), rows)) == {2}
+    rest = [row for who in range(3, 60) for row in says(who, range(25), 0.4)]
+    assert not ahead_of_leader(board(alternating(300), rows + rest))
+
+
+def test_a_rival_with_an_infinite_loss_is_not_ahead():
+    rows = says(1, range(300), 0.3) + says(2, range(100), 0.1) + says(2, [100], 1)
+    assert not ahead_of_leader(board(alternating(300), rows, metric="log", clip=None))
+
+
+@pytest.mark.parametrize("season", [Season(), Season(method="running")], ids=["finished", "running"])
+def test_whoever_is_ahead_of_the_leader_wins_their_head_to_head(season):
+    found = 0
+    for seed in range(30):
+        random = np.random.default_rng(seed)
+        questions = [question(str(n), n % 2, weight=1 + n % 3, group=str(n // 2)) for n in range(300)]
+        rows = [
+            (n, who, 0, abs(n % 2 - random.uniform(0, most)))
+            for who, most in enumerate([0.6, *random.uniform(0.05, 0.7, 3)])
+            for n in random.choice(300, random.integers(20, 120) if who else 280, replace=False).tolist()
+        ]
+        standings = board(questions, rows, season=season)
+        for rival in ahead_of_leader(standings):
+            found += 1
+            assert head_to_head_of(questions, rows, rival, 0, season)["verdict"] == "better"
+            assert standings["lead"] == "unclear"
+    assert found >= 10
