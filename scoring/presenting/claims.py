@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from scoring.core.claims.moments import FEWEST_GROUPS
 from scoring.core.claims.verdicts import side_of
+from scoring.core.figures import number
 from scoring.core.outputs import ClaimsBasis, Judgement
 from scoring.presenting.formats import counted, percent_text
 from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings
@@ -82,7 +83,7 @@ def headline(board: NamedStandings) -> Headline:
     if claims is None:
         older = "This version is from an earlier release, whose verdicts did not allow for the whole field and season."
         return Headline(f"{lead} here", EXPLORATION if "claims" in board else older, notes)
-    notes = (basis_sentences(claims), *notes)
+    notes = (basis_sentences(claims), *_unproven_ahead_notes(ranked, opponent_of(board)), *notes)
     verdict = phrases_for(leader).sentence.format(who=who, against=opponent_of(board))
     if len(ranked) == 1:
         return Headline(f"{who} is the only ranked entrant", verdict, notes)
@@ -125,6 +126,23 @@ def basis_sentences(claims: ClaimsBasis) -> str:
     if claims["held_back"]:
         text += f" Another {claims['held_back']:,} will count once the overdue questions are resolved."
     return text
+
+
+def _unproven_ahead_notes(ranked: list[NamedEntry], against: str) -> tuple[str, ...]:
+    """Explains the first case in which a larger gain is unproven beside a smaller one that is proven."""
+    proven = [entry for entry in ranked if entry["verdict"] == "better"]
+    if not proven:
+        return ()
+    least = max(proven, key=lambda entry: number(entry["difference"]))
+    for entry in ranked:
+        if entry["verdict"] == "unclear" and number(entry["difference"]) < number(least["difference"]):
+            first, second = cut_short(entry["forecaster"]), cut_short(least["forecaster"])
+            return (
+                f"{first} is further ahead of {against} than {second}, yet only {second} is proven better. Proof weighs "
+                "a gain against how far luck could swing it. Bolder forecasts would have lost more on a miss, so they "
+                "take more questions to prove, as do uneven results.",
+            )
+    return ()
 
 
 def _repeatable_notes(repeatable: float | None, ranked: list[NamedEntry]) -> tuple[str, ...]:

@@ -11,7 +11,8 @@ from scoring.core.claims.evidence import Evidence, how_many_differ, sides_in_fie
 from scoring.core.claims.head_to_head import head_to_head
 from scoring.core.claims.season import Season
 from scoring.core.inputs import Roster
-from tests.scoring.core.builders import DAY, board, by_entrant, head_to_head_of, ledger, question
+from scoring.presenting.claims import headline
+from tests.scoring.core.builders import DAY, board, by_entrant, head_to_head_of, ledger, named, question
 
 
 def running(day):
@@ -273,3 +274,12 @@ def test_a_board_says_how_much_its_reference_covers():
     rows = says(questions, 1, 0.1) + says(questions, 2, 0.2, range(4))
     assert board(questions, rows, Roster(reference=2))["reference_coverage"] == pytest.approx(0.4)
     assert board(questions, rows, Roster(reference=3))["reference_coverage"] == 0
+
+
+def test_the_headline_explains_why_a_bolder_leader_is_unproven_beside_a_proven_rival():
+    questions = alternating(24)
+    rows = says(questions, 1, 0.03) + says(questions, 2, 0.226)
+    standings = board(questions, rows, season=running(11))
+    assert by_entrant(standings, "verdict") == {1: "unclear", 2: "better"}
+    assert "e1 is further ahead of the baseline than e2, yet only e2" in " ".join(headline(named(standings)).notes)
+    assert "further ahead" not in " ".join(headline(named(board(questions, rows))).notes)
