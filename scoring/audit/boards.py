@@ -38,8 +38,8 @@ def check_boards(record: Record) -> Iterator[str]:
 
 
 def _check_board(record: Record, board: dict[str, Any], published: dict[str, Any]) -> Iterator[str]:
-    rules, is_first_format = Rules.from_json(board["rules"]), record.bundle.version == 1
-    reference = board["rules"]["reference"]
+    rules, reference, version = Rules.from_json(board["rules"]), board["rules"]["reference"], record.bundle.version
+    is_first_format = version == 1
     if (Rules.from_json(published["rules"]), published["rules"]["reference"]) != (rules, reference):
         raise Mismatch(f"Board {board['slug']} was published under other rules than tournament.json gives.")
     if is_first_format:
@@ -49,19 +49,19 @@ def _check_board(record: Record, board: dict[str, Any], published: dict[str, Any
     computed: dict[str, Any] = dict(scored.standings)
     for row in (computed["crowd"], *computed["entries"]) if is_first_format else ():
         row.update(dict.fromkeys(NOT_IN_FORMAT_1))
-    unchecked = _unchecked_in_format_1(rules) if is_first_format else ()
+    unchecked = _unchecked(version, rules, computed)
     # A board that was published before a figure existed has it in no entry.
     newer = [name for name in ReferenceFigures.__annotations__ if not any(name in row for row in published["entries"])]
-    newer += NEW_IN_FORMAT_3 if record.bundle.version < 3 else ()
+    newer += NEW_IN_FORMAT_3 if version < 3 else ()
     # An entrant's id belongs to the instance's database.
     comparer = Comparer(("entrant", *unchecked, *newer), _rounding_in_format_1(computed) if is_first_format else 0)
-    for part in COMPARED if is_first_format else COMPARED + CLAIMS:
+    for part in COMPARED if is_first_format else (*COMPARED, *(name for name in CLAIMS if name not in unchecked)):
         for difference in comparer.differences(published.get(part), computed.get(part), part):
             raise Mismatch(f"Board {board['slug']}, {difference}.")
     if not published["imported"] and _scores_imported_forecasts(record, computed):
         raise Mismatch(f"Board {board['slug']} scores imported forecasts, and does not say so.")
     report = f"Board {board['slug']}: all {len(computed['entries']):,} entries match when recomputed."
-    yield f"{report} In format 1, verify does not recheck {', '.join(unchecked)}." if unchecked else report
+    yield f"{report} In format {version}, verify does not recheck {', '.join(unchecked)}." if unchecked else report
     if teams := scored.teams(record.memberships):
         yield _check_teams(record, board["slug"], teams)
 
@@ -73,9 +73,22 @@ def _check_teams(record: Record, slug: str, computed: NamedTeams) -> str:
     return f"Board {slug}: all {len(computed['teams']):,} teams match when recomputed."
 
 
-def _unchecked_in_format_1(rules: Rules) -> tuple[str, ...]:
-    """That release had other statistics, and let other questions disturb a numeric `peer`. None decides a rank."""
-    return (*STATISTICS, *(("peer",) if rules.numeric else ()))
+def _unchecked(version: int, rules: Rules, computed: dict[str, Any]) -> list[str]:
+    """Lists what the release that wrote this format worked out in another way. None of it decides a rank."""
+    if version == 1:
+        # It had other statistics, and let other questions disturb a numeric `peer`.
+        return [*STATISTICS, *(["peer"] if rules.numeric else [])]
+    names = []
+    if version == 2:
+        if computed.get("reference_coverage", 1) < 1 and computed["entries"]:
+            # The baseline stood in for the reference's gaps.
+            names += ["difference", "interval", *(["growth"] if rules.metric == "log" else []), "verdict", "claims"]
+        if rules.missing == "adjusted" and computed["finished"] and computed["claims"]:
+            # It could use the finished method.
+            names += ["verdict", "lead", "claims"]
+        if any("ahead_of_leader" in entry for entry in computed["entries"]):
+            names.append("lead")
+    return list(dict.fromkeys(names))
 
 
 def _rounding_in_format_1(standings: dict[str, Any]) -> float:
