@@ -1,6 +1,6 @@
 """A board straight from a dataset, with no database."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -15,10 +15,11 @@ from markets.domain.teams import Membership
 from markets.domain.terms import has_tags
 from markets.domain.types import type_of
 from markets.domain.validity import check_units
-from markets.files.dataset import Dataset
+from markets.files.dataset import Dataset, QuestionRow
 from markets.files.errors import InputError
 from scoring.core.claims.season import Season
 from scoring.core.conversion import core_question
+from scoring.core.deciding import is_decided_by_ranges
 from scoring.core.inputs import Question, Roster
 from scoring.core.metrics.transforms import NO_TRANSFORM
 from scoring.core.outputs import Progress
@@ -35,9 +36,18 @@ from scoring.presenting.shapes import NamedTeams, OfflineStandings
 
 
 def primary_rules(dataset: Dataset) -> dict[str, Any]:
-    """Those of an audit bundle's primary board. Other input has none."""
+    """Returns the rules of the board that decides an audit bundle's tournament. Other input has none."""
     boards = dataset.tournament["boards"] if dataset.tournament else []
-    return next((board["rules"] for board in boards if board["is_primary"]), {})
+    fixed = [
+        board for board in sorted(boards, key=lambda board: not board["is_primary"]) if not board["after_the_fact"]
+    ]
+    if fixed and _ranges_decide(dataset.questions):
+        fixed = [board for board in fixed if Rules.from_json(board["rules"]).numeric] or fixed
+    return fixed[0]["rules"] if fixed else {}
+
+
+def _ranges_decide(rows: Iterable[QuestionRow]) -> bool:
+    return is_decided_by_ranges((row.terms.type, row.terms.weight, row.outcome) for row in rows)
 
 
 def rules_for(dataset: Dataset, chosen: dict[str, Any], reference: str | None = None) -> Rules:
@@ -57,9 +67,9 @@ def rules_for(dataset: Dataset, chosen: dict[str, Any], reference: str | None = 
 
 
 def _suitable_rules(dataset: Dataset, chosen: dict[str, Any]) -> dict[str, Any]:
-    selected = [row.terms for row in dataset.questions if has_tags(row.terms.tags, chosen.get("tag", ()))]
-    numeric = [terms for terms in selected if type_of(terms).takes_quantiles]
-    wants_numeric = len(numeric) == len(selected) or chosen.get("transform", NO_TRANSFORM) != NO_TRANSFORM
+    selected = [row for row in dataset.questions if has_tags(row.terms.tags, chosen.get("tag", ()))]
+    numeric = [row.terms for row in selected if type_of(row.terms).takes_quantiles]
+    wants_numeric = _ranges_decide(selected) or chosen.get("transform", NO_TRANSFORM) != NO_TRANSFORM
     if dataset.board_choices and numeric and not wants_numeric and not chosen.get("metric"):
         raise InputError("Quantiles and probabilities cannot share a board.", choices=dataset.board_choices)
     metric = chosen.get("metric") or ("wis" if numeric and wants_numeric else "brier")

@@ -12,10 +12,10 @@ from django.shortcuts import get_object_or_404
 from accounts.models import Viewer
 from markets.domain.errors import Gone
 from markets.domain.moments import iso
-from markets.domain.types import QUANTILE_TYPES
 from markets.files.dataset import Forecaster
 from markets.models import Participant, Tournament
 from markets.services.lanes import HEAVY_READS, move_to
+from scoring.core.deciding import is_decided_by_ranges
 from scoring.core.figures import Json
 from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.outputs import Standings
@@ -39,12 +39,14 @@ class Pruned(Gone):
 
 
 def main_board(primary: Board) -> Board:
-    """Where every published question is numeric, a primary board for probabilities has nothing to show."""
+    """Returns the board that decides: the numeric one, if a primary board for probabilities has nothing to score."""
     tournament = primary.tournament
-    published = tournament.questions.filter(published=True)
-    if primary.rules.numeric or published.exclude(type__in=QUANTILE_TYPES).exists():
+    numeric = tournament.boards.filter(metric__in=NUMERIC_METRICS, after_the_fact=False).first()
+    if primary.rules.numeric or numeric is None:
         return primary
-    return tournament.boards.filter(metric__in=NUMERIC_METRICS).first() or primary
+    published = tournament.questions.filter(published=True).order_by()
+    kinds = published.values_list("type", "weight", "resolution__outcome").distinct()
+    return numeric if is_decided_by_ranges(kinds) else primary
 
 
 def find_board(viewer: Viewer, slug: str, board_slug: str = "primary") -> Board:
