@@ -21,19 +21,22 @@ DAY = 86_400_000_000
 
 @dataclass(frozen=True)
 class Draw:
-    """`stated` is entrants by questions by values, NaN where unanswered."""
+    """`stated` is entrants by questions by values, NaN where unanswered. `times` has one for each entrant."""
 
     questions: list[Question]
     stated: np.ndarray
+    times: tuple[int, ...] | None = None
 
-    def results(self, rules):
+    def results(self, rules, roster=None):
         entrant, question = np.nonzero(~np.isnan(self.stated[:, :, 0]))
-        times, lengths = np.full(len(entrant), NO_TIME), np.full(len(entrant), self.stated.shape[2])
-        values = self.stated[entrant, question].ravel()
-        return Batch(self.questions, Log.end_to_end(question, entrant, times, lengths, values)).score(rules)
+        times = np.array(self.times)[entrant] if self.times else np.full(len(entrant), NO_TIME)
+        lengths, values = np.full(len(entrant), self.stated.shape[2]), self.stated[entrant, question].ravel()
+        return Batch(self.questions, Log.end_to_end(question, entrant, times, lengths, values)).score(rules, roster)
 
-    def board(self, rules, season=None):
-        return build_standings(self.questions, self.results(rules), rules, Roster(), season or Season())
+    def board(self, rules, season=None, roster=None):
+        return build_standings(
+            self.questions, self.results(rules, roster), rules, roster or Roster(), season or Season()
+        )
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A quick pass over the simulations that benchmarks/error_rates.py and benchmarks/intervals.py run in full."""
+"""A quick pass over the simulations that error_rates.py, intervals.py and luck.py in benchmarks/ run in full."""
 
 from dataclasses import replace
 
@@ -7,6 +7,12 @@ import pytest
 
 from benchmarks.error_rates import best_is_found, false_claims, false_claims_at_a_chosen_finish
 from benchmarks.intervals import description_errors
+from benchmarks.luck import (
+    a_leaver_is_called_better,
+    a_rival_is_first,
+    an_equal_beats_the_reference,
+    an_equal_is_ahead_of_the_leader,
+)
 from benchmarks.seasons import Replay
 from benchmarks.worlds import WORLDS
 from scoring.core.claims.season import Season
@@ -46,6 +52,25 @@ def test_each_false_claim_is_rare_among_equals(size, runs):
 def test_picking_the_moment_to_finish_gains_nothing():
     rates = false_claims_at_a_chosen_finish(2, 400)
     assert max(rates.values()) <= 0.07, rates
+
+
+def test_picking_the_moment_to_leave_wins_no_claim():
+    assert a_leaver_is_called_better(400) <= 0.07
+
+
+def test_picking_the_moment_to_leave_seldom_wins_a_benchmark():
+    assert a_rival_is_first(20, 60) <= 0.07
+    assert a_rival_is_first(20, 30, min_answered=None) >= 0.8
+
+
+@pytest.mark.parametrize(("share_seen", "first_day"), [(1 / 3, 0), (1, 7)])
+def test_a_references_gaps_win_no_claim(share_seen, first_day):
+    assert an_equal_beats_the_reference(200, share_seen, first_day) <= 0.07
+
+
+@pytest.mark.parametrize("rivals", [1, 35])
+def test_an_equal_is_seldom_called_ahead_of_the_leader(rivals):
+    assert an_equal_is_ahead_of_the_leader(200, rivals, "finished") <= 0.07
 
 
 def test_the_best_of_36_is_found():
