@@ -105,7 +105,8 @@ def _about_the_lead(board: NamedStandings, ranked: list[NamedEntry]) -> tuple[st
             "So the lead comes from questions that only one of them answered, and is not real.",
         )
     if board["lead"] == "real":
-        return "and the lead is real", "Every rival is behind by more than luck explains."
+        rival = "rival" if len(ranked) == len(board["entries"]) else "ranked rival"
+        return "and the lead is real", f"Every {rival} is behind by more than luck explains."
     if board["lead"] == "too_few" and board["finished"]:
         return "but on too few questions to mean much", ""
     if board["lead"] == "too_few":
@@ -138,9 +139,9 @@ def _unproven_ahead_notes(ranked: list[NamedEntry], against: str) -> tuple[str, 
         if entry["verdict"] == "unclear" and number(entry["difference"]) < number(least["difference"]):
             first, second = cut_short(entry["forecaster"]), cut_short(least["forecaster"])
             return (
-                f"{first} is further ahead of {against} than {second}, yet only {second} is proven better. Proof weighs "
-                "a gain against how far luck could swing it. Bolder forecasts would have lost more on a miss, so they "
-                "take more questions to prove, as do uneven results.",
+                f"{first} is further ahead of {against} than {second}, yet only {second} is proven better. "
+                "Proof weighs a gain against how far luck could swing it. Bolder forecasts would have lost more on a "
+                "miss, so they take more questions to prove, as do uneven results.",
             )
     return ()
 

@@ -1,7 +1,7 @@
 """Comparisons on only the questions that both of a pair answered.
 
-A score lets the baseline stand in for gaps, but files often hold people who were never asked some questions. So a leader
-may be first only by having answered more.
+A score lets the baseline stand in for gaps, but files often hold people who were never asked some questions. So a
+leader may be first only by having answered more.
 """
 
 import numpy as np
