@@ -41,7 +41,7 @@ class NothingToActOn(Exception):
 
 
 def action(weight=1):
-    """Registers an action, with how often it is tried."""
+    """Registers an action, with how many times a season tries it."""
 
     def register(function):
         function.weight = weight
@@ -105,9 +105,10 @@ def forecast(cast):
             cast.forecast(user, question)
 
 
-@action()
+@action(2)
 def withdraw(cast):
-    own = Forecast.objects.filter(question=cast.question("open"), participant__user__isnull=False)
+    own = Forecast.objects.filter(question__in=cast.tournament.questions.with_status("open"))
+    own = own.exclude(participant__user=None)
     made = cast.pick(own.order_by("pk"))
     submit_forecasts(made.participant.user, [Submission(made.question_id, None)])
 
@@ -141,7 +142,7 @@ def reconsider(cast):
     resolve(question, cast.organiser, outcome, "now", "On reflection.")
 
 
-@action(5)
+@action(8)
 def ask(cast):
     weight, lasts = cast.random.choice([(1, 1), (1, 2), (1, 3), (0, 1), (1000, 2 / 86_400)])
     terms = {"title": "Will it?", "closes_at": days(lasts), "weight": weight, "weight_reason": "It matters."}
@@ -219,10 +220,11 @@ def rename(cast):
     (restore_name if place.has_pseudonym else hide_name)(place)
 
 
-@action(0.3)
+@action()
 def leave(cast):
-    user = cast.people.pop(cast.people.index(cast.pick(cast.people[1:2]))) if len(cast.people) > 6 else cast.pick([])
+    user = cast.pick(person for person in cast.people[1:5] if not person.owner)
     delete_account(user)
+    cast.people = [person for person in cast.people if person is not user]
 
 
 @action(2)
@@ -263,7 +265,7 @@ def enter_model(cast):
         enter_or_correct_models(cast.tournament, [entry])
 
 
-@action(0.5)
+@action()
 def look_after_model(cast):
     model = cast.member(kind=Participant.Kind.MODEL)
     correct_attributes(model, {"knowledge_cutoff": "2030"})
@@ -310,7 +312,7 @@ def drop_board(cast):
     delete_board(cast.pick(cast.tournament.boards.all()))
 
 
-@action(0.5)
+@action()
 def change_settings(cast):
     settings = [{"organisers_compete": not cast.tournament.organisers_compete}, {"open_crowd": True}]
     update_tournament(cast.tournament, **cast.random.choice([*settings, {"timezone": "Asia/Tokyo"}]))
@@ -324,7 +326,7 @@ def state_rule(cast):
     _open_rounds(cast)
 
 
-@action(0.5)
+@action()
 def stop_rounds(cast):
     cast.pick(cast.tournament.round_rules.filter(ended_at=None))
     round_rules.stop_rounds(cast.tournament)

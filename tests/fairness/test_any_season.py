@@ -34,7 +34,7 @@ from tests.harness.venues import Venues
 # For a longer search, give more: SEASONS=100 pytest tests/fairness
 SEASONS = int(os.environ.get("SEASONS", 6))
 SET_UP = ["join_team", "invite", "enter_model", "add_board", "edit_board", "drop_board", "state_rule", "appoint"]
-STEPS_BEFORE_THE_FINISH, STEPS_AFTER, STEPS_BETWEEN_BUNDLES = 70, 20, 12
+STEPS_AFTER_THE_FINISH, STEPS_BETWEEN_BUNDLES = 25, 12
 # What may still move a rank once the tournament has finished.
 ON_OUTCOMES = {Act.CORRECTED, Act.ANNULLED, Act.DISPUTED, Act.TAKEN_BACK}
 ON_CONDUCT = {Act.DISQUALIFIED, Act.REINSTATED}
@@ -202,17 +202,17 @@ def play(seed, venues, clock):
         print(seed, timezone.now(), action.__name__)
         sceptic.check_step(action, closed_and_witnessed)
 
-    def play_steps(count):
-        actions = list(ACTIONS.values())
-        for step, action in enumerate(random.choices(actions, [each.weight for each in actions], k=count), 1):
+    def play_steps(count=None):
+        deck = [action for action in ACTIONS.values() for _ in range(action.weight)]
+        for step, action in enumerate(random.sample(deck, count or len(deck)), 1):
             attempt(action)
             if step % STEPS_BETWEEN_BUNDLES == 0:
                 sceptic.check_bundle()
 
-    for name in random.sample(SET_UP, 5):
+    for name in [*random.sample(SET_UP, 5), "ask", "ask"]:
         attempt(ACTIONS[name])
     sceptic.check_bundle()
-    play_steps(STEPS_BEFORE_THE_FINISH)
+    play_steps()
 
     def settle_everything(cast):
         clock.shift(timedelta(days=5))
@@ -223,7 +223,7 @@ def play(seed, venues, clock):
         attempt(action)
         awaited = PriceLookup.objects.filter(question__in=tournament.questions.with_status("resolved"))
         assert not (tournament.finished_at and awaited), "It finished while a price was awaited."
-    play_steps(STEPS_AFTER)
+    play_steps(STEPS_AFTER_THE_FINISH)
     sceptic.check_bundle()
     sceptic.check_copy("fresh")
     return done
@@ -232,7 +232,7 @@ def play(seed, venues, clock):
 @pytest.mark.django_db
 def test_whatever_organisers_do_the_record_explains_it():
     done = set()
-    for seed in range(int(os.environ.get("FIRST_SEASON", 0)), SEASONS):
+    for seed in range(SEASONS):
         with (
             time_machine.travel("2024-01-01 00:00+00:00", tick=False) as clock,
             Venues(page_size=100, minute=60) as venues,

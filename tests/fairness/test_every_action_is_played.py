@@ -22,7 +22,7 @@ def functions_in(path):
 
 def names_in(node):
     """Of the functions that it calls or passes on, without those that it defines itself."""
-    own = {each.name for each in ast.walk(node) if isinstance(each, ast.FunctionDef)}
+    own = {each.name for each in ast.walk(node) if isinstance(each, ast.FunctionDef) and each is not node}
     return {getattr(each, "id", None) or getattr(each, "attr", None) for each in ast.walk(node)} - own
 
 
