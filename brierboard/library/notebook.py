@@ -16,6 +16,7 @@ from scoring.presenting.formats import (
     score_text,
     skill_text,
 )
+from scoring.presenting.naming import organisers_mark
 from scoring.presenting.shapes import NamedEntry, NamedStandings
 from scoring.presenting.wording import HYPOTHETICAL_GROWTH, board_title, standing_text
 
@@ -51,7 +52,7 @@ def board_html(board: NamedStandings, notes: Sequence[str]) -> str:
 def _row(entry: NamedEntry, board: NamedStandings, scale: Scale) -> str:
     cells = [
         str(entry["rank"] or NONE),
-        escape(entry["forecaster"]),
+        escape(entry["forecaster"] + organisers_mark(entry)),
         score_text(entry["score"]),
         skill_text(entry["skill"]),
         escape(percent_text(entry["coverage"])),

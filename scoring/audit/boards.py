@@ -21,7 +21,7 @@ LABELS = ("forecaster", "question", "team")
 CLAIMS = tuple(BoardClaims.__annotations__)
 STATISTICS = ("difference", "interval", "verdict", "rank_range", "contender")
 NOT_IN_FORMAT_1 = ("relative", *LossSplit.__annotations__)
-NEW_IN_FORMAT_3 = ("answers_needed", "ahead_of_leader")
+NEW_IN_FORMAT_3 = ("answers_needed", "ahead_of_leader", "is_organiser", "has_organiser")
 
 
 def check_boards(record: Record) -> Iterator[str]:
@@ -68,7 +68,8 @@ def _check_board(record: Record, board: dict[str, Any], published: dict[str, Any
 
 def _check_teams(record: Record, slug: str, computed: NamedTeams) -> str:
     published = json.loads(record.bundle.members[f"teams/{slug}.json"])
-    for difference in Comparer(("entrant",), rounding=0).differences(published, computed, "teams"):
+    ignored = ("entrant", *(NEW_IN_FORMAT_3 if record.bundle.version < 3 else ()))
+    for difference in Comparer(ignored, rounding=0).differences(published, computed, "teams"):
         raise Mismatch(f"Board {slug}, {difference}.")
     return f"Board {slug}: all {len(computed['teams']):,} teams match when recomputed."
 

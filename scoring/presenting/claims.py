@@ -11,6 +11,7 @@ from scoring.core.claims.verdicts import side_of
 from scoring.core.figures import number
 from scoring.core.outputs import ClaimsBasis, Judgement
 from scoring.presenting.formats import counted, percent_text
+from scoring.presenting.naming import organisers_mark
 from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings
 
 
@@ -78,7 +79,8 @@ def headline(board: NamedStandings) -> Headline:
         return Headline("Nobody is ranked on this board", "The table gives the reason beside each name.")
     leader, tied = ranked[0], sum(entry["rank"] == 1 for entry in ranked)
     who = cut_short(leader["forecaster"])
-    lead = f"{who} leads" if tied == 1 else f"{who} and {tied - 1:,} more share the lead"
+    marked = who + organisers_mark(leader)
+    lead = f"{marked} leads" if tied == 1 else f"{marked} and {tied - 1:,} more share the lead"
     claims, notes = board.get("claims"), _repeatable_notes(board.get("repeatable"), ranked)
     if claims is None:
         older = "This version is from an earlier release, whose verdicts did not allow for the whole field and season."
@@ -86,7 +88,7 @@ def headline(board: NamedStandings) -> Headline:
     notes = (basis_sentences(claims), *_unproven_ahead_notes(ranked, opponent_of(board)), *notes)
     verdict = phrases_for(leader).sentence.format(who=who, against=opponent_of(board))
     if len(ranked) == 1:
-        return Headline(f"{who} is the only ranked entrant", verdict, notes)
+        return Headline(f"{marked} is the only ranked entrant", verdict, notes)
     ending, reason = _about_the_lead(board, ranked)
     return Headline(f"{lead}, {ending}", f"{reason} {verdict}".strip(), notes)
 

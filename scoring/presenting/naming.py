@@ -23,13 +23,35 @@ def with_member_names(standings: TeamStandings, people: Mapping[int, Forecaster]
     return {"baseline": standings["baseline"], "teams": [_named_team(team, people) for team in standings["teams"]]}
 
 
+def organisers_mark(entry: NamedEntry) -> str:
+    """Returns what follows a name, so that nobody takes an organiser's own entry for an outsider's."""
+    if not entry.get("is_organiser"):
+        return ""
+    return " (organiser)" if entry["kind"] in ("human", "imported") else f" (organiser's {entry['kind']})"
+
+
 def _named_team(team: Team, people: Mapping[int, Forecaster]) -> NamedTeam:
-    members: list[NamedTeamMate] = [{"forecaster": people[each["entrant"]].name, **each} for each in team["members"]]
-    return {**team, "members": sorted(members, key=lambda each: (each["forecaster"].casefold(), each["forecaster"]))}
+    members: list[NamedTeamMate] = []
+    for each in team["members"]:
+        person = people[each["entrant"]]
+        members.append({"forecaster": person.name, **each})
+        if _is_organisers_own(person):
+            members[-1]["is_organiser"] = True
+    members.sort(key=lambda member: (member["forecaster"].casefold(), member["forecaster"]))
+    named: NamedTeam = {**team, "members": members}
+    if any(member.get("is_organiser") for member in members):
+        named["has_organiser"] = True
+    return named
+
+
+def _is_organisers_own(person: Forecaster) -> bool:
+    return person.is_organiser or person.kind == "model"
 
 
 def _named(entry: Entry, person: Forecaster) -> NamedEntry:
     named: NamedEntry = {"forecaster": person.name, "kind": person.kind, **entry}
+    if _is_organisers_own(person):
+        named["is_organiser"] = True
     if entry["unranked"] == "disqualified":
         named["disqualification"] = person.disqualification
     if person.attributes or person.kind == "model":

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from scoring.presenting.claims import cut_short, headline
+from scoring.presenting.naming import organisers_mark
 from scoring.presenting.shapes import NamedEntry, NamedStandings, NamedTeam
 
 LAST_PLACE = 3
@@ -30,7 +31,9 @@ def is_final(board: NamedStandings) -> bool:
 
 
 def winner_sentence(board: NamedStandings) -> str:
-    names = [cut_short(entry["forecaster"]) for entry in board["entries"] if entry["rank"] == 1]
+    names = [
+        cut_short(entry["forecaster"]) + organisers_mark(entry) for entry in board["entries"] if entry["rank"] == 1
+    ]
     if not names:
         return "There is no winner"
     if len(names) == 1:

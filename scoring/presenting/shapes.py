@@ -22,11 +22,13 @@ from scoring.core.outputs import (
 
 Instant = Annotated[str, "In ISO 8601."]
 Address = Annotated[str, "A full web address."]
+OwnEntry = Annotated[bool, "True for an organiser, their bot or their model. Absent for anyone else."]
 
 
 class NamedEntry(Entry):
     forecaster: str
     kind: Annotated[str, "A `model` is run by an organiser."]
+    is_organiser: NotRequired[OwnEntry]
     attributes: NotRequired[Annotated[Json, "Of models, and others who have any. They are as they stand today."]]
     disqualification: NotRequired[Annotated[str, "The public reason, if they are disqualified."]]
     calibration: NotRequired[Calibration | None]
@@ -47,6 +49,7 @@ class Comparison(HeadToHead):
 class TopicRow(TypedDict):
     entrant: int
     forecaster: str
+    is_organiser: NotRequired[OwnEntry]
     rank: int | None
     score: Annotated[Figure, "On the whole board."]
     skill: Figure
@@ -109,9 +112,11 @@ class StandingsPage(Publication, BoardFacts):
 
 class NamedTeamMate(TeamMate):
     forecaster: str
+    is_organiser: NotRequired[OwnEntry]
 
 
 class NamedTeam(TeamFigures):
+    has_organiser: NotRequired[Annotated[bool, "True if a member `is_organiser`. Otherwise absent."]]
     members: list[NamedTeamMate]
 
 

@@ -22,7 +22,7 @@ NUMERIC_COLUMNS = (
 OPTIONAL_COLUMNS = ("distance", "growth", "active_coverage", "answers_needed", "ahead_of_leader", "before_cutoff")
 TEAM_COLUMNS = (
     *("rank", "team", "score", "skill", "coverage", "unranked", "baseline_score"),
-    *("forecaster", "counted", "counts_from", "counts_until"),
+    *("forecaster", "counted", "counts_from", "counts_until", "is_organiser"),
 )
 SLICE_COLUMNS = ("count", "answered", "coverage", "score", "baseline_score", "skill")
 
@@ -32,6 +32,8 @@ def write_entries(board: NamedStandings, file: IO[str] | Any) -> None:
     columns += tuple(name for name in OPTIONAL_COLUMNS if any(name in entry for entry in board["entries"]))
     if any(entry["kind"] == "model" for entry in board["entries"]):
         columns += ("kind",)
+    if any(entry.get("is_organiser") for entry in board["entries"]):
+        columns += ("is_organiser",)
     attributes = attribute_columns(board["entries"])
     columns += tuple(attributes)
     writer = csv.writer(file, lineterminator="\n")
@@ -57,7 +59,7 @@ def write_teams(board: NamedTeams, file: IO[str] | Any) -> None:
     """One row for each member, beside their team's figures."""
     baseline: Json = {"baseline_score": board["baseline"]["score"]}
     rows = ({**team, **member, **baseline} for team in board["teams"] for member in team["members"])
-    write_rows([TEAM_COLUMNS, *([row[column] for column in TEAM_COLUMNS] for row in rows)], file)
+    write_rows([TEAM_COLUMNS, *([row.get(column) for column in TEAM_COLUMNS] for row in rows)], file)
 
 
 def write_rows(rows: Iterable[Sequence[object]], file: IO[str] | Any) -> None:

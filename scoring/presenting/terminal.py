@@ -26,6 +26,7 @@ from scoring.presenting.formats import (
     skill_text,
     weight_text,
 )
+from scoring.presenting.naming import organisers_mark
 from scoring.presenting.price_chart import echo_sentence
 from scoring.presenting.reliability import filled_tables
 from scoring.presenting.shapes import Comparison, NamedEntry, OfflineStandings, Report, TopicTable
@@ -101,7 +102,7 @@ def _entry_row(entry: NamedEntry, board: OfflineStandings, numeric: bool) -> lis
     ranges = [hits_text(entry), score_text(entry["mean_width"]), score_text(entry["interval_score"])] if numeric else []
     return [
         str(entry["rank"] or "–"),
-        entry["forecaster"],
+        entry["forecaster"] + organisers_mark(entry),
         score_text(entry["score"]),
         skill_text(entry["skill"]),
         percent_text(entry["coverage"]),

@@ -48,7 +48,7 @@ def table_by(entries: Sequence[NamedEntry], ledger: Ledger, prefix: str) -> Topi
 
 
 def topic_row(entry: NamedEntry, ledger: Ledger, tags: Sequence[str]) -> TopicRow:
-    return {
+    row: TopicRow = {
         "entrant": entry["entrant"],
         "forecaster": entry["forecaster"],
         "rank": entry["rank"],
@@ -56,6 +56,9 @@ def topic_row(entry: NamedEntry, ledger: Ledger, tags: Sequence[str]) -> TopicRo
         "skill": entry["skill"],
         "slices": ledger.scores_by_tag(entry["entrant"], tags),
     }
+    if entry.get("is_organiser"):
+        row["is_organiser"] = True
+    return row
 
 
 def shade(skill: Figure) -> str:

@@ -72,8 +72,13 @@ def find_version(board: Board, number: int | str | None = None) -> BoardVersion 
 
 def people_in(tournament_id: int) -> dict[int, Forecaster]:
     people = Participant.objects.filter(tournament=tournament_id)
-    rows = people.values_list("id", "name", "kind", "disqualification", "attributes")
-    return {pk: Forecaster(name, kind, reason, attributes=own) for pk, name, kind, reason, own in rows}
+    rows = people.values_list(
+        "id", "name", "kind", "disqualification", "attributes", "has_organised", "tournament__is_journal"
+    )
+    return {
+        pk: Forecaster(name, kind, reason, attributes=own, is_organiser=has_organised and not is_journal)
+        for pk, name, kind, reason, own, has_organised, is_journal in rows
+    }
 
 
 def read_board(board: Board, version: BoardVersion | None, tags: Sequence[str] = ()) -> PublishedStandings:
@@ -140,8 +145,8 @@ def summaries(boards: QuerySet[Board]) -> dict[int, Json]:
     ):
         if tournament_id not in found and (summary := _summary(*version)):
             found[tournament_id] = summary
-    names = Participant.objects.in_bulk([summary["leader"] for summary in found.values()])
-    return {key: summary | {"leader": names[summary["leader"]].name} for key, summary in found.items()}
+    people = Participant.objects.in_bulk([summary["leader"] for summary in found.values()])
+    return {key: summary | {"leader": people[summary["leader"]]} for key, summary in found.items()}
 
 
 @lru_cache(maxsize=1000)

@@ -3,6 +3,7 @@
 from markets.models import Participant, RosterEntry, TeamMember, Tournament
 from scoring.core.figures import Json
 from scoring.presenting.claims import phrases_for
+from scoring.presenting.naming import organisers_mark
 from scoring.presenting.results import is_final
 from scoring.presenting.shapes import NamedEntry, NamedTeams, PublishedStandings
 from scoring.presenting.wording import UNRANKED, why_unranked
@@ -56,4 +57,6 @@ def _status(person: Participant, entry: NamedEntry | None, board: PublishedStand
     else:
         reason = person.why_unranked(person.tournament)
         status = UNRANKED[reason] if reason else "No scored forecast"
+    if entry and entry["unranked"] != "organiser":
+        status += organisers_mark(entry)
     return f"{status}; removed" if person.removed_at else status

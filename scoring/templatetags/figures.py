@@ -1,6 +1,6 @@
 from django import template
 
-from scoring.presenting import attributes, claims, formats, topics, wording
+from scoring.presenting import attributes, claims, formats, naming, topics, wording
 
 register = template.Library()
 register.filter("score", formats.score_text)
@@ -15,6 +15,7 @@ register.filter("rank_range", formats.rank_range_text)
 register.filter("weight", formats.weight_text)
 register.filter("hits", formats.hits_text)
 register.filter("short_verdict", lambda judged: claims.phrases_for(judged).short)
+register.filter("organisers_mark", lambda entry: naming.organisers_mark(entry).strip(" ()"))
 register.filter("shade", topics.shade)
 register.filter("topic", topics.topic_name)
 register.filter("why_unranked", lambda reason: wording.UNRANKED[reason])

@@ -13,6 +13,7 @@ from scoring.core.figures import Json
 from scoring.core.rules import Rules
 from scoring.presenting.board import table
 from scoring.presenting.claims import baseline_note, headline
+from scoring.presenting.naming import organisers_mark
 from scoring.presenting.season_chart import season_chart
 from scoring.presenting.shapes import NamedEntry
 from scoring.presenting.wording import rule_paragraphs, why_empty
@@ -88,7 +89,7 @@ def _table(shown: Shown, entries: list[NamedEntry]) -> Json:
 def _chart(shown: Shown) -> Json | None:
     if shown.version is None or shown.tags:
         return None
-    names = {entry["entrant"]: entry["forecaster"] for entry in shown.standings["entries"]}
+    names = {entry["entrant"]: entry["forecaster"] + organisers_mark(entry) for entry in shown.standings["entries"]}
     return season_chart(shown.version.read_progress(), names)
 
 

@@ -6,9 +6,10 @@ from django.test import Client
 from accounts.services.bots import create_bot
 from markets.services.participants import add_member, update_participant
 from markets.services.resolutions import resolve
-from markets.services.tournaments import finish_tournament
+from markets.services.tournaments import finish_tournament, update_tournament
 from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import account, api, ask, column, errors, forecast, rescored, settle
+from tests.harness.teams import join
 
 PARTICIPANTS, ANSWER = "/api/v1/tournaments/cup/participants/", "/api/v1/tournaments/cup/organising/"
 
@@ -62,3 +63,31 @@ def test_after_the_finish_it_moves_no_rank_here_or_in_a_copy(cup, rain, verify):
     assert "ann was made an organiser, which moves no rank" in verify(later, since=earlier).out
     for slug in (followed.slug, "fresh"):
         assert list(ranks(load(later, slug)[0]).values()) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("path", "mark"),
+    [
+        ("/", "organiser</b> (organiser)"),
+        ("/t/cup/", 'content="organiser (organiser) leads'),
+        ("/t/cup/", 'label warn">organiser<'),
+        ("/t/cup/b/primary/embed/", "organiser (organiser) leads"),
+        ("/t/cup/results/", 'content="The Cup: organiser (organiser) wins"'),
+        ("/t/cup/results/", 'Red</b> <span class="label warn">has an organiser\'s entry'),
+        ("/t/cup/b/primary/teams/", 'Red</b> <span class="label warn">has an organiser\'s entry'),
+        ("/t/cup/b/primary/board.csv", ",True\n2,bo,"),
+        ("/t/cup/b/primary/teams.csv", "organiser,1,,,True"),
+        ("/t/cup/b/primary/board.json", '"is_organiser": true'),
+        ("/t/cup/manage/results.csv", "Ranked (organiser)"),
+        ("/api/v1/tournaments/cup/leaderboards/primary/", '"is_organiser":true'),
+        ("/api/v1/tournaments/cup/leaderboards/primary/teams/", '"has_organiser":true'),
+    ],
+)
+def test_an_organisers_own_entry_is_marked_wherever_it_wins(cup, organiser, client, path, mark):
+    join(update_tournament(cup, organisers_compete=True), organiser="Red", bo="Blue")
+    question = ask(cup)
+    forecast(organiser, question, 0.9), forecast("bo", question, 0.6)
+    settle(question)
+    rescored(finish_tournament(cup))
+    client.force_login(organiser)
+    assert mark in client.get(path).text
