@@ -68,6 +68,9 @@ def look_up_price(question_id: int) -> None:
         was_waiting, _ = waiting.delete()
         if was_waiting and found:
             _record(question, found)
+        elif was_waiting:
+            # Its boards were provisional while they waited.
+            record_change(question.tournament_id)
 
 
 def _record(question: Question, found: PastPrice) -> None:

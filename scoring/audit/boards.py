@@ -49,6 +49,7 @@ def _check_board(record: Record, board: dict[str, Any], published: dict[str, Any
     computed: dict[str, Any] = dict(scored.standings)
     for row in (computed["crowd"], *computed["entries"]) if is_first_format else ():
         row.update(dict.fromkeys(NOT_IN_FORMAT_1))
+    computed["provisional"] |= bool(published.get("awaited_prices"))
     unchecked = _unchecked(version, rules, computed)
     # A board that was published before a figure existed has it in no entry.
     newer = [name for name in ReferenceFigures.__annotations__ if not any(name in row for row in published["entries"])]

@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from scoring.presenting.claims import cut_short, headline
 from scoring.presenting.naming import organisers_mark
-from scoring.presenting.shapes import NamedEntry, NamedStandings, NamedTeam
+from scoring.presenting.shapes import NamedEntry, NamedStandings, NamedTeam, PublishedStandings
 
 LAST_PLACE = 3
 MOST_ON_PODIUM = 9
@@ -25,12 +25,22 @@ def podium(rows: Sequence[Row]) -> Podium[Row]:
     return Podium(placed[:MOST_ON_PODIUM], len(placed[MOST_ON_PODIUM:]))
 
 
-def is_final(board: NamedStandings) -> bool:
-    """An outcome can be taken back or disputed after the finish."""
-    return bool(board.get("finished")) and not board["provisional"]
+def why_not_final(board: PublishedStandings) -> str:
+    """Names what the results still wait for. An outcome can be taken back or corrected after the finish."""
+    if not board.get("finished"):
+        return "The tournament has not finished"
+    if board["awaited_prices"]:
+        return "Prices at the deadline are still to be read"
+    if board["provisional"]:
+        return "An outcome is being reconsidered"
+    return "A change is being scored" if board["stale"] else ""
 
 
-def winner_sentence(board: NamedStandings) -> str:
+def is_final(board: PublishedStandings) -> bool:
+    return not why_not_final(board)
+
+
+def winner_sentence(board: PublishedStandings) -> str:
     names = [
         cut_short(entry["forecaster"]) + organisers_mark(entry) for entry in board["entries"] if entry["rank"] == 1
     ]

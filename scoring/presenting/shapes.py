@@ -94,6 +94,7 @@ class Publication(TypedDict):
     models_compete: Annotated[bool, "Models that an organiser runs are ranked, and the seal holds for organisers."]
     version: int | None
     published_at: Instant | None
+    awaited_prices: Annotated[int, "Resolved questions whose deadline price is unread. They make it provisional."]
     stale: bool
     why_stale: str | None
 

@@ -15,6 +15,7 @@ from markets.domain.moments import iso
 from markets.files.dataset import Forecaster
 from markets.models import Participant, Tournament
 from markets.services.lanes import HEAVY_READS, move_to
+from markets.services.tournaments import awaited_prices
 from scoring.core.deciding import is_decided_by_ranges
 from scoring.core.figures import Json
 from scoring.core.metrics import NUMERIC_METRICS
@@ -87,7 +88,9 @@ def read_board(board: Board, version: BoardVersion | None, tags: Sequence[str] =
         standings = _named(version, version.published_at, board.tournament.revision, _distinct(tags))
     else:
         standings = with_names(_unscored(board), people_in(board.tournament_id))
-    return {**publication_of(board, version), **standings}
+    published: PublishedStandings = {**publication_of(board, version), **standings}
+    published["provisional"] |= published["awaited_prices"] > 0
+    return published
 
 
 def read_teams(board: Board, version: BoardVersion | None) -> NamedTeams:
@@ -107,6 +110,7 @@ def publication_of(board: Board, version: BoardVersion | None) -> Publication:
         "models_compete": board.tournament.models_compete,
         "version": version.number if version else None,
         "published_at": iso(version.published_at) if version else None,
+        "awaited_prices": awaited_prices(board.tournament) if board.is_against_a_market else 0,
         "stale": board.is_stale,
         "why_stale": board.why_stale,
     }

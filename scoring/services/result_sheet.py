@@ -31,8 +31,7 @@ def result_rows(tournament: Tournament, board: PublishedStandings, teams: NamedT
         rows.append({"id": invited.external_id, "name": invited.name, "email": invited.email} | joined)
     others = tournament.participants.filter(roster_entry=None).exclude(kind=Participant.Kind.MARKET)
     rows += [cells_of(person) for person in others.order_by("name")]
-    final = is_final(board) and not board["stale"]
-    on_every_row = {"baseline_score": board["baseline"]["score"], "final": "yes" if final else "no"}
+    on_every_row = {"baseline_score": board["baseline"]["score"], "final": "yes" if is_final(board) else "no"}
     return [list(COLUMNS), *([(row | on_every_row).get(column) for column in COLUMNS] for row in rows)]
 
 

@@ -8,7 +8,7 @@ from markets.services.lanes import move_to_heavy_reads_for
 from markets.services.public_record import changes_since_finish, described
 from markets.views.context import organised_tournament
 from scoring.presenting.claims import headline
-from scoring.presenting.results import is_final, podium, verdict_sentences, winner_sentence
+from scoring.presenting.results import podium, verdict_sentences, why_not_final, winner_sentence
 from scoring.presenting.spreadsheet import write_rows
 from scoring.presenting.workbook import WORKBOOK_TYPE, workbook_of
 from scoring.services.caching import cached_board
@@ -42,7 +42,7 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
         "verdict": verdict_sentences(standings),
         "notes": headline(standings).notes,
         "baseline_note": fine_print(shown)["baseline_note"],
-        "is_final": is_final(standings),
+        "why_not_final": why_not_final(standings),
         "podium": podium(standings["entries"]),
         "team_podium": podium(shown.teams["teams"]),
         "team_count": len(shown.teams["teams"]),
