@@ -1,9 +1,7 @@
 from django import forms
 from django.http import QueryDict
 
-from markets.domain.terms import LONGEST_REASON
-from markets.models import Participant, Tournament
-from markets.services.naming import name_to_restore
+from markets.models import Tournament
 
 HORIZON_CHOICES = [
     ("window", "Yes: score each forecast for as long as it stands"),
@@ -51,50 +49,6 @@ class NewTournamentForm(forms.ModelForm):
         labels = {"slug": "Address"}
         help_texts = {"slug": "Letters, digits and hyphens, such as spring-cup. It cannot change later."}
         widgets = {"timezone": forms.TextInput({"data-own-zone": True})}
-
-
-class ModerationForm(forms.Form):
-    disqualification = forms.CharField(
-        label="Reason for disqualifying",
-        max_length=LONGEST_REASON,
-        required=False,
-        help_text="It covers the person and all their bots, and is shown on every board. Clear it to rank them again.",
-    )
-    is_organiser = forms.BooleanField(
-        label="Organiser",
-        required=False,
-        help_text="Can write and resolve questions. Unless organisers compete, this unranks them for good.",
-    )
-    hide_name = forms.BooleanField(label="Replace their name with a pseudonym", required=False)
-    seen = forms.CharField(widget=forms.HiddenInput, required=False)
-
-    def __init__(self, person: Participant, data: QueryDict | None = None) -> None:
-        self.person = person
-        super().__init__(data, initial=vars(person) | {"seen": person.moderation_state})
-        if person.has_pseudonym:
-            del self.fields["hide_name"]
-        if name := name_to_restore(person):
-            self.fields["restore_name"] = forms.BooleanField(label=f"Give back the name “{name}”", required=False)
-        if person.removed_at:
-            del self.fields["is_organiser"]
-
-    def catch_up(self) -> None:
-        """The page now says what the other organiser did, so saving again is a choice to replace it."""
-        self.data = {**dict(self.data.items()), "seen": self.person.moderation_state}
-
-
-class RemovalForm(forms.Form):
-    removal = forms.CharField(
-        label="Reason for removing",
-        max_length=LONGEST_REASON,
-        help_text="If they have forecast, everyone who can read the tournament sees it, with the date, for good.",
-    )
-
-
-class HidingForm(forms.Form):
-    reason = forms.CharField(
-        label="Reason for hiding", max_length=LONGEST_REASON, help_text="It is shown in place of the text."
-    )
 
 
 class DeletionForm(forms.Form):

@@ -12,7 +12,7 @@ from markets.domain.errors import Refused
 from markets.domain.public_record import Act
 from markets.domain.terms import LONGEST_REASON
 from markets.forms.fields import show_refusal
-from markets.forms.tournaments import HidingForm, ModerationForm, RemovalForm
+from markets.forms.moderation import HidingForm, ModerationForm, RemovalForm
 from markets.models import Forecast, Participant, Question, Tournament
 from markets.services.entry import readmit_member, remove_member
 from markets.services.hiding import hide_text, show_text
