@@ -16,20 +16,38 @@ class ModerationForm(forms.Form):
     is_organiser = forms.BooleanField(
         label="Organiser",
         required=False,
-        help_text="Can write and resolve questions. Unless organisers compete, this unranks them for good.",
+        help_text=Participant._meta.get_field("is_organiser").help_text,
+    )
+    reason = forms.CharField(
+        label="Reason for ranking them again",
+        max_length=LONGEST_REASON,
+        required=False,
+        help_text="Public. Needed if you clear their disqualification.",
     )
     hide_name = forms.BooleanField(label="Replace their name with a pseudonym", required=False)
     seen = forms.CharField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, person: Participant, data: QueryDict | None = None) -> None:
         self.person = person
-        super().__init__(data, initial=vars(person) | {"seen": person.moderation_state})
+        is_organiser = person.is_organiser or person.is_asked_to_organise
+        super().__init__(data, initial=vars(person) | {"is_organiser": is_organiser, "seen": person.moderation_state})
+        self.order_fields(["disqualification", "reason"])
+        if not person.disqualification:
+            del self.fields["reason"]
+        if person.is_asked_to_organise:
+            self.fields["is_organiser"].help_text = "They have been asked, and have yet to accept."
         if person.has_pseudonym:
             del self.fields["hide_name"]
         if name := name_to_restore(person):
             self.fields["restore_name"] = forms.BooleanField(label=f"Give back the name “{name}”", required=False)
         if person.removed_at:
             del self.fields["is_organiser"]
+
+    def clean(self) -> None:
+        is_current = self.cleaned_data.get("seen") == self.person.moderation_state
+        is_lifted = self.person.disqualification and self.cleaned_data.get("disqualification") == ""
+        if is_current and is_lifted and self.cleaned_data.get("reason") == "":
+            self.add_error("reason", "Say why they are ranked again.")
 
     def catch_up(self) -> None:
         """The page now says what the other organiser did, so saving again is a choice to replace it."""
@@ -42,6 +60,10 @@ class RemovalForm(forms.Form):
         max_length=LONGEST_REASON,
         help_text="If they have forecast, everyone who can read the tournament sees it, with the date, for good.",
     )
+
+
+class ReadmissionForm(forms.Form):
+    reason = forms.CharField(label="Reason for letting them back in", max_length=LONGEST_REASON, help_text="Public.")
 
 
 class HidingForm(forms.Form):

@@ -10,9 +10,8 @@ from django.views.decorators.http import require_POST
 from accounts.models import signed_in
 from markets.domain.errors import Refused
 from markets.domain.public_record import Act
-from markets.domain.terms import LONGEST_REASON
 from markets.forms.fields import show_refusal
-from markets.forms.moderation import HidingForm, ModerationForm, RemovalForm
+from markets.forms.moderation import HidingForm, ModerationForm, ReadmissionForm, RemovalForm
 from markets.models import Forecast, Participant, Question, Tournament
 from markets.services.entry import readmit_member, remove_member
 from markets.services.hiding import hide_text, show_text
@@ -34,7 +33,13 @@ def moderate(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         values = form.cleaned_data
         try:
             with transaction.atomic():
-                update_participant(person, values.get("is_organiser"), values["disqualification"], values["seen"])
+                update_participant(
+                    person,
+                    values.get("is_organiser"),
+                    values["disqualification"],
+                    values["seen"],
+                    values.get("reason", ""),
+                )
                 if values.get("hide_name"):
                     hide_name(person)
                 if values.get("restore_name"):
@@ -55,20 +60,21 @@ def moderate(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 def remove(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     tournament = organised_tournament(request, slug)
     person = get_object_or_404(tournament.participants, pk=pk)
-    if "readmit" in request.POST:
-        readmit_member(person, request.POST.get("reason", "").replace("\0", "")[:LONGEST_REASON])
-        messages.success(request, f"{person} is back in.")
-        return redirect("manage", slug)
-    form = RemovalForm(request.POST if request.method == "POST" else None)
+    data = request.POST if request.method == "POST" else None
+    is_readmission = "readmit" in request.POST if data is not None else person.removed_at is not None
+    form = ReadmissionForm(data) if is_readmission else RemovalForm(data)
     if form.is_valid():
         try:
-            remove_member(person, form.cleaned_data["removal"])
-            messages.success(request, f"Removed {person}.")
+            if is_readmission:
+                readmit_member(person, form.cleaned_data["reason"])
+            else:
+                remove_member(person, form.cleaned_data["removal"])
+            messages.success(request, f"{person} is back in." if is_readmission else f"Removed {person}.")
             return _back_to_manage(request, tournament)
         except Refused as refusal:
             show_refusal(form, refusal)
     context = tournament_context(request, tournament, "manage") | {"form": form, "person": person}
-    return render(request, "markets/remove.html", context)
+    return render(request, "markets/readmit.html" if is_readmission else "markets/remove.html", context)
 
 
 @require_POST
