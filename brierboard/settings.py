@@ -1,5 +1,6 @@
 """Every setting comes from the environment; docs/operations.md lists them."""
 
+import ssl
 from urllib.parse import urlsplit
 
 import environ
@@ -245,6 +246,9 @@ SPECTACULAR_SETTINGS = {
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object]
 if env.str("REDIS_URL", ""):
     CELERY_BROKER_URL = env.str("REDIS_URL")
+    if urlsplit(CELERY_BROKER_URL).scheme == "rediss":
+        # Left to itself, kombu accepts any certificate. The address's own ssl_ options take the place of this.
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
     # Without these, queueing a task blocks a request for over 30 seconds when Redis hangs.
     CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_timeout": 1, "socket_connect_timeout": 1}
 else:
