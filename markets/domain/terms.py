@@ -64,6 +64,11 @@ class Terms:
     zone: ZoneInfo = field(default=ZoneInfo("UTC"), compare=False)
 
     @property
+    def scheduled_end(self) -> datetime | None:
+        """The deadline, or the time when the answer is due if that is later."""
+        return max(filter(None, (self.closes_at, self.due_at)), default=None)
+
+    @property
     def lacks_baseline(self) -> bool:
         """Not even a coin flip stands in, since the other questions are measured against something better."""
         return not self.baseline and self.baseline_source == SKIPPED_BY_BASELINE

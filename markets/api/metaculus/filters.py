@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.db.models import Q
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Coalesce, Greatest
 from rest_framework import serializers
 from rest_framework.request import Request
 
@@ -22,7 +22,7 @@ TIMES = {
     "created_at": "created_at",
     "open_time": "open_time",
     "scheduled_close_time": "closes_at",
-    "scheduled_resolve_time": "closes_at",
+    "scheduled_resolve_time": "scheduled_end",
 }
 TIME_FILTERS = {f"{theirs}__{side}": f"{ours}__{side}" for theirs, ours in TIMES.items() for side in ("gt", "lt")}
 LIST_FILTERS = ("tournaments", "forecast_type", "statuses", "forecaster_id", "not_forecaster_id")
@@ -53,7 +53,10 @@ def matching(request: Request) -> QuestionQuerySet:
 
     viewer = request.user
     questions: QuestionQuerySet = offered_to(viewer).alias(
-        shown_at=Coalesce("released_at", "created_at"), open_time=Coalesce("opens_at", "shown_at")
+        shown_at=Coalesce("released_at", "created_at"),
+        open_time=Coalesce("opens_at", "shown_at"),
+        # On SQLite, the greatest of a time and null is null.
+        scheduled_end=Coalesce(Greatest("closes_at", "due_at"), "closes_at", "due_at"),
     )
     if names := listed("tournaments"):
         questions = questions.filter(tournament__in=_tournament_ids(viewer, names))

@@ -39,6 +39,7 @@ def _post(question: Question, forecasts: list[Forecast]) -> dict[str, Any]:
     metaculus_type = offered_as(terms)
     project = {"id": tournament.pk, "slug": tournament.slug, "name": tournament.title}
     closes_at = question.closes_at and iso(question.closes_at)
+    resolves_at = terms.scheduled_end and iso(terms.scheduled_end)
     history = _history(question, metaculus_type, forecasts)
     source = [question.source_name, question.source_url, question.source_instructions, question.source_fallback]
     shared = {
@@ -47,7 +48,7 @@ def _post(question: Question, forecasts: list[Forecast]) -> dict[str, Any]:
         "status": next(theirs for theirs, ours in STATUSES.items() if question.status in ours),
         "open_time": iso(question.opens_at or question.visible_since),
         "scheduled_close_time": closes_at,
-        "scheduled_resolve_time": closes_at,
+        "scheduled_resolve_time": resolves_at,
     }
     return shared | {
         "published_at": iso(question.visible_since),

@@ -1,6 +1,8 @@
 import pytest
 
+from markets.domain.moments import iso
 from markets.models import Forecast
+from markets.services.amendments import amend
 from markets.services.tournaments import create_tournament
 from tests.harness.factories import account, api, ask, days, errors, forecast, settle
 
@@ -118,3 +120,18 @@ def test_a_private_comment_is_for_its_author_and_the_organisers(client, cup, org
         listed = api(reader).get(f"/api/v1/questions/{question.pk}/forecasts/")
         for reply in listed, client.get(question.get_absolute_url()):
             assert ("Open reasoning" in reply.text, "Secret prompt" in reply.text) == (True, may_read)
+
+
+def test_a_question_is_scheduled_to_resolve_when_its_answer_is_due(cup, organiser):
+    late, plain = ask(cup, closes_at=days(1), due_at=days(30)), ask(cup, closes_at=days(2))
+    extended = ask(cup, closes_at=days(3), due_at=days(4))
+    deadline = amend(extended, organiser, "More time.", iso(days(20))).closes_at
+
+    def found(query):
+        posts = api().get(f"{API}posts/?{query}").json()["results"]
+        assert all(post["scheduled_resolve_time"] == post["question"]["scheduled_resolve_time"] for post in posts)
+        return [(post["id"], post["scheduled_resolve_time"]) for post in posts]
+
+    expected = [(plain.pk, iso(plain.closes_at)), (extended.pk, iso(deadline)), (late.pk, iso(late.due_at))]
+    assert found("order_by=scheduled_resolve_time") == expected
+    assert found(f"order_by=scheduled_resolve_time&scheduled_resolve_time__gt={days(10).date()}") == expected[1:]
