@@ -29,6 +29,16 @@ def check_terms(terms: Terms) -> None:
         check_forecast(terms, terms.baseline, "baseline")
 
 
+def check_due_at(terms: Terms) -> None:
+    """Refuses an answer that is due before the deadline.
+
+    This is for when someone sets `due_at`, and is no part of `check_terms`: a deadline may later be moved past it,
+    so stored questions, files and bundles can have the two in either order.
+    """
+    if terms.due_at and terms.closes_at and terms.due_at < terms.closes_at:
+        raise Refused("due_at", "The answer cannot be due before the deadline. Give a later time, or none.")
+
+
 def check_units(questions: Iterable[Terms], frozen: Collection[str] = ()) -> None:
     """Losses in different units share a mean only through scales.
 

@@ -10,7 +10,7 @@ from markets.domain.errors import Conflict, Refused, batch_item
 from markets.domain.moments import read_moment
 from markets.domain.terms import TYPED_TIMES
 from markets.domain.types import QUANTILE_TYPES
-from markets.domain.validity import check_terms, check_units
+from markets.domain.validity import check_due_at, check_terms, check_units
 from markets.models import Participant, Question, Tournament
 from markets.models.questions import UNKNOWN_ORIGIN
 from markets.services.changes import lock_question, lock_tournament, record_change
@@ -34,6 +34,7 @@ def create_questions(tournament: Tournament, drafts: Sequence[dict[str, Any]]) -
             _complete(question, keys)
             if question.closes_at is None:
                 raise Refused("closes_at", "A question needs a deadline.", "required")
+            check_due_at(question.terms)
             if question.release_at:
                 settle_release(question, ["release_at"], was_hidden=True)
         keys.add(question.key)
@@ -52,7 +53,7 @@ def store_questions(tournament: Tournament, questions: list[Question]) -> list[Q
 
 
 @transaction.atomic
-def update_question(question: Question, **fields: Any) -> Question:
+def update_question(question: Question, *, is_imported: bool = False, **fields: Any) -> Question:
     question = lock_question(question)
     tournament = lock_tournament(question.tournament_id)
     was_hidden = not question.published
@@ -78,6 +79,8 @@ def update_question(question: Question, **fields: Any) -> Question:
             move_deadline(question, value)
         setattr(question, name, value)
     _complete(question, set(tournament.questions.exclude(pk=question.pk).values_list("key", flat=True)))
+    if "due_at" in changes and not is_imported:
+        check_due_at(question.terms)
     settle_release(question, changes, was_hidden)
     if changes and not question.is_frozen:
         question.edited_at = timezone.now()

@@ -34,7 +34,7 @@ def add(client, cup, organiser):
         ({"release_at": "tomorrow"}, "is hidden until 2 Feb 2027, 00:00 EST"),
         ({"opens_at": "2027-02-10"}, "is hidden until 10 Feb 2027, 00:00 EST"),
         ({"opens_at": "2027-02-10", "release_at": "now"}, "is open until 1 Mar"),
-        ({"opens_at": "now", "due_at": "tomorrow"}, "is open until 1 Mar"),
+        ({"opens_at": "now", "due_at": "2027-04-01"}, "is open until 1 Mar"),
     ],
 )
 def test_it_says_what_becomes_of_the_question(add, typed, said):
