@@ -126,9 +126,8 @@ def _brought_up_to_date(question: Question, row: QuestionRow, origin: str, autho
         name: getattr(row.terms, name) for name in TERM_NAMES if getattr(row.terms, name) != getattr(current, name)
     }
     try:
-        return update_question(
-            question, **{name: list(value) if isinstance(value, tuple) else value for name, value in changes.items()}
-        )
+        fields = {name: list(value) if isinstance(value, tuple) else value for name, value in changes.items()}
+        return update_question(question, is_imported=True, **fields)
     except Conflict as conflict:
         raise Conflict(None, f"The file changes the {conflict.field} of '{question.key}', which is frozen.") from None
 
