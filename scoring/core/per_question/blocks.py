@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from markets.domain.later_options import given_outcomes
 from markets.domain.log import Log
 from markets.domain.types.base import QuestionType
 from scoring.core.inputs import Bools, Floats, Ints, Question
@@ -69,17 +70,19 @@ def _block(everything: Sequence[Question], members: Ints, forecasts: Log, rows: 
     # Equal probabilities make a coin flip. Quantiles have no such default.
     unstated = (np.nan if kind.takes_quantiles else 0.5,) * width
     baseline = np.array([question.baseline or unstated for question in questions], dtype=float)
+    outcome = np.array([question.outcome for question in questions], dtype=float)
+    asked = np.searchsorted(members, forecasts.question[rows])
     return Block(
         type=kind,
         levels=questions[0].levels,
         members=members,
-        outcome=np.array([question.outcome for question in questions], dtype=float),
+        outcome=outcome,
         scale=np.array([question.scale or 1.0 for question in questions]),
         baseline=baseline,
         row=rows,
-        question=np.searchsorted(members, forecasts.question[rows]),
+        question=asked,
         entrant=forecasts.forecaster[rows],
         time=forecasts.time[rows],
         withdrawn=withdrawn,
-        values=values,
+        values=given_outcomes(kind, values, outcome[asked]),
     )

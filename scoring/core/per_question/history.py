@@ -13,6 +13,8 @@ from scoring.core.per_question.timeline import Timeline
 
 def crowd_history(question: Question, forecasts: Log, outsiders: tuple[int, ...], start: int, end: int) -> Spans:
     """From `start` to `end`, both included, with times counted from `start`."""
-    [block] = split_into_blocks([replace(question, status="resolved", outcome=0)], forecasts)
+    # If the last option happens, no probability moves to an option that was added later.
+    outcome = question.width - 1 if question.outcome is None else question.outcome
+    [block] = split_into_blocks([replace(question, status="resolved", outcome=outcome)], forecasts)
     spans = standing_spans(block, [ScoredPeriod(start=start, length=end - start + 1)])
     return normalised(block.type, crowd_of(block.type, Timeline(spans, outsiders)))

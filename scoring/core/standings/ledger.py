@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from markets.domain.later_options import given_outcomes
 from markets.domain.log import NO_TIME, Log
 from markets.domain.moments import from_microseconds, iso
 from scoring.core.figures import figure, skill
@@ -186,7 +187,9 @@ class Ledger:
     def _forecasts_used(self, own: Records) -> dict[int, list[UsedForecast]]:
         used: dict[int, list[UsedForecast]] = defaultdict(list)
         for position, row, share, loss in own[["question", "row", "share", "loss"]].tolist():
-            time, values = int(self.forecasts.time[row]), self.forecasts.values_of(row)
+            time, question = int(self.forecasts.time[row]), self.questions[position]
+            stored = np.array([self.forecasts.values_of(row)])
+            [values] = given_outcomes(question.type, stored, [question.outcome or 0]).tolist()
             used[position].append(
                 {
                     "id": int(self.forecasts.id[row]),
