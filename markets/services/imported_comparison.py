@@ -10,6 +10,7 @@ import polars as pl
 
 from accounts.models import User
 from markets.domain.errors import Conflict, Refused
+from markets.domain.later_options import only_adds_marks
 from markets.domain.log import Ints, Log
 from markets.files.dataset import Dataset, Forecaster
 from markets.models import Forecast, Participant, Question, Tournament
@@ -115,6 +116,7 @@ class Comparison:
         appended = self.appended
         resolved = {question.pk: question.key for question in self.stored_questions if question.first_resolved_at}
         rewriting = appended.log.take(appended.replaces & np.isin(appended.log.question, list(resolved)))
+        rewriting = rewriting.take(~only_adds_marks(rewriting, self._stored))
         if len(rewriting):
             person = Participant.objects.get(pk=int(rewriting.forecaster[0]))
             raise Conflict(
