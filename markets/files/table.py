@@ -33,6 +33,8 @@ class Form:
     dots_may_group: bool = False
     # A workbook keeps 0.8 in a cell that shows 80%.
     hides_percent_signs: bool = False
+    # Its forecasts may mark options as not offered. No entrant writes such a file.
+    marks_later_options: bool = False
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import polars as pl
 
 from markets.domain.answers import LONGEST_RATIONALE, check_forecast
 from markets.domain.errors import Refused
+from markets.domain.later_options import given_outcome
 from markets.domain.log import NO_TIME, Ints, Log
 from markets.domain.moments import to_microseconds
 from markets.domain.terms import LONGEST_LABEL, Terms
@@ -19,7 +20,7 @@ from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
-from markets.files.table import BLANKS, COMPLEMENT, HEADER, ROW, Table
+from markets.files.table import BLANKS, COMPLEMENT, HEADER, ROW, Form, Table
 
 UTC_TIME = r"^(?:19|2[0-9])[0-9-]{8}[T ][0-9:]{6}[0-5][0-9](?:\.[0-9]{1,6})?(?:Z|\+00:00)"
 
@@ -134,7 +135,7 @@ def _values(
         cell = int(question[place]), text, bool(is_complement[place])
         try:
             if cell not in seen:
-                values = _read_values(terms[question[place]], text, numbers, scale)
+                values = _read_values(terms[question[place]], text, numbers, scale, table.form)
                 # 1 - 0.9 is not quite 0.1 in floating point.
                 values = tuple(round(1 - value, 15) for value in values) if is_complement[place] else values
                 seen[cell] = len(frame) + len(further), len(values)
@@ -146,7 +147,7 @@ def _values(
     return Values(start, length, np.concatenate([plain, further]))
 
 
-def _read_values(terms: Terms, text: str, numbers: Numbers, scale: str) -> tuple[float, ...]:
+def _read_values(terms: Terms, text: str, numbers: Numbers, scale: str, form: Form) -> tuple[float, ...]:
     if text.lower().rstrip(".") == "withdrawn":
         return ()
     if type_of(terms).takes_quantiles:
@@ -155,7 +156,7 @@ def _read_values(terms: Terms, text: str, numbers: Numbers, scale: str) -> tuple
         values = _implied_by(numbers.numbers(text, "forecast"))
     else:
         values = numbers.probabilities(text, "forecast", scale == PERCENTAGE)
-    check_forecast(terms, values)
+    check_forecast(terms, given_outcome(terms, values) if form.marks_later_options else values)
     return values
 
 

@@ -50,7 +50,7 @@ def read_exact(name: str, data: bytes) -> Table:
         rows = _rows(name, data.decode(errors="replace"), ",", tidy=False)
         header = next(rows, [])
         frame = frame_of(name, chain([header], rows), len(header))
-    return table_of(name, frame, 0, Form(), ReadOptions(), tidy=False)
+    return table_of(name, frame, 0, Form(marks_later_options=True), ReadOptions(), tidy=False)
 
 
 @contextmanager

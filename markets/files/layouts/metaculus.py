@@ -2,12 +2,13 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
 import polars as pl
 
+from markets.domain.later_options import NOT_OFFERED
 from markets.domain.types import BINARY, CATEGORICAL, ORDERED
 from markets.files.errors import InputError
 from markets.files.layouts.base import Arranged, TableLayout
@@ -154,7 +155,7 @@ def _forecast_table(table: Table, questions: dict[str, Question]) -> Table:
         forecast=pl.when(is_blank(YES)).then(joined).otherwise(YES),
     )
     headers = {"question": KEY, "submitted_at": START, "forecast": f"{YES}', '{PER_OPTION}' or '{CDF}"}
-    return Table(table.name, stated, table.form, headers, parts=table.parts)
+    return Table(table.name, stated, replace(table.form, marks_later_options=True), headers, parts=table.parts)
 
 
 def _probabilities(table: Table, cells: Cells, question: Question) -> list[float]:
@@ -168,19 +169,11 @@ def _probabilities(table: Table, cells: Cells, question: Question) -> list[float
 
 
 def _with_later_options(stated: list[float | None], question: Question) -> list[float]:
-    """None marks an option that was not on offer. To this forecaster it was part of the last one, "Other".
-
-    If it is what happened, it takes Other's probability. Either way the sum stays 1, and the loss is
-    exactly that of the forecast on the options that its maker saw.
-    """
+    """Marks each option that was not on offer, which the export gives as None."""
     if len(stated) != len(question.options):
         raise ValueError(f"it has {len(stated)} values, and the question has {len(question.options)} options")
-    probabilities = [0.0 if value is None else value for value in stated]
-    if question.outcome in question.options:
-        happened = question.options.index(question.outcome)
-        if stated[happened] is None:
-            probabilities[happened], probabilities[-1] = probabilities[-1], 0.0
-    return probabilities
+    *named, other = stated
+    return [*(NOT_OFFERED if value is None else value for value in named), 0.0 if other is None else other]
 
 
 def _with_withdrawals(stated: Table, asked: Table, now: datetime) -> Table:

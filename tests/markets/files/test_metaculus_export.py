@@ -9,14 +9,20 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from markets.domain.errors import Conflict, Refused
+from markets.domain.later_options import NOT_OFFERED
 from markets.domain.types import ORDERED
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.reader import read_dataset
-from tests.harness.bundles import load
-from tests.harness.factories import column, rescored
+from scoring.core.rules import Rules
+from scoring.pipeline.offline import OfflineBoard
+from tests.harness.bundles import bundle_of, load
+from tests.harness.factories import ask, column, forecast, rescored, settle
 
 X = np.linspace(0, 1, 201)
 OPENED = "2024-01-01 00:00:00+00:00"
@@ -139,9 +145,9 @@ def test_a_damaged_export(listed, cdf, below, message):
         read(continuous("numeric", listed, 1, cdf, below))
 
 
-def with_later_options(outcome):
+def with_later_options(outcome, stated=(0.2, None, None, 0.8)):
     question = {"Question Type": "multiple_choice", "MC Options (All)": ["A", "C", "D", "Other"], "Resolution": outcome}
-    return export(question, {"Probability Yes Per Category": [0.2, None, None, 0.8]})
+    return export(question, {"Probability Yes Per Category": list(stated)})
 
 
 @pytest.mark.parametrize(("outcome", "given"), [("A", 0.2), ("C", 0.8), ("D", 0.8), ("Other", 0.8)])
@@ -157,3 +163,60 @@ def test_a_later_export_brings_the_later_option_its_probability(db):
     copy, _ = load(with_later_options("C"), "copy")
     assert column(rescored(copy), "score") == {"ann": pytest.approx(0.04)}
     assert "0 question(s), 0 forecast(s) and 0 outcome(s)" in load(with_later_options("C"), "copy")[1]
+
+
+def score_in(tournament):
+    return column(rescored(tournament), "score")["ann"]
+
+
+@pytest.mark.parametrize("exported", ["", "A", "C", "Other"])
+def test_it_is_scored_alike_however_the_outcome_arrives(client, db, command, tmp_path, exported):
+    original, _ = load(with_later_options(exported), "original", public=True)
+    copy, _ = load(bundle_of(original), "copy")
+    for outcome, loss in [("D", 0.04), ("A", 0.64), ("Other", 0.04), ("C", 0.04)]:
+        for tournament in original, copy:
+            settle(tournament.questions.get(), outcome)
+            assert score_in(tournament) == pytest.approx(loss)
+    assert "0 question(s), 0 forecast(s) and 0 outcome(s)" in load(with_later_options("C"), "original")[1]
+    (tmp_path / "b.zip").write_bytes(bundle_of(original))
+    assert command("verify", tmp_path / "b.zip").status == 0
+    question, shown = original.questions.get(), "A 20%, C 80%, D 0%, Other 0%"
+    for path in question.get_absolute_url(), f"/t/original/b/primary/f/{question.forecasts.get().participant_id}/":
+        assert shown in client.get(path).text
+    [served] = client.get(f"/api/v1/questions/{question.pk}/forecasts/").json()["results"]
+    assert served["forecast"] == [0.2, 0.8, 0, 0]
+
+
+@given(st.lists(st.none() | st.integers(1, 99), min_size=3, max_size=3), st.integers(1, 99), st.integers(0, 3))
+def test_its_loss_is_that_on_the_options_that_its_maker_saw(weights, other, happened):
+    total = sum(filter(None, weights)) + other
+    stated = [weight and weight / total for weight in (*weights, other)]
+    dataset = read_dataset(Source("m.zip", with_later_options(["A", "C", "D", "Other"][happened], stated)))
+    seen = 3 if stated[happened] is None else happened
+    loss = sum((chance - (place == seen)) ** 2 for place, chance in enumerate(stated) if chance) / 2
+    assert column(OfflineBoard(dataset, Rules(), None).standings, "score")["ann"] == pytest.approx(loss)
+
+
+@pytest.mark.parametrize(("stored", "outcome"), [([0.2, 0, 0, 0.8], "C"), ([0.2, 0.8, 0, 0], "D")])
+def test_the_export_mends_what_an_earlier_release_imported(db, stored, outcome):
+    original, _ = load(with_later_options("", stored), "original")
+    settle(original.questions.get(), outcome)
+    copy, _ = load(bundle_of(original), "copy")
+    assert score_in(original) == pytest.approx(0.84)
+    with pytest.raises(Conflict, match="History cannot be rewritten"):
+        load(with_later_options(outcome, [0.1, None, None, 0.9]), "original")
+    load(with_later_options(outcome), "original")
+    load(bundle_of(original), "copy")
+    assert [score_in(original), score_in(copy)] == pytest.approx([0.04, 0.04])
+
+
+def test_nobody_can_claim_that_an_option_was_not_offered(cup):
+    with pytest.raises(Refused, match="from 0 to 1"):
+        forecast("ann", ask(cup, type="categorical", options=["A", "Other"]), NOT_OFFERED, 1.0)
+    with pytest.raises(InputError, match="from 0 to 1"):
+        load(f"question,options,forecaster,forecast,outcome\nQ,A|Other,ann,{NOT_OFFERED}|1,A".encode(), "sheet")
+
+
+def test_a_baseline_from_such_a_forecast_is_plain_probabilities():
+    dataset = read_dataset(Source("m.zip", with_later_options("C")), options=ReadOptions(baseline_from="ann"))
+    assert dataset.questions[0].terms.baseline == (0.2, 0.8, 0, 0)
