@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from markets.domain.errors import Refused
+from markets.files.decoding.allowance import OverAllowance, check_room
 from markets.files.errors import SKIP_BAD_ROWS, Choice, Doubt, InputError
 from markets.files.table import Table
 
@@ -40,6 +41,10 @@ class Problems:
             message = f"{message[: LONGEST_MESSAGE // 2]} … {message[-LONGEST_MESSAGE // 2 :]}"
         header = table.header_of(column or "")
         self._found.setdefault(Cell(table.name, row, header), Problem(_place(table, row, header), message))
+        try:
+            check_room(table.name, problems=len(self._found))
+        except OverAllowance as refusal:
+            raise OverAllowance(*_first_lines(sorted(self._found.items())), *refusal.causes) from None
 
     def add_refusal(self, table: Table, row: int, column: str | None, refusal: Refused) -> None:
         if isinstance(refusal, Doubt):
@@ -59,7 +64,7 @@ class Problems:
         found = sorted(self._found.items())
         if self._skip_bad_rows and is_any_left:
             return _counted_by_cause(found)
-        lines = [f"{problem.place}: {problem.message}" for _, problem in found[:MOST_SHOWN]]
+        lines = _first_lines(found)
         if len(found) > MOST_SHOWN:
             lines.append(f"… and {len(found) - MOST_SHOWN:,} more ({len(found):,} problems in all).")
         if lines:
@@ -69,6 +74,10 @@ class Problems:
 
     def is_about_only(self, header: str) -> bool:
         return all(cell.header == header for cell in self._found)
+
+
+def _first_lines(found: list[tuple[Cell, Problem]]) -> list[str]:
+    return [f"{problem.place}: {problem.message}" for _, problem in found[:MOST_SHOWN]]
 
 
 def _place(table: Table, row: int, header: str) -> str:

@@ -2,10 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
+from markets.domain.types import type_of
 from markets.files.attributes.applying import with_listings
 from markets.files.attributes.listings import listings_among
 from markets.files.baseline_from import with_baseline_from
 from markets.files.dataset import Dataset, QuestionRow
+from markets.files.decoding.allowance import check_room
 from markets.files.decoding.sources import Source
 from markets.files.layouts import LAYOUTS
 from markets.files.layouts.base import Layout
@@ -26,6 +30,7 @@ def read_dataset(
     given = given_of(forecasts, questions, options, known, layouts)
     layout = next(layout for layout in layouts if layout.recognises(given))
     dataset = with_listings(layout.read(given), given.listings.values(), given.options)
+    _check_room_to_score(given.forecasts[0].name, dataset)
     return with_baseline_from(dataset, given.options, given.known)
 
 
@@ -43,3 +48,10 @@ def given_of(
     listings = listings_among(first, options)
     first = [source for source in first if source not in listings]
     return Given(first or second, second if first else [], options, known or {}, zipped_names, listings)
+
+
+def _check_room_to_score(name: str, dataset: Dataset) -> None:
+    widths = np.array([type_of(row.terms).width(row.terms) for row in dataset.questions], dtype=np.int64)
+    counts = {"questions": len(widths), "forecasters": len(dataset.forecasters), "forecasts": len(dataset.log)}
+    # Even a withdrawal is scored as a row of its question's width.
+    check_room(name, **counts, numbers=int(widths[dataset.log.question].sum()))

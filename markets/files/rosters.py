@@ -6,6 +6,7 @@ from email.utils import getaddresses
 from typing import NamedTuple
 
 from markets.files.columns.headers import plain
+from markets.files.decoding.allowance import check_room
 from markets.files.decoding.delimited import SEPARATORS
 from markets.files.decoding.json_records import is_json
 from markets.files.decoding.loading import decoded, read_tables
@@ -61,8 +62,9 @@ def read_roster(source: Source, encoding: str | None = None) -> Roster:
     options = ReadOptions(columns=known, encoding=encoding)
     if not source.is_workbook:
         text, _ = decoded(source, options)
-        lines = [(f"{source.name}, row {number}", line) for number, line in enumerate(text.splitlines(), 1)]
-        lines = [(place, line) for place, line in lines if line.strip(" " + "".join(SEPARATORS))]
+        filled = [each for each in enumerate(text.splitlines(), 1) if each[1].strip(" " + "".join(SEPARATORS))]
+        check_room(source.name, rows=len(filled))
+        lines = [(f"{source.name}, row {number}", line) for number, line in filled]
         if not is_json(text) and not _has_header(lines):
             _check_count(source.name, len(lines))
             return _without_header(source.name, lines)
@@ -157,7 +159,11 @@ def _addresses_in(line: str) -> list[dict[str, str]]:
         return _addresses_among(line.split())
     # Outlook leaves "Li, Bo <bo@example.org>" unquoted.
     items = [SURNAME_FIRST.sub(r'"\1" <', item.strip()) for item in line.split(";")]
-    pairs = getaddresses([",".join(items).strip(" ,")])
+    try:
+        pairs = getaddresses([",".join(items).strip(" ,")])
+    except RecursionError:
+        # Each bracket opens a comment within the last, and each colon a group.
+        return []
     is_list = all(ADDRESS.search(email) for _, email in pairs)
     return [{"name": name, "email": email} for name, email in pairs] if is_list else []
 

@@ -21,6 +21,7 @@ from markets.files.cells.outcomes import outcome_in
 from markets.files.cells.scales import PERCENTAGE, scale_of
 from markets.files.cells.spelling import folded
 from markets.files.dataset import QuestionRow
+from markets.files.decoding.allowance import check_room
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
@@ -49,6 +50,7 @@ class QuestionReader:
     def read(self, table: Table, options: ReadOptions, problems: Problems) -> dict[str, QuestionRow | None]:
         """By key. A question with a problem is None, so that its forecasts raise no second complaint."""
         table.require("question")
+        check_room(table.name, questions=len(table.frame))
         rows = [
             {
                 name: text

@@ -7,6 +7,7 @@ from markets.domain.attributes import Attributes, known_attribute, read_attribut
 from markets.domain.errors import Refused
 from markets.files.cells.spelling import folded
 from markets.files.columns.headers import plain, role_of
+from markets.files.decoding.allowance import OverAllowance
 from markets.files.decoding.loading import read_tables
 from markets.files.decoding.sources import TABLE_SUFFIXES, Source
 from markets.files.errors import InputError, quoted
@@ -76,6 +77,8 @@ def _as_listing(file: Source, options: ReadOptions) -> Table | None:
     """Anything else is left to the layouts, which report it if they read it."""
     try:
         tables = _tables_in(file, options)
+    except OverAllowance:
+        raise
     except InputError:
         return None
     if len(tables) != 1 or _name_column(tables[0]) is None:

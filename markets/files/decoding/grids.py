@@ -8,6 +8,7 @@ import polars as pl
 
 from markets.files.cells.formulas import FORMULA
 from markets.files.columns.headers import header_score
+from markets.files.decoding.allowance import check_room, is_limited, spend
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
@@ -60,10 +61,29 @@ def frame_of(name: str, rows: Iterable[Sequence[str]], width: int) -> pl.DataFra
 
 
 def check_size(name: str, rows: int, columns: int) -> None:
+    check_room(name, columns=columns, cells=rows * columns)
     if columns > MOST_COLUMNS:
         raise InputError(f"{name}: {columns:,} columns are over the limit of {MOST_COLUMNS:,}.")
     if rows * columns > MOST_CELLS:
         raise InputError(f"{name}: {rows:,} rows of {columns:,} columns are over the limit of {MOST_CELLS:,} cells.")
+
+
+def characters_in(frame: pl.DataFrame) -> int:
+    """Counts its text, if reading is limited. Cells can share one copy of a text, until a step gives each its own."""
+    return sum(map(_characters_in_column, frame)) if is_limited() else 0
+
+
+def _characters_in_column(column: pl.Series) -> int:
+    if column.dtype == pl.Struct:
+        return characters_in(column.struct.unnest())
+    if column.dtype.is_nested():
+        return _characters_in_column(column.explode(empty_as_null=False))
+    if column.dtype == pl.Binary:
+        return int(column.bin.size().cast(pl.Int64).sum())
+    if column.dtype in (pl.String, pl.Categorical, pl.Enum):
+        lengths = column.str.len_bytes() if column.dtype == pl.String else column.cat.len_bytes()
+        return int(lengths.cast(pl.Int64).sum())
+    return 0
 
 
 def table_of(
@@ -76,6 +96,8 @@ def table_of(
     is_clean: bool = False,
 ) -> Table:
     """The last column of `cells` holds whatever lay beyond the header's width."""
+    rows, columns = cells.height, cells.width - 1
+    spend(name, rows=rows, columns=columns, cells=rows * columns, characters=characters_in(cells))
     filled = [column.fill_null("") if column.has_nulls() else column for column in cells]
     cells = pl.DataFrame(filled if is_clean else [_cleaned(column, tidy) for column in filled])
     *headers, _ = cells.row(header_at)

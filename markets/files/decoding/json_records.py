@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from markets.files.columns.headers import header_score, role_of
+from markets.files.decoding.allowance import check_room, spend
 from markets.files.decoding.grids import check_size, frame_of, table_of
 from markets.files.decoding.typed_cells import text_of
 from markets.files.errors import InputError
@@ -41,17 +42,18 @@ def read_json(name: str, text: str, options: ReadOptions) -> dict[str, Table]:
     [first, *_] = values.values()
     if len(values) > 1:
         return {"": _table(name, values, options)}
-    lists = {"": first} if isinstance(first, list) else _record_lists(first, options)
+    lists = {"": first} if isinstance(first, list) else _record_lists(name, first, options)
     return {
         key.casefold(): _table(f"{name} ({key})" if len(lists) > 1 else name, dict(enumerate(records, 1)), options)
         for key, records in lists.items()
     }
 
 
-def _record_lists(document: Record, options: ReadOptions) -> dict[str, list[Record]]:
+def _record_lists(name: str, document: Record, options: ReadOptions) -> dict[str, list[Record]]:
     """One object may be a record itself, hold lists of them, or be a table by id or by column."""
-    flat = _flattened(document)
-    lists = {key.rpartition(".")[2]: _with_context(flat, value) for key, value in flat.items() if _is_records(value)}
+    flat = _flattened(name, document)
+    lists = {key.rpartition(".")[2]: value for key, value in flat.items() if _is_records(value)}
+    lists = {key: _with_context(name, flat, records) for key, records in lists.items()}
     if lists and not _has_forecast(flat):
         return {key: records for key, records in lists.items() if header_score(list(records[0]), options)} or lists
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
@@ -67,6 +69,7 @@ def _record_lists(document: Record, options: ReadOptions) -> dict[str, list[Reco
     if all(isinstance(part, list) for part in parts) and len(set(map(len, parts))) == 1:
         return {"": [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]}
     if all(isinstance(part, dict) for part in parts) and is_by_column:
+        check_size(name, len(parts[0]), len(parts))
         return {"": [{column: cells.get(row) for column, cells in document.items()} for row in parts[0]]}
     if all(isinstance(part, dict) for part in parts):
         return {"": [{"key": key, **record} for key, record in document.items()]}
@@ -74,26 +77,34 @@ def _record_lists(document: Record, options: ReadOptions) -> dict[str, list[Reco
 
 
 def _table(name: str, numbered: dict[int, Any], options: ReadOptions) -> Table:
-    numbers, records = [], []
+    records: list[Record] = []
+    numbers, cells = [], 0
     for number, record in numbered.items():
         if not isinstance(record, dict):
             raise InputError(f'{name}, row {number}: expected an object, such as {{"question": ...}}.')
-        for row in _rows_of(record):
+        for row in _rows_of(name, record):
+            cells += len(row)
+            check_room(name, rows=len(records), cells=cells)
             numbers.append(number)
             records.append(row)
     headers = list(dict.fromkeys(key for record in records for key in record))
     check_size(name, len(records), len(headers))
-    grid = [list(map(text_of, headers)), *([text_of(record.get(key)) for key in headers] for record in records)]
+    grid, characters = [list(map(text_of, headers))], 0
+    for record in records:
+        grid.append([text_of(record.get(key)) for key in headers])
+        # Every record in a list repeats what the object around it says.
+        characters += sum(map(len, grid[-1]))
+        check_room(name, characters=characters)
     table = table_of(name, frame_of(name, grid, len(headers)), 0, Form("JSON"), options)
     if len(records) > len(numbered):
         return table
     return table.having(table.frame.with_columns(table.frame[ROW].replace_strict(range(2, len(grid) + 1), numbers)))
 
 
-def _rows_of(record: Record) -> Iterator[Record]:
+def _rows_of(name: str, record: Record) -> Iterator[Record]:
     """A question that holds its list of forecasts gives a row for each."""
-    flat = _flattened(record)
-    lists = [list(map(_with_forecast_lifted, value)) for value in flat.values() if _is_records(value)]
+    flat = _flattened(name, record)
+    lists = [[_with_forecast_lifted(name, each) for each in value] for value in flat.values() if _is_records(value)]
     inner = [records for records in lists if any(map(_has_forecast, records))]
     if len(inner) != 1 or _has_forecast(flat):
         yield flat
@@ -102,9 +113,9 @@ def _rows_of(record: Record) -> Iterator[Record]:
     yield from (each | outer | _with_roles(each) for each in inner[0])
 
 
-def _with_forecast_lifted(record: Record) -> Record:
+def _with_forecast_lifted(name: str, record: Record) -> Record:
     """Flattened, and with actions.credence as credence."""
-    flat = _flattened(record)
+    flat = _flattened(name, record)
     if _has_forecast(flat):
         return flat
     leaves = {key: key.rpartition(".")[2] for key in flat}
@@ -112,11 +123,12 @@ def _with_forecast_lifted(record: Record) -> Record:
     return {lifted.get(key, key): value for key, value in flat.items()} if len(lifted) == 1 else flat
 
 
-def _with_context(outer: Record, records: list[Record]) -> list[Record]:
+def _with_context(name: str, outer: Record, records: list[Record]) -> list[Record]:
     """What the object around them says, such as whose they are."""
     context = {key: value for key, value in outer.items() if role_of(key) in ("forecaster", "question", "outcome")}
     given = set(map(role_of, records[0]))
     context = {key: value for key, value in context.items() if role_of(key) not in given and not _is_records(value)}
+    check_room(name, cells=len(context) * len(records))
     return [context | record for record in records]
 
 
@@ -124,11 +136,13 @@ def _with_roles(record: Record) -> Record:
     return {key: value for key, value in record.items() if role_of(key)}
 
 
-def _flattened(record: Record, depth: int = DEEPEST) -> Record:
+def _flattened(name: str, record: Record, depth: int = DEEPEST) -> Record:
     flat: Record = {}
     for key, value in record.items():
         if isinstance(value, dict) and depth:
-            flat |= {f"{key}.{inner}": each for inner, each in _flattened(value, depth - 1).items()}
+            within = _flattened(name, value, depth - 1)
+            spend(name, characters=len(key) * len(within))
+            flat |= {f"{key}.{inner}": each for inner, each in within.items()}
         else:
             flat[key] = value
     return flat

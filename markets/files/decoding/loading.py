@@ -5,9 +5,11 @@ import io
 import chardet
 import polars as pl
 
+from markets.files.decoding.allowance import check_room_to_split
 from markets.files.decoding.delimited import read_delimited
 from markets.files.decoding.grids import check_size
 from markets.files.decoding.json_records import is_json, read_json
+from markets.files.decoding.parquet_size import check_parquet_size
 from markets.files.decoding.sources import Source
 from markets.files.decoding.typed_cells import read_frame
 from markets.files.decoding.workbooks import read_workbook
@@ -42,6 +44,7 @@ def decoded(source: Source, options: ReadOptions) -> tuple[str, str]:
     data = source.data
     if not data.strip():
         raise InputError(f"{source.name}: the file is empty.")
+    check_room_to_split(source.name, data)
     encoding = options.encoding or chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)["encoding"]
     # The library calls a file with a control character binary, and gives it no encoding.
     encoding = (encoding or "utf-8").lower()
@@ -49,12 +52,16 @@ def decoded(source: Source, options: ReadOptions) -> tuple[str, str]:
         text = data.decode(encoding).removeprefix("\ufeff")
     except (UnicodeError, LookupError):
         raise InputError(f"{source.name}: not {encoding} text. Save it as CSV or xlsx, or give --encoding.") from None
+    if options.encoding:
+        # Some encodings write the separators as other bytes.
+        check_room_to_split(source.name, text.encode(errors="replace"))
     # A few names are too little to tell the older encodings apart, so the report says that it is an assumption.
     is_sure = options.encoding or encoding.startswith(("utf", "ascii"))
     return text, encoding if is_sure else f"probably {encoding} (see --encoding)"
 
 
 def _parquet(source: Source) -> pl.DataFrame:
+    check_parquet_size(source.name, source.data)
     try:
         lazy = pl.scan_parquet(io.BytesIO(source.data))
         check_size(source.name, lazy.select(pl.len()).collect().item(), len(lazy.collect_schema()))

@@ -11,12 +11,17 @@ from pathlib import Path, PurePosixPath
 
 import polars as pl
 
+from markets.files.decoding.allowance import check_room, check_room_to_split, is_limited, spend
 from markets.files.errors import InputError
 
 LARGEST_FILE = 2**30
 LARGEST_UNPACKED = 2**30
 MOST_MEMBERS = 20_000
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
+# It starts each entry in a zip's list of files.
+MEMBER_MARK = b"PK\x01\x02"
+# With any other, Python unpacks a whole block before it stops at the declared size.
+STEPWISE_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 STANDARD_INPUT = "-"
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 
@@ -76,19 +81,27 @@ class Source:
 
     def unpack(self) -> dict[str, bytes]:
         """Into memory, so that a member's name can lead nowhere. None unpacks past its declared size."""
+        data = self.data
+        check_room(self.name, files=data.count(MEMBER_MARK))
         try:
-            with zipfile.ZipFile(io.BytesIO(self.data)) as archive:
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 members = [member for member in archive.infolist() if not member.is_dir()]
-                if len(members) > MOST_MEMBERS or sum(member.file_size for member in members) > LARGEST_UNPACKED:
+                size = sum(member.file_size for member in members)
+                spend(self.name, files=len(members), unpacked=size)
+                if len(members) > MOST_MEMBERS or size > LARGEST_UNPACKED:
                     raise InputError(
                         f"{self.name}: unpacked, it is over the limit of {LARGEST_UNPACKED // 2**20:,} MiB "
                         f"or {MOST_MEMBERS:,} files."
                     )
                 if len({member.filename for member in members}) < len(members):
                     raise DamagedZip(f"{self.name}: it holds two files of one name.")
-                return {member.filename: archive.open(member).read(member.file_size) for member in members}
+                if is_limited() and any(member.compress_type not in STEPWISE_METHODS for member in members):
+                    raise InputError(f"{self.name}: zip it again with the usual compression, which is Deflate.")
+                files = {member.filename: archive.open(member).read(member.file_size) for member in members}
         except ZIP_FAULTS as error:
             raise DamagedZip(f"{self.name}: not a readable zip: {error}.") from None
+        check_room_to_split(self.name, *files.values())
+        return files
 
 
 def _read(path: Path) -> bytes:

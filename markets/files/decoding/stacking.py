@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from markets.files.columns.headers import PERCENT, role_of
+from markets.files.decoding.allowance import spend
 from markets.files.errors import quoted
 from markets.files.table import ROW, Form, Table
 
@@ -28,6 +29,9 @@ def stacked(tables: Sequence[Table]) -> Table:
         any(each.hides_percent_signs for each in forms),
     )
     name = f"{len(tables):,} files ({quoted([table.name for table in tables], 3)})"
+    # Each file gains the columns that only the others have.
+    width = len({column for frame in frames for column in frame.columns})
+    spend(name, cells=sum(frame.height * (width - frame.width) for frame in frames))
     notes = tuple(note for table in tables for note in table.notes)
     return Table(name, pl.concat(frames, how="diagonal").fill_null(""), form, parts=tuple(parts), notes=notes)
 

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from markets.domain.numbers import number_text
-from markets.files.decoding.grids import check_size, table_of
+from markets.files.decoding.allowance import check_room
+from markets.files.decoding.grids import characters_in, check_size, table_of
 from markets.files.options import ReadOptions
 from markets.files.table import Form, Table
 
@@ -33,6 +34,7 @@ def read_frame(name: str, frame: pl.DataFrame, description: str, options: ReadOp
     while structs := [column for column, kind in frame.schema.items() if kind == pl.Struct]:
         frame = frame.unnest(structs, separator=".")
     check_size(name, *frame.shape)
+    check_room(name, characters=characters_in(frame))
     columns = [pl.concat([pl.Series([column.name]), _texts(column)]) for column in frame]
     columns.append(pl.repeat("", len(frame) + 1, eager=True))
     cells = pl.DataFrame({str(place): column for place, column in enumerate(columns)})

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from io import BytesIO
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
+from markets.files.decoding.allowance import check_room, room_for
 from markets.files.decoding.grids import check_size
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
@@ -14,6 +15,9 @@ MOST_TEXT = 256_000_000
 MOST_EMPTY_CELLS = 2_000_000
 # One that only has a format closes its own tag, and the library skips it.
 FILLED_CELL = re.compile(rb'\sr=["\']([A-Za-z]{1,9})([0-9]{1,9})[^<>/]{0,200}>')
+# One that does not say where it is follows the one before it.
+UNPLACED_CELL = re.compile(rb"<(?:\w+:)?c(?:/?>|\s(?![^<>]*\br=))")
+ROW_START = re.compile(rb"<(?:\w+:)?row[\s/>]")
 SHORTEST_TEXT_CELL = len('<c t="s"><v>0</v></c>')
 
 
@@ -21,12 +25,15 @@ def check_workbook_size(source: Source) -> None:
     parts = {name.lower(): member.data for name, member in source.members.items()}
     if sum(map(len, parts.values())) > LARGEST_UNPACKED:
         raise InputError(f"{source.name}: unpacked, it is over the limit of {LARGEST_UNPACKED // 2**20} MiB. Use CSV.")
+    # An element has two tags.
+    check_room(source.name, cells=sum(xml.count(b"<") for xml in parts.values()) // 2)
     for xml in parts.values():
         _check_extent(source.name, xml)
     try:
         text_length = _most_text({name: xml for name, xml in parts.items() if name.endswith(".xml")})
     except ParseError as error:
         raise InputError(f"{source.name}: not a readable workbook: {error}.") from None
+    check_room(source.name, characters=text_length)
     if text_length > MOST_TEXT:
         raise InputError(f"{source.name}: its cells hold more than the limit of {MOST_TEXT:,} characters.")
 
@@ -35,7 +42,11 @@ def _check_extent(name: str, xml: bytes) -> None:
     """The library fills a sheet's whole rectangle, so one far-off cell could exhaust memory."""
     row_numbers = re.findall(rb' r=["\'][A-Za-z]*([0-9]{1,9})', xml)
     column_names = set(re.findall(rb' r=["\']([A-Za-z]{1,9})', xml))
-    check_size(name, *_reach(row_numbers, column_names))
+    rows, columns = _reach(row_numbers, column_names)
+    if UNPLACED_CELL.search(xml):
+        counts = [len(UNPLACED_CELL.findall(row)) for row in ROW_START.split(xml)]
+        rows, columns = rows + len(counts), columns + max(counts)
+    check_size(name, rows, columns)
     filled = FILLED_CELL.findall(xml)
     rows, columns = _reach([row for _, row in filled], {column for column, _ in filled})
     # A cell that is written takes more than ten bytes, so this passes any sheet that is a tenth full.
@@ -63,7 +74,7 @@ def _most_text(parts: dict[str, bytes]) -> int:
     tables = [xml for name, xml in parts.items() if "sharedstrings" in name]
     lengths = [sum(map(len, text.itertext())) for xml in tables for text in _elements(xml, "si")]
     rough_bound = max(lengths, default=0) * sum(map(len, parts.values())) // SHORTEST_TEXT_CELL
-    if rough_bound <= MOST_TEXT:
+    if rough_bound <= min(MOST_TEXT, room_for("characters")):
         return rough_bound
     length_of = {str(number): length for number, length in enumerate(lengths)}
     cells = (cell for xml in parts.values() for cell in _elements(xml, "c") if cell.get("t") == "s")

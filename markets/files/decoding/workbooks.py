@@ -3,6 +3,7 @@
 import io
 
 from markets.files.columns.headers import header_score
+from markets.files.decoding.allowance import spend
 from markets.files.decoding.grids import HEADER_WITHIN, find_header, frame_of, table_of
 from markets.files.decoding.sources import Source
 from markets.files.decoding.typed_cells import text_of
@@ -32,6 +33,8 @@ def read_workbook(source: Source, options: ReadOptions) -> dict[str, Table]:
                 tables[name.casefold()] = table_of(
                     label, frame_of(label, grid, len(grid[place])), place, WORKBOOK, options
                 )
+            else:
+                spend(source.name, cells=sum(map(len, grid)), characters=sum(len(cell) for row in grid for cell in row))
     except CalamineError as error:
         raise InputError(f"{source.name}: not a readable workbook: {error}.") from None
     return tables

@@ -11,6 +11,8 @@ from markets.files.columns.outcome_column import no_outcome
 from markets.files.columns.picks import with_picks_applied, with_side_named
 from markets.files.columns.profile import Column
 from markets.files.columns.question_column import with_own_key, with_shared_key
+from markets.files.decoding.allowance import check_room
+from markets.files.decoding.grids import characters_in
 from markets.files.layouts.base import Arranged
 from markets.files.layouts.given import Given, Tables
 from markets.files.table import HEADER, ROW, Table
@@ -48,6 +50,8 @@ def with_one_side(table: Table, forecast_columns: Sequence[str] = ("forecast",))
 def unpivoted(table: Table, labels: dict[str, dict[str, str]]) -> Table:
     """A row for each cell of some columns. `labels` gives each of those the cells that say whose, or on what, it is."""
     shared = [name for name in table.columns if name not in labels]
+    repeated = characters_in(table.frame.select(shared)) * len(labels)
+    check_room(table.name, forecasts=len(table.frame) * len(labels), characters=repeated)
     # A header's percent sign goes onto each of its numbers, since they are about to share one column.
     frame = as_percentages(table.frame, [name for name in labels if PERCENT.search(table.header_of(name))])
     frame = frame.unpivot(list(labels), index=[ROW, *shared], variable_name=HEADER, value_name="forecast")

@@ -11,6 +11,7 @@ from markets.domain.moments import parse_iso, place
 from markets.domain.terms import TEXT_LIMITS, Terms
 from markets.domain.validity import check_terms
 from markets.files.dataset import QuestionRow
+from markets.files.decoding.allowance import check_room
 from markets.files.decoding.json_records import Record
 from markets.files.layouts.forecastbench.sets import Subject, day_in, text_in
 from markets.files.layouts.published import Findings, moment_on
@@ -19,6 +20,7 @@ from markets.files.layouts.published import Findings, moment_on
 def questions_in(subject: Subject, record: Record, findings: Findings) -> list[Terms]:
     days = record.get("resolution_dates")
     if isinstance(days, list):
+        check_room(subject.group[:80], questions=len(days))
         return [_terms(subject, record, day_in(day, "resolution_dates"), ()) for day in days]
     if text_in(record, "resolution_dates"):
         raise Refused("resolution_dates", 'Expected a list of dates or, for a market, "N/A".')

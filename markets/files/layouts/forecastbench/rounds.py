@@ -10,6 +10,7 @@ from markets.domain.errors import Refused
 from markets.domain.log import NO_TIME, Log
 from markets.domain.terms import LONGEST_NAME, has_tags
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
+from markets.files.decoding.allowance import check_room
 from markets.files.decoding.json_records import Record
 from markets.files.errors import InputError
 from markets.files.filters import conditions
@@ -43,6 +44,7 @@ class Rounds:
             self._bad_subjects.add(subject)
             with self._findings.problems.at(file, row):
                 for terms in questions_in(subject, record, self._findings):
+                    check_room(published.name, questions=len(self._asked))
                     self._asked.setdefault(terms.key, terms)
                     self._is_taken(terms.key, "question")
                 self._bad_subjects.remove(subject)

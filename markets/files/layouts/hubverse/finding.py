@@ -10,6 +10,7 @@ from typing import NamedTuple
 import polars as pl
 
 from markets.files.columns.headers import role_of
+from markets.files.decoding.parquet_size import check_footer_size
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError, quoted
 from markets.files.layouts.given import Given
@@ -129,6 +130,7 @@ def _headers_of(file: Source) -> set[str]:
         return set(map(str.lower, file.content.columns))
     data = file.data
     if data.startswith(b"PAR1"):
+        check_footer_size(file.name, data)
         with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
             return set(map(str.lower, pl.read_parquet_schema(io.BytesIO(data))))
     [first_line, *_] = data[:4096].replace(b"\x00", b"").splitlines() or [b""]

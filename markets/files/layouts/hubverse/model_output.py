@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from markets.files.decoding.allowance import OverAllowance
 from markets.files.errors import SKIP_BAD_ROWS, InputError
 from markets.files.filters import conditions, is_wanted
 from markets.files.layouts.hubverse.cells import Spellings, numbers_in
@@ -32,6 +33,8 @@ class ModelOutput:
         try:
             table = table_in(file, self._options)
             table.require(*OUTPUT_COLUMNS)
+        except OverAllowance:
+            raise
         except InputError as error:
             if any(SKIP_BAD_ROWS not in choice.settings for choice in error.choices):
                 raise

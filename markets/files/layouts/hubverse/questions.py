@@ -14,6 +14,7 @@ from markets.domain.log import NO_TIME, Log
 from markets.domain.terms import TEXT_LIMITS, Terms
 from markets.domain.validity import check_terms
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
+from markets.files.decoding.allowance import check_room
 from markets.files.layouts.given import Given
 from markets.files.layouts.hubverse.config import Config
 from markets.files.layouts.hubverse.gathering import Stated, Values
@@ -30,6 +31,7 @@ def questions_of(
     by_task: dict[Task, list[Stated]] = defaultdict(list)
     for stated in forecasts:
         by_task[stated.task].append(stated)
+    check_room(given.forecasts[0].name, questions=len(by_task))
     used: dict[tuple, Counter[Ids]] = defaultdict(Counter)
     for task, on_task in by_task.items():
         used[_family(task, config)].update(stated.ids for stated in on_task)
