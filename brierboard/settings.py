@@ -61,6 +61,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "brierboard.lanes.in_lanes",
+    "brierboard.reading_limits.limit_reading",
     "brierboard.releasing.ReleaseMiddleware",
     # Outside the messages, whose cookie is part of the reply that it remembers.
     "brierboard.forms.once.once_only",

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core import signing
 
+from markets.files.decoding.allowance import FOR_AN_IMPORT, reading_within
 from markets.files.errors import Choice, InputError, Setting
 from markets.models import Upload
 from markets.services.imported_comparison import Comparison, Names
@@ -62,9 +63,7 @@ class ImportPage:
 
     def _look(self) -> None:
         reading = UploadReading(self.upload, self.settings)
-        given = reading.given()
-        if not AuditBundle().recognises(given):
-            self.sheets = sheets_of(given)
+        self.sheets = _sheets(reading)
         comparison = self._compare(reading)
         # Once questions are matched, their forecasts can show who is who, and the other way round.
         while self._propose():
@@ -74,7 +73,8 @@ class ImportPage:
         self.notes = list(map(in_the_pages_words, self.preview.notes))
 
     def _compare(self, reading: UploadReading) -> Comparison:
-        dataset = reading.dataset()
+        with reading_within(FOR_AN_IMPORT):
+            dataset = reading.dataset()
         self.reading_notes = list(map(in_the_pages_words, dataset.notes))
         comparison = compare(dataset, reading.plan)
         self._names = {QUESTIONS: comparison.question_names, PEOPLE: comparison.people_names}
@@ -89,6 +89,12 @@ class ImportPage:
                 self.settings = self.settings | {setting: proposals | chosen}
                 self._proposed[setting] += proposals
         return self.settings != before
+
+
+def _sheets(reading: UploadReading) -> list[Sheet]:
+    with reading_within(FOR_AN_IMPORT):
+        given = reading.given()
+        return [] if AuditBundle().recognises(given) else sheets_of(given)
 
 
 @dataclass(frozen=True)

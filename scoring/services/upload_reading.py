@@ -63,8 +63,9 @@ class UploadReading:
     def dataset(self) -> Dataset:
         return read_input(*self._sources, self._options, self._known)
 
-    @cached_property
+    @property
     def _sources(self) -> tuple[list[Source], list[Source]]:
+        """Loads them afresh, since a source keeps what it has unpacked, and that would not be counted again."""
         forecasts: list[Source] = []
         questions: list[Source] = []
         for file in self.upload.files.all():
