@@ -28,5 +28,5 @@ class Changes(TournamentView, generics.ListAPIView):
         move_to_heavy_reads_for(self.tournament.questions.count())
         return changes_in(self.tournament)
 
-    def paginate_queryset(self, queryset: Any) -> list[dict[str, Any]]:
+    def paginate_queryset(self, queryset: Any) -> Any:
         return described(self.tournament, list(super().paginate_queryset(queryset) or ()))

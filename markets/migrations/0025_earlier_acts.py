@@ -1,9 +1,12 @@
+from collections.abc import Iterator
+from typing import Any
+
 from django.db import migrations
 from django.db.models import F, Min
 from django.utils import timezone
 
 
-def record_earlier_acts(apps, schema_editor):
+def record_earlier_acts(apps: Any, schema_editor: Any) -> None:
     """Starts each tournament's public record with what the earlier tables remember."""
     RecordedAct = apps.get_model("markets", "RecordedAct")
     tournaments = apps.get_model("markets", "Tournament").objects.filter(is_journal=False)
@@ -17,7 +20,7 @@ def record_earlier_acts(apps, schema_editor):
     tournaments.update(revision=F("revision") + 1)
 
 
-def _acts_in(apps, tournament):
+def _acts_in(apps: Any, tournament: Any) -> Iterator[tuple]:
     Forecast, Removal, TeamMember = (apps.get_model("markets", name) for name in ("Forecast", "Removal", "TeamMember"))
     people = tournament.participants.all()
     began_at = tournament.questions.aggregate(first=Min("frozen_at"))["first"]
