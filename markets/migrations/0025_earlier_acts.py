@@ -66,4 +66,4 @@ class Migration(migrations.Migration):
         ("markets", "0024_public_record"),
     ]
 
-    operations = [migrations.RunPython(record_earlier_acts)]
+    operations = [migrations.RunPython(record_earlier_acts, migrations.RunPython.noop)]

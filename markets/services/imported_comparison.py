@@ -65,6 +65,13 @@ class Comparison:
     def appended(self) -> Appended:
         return to_append(self._given, self._blank_slots(), self._stored, bool(self.dataset.origin))
 
+    @property
+    def apparently_new(self) -> pl.DataFrame:
+        """The slots that get a row. On a sealed question that is all of the file's, or a refusal would test a guess."""
+        appended, given = rows_of(self.appended.log), rows_of(self._given)
+        is_sealed = pl.col("question").is_in(list(self.sealed))
+        return pl.concat([appended.filter(~is_sealed), given.filter(is_sealed)]).select(SLOT)
+
     @cached_property
     def question_names(self) -> Names:
         rows = dict(zip(self.question_ids.tolist(), self.dataset.questions, strict=True))

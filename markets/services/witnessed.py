@@ -1,6 +1,5 @@
 """What an import may add beside forecasts that this instance timed itself."""
 
-import numpy as np
 import polars as pl
 from django.db.models import Min
 
@@ -8,7 +7,6 @@ from markets.domain.errors import Conflict
 from markets.domain.moments import to_microseconds
 from markets.models import Forecast, Participant
 from markets.services.imported_comparison import Comparison
-from markets.services.imported_forecasts import rows_of
 
 INSTEAD = "Leave those rows out, or import the file as a new tournament."
 
@@ -18,10 +16,9 @@ def check_witnessed_forecasts_stand(comparison: Comparison) -> None:
 
     Call it with the questions locked, since a forecast or a deadline raises no revision.
     """
-    log = comparison.appended.log
-    stored = {question.pk: question for question in comparison.stored_questions}
-    if not np.isin(log.question, list(stored)).any():
+    if comparison.tournament is None:
         return
+    stored = {question.pk: question for question in comparison.stored_questions}
     witnessed = Forecast.objects.filter(question__tournament=comparison.tournament, is_imported=False)
     by_entrants = witnessed.exclude(participant__kind=Participant.Kind.MARKET)
     firsts = by_entrants.values_list("question", "participant").annotate(Min("submitted_at")).order_by()
@@ -30,7 +27,9 @@ def check_witnessed_forecasts_stand(comparison: Comparison) -> None:
         schema=dict.fromkeys(("question", "forecaster", "first"), pl.Int64),
         orient="row",
     )
-    added = rows_of(log)
+    if first_times.is_empty():
+        return
+    added = comparison.apparently_new
 
     superseding = added.join(first_times, on=["question", "forecaster"]).filter(pl.col("time") >= pl.col("first"))
     if len(superseding):
@@ -41,7 +40,8 @@ def check_witnessed_forecasts_stand(comparison: Comparison) -> None:
             f"'{person}' on '{question.key}'. Only their author can update them. {INSTEAD}",
         )
 
-    contested = set(first_times["question"]) & _decided(comparison)
+    # A copy's own bundle is late by nature, and any other bundle is refused for its origin.
+    contested = set() if comparison.dataset.origin else set(first_times["question"]) & _decided(comparison)
     if len(late := added.filter(pl.col("question").is_in(list(contested)))):
         raise Conflict(
             None,
@@ -52,13 +52,6 @@ def check_witnessed_forecasts_stand(comparison: Comparison) -> None:
 
 
 def _decided(comparison: Comparison) -> set[int]:
-    """Returns the ids of stored questions that are closed, or that the file resolves.
-
-    A copy's own bundle is late by nature, so the questions that it brought are left out.
-    """
-    origin = comparison.dataset.origin
-    return {
-        question.pk
-        for question, row in zip(comparison.questions, comparison.dataset.questions, strict=True)
-        if question and (row.outcome or question.status != "open") and not (origin and question.copied_from == origin)
-    }
+    """Returns the ids of stored questions that are closed, or that the file resolves."""
+    pairs = zip(comparison.questions, comparison.dataset.questions, strict=True)
+    return {question.pk for question, row in pairs if question and (row.outcome or question.status != "open")}

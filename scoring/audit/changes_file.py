@@ -66,7 +66,9 @@ def check_changes(record: Record) -> list[str]:
         published = Counter(_occasion(change) for change in listed if change.act not in STORED_ACTS)
         implied = Counter(map(_occasion, worked_out_changes(record, ZoneInfo("UTC"))))
         for made_at, act, key in (published - implied) | (implied - published):
-            raise Mismatch(f"The public record and the bundle disagree on the act {act} at {iso(made_at)}. {key}")
+            raise Mismatch(
+                f"The public record and the bundle disagree on the act {act} at {iso(made_at)}. {key}".strip()
+            )
         if record.began_at and (first_forecast_at(record) or record.made_at) > record.began_at + LONGEST_WAIT:
             raise Mismatch("The tournament has a forecast from before the time at which it says that it began.")
         imported = {person for change in listed if change.act == Act.IMPORTED for person in change.people}

@@ -34,7 +34,10 @@ def test_its_bundle_and_receipts_still_verify(command):
 
 def test_a_new_bundle_only_adds_to_it(upgraded):
     out = upgraded.run("verify", "new.zip", "--since", BUNDLE, "--receipt", RECEIPTS).stdout
-    assert [line for line in out.splitlines() if line.startswith("- ")] == ["- cheats-bot was disqualified: A puppet."]
+    assert [line for line in out.splitlines() if line.startswith("- ")] == [
+        "- For the forecaster 'cheats-bot', unranked was none, and is now 'disqualified'.",
+        "- For the tournament, questions_at_start was none, and is now 4.",
+    ]
 
 
 def test_what_was_stored_is_brought_under_the_new_rules(upgraded):

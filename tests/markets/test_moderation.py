@@ -54,7 +54,9 @@ def test_a_second_organisers_save_does_not_undo_the_first(client, cup, organiser
     person.refresh_from_db()
     assert (person.name, person.disqualification) == ("alice", "A puppet.")
 
-    client.post(url, {"seen": conflict.context["form"]["seen"].value()})
+    caught_up = {"seen": conflict.context["form"]["seen"].value()}
+    assert "Say why they are ranked again" in client.post(url, caught_up).text
+    client.post(url, caught_up | {"reason": "Not a puppet after all."})
     person.refresh_from_db()
     assert person.disqualification == ""
 

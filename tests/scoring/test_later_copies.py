@@ -228,11 +228,17 @@ def test_the_preview_has_what_is_stored_and_the_boards_own_rules(cup, organiser)
 def test_a_competing_organiser_learns_nothing_about_sealed_forecasts(cup, organiser):
     update_tournament(cup, organisers_compete=True)
     load(sheet("60%"), slug="cup")
-    forecast("rival", cup.questions.last(), 0.9)
     right, wrong = (previewed(sheet(guess, "yes"), slug="cup", organiser=organiser) for guess in ("60%", "10%"))
     assert (right.notes, right.board) == (wrong.notes, wrong.board)
     assert column(right.board, "score") == pytest.approx({"Priya": 0.25, "Tom": 0.49})
     assert "leaves out 1 question(s)" in right.notes[-1]
+    forecast("rival", cup.questions.last(), 0.9)
+    refusals = set()
+    for guess in ("60%", "10%"):
+        with pytest.raises(Conflict, match="with hindsight") as refused:
+            previewed(sheet(guess, "yes"), slug="cup", organiser=organiser)
+        refusals.add(str(refused.value))
+    assert len(refusals) == 1
 
 
 def test_an_import_that_would_differ_from_its_preview_is_refused():

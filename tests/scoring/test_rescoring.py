@@ -5,7 +5,7 @@ import time_machine
 
 from markets.services import log_batches
 from markets.services.forecasts import Submission, submit_forecasts
-from markets.services.participants import add_member, update_participant
+from markets.services.participants import add_member, answer_request_to_organise, update_participant
 from markets.services.tournaments import update_tournament
 from scoring.models import BoardVersion, ScoredPart
 from scoring.pipeline import publishing, rescoring, scored_parts
@@ -135,6 +135,7 @@ def test_a_bot_that_organises_unranks_its_owner_whenever_they_join(cup):
     forecast("early", question, 0.7)
     for owner in ("early", "late"):
         add_member(cup, account(f"{owner}-bot", owner=account(owner)), is_organiser=True)
+    answer_request_to_organise(cup, account("early"), accepts=True)
     forecast("late", question, 0.7)
     settle(question)
     assert column(rescored(cup), "unranked") == {"early": "organiser", "late": "organiser"}

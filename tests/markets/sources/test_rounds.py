@@ -303,7 +303,7 @@ def trim_pool(record):
         (drop_from_pool, "not the ones that its draw gives"),
         (slip_into_pool, "does not meet its rule"),
         (move_off_schedule, "not its turn"),
-        (drop_round, "changed or removed"),
+        (drop_round, "disagree on the act round_opened"),
         (trim_pool, "changed or removed"),
     ],
 )

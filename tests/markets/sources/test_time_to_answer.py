@@ -14,7 +14,7 @@ from markets.services.round_rules import checked_rule, request_round, state_rule
 from scoring.audit.format import Mismatch
 from scoring.audit.reading import Bundle
 from scoring.audit.record import Record
-from scoring.audit.rounds import changes_to_rounds, check_rounds
+from scoring.audit.rounds import check_rounds, check_rounds_kept
 from tests.harness.benchmarks import run_scheduler
 from tests.harness.bundles import bundle_of
 from tests.harness.factories import api, days
@@ -127,4 +127,4 @@ def test_verify_refuses_a_short_round_unless_it_is_from_before_notice_was_due(cu
     cup.rounds.update(predates_notice=True)
     assert "less than the 24 hours" in check_rounds(record_of(cup, tamper=promise_more))[-1]
     with pytest.raises(Mismatch, match="excused"):
-        list(changes_to_rounds(earlier, record_of(cup)))
+        check_rounds_kept(earlier, record_of(cup))
