@@ -153,16 +153,12 @@ def test_a_new_bundle_changes_nothing_since_the_released_one(upgraded, command, 
 def test_the_changes_since_the_earlier_bundle_are_listed(upgraded, command, tmp_path):
     assert command("verify", EARLIER, *KEY).status == 0
     upgraded.prepare("export", "league", tmp_path / "new.zip")
-    for later in (BUNDLES["league"], tmp_path / "new.zip"):
+    # A bundle of that release has no record of changes, so they are found by comparing its inputs.
+    compared = ["'gus', unranked was none", "'bo', counts_until was 2024", "'ed', counts_until", "'ivy', team was none"]
+    recorded = ["gus was disqualified", "bo was let back in", "ed was removed", "ivy joined the team Wrens"]
+    for later, about_people in ((BUNDLES["league"], compared), (tmp_path / "new.zip", recorded)):
         changes = "\n".join(changes_in(verified(command, tmp_path, "league", later, "--since", EARLIER)))
-        for change in [
-            "'q2' was corrected",
-            "1 by postal",
-            "gus was disqualified",
-            "bo is no longer removed",
-            "ed was removed",
-            "ivy joined the team Wrens",
-        ]:
+        for change in ["“q2” was corrected", "1 by postal", *about_people]:
             assert change in changes
 
 
