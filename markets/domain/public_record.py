@@ -18,6 +18,7 @@ from markets.domain.rule_phrases import rule_phrase
 from markets.domain.terms import NON_OUTCOMES
 
 MOST_NAMED = 5
+SHORT_QUESTION = timedelta(days=1)
 UNITS = (("day", timedelta(days=1)), ("hour", timedelta(hours=1)), ("minute", timedelta(minutes=1)))
 
 
@@ -101,15 +102,21 @@ def is_early(known_at: datetime | None, closes_at: datetime | None) -> bool:
 def question_changes(question: QuestionHistory, began_at: datetime | None, zone: ZoneInfo) -> Iterator[Change]:
     """Lists the entries about one question. `began_at` is the time of the tournament's first forecast."""
     amendments = list(question.amendments)
-    if began_at and question.asked_at and question.asked_at > began_at:
-        deadline = deadline_at(question.asked_at, question.closes_at, extensions_among(amendments))
-        what = f"was asked, with weight {amount(question.weight)} and {_time_to_answer(question.asked_at, deadline)}"
-        yield Change(question.asked_at, Act.ASKED, what, question.weight_reason, question.key)
+    if asked_at := question.asked_at:
+        deadline = deadline_at(asked_at, question.closes_at, extensions_among(amendments))
+        # A short question can come and go, with the tournament's first forecast, before anyone else has looked.
+        is_short = deadline is not None and timedelta(0) < deadline - asked_at < SHORT_QUESTION
+        if is_short or (began_at and asked_at > began_at):
+            what = f"was asked, with weight {amount(question.weight)} and {_time_to_answer(asked_at, deadline)}"
+            yield Change(asked_at, Act.ASKED, what, question.weight_reason, question.key)
     for amendment in amendments:
         yield Change(amendment.created_at, *_amending(amendment, zone), amendment.text, question.key)
     for place, resolution in enumerate(question.resolutions):
         if done := _resolving(resolution, question.closes_at, is_first=place == 0, zone=zone):
-            yield Change(resolution.created_at, *done, resolution.evidence, question.key)
+            act, what = done
+            if place == 0 and question.closes_at and resolution.created_at < question.closes_at:
+                what += f". That shut it {_duration(question.closes_at - resolution.created_at)} early"
+            yield Change(resolution.created_at, act, what, resolution.evidence, question.key)
 
 
 def round_changes(rules: Iterable[Mapping[str, Any]], rounds: Iterable[Mapping[str, Any]]) -> Iterator[Change]:

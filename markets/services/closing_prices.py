@@ -50,7 +50,9 @@ def look_up_price(question_id: int) -> None:
         waiting.update(next_try_at=question.closes_at + price_lag())
         return
     try:
-        found = VENUES[source.kind].price_at(source, question.closes_at)
+        # Resolving shuts a question for good. Scored at its deadline, it would count against whoever was shut out.
+        was_shut_early = question.first_resolved_at and question.first_resolved_at < question.closes_at
+        found = None if was_shut_early else VENUES[source.kind].price_at(source, question.closes_at)
     except (FetchError, SourceError) as error:
         is_empty = isinstance(error, EmptyHistory)
         earlier, most = (lookup.empty_replies, MOST_EMPTY_REPLIES) if is_empty else (lookup.failures, MOST_FAILURES)

@@ -15,7 +15,7 @@ from markets.models import Participant, Question, Tournament
 from markets.models.questions import UNKNOWN_ORIGIN
 from markets.services.changes import lock_question, lock_tournament, record_change
 from markets.services.deadlines import move_deadline
-from markets.services.releases import check_running, settle_release
+from markets.services.releases import check_running, check_time_to_answer, settle_release
 from markets.services.signals import frozen_question_retagged, numeric_question_saved
 from markets.services.webhooks import announce_opened
 
@@ -27,7 +27,7 @@ def create_questions(tournament: Tournament, drafts: Sequence[dict[str, Any]]) -
     """All or none. Times may be given as text, which is read in the tournament's zone."""
     tournament = lock_tournament(tournament.pk)
     keys = set(tournament.questions.values_list("key", flat=True))
-    questions = []
+    questions, has_rule = [], tournament.round_rules.exists()
     for index, draft in enumerate(drafts):
         with batch_item(index):
             question = Question(tournament=tournament, **_with_times(tournament, draft))
@@ -37,6 +37,8 @@ def create_questions(tournament: Tournament, drafts: Sequence[dict[str, Any]]) -
             check_due_at(question.terms)
             if question.release_at:
                 settle_release(question, ["release_at"], was_hidden=True)
+            if has_rule:
+                check_time_to_answer(question)
         keys.add(question.key)
         questions.append(question)
     announce_opened(tournament.pk, store_questions(tournament, questions))
@@ -82,6 +84,8 @@ def update_question(question: Question, *, is_imported: bool = False, **fields: 
     if "due_at" in changes and not is_imported:
         check_due_at(question.terms)
     settle_release(question, changes, was_hidden)
+    if changes.keys() - {"tags"} and not is_imported:
+        check_time_to_answer(question)
     if changes and not question.is_frozen:
         question.edited_at = timezone.now()
     question.save()

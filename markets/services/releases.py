@@ -12,7 +12,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from markets.domain.errors import Conflict, Refused
+from markets.domain.notice import least_time
+from markets.domain.rule_phrases import hours_phrase
 from markets.models import Question, Tournament
+from markets.models.rounds import stated_rules
 from markets.services.changes import lock_questions, lock_tournament, record_change
 from markets.services.webhooks import announce_opened
 
@@ -22,6 +25,19 @@ MOST_AT_ONCE = 1000
 def check_running(tournament: Tournament) -> None:
     if tournament.finished_at:
         raise Conflict(None, "This tournament has finished, so it takes no new question.", "finished")
+
+
+def check_time_to_answer(question: Question) -> None:
+    """Refuses a question that leaves less time than a benchmark's rule gives a round, since it shares their boards."""
+    if question.round_id or question.closes_at is None or not (question.published or question.release_at):
+        return
+    now = timezone.now()
+    seen_from = now if question.published else max(now, question.release_at or now)
+    owed = least_time(stated_rules(question.tournament), seen_from)
+    if owed and question.closes_at < seen_from + owed:
+        raise Refused(
+            "closes_at", f"Under this benchmark's rule, entrants get at least {hours_phrase(owed)} to answer."
+        )
 
 
 def settle_release(question: Question, changed: Collection[str], was_hidden: bool) -> None:
@@ -54,7 +70,10 @@ def publish_questions(questions: QuerySet[Question]) -> list[Question]:
     for tournament_id in sorted({question.tournament_id for question in locked}):
         tournament = lock_tournament(tournament_id)
         check_running(tournament)
-        _release_all(tournament, [each for each in locked if each.tournament_id == tournament_id], timezone.now())
+        own = [question for question in locked if question.tournament_id == tournament_id]
+        _release_all(tournament, own, timezone.now())
+        for question in own:
+            check_time_to_answer(question)
     return locked
 
 

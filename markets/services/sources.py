@@ -21,6 +21,7 @@ from markets.models import Participant, Question, Source, Tournament
 from markets.services.changes import lock_question, lock_tournament
 from markets.services.naming import MARKET_NAME, TakenNames
 from markets.services.questions import create_questions
+from markets.services.releases import check_time_to_answer
 from markets.sources import CONNECTORS, VENUES, base
 from markets.sources.base import Reading, SourceError, Venue, storable
 from markets.sources.outbound import FetchError, host_of
@@ -68,11 +69,14 @@ def checked_source(source: Source, **fields: Any) -> Source:
 @transaction.atomic
 def save_source(source: Source, **fields: Any) -> Source:
     source.question = lock_question(source.question)
-    if source.pk and source.is_market and source.question.is_frozen:
-        for name in WHICH_MARKET:
-            if name in fields and fields[name] != getattr(source, name):
-                raise Conflict(name, "The market was fixed by the question's first forecast.", "frozen")
+    before = _market_of(source) if source.pk else {}
     checked_source(source, **fields)
+    # Its price decides whether a board against the market scores the question, and how well everyone did.
+    after = _market_of(source)
+    if changed := next((name for name in WHICH_MARKET if before.get(name) != after.get(name)), None):
+        if source.question.is_frozen:
+            raise Conflict(changed, "The market, or having none, was fixed by the question's first forecast.", "frozen")
+        check_time_to_answer(source.question)
     if Source.objects.filter(question=source.question).exclude(pk=source.pk).exists():
         raise Refused("question", "This question already has a source.")
     if source.is_market:
@@ -82,6 +86,10 @@ def save_source(source: Source, **fields: Any) -> Source:
     if source.is_market:
         market_forecaster(source.question.tournament_id)
     return source
+
+
+def _market_of(source: Source) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in WHICH_MARKET} if source.is_market else {}
 
 
 @transaction.atomic(savepoint=False)

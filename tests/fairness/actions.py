@@ -8,7 +8,7 @@ from accounts.models import User
 from accounts.services.bots import create_bot
 from markets.domain.moments import iso
 from markets.files.rosters import Invitee
-from markets.models import Forecast, Participant, Proposal
+from markets.models import Forecast, Participant, Proposal, Source
 from markets.services import closing_prices, polling, round_rules, rounds
 from markets.services.amendments import amend
 from markets.services.entry import readmit_member, remove_member
@@ -24,7 +24,7 @@ from markets.services.releases import publish_questions, release_due_questions
 from markets.services.resolutions import resolve
 from markets.services.resolutions_by_key import Ruling, resolve_by_key
 from markets.services.roster import add_to_roster, correct_entry, replace_invitation
-from markets.services.sources import drafts_from_market, market_forecaster
+from markets.services.sources import drafts_from_market, market_forecaster, save_source
 from markets.services.teams import set_teams
 from markets.services.tournaments import create_tournament, finish_tournament, update_tournament
 from scoring.services.boards import add_board_against, create_board, delete_board, update_board
@@ -137,7 +137,7 @@ def resolve_early(cast):
 
 @action(2)
 def reconsider(cast):
-    question = cast.question("resolved")
+    question = cast.question(cast.random.choice(["resolved", "resolved", "open"]))
     outcome = cast.random.choice(["annulled", "disputed", "", cast.outcome_for(question)])
     resolve(question, cast.organiser, outcome, "now", "On reflection.")
 
@@ -368,6 +368,13 @@ def draft_from_a_market(cast):
     """Its price is then polled, and a board compares everyone with it."""
     drafts_from_market(cast.tournament, _new_markets(cast)[0].url)
     add_board_against(market_forecaster(cast.tournament.pk))
+
+
+@action()
+def link_market(cast):
+    question = cast.pick(cast.tournament.questions.filter(type="binary", connected_source=None, resolution=None))
+    save_source(Source(question=question), kind="manifold", market=_new_markets(cast)[0].id)
+    assert not question.is_frozen, "A market was chosen after the forecasts were in."
 
 
 @action(0)

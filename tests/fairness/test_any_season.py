@@ -9,7 +9,7 @@ from random import Random
 import pytest
 import time_machine
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from markets.domain.errors import Refused
@@ -143,6 +143,8 @@ class Sceptic:
             ]
             shortest = min((rule.rule.time_to_answer for rule in noticed), default=timedelta(0))
             assert each.closes_at - each.opens_at >= shortest, "A round gave less time than the rule."
+            shut = each.questions.filter(first_resolved_at__lt=F("closes_at"), forecasts__participant__kind="market")
+            assert not shut, "A round's question was shut early, and is scored at its deadline."
 
     def checked_bundle(self):
         self.data = bundle_of(self.tournament)
