@@ -40,7 +40,8 @@ def _acts_in(apps: Any, tournament: Any) -> Iterator[tuple]:
             what = f"joined the team {member.team}, for the questions that open later"
             yield member.joined_at, "joined_team", what, "", [member.pk]
         person = member.participant
-        is_unranked_organiser = person.user_id and person.has_organised and not tournament.organisers_compete
+        competes = tournament.models_compete if person.kind == "model" else tournament.organisers_compete
+        is_unranked_organiser = person.user_id and (person.has_organised or person.kind == "model") and not competes
         if is_unranked_organiser and not began_at:
             member.delete()
             continue
@@ -51,7 +52,7 @@ def _acts_in(apps: Any, tournament: Any) -> Iterator[tuple]:
                 member.left_at,
                 "left_team",
                 what,
-                "An organiser who does not compete counts for no team.",
+                "An organiser or model that does not compete counts for no team.",
                 [member.pk],
             )
         elif tournament.finished_at:

@@ -39,8 +39,10 @@ def carry_teams(
         choices += [(person, "") for person in gone]
     elif not _is_forecast_here(tournament):
         # In the original, they had used someone else's invitation.
-        for person in gone:
+        moved = [member.participant for member in imported if _is_elsewhere(member, wanted.get(member.participant))]
+        for person in [*gone, *(person for person in moved if not person.forecasts.exists())]:
             take_out_of_team(person.pk, FROM_THE_ORIGINAL, may_have_counted=person.forecasts.exists())
+    stayed = set(members.values_list("pk", flat=True))
     set_teams(tournament.pk, choices)
 
     rows = {member.pk: member for member in members.all()}
@@ -48,19 +50,24 @@ def carry_teams(
     takes_founders = not has_unsealed_a_question(tournament)
     for person, membership in wanted.items():
         row = rows[person.pk]
-        is_lawful_newcomer = person.pk not in before and (membership.is_late or takes_founders)
+        is_lawful_newcomer = person.pk not in stayed and (membership.is_late or takes_founders)
         if not is_frozen or (is_lawful_newcomer and not is_live):
             row.joined_at, row.is_late = membership.joined_at, membership.is_late
         _carry_leaving(row, membership, is_live)
     TeamMember.objects.bulk_update([rows[person.pk] for person in wanted], DATES, batch_size=100)
     date_disqualifications(tournament.pk)
     after = members.all().memberships()
-    moved = [pk for pk in before.keys() & after.keys() if before[pk].counts_until != after[pk].counts_until]
-    if is_frozen and moved:
+    redated = [pk for pk in before.keys() & after.keys() if before[pk].counts_until != after[pk].counts_until]
+    if is_frozen and redated:
         what = "had the end of their time in a team changed"
-        put_on_record(tournament.pk, Act.STANDING_COPIED, what, moved, FROM_THE_ORIGINAL)
+        put_on_record(tournament.pk, Act.STANDING_COPIED, what, redated, FROM_THE_ORIGINAL)
     if after != before:
         record_change(tournament.pk)
+
+
+def _is_elsewhere(member: TeamMember, brought: Membership | None) -> bool:
+    """Says whether the bundle has them in another team, or in the same one from a later date."""
+    return brought is not None and (brought.team != member.team or brought.is_late > member.is_late)
 
 
 def _carry_leaving(row: TeamMember, membership: Membership, is_live: bool) -> None:

@@ -10,7 +10,7 @@ from markets.models import RosterEntry, Tournament
 from markets.services.changes import lock_tournament
 from markets.services.entry import was_removed
 from markets.services.participants import add_member
-from markets.services.teams import put_in_team
+from markets.services.teams import put_in_team, take_back_into_team
 
 
 class Invitation(NamedTuple):
@@ -68,6 +68,7 @@ def accept_invitation(tournament: Tournament, code: str, user: User) -> str:
     if entry.team:
         try:
             put_in_team(participant, entry.team, was_listed=entry.is_founder)
+            take_back_into_team(participant, entry.team)
         except Refused as refusal:
             return refusal.message
     return ""

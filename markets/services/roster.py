@@ -74,7 +74,9 @@ def replace_invitation(entry: RosterEntry) -> None:
     """Makes a new link. An account that used the earlier one stays a member, but leaves its team."""
     lock_tournament(entry.tournament_id)
     for place in Participant.objects.filter(roster_entry=entry):
-        take_out_of_team(place.pk, "Their invitation was someone else's.", may_have_counted=place.forecasts.exists())
+        take_out_of_team(
+            place.pk, "The invitation that they had used was replaced.", may_have_counted=place.forecasts.exists()
+        )
     RosterEntry.objects.filter(pk=entry.pk).update(
         code=new_invitation_code(), participant=None, mail_state=RosterEntry.Mail.UNSENT, mail_error="", mailed_at=None
     )

@@ -13,7 +13,7 @@ from markets.models.questions import unsealed
 from markets.services.changes import lock_tournament, record_change
 from markets.services.public_record import put_on_record
 
-NO_TEAM_FOR_ORGANISERS = "An organiser who does not compete counts for no team."
+NO_TEAM_FOR_ORGANISERS = "An organiser or model that does not compete counts for no team."
 
 
 def put_in_team(participant: Participant, team: str, was_listed: bool = False) -> None:
@@ -101,6 +101,17 @@ def take_out_of_team(participant_id: int, reason: str, may_have_counted: bool = 
     record_change(tournament.pk)
 
 
+def take_back_into_team(participant: Participant, team: str) -> None:
+    """Undoes the end of someone's time in this team, once they prove to be the person who was invited after all."""
+    tournament = participant.tournament
+    if tournament.finished_at or participant.is_unranked_organiser(tournament):
+        return
+    member = TeamMember.objects.filter(pk=participant.pk, team__iexact=team).exclude(left_at=None)
+    if member.update(left_at=None):
+        what = f"rejoined the team {team}, as if they had not left"
+        put_on_record(tournament.pk, Act.JOINED_TEAM, what, [participant.pk], "They accepted the new invitation.")
+
+
 def check_counts_for_no_team(organiser: Participant, question: Question) -> None:
     """Refuses an organiser's forecast on a question where it would still count for the team that they have left."""
     could_open_at = question.opens_at or question.visible_since
@@ -134,9 +145,14 @@ def _check_may_change(tournament: Tournament, participant: Participant, team: st
         raise Refused("team", "A journal has no teams.")
     if participant.kind == Participant.Kind.MARKET:
         raise Refused("team", "A market's price cannot be in a team.")
-    if not team and participant.is_someones_own and participant.is_unranked_organiser(tournament):
+    # A late model's organiser can read sealed forecasts. Those with no account are a copy's, and follow its original.
+    is_late_model = participant.kind == Participant.Kind.MODEL and not tournament.models_compete
+    is_informed = is_late_model or participant.is_unranked_organiser(tournament)
+    if not team and participant.user_id and is_informed:
         raise Refused("team", f"{participant} cannot be in a team. {NO_TEAM_FOR_ORGANISERS}")
     if team and is_frozen:
-        raise Conflict("team", f"Teams were fixed by the first forecast, and {participant} is in {team}.", "frozen")
+        raise Conflict(
+            "team", f"Teams were fixed by the first forecast, and {participant} was put in {team}.", "frozen"
+        )
     if tournament.finished_at:
         raise Conflict("team", "This tournament has finished, so its teams cannot change.", "finished")

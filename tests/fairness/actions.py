@@ -230,6 +230,7 @@ def leave(cast):
 @action(2)
 def join_team(cast):
     place = add_member(cast.tournament, cast.pick([*cast.people, cast.organiser]))
+    place = cast.pick([place, place, *cast.tournament.model_entrants])
     set_teams(cast.tournament.pk, [(place, cast.random.choice([*TEAMS, ""]))])
 
 
@@ -240,6 +241,14 @@ def invite(cast):
     accept_invitation(
         cast.tournament, cast.tournament.roster.last().code, account(f"{cast.tournament.slug}-{name[6:]}")
     )
+
+
+@action(2)
+def accept_free_link(cast):
+    """Perhaps with the account that had used the earlier link, or someone else's."""
+    entry = cast.pick(cast.tournament.roster.filter(participant=None))
+    pupils = User.objects.filter(username__regex=rf"^{cast.tournament.slug}-[0-9]+$").order_by("pk")
+    accept_invitation(cast.tournament, entry.code, cast.pick([*pupils, *cast.people[:2]]))
 
 
 @action()

@@ -8,8 +8,10 @@ from markets.files.rosters import Invitee
 from markets.models import TeamMember
 from markets.services.entry import readmit_member
 from markets.services.invitations import accept_invitation
+from markets.services.model_entrants import enter_models
 from markets.services.participants import add_member, answer_request_to_organise, update_participant
 from markets.services.roster import add_to_roster, replace_invitation
+from markets.services.teams import put_in_team
 from markets.services.tournaments import finish_tournament, update_tournament
 from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import account, ask, days, forecast
@@ -72,3 +74,38 @@ def test_a_new_link_takes_the_wrong_account_out_of_the_team(cup, clock, verify, 
     load(bundle_of(cup), "copy")
     assert team_scores(cup) == team_scores(copy) == {"Red": score}
     assert "wrong left the team Red" in verify(bundle_of(cup), since=earlier).out
+
+
+def test_a_model_whose_organiser_can_read_sealed_forecasts_is_in_no_team(cup, organiser):
+    forecast("ann", ask(cup), 0.5)
+    [(model, _)] = enter_models(cup, organiser, [{"name": "late"}])
+    with pytest.raises(Refused, match="counts for no team"):
+        put_in_team(model, "Blue")
+
+
+def test_a_new_link_for_the_right_person_costs_their_team_nothing(cup, clock, verify):
+    add_to_roster(cup, [Invitee("row 1", "", "Bo", "", "Red")])
+    accept_invitation(cup, cup.roster.get().code, account("bo"))
+    play(cup, clock, bo=0.9)
+    replace_invitation(cup.roster.get())
+    earlier = bundle_of(cup)
+    clock.shift(3600)
+    accept_invitation(cup, cup.roster.get().code, account("bo"))
+    play(cup, clock, bo=0.9)
+    assert (team_scores(cup), verify(bundle_of(cup), since=earlier).status) == ({"Red": 0.01}, 0)
+
+
+def test_the_wrong_account_can_join_its_own_team_here_and_in_a_copy(cup, clock, verify):
+    add_to_roster(cup, [Invitee("row 1", "", "Ann", "", "Red"), Invitee("row 2", "", "Bo", "", "Blue")])
+    anns, bos = cup.roster.all()
+    accept_invitation(cup, anns.code, account("bo"))
+    play(cup, clock, cy=0.5)
+    copy, _ = load(bundle_of(cup), "copy", public=True)
+    earlier = bundle_of(copy)
+    clock.shift(3600)
+    replace_invitation(anns)
+    accept_invitation(cup, bos.code, account("bo"))
+    play(cup, clock, bo=0.9)
+    load(bundle_of(cup), "copy")
+    assert team_scores(cup) == team_scores(copy) == {"Blue": 0.13}
+    assert verify(bundle_of(copy), since=earlier)[::2] == (0, "")
