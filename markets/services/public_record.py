@@ -26,6 +26,7 @@ from markets.services.changes import record_change
 # For this long, the pages that someone opens show them the latest entry about them.
 NOTICE_LASTS = timedelta(days=7)
 FROM_THE_ORIGINAL = "As in the tournament that this one is a copy of."
+UNDOES = {Act.READMITTED: Act.REMOVED, Act.REINSTATED: Act.DISQUALIFIED}
 Named = RecordedAct.people.through
 
 
@@ -102,17 +103,17 @@ def described(tournament: Tournament, changes: list[Change]) -> list[dict[str, A
 def entries_about(places: QuerySet[Participant]) -> list[tuple[RecordedAct, str]]:
     """Returns what to tell one household, each with the name that it is about.
 
-    That is whatever still shuts them out or disqualifies them, and the latest recent entry in each tournament.
+    That is whatever still shuts them out or disqualifies them, and the latest recent entry of each act.
     """
     named = Named.objects.filter(participant__in=places).select_related("participant", "recordedact__tournament")
-    shown = {}
+    shown: dict[tuple[int, str | None], tuple[RecordedAct, str]] = {}
     for row in named.order_by("recordedact_id", "-participant_id"):
         entry, place = row.recordedact, row.participant
         still_holds = {Act.REMOVED: place.removed_at, Act.DISQUALIFIED: place.disqualification}.get(Act(entry.act))
-        # An organiser has no need to be told of their own doings.
-        is_news = entry.made_at > timezone.now() - NOTICE_LASTS and not place.is_organiser
-        if still_holds or is_news:
-            shown[entry.tournament_id, entry.act if still_holds else "news"] = entry, place.name
+        is_own_doing = place.is_organiser and entry.act in (Act.MADE_ORGANISER, Act.IMPORTED)
+        if still_holds or (entry.made_at > timezone.now() - NOTICE_LASTS and not is_own_doing):
+            shown[entry.tournament_id, entry.act] = entry, place.name
+        shown.pop((entry.tournament_id, UNDOES.get(Act(entry.act))), None)
     return list(shown.values())
 
 

@@ -92,7 +92,9 @@ def compare_bundles(old: Record, new: Record) -> Continuity:
                 raise Mismatch(f"The public record has no entry for this: {sentence(difference, old, new)}")
             else:
                 unrecorded.append(sentence(difference, old, new))
-        return Continuity(entries, unrecorded, [*notes, *_changes_to_attributes(old, new)])
+        return Continuity(
+            entries, unrecorded, [*notes, *_changes_to_reasons(old, new), *_changes_to_attributes(old, new)]
+        )
 
 
 def _new_entries(old: Record, new: Record) -> list[Change]:
@@ -121,6 +123,12 @@ def _is_same_entry(before: Change, after: Change, old: Record) -> bool:
         authors = set(old.entrants[old.dataset.log.forecaster].tolist())
         same_people = authors & set(before.people) <= set(after.people)
     return same_people and before._replace(reason="", people=()) == after._replace(reason="", people=())
+
+
+def _changes_to_reasons(old: Record, new: Record) -> Iterator[str]:
+    for before, after in zip(stored_changes(old), stored_changes(new), strict=False):
+        if before.reason and before.reason != after.reason:
+            yield f"The reason for the entry at {iso(after.made_at)} has changed, and is now: {after.reason}"
 
 
 def _check_imports_recorded(old: Record, new: Record, entries: list[Change]) -> None:

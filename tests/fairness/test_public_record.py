@@ -123,7 +123,8 @@ def test_a_deleted_account_takes_its_name_and_reasons_out(cup, rain, verify):
     earlier = bundle_of(cup)
     delete_account(account("ann"))
     assert "ann" not in json.dumps(entries()).casefold()
-    assert verify(bundle_of(cup), since=earlier)[::2] == (0, "")
+    checked = verify(bundle_of(cup), since=earlier)
+    assert (checked.status, checked.out.count("The reason for the entry")) == (0, 2)
 
 
 @pytest.mark.parametrize(
