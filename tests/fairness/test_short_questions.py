@@ -42,7 +42,8 @@ def test_a_market_cannot_be_linked_once_the_forecasts_are_in(cup, had_json_sourc
     question = ask(cup)
     source = Source(question=question)
     if had_json_source:
-        save_source(source, kind="json", url="https://example.org/", expression="done", read_from="deadline")
+        reading = {"url": "https://example.org/", "expression": "mm", "comparison": ">", "threshold": "0"}
+        save_source(source, kind="json", read_from="deadline", **reading)
     forecast("ann", question, 0.1)
     with pytest.raises(Conflict, match="or having none"):
         save_source(source, kind="manifold", market="m1")

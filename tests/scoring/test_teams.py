@@ -56,7 +56,7 @@ def test_the_first_forecast_fixes_teams(cup, organiser, weight):
     forecast("ann", ask(cup, weight=weight, weight_reason="Practice."), 0.5)
     for team in ("Blue", ""):
         batch = [{"forecaster": "cy", "team": "Red"}, {"forecaster": "ann", "team": team}]
-        assert "ann is in Red" in errors(api(organiser).post(TEAMS, batch), 409)["1.team"]
+        assert "ann was put in Red" in errors(api(organiser).post(TEAMS, batch), 409)["1.team"]
     assert stored() == {"ann": "Red", "bo": "Blue"}
     join(cup, ann="RED", cy="red")
     listed = {each["forecaster"]: (each["team"], each["counts_from"]) for each in api().get(TEAMS).json()["results"]}
