@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from accounts.editing import EditForm
 from markets.domain.attributes import KNOWN_ATTRIBUTES, LONGEST_ATTRIBUTE_TEXT
 from markets.domain.numbers import number_text
 from markets.files.attributes.listings import NAME_HEADERS, read_listing
@@ -41,7 +42,7 @@ class EnterModelsForm(forms.Form):
         return [{"name": each.name, "attributes": each.attributes} for each in listed]
 
 
-class AttributesForm(forms.Form):
+class AttributesForm(EditForm):
     """A field for each known attribute, and for each other that the model has."""
 
     def __init__(self, model: Participant, data: QueryDict | None = None) -> None:
@@ -62,4 +63,4 @@ class AttributesForm(forms.Form):
             )
 
     def changes(self) -> dict[str, str]:
-        return {self._names[field]: self.cleaned_data[field] for field in self.changed_data}
+        return {name: self.cleaned_data[field] for field, name in self._names.items() if field in self.changed_data}

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from accounts.editing import EditModelForm
 from markets.files.decoding.sources import Source
 from markets.files.rosters import Roster, read_roster
 from markets.models import RosterEntry
@@ -40,7 +41,7 @@ class RosterForm(forms.Form):
         return read_roster(Source("Your list", self.cleaned_data["pasted"].encode()), encoding="utf-8")
 
 
-class EntryForm(forms.ModelForm):
+class EntryForm(EditModelForm):
     class Meta:
         model = RosterEntry
         fields = ["name", "email", "external_id", "team"]

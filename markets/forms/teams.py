@@ -3,29 +3,41 @@ from typing import Any
 
 from django import forms
 
+from accounts.editing import EditForm
 from markets.domain.errors import Refused
 from markets.domain.terms import LONGEST_NAME
 from markets.models import Participant
 
+FROZEN_MEANWHILE = (
+    "The first forecast came in while this page was open, and fixed the teams. "
+    "Anyone whom you add now counts only on later questions."
+)
 
-class TeamsForm(forms.Form):
-    """A box for each person. Only those that were edited are saved, so two organisers do not undo each other."""
 
-    def __init__(self, people: Iterable[Participant], data: Any = None) -> None:
-        super().__init__(data)
+class TeamsForm(EditForm):
+    """A box for each person whose team can still be set."""
+
+    is_frozen = forms.BooleanField(
+        widget=forms.HiddenInput, required=False, error_messages={"changed": FROZEN_MEANWHILE}
+    )
+
+    def __init__(self, people: Iterable[Participant], is_frozen: bool, data: Any = None) -> None:
+        super().__init__(data, initial={"is_frozen": is_frozen})
         self.people = list(people)
         for person in self.people:
+            if is_frozen and _team_of(person):
+                continue
             self.fields[field_name(person)] = forms.CharField(
                 label=person.name,
                 required=False,
                 max_length=LONGEST_NAME,
                 initial=_team_of(person),
-                show_hidden_initial=True,
                 widget=forms.TextInput({"list": "team-names", "autocomplete": "off"}),
             )
 
-    def rows(self) -> Iterator[tuple[Participant, str, forms.BoundField]]:
-        return ((person, _team_of(person), self[field_name(person)]) for person in self.people)
+    def rows(self) -> Iterator[tuple[Participant, str, forms.BoundField | None]]:
+        for person in self.people:
+            yield person, _team_of(person), self[field_name(person)] if field_name(person) in self.fields else None
 
     def edits(self) -> list[tuple[Participant, str]]:
         edited = [person for person in self.people if field_name(person) in self.changed_data]

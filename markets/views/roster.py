@@ -1,6 +1,7 @@
 """The roster's pages, which only organisers see."""
 
 import csv
+from copy import copy
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
@@ -19,6 +20,7 @@ from markets.models import Participant, RosterEntry, Tournament
 from markets.services.invitation_mail import not_yet_mailed, queue_invitations
 from markets.services.roster import add_to_roster, correct_entry, replace_invitation, take_off_roster
 from markets.views.context import organised_tournament, page_of, search_text, site_url, tournament_context
+from markets.views.editing import locks_tournament
 
 SHOWN = {"joined": Q(participant__isnull=False), "waiting": Q(participant=None)}
 
@@ -80,6 +82,7 @@ def links(request: HttpRequest, slug: str) -> HttpResponse:
     return response
 
 
+@locks_tournament
 def one_entry(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     tournament = organised_tournament(request, slug)
     entry = get_object_or_404(tournament.roster, pk=pk)
@@ -95,7 +98,8 @@ def one_entry(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         # Only in the state that the page showed, so that a page left open does not send it again.
         _queue(request, tournament.roster.filter(pk=pk, mail_state__in=_states_named(request.POST["mail"])))
         return redirect(request.path)
-    form = EntryForm(request.POST if request.method == "POST" else None, initial=vars(entry))
+    # A copy, since validating writes what was typed into the instance.
+    form = EntryForm(request.POST if request.method == "POST" else None, instance=copy(entry))
     if form.is_valid():
         try:
             correct_entry(entry, **form.cleaned_data)

@@ -3,7 +3,6 @@
 import re
 
 from django.contrib import messages
-from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -11,24 +10,22 @@ from django.shortcuts import redirect, render
 from markets.domain.errors import Refused
 from markets.forms.teams import TeamsForm
 from markets.models import Participant, TeamMember, Tournament
-from markets.services.changes import lock_tournament
 from markets.services.teams import are_teams_frozen, set_teams
 from markets.views.context import organised_tournament, page_of, search_text, tournament_context
+from markets.views.editing import locks_tournament
 
 PEOPLE_PER_PAGE = 100
 MOST_TEAMS_LISTED = 200
-FROZEN_MEANWHILE = (
-    "Nothing was saved: the first forecast came in while this page was open, and fixed the teams. "
-    "Anyone whom you add now counts only on later questions. Save again if you want that."
-)
 
 
+@locks_tournament
 def manage_teams(request: HttpRequest, slug: str) -> HttpResponse:
     tournament, search = organised_tournament(request, slug), search_text(request)
     people = tournament.participants.exclude(kind=Participant.Kind.MARKET).select_related("team_membership")
     people = people.order_by("name")
     page = page_of(request, people.filter(name__icontains=search, removed_at=None), PEOPLE_PER_PAGE)
-    form = TeamsForm(_those_posted(request, people), request.POST) if request.method == "POST" else TeamsForm(page)
+    is_frozen, data = are_teams_frozen(tournament), request.POST if request.method == "POST" else None
+    form = TeamsForm(page if data is None else _those_posted(request, people), is_frozen, data)
     if form.is_valid() and _save(request, tournament, form):
         return redirect(request.get_full_path())
     sizes = TeamMember.objects.of(tournament.pk).values_list("team").annotate(Count("pk")).order_by("team")
@@ -37,7 +34,7 @@ def manage_teams(request: HttpRequest, slug: str) -> HttpResponse:
         "page": page,
         "search": search,
         "sizes": sizes[:MOST_TEAMS_LISTED],
-        "is_frozen": are_teams_frozen(tournament),
+        "is_frozen": is_frozen,
     }
     return render(request, "markets/manage_teams.html", tournament_context(request, tournament, "manage") | context)
 
@@ -48,12 +45,8 @@ def _those_posted(request: HttpRequest, people: QuerySet[Participant]) -> QueryS
     return people.filter(pk__in=ids)
 
 
-@transaction.atomic
 def _save(request: HttpRequest, tournament: Tournament, form: TeamsForm) -> bool:
     edits = form.edits()
-    if edits and are_teams_frozen(lock_tournament(tournament.pk)) and "is_frozen" not in request.POST:
-        form.add_error(None, FROZEN_MEANWHILE)
-        return False
     try:
         teams = set_teams(tournament.pk, edits)
     except Refused as refusal:

@@ -12,6 +12,7 @@ from markets.services.personal_data import delete_account
 from markets.services.personal_download import data_of
 from markets.services.tournaments import finish_tournament
 from tests.harness.factories import account, api, ask, days, errors, forecast, rescored
+from tests.harness.forms import form_in
 from tests.harness.teams import join, play, remove, team_scores
 
 TEAMS, PAGE = "/api/v1/tournaments/cup/teams/", "/t/cup/manage/teams/"
@@ -114,18 +115,21 @@ def test_the_page_saves_only_what_was_edited_and_notices_the_freeze(cup, organis
     ann, bo, cy = (add_member(cup, account(name)) for name in ("ann", "bo", "cy"))
     client.force_login(organiser)
 
-    def save(extra=None, **typed):
-        fields = {f"team-{each.pk}": typed.get(each.name, "") for each in (ann, bo, cy)}
-        return client.post(PAGE, fields | {f"initial-{name}": "" for name in fields} | (extra or {}), follow=True).text
+    def save(page=None, **typed):
+        fields = {f"team-{each.pk}": typed[each.name] for each in (ann, bo, cy) if each.name in typed}
+        return client.post(PAGE, form_in(page or client.get(PAGE)) | fields, follow=True)
 
-    refused = save(ann="Red", bo="Baseline")
+    refused = save(ann="Red", bo="Baseline").text
     assert ("a row called Baseline" in refused, 'value="Red"' in refused, stored()) == (True, True, {})
     save(ann="Red")
-    assert "“red” was taken to mean “Red”" in save(bo="red")
+    assert "“red” was taken to mean “Red”" in save(bo="red").text
+    opened = client.get(PAGE)
     forecast("ann", ask(cup), 0.5)
-    assert "Nothing was saved" in save(cy="Blue")
+    warned = save(opened, cy="Blue")
+    assert "Nothing was saved" in warned.text
+    assert "counts only on later questions" in warned.text
     assert stored() == {"ann": "Red", "bo": "Red"}
-    save({"is_frozen": "yes"}, cy="Blue")
+    save(warned)
     assert TeamMember.objects.get(team="Blue").is_late
 
 

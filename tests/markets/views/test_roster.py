@@ -12,6 +12,7 @@ from markets.services.participants import add_member
 from markets.services.teams import put_in_team
 from markets.services.tournaments import update_tournament
 from tests.harness.factories import account, ask, forecast, rescored, settle
+from tests.harness.forms import form_in
 from tests.harness.mail_server import MailServer
 
 ROSTER = "/t/cup/manage/roster/"
@@ -77,7 +78,7 @@ def test_a_link_lets_one_account_in_and_puts_it_in_its_team(teacher, cup):
 def test_someone_whose_team_is_fixed_still_joins(teacher, cup):
     put_in_team(add_member(cup, account("annie")), "Green")
     forecast("annie", ask(cup), 0.5)
-    assert "annie is in Green" in visitor("annie").post(entry("007").invitation_path, follow=True).text
+    assert "annie was put in Green" in visitor("annie").post(entry("007").invitation_path, follow=True).text
     assert entry("007").participant.name == "annie"
 
 
@@ -149,8 +150,9 @@ def test_correcting_a_mailed_address_cancels_the_link_that_went_astray(teacher, 
     teacher.post(ROSTER + "mail/")
     send_waiting_invitations()
     ann = entry("007")
-    assert "has this id already" in teacher.post(f"{ROSTER}{ann.pk}/", {"external_id": "008"}).text
-    teacher.post(f"{ROSTER}{ann.pk}/", {"email": "archer@school.example", "external_id": "007"})
+    opened = form_in(teacher.get(f"{ROSTER}{ann.pk}/"))
+    assert "has this id already" in teacher.post(f"{ROSTER}{ann.pk}/", opened | {"external_id": "008"}).text
+    teacher.post(f"{ROSTER}{ann.pk}/", opened | {"email": "archer@school.example"})
     assert Client().get(ann.invitation_path).status_code == 404
     assert mail_states() == ["unsent", "sent"]
 
