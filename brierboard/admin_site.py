@@ -11,6 +11,7 @@ from django.template.response import SimpleTemplateResponse
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts.editing import EditAdmin
 from markets.current_tournament import current_tournament
 from markets.models import Proposal, Tournament
 
@@ -34,6 +35,12 @@ class OrganiserSite(admin.AdminSite):
     index_title = "Your tournaments"
     # Beside it and the filters, a laptop has no room for the lists' Resolve links.
     enable_nav_sidebar = False
+
+    def register(self, model_or_iterable: Any, admin_class: Any = None, **options: Any) -> None:
+        """Gives the conflict check to the pages that Django and allauth bring, too."""
+        if admin_class and not issubclass(admin_class, EditAdmin):
+            admin_class = type(admin_class.__name__, (admin_class, EditAdmin), {})
+        super().register(model_or_iterable, admin_class or EditAdmin, **options)
 
     def login(self, request: HttpRequest, extra_context: dict | None = None) -> HttpResponse:
         """Through the site's own login page, so that its rate limits cannot be sidestepped here."""

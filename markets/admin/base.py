@@ -1,6 +1,5 @@
 """Admin pages that show an organiser only their own tournaments, and write only through the services."""
 
-import hashlib
 from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
@@ -14,6 +13,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.text import capfirst
 
+from accounts.editing import EditAdmin, EditModelForm
 from accounts.models import User, signed_in
 from markets.current_tournament import current_tournament, enter_tournament
 from markets.domain.errors import Refused
@@ -38,7 +38,7 @@ class TournamentFilter(admin.SimpleListFilter):
         return queryset.filter(**{f"{self.path}__slug": self.value()}) if self.value() else queryset
 
 
-class OrganiserAdmin(admin.ModelAdmin):
+class OrganiserAdmin(EditAdmin):
     tournament_path = "tournament"
     actions: Any = None
     # If set, a tournament's page links to its rows in this list, under that label.
@@ -116,23 +116,18 @@ class FormPageAdmin(OrganiserAdmin):
         return [url for url in super().get_urls() if url.name and url.name.endswith("_changelist")]
 
 
-class ServiceForm(forms.ModelForm):
+class ServiceForm(EditModelForm):
     """Only reads what was typed. The model's rules are the service's to apply, when the admin saves."""
 
-    seen = forms.CharField(widget=forms.HiddenInput, required=False)
     # What the service said to this same input.
     refusal: Refused | None = None
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial = forms.model_to_dict(self.instance, list(self.fields)) | dict(self.initial)
-        stored = [self.initial.get(name) for name in self.fields] if self.instance.pk else None
-        self.initial["seen"] = hashlib.sha256(repr(stored).encode()).hexdigest()
 
     def clean(self) -> None:
-        if self.cleaned_data.get("seen") != self.initial["seen"] and self.instance.pk:
-            self.add_error(None, "This changed while you were editing it. Copy your text, then reload the page.")
-        elif self.refusal:
+        if self.refusal:
             show_refusal(self, self.refusal)
 
 
@@ -166,8 +161,9 @@ class ServiceAdmin(OrganiserAdmin):
         # None takes away a field that the form class declares.
         attributes: dict[str, Any] = dict.fromkeys(self.form.declared_fields)
         attributes |= {name: field for name, field in generated.base_fields.items() if name in shown}
-        attributes["Meta"] = type("Meta", (), {"model": self.model, "fields": ["seen"]})
-        attributes["seen"] = self.form.declared_fields["seen"]
+        attributes["Meta"] = type(
+            "Meta", (), {"model": self.model, "exclude": [each.name for each in self.opts.fields]}
+        )
         attributes["refusal"] = getattr(request, "refusal", None)
         return type(self.form.__name__, (self.form,), attributes)
 
@@ -181,7 +177,7 @@ class ServiceAdmin(OrganiserAdmin):
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     def save_form(self, request: HttpRequest, form: Any, change: bool) -> Model:
-        values = {name: value for name, value in form.cleaned_data.items() if name != "seen"}
+        values = dict(form.cleaned_data)
         return self.update(form.instance, values) if change else self.create(signed_in(request), values)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:

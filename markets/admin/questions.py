@@ -91,7 +91,6 @@ class QuestionAdmin(ServiceAdmin):
                         *(["labels"] if obj and obj.edges else []),
                         "published",
                         "release_at",
-                        "seen",
                     ]
                 },
             ),

@@ -17,6 +17,7 @@ from markets.domain.moments import as_typed
 from markets.forms.fields import MOMENT_HELP
 from markets.forms.questions import in_zone
 from markets.models import Question, Source
+from markets.services.changes import lock_question
 from markets.services.sources import checked_source, save_source, take_reading
 from markets.sources.base import SourceError
 from markets.sources.outbound import FetchError
@@ -51,7 +52,7 @@ class SourceAdmin(ServiceAdmin):
 
     def get_fieldsets(self, request: HttpRequest, obj: Source | None = None) -> list:
         return [
-            (None, {"fields": ["question", *(["health"] if obj else []), "kind", "auto_confirm", "seen"]}),
+            (None, {"fields": ["question", *(["health"] if obj else []), "kind", "auto_confirm"]}),
             ("A market", {"fields": MARKET_FIELDS}),
             ("Any JSON address", {"fields": JSON_FIELDS}),
         ]
@@ -65,6 +66,9 @@ class SourceAdmin(ServiceAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Source | None = None) -> bool:
         return obj is not None and not (obj.is_market and obj.question.is_frozen)
+
+    def lock(self, row: Source) -> None:
+        lock_question(row.question)
 
     def create(self, user: User, values: dict[str, Any]) -> Source:
         return save_source(Source(question=values.pop("question")), **values)

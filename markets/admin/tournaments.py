@@ -32,7 +32,7 @@ class TournamentAdmin(ServiceAdmin):
 
     def get_fields(self, request: HttpRequest, obj: Tournament | None = None) -> list:
         first = ["title", "slug", "description", "public", "entry", "timezone"]
-        return [*first, "manage" if obj else "primary_horizon", *FIXED_BY_FIRST_FORECAST, "aliases", "seen"]
+        return [*first, "manage" if obj else "primary_horizon", *FIXED_BY_FIRST_FORECAST, "aliases"]
 
     def get_prepopulated_fields(self, request: HttpRequest, obj: Tournament | None = None) -> dict:
         return {} if obj else {"slug": ["title"]}

@@ -21,10 +21,10 @@ class WebhookAdmin(ServiceAdmin):
 
     def get_fields(self, request: HttpRequest, obj: Webhook | None = None) -> list:
         if obj is None:
-            return ["tournament", "url", "format", "is_active", "seen", "links"]
+            return ["tournament", "url", "format", "is_active", "links"]
         state = "turned_off" if obj.why_off else "state"
         secret = [] if obj.chat else ["secret"]
-        return ["tournament", state, "url", "format", "is_active", "seen", "links", *secret, "latest_deliveries"]
+        return ["tournament", state, "url", "format", "is_active", "links", *secret, "latest_deliveries"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Webhook | None = None) -> list[str]:
         return ["tournament", "state", "turned_off", "links", "secret", "latest_deliveries"] if obj else ["links"]

@@ -74,7 +74,7 @@ def update_participant(
 
     `seen` is the `moderation_state` that the author saw. `reason` is for lifting a disqualification, or appointing.
     """
-    answered = _lock_answered(participant)
+    answered = lock_participant(participant)
     participant.refresh_from_db()
     if seen is not None and seen != participant.moderation_state:
         raise Conflict(
@@ -116,7 +116,7 @@ def answer_request_to_organise(tournament: Tournament, user: User, accepts: bool
     """Answers for a person and their bots, since accepting unranks them all."""
     asked = tournament.participants.of_household(user).filter(is_asked_to_organise=True)
     if place := asked.first():
-        _lock_answered(place)
+        lock_participant(place)
     if not (place and asked.exists()):
         raise Conflict(None, "Nobody is asking you to organise this tournament.", "not_asked")
     if accepts:
@@ -137,7 +137,7 @@ def check_an_organiser_stays(leaving: QuerySet[Participant], field: str | None) 
 def carry_disqualification(participant: Participant, reason: str) -> None:
     """From a later bundle, unless an organiser here has had their own say."""
     if participant.moderated_at is None and participant.disqualification != reason:
-        _set_disqualification(participant, reason, FROM_THE_ORIGINAL, _lock_answered(participant))
+        _set_disqualification(participant, reason, FROM_THE_ORIGINAL, lock_participant(participant))
 
 
 def _set_disqualification(participant: Participant, reason: str, why_lifted: str, answered: list[Question]) -> None:
@@ -173,7 +173,7 @@ def mark_as_having_organised(participant: Participant, reason: str = "") -> None
     unmarked = household_of(participant).filter(has_organised=False)
     if not unmarked.exists():
         return
-    answered = _lock_answered(participant)
+    answered = lock_participant(participant)
     tournament = Tournament.objects.get(pk=participant.tournament_id)
     people = list(unmarked.values_list("pk", flat=True))
     keeps_rank = tournament.finished_at is not None
@@ -190,7 +190,7 @@ def carry_organising(participant: Participant, keeps_rank: bool) -> None:
     """Marks someone in a copy as their original is marked."""
     if (participant.has_organised, participant.keeps_rank) == (True, keeps_rank):
         return
-    answered = _lock_answered(participant)
+    answered = lock_participant(participant)
     Participant.objects.filter(pk=participant.pk).update(has_organised=True, keeps_rank=keeps_rank)
     what = "was marked as an organiser"
     put_on_record(participant.tournament_id, Act.MADE_ORGANISER, what, [participant.pk], FROM_THE_ORIGINAL)
@@ -199,7 +199,7 @@ def carry_organising(participant: Participant, keeps_rank: bool) -> None:
 
 def mark_as_secondary_bot(participant: Participant) -> None:
     """For a copy, whose earlier bundle hid this behind a disqualification."""
-    answered = _lock_answered(participant)
+    answered = lock_participant(participant)
     Participant.objects.filter(pk=participant.pk).update(is_secondary_bot=True)
     what = "was marked as a secondary bot"
     put_on_record(participant.tournament_id, Act.STANDING_COPIED, what, [participant.pk], FROM_THE_ORIGINAL)
@@ -211,7 +211,7 @@ def household_of(participant: Participant) -> QuerySet[Participant]:
     return places.of_household(participant.user) if participant.user else places.filter(pk=participant.pk)
 
 
-def _lock_answered(participant: Participant) -> list[Question]:
+def lock_participant(participant: Participant) -> list[Question]:
     """Who competes decides the crowd and peer scores, so every question that the household answered is rescored.
 
     The tournament is locked too, so that no bot of theirs joins meanwhile.

@@ -10,6 +10,7 @@ from accounts.models import User
 from markets.admin.base import ServiceAdmin, ServiceForm, TournamentFilter, own_tournaments
 from markets.forms.fields import LabelsField
 from markets.models import Participant
+from markets.services.changes import lock_tournament
 from scoring.models import RULE_NAMES, Board
 from scoring.services.boards import create_board, delete_board, is_deletable, update_board
 
@@ -39,7 +40,7 @@ class BoardAdmin(ServiceAdmin):
 
     def get_fields(self, request: HttpRequest, obj: Board | None = None) -> list:
         state = ["state", "after_the_fact"] if obj else []
-        return ["tournament", *state, "title", "slug", "is_primary", *_rule_fields(obj), "reference", "seen"]
+        return ["tournament", *state, "title", "slug", "is_primary", *_rule_fields(obj), "reference"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Board | None = None) -> list[str]:
         if obj is None:
@@ -57,6 +58,9 @@ class BoardAdmin(ServiceAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Board | None = None) -> bool:
         return obj is not None and is_deletable(obj)
+
+    def lock(self, row: Board) -> None:
+        lock_tournament(row.tournament_id)
 
     def create(self, user: User, values: dict[str, Any]) -> Board:
         return create_board(**_chosen(values, Board()))

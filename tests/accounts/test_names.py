@@ -5,6 +5,7 @@ from markets.services.naming import hide_name
 from markets.services.personal_data import delete_account
 from tests.harness.bundles import load
 from tests.harness.factories import account, ask, forecast
+from tests.harness.forms import form_in
 from tests.harness.instance import PASSWORD
 
 CYRILLIC_A, FILLER, WIDE_C, WIDE_B = "\u0430", "\u3164", "\uff23", "\uff42"
@@ -39,8 +40,8 @@ def test_the_admin_gives_out_no_look_alike_but_still_edits_an_old_one(db, client
     client.force_login(account("alice", is_staff=True, is_superuser=True))
     fields = {"username": f"{CYRILLIC_A}lice", "password1": PASSWORD, "password2": PASSWORD}
     assert "looks like one" in client.post("/admin/accounts/user/add/", fields).text
-    old = account("a1ice")
-    assert client.post(f"/admin/accounts/user/{old.pk}/change/", {"username": "a1ice"}).status_code == 302
+    old = f"/admin/accounts/user/{account('a1ice').pk}/change/"
+    assert client.post(old, form_in(client.get(old))).status_code == 302
 
 
 def test_a_file_cannot_bring_a_look_alike(cup):

@@ -152,7 +152,7 @@ def test_its_organiser_sees_that_it_is_off_and_turns_it_on_again(server, cup, co
         assert "that it is gone (HTTP 410)" in client.get(path).text
 
     server.replies = {"/hook": {}}
-    seen = client.get(page).context["adminform"].form.initial["seen"]
+    seen = client.get(page).context["adminform"].form["seen"].value()
     client.post(page, {"url": webhook.url, "format": "slack", "is_active": "on", "seen": seen})
     [greeting] = posted(server)
     assert greeting["text"].startswith("This channel will be told")
