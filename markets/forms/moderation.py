@@ -1,12 +1,13 @@
 from django import forms
 from django.http import QueryDict
 
+from accounts.editing import EditForm
 from markets.domain.terms import LONGEST_REASON
 from markets.models import Participant
 from markets.services.naming import name_to_restore
 
 
-class ModerationForm(forms.Form):
+class ModerationForm(EditForm):
     disqualification = forms.CharField(
         label="Reason for disqualifying",
         max_length=LONGEST_REASON,
@@ -25,12 +26,11 @@ class ModerationForm(forms.Form):
         help_text="Public. Needed if you clear their disqualification.",
     )
     hide_name = forms.BooleanField(label="Replace their name with a pseudonym", required=False)
-    seen = forms.CharField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, person: Participant, data: QueryDict | None = None) -> None:
         self.person = person
         is_organiser = person.is_organiser or person.is_asked_to_organise
-        super().__init__(data, initial=vars(person) | {"is_organiser": is_organiser, "seen": person.moderation_state})
+        super().__init__(data, initial=vars(person) | {"is_organiser": is_organiser})
         self.order_fields(["disqualification", "reason"])
         if not person.disqualification:
             del self.fields["reason"]
@@ -44,14 +44,9 @@ class ModerationForm(forms.Form):
             del self.fields["is_organiser"]
 
     def clean(self) -> None:
-        is_current = self.cleaned_data.get("seen") == self.person.moderation_state
         is_lifted = self.person.disqualification and self.cleaned_data.get("disqualification") == ""
-        if is_current and is_lifted and self.cleaned_data.get("reason") == "":
+        if is_lifted and self.cleaned_data.get("reason") == "":
             self.add_error("reason", "Say why they are ranked again.")
-
-    def catch_up(self) -> None:
-        """The page now says what the other organiser did, so saving again is a choice to replace it."""
-        self.data = {**dict(self.data.items()), "seen": self.person.moderation_state}
 
 
 class RemovalForm(forms.Form):

@@ -1,4 +1,3 @@
-import hashlib
 import re
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -246,19 +245,6 @@ class Participant(models.Model):
     def is_someones_own(self) -> bool:
         """A person's or their bot's. Organisers speak for the rest."""
         return self.user_id is not None and self.kind != self.Kind.MODEL
-
-    @property
-    def moderation_state(self) -> str:
-        """Changes with anything that an organiser decides about them. Empty while there is nothing."""
-        decided = (self.is_organiser, self.is_asked_to_organise, self.disqualification)
-        return hashlib.sha256(repr(decided).encode()).hexdigest() if any(decided) else ""
-
-    @property
-    def moderation_summary(self) -> str:
-        role = "an organiser" if self.is_organiser else "not an organiser"
-        role = "asked to be an organiser" if self.is_asked_to_organise else role
-        standing = f"disqualified (“{self.disqualification}”)" if self.disqualification else "not disqualified"
-        return f"{standing}, and {role}"
 
     def was_member_at(self, moment: datetime) -> bool:
         """What `members` asks of many."""

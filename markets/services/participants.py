@@ -67,22 +67,14 @@ def update_participant(
     participant: Participant,
     is_organiser: bool | None = None,
     disqualification: str | None = None,
-    seen: str | None = None,
     reason: str = "",
 ) -> Participant:
     """Changes someone's role or standing. A disqualification covers a person and all their bots.
 
-    `seen` is the `moderation_state` that the author saw. `reason` is for lifting a disqualification, or appointing.
+    `reason` is for lifting a disqualification, or appointing.
     """
     answered = lock_participant(participant)
     participant.refresh_from_db()
-    if seen is not None and seen != participant.moderation_state:
-        raise Conflict(
-            None,
-            f"Someone changed this in the meantime: {participant} is now {participant.moderation_summary}. "
-            "Save again if yours should replace theirs.",
-            "changed",
-        )
     if is_organiser and participant.user is None:
         raise Refused("is_organiser", "Only someone with an account can organise.")
     if is_organiser and participant.kind == Participant.Kind.MODEL:
@@ -212,7 +204,7 @@ def household_of(participant: Participant) -> QuerySet[Participant]:
 
 
 def lock_participant(participant: Participant) -> list[Question]:
-    """Who competes decides the crowd and peer scores, so every question that the household answered is rescored.
+    """Locks and returns the questions that their household answered, whose crowd and peer scores depend on them.
 
     The tournament is locked too, so that no bot of theirs joins meanwhile.
     """

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from accounts.editing import locked_when_posted
 from accounts.models import signed_in
 from markets.domain.errors import Refused
 from markets.domain.public_record import Act
@@ -16,11 +17,16 @@ from markets.models import Forecast, Participant, Question, Tournament
 from markets.services.entry import readmit_member, remove_member
 from markets.services.hiding import hide_text, show_text
 from markets.services.naming import hide_name, restore_name
-from markets.services.participants import answer_request_to_organise, update_participant
+from markets.services.participants import answer_request_to_organise, lock_participant, update_participant
 from markets.views.context import organised_tournament, tournament_context, visible_tournament
 from markets.views.model_entrants import one_model_section
 
 
+def _lock_person(request: HttpRequest, slug: str, pk: int) -> None:
+    lock_participant(get_object_or_404(organised_tournament(request, slug).participants, pk=pk))
+
+
+@locked_when_posted(_lock_person)
 def moderate(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     tournament = organised_tournament(request, slug)
     person = get_object_or_404(tournament.participants, pk=pk)
@@ -37,7 +43,6 @@ def moderate(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
                     person,
                     values.get("is_organiser"),
                     values["disqualification"],
-                    values["seen"],
                     values.get("reason", ""),
                 )
                 if values.get("hide_name"):
@@ -49,7 +54,6 @@ def moderate(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
             return _back_to_manage(request, tournament)
         except Refused as refusal:
             show_refusal(form, refusal)
-            form.catch_up()
     context = tournament_context(request, tournament, "manage") | {"form": form, "person": person}
     if person.kind == Participant.Kind.MODEL:
         return render(request, "markets/model.html", context | one_model_section(request, person))

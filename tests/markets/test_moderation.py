@@ -6,6 +6,7 @@ from markets.services.naming import TakenNames, hide_name, name_to_restore, rest
 from markets.services.participants import add_member, update_participant
 from markets.services.personal_data import delete_account
 from tests.harness.factories import account, api, ask, column, errors, forecast, rescored, settle
+from tests.harness.forms import form_in
 
 
 @pytest.mark.parametrize("accused", ["cheat", "early-bot"])
@@ -50,7 +51,7 @@ def test_a_second_organisers_save_does_not_undo_the_first(client, cup, organiser
     client.post(url, opened | {"disqualification": "A puppet."})
 
     conflict = client.post(url, opened | {"hide_name": "on"})
-    assert "alice is now disqualified (“A puppet.”)" in conflict.text
+    assert (form_in(conflict)["disqualification"], form_in(conflict)["hide_name"]) == ("A puppet.", ["on"])
     person.refresh_from_db()
     assert (person.name, person.disqualification) == ("alice", "A puppet.")
 
@@ -95,7 +96,7 @@ def test_the_last_organiser_stays_at_every_door(client, cup, organiser):
     client.force_login(organiser)
     page, admin = f"/t/cup/manage/people/{place.pk}/", f"/admin/markets/participant/{place.pk}/change/"
     for url, fields in [
-        (page, {"seen": place.moderation_state}),
+        (page, {"seen": form_in(client.get(page))["seen"]}),
         (page + "remove/", {"removal": "Leaving."}),
         (admin, {"seen": client.get(admin).context["adminform"].form["seen"].value()}),
     ]:
@@ -105,5 +106,5 @@ def test_the_last_organiser_stays_at_every_door(client, cup, organiser):
     assert cup.is_organised_by(organiser)
 
     add_member(cup, account("heir"), is_organiser=True)
-    assert client.post(page, {"seen": place.moderation_state}, follow=True).status_code == 200
+    assert client.post(page, {"seen": form_in(client.get(page))["seen"]}, follow=True).status_code == 200
     assert not cup.is_organised_by(organiser)
