@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from accounts.editing import SEEN, EditForm
 from markets.domain.draw import LONGEST_SEARCH, Rule
 from markets.domain.errors import Refused
 from markets.forms.fields import MOMENT_HELP, show_refusal
@@ -15,7 +16,7 @@ from markets.sources import VENUES
 PRICES = ("min_price", "max_price")
 
 
-class RuleForm(forms.Form):
+class RuleForm(EditForm):
     venues = forms.MultipleChoiceField(
         choices=[(kind, venue.name) for kind, venue in VENUES.items()], widget=forms.CheckboxSelectMultiple
     )
@@ -51,6 +52,7 @@ class RuleForm(forms.Form):
         terms |= {name: round(terms[name] * 100, 6) for name in PRICES} | {"topics": ", ".join(terms["topics"])}
         shown = {name: f"{value:.12g}" if isinstance(value, float) else value for name, value in terms.items()}
         super().__init__(data, initial=shown, label_suffix="")
+        self.is_edit = current is not None
 
     def clean_topics(self) -> list[str]:
         topics = self.cleaned_data["topics"].replace("|", ",").split(",")
@@ -59,7 +61,9 @@ class RuleForm(forms.Form):
     def clean(self) -> None:
         if not self.errors:
             try:
-                terms = {name: value for name, value in self.cleaned_data.items() if name != "first_round_at"}
+                terms = {
+                    name: value for name, value in self.cleaned_data.items() if name not in ("first_round_at", SEEN)
+                }
                 self.rule = checked_rule(**terms)
             except Refused as refusal:
                 show_refusal(self, refusal)

@@ -32,6 +32,7 @@ from markets.services.round_reports import rounds_visible_to
 from markets.services.round_rules import dismiss_failure, request_round, state_rule, stop_rounds
 from markets.services.tournaments import create_tournament, renew_invitation
 from markets.views.context import organised_tournament, page_of, tournament_context, visible_tournament
+from markets.views.editing import locks_tournament
 from markets.views.model_entrants import models_section
 
 MOST_PREVIEWED = 200
@@ -70,6 +71,7 @@ def new_benchmark(request: HttpRequest) -> HttpResponse:
     return _rule_page(request, form, preview, {"about": about})
 
 
+@locks_tournament
 def change_rule(request: HttpRequest, slug: str) -> HttpResponse:
     tournament = organised_tournament(request, slug)
     latest, preview = tournament.round_rules.last(), _requested_preview(request, tournament)
