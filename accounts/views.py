@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from accounts.editing import EditForm, locked_when_posted
 from accounts.models import Token, User, signed_in
 from accounts.services.bots import create_bot, make_primary, rename_bot, retire_bot
 from accounts.services.tokens import issue_token, revoke_tokens
@@ -26,6 +27,10 @@ class BotForm(forms.Form):
     def clean_username(self) -> str:
         name = self.cleaned_data["username"]
         return name if name == self.initial.get("username") else get_adapter().clean_username(name)
+
+
+class RenamingForm(BotForm, EditForm):
+    pass
 
 
 @login_required
@@ -71,7 +76,12 @@ def choose_primary_bot(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("account")
 
 
+def _lock_bot(request: HttpRequest, pk: int) -> None:
+    get_object_or_404(signed_in(request).bots.select_for_update(no_key=True), pk=pk)
+
+
 @login_required
+@locked_when_posted(_lock_bot)
 def bot_page(request: HttpRequest, pk: int) -> HttpResponse:
     bot = get_object_or_404(signed_in(request).bots, pk=pk, is_active=True)
     name = bot.username
@@ -79,7 +89,7 @@ def bot_page(request: HttpRequest, pk: int) -> HttpResponse:
         retire_bot(bot)
         messages.success(request, f"Retired {bot}.")
         return redirect("account")
-    form = BotForm(request.POST or None, initial={"username": name})
+    form = RenamingForm(request.POST or None, initial={"username": name})
     if form.is_valid():
         try:
             rename_bot(bot, form.cleaned_data["username"])

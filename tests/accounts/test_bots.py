@@ -1,5 +1,6 @@
 from accounts.services.bots import create_bot
 from tests.harness.factories import account, api, ask, forecast
+from tests.harness.forms import form_in
 
 
 def test_a_new_token_acts_as_the_new_bot(db, client):
@@ -12,8 +13,9 @@ def test_a_renamed_bot_keeps_its_name_where_it_has_forecast(cup, client):
     bot = create_bot(account("ann"), "oracel")
     entered = forecast(bot, ask(cup), 0.7).participant
     client.force_login(account("ann"))
-    assert "reserved" in client.post(f"/accounts/me/bots/{bot.pk}/", {"username": "Crowd"}).text
-    client.post(f"/accounts/me/bots/{bot.pk}/", {"username": "oracle"})
+    opened = form_in(client.get(f"/accounts/me/bots/{bot.pk}/"))
+    assert "reserved" in client.post(f"/accounts/me/bots/{bot.pk}/", opened | {"username": "Crowd"}).text
+    client.post(f"/accounts/me/bots/{bot.pk}/", opened | {"username": "oracle"})
     for each in (bot, entered):
         each.refresh_from_db()
     assert (bot.username, entered.name) == ("oracle", "oracel")
