@@ -16,9 +16,9 @@ from markets.current_tournament import enter_tournament
 from markets.domain.errors import Refused
 from markets.domain.history import LONGEST_EVIDENCE
 from markets.domain.moments import labelled
-from markets.domain.phrases import options_phrase
+from markets.domain.phrases import edges_as_typed, options_phrase, outcome_phrase
 from markets.domain.terms import TERM_NAMES, TIME_TERMS
-from markets.forms.fields import MOMENT_HELP, show_refusal
+from markets.forms.fields import MOMENT_HELP, EdgesField, show_refusal
 from markets.forms.questions import QuestionForm, in_zone
 from markets.models import Question
 from markets.models.questions import STATUSES
@@ -87,7 +87,7 @@ class QuestionAdmin(ServiceAdmin):
                         "criteria",
                         "type",
                         "options",
-                        "edges",
+                        "fixed_edges" if obj and obj.is_frozen else "edges",
                         *(["labels"] if obj and obj.edges else []),
                         "published",
                         "release_at",
@@ -112,6 +112,7 @@ class QuestionAdmin(ServiceAdmin):
             "automatic_source",
             "history",
             "labels",
+            "fixed_edges",
             *(frozen if obj.is_frozen else []),
         ]
 
@@ -145,6 +146,13 @@ class QuestionAdmin(ServiceAdmin):
             status = "missed its release on" if question.has_missed_release() else "scheduled for"
             return f"{status} {labelled(question.release_at, question.tournament.zone)}"
         return question.status
+
+    def outcome(self, question: Question) -> str:
+        return outcome_phrase(question.terms, question.outcome)
+
+    @admin.display(description="Edges")
+    def fixed_edges(self, question: Question) -> str:
+        return EdgesField().prepare_value(edges_as_typed(question.terms))
 
     @admin.display(description="Actions")
     def act(self, question: Question) -> str:

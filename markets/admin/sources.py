@@ -105,6 +105,7 @@ class SourceAdmin(ServiceAdmin):
             form.instance.question = get_object_or_404(Question, pk=asked, tournament__in=own_tournaments(request))
             enter_tournament(request, form.instance.question.tournament)
             source = checked_source(form.instance, read_from=request.POST.get("read_from", ""))
+            context["question"] = source.question
             context["reading"], context["raw"] = take_reading(source)
         except (Refused, FetchError, SourceError) as error:
             context["problem"] = f"{error.field}: {error}" if isinstance(error, Refused) and error.field else str(error)

@@ -1,8 +1,12 @@
 """Forecasts, baselines and outcomes in words."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from markets.domain.answers import is_value
+from markets.domain.errors import Refused
+from markets.domain.measures import INSTANTS
+from markets.domain.moments import as_typed
 from markets.domain.terms import Terms
 from markets.domain.types import type_of
 
@@ -37,3 +41,25 @@ def options_phrase(terms: Terms) -> str:
     if len(labels) <= MOST_LISTED:
         return "; ".join(labels)
     return f"{'; '.join(labels[:3])} … {'; '.join(labels[-2:])} ({len(labels)} in all)"
+
+
+def edges_as_typed(terms: Terms) -> list[float | str]:
+    """Returns the edges for a form, with dates in the question's zone. They read back as the same instants."""
+    return [
+        as_typed(datetime.fromisoformat(edge), "edges", terms.zone) if isinstance(edge, str) else edge
+        for edge in terms.edges
+    ]
+
+
+def outcome_as_typed(terms: Terms, outcome: str) -> str:
+    """Returns an outcome for a form, with a date in the question's zone. It reads back as the same outcome."""
+    if type_of(terms).measure(terms) is not INSTANTS or not is_value(terms, outcome):
+        return outcome
+    instant = datetime.fromisoformat(outcome)
+    try:
+        text = as_typed(instant, "outcome", terms.zone)
+        INSTANTS.read(text, terms)
+    except Refused:
+        # An edge lies inside that day, so its date alone is not accepted.
+        return instant.astimezone(terms.zone).isoformat(sep=" ")
+    return text

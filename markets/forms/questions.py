@@ -9,6 +9,7 @@ from markets.domain.edges import even_edges, read_edges
 from markets.domain.errors import Refused
 from markets.domain.moments import as_typed, read_moment
 from markets.domain.numbers import number_text
+from markets.domain.phrases import edges_as_typed
 from markets.domain.terms import TERM_NAMES, TYPED_TIMES, Terms
 from markets.domain.types import BINARY, ORDERED, QUANTILE_TYPES, TYPES
 from markets.domain.types.ordered import MOST_OPTIONS
@@ -67,6 +68,7 @@ class QuestionForm(forms.ModelForm):
         if self.instance.pk:
             tournament = self.instance.tournament
             self.name_zone(tournament)
+            self.initial["edges"] = edges_as_typed(self.instance.terms)
             for name in TYPED_TIMES:
                 self.initial[name] = as_typed(getattr(self.instance, name), name, tournament.zone)
 
@@ -205,6 +207,7 @@ def _copy_of(original: Question) -> dict[str, Any]:
     now, zone = timezone.now(), original.tournament.zone
     times = {name: getattr(original, name) for name in TYPED_TIMES}
     terms = {name: getattr(original, name) for name in NewQuestionForm.Meta.fields}
+    terms["edges"] = edges_as_typed(original.terms)
     if original.round:
         # The copy was not drawn, so it must not be scored as part of the round.
         terms["tags"] = [tag for tag in original.tags if tag != original.round.tag]

@@ -6,6 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from markets.domain.history import Extension
+from markets.domain.phrases import outcome_phrase
 from markets.models.questions import Question
 from markets.models.tournaments import Participant
 
@@ -26,7 +27,7 @@ class Resolution(models.Model):
         ordering = ["id"]
 
     def __str__(self) -> str:
-        return self.outcome or "taken back"
+        return outcome_phrase(self.question.terms, self.outcome) or "taken back"
 
 
 class AmendmentQuerySet(models.QuerySet["Amendment"]):

@@ -17,6 +17,7 @@ from accounts.models import signed_in
 from markets.admin.base import OrganiserAdmin, TournamentFilter
 from markets.domain.errors import Refused
 from markets.domain.moments import as_typed
+from markets.domain.phrases import outcome_as_typed
 from markets.forms.resolutions import ResolutionForm
 from markets.models import Proposal, Question
 from markets.services.proposals import confirm, dismiss, evidence_of
@@ -105,9 +106,10 @@ class QueueAdmin(OrganiserAdmin):
         form = ResolutionForm(question, request.POST or None)
         proposals = list(question.proposals.all())
         if earlier := question.resolutions.exclude(known_at=None).last():
-            form.propose(earlier.outcome if earlier == question.resolution else "", earlier.known_at)
+            standing = earlier.outcome if earlier == question.resolution else ""
+            form.propose(outcome_as_typed(question.terms, standing), earlier.known_at)
         for proposal in [each for each in proposals if each.is_pending][:1]:
-            form.propose(proposal.outcome, proposal.known_at, evidence_of(proposal))
+            form.propose(outcome_as_typed(question.terms, proposal.outcome), proposal.known_at, evidence_of(proposal))
         title = "Correct the resolution" if question.outcome else "Resolve"
         context: dict[str, Any] = {"title": title, "question": question, "form": form, "proposals": proposals}
         if form.is_valid() and "edit" not in request.POST:
