@@ -1,7 +1,9 @@
 """Forecasts, baselines and outcomes in words."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from markets.domain.answers import is_value
 from markets.domain.errors import Refused
@@ -31,6 +33,14 @@ def outcome_phrase(terms: Terms, outcome: str) -> str:
     if measure and is_value(terms, outcome):
         return measure.phrase(measure.position(outcome), terms)
     return kind.named_outcomes(terms).get(outcome, outcome)
+
+
+def outcome_in_zone(outcome: str, zone: ZoneInfo) -> str:
+    """Puts a date outcome in words where the question's terms are not at hand. Any other is left as it is."""
+    if outcome.endswith("Z"):
+        with suppress(ValueError, OverflowError):
+            return INSTANTS.phrase(INSTANTS.position(outcome), Terms("", zone=zone))
+    return outcome
 
 
 def options_phrase(terms: Terms) -> str:

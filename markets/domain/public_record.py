@@ -14,6 +14,7 @@ from markets.domain.draw import Rule, round_name
 from markets.domain.history import Amended, Resolved, deadline_at, extensions_among
 from markets.domain.moments import labelled
 from markets.domain.numbers import amount
+from markets.domain.phrases import outcome_in_zone
 from markets.domain.rule_phrases import rule_phrase
 from markets.domain.terms import NON_OUTCOMES
 
@@ -152,7 +153,7 @@ def _resolving(
     resolution: Resolved, closes_at: datetime | None, is_first: bool, zone: ZoneInfo
 ) -> tuple[Act, str] | None:
     """A plain resolution gets None: it is the first, and lets every forecast up to the deadline count."""
-    outcome, known_at = resolution.outcome, resolution.known_at
+    outcome, known_at = outcome_in_zone(resolution.outcome, zone), resolution.known_at
     if not outcome:
         return Act.TAKEN_BACK, "had its outcome taken back"
     if outcome in NON_OUTCOMES:

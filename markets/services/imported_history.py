@@ -94,7 +94,7 @@ def _from_bundle(question: Question, row: QuestionRow, stored: list[Resolved]) -
     if missing and _missing(stored, row.resolutions):
         if (question.outcome, question.known_at) == (row.outcome, row.known_at):
             return []
-        raise _already_resolved(stored)
+        raise _already_resolved(question)
     if not missing or not _is_forecast_here(question):
         return [Resolution(question=question, **each._asdict()) for each in missing]
     drafts = []
@@ -109,7 +109,7 @@ def _from_file(question: Question, row: QuestionRow, stored: list[Resolved]) -> 
     if not row.outcome or any(each.outcome == row.outcome and row.known_at in (None, each.known_at) for each in stored):
         return []
     if stored and stored[-1].outcome not in ("", "disputed"):
-        raise _already_resolved(stored)
+        raise _already_resolved(question)
     if status_of(row.outcome) == "resolved":
         # The file may still have the deadline from before an extension.
         check_known_at(row.known_at, question.closes_at, timezone.now())
@@ -118,9 +118,9 @@ def _from_file(question: Question, row: QuestionRow, stored: list[Resolved]) -> 
     ]
 
 
-def _already_resolved(stored: list[Resolved]) -> Conflict:
+def _already_resolved(question: Question) -> Conflict:
     return Conflict(
         None,
-        f"It is already resolved as '{stored[-1].outcome or 'taken back'}', and the file gives another outcome or "
+        f"It is already resolved as '{question.resolution}', and the file gives another outcome or "
         "time. Correct it in the admin, with a reason.",
     )
