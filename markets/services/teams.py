@@ -8,7 +8,7 @@ from django.utils import timezone
 from markets.domain.errors import Conflict, Forbidden, Refused, batch_item
 from markets.domain.public_record import Act
 from markets.domain.team_names import TeamNames, team_name
-from markets.models import Participant, Question, TeamMember, Tournament
+from markets.models import Participant, Question, RosterEntry, TeamMember, Tournament
 from markets.models.questions import unsealed
 from markets.services.changes import lock_tournament, record_change
 from markets.services.public_record import put_on_record
@@ -53,6 +53,8 @@ def set_teams(tournament_id: int, choices: Sequence[tuple[Participant, str]], we
         TeamMember.objects.bulk_create(
             TeamMember(participant_id=pk, team=team, is_late=is_late) for pk, team in changes.items() if team
         )
+        if not were_listed:
+            _note_on_roster(tournament_id, changes, is_frozen)
         date_disqualifications(tournament_id)
         if is_frozen:
             _record_joining(tournament_id, changes, is_late)
@@ -131,6 +133,14 @@ def fix_times_in_teams(tournament: Tournament) -> None:
     for member in members:
         member.left_at = member.membership.counts_until
     TeamMember.objects.bulk_update(members, ["left_at"], batch_size=100)
+
+
+def _note_on_roster(tournament_id: int, teams: dict[int, str], is_frozen: bool) -> None:
+    entries = list(RosterEntry.objects.filter(tournament=tournament_id, participant__in=teams))
+    for entry in entries:
+        assert entry.participant_id
+        entry.team, entry.is_founder = teams[entry.participant_id], not is_frozen
+    RosterEntry.objects.bulk_update(entries, ["team", "is_founder"], batch_size=100)
 
 
 def _record_joining(tournament_id: int, teams: dict[int, str], is_late: bool) -> None:
