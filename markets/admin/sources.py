@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 from django.urls import path
 from django.utils import timezone
+from django.utils.text import capfirst
 from django.views.decorators.http import require_POST
 
 from accounts.models import User
@@ -108,5 +109,7 @@ class SourceAdmin(ServiceAdmin):
             context["question"] = source.question
             context["reading"], context["raw"] = take_reading(source)
         except (Refused, FetchError, SourceError) as error:
-            context["problem"] = f"{error.field}: {error}" if isinstance(error, Refused) and error.field else str(error)
+            labels = {field.name: capfirst(field.verbose_name) for field in self.opts.fields}
+            label = labels.get(error.field or "") if isinstance(error, Refused) else None
+            context["problem"] = f"{label}: {error}" if label else str(error)
         return TemplateResponse(request, "admin/markets/source_test.html", context)

@@ -54,7 +54,7 @@ def check_units(questions: Iterable[Terms], frozen: Collection[str] = ()) -> Non
         raise Refused(
             "scale",
             f"These numeric questions mix units ({', '.join(units[:5])}), so each needs a scale to divide "
-            f"its loss by, and '{lacking[0].key}' has none.{advice}",
+            f"its loss by, and '{lacking[0].title or lacking[0].key}' has none.{advice}",
         )
 
 
@@ -79,5 +79,7 @@ def _check_has_only_own_terms(terms: Terms) -> None:
     own_terms = type_named(terms.type).own_terms
     for field in dict.fromkeys(field for kind in TYPES.values() for field in kind.own_terms):
         if field not in own_terms and getattr(terms, field) not in ((), "", None):
-            suitable = " or ".join(kind.name for kind in TYPES.values() if field in kind.own_terms)
-            raise Refused(field, f"A question of the type {terms.type} has no {field}. Make its type {suitable}.")
+            suitable = " or ".join(
+                f"“{kind.description}” ({kind.name})" for kind in TYPES.values() if field in kind.own_terms
+            )
+            raise Refused(field, f"The type “{type_of(terms).description}” has no {field}. Choose {suitable}.")

@@ -30,6 +30,7 @@ class BaselineField(NumbersField):
 
 
 class QuestionForm(forms.ModelForm):
+    type = forms.ChoiceField(choices=[(name, kind.description) for name, kind in TYPES.items()], required=False)
     options = LabelsField(required=False, help_text="Such as home | draw | away. For an ordered question, low to high.")
     edges = EdgesField(
         required=False,
@@ -77,6 +78,9 @@ class QuestionForm(forms.ModelForm):
             field = self.fields[name]
             field.help_text = in_zone(str(field.help_text), tournament)
 
+    def clean_type(self) -> str:
+        return self.cleaned_data["type"] or BINARY.name
+
     def clean_baseline(self) -> list[float]:
         parts = self.cleaned_data["baseline"]
         numbers = [forms.FloatField().clean(part.removesuffix("%")) for part in parts]
@@ -114,7 +118,6 @@ class NewQuestionForm(QuestionForm):
     ]
     USUAL: dict[str, list] = {"type": [BINARY.name], "weight": [1, "1", "1.0"]}
 
-    type = forms.ChoiceField(choices=[(name, kind.description) for name, kind in TYPES.items()], required=False)
     range_from = forms.CharField(
         label="From",
         required=False,

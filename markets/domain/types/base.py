@@ -1,5 +1,6 @@
 """What every question type has to say. One that leaves a part out cannot be put in the table."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
@@ -136,7 +137,11 @@ class ProbabilityType(QuestionType):
 
 def check_options(terms: Terms, most: int) -> None:
     if len(terms.options) < 2:
-        raise Refused("options", f"A question of the type {terms.type} needs at least two options.")
+        typed = re.split(r"\s*[,;/]\s*", "".join(terms.options))
+        example = " | ".join(typed[:5]) if len(typed) > 1 else "home | draw | away"
+        raise Refused(
+            "options", f"This question needs at least two options. Put | between them, as in {example[:100]}."
+        )
     check_labels("options", terms.options, most)
     for option in terms.options:
         if option.casefold() in NON_OUTCOMES:
