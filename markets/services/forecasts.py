@@ -166,11 +166,9 @@ def _not_open_to(user: User, question_id: int, asked: KnownQuestion | None, arri
 
 def _check_in_time(question: Question, arrived_at: datetime) -> None:
     if not question.took_forecasts_at(arrived_at):
-        raise Conflict("question", f"Question {question.pk} no longer takes forecasts.", "closed")
+        raise Conflict("question", f"“{question}” no longer takes forecasts.", "closed")
     if question.edited_at and question.edited_at > arrived_at:
-        raise Conflict(
-            "question", f"Question {question.pk} was edited just as you sent this. Read it again.", "changed"
-        )
+        raise Conflict("question", f"“{question}” was edited just as you sent this. Read it again.", "changed")
 
 
 def _check_withdrawal(
