@@ -161,9 +161,8 @@ class ServiceAdmin(OrganiserAdmin):
         # None takes away a field that the form class declares.
         attributes: dict[str, Any] = dict.fromkeys(self.form.declared_fields)
         attributes |= {name: field for name, field in generated.base_fields.items() if name in shown}
-        attributes["Meta"] = type(
-            "Meta", (), {"model": self.model, "exclude": [each.name for each in self.opts.fields]}
-        )
+        meta = {"model": self.model, "exclude": [field.name for field in self.opts.fields]}
+        attributes["Meta"] = type("Meta", (generated.Meta,), meta | {"fields": None})
         attributes["refusal"] = getattr(request, "refusal", None)
         return type(self.form.__name__, (self.form,), attributes)
 

@@ -8,7 +8,7 @@ from django.utils.html import format_html_join
 from accounts.models import User, signed_in
 from markets.admin.base import ServiceAdmin, ServiceForm
 from markets.forms.fields import LabelsField
-from markets.forms.tournaments import horizon_field
+from markets.forms.tournaments import ADDRESS_HELP, horizon_field
 from markets.models import Tournament
 from markets.services.tournaments import (
     FIXED_BY_FIRST_FORECAST,
@@ -21,6 +21,9 @@ from markets.services.tournaments import (
 class TournamentForm(ServiceForm):
     aliases = LabelsField(required=False, help_text="Ids that Metaculus bots ask for: 32813 | minibench.")
     primary_horizon = horizon_field()
+
+    class Meta:
+        help_texts = {"slug": ADDRESS_HELP}
 
 
 @admin.register(Tournament)

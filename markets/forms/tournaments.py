@@ -3,6 +3,7 @@ from django.http import QueryDict
 
 from markets.models import Tournament
 
+ADDRESS_HELP = "Letters, digits and hyphens, such as spring-cup. It cannot change later."
 HORIZON_CHOICES = [
     ("window", "Yes: score each forecast for as long as it stands"),
     ("close", "No: only the answer at the deadline counts, as in a class contest"),
@@ -46,8 +47,7 @@ class NewTournamentForm(forms.ModelForm):
     class Meta:
         model = Tournament
         fields = ["title", "slug", "description", "planned_questions", "timezone"]
-        labels = {"slug": "Address"}
-        help_texts = {"slug": "Letters, digits and hyphens, such as spring-cup. It cannot change later."}
+        help_texts = {"slug": ADDRESS_HELP}
         widgets = {"timezone": forms.TextInput({"data-own-zone": True})}
 
 

@@ -10,6 +10,7 @@ from django.utils.timezone import now
 from accounts.models import User, Viewer
 from markets.domain.length import Length
 from markets.domain.terms import LONGEST_NAME, LONGEST_REASON
+from markets.models.addresses import AddressField
 
 
 class TournamentQuerySet(models.QuerySet["Tournament"]):
@@ -61,7 +62,7 @@ class Tournament(models.Model):
         OPEN = "open", "Any account that can read it"
         INVITED = "invited", "Only people who are invited"
 
-    slug = models.SlugField(max_length=80, unique=True, help_text="Its address, /t/slug/. Cannot change later.")
+    slug = AddressField(max_length=80, unique=True, help_text="Its address, /t/slug/. Cannot change later.")
     title = models.CharField(max_length=200)
     description = models.TextField(max_length=5000, blank=True)
     public = models.BooleanField(default=False, help_text="Anyone can read it. Otherwise, members only.")

@@ -25,11 +25,15 @@ MOST_ALIASES = 20
 def create_tournament(organiser: User | None, primary_horizon: str = "window", **fields: Any) -> Tournament:
     tournament = Tournament(**fields, is_entry_chosen="entry" in fields)
     _check(tournament)
+    taken = Conflict("slug", f"The address '{tournament.slug}' is taken.", "unique")
+    # No constraint can say this, since stored addresses may differ only in case.
+    if Tournament.objects.filter(slug__iexact=tournament.slug).exists():
+        raise taken
     try:
         with transaction.atomic():
             tournament.save()
     except IntegrityError:
-        raise Conflict("slug", f"The address '{tournament.slug}' is taken.", "unique") from None
+        raise taken from None
     if organiser:
         add_member(tournament, organiser, is_organiser=True)
     tournament_created.send(Tournament, tournament=tournament, primary_horizon=primary_horizon)
