@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from markets.models import Participant, Question, Tournament
+from markets.models.addresses import AddressField
 from scoring.core.metrics.log import DEFAULT_CLIP
 from scoring.core.metrics.transforms import NO_TRANSFORM
 from scoring.core.outputs import Progress, Standings, TeamStandings
@@ -22,7 +23,7 @@ def _choice(name: str, default: str, help_text: str = "") -> models.CharField:
 
 class Board(models.Model):
     tournament = models.ForeignKey(Tournament, models.CASCADE, related_name="boards")
-    slug = models.SlugField(max_length=80, blank=True, help_text="Its address. Made from the rules if empty.")
+    slug = AddressField(max_length=80, blank=True, help_text="Its address. Made from the rules if empty.")
     title = models.CharField(max_length=100, blank=True, help_text="Made from the rules if empty.")
     is_primary = models.BooleanField("primary", default=False, help_text="The board that decides the tournament.")
     metric = _choice("metric", "brier", "brier and log score probabilities; interval and wis score ranges.")

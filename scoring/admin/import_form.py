@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import UploadedFile
 
 from markets.files.errors import Setting
+from markets.models.addresses import AddressField
 from scoring.core import rules
 from scoring.core.metrics import METRICS
 from scoring.services.upload_reading import Settings
@@ -54,7 +55,9 @@ def _switch(label: str, help_text: str = "") -> forms.BooleanField:
 
 def _address(help_text: str, required: bool) -> forms.SlugField:
     widget = forms.TextInput({"list": "own-tournaments", "autocomplete": "off"})
-    return forms.SlugField(label="Tournament", max_length=80, required=required, help_text=help_text, widget=widget)
+    return AddressField(max_length=80).formfield(
+        label="Tournament", required=required, help_text=help_text, widget=widget
+    )
 
 
 TOURNAMENT: dict[str, forms.Field] = {
