@@ -8,8 +8,9 @@ from django.utils.timesince import timesince
 
 from accounts.models import User
 from markets.admin.base import ServiceAdmin, ServiceForm, TournamentFilter, own_tournaments
+from markets.current_tournament import current_tournament
 from markets.forms.fields import LabelsField
-from markets.models import Participant
+from markets.models import Participant, Tournament
 from markets.services.changes import lock_tournament
 from scoring.models import RULE_NAMES, Board
 from scoring.services.boards import create_board, delete_board, is_deletable, update_board
@@ -51,9 +52,10 @@ class BoardAdmin(ServiceAdmin):
     def get_form(self, request: HttpRequest, obj: Board | None = None, change: bool = False, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, change, **kwargs)
         if reference := form.base_fields.get("reference"):
-            tournaments = [obj.tournament] if obj else own_tournaments(request)
-            reference.queryset = Participant.objects.filter(tournament__in=tournaments).select_related("tournament")
-            reference.label_from_instance = lambda person: f"{person} ({person.tournament})"
+            tournament = obj.tournament if obj else _tournament_chosen(request)
+            reference.queryset = Participant.objects.filter(tournament=tournament).order_by("name")
+            if tournament is None:
+                reference.help_text += " To choose one, open Boards from the tournament's own page."
         return form
 
     def has_delete_permission(self, request: HttpRequest, obj: Board | None = None) -> bool:
@@ -87,6 +89,14 @@ class BoardAdmin(ServiceAdmin):
             waited = timesince(board.tournament.changed_at)
             return f"A change has waited {waited} to be rescored. Are the worker and the scheduler running?"
         return board.why_stale or ""
+
+
+def _tournament_chosen(request: HttpRequest) -> Tournament | None:
+    """Returns the one that was posted, or that the organiser came from, or their only one."""
+    own, posted = own_tournaments(request), request.POST.get("tournament", "")
+    if posted.isdecimal():
+        return own.filter(pk=int(posted[:18])).first()
+    return current_tournament(request) or (own.get() if own.count() == 1 else None)
 
 
 def _chosen(values: dict[str, Any], board: Board) -> dict[str, Any]:
