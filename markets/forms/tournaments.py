@@ -61,6 +61,6 @@ class DeletionForm(forms.Form):
         self.fields["slug"].widget.attrs |= {"autocomplete": "off", "autocapitalize": "none"}
 
     def clean_slug(self) -> str:
-        if self.cleaned_data["slug"] != self.tournament.slug:
+        if self.cleaned_data["slug"].casefold() != self.tournament.slug.casefold():
             raise forms.ValidationError("That is not this tournament's address.")
         return self.tournament.slug

@@ -31,7 +31,7 @@ def receipt(request: HttpRequest, pk: int) -> HttpResponse:
 @login_required
 def delete(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
-    is_confirmed = request.POST.get("username") == user.username
+    is_confirmed = request.POST.get("username", "").strip().casefold() == user.username.casefold()
     if is_confirmed:
         # If it is refused, the page says why.
         with suppress(Conflict):
