@@ -75,6 +75,7 @@ class QuestionAdmin(ServiceAdmin):
 
     def get_fieldsets(self, request: HttpRequest, obj: Question | None = None) -> list:
         state = [("State", {"fields": ["state", "act", "automatic_source", "history"]})] if obj else []
+        is_frozen = obj is not None and obj.is_frozen
         return [
             *state,
             (
@@ -85,9 +86,9 @@ class QuestionAdmin(ServiceAdmin):
                         "title",
                         "key",
                         "criteria",
-                        "type",
+                        "fixed_type" if is_frozen else "type",
                         "options",
-                        "fixed_edges" if obj and obj.is_frozen else "edges",
+                        "fixed_edges" if is_frozen else "edges",
                         *(["labels"] if obj and obj.edges else []),
                         "published",
                         "release_at",
@@ -112,6 +113,7 @@ class QuestionAdmin(ServiceAdmin):
             "automatic_source",
             "history",
             "labels",
+            "fixed_type",
             "fixed_edges",
             *(frozen if obj.is_frozen else []),
         ]
@@ -149,6 +151,10 @@ class QuestionAdmin(ServiceAdmin):
 
     def outcome(self, question: Question) -> str:
         return outcome_phrase(question.terms, question.outcome)
+
+    @admin.display(description="Type")
+    def fixed_type(self, question: Question) -> str:
+        return question.kind.description
 
     @admin.display(description="Edges")
     def fixed_edges(self, question: Question) -> str:
