@@ -21,4 +21,5 @@ class AddressField(models.SlugField):
         return name, "django.db.models.SlugField", args, kwargs
 
     def formfield(self, *args: Any, **kwargs: Any) -> Any:
-        return super().formfield(*args, **{"error_messages": {"invalid": MALFORMED_ADDRESS}} | kwargs)
+        kwargs.setdefault("error_messages", {"invalid": MALFORMED_ADDRESS})
+        return super().formfield(*args, **kwargs)

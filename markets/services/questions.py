@@ -121,7 +121,7 @@ def check_baseline_given(question: Question) -> None:
     if is_missing and not question.tournament.is_journal:
         raise Refused(
             "baseline",
-            f"The numeric question '{question.title or question.key}' needs a baseline, to stand in for missing forecasts.",
+            f"The numeric question '{question}' needs a baseline, to stand in for missing forecasts.",
             "required",
         )
 

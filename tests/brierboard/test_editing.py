@@ -8,8 +8,10 @@ from allauth.account.models import EmailAddress
 from django.db import connection, transaction
 from django.test import Client
 
+from markets.domain.draw import Rule
 from markets.models import Participant, Source
 from markets.services.participants import add_member, update_participant
+from markets.services.round_rules import state_rule
 from markets.services.teams import put_in_team
 from tests.brierboard.test_access import RULE_OF, address, routes, things  # noqa: F401
 from tests.harness.factories import account, ask, days, forecast
@@ -112,6 +114,15 @@ def test_a_stale_roster_form_keeps_a_newer_address_and_team(cup, organiser):
     assert cup.roster.values_list("name", "email", "team").get() == ("Ann", "ann@new.example", "Blue")
     client.post(path, form_in(refused))
     assert cup.roster.values_list("name", "email", "team").get() == ("Ann Archer", "ann@new.example", "Blue")
+
+
+def test_a_stale_rule_form_takes_over_the_boxes_that_were_ticked(cup, organiser):
+    client, path = signed_in(organiser), "/t/cup/manage/rule/"
+    opened = form_in(client.get(path))
+    state_rule(cup, Rule(("kalshi", "manifold"), min_price=0.07))
+    client.post(path, form_in(client.post(path, opened | {"count": "3"})))
+    rule = cup.round_rules.last().rule
+    assert (set(rule.venues), rule.min_price, rule.count) == ({"kalshi", "manifold"}, 0.07, 3)
 
 
 def test_text_for_a_question_that_froze_meanwhile_is_handed_back(cup, organiser):
