@@ -1,23 +1,18 @@
 """The worker's tasks. The database says what is behind; a message only says when to look."""
 
-import logging
 from functools import partial
 from typing import Any
 
-from celery import Task, shared_task
+from celery import shared_task
 from django.conf import settings
-from django.core.cache import caches
 from django.db import transaction
 
+from markets.queueing import queue_now
 from markets.services.releases import release_due_questions
 from scoring.pipeline.heartbeat import record_sweep
 from scoring.pipeline.rescoring import rescore, tournaments_behind, wait_out_a_burst
 from scoring.services.digests import send_due_digests
 from scoring.services.uploads import queued_uploads, run_import
-
-logger = logging.getLogger(__name__)
-
-BROKER_AWAY = "broker-away"
 
 
 @shared_task(name="rescore")
@@ -53,19 +48,7 @@ def remind() -> None:
 
 
 def nudge(tournament_id: int) -> None:
-    _send(rescore_tournament, tournament_id)
-
-
-def _send(task: Task, row_id: int) -> None:
-    # Each attempt on a hung broker takes a second or two, which a run of resolutions must not pay every time.
-    if caches["memory"].get(BROKER_AWAY):
-        return
-    try:
-        task.delay(row_id)
-    except Exception as error:
-        # The change is committed, so this is not the caller's failure.
-        caches["memory"].set(BROKER_AWAY, True, timeout=30)
-        logger.warning("Could not queue %s of %s; the sweep will find it: %s", task.name, row_id, error)
+    queue_now(rescore_tournament, tournament_id)
 
 
 def nudge_on_commit(tournament_id: int, **kwargs: Any) -> None:
@@ -73,4 +56,4 @@ def nudge_on_commit(tournament_id: int, **kwargs: Any) -> None:
 
 
 def start_import_on_commit(upload_id: int, **kwargs: Any) -> None:
-    transaction.on_commit(partial(_send, import_upload, upload_id))
+    transaction.on_commit(partial(queue_now, import_upload, upload_id))
