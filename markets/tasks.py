@@ -1,7 +1,12 @@
 """Tasks that wait on other people's servers. They have a queue of their own, so they never delay rescoring."""
 
-from celery import shared_task
+from functools import partial
+from typing import Any
 
+from celery import shared_task
+from django.db import transaction
+
+from markets.queueing import queue_now
 from markets.services import closing_prices, invitation_mail, polling, pool_previews, round_rules, rounds, webhooks
 
 
@@ -50,3 +55,7 @@ def look_up_price(question_id: int) -> None:
 @shared_task(name="mail_invitations", queue="outbound")
 def mail_invitations() -> None:
     invitation_mail.send_waiting_invitations()
+
+
+def dispatch_on_commit(**kwargs: Any) -> None:
+    transaction.on_commit(partial(queue_now, dispatch))

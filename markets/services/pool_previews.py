@@ -12,6 +12,7 @@ from markets.models import PoolPreview, Tournament
 from markets.services.pools import PoolSearch, pool_by_rule
 from markets.services.retrying import lease_end
 from markets.services.rounds import LEASE_INTERVALS, UNEXPECTED
+from markets.services.signals import preview_requested
 
 KEPT_FOR = timedelta(hours=1)
 # The rest of the worker's threads stay free for rounds, prices and webhooks.
@@ -38,7 +39,11 @@ def preview_pool(rule: Rule, tournament: Tournament | None) -> PreviewResult:
 def request_preview(rule: Rule, tournament: Tournament | None, typed: str = "") -> PoolPreview:
     """Queue a search, or return the same one if its result has not been collected yet."""
     wanted = {"tournament": tournament, "terms": rule.to_json(), "typed": typed}
-    return PoolPreview.objects.filter(**wanted, is_collected=False).first() or PoolPreview.objects.create(**wanted)
+    if waiting := PoolPreview.objects.filter(**wanted, is_collected=False).first():
+        return waiting
+    preview = PoolPreview.objects.create(**wanted)
+    preview_requested.send(PoolPreview)
+    return preview
 
 
 def collect_result(preview: PoolPreview) -> PreviewResult | None:

@@ -14,3 +14,5 @@ frozen_question_retagged = Signal()
 rounds_planned = Signal()
 # Arguments: journal, which is locked, and whose revision is about to be raised.
 journal_entry_deleted = Signal()
+# No arguments. Someone is waiting for the preview of a pool.
+preview_requested = Signal()
