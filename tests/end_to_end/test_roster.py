@@ -76,6 +76,8 @@ def test_from_a_pasted_roster_to_a_removal(tmp_path, browser):
             pupil.goto(asked)
             expect(pupil.locator("#forecast")).to_contain_text("An organiser removed you")
             pupil.goto("/t/class/")
-            pupil.get_by_role("link", name="See who, when and why").click()
+            expect(pupil.locator(".message", has_text="was removed")).to_contain_text("Changed schools.")
+            pupil.get_by_role("link", name="Changes").click()
+            assert_accessible(pupil)
             expect(pupil.locator("blockquote")).to_have_text("Changed schools.")
         assert len(mail.inbox) == 2
