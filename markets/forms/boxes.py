@@ -9,39 +9,40 @@ from django import forms
 
 from markets.domain.answers import LONGEST_RATIONALE
 from markets.domain.numbers import LARGEST_NUMBER, number_text
+from markets.forms.fields import NumberField
 
 PERCENT_ERRORS = dict.fromkeys(["required", "invalid", "min_value", "max_value"], "Enter a percentage from 0 to 100.")
 AMOUNT_ERRORS = {
-    **dict.fromkeys(["required", "invalid"], "Enter a number, such as 1500 or 2.5."),
+    "required": NumberField.default_error_messages["invalid"],
     **dict.fromkeys(["min_value", "max_value"], "That is too large: a number can have up to 15 digits."),
 }
 
 
-class PercentField(forms.DecimalField):
-    """Decimal arithmetic, so that 7% is stored as 0.07 and not as its neighbour."""
+class PercentField(NumberField):
+    unit = "%"
+    is_small = True
 
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(min_value=Decimal(0), max_value=Decimal(100), error_messages=PERCENT_ERRORS, **kwargs)
+        super().__init__(min_value=0, max_value=1, error_messages=PERCENT_ERRORS, **kwargs)
+
+    def convert(self, number: Decimal, text: str) -> float:
+        """Divides in decimal arithmetic, so that 7% is stored as 0.07 and not as its neighbour."""
+        return float(number / 100)
 
     def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
-        """No limits for the browser, which would hold back a whole sheet for one box."""
-        return {"step": "any", "inputmode": "decimal", "data-slider": "0 100 1"}
-
-    def clean(self, value: Any) -> float | None:
-        number = super().clean(value)
-        return None if number is None else float(number / 100)
+        return super().widget_attrs(widget) | {"data-slider": "0 100 1", "data-unit": self.unit, "data-small": True}
 
 
-class AmountField(forms.FloatField):
+class AmountField(NumberField):
     """It has a slider if `landmarks`, such as a baseline's values, say where the answer may lie."""
 
-    def __init__(self, landmarks: Sequence[float] = (), **kwargs: Any) -> None:
-        self.landmarks = landmarks
+    def __init__(self, landmarks: Sequence[float] = (), unit: str = "", **kwargs: Any) -> None:
+        self.landmarks, self.unit = landmarks, unit
         super().__init__(min_value=-LARGEST_NUMBER, max_value=LARGEST_NUMBER, error_messages=AMOUNT_ERRORS, **kwargs)
 
     def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
-        slider = _slider_around(self.landmarks)
-        return {"step": "any"} | ({"data-slider": " ".join(map(number_text, slider))} if slider else {})
+        slider = " ".join(map(number_text, _slider_around(self.landmarks)))
+        return super().widget_attrs(widget) | ({"data-slider": slider, "data-unit": self.unit} if slider else {})
 
 
 class WritingField(forms.CharField):

@@ -17,7 +17,7 @@ from markets.domain.recovered_guesses import guessed_options, guesses_behind
 from markets.domain.stated import percent_to_edit, stated_amount
 from markets.domain.types.ordered import FEW_OPTIONS
 from markets.forms.boxes import AmountField, PercentField, WritingField
-from markets.forms.fields import show_refusal
+from markets.forms.fields import read_together, show_refusal
 from markets.models import Question
 
 # The service's own messages are for programs, which know a question by its id.
@@ -40,6 +40,7 @@ class ForecastForm(forms.Form):
         inputs = self.inputs()
         self.value_names = list(inputs)
         self.fields.update(inputs)
+        read_together(self, self.value_names)
         self.fields["rationale"] = WritingField(
             label="Reasoning", help_text="Optional. It cannot be edited later, and is shown once unsealed."
         )
@@ -48,7 +49,7 @@ class ForecastForm(forms.Form):
 
     def inputs(self) -> dict[str, forms.Field]:
         return {
-            f"value{number}": AmountField(self.terms.baseline, label=label)
+            f"value{number}": AmountField(self.terms.baseline, self.terms.unit, label=label)
             if self.kind.takes_quantiles
             else PercentField(label=f"{label} (%)")
             for number, label in enumerate(self.kind.labels(self.terms))
@@ -146,7 +147,8 @@ class GuessesForm(ForecastForm):
             return forms.TypedChoiceField(label=label, help_text=help_text, choices=choices, coerce=int)
         if measure is NUMBERS:
             label += f" ({self.terms.unit})" if self.terms.unit else ""
-            return AmountField(list(map(measure.position, self.terms.edges)), label=label, help_text=help_text)
+            edges = list(map(measure.position, self.terms.edges))
+            return AmountField(edges, self.terms.unit, label=label, help_text=help_text)
         help_text = help_text.replace("lower", "earlier").replace("higher", "later")
         if are_whole_days(self.terms):
             return forms.DateField(label=label, help_text=help_text, widget=forms.DateInput({"type": "date"}))

@@ -6,7 +6,7 @@ from markets.domain.errors import Refused
 from markets.domain.measures import NUMBERS
 from markets.domain.stated import stated_amount
 from markets.forms.boxes import AmountField, PercentField, WritingField
-from markets.forms.fields import show_refusal
+from markets.forms.fields import read_together, show_refusal
 from markets.models import Forecast
 
 
@@ -34,6 +34,9 @@ class JournalForm(forms.Form):
 
     def __init__(self, data: Any = None, initial: dict[str, Any] | None = None) -> None:
         super().__init__(data, initial=initial, label_suffix="")
+        read_together(self, ["low", "high"])
+        for name in ("low", "high"):
+            self.fields[name].unit = self["unit"].data or ""  # type: ignore[attr-defined]
 
     def clean(self) -> None:
         if not self.errors.keys().isdisjoint(["probability", "base_rate", "low", "high"]):
@@ -78,13 +81,19 @@ class ReviewForm(forms.Form):
     def __init__(self, entry: Forecast, data: Any = None, initial: dict[str, Any] | None = None) -> None:
         super().__init__(data, initial=initial, prefix=f"e{entry.pk}", label_suffix="")
         self.entry = entry
+        terms, label = entry.question.terms, self.fields["actual"].label
+        if entry.question.kind.measure(terms) is NUMBERS:
+            self.fields["actual"] = AmountField(unit=terms.unit, label=label, required=False)
+
+    def clean_actual(self) -> str:
+        value = self.cleaned_data["actual"]
+        return "" if value is None else str(value)
 
     def refuse(self, refusal: Refused) -> None:
         question = self.entry.question
         measure = question.kind.measure(question.terms)
         if measure and refusal.field == "outcome" and refusal.code == "invalid":
-            expected = "a number in plain digits, such as 1500 or 2.5" if measure is NUMBERS else measure.description
-            self.add_error("actual", f"Enter {expected}.")
+            self.add_error("actual", f"Enter {measure.description}.")
         elif refusal.field == "text":
             self.add_error("note", refusal.message)
         else:

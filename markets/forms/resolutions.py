@@ -7,8 +7,10 @@ from django.utils.text import capfirst
 from markets.domain.answers import is_value
 from markets.domain.errors import Refused
 from markets.domain.history import LONGEST_EVIDENCE
+from markets.domain.measures import NUMBERS
 from markets.domain.moments import as_typed
 from markets.domain.types import type_of
+from markets.forms.boxes import AmountField
 from markets.forms.fields import show_refusal
 from markets.models import Question
 from markets.services.resolutions import NO_RESOLUTION
@@ -52,7 +54,10 @@ class ResolutionForm(forms.Form):
             "The earliest moment anyone could have known. Forecasts from then on do not count. Write a time "
             f"such as 2027-03-01 14:30 (in {question.tournament.timezone}), a date, “deadline” or “now”."
         )
-        if measure:
+        if measure is NUMBERS:
+            label, help_text = self.fields["number"].label, "Such as 1,500 or 2.5."
+            self.fields["number"] = AmountField(unit=self.terms.unit, label=label, help_text=help_text, required=False)
+        elif measure:
             self.fields["number"].help_text = f"{capfirst(measure.description)}."
         else:
             del self.fields["number"]
@@ -63,6 +68,10 @@ class ResolutionForm(forms.Form):
         self.initial.update({"number": ""} | chosen, evidence=evidence)
         if known_at:
             self.initial["known_at"] = as_typed(known_at, "known_at", self.zone, self.terms.closes_at)
+
+    def clean_number(self) -> str:
+        value = self.cleaned_data["number"]
+        return "" if value is None else str(value)
 
     def clean(self) -> None:
         outcome, value = self.cleaned_data.get("outcome"), self.cleaned_data.get("number")

@@ -4,8 +4,8 @@ from django import forms
 
 from markets.domain.draw import LONGEST_SEARCH, Rule
 from markets.domain.errors import Refused
-from markets.forms.fields import MOMENT_HELP, show_refusal
-from markets.forms.forecasts import PercentField
+from markets.forms.boxes import PercentField
+from markets.forms.fields import MOMENT_HELP, NumberField, WholeNumberField, show_refusal
 from markets.forms.model_entrants import EnterModelsForm
 from markets.forms.tournaments import entry_field, yes_or_no
 from markets.models import Tournament
@@ -26,16 +26,14 @@ class RuleForm(forms.Form):
         "politics-default at Manifold. A venue skips any that it lacks. Empty means all.",
     )
     search = forms.CharField(label="Words to search for", required=False, max_length=LONGEST_SEARCH)
-    min_volume = forms.FloatField(
-        label="Least volume", help_text="In each venue's own unit: mana, dollars or contracts."
-    )
+    min_volume = NumberField(label="Least volume", help_text="In each venue's own unit: mana, dollars or contracts.")
     min_price = PercentField(label="Lowest price (%)")
     max_price = PercentField(label="Highest price (%)")
-    settles_within_days = forms.FloatField(label="Expected to settle within (days)")
-    count = forms.IntegerField(label="Markets in a round")
-    per_event = forms.IntegerField(label="At most this many from one event")
-    every_days = forms.FloatField(label="A round every (days)")
-    hours_to_answer = forms.FloatField(
+    settles_within_days = NumberField(label="Expected to settle within (days)")
+    count = WholeNumberField(label="Markets in a round")
+    per_event = WholeNumberField(label="At most this many from one event")
+    every_days = NumberField(label="A round every (days)")
+    hours_to_answer = NumberField(
         label="Entrants get (hours)",
         help_text="No round gives less. Cutting it later takes a full round's public notice.",
     )

@@ -81,7 +81,7 @@ def _review(request: HttpRequest, form: ReviewForm, typed: Typed) -> bool:
     if not form.is_valid():
         return False
     note = form.cleaned_data["note"]
-    outcome = "" if "undo" in typed else typed.get("outcome") or typed.get("actual")
+    outcome = "" if "undo" in typed else typed.get("outcome") or form.cleaned_data["actual"] or None
     if outcome is None and "resolve" in typed:
         form.add_error("actual", "Enter the value that it came to.")
     elif outcome is None and not note:

@@ -42,7 +42,7 @@ def phone_of(name, browser, site, **options):
 def fill(page, title, *values, reasoning=""):
     card = page.locator("article", has=page.get_by_role("heading", name=title))
     for number, value in enumerate(values):
-        card.get_by_role("spinbutton").nth(number).fill(value)
+        card.get_by_role("textbox").nth(number).fill(value)
     if reasoning:
         card.get_by_text("Add your reasoning").click()
         card.get_by_label("Reasoning").fill(reasoning)
@@ -66,7 +66,7 @@ def test_cards_save_in_place_and_the_others_keep_their_text(site, admin, browser
     with phone_of("ann", browser, site) as page:
         bar, snow = page.locator(".sheet-bar"), fill(page, "Snow?", reasoning="Cold enough.")
         snow.get_by_role("slider").fill("35")
-        expect(snow.get_by_role("spinbutton")).to_have_value("35")
+        expect(snow.get_by_role("textbox").first).to_have_value("35")
         rain = fill(page, "Rain?", "12.35")
         rain.get_by_role("button", name="Submit forecast").dblclick()
         shows(rain, "Saved: 12.35%")
@@ -82,8 +82,8 @@ def test_cards_save_in_place_and_the_others_keep_their_text(site, admin, browser
         expect(match.locator(".errorlist")).to_be_in_viewport(ratio=1)
         expect(bar.get_by_text("1 to check")).to_be_in_viewport()
         assert_accessible(page)
-        fill(page, "Match?", "60").get_by_role("spinbutton").first.press("Enter")
-        expect(fill(page, "Guests?").get_by_role("spinbutton").first).to_be_focused(timeout=30_000)
+        fill(page, "Match?", "60").get_by_role("textbox").first.press("Enter")
+        expect(fill(page, "Guests?").get_by_role("textbox").first).to_be_focused(timeout=30_000)
 
         fill(page, "Guests?", "30", "10")
         bar.get_by_role("button", name="Submit all").dblclick()
@@ -146,13 +146,13 @@ def test_leaving_unsaved_text_asks_first_and_saving_it_does_not(site, admin, bro
         page.get_by_role("link", name="Match?").click()
         page.wait_for_url("**/q/*/")
         for number, value in enumerate(["50", "30", "10"]):
-            page.get_by_role("spinbutton").nth(number).fill(value)
+            page.get_by_role("textbox").nth(number).fill(value)
         asks_before_leaving(page)
         submit(page)
         shows(page.locator("main"), "add up to 90%")
         page.wait_for_load_state()
         asks_before_leaving(page)
-        page.get_by_role("spinbutton").first.fill("60")
+        page.get_by_role("textbox").first.fill("60")
         # A question asked now would be answered "stay", and nothing would be saved.
         page.on("dialog", stay)
         submit(page)

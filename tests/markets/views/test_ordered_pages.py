@@ -27,10 +27,10 @@ def test_a_value_beside_another_choice_is_not_dropped(resolve_guests):
     assert resolve_guests("lowest", "")[1] == "lowest"
 
 
-def test_a_value_may_end_in_its_unit_but_a_doubtful_comma_is_refused(resolve_guests):
-    page, outcome = resolve_guests("|number", "1,500")
-    assert "in plain digits (such as 1500" in page and outcome == ""
-    assert resolve_guests("|number", "1500 guests")[1] == "1500"
+def test_a_value_is_read_as_the_page_prints_it_and_a_doubtful_one_is_asked_about(resolve_guests):
+    page, outcome = resolve_guests("|number", "1.500")
+    assert "Write 1500 or 1.5." in page and outcome == ""
+    assert resolve_guests("|number", "1,500 guests")[1] == "1500"
 
 
 def test_a_form_that_comes_back_shows_all_that_was_typed(client, cup, organiser):

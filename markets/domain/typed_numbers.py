@@ -1,0 +1,61 @@
+"""The one reader of numbers that people type into forms. `boxes.js` follows it, for sliders and totals."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+
+from markets.domain.errors import Refused
+from markets.domain.numbers import without_unit
+
+PLAIN_MARKS = str.maketrans("\N{MINUS SIGN}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}’", "-   '")
+
+
+class AmbiguousNumber(Refused):
+    pass
+
+
+def read_number(text: str, unit: str = "", beside: Iterable[str] = (), is_small: bool = False) -> Decimal | None:
+    """Reads 1,234.5 or 1.234,5, with or without its unit. Returns None if the text is no number.
+
+    Only a text like 1,250 or 1.250 has two readings. A number that `is_small`, such as a percentage, has no
+    thousands. Any other is read as the pages print numbers, except that it is asked about if no page would print
+    it (1.250), or if a number typed `beside` it has a decimal comma.
+    """
+    with_point, with_comma = _readings(text, unit)
+    if with_point is None or with_comma is None or with_point == with_comma:
+        return with_comma if with_point is None else with_point
+    small, large = sorted([with_point, with_comma], key=abs)
+    if is_small:
+        return small
+    if with_point == small:
+        is_doubtful = with_point.as_tuple().digits[-1] == 0
+    else:
+        is_doubtful = any(_has_decimal_comma(other, unit) for other in beside)
+    if is_doubtful:
+        question = f"Does “{text.strip()}” have thousands or decimals? Write {large:f} or {small.normalize():f}."
+        raise AmbiguousNumber(None, question)
+    return with_point
+
+
+def _has_decimal_comma(text: str, unit: str) -> bool:
+    with_point, with_comma = _readings(text, unit)
+    return with_point is None and with_comma is not None
+
+
+def _readings(text: str, unit: str) -> tuple[Decimal | None, Decimal | None]:
+    """Reads the text with a decimal point, and with a decimal comma."""
+    text = text.strip()
+    # The whole text comes first, as a unit can end in digits.
+    for bare in (text, without_unit(text, unit)):
+        plain = bare.strip().translate(PLAIN_MARKS)
+        readings = _reading(plain, ",", "."), _reading(plain, ".", ",")
+        if readings != (None, None):
+            break
+    return readings
+
+
+def _reading(text: str, thousands: str, point: str) -> Decimal | None:
+    grouped = rf"(?!0)\d{{1,3}}([{thousands} '])\d{{3}}(?:\1\d{{3}})*"
+    if not re.fullmatch(rf"[+-]?(?=[{point}]?\d)(?:{grouped}|\d*)(?:[{point}]\d*)?(?:[eE][+-]?\d{{1,3}})?", text):
+        return None
+    return Decimal(re.sub(f"[{thousands} ']", "", text).replace(point, "."))
