@@ -9,7 +9,7 @@ from django import forms
 from django.apps import apps
 from django.contrib import admin
 from django.contrib.admin.utils import flatten_fieldsets
-from django.db.models import DateTimeField, Model, QuerySet
+from django.db.models import DateTimeField, FloatField, IntegerField, Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.text import capfirst
@@ -18,7 +18,7 @@ from accounts.models import User, signed_in
 from markets.current_tournament import current_tournament, enter_tournament
 from markets.domain.errors import Refused
 from markets.domain.moments import labelled
-from markets.forms.fields import show_refusal
+from markets.forms.fields import NumberField, WholeNumberField, show_refusal
 from markets.models import Question, Tournament
 
 
@@ -138,6 +138,10 @@ class ServiceForm(forms.ModelForm):
 
 class ServiceAdmin(OrganiserAdmin):
     form: type[ServiceForm] = ServiceForm
+    formfield_overrides = {
+        FloatField: {"form_class": NumberField},
+        IntegerField: {"form_class": WholeNumberField, "widget": forms.TextInput},
+    }
 
     def create(self, user: User, values: dict[str, Any]) -> Model:
         raise NotImplementedError

@@ -9,6 +9,7 @@ from markets.files.attributes.listings import NAME_HEADERS, read_listing
 from markets.files.columns.headers import plain
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
+from markets.forms.fields import in_plain_digits
 from markets.models import Participant
 
 DATE_HELP = "Such as 2025-03-01, 2025-03 or 2025."
@@ -60,6 +61,9 @@ class AttributesForm(forms.Form):
                 max_length=LONGEST_ATTRIBUTE_TEXT,
                 initial=value if isinstance(value, str) else number_text(value),
             )
+
+    def clean_cost(self) -> str:
+        return in_plain_digits(self.cleaned_data["cost"].lstrip("$€£"))
 
     def changes(self) -> dict[str, str]:
         return {self._names[field]: self.cleaned_data[field] for field in self.changed_data}

@@ -1,4 +1,3 @@
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from django import forms
@@ -8,24 +7,28 @@ from django.utils import timezone
 from markets.domain.edges import even_edges, read_edges
 from markets.domain.errors import Refused
 from markets.domain.moments import as_typed, read_moment
-from markets.domain.numbers import number_text
 from markets.domain.terms import TERM_NAMES, TYPED_TIMES, Terms
 from markets.domain.types import BINARY, ORDERED, QUANTILE_TYPES, TYPES
 from markets.domain.types.ordered import MOST_OPTIONS
-from markets.forms.fields import MOMENT_HELP, EdgesField, LabelsField, NumbersField
+from markets.forms.boxes import AmountField
+from markets.forms.fields import (
+    MOMENT_HELP,
+    EdgesField,
+    LabelsField,
+    NumberField,
+    NumbersField,
+    ShareField,
+    SharesField,
+    WholeNumberField,
+    in_plain_digits,
+    read_list,
+)
 from markets.models import Question, Tournament
 
 
 def in_zone(help_text: str, tournament: Tournament) -> str:
     without_zone = help_text.replace(", in the tournament's time zone", "")
     return f"{without_zone} Times are in {tournament.timezone}."
-
-
-class BaselineField(NumbersField):
-    """Left to the form, where the question's type says what a percent sign means."""
-
-    def clean(self, value: Any) -> list:
-        return LabelsField.clean(self, value)
 
 
 class QuestionForm(forms.ModelForm):
@@ -35,8 +38,8 @@ class QuestionForm(forms.ModelForm):
         help_text="For an ordered question, in place of options: 10 | 20 | 30, or dates. A value on an edge belongs "
         "to the option below it, and a date alone is the end of that day.",
     )
-    quantiles = NumbersField(required=False, help_text="If empty, 0.05 | 0.95, which is a 90% range.")
-    baseline = BaselineField(
+    quantiles = SharesField(required=False, help_text="If empty, 0.05 | 0.95, which is a 90% range.")
+    baseline = NumbersField(
         required=False,
         help_text="The forecast to beat, which also stands in for missing ones: 30% or 0.3, or 45% | 25% | 30%. "
         "If empty, a coin flip. A numeric question needs one.",
@@ -77,11 +80,12 @@ class QuestionForm(forms.ModelForm):
 
     def clean_baseline(self) -> list[float]:
         parts = self.cleaned_data["baseline"]
-        numbers = [forms.FloatField().clean(part.removesuffix("%")) for part in parts]
-        # For a numeric question, a percent sign is only the unit.
-        if any(part.endswith("%") for part in parts) and self.data.get("type") not in QUANTILE_TYPES:
-            return [float(Decimal(number_text(number)) / 100) for number in numbers]
-        return numbers
+        if self.data.get("type") in QUANTILE_TYPES:
+            # Here a percent sign is only the unit.
+            return read_list(AmountField(unit=self.data.get("unit") or "%"), parts)
+        if any(part.endswith("%") for part in parts):
+            parts = [f"{part.removesuffix('%')}%" for part in parts]
+        return read_list(ShareField(), parts)
 
 
 class NewQuestionForm(QuestionForm):
@@ -120,7 +124,7 @@ class NewQuestionForm(QuestionForm):
         help_text="A number or a date. For whole numbers, halves such as 0.5 keep each one inside a bin.",
     )
     range_to = forms.CharField(label="To", required=False, max_length=64)
-    bins = forms.IntegerField(
+    bins = WholeNumberField(
         label="Number of bins",
         required=False,
         min_value=1,
@@ -133,6 +137,7 @@ class NewQuestionForm(QuestionForm):
         # Times stay text for the service to read. The model would refuse "tomorrow".
         fields = [name for name in TERM_NAMES if name not in ("key", *TYPED_TIMES)]
         labels = {"title": "Question"}
+        field_classes = {"weight": NumberField, "scale": NumberField}
 
     def __init__(self, tournament: Tournament, data: QueryDict | None = None, original: Question | None = None) -> None:
         super().__init__(data, initial=_copy_of(original) if original else None)
@@ -158,6 +163,12 @@ class NewQuestionForm(QuestionForm):
         except Refused as refusal:
             is_about_range = refusal.field == "edges" and values.get("range_to")
             self.add_error("range_to" if is_about_range else refusal.field, refusal.message)
+
+    def clean_range_from(self) -> str:
+        return in_plain_digits(self.cleaned_data["range_from"], [self.data.get("range_to", "")])
+
+    def clean_range_to(self) -> str:
+        return in_plain_digits(self.cleaned_data["range_to"], [self.data.get("range_from", "")])
 
     def draft(self) -> dict[str, Any]:
         terms = {name: value for name, value in self.cleaned_data.items() if name in TERM_NAMES}

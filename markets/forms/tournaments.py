@@ -1,6 +1,7 @@
 from django import forms
 from django.http import QueryDict
 
+from markets.forms.fields import WholeNumberField
 from markets.models import Tournament
 
 HORIZON_CHOICES = [
@@ -46,6 +47,7 @@ class NewTournamentForm(forms.ModelForm):
     class Meta:
         model = Tournament
         fields = ["title", "slug", "description", "planned_questions", "timezone"]
+        field_classes = {"planned_questions": WholeNumberField}
         labels = {"slug": "Address"}
         help_texts = {"slug": "Letters, digits and hyphens, such as spring-cup. It cannot change later."}
         widgets = {"timezone": forms.TextInput({"data-own-zone": True})}

@@ -2,13 +2,14 @@ from datetime import timedelta
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import FloatField
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.timesince import timesince
 
 from accounts.models import User
 from markets.admin.base import ServiceAdmin, ServiceForm, TournamentFilter, own_tournaments
-from markets.forms.fields import LabelsField
+from markets.forms.fields import LabelsField, ShareField
 from markets.models import Participant
 from scoring.models import RULE_NAMES, Board
 from scoring.services.boards import create_board, delete_board, is_deletable, update_board
@@ -32,6 +33,7 @@ class BoardForm(ServiceForm):
 @admin.register(Board)
 class BoardAdmin(ServiceAdmin):
     form = BoardForm
+    formfield_overrides = {**ServiceAdmin.formfield_overrides, FloatField: {"form_class": ShareField}}
     tournament_link = "Boards"
     list_display = ["title", "tournament", "is_primary", "is_current", "state"]
     list_filter = [TournamentFilter]

@@ -8,6 +8,7 @@ from django.utils.datastructures import MultiValueDict
 
 from markets.domain.attributes import DATES, KNOWN_ATTRIBUTES, known_attribute
 from markets.domain.errors import Refused
+from markets.domain.typed_numbers import read_number
 from scoring.core.figures import Json
 from scoring.presenting.shapes import NamedEntry
 
@@ -46,7 +47,7 @@ def filter_form(entries: Sequence[NamedEntry], query: MultiValueDict) -> Json | 
         if name in names:
             fields.append(box(parameter, f"{DATE_LABELS[name]} {side}", "date"))
     if "cost" in names:
-        fields.append(box("max_cost", "Cost at most", "number"))
+        fields.append(box("max_cost", "Cost at most", "text"))
     if others := {f"{name}:{value}" for name, value in pairs if name not in KNOWN_ATTRIBUTES}:
         fields.append(menu("attribute", "Other attribute", others))
     return {"fields": fields, "is_used": any(query.get(name) for name in PARAMETERS)}
@@ -88,9 +89,11 @@ def _read_day(parameter: str, text: str) -> date:
 
 def _read_cost(text: str) -> float:
     try:
+        # Programs send this too, so a point is never in doubt.
         cost = float(text)
     except ValueError:
-        cost = math.nan
+        typed = read_number(text)
+        cost = math.nan if typed is None else float(typed)
     if math.isnan(cost):
         raise Refused("max_cost", "Give max_cost as a number, such as 1.25.")
     return cost

@@ -72,6 +72,7 @@ def test_a_filter_hides_rows_and_keeps_ranks(models, client):
     kept = {
         "organisation=bolt": {"echo": 2},
         "max_cost=0.5": {"echo": 2},
+        "max_cost=0,5": {"echo": 2},
         "release_date_after=2025-03-10": {"echo": 2},
         "release_date_before=2025-03-31": {"echo": 2},
         "release_date_before=2025-04-01": {"edge": 1, "echo": 2},
