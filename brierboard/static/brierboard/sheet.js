@@ -20,9 +20,11 @@ class Card {
     this.id = element.dataset.question;
     this.token = sheet.elements.csrfmiddlewaretoken.value;
     this.edits = 0;
+    this.savedText = null;
     element.addEventListener("input", () => {
       this.edits += 1;
-      this.show(this.isFilled ? "edited" : "blank");
+      if (this.text === this.savedText) this.show("saved");
+      else this.show(this.isFilled ? "edited" : "blank");
     });
     element.addEventListener("click", (event) => {
       if (!event.target.matches("button")) return;
@@ -39,6 +41,7 @@ class Card {
   get answer() { return this.element.querySelector(".answer"); }
   get state() { return this.answer.dataset.state; }
   get fields() { return [...this.answer.querySelectorAll(":is(input, select, textarea)[name]")]; }
+  get text() { return JSON.stringify(this.fields.map((field) => field.value)); }
   get isFilled() { return this.fields.some((field) => field.type !== "hidden" && field.value.trim()); }
 
   show(state) {
@@ -58,6 +61,7 @@ class Card {
     for (const field of this.fields) body.append(field.name, field.value);
     if (isPreview) body.append(button.name, "");
     document.activeElement.blur();
+    this.savedText = null;
     this.show("sending");
     let reply;
     try {
@@ -81,6 +85,7 @@ class Card {
     notices.forEach((notice) => notice.removeAttribute("autofocus"));
     this.answer.replaceWith(fresh);
     equipBoxes(fresh);
+    if (this.state === "saved") this.savedText = this.text;
     this.show(this.state);
     // Replies can overtake each other.
     left = Math.min(left, reply.left);
