@@ -1,43 +1,72 @@
 """A whole distribution over ordered options, from a low, a middle and a high guess."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from markets.domain.errors import Refused
 
-# The low and high guesses are the 10th and 90th percentiles.
-TAIL = 0.1
-DECIMALS = 6
+# The low and high guesses are the 10th and 90th percentiles, whose log odds are -ln 9 and ln 9.
+TAIL_LOG_ODDS = math.log(9)
+# Probabilities are whole millionths.
+PARTS = 10**6
 
 
 def from_guesses(cuts: Sequence[float], low: float, middle: float, high: float) -> list[float]:
-    """The probability of each of the len(cuts) + 1 options. The guesses are on the same axis as the cuts.
+    """Gives the probability of each of the len(cuts) + 1 options. The guesses are on the same axis as the cuts.
 
-    The curve is a two-piece logistic, whose tails leave more room for surprise than a normal's:
+    The curve is a two-piece logistic, whose tails leave more room for surprise than a normal's. With r the reach
+    from the middle to the outer guess on x's side, the log odds of being at or below x are
 
-        F(x) = 1 / (1 + exp(-(x - middle) / s)),   s = (middle - low) / ln 9 below, (high - middle) / ln 9 above.
+        L(x) = ln 9 * (x - middle) / r.
     """
     _check_order(low, middle, high)
     if middle in (low, high):
         raise Refused("middle", "The three guesses must differ, if only a little. For a count, halves will do.")
-    log_odds_of_tail = math.log((1 - TAIL) / TAIL)
-
-    def at_or_below(cut: float) -> float:
-        reach = middle - low if cut < middle else high - middle
-        # The logistic function, written with tanh, which cannot overflow.
-        return (1 + math.tanh((cut - middle) / reach * log_odds_of_tail / 2)) / 2
-
-    cumulative = [0, *map(at_or_below, cuts), 1]
-    # No option gets exactly 0, which nobody who only gave three guesses has claimed.
-    return [max(round(upper - lower, DECIMALS), 10**-DECIMALS) for lower, upper in pairwise(cumulative)]
+    return _shares(cuts, lambda cut: TAIL_LOG_ODDS * (cut - middle) / (middle - low if cut < middle else high - middle))
 
 
-def from_guessed_options(count: int, low: int, middle: int, high: int) -> list[float]:
-    """For named options, numbered from 0. Each is one unit wide, and two guesses may name the same one."""
-    cuts = [option + 0.5 for option in range(count - 1)]
+def from_guessed_count(edges: Iterable[float], low: int, middle: int, high: int) -> list[float]:
+    """Gives the options' probabilities for a whole number: a count, a day, or the place of a named option.
+
+    The number n takes up the curve from n - 1/2 to n + 1/2. So that fewer than the middle guess is as likely as more,
+    the log odds are -a and a at its two ends, where a is the mean of what `from_guesses` would have there. From
+    those they run straight through the outer guesses:
+
+        |L(x)| = a + (ln 9 - a) * (|x - middle| - 1/2) / (r - 1/2),
+        a = ln 9 * (1 / (middle - low) + 1 / (high - middle)) / 4.
+    """
     _check_order(low, middle, high)
-    return from_guesses(cuts, low - 0.25, middle, high + 0.25)
+    cuts = [math.floor(edge) + 0.5 for edge in edges]
+    if middle in (low, high):
+        # At most 10% lies on that side, so the sides cannot be even.
+        return from_guesses(cuts, low - 0.25, middle, high + 0.25)
+    at_ends = TAIL_LOG_ODDS * (1 / (middle - low) + 1 / (high - middle)) / 4
+
+    def log_odds(cut: float) -> float:
+        reach = middle - low if cut < middle else high - middle
+        size = at_ends + (TAIL_LOG_ODDS - at_ends) * (abs(cut - middle) - 0.5) / (reach - 0.5)
+        return math.copysign(size, cut - middle)
+
+    return _shares(cuts, log_odds)
+
+
+def is_count(edges: Sequence[float], guesses: Sequence[float]) -> bool:
+    """Tells whether whole guesses meet edges that are all halves, or all whole with two of them one apart."""
+    fractions = {edge % 1 for edge in edges}
+    singles_out_a_number = fractions == {0} and any(high - low == 1 for low, high in pairwise(edges))
+    return (fractions == {0.5} or singles_out_a_number) and all(guess % 1 == 0 for guess in guesses)
+
+
+def _shares(cuts: Sequence[float], log_odds: Callable[[float], float]) -> list[float]:
+    """Rounds the running total and not each share, so that a guess on an edge stays exactly at its percentile."""
+    totals = [0]
+    for place, cut in enumerate(cuts):
+        # The logistic function, written with tanh, which cannot overflow.
+        total = round(PARTS * (1 + math.tanh(log_odds(cut) / 2)) / 2)
+        # No option gets exactly 0, which nobody who only gave three guesses has claimed.
+        totals.append(min(max(total, totals[-1] + 1), PARTS - (len(cuts) - place)))
+    return [(upper - lower) / PARTS for lower, upper in pairwise([*totals, PARTS])]
 
 
 def _check_order(low: float, middle: float, high: float) -> None:

@@ -1,7 +1,7 @@
 """Forecasts as people type them: in percent, or in the question's unit."""
 
 from collections.abc import Sequence
-from datetime import datetime, time
+from datetime import date, datetime
 from itertools import pairwise
 from typing import Any
 
@@ -9,11 +9,10 @@ from django import forms
 
 from markets.domain.edges import are_whole_days
 from markets.domain.errors import Refused
-from markets.domain.guesses import from_guessed_options, from_guesses
-from markets.domain.measures import INSTANTS, NUMBERS
-from markets.domain.moments import from_microseconds, parse_iso, place, to_microseconds
+from markets.domain.guesses import from_guessed_count, from_guesses, is_count
+from markets.domain.measures import NUMBERS
+from markets.domain.moments import parse_iso, place, to_microseconds
 from markets.domain.numbers import number_text
-from markets.domain.recovered_guesses import guessed_options, guesses_behind
 from markets.domain.stated import percent_to_edit, stated_amount
 from markets.domain.types.ordered import FEW_OPTIONS
 from markets.forms.boxes import AmountField, PercentField, WritingField
@@ -29,11 +28,9 @@ REFUSALS_OF_A_QUESTION = {
 
 
 class ForecastForm(forms.Form):
-    """A box for each number of the forecast, which starts from the `standing` one."""
+    """A box for each number of the forecast, which can start from a standing one."""
 
-    def __init__(
-        self, question: Question, data: Any = None, standing: Sequence[float] = (), prefix: str | None = None
-    ) -> None:
+    def __init__(self, question: Question, data: Any = None, prefix: str | None = None) -> None:
         # On a sheet, most cards are left blank.
         super().__init__(data, prefix=prefix, label_suffix="", use_required_attribute=prefix is None)
         self.question, self.terms, self.kind = question, question.terms, question.kind
@@ -44,8 +41,9 @@ class ForecastForm(forms.Form):
         self.fields["rationale"] = WritingField(
             label="Reasoning", help_text="Optional. It cannot be edited later, and is shown once unsealed."
         )
-        if standing:
-            self.initial = dict(zip(self.value_names, self.as_typed(standing), strict=False))
+        if self.has_total:
+            for field in inputs.values():
+                field.required = False
 
     def inputs(self) -> dict[str, forms.Field]:
         return {
@@ -55,14 +53,20 @@ class ForecastForm(forms.Form):
             for number, label in enumerate(self.kind.labels(self.terms))
         }
 
-    def as_typed(self, values: Sequence[float]) -> list[Any]:
-        return list(map(number_text if self.kind.takes_quantiles else percent_to_edit, values))
+    def start_from(self, values: Sequence[float], guesses: Sequence[float | str]) -> None:
+        """Fills the boxes with a stored forecast."""
+        texts = map(number_text if self.kind.takes_quantiles else percent_to_edit, values)
+        self.initial = dict(zip(self.value_names, texts, strict=False))
 
     def value_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self.value_names]
 
     def values(self) -> list[float]:
-        return [self.cleaned_data[name] for name in self.value_names]
+        """An option that is left blank gets 0."""
+        return [self.cleaned_data[name] or 0.0 for name in self.value_names]
+
+    def guesses(self) -> list[float | str]:
+        return []
 
     def clean(self) -> None:
         if self.is_withdrawal:
@@ -72,6 +76,8 @@ class ForecastForm(forms.Form):
             self.check_together()
 
     def check_together(self) -> None:
+        if all(self.cleaned_data[name] is None for name in self.value_names):
+            self.add_error(None, "Give at least one option a percentage.")
         if not self.kind.takes_quantiles:
             return
         for (_, low), (name, high) in pairwise(zip(self.value_names, self.values(), strict=True)):
@@ -115,12 +121,11 @@ class GuessesForm(ForecastForm):
             field.error_messages["required"] = "Give all three guesses."
         return fields
 
-    def as_typed(self, values: Sequence[float]) -> list[Any]:
-        measure = self.kind.measure(self.terms)
-        if measure is None:
-            return guessed_options(values)
-        guesses = guesses_behind([measure.position(edge) for edge in self.terms.edges], values)
-        return list(map(number_text if measure is NUMBERS else self._moment_text, guesses))
+    def start_from(self, values: Sequence[float], guesses: Sequence[float | str]) -> None:
+        self.lacks_guesses = bool(values) and not guesses
+        places = {option: place for place, option in enumerate(self.terms.options)}
+        shown = [places.get(guess, guess) if isinstance(guess, str) else guess for guess in guesses]
+        self.initial = dict(zip(self.GUESSES, shown, strict=False))
 
     def check_together(self) -> None:
         try:
@@ -131,13 +136,19 @@ class GuessesForm(ForecastForm):
     def values(self) -> list[float]:
         return self.distribution
 
+    def guesses(self) -> list[float | str]:
+        typed = [self.cleaned_data[name] for name in self.GUESSES]
+        if self.terms.options:
+            return [self.terms.options[place] for place in typed]
+        return [guess.isoformat() if isinstance(guess, date) else guess for guess in typed]
+
     @property
-    def guesses(self) -> str:
+    def preview_key(self) -> str:
         return "|".join(str(self.cleaned_data[name]) for name in self.GUESSES)
 
     @property
     def is_confirmed(self) -> bool:
-        was_shown = self.data.get(self.add_prefix("previewed")) == self.guesses
+        was_shown = self.data.get(self.add_prefix("previewed")) == self.preview_key
         return was_shown and self.add_prefix("preview") not in self.data
 
     def _guess_field(self, label: str, help_text: str) -> forms.Field:
@@ -158,28 +169,27 @@ class GuessesForm(ForecastForm):
     def _distribution(self) -> list[float]:
         guesses, measure = [self.cleaned_data[name] for name in self.GUESSES], self.kind.measure(self.terms)
         if measure is None:
-            return from_guessed_options(len(self.terms.options), *guesses)
-        if measure is INSTANTS:
-            guesses = [self._instant(name) for name in self.GUESSES]
-        return from_guesses([measure.position(edge) for edge in self.terms.edges], *guesses)
+            return from_guessed_count(range(len(self.terms.options) - 1), *guesses)
+        edges = [measure.position(edge) for edge in self.terms.edges]
+        if measure is NUMBERS:
+            return (from_guessed_count if is_count(edges, guesses) else from_guesses)(edges, *guesses)
+        if are_whole_days(self.terms):
+            days = [datetime.fromisoformat(str(edge)).astimezone(self.terms.zone) for edge in self.terms.edges]
+            return from_guessed_count(map(date.toordinal, days), *map(date.toordinal, guesses))
+        return from_guesses(edges, *map(self._instant, self.GUESSES))
 
     def _instant(self, name: str) -> int:
-        """A day stands for its noon."""
-        typed = self.cleaned_data[name]
-        written = parse_iso(typed, name) if isinstance(typed, str) else datetime.combine(typed, time(12))
-        return to_microseconds(place(written, name, self.terms.zone))
-
-    def _moment_text(self, position: float) -> str:
-        try:
-            local = from_microseconds(round(position)).astimezone(self.terms.zone)
-        except (OverflowError, ValueError):
-            # A nearly flat distribution puts its outer percentiles beyond the calendar.
-            return ""
-        return f"{local:%Y-%m-%d}" if are_whole_days(self.terms) else f"{local:%Y-%m-%dT%H:%M}"
+        return to_microseconds(place(parse_iso(self.cleaned_data[name], name), name, self.terms.zone))
 
 
 def forecast_form(
-    question: Question, data: Any = None, standing: Sequence[float] = (), prefix: str | None = None
+    question: Question,
+    data: Any = None,
+    standing: Sequence[float] = (),
+    guesses: Sequence[float | str] = (),
+    prefix: str | None = None,
 ) -> ForecastForm:
     is_long = question.kind.has_order and question.kind.width(question.terms) > FEW_OPTIONS
-    return (GuessesForm if is_long else ForecastForm)(question, data, standing, prefix)
+    form = (GuessesForm if is_long else ForecastForm)(question, data, prefix)
+    form.start_from(standing, guesses)
+    return form

@@ -1,4 +1,4 @@
-from markets.models.forecasts import Forecast, Note, Rationale, SubmissionKey
+from markets.models.forecasts import Forecast, Guesses, Note, Rationale, SubmissionKey
 from markets.models.history import Amendment, Resolution
 from markets.models.instance import SigningKey
 from markets.models.public_record import RecordedAct
@@ -16,6 +16,7 @@ __all__ = [
     "Amendment",
     "Delivery",
     "Forecast",
+    "Guesses",
     "HostTurn",
     "Note",
     "Participant",

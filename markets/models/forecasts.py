@@ -75,6 +75,11 @@ class Forecast(models.Model):
         return given_outcome(self.question.terms, values, self.question.outcome) if NOT_OFFERED in values else values
 
     @property
+    def guessed(self) -> list[float | str]:
+        guesses = getattr(self, "guesses", None)
+        return guesses.values if guesses else []
+
+    @property
     def is_too_late(self) -> bool:
         if self.submitted_at is None:
             return False
@@ -123,6 +128,20 @@ class Rationale(models.Model):
 
     def __str__(self) -> str:
         return f"Rationale of forecast {self.pk}"
+
+
+class Guesses(models.Model):
+    """The low, middle and high guess that a forecast was made from. Only their author sees them."""
+
+    forecast = models.OneToOneField(Forecast, models.CASCADE, primary_key=True, related_name="guesses")
+    # Numbers, options' names, or dates and times in the tournament's zone.
+    values = models.JSONField()
+
+    class Meta:
+        verbose_name_plural = "guesses"
+
+    def __str__(self) -> str:
+        return f"Guesses behind forecast {self.pk}"
 
 
 class NoteQuerySet(models.QuerySet["Note"]):

@@ -28,10 +28,12 @@ PRICE_OF_A_DRAFT = """(NOT OLD.is_imported AND EXISTS (
     AND NOT q.published AND q.frozen_at IS NULL AND q.first_resolved_at IS NULL))"""
 DELETABLE_FORECAST = f"{FORECAST_BEING_ERASED} OR {PRICE_OF_A_DRAFT}"
 # A rationale or note can be deleted with its author's account, or hidden, but its text never changes.
+# Nor do the guesses behind a forecast.
 GUARDS = [
     *((table, "update", "UPDATE") for table in LOGS),
     *((table, "delete", "DELETE") for table in LOGS),
     ("markets_rationale", "update", "UPDATE OF text, forecast_id"),
+    ("markets_guesses", "update", "UPDATE"),
     ("markets_note", "update", "UPDATE OF text, forecast_id, created_at"),
 ]
 POSTGRESQL_FUNCTION = f"""

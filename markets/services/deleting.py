@@ -7,7 +7,17 @@ from django.db.models.functions import Cast
 
 from accounts.models import User
 from markets.domain.errors import Conflict
-from markets.models import Amendment, Forecast, Note, Participant, Rationale, Resolution, SubmissionKey, Tournament
+from markets.models import (
+    Amendment,
+    Forecast,
+    Guesses,
+    Note,
+    Participant,
+    Rationale,
+    Resolution,
+    SubmissionKey,
+    Tournament,
+)
 from markets.services.changes import lock_questions, lock_tournament
 
 DELETE_FORECASTS = """DELETE FROM markets_forecast
@@ -50,8 +60,8 @@ def erase_tournament(tournament: Tournament) -> None:
     """The caller has checked that it may go. The database still refuses to delete an entrant's forecast."""
     Tournament.objects.filter(pk=tournament.pk).update(is_being_erased=True)
     tournament.questions.update(resolution=None)
-    for text in (Rationale, Note):
-        text.objects.filter(forecast__question__tournament=tournament).delete()
+    for attached in (Rationale, Note, Guesses):
+        attached.objects.filter(forecast__question__tournament=tournament).delete()
     # Django would first load each forecast, and an import can have brought millions.
     with connection.cursor() as cursor:
         cursor.execute(DELETE_FORECASTS, [tournament.pk])

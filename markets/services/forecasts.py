@@ -10,7 +10,7 @@ from django.utils import timezone
 from accounts.models import User
 from markets.domain.answers import check_forecast
 from markets.domain.errors import Conflict, Refused
-from markets.models import Forecast, Participant, Question, Rationale, SubmissionKey, Tournament
+from markets.models import Forecast, Guesses, Participant, Question, Rationale, SubmissionKey, Tournament
 from markets.models.forecasts import pack
 from markets.services.bulk import append_witnessed, count_forecasts, listed
 from markets.services.changes import freeze, record_change
@@ -25,11 +25,12 @@ MOST_ON_A_QUESTION = 10_000
 
 
 class Submission(NamedTuple):
-    """`values` is None for a withdrawal."""
+    """`values` is None for a withdrawal. `guesses` are any that the values were made from."""
 
     question_id: int
     values: Sequence[float] | None
     rationale: str = ""
+    guesses: Sequence[float | str] = ()
 
 
 class Accepted(NamedTuple):
@@ -74,7 +75,8 @@ def as_accepted(forecast_ids: Sequence[int]) -> list[Accepted]:
 def _store_once(user: User, submissions: Sequence[Submission], key: str, arrived_at: datetime) -> list[Accepted]:
     if not key:
         return _store(user, submissions, arrived_at)
-    fingerprint = hashlib.sha256(json.dumps(submissions).encode()).hexdigest()
+    # Only programs send keys, and they send no guesses. Stored fingerprints must go on matching.
+    fingerprint = hashlib.sha256(json.dumps([each[:3] for each in submissions]).encode()).hexdigest()
     # A concurrent retry waits here, on the unique index, until the first attempt commits or fails.
     claim, is_new = SubmissionKey.objects.get_or_create(
         user=user, key=key, defaults={"fingerprint": fingerprint, "created_at": arrived_at}
@@ -102,7 +104,7 @@ def _store(user: User, submissions: Sequence[Submission], arrived_at: datetime) 
     }
     rows: list[tuple[int, int, bytes]] = []
     counts = count_forecasts(list(place_on), [place.pk for place in places.values()])
-    for index, (question_id, values, rationale) in enumerate(submissions):
+    for index, (question_id, values, rationale, _) in enumerate(submissions):
         try:
             if (place := place_on.get(question_id)) is None:
                 raise _not_open_to(user, question_id, known.get(question_id), arrived_at)
@@ -133,10 +135,13 @@ def _store(user: User, submissions: Sequence[Submission], arrived_at: datetime) 
     ids = append_witnessed(rows, arrived_at, stored_at)
     accepted = [
         Accepted(pk, known[question_id], place_on[question_id], values or (), rationale, arrived_at, stored_at)
-        for pk, (question_id, values, rationale) in zip(ids, submissions, strict=True)
+        for pk, (question_id, values, rationale, _) in zip(ids, submissions, strict=True)
     ]
     Rationale.objects.bulk_create(
         Rationale(forecast_id=each.id, text=each.rationale) for each in accepted if each.rationale
+    )
+    Guesses.objects.bulk_create(
+        Guesses(forecast_id=pk, values=each.guesses) for pk, each in zip(ids, submissions, strict=True) if each.guesses
     )
     return accepted
 

@@ -13,4 +13,5 @@ def latest_forecasts(user: User, questions: Iterable[Question]) -> dict[int, For
     newest_first = Forecast.objects.filter(question=OuterRef("pk"), participant__user=user).in_order().reverse()
     asked = Question.objects.filter(pk__in=[question.pk for question in questions])
     ids = asked.annotate(latest=Subquery(newest_first.values("pk")[:1])).values("latest")
-    return {each.question_id: each for each in Forecast.objects.filter(pk__in=ids).select_related("rationale")}
+    latest = Forecast.objects.filter(pk__in=ids).select_related("rationale", "guesses")
+    return {each.question_id: each for each in latest}

@@ -52,7 +52,8 @@ def _forecasts_of(user: User) -> Iterator[dict[str, Any]]:
     ids = list(forecasts.values_list("pk", flat=True))
     noted = dict(notes.order_by().values_list("forecast").annotate(length=Sum(Length("text"))))
     for place in cut_into_batches([LONGEST_RATIONALE + noted.get(pk, 0) for pk in ids], CHARACTERS_PER_READ):
-        for forecast in forecasts.filter(pk__in=ids[place]).for_display(user).select_related("question__tournament"):
+        batch = forecasts.filter(pk__in=ids[place]).for_display(user)
+        for forecast in batch.select_related("question__tournament", "guesses"):
             yield _forecast_data(forecast)
             # A forecast and its notes refer to each other, so they would stay until Python next looked for cycles.
             forecast.loaded_notes.clear()
@@ -101,6 +102,7 @@ def _forecast_data(forecast: Forecast) -> dict[str, Any]:
         "tournament": question.tournament.slug,
         "question": {name: getattr(question, name) for name in terms},
         "forecast": forecast.stated or "withdrawn",
+        "guesses": forecast.guessed,
         "submitted_at": forecast.submitted_at,
         "rationale": rationale.text if rationale else "",
         "hidden_reason": forecast.hidden_reason,

@@ -30,7 +30,10 @@ def submission_from(form: ForecastForm) -> Submission | None:
     """None while it has errors, or its author has yet to see the preview."""
     if not form.is_valid() or not (form.is_withdrawal or form.is_confirmed):
         return None
-    return Submission(form.question.pk, None if form.is_withdrawal else form.values(), form.cleaned_data["rationale"])
+    rationale = form.cleaned_data["rationale"]
+    if form.is_withdrawal:
+        return Submission(form.question.pk, None, rationale)
+    return Submission(form.question.pk, form.values(), rationale, form.guesses())
 
 
 def store(form: ForecastForm, submission: Submission, user: User, arrived_at: datetime) -> bool:

@@ -3,7 +3,6 @@
 It is one form, and sending it stores every card that is filled in. Its script sends a single card, marked `in_place`.
 """
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from django.contrib import messages
@@ -73,7 +72,7 @@ def _save_in_place(request: HttpRequest, questions: QuestionQuerySet) -> JsonRes
         raise Http404
     [card] = cards
     if card.saved:
-        card = card._replace(form=_form(card.question, standing=card.saved.values or ()))
+        card = card._replace(form=_form(card.question, saved=card.saved))
     return JsonResponse(
         {
             "html": render_to_string("markets/sheet_answer.html", card._asdict(), request),
@@ -105,7 +104,7 @@ def _repeats(submission: Submission, latest: Forecast | None) -> bool:
     """A card whose reply never came is sent again with the rest of the sheet."""
     if latest is None or latest.stated != tuple(submission.values or ()):
         return False
-    return submission.rationale in ("", latest.shown_rationale)
+    return latest.guessed == list(submission.guesses) and submission.rationale in ("", latest.shown_rationale)
 
 
 def _report(request: HttpRequest, cards: list[Card]) -> None:
@@ -148,8 +147,9 @@ def _after(questions: QuerySet[Question], last_seen: Question | None) -> QuerySe
     return questions.filter(closes_later | Q(closes_at=last_seen.closes_at, pk__gt=last_seen.pk))
 
 
-def _form(question: Question, data: Any = None, standing: Sequence[float] = ()) -> ForecastForm:
-    return forecast_form(question, data, standing, prefix=f"q{question.pk}")
+def _form(question: Question, data: Any = None, saved: Submission | None = None) -> ForecastForm:
+    standing, guesses = (saved.values or (), saved.guesses) if saved else ((), ())
+    return forecast_form(question, data, standing, guesses, prefix=f"q{question.pk}")
 
 
 def _fits(question: Question) -> bool:

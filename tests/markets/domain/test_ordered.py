@@ -2,11 +2,13 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from markets.domain.answers import check_forecast, read_outcome
 from markets.domain.edges import even_edges, read_edges
 from markets.domain.errors import Refused
-from markets.domain.guesses import from_guessed_options, from_guesses
+from markets.domain.guesses import from_guessed_count, from_guesses
 from markets.domain.terms import Terms
 from markets.domain.types import ORDERED
 from markets.domain.validity import check_terms
@@ -76,10 +78,22 @@ def test_three_guesses_are_the_10th_50th_and_90th_percentiles():
 
 
 def test_guesses_far_outside_the_range_or_all_alike_make_a_valid_forecast():
-    assert from_guesses([0, 1], 1e14, 1e14 + 1, 1e15) == [1e-6, 1e-6, 1]
-    assert from_guessed_options(9, 4, 4, 4)[4] == pytest.approx(80 / 82, abs=1e-6)
+    assert from_guesses([0, 1], 1e14, 1e14 + 1, 1e15) == [1e-6, 1e-6, 0.999998]
+    assert from_guessed_count(range(8), 4, 4, 4)[4] == pytest.approx(80 / 82, abs=1e-6)
     with pytest.raises(Refused, match="between the low and the high"):
         from_guesses([0, 1], 3, 2, 1)
+
+
+@given(st.lists(st.integers(0, 200), min_size=3, max_size=3).map(sorted), st.sampled_from([1, 10, 1000]))
+def test_each_guess_lies_in_the_option_that_holds_its_percentile(guesses, per_unit):
+    made = [from_guessed_count(range(201), *guesses)]
+    if len(set(guesses)) == 3:
+        made.append(from_guesses([edge / per_unit for edge in range(201)], *(each / per_unit for each in guesses)))
+        assert sum(made[0][: guesses[1]]) == pytest.approx(sum(made[0][guesses[1] + 1 :]), abs=2e-6)
+    for values in made:
+        at_or_below = np.cumsum(values).round(9)
+        assert (min(values) >= 1e-6, at_or_below[-1]) == (True, 1)
+        assert np.searchsorted(at_or_below, [0.1, 0.5, 0.9]).tolist() == guesses
 
 
 def test_equal_guesses_are_told_to_differ():
