@@ -67,7 +67,7 @@ def _own_part(
         "own": Paginator(own, OWN_SHOWN).get_page(request.GET.get("own")),
         "standing": standing,
         "fixed_entry": counted if is_fixed else None,
-        "form": sent or forecast_form(question, standing=standing),
+        "form": sent or forecast_form(question, standing=standing, guesses=counted.guessed if counted else ()),
     }
 
 
