@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django.db.models import OuterRef, Subquery
 
 from accounts.models import User
+from markets.domain.errors import Conflict
 from markets.models import Forecast, Question
 
 
@@ -15,3 +16,10 @@ def latest_forecasts(user: User, questions: Iterable[Question]) -> dict[int, For
     ids = asked.annotate(latest=Subquery(newest_first.values("pk")[:1])).values("latest")
     latest = Forecast.objects.filter(pk__in=ids).select_related("rationale", "guesses")
     return {each.question_id: each for each in latest}
+
+
+def check_not_withdrawn(question: Question, user: User) -> None:
+    """Refuses a second withdrawal from a page that was opened before the first. Programs may send one."""
+    latest = latest_forecasts(user, [question]).get(question.pk)
+    if latest and not latest.stated:
+        raise Conflict(None, "You have already withdrawn your forecast, so nothing more was saved.", "withdrawn")

@@ -14,6 +14,7 @@ from markets.forms.forecasts import ForecastForm, forecast_form
 from markets.models import Question
 from markets.services.forecasts import Submission, submit_forecasts
 from markets.services.journals import check_correction_counts
+from markets.services.own_forecasts import check_not_withdrawn
 
 
 def take_forecast(request: HttpRequest, question: Question) -> HttpResponse | ForecastForm:
@@ -40,6 +41,8 @@ def store(form: ForecastForm, submission: Submission, user: User, arrived_at: da
     """Whether it was stored. If not, the form says why."""
     try:
         check_correction_counts(form.question, user)
+        if submission.values is None:
+            check_not_withdrawn(form.question, user)
         submit_forecasts(user, [submission], arrived_at=arrived_at)
     except Refused as refusal:
         form.refuse(refusal)
