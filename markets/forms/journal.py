@@ -75,6 +75,8 @@ class JournalForm(forms.Form):
 class ReviewForm(forms.Form):
     """What can be typed under an entry."""
 
+    use_required_attribute = False
+
     actual = forms.CharField(label="The actual value", required=False)
     note = WritingField(label="Review note")
 
@@ -84,10 +86,14 @@ class ReviewForm(forms.Form):
         terms, label = entry.question.terms, self.fields["actual"].label
         if entry.question.kind.measure(terms) is NUMBERS:
             self.fields["actual"] = AmountField(unit=terms.unit, label=label, required=False)
+        self.fields["actual"].error_messages["required"] = "Enter the value that it came to."
+        self.fields["actual"].widget.attrs["data-enter"] = self.add_prefix("resolve")
+        # Only Resolve reads the value.
+        self.fields["actual"].required = self.add_prefix("resolve") in self.data
 
-    def clean_actual(self) -> str:
-        value = self.cleaned_data["actual"]
-        return "" if value is None else str(value)
+    def clean(self) -> None:
+        if not self.fields["actual"].required:
+            self.errors.pop("actual", None)
 
     def refuse(self, refusal: Refused) -> None:
         question = self.entry.question

@@ -34,21 +34,24 @@ def journal(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     # Entries with unsaved text are shown on top of a full page.
     typed = typed_by_card(request.POST, "e", 10 * ENTRIES_SHOWN)
-    # Enter, in an entry's value, presses the page's first button, which is that of a new entry.
     pressed = [pk for pk, boxes in typed.items() if BUTTONS & boxes.keys()]
-    chosen = pressed or [pk for pk, boxes in typed.items() if "actual" in boxes]
     draft = {name: request.POST.get(name, "") for name in JournalForm.base_fields}
     has_draft = any(text.strip() for name, text in draft.items() if name != "zone")
     form = JournalForm(initial=draft)
-    if not pressed and (has_draft or not chosen):
+    if not pressed:
         form = JournalForm(request.POST)
         has_draft = not _add(request, form)
     entries = entries_of(user).for_a_page(user).in_bulk(typed)
     unsaved = []
     for pk, entry in entries.items():
-        review = ReviewForm(entry, request.POST) if pk in chosen else ReviewForm(entry, initial=typed[pk])
-        if pk not in chosen or not _review(request, review, typed[pk]):
+        boxes = typed[pk]
+        if pk not in pressed:
+            unsaved.append(ReviewForm(entry, initial=boxes))
+        elif not _review(request, review := ReviewForm(entry, request.POST), boxes):
             unsaved.append(review)
+        elif "save_note" in boxes and "actual" in boxes:
+            with_note = entries_of(user).for_a_page(user).get(pk=pk)
+            unsaved.append(ReviewForm(with_note, initial={"actual": boxes["actual"]}))
     gone = [boxes for pk, boxes in typed.items() if pk not in entries]
     stranded = [text for boxes in gone for name, text in boxes.items() if name not in BUTTONS]
     if not (has_draft or unsaved or stranded):
@@ -72,7 +75,7 @@ def _add(request: HttpRequest, form: JournalForm) -> bool:
 
 
 def _review(request: HttpRequest, form: ReviewForm, typed: Typed) -> bool:
-    """Does all that was asked of one entry, or nothing."""
+    """Does what an entry's button says and saves its note, or does neither."""
     entry = form.entry
     if "delete" in typed:
         delete_entry(entry)
@@ -81,12 +84,11 @@ def _review(request: HttpRequest, form: ReviewForm, typed: Typed) -> bool:
     if not form.is_valid():
         return False
     note = form.cleaned_data["note"]
-    outcome = "" if "undo" in typed else typed.get("outcome") or form.cleaned_data["actual"] or None
-    if outcome is None and "resolve" in typed:
-        form.add_error("actual", "Enter the value that it came to.")
-    elif outcome is None and not note:
+    outcome = "" if "undo" in typed else typed.get("outcome")
+    if "resolve" in typed:
+        outcome = str(form.cleaned_data["actual"])
+    if outcome is None and not note:
         form.add_error("note", "Write the note first.")
-    if form.errors:
         return False
     try:
         resolution = _store_review(request, entry, outcome, note)

@@ -115,5 +115,12 @@ function addTotal(group) {
 }
 
 equipBoxes(document);
+// Enter would press the form's first button, which in the journal adds an entry.
+addEventListener("keydown", (event) => {
+  const button = event.key === "Enter" && event.target.dataset.enter && event.target.form.elements[event.target.dataset.enter];
+  if (!button) return;
+  event.preventDefault();
+  button.click();
+});
 // The totals may have pushed an error off the screen.
 document.querySelector(".errorlist:focus")?.scrollIntoView({ block: "center" });

@@ -1,7 +1,7 @@
 import pytest
 from django.db import DatabaseError, transaction
 
-from markets.models import Forecast, Note, Question, Rationale, Tournament
+from markets.models import Forecast, Guesses, Note, Question, Rationale, Tournament
 from markets.services.journals import add_entry, delete_entry, journal_of
 from scoring.models import BoardVersion
 from scoring.pipeline.publishing import publish
@@ -93,13 +93,33 @@ def test_resolving_says_so_saves_its_note_and_keeps_all_else_that_was_typed(keep
     assert "unresolved again" in keeper.post("/journal/", {f"e{offer.pk}-undo": "1"}, follow=True).text
 
 
-def test_a_bad_value_keeps_its_note_and_enter_resolves(keeper):
+def test_a_bad_value_keeps_its_note(keeper):
     guests = entered("Guests", (10, 30))
     sent = {f"e{guests.pk}-actual": "lots", f"e{guests.pk}-note": "Crowded."}
     [review] = keeper.post("/journal/", sent | {f"e{guests.pk}-resolve": "1"}).context["reviews"]
     assert (list(review.errors), review["note"].value(), Note.objects.count()) == (["actual"], "Crowded.", 0)
-    page = keeper.post("/journal/", sent | {f"e{guests.pk}-actual": "25"}, follow=True).text
+    page = keeper.post(
+        "/journal/", sent | {f"e{guests.pk}-actual": "25", f"e{guests.pk}-resolve": "1"}, follow=True
+    ).text
     assert ("Guests”: 25. You said 10 to 30." in page, Note.objects.count()) == (True, 1)
+
+
+def test_only_its_own_button_resolves_a_range(keeper):
+    guests = entered("Guests", (10, 30))
+    value = {f"e{guests.pk}-actual": "2,"}
+    noted = keeper.post("/journal/", value | {f"e{guests.pk}-note": "So far.", f"e{guests.pk}-save_note": "1"})
+    assert ("So far." in noted.text, "So far.</textarea>" in noted.text) == (True, False)
+    added = keeper.post("/journal/", value | {"claim": "It rains", "probability": "20", "due": "2900-01-01"})
+    for page in (noted, added, keeper.post("/journal/", value)):
+        assert 'value="2,"' in page.text and "not saved yet" in page.text
+    assert (Note.objects.count(), [each.outcome for each in Question.objects.all()]) == (1, ["", ""])
+
+
+def test_an_entrys_guesses_go_with_it():
+    entry = entered()
+    Guesses.objects.create(forecast=entry, values=[1, 2, 3])
+    delete_entry(entry)
+    assert not Guesses.objects.exists()
 
 
 @pytest.mark.parametrize(
