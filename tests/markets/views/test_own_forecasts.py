@@ -1,15 +1,26 @@
 """A question's page and the list of questions show what was typed."""
 
+import json
+import re
+from itertools import combinations
+
 import pytest
+from django.db import DatabaseError, transaction
 
 from markets.domain.stated import stated_amount, stated_percent
+from markets.domain.types import ORDERED
 from markets.forms.forecasts import forecast_form
-from tests.harness.factories import account, ask, forecast
+from markets.models import Forecast, Guesses
+from markets.services.deleting import delete_tournament
+from tests.harness.factories import account, api, ask, downloaded_data, forecast
 
 DAYS = [f"2027-03-{day:02}" for day in range(1, 29)]
 GUESSED = [
     ({"edges": list(range(0, 101, 10))}, ["20", "43.5", "80"]),
     ({"edges": list(range(-100, 101))}, ["-12.5", "0", "3"]),
+    ({"edges": list(range(0, 2001, 100))}, ["900", "1500", "3000"]),
+    ({"edges": list(range(0, 201, 5))}, ["410", "420", "430"]),
+    ({"edges": [f"{day} 12:00" for day in DAYS]}, ["2027-03-05T08:00", "2027-03-11T09:30", "2027-03-25T10:00"]),
     ({"edges": DAYS}, ["2027-03-05", "2027-03-11", "2027-03-25"]),
     ({"options": list("abcdefghij")}, ["2", "2", "7"]),
 ]
@@ -53,17 +64,64 @@ def test_a_forecast_reads_as_typed_and_fills_the_next_form(ann, cup, terms, type
     assert f"You said <b>{said}</b>" in ann.get("/t/cup/questions/").text
 
 
+def guess(client, question, typed):
+    url, sent = question.get_absolute_url(), dict(zip(["low", "middle", "high"], typed, strict=True))
+    previewed = re.search('name="previewed" value="(.*?)"', client.post(url, sent).text)[1]
+    return client.post(url, sent | {"previewed": previewed}, follow=True)
+
+
 @pytest.mark.parametrize(("terms", "typed"), GUESSED)
-def test_three_guesses_come_back_from_their_distribution(cup, terms, typed):
+def test_three_guesses_come_back_as_typed(ann, cup, terms, typed):
+    assert shown_in(guess(ann, ask(cup, type="ordered", **terms), typed).context["form"]) == typed
+
+
+def test_a_forecast_without_guesses_leaves_them_blank_and_says_why(ann, cup):
+    question = ask(cup, type="ordered", edges=list(range(10)))
+    assert "no guesses to start from" not in guess(ann, question, [1, 2, 4]).text
+    forecast("ann", question, *[1 / 11] * 11)
+    page = ann.get(question.get_absolute_url())
+    assert (page.context["form"].initial, "no guesses to start from" in page.text) == ({}, True)
+
+
+def test_guesses_are_their_authors_cannot_be_edited_and_go_with_the_tournament(client, cup, organiser):
+    question = ask(cup, type="ordered", edges=list(range(0, 101, 10)))
+    client.force_login(organiser)
+    guess(client, question, ["1,234.5", 2000, 3000])
+    assert json.loads(downloaded_data(client))["forecasts"][0]["guesses"] == [1234.5, 2000, 3000]
+    client.force_login(account("bo"))
+    seen = client.get(question.get_absolute_url()).text + downloaded_data(client)
+    assert "234.5" not in seen + api(account("bo")).get("/api/v1/forecasts/").text
+    with pytest.raises(DatabaseError, match="append-only"), transaction.atomic():
+        Guesses.objects.update(values=[1, 2, 3])
+    delete_tournament(cup, organiser)
+    assert not Guesses.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("terms", "typed", "middle"),
+    [
+        ({"edges": list(range(10))}, [1, 2, 4], 2),
+        ({"edges": [edge + 0.5 for edge in range(10)]}, [1, 2, 4], 2),
+        ({"edges": [0, 1, 2, 3, 5, 10, 20, 50]}, [1, 2, 14], 2),
+        ({"edges": DAYS}, ["2027-03-02", "2027-03-03", "2027-03-09"], 2),
+        ({"options": list("abcdefghij")}, [1, 2, 4], 2),
+    ],
+)
+def test_a_count_is_as_likely_below_its_middle_guess_as_above(cup, terms, typed, middle):
     question = ask(cup, type="ordered", **terms)
     form = forecast_form(question, dict(zip(["low", "middle", "high"], typed, strict=True)))
     assert form.is_valid()
-    assert shown_in(forecast_form(question, standing=form.values())) == typed
+    assert sum(form.values()[:middle]) == pytest.approx(sum(form.values()[middle + 1 :]), abs=2e-6)
 
 
-def test_a_certain_distribution_leaves_the_guesses_blank(cup):
-    question = ask(cup, type="ordered", edges=list(range(10)))
-    assert forecast_form(question, standing=[0, 1, *[0] * 9]).initial == {}
+def test_round_guesses_read_back_in_their_own_bins(cup):
+    question = ask(cup, type="ordered", edges=list(range(0, 201, 5)))
+    for low, middle, high in combinations(range(10, 200, 10), 3):
+        form = forecast_form(question, {"low": low, "middle": middle, "high": high})
+        assert form.is_valid()
+        assert ORDERED.forecast_phrase(question.terms, form.values()) == (
+            f"median over {middle - 5}, up to {middle}; 80% sure of over {low - 5}, up to {high}"
+        )
 
 
 def test_many_quantiles_can_all_be_read(ann, cup):
@@ -92,6 +150,13 @@ def test_a_withdrawal_keeps_its_reasoning(ann, cup):
     withdrawal = question.forecasts.in_order().last()
     assert (withdrawal.stated, withdrawal.shown_rationale) == ((), "I misread it.")
     assert "You withdrew" in ann.get("/t/cup/questions/").text
+
+
+def test_withdrawing_from_a_stale_tab_adds_nothing(ann, cup):
+    question = ask(cup)
+    forecast("ann", question, 0.7), forecast("ann", question)
+    page = ann.post(question.get_absolute_url(), {"value0": "70", "rationale": "Unsure.", "withdraw": ""}).text
+    assert ("already withdrawn" in page, "Unsure." in page, Forecast.objects.count()) == (True, True, 2)
 
 
 def test_the_list_shows_nobody_elses_answer(ann, cup):

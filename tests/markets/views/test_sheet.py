@@ -67,6 +67,21 @@ def test_bad_cards_keep_their_text_and_hold_back_no_other(client, cup):
         assert text in page.text
 
 
+def test_a_blank_option_is_zero_unless_all_are_blank(client, cup):
+    match, wordy = ask(cup, "Match", **MATCH), ask(cup, "Wordy", **MATCH)
+    page = client.post(SHEET, card(match, 70, "", 30) | card(wordy, "", "", "", rationale="Only words."))
+    assert (stored(), "Give at least one option a percentage." in page.text) == ({"Match": (0.7, 0, 0.3)}, True)
+
+
+def test_new_guesses_are_stored_even_if_they_make_the_same_distribution(client, cup):
+    guests = ask(cup, type="ordered", edges=list(range(0, 101, 10)))
+    for low in (410, 510, 510):
+        sent = card(guests, low=low, middle=low + 10, high=low + 20) | {"in_place": guests.pk}
+        previewed = re.search('-previewed" value="(.*?)"', client.post(SHEET, sent).json()["html"])[1]
+        assert f'value="{low}"' in client.post(SHEET, sent | card(guests, previewed=previewed)).json()["html"]
+    assert [each.guessed for each in Forecast.objects.in_order()] == [[410, 420, 430], [510, 520, 530]]
+
+
 def test_a_preview_stores_no_card_and_loses_none(client, cup):
     rain, guests = ask(cup), ask(cup, "Guests", type="ordered", edges=list(range(0, 101, 10)))
     sent = card(rain, 61) | card(guests, low=20, middle=40, high=80)
