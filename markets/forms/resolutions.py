@@ -55,7 +55,7 @@ class ResolutionForm(forms.Form):
             f"such as 2027-03-01 14:30 (in {question.tournament.timezone}), a date, “deadline” or “now”."
         )
         if measure is NUMBERS:
-            label, help_text = self.fields["number"].label, "Such as 1,500 or 2.5."
+            label, help_text = "The value", "Such as 1,500 or 2.5."
             self.fields["number"] = AmountField(unit=self.terms.unit, label=label, help_text=help_text, required=False)
         elif measure:
             self.fields["number"].help_text = f"{capfirst(measure.description)}."
