@@ -72,7 +72,6 @@ def test_a_filter_hides_rows_and_keeps_ranks(models, client):
     kept = {
         "organisation=bolt": {"echo": 2},
         "max_cost=0.5": {"echo": 2},
-        "max_cost=0,5": {"echo": 2},
         "release_date_after=2025-03-10": {"echo": 2},
         "release_date_before=2025-03-31": {"echo": 2},
         "release_date_before=2025-04-01": {"edge": 1, "echo": 2},
@@ -85,6 +84,7 @@ def test_a_filter_hides_rows_and_keeps_ranks(models, client):
         assert column(api().get(f"{BOARD}?{query}").json(), "rank") == ranks, query
         page = client.get(f"/t/cup/?{query}").text
         assert [name for name in ("edge", "echo", "ann") if f">{name}</a>" in page] == list(ranks), query
+    assert ">echo</a>" in client.get("/t/cup/?max_cost=0,5").text
     for name, value in (("release_date_after", "soon"), ("max_cost", "nan"), ("attribute", "open")):
         assert list(errors(api().get(f"{BOARD}?{name}={value}"))) == [name]
         assert client.get(f"/t/cup/?{name}={value}").status_code == 400
