@@ -6,7 +6,7 @@ from markets.domain.errors import Refused
 from markets.domain.measures import NUMBERS
 from markets.domain.stated import stated_amount
 from markets.forms.boxes import AmountField, PercentField, WritingField
-from markets.forms.fields import show_refusal
+from markets.forms.fields import read_together, show_refusal
 from markets.models import Forecast
 
 
@@ -34,6 +34,9 @@ class JournalForm(forms.Form):
 
     def __init__(self, data: Any = None, initial: dict[str, Any] | None = None) -> None:
         super().__init__(data, initial=initial, label_suffix="")
+        read_together(self, ["low", "high"])
+        for name in ("low", "high"):
+            self.fields[name].unit = self["unit"].data or ""  # type: ignore[attr-defined]
 
     def clean(self) -> None:
         if not self.errors.keys().isdisjoint(["probability", "base_rate", "low", "high"]):
@@ -72,19 +75,31 @@ class JournalForm(forms.Form):
 class ReviewForm(forms.Form):
     """What can be typed under an entry."""
 
+    use_required_attribute = False
+
     actual = forms.CharField(label="The actual value", required=False)
     note = WritingField(label="Review note")
 
     def __init__(self, entry: Forecast, data: Any = None, initial: dict[str, Any] | None = None) -> None:
         super().__init__(data, initial=initial, prefix=f"e{entry.pk}", label_suffix="")
         self.entry = entry
+        terms, label = entry.question.terms, self.fields["actual"].label
+        if entry.question.kind.measure(terms) is NUMBERS:
+            self.fields["actual"] = AmountField(unit=terms.unit, label=label, required=False)
+        self.fields["actual"].error_messages["required"] = "Enter the value that it came to."
+        self.fields["actual"].widget.attrs["data-enter"] = self.add_prefix("resolve")
+        # Only Resolve reads the value.
+        self.fields["actual"].required = self.add_prefix("resolve") in self.data
+
+    def clean(self) -> None:
+        if not self.fields["actual"].required:
+            self.errors.pop("actual", None)
 
     def refuse(self, refusal: Refused) -> None:
         question = self.entry.question
         measure = question.kind.measure(question.terms)
         if measure and refusal.field == "outcome" and refusal.code == "invalid":
-            expected = "a number in plain digits, such as 1500 or 2.5" if measure is NUMBERS else measure.description
-            self.add_error("actual", f"Enter {expected}.")
+            self.add_error("actual", f"Enter {measure.description}.")
         elif refusal.field == "text":
             self.add_error("note", refusal.message)
         else:

@@ -14,6 +14,7 @@ from markets.forms.forecasts import ForecastForm, forecast_form
 from markets.models import Question
 from markets.services.forecasts import Submission, submit_forecasts
 from markets.services.journals import check_correction_counts
+from markets.services.own_forecasts import check_not_withdrawn
 
 
 def take_forecast(request: HttpRequest, question: Question) -> HttpResponse | ForecastForm:
@@ -30,13 +31,18 @@ def submission_from(form: ForecastForm) -> Submission | None:
     """None while it has errors, or its author has yet to see the preview."""
     if not form.is_valid() or not (form.is_withdrawal or form.is_confirmed):
         return None
-    return Submission(form.question.pk, None if form.is_withdrawal else form.values(), form.cleaned_data["rationale"])
+    rationale = form.cleaned_data["rationale"]
+    if form.is_withdrawal:
+        return Submission(form.question.pk, None, rationale)
+    return Submission(form.question.pk, form.values(), rationale, form.guesses())
 
 
 def store(form: ForecastForm, submission: Submission, user: User, arrived_at: datetime) -> bool:
     """Whether it was stored. If not, the form says why."""
     try:
         check_correction_counts(form.question, user)
+        if submission.values is None:
+            check_not_withdrawn(form.question, user)
         submit_forecasts(user, [submission], arrived_at=arrived_at)
     except Refused as refusal:
         form.refuse(refusal)
