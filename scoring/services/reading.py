@@ -29,14 +29,14 @@ from scoring.services.heavy_reads import once_for_version
 
 
 class Pruned(Gone):
-    def __init__(self, number: int, next_kept: int) -> None:
+    def __init__(self, board: Board, number: int, next_kept: int) -> None:
         super().__init__(
             None,
             f"Version {number} is no longer kept. A board keeps its latest {RECENT_VERSIONS} versions, and the last "
             f"of each day for {DAILY_VERSIONS} days on which it changed. The next one kept is version {next_kept}.",
             "not_found",
         )
-        self.next_kept = next_kept
+        self.board, self.next_kept = board, next_kept
 
 
 def main_board(primary: Board) -> Board:
@@ -67,7 +67,7 @@ def find_version(board: Board, number: int | str | None = None) -> BoardVersion 
     if version := versions.filter(number=number).first():
         return version
     if int(number) and (later := versions.filter(number__gt=number).last()):
-        raise Pruned(int(number), later.number)
+        raise Pruned(board, int(number), later.number)
     raise Http404
 
 

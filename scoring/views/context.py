@@ -71,12 +71,13 @@ def explaining_refusals(view: Callable[..., HttpResponse]) -> Callable[..., Http
         try:
             return view(request, slug=slug, **path)
         except Pruned as pruned:
+            board = pruned.board
             status, context = 410, {"message": pruned.message, "next_kept": pruned.next_kept}
         except Busy:
             raise
         except Refused as refusal:
+            board = find_board(request.user, slug, path.get("board", "primary"))
             status, context = 400, {"message": refusal.message}
-        board = find_board(request.user, slug, path.get("board", "primary"))
         context |= tournament_context(request, board.tournament, "board") | {"board": board}
         return render(request, "scoring/refusal.html", context, status=status)
 

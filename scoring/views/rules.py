@@ -4,9 +4,10 @@ from django.shortcuts import render
 from markets.services.receipts import instance_signer
 from scoring.services.checks import six_checks, tournament_facts
 from scoring.services.reading import find_board, main_board
-from scoring.views.context import Shown
+from scoring.views.context import Shown, explaining_refusals
 
 
+@explaining_refusals
 def rules(request: HttpRequest, slug: str) -> HttpResponse:
     asked = request.GET.get("board", "").replace("\0", "")
     shown = Shown.to(request, slug, asked or main_board(find_board(request.user, slug)).slug)
