@@ -18,7 +18,7 @@ from scoring.presenting.formats import (
 )
 from scoring.presenting.naming import organisers_mark
 from scoring.presenting.shapes import NamedEntry, NamedStandings
-from scoring.presenting.wording import HYPOTHETICAL_GROWTH, board_title, standing_text
+from scoring.presenting.wording import HYPOTHETICAL_GROWTH, board_title, clipping_sentences, standing_text
 
 MOST_ROWS = 40
 COLOURS = {"better": "#1a9c86", "worse": "#d0603c"}
@@ -35,6 +35,8 @@ def board_html(board: NamedStandings, notes: Sequence[str]) -> str:
     head = "".join(f"<th>{escape(header)}</th>" for header in headers)
     rows = "".join(_row(entry, board, scale) for entry in entries)
     under = f"Lower is better. The score of {opponent} is {score_text(board['baseline']['score'])}."
+    if clipping := clipping_sentences(board):
+        under += f" {clipping}"
     if "growth" in figures:
         under += f" {HYPOTHETICAL_GROWTH}"
     if len(entries) < len(board["entries"]):

@@ -31,7 +31,14 @@ from scoring.presenting.price_chart import echo_sentence
 from scoring.presenting.reliability import filled_tables
 from scoring.presenting.shapes import Comparison, NamedEntry, OfflineStandings, Report, TopicTable
 from scoring.presenting.topics import topic_name
-from scoring.presenting.wording import HYPOTHETICAL_GROWTH, LEFT_OUT, board_title, standing_text, why_empty
+from scoring.presenting.wording import (
+    HYPOTHETICAL_GROWTH,
+    LEFT_OUT,
+    board_title,
+    clipping_sentences,
+    standing_text,
+    why_empty,
+)
 
 
 def printable(text: str) -> str:
@@ -47,6 +54,8 @@ def print_notes(notes: Iterable[str], file: IO[str]) -> None:
 def print_board(board: OfflineStandings) -> None:
     rules = Rules.from_json(board["rules"])
     print(f"{board_title(rules)}: {board['questions']['scored']:,} question(s) scored. Lower is better.")
+    if clipping := clipping_sentences(board):
+        print(clipping)
     if board["entries"]:
         title, detail, notes = headline(board)
         about_reference = [baseline_note(board, [])] if board["rules"]["reference"] else []
@@ -70,6 +79,10 @@ def print_board(board: OfflineStandings) -> None:
     figures = reference_figures(board)
     header[6:6] = map(str.capitalize, figures)
     rows = [_entry_row(entry, board, rules.numeric) for entry in board["entries"]]
+    if any(entry["clipped"] for entry in board["entries"]):
+        header.insert(6, "Clipped")
+        for row, entry in zip(rows, board["entries"], strict=True):
+            row.insert(6, f"{entry['clipped']:,}")
     reference = board["rules"]["reference"]
     rows.append(["", "(crowd)", score_text(board["crowd"]["score"]), skill_text(board["crowd"]["skill"])])
     rows.append(

@@ -88,6 +88,15 @@ def loss_sentences(rules: Rules) -> str:
     )
 
 
+def clipping_sentences(board: NamedStandings) -> str:
+    """Gives a log board's base, its clip and how many forecasts that moved. Other boards have none."""
+    rules = Rules.from_json(board["rules"])
+    if rules.metric != "log":
+        return ""
+    clipped = counted(sum(entry["clipped"] for entry in board["entries"]), "forecast")
+    return loss_sentences(rules) + ("" if rules.clip is None else f" That clipped {clipped}.")
+
+
 def horizon_name(horizon: Horizon) -> str:
     if horizon.anchor == "window":
         return "whole window"
