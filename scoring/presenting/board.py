@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from statistics import median_high
 
 from scoring.core.figures import Json, number
-from scoring.core.outputs import Crowd, Estimate, ReferenceFigures
+from scoring.core.outputs import Baseline, Crowd, Estimate, ReferenceFigures
 from scoring.core.standings.board import TIE_DECIMALS
-from scoring.presenting.shapes import NamedEntry, NamedStandings
+from scoring.presenting.shapes import NamedEntry, NamedStandings, Row
 
 MARGIN = 3
 # Each side of zero keeps this share of the bar, so that its label fits on that side.
@@ -44,23 +44,30 @@ class Scale:
 def table(
     board: NamedStandings, entries: Sequence[NamedEntry], earlier_ranks: Mapping[str, int | None] | None = None
 ) -> Json:
-    """`entries` are some of the board's. The baseline gets a row only if its place is among them."""
+    """Lays out some of the board's entries."""
     scale = Scale([*entries, board["crowd"]])
     rows = [{**entry, "bar": scale.bar(entry), "moved": _movement(entry, earlier_ranks)} for entry in entries]
-    everyone, figures = board["entries"], reference_figures(board)
-    place = sum(_is_ahead_of_baseline(entry, board) for entry in everyone)
-    ahead = sum(_is_ahead_of_baseline(entry, board) for entry in entries)
-    # It is drawn under the last entrant ahead of it or, where there is none, over the first.
-    neighbours = everyone[max(place - 1, 0) :][:1]
+    figures = reference_figures(board)
     return {
-        "above": rows[:ahead],
-        "below": rows[ahead:],
-        "has_baseline_row": 0 < ahead < len(entries) or any(each in entries for each in neighbours),
-        "ahead_of_baseline": place,
+        **place_baseline(rows, entries, board["entries"], board["baseline"]),
         "crowd": {**board["crowd"], "bar": scale.bar(board["crowd"])},
         "zero": scale.at(0),
         "has_distance": "distance" in figures,
         "has_growth": "growth" in figures,
+    }
+
+
+def place_baseline(rows: list[Json], shown: Sequence[Row], everyone: Sequence[Row], baseline: Baseline) -> Json:
+    """Splits the rows of those shown at the baseline, which gets a row only if its place is among them."""
+    place = sum(_is_ahead_of_baseline(each, baseline) for each in everyone)
+    ahead = sum(_is_ahead_of_baseline(each, baseline) for each in shown)
+    # It is drawn under the last one ahead of it or, where there is none, over the first.
+    neighbours = everyone[max(place - 1, 0) :][:1]
+    return {
+        "above": rows[:ahead],
+        "below": rows[ahead:],
+        "has_baseline_row": 0 < ahead < len(shown) or any(each in shown for each in neighbours),
+        "ahead_of_baseline": place,
     }
 
 
@@ -69,9 +76,9 @@ def reference_figures(board: NamedStandings) -> list[str]:
     return [name for name in ReferenceFigures.__annotations__ if any(name in entry for entry in board["entries"][:1])]
 
 
-def _is_ahead_of_baseline(entry: NamedEntry, board: NamedStandings) -> bool:
-    score, baseline = (round(number(each["score"]), TIE_DECIMALS) for each in (entry, board["baseline"]))
-    return bool(entry["rank"]) and score <= baseline
+def _is_ahead_of_baseline(row: Row, baseline: Baseline) -> bool:
+    score, to_beat = (round(number(each), TIE_DECIMALS) for each in (row["score"], baseline["score"]))
+    return bool(row["rank"]) and score <= to_beat
 
 
 def _movement(entry: NamedEntry, earlier_ranks: Mapping[str, int | None] | None) -> int | str:

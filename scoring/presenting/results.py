@@ -1,16 +1,15 @@
 """A finished tournament, in the few words that get shared. The verdict is the board's own, so the two cannot differ."""
 
 from collections.abc import Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple
 
 from scoring.presenting.claims import cut_short, headline
 from scoring.presenting.naming import organisers_mark
-from scoring.presenting.shapes import NamedEntry, NamedStandings, NamedTeam, PublishedStandings
+from scoring.presenting.shapes import NamedStandings, PublishedStandings, Row
 
 LAST_PLACE = 3
 MOST_ON_PODIUM = 9
 MOST_NAMED = 3
-Row = TypeVar("Row", NamedEntry, NamedTeam)
 
 
 class Podium(NamedTuple, Generic[Row]):

@@ -121,6 +121,9 @@ class NamedTeam(TeamFigures):
     members: list[NamedTeamMate]
 
 
+Row = TypeVar("Row", NamedEntry, NamedTeam)
+
+
 class NamedTeams(TypedDict):
     baseline: Baseline
     teams: list[NamedTeam]

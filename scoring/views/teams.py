@@ -5,6 +5,7 @@ from django.shortcuts import render
 
 from markets.views.context import page_of
 from scoring.core.figures import Json
+from scoring.presenting.board import place_baseline
 from scoring.presenting.shapes import NamedTeam, NamedTeamMate
 from scoring.presenting.wording import TEAM_UNRANKED, UNRANKED
 from scoring.services.caching import cached_board
@@ -17,14 +18,15 @@ MOST_MEMBERS_LISTED = 100
 @explaining_refusals
 def team_board(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = Shown.to(request, slug, board)
-    page = page_of(request, shown.teams["teams"])
+    teams = shown.teams
+    page = page_of(request, teams["teams"])
     entries = {entry["entrant"]: entry for entry in shown.standings["entries"]}
     context = {
         "boards": shown.board.tournament.boards.all(),
         "view": "teams",
         "page": page,
-        "rows": [_row(team, entries) for team in page],
-        "baseline": shown.teams["baseline"],
+        "table": place_baseline([_row(team, entries) for team in page], list(page), teams["teams"], teams["baseline"]),
+        "baseline": teams["baseline"],
     }
     return render(request, "scoring/teams.html", shown.context(request) | context)
 
