@@ -52,6 +52,8 @@ def table(
         **place_baseline(rows, entries, board["entries"], board["baseline"]),
         "crowd": {**board["crowd"], "bar": scale.bar(board["crowd"])},
         "zero": scale.at(0),
+        # Until someone is ruled out, a star for everyone would read as praise.
+        "has_stars": any(entry["rank"] and not entry["contender"] for entry in board["entries"]),
         "has_distance": "distance" in figures,
         "has_growth": "growth" in figures,
     }
