@@ -62,6 +62,15 @@ def phrases_for(judged: Judgement) -> Phrases:
     return PHRASES[judged["verdict"]] if judged["verdict"] else NO_CLAIM
 
 
+def lapse_note(board: NamedStandings) -> str:
+    """Says that proof is not final, on a board that is still running."""
+    return "" if board.get("finished") else "Until the finish, proof can lapse as more questions resolve."
+
+
+def is_proven(judged: Judgement | Comparison) -> bool:
+    return judged["verdict"] in ("better", "worse")
+
+
 def without_old_claims(board: AnyStandings) -> AnyStandings:
     """Release 0.1.0 tested one entrant at one look. Its versions keep their verdicts, but no page calls them proof."""
     if "claims" in board:
@@ -85,7 +94,11 @@ def headline(board: NamedStandings) -> Headline:
     if claims is None:
         older = "This version is from an earlier release, whose verdicts did not allow for the whole field and season."
         return Headline(f"{lead} here", EXPLORATION if "claims" in board else older, notes)
-    notes = (basis_sentences(claims), *_unproven_ahead_notes(ranked, opponent_of(board)), *notes)
+    has_proof = board["lead"] == "real" or any(
+        is_proven(each) or "ahead_of_leader" in each for each in board["entries"]
+    )
+    basis = f"{basis_sentences(claims)} {lapse_note(board) if has_proof else ''}".strip()
+    notes = (basis, *_unproven_ahead_notes(ranked, opponent_of(board)), *notes)
     verdict = phrases_for(leader).sentence.format(who=who, against=opponent_of(board))
     if len(ranked) == 1:
         return Headline(f"{marked} is the only ranked entrant", verdict, notes)
@@ -124,10 +137,14 @@ def basis_sentences(claims: ClaimsBasis) -> str:
     if claims["groups"] < claims["questions"]:
         questions += f" in {counted(claims['groups'], 'independent group')}"
     text = f"Verdicts rest on {questions}, and allow for the whole field, {when}."
+    more, another = " more", "Another"
+    if not claims["questions"]:
+        text, more = "No question counts towards a verdict yet.", ""
+        another = another if claims["not_due"] else "The first"
     if claims["not_due"]:
-        text += f" Early yeses arrive first, so {claims['not_due']:,} more will count only from their scheduled end."
+        text += f" Early yeses arrive first, so {claims['not_due']:,}{more} will count only from their scheduled end."
     if claims["held_back"]:
-        text += f" Another {claims['held_back']:,} will count once the overdue questions are resolved."
+        text += f" {another} {claims['held_back']:,} will count once the overdue questions are resolved."
     return text
 
 
@@ -212,7 +229,9 @@ def comparison_headline(compared: Comparison, board: NamedStandings) -> Headline
             " The board allows for the whole field and for skipped questions, "
             "so it can still star someone who loses here."
         )
-        if compared["claimed_on"] < compared["overlap"]:
+        if not compared["claimed_on"]:
+            scope += " None of those questions counts towards a verdict yet."
+        elif compared["claimed_on"] < compared["overlap"]:
             scope += f" The verdict rests on the {compared['claimed_on']:,} of them that count so far."
     ahead, behind = (second, first) if side > 0 else (first, second)
     unproven = f"{ahead} is ahead of {behind}, but that is not proven."
@@ -222,4 +241,4 @@ def comparison_headline(compared: Comparison, board: NamedStandings) -> Headline
         "better": f"{first} beats {second} by more than luck explains.",
         "worse": f"{second} beats {first} by more than luck explains.",
     }[compared["verdict"]]
-    return Headline(title, scope)
+    return Headline(title, f"{scope} {lapse_note(board) if is_proven(compared) else ''}".strip())

@@ -45,7 +45,7 @@ def test_finishing_a_fixed_set_of_questions_brings_the_claims(cup, organiser, cl
     play(cup, clock)
     running = rescored(cup)
     assert (running["finished"], running["lead"], running["claims"]["questions"]) == (False, "too_few", 0)
-    assert "Verdicts rest on 0 questions" in client.get("/t/cup/").text
+    assert "No question counts towards a verdict yet" in client.get("/t/cup/").text
     before = bundle_of(cup)
     first, again = (api(organiser).post(FINISH).json()["finished_at"] for _ in range(2))
     finished = rescored(cup)
