@@ -87,8 +87,7 @@ def headline(board: NamedStandings) -> Headline:
     if not ranked:
         return Headline("Nobody is ranked on this board", "The table gives the reason beside each name.")
     leader, tied = ranked[0], sum(entry["rank"] == 1 for entry in ranked)
-    who = cut_short(leader["forecaster"])
-    marked = who + organisers_mark(leader)
+    marked = cut_short(leader["forecaster"]) + organisers_mark(leader)
     lead = f"{marked} leads" if tied == 1 else f"{marked} and {tied - 1:,} more share the lead"
     claims, notes = board.get("claims"), _repeatable_notes(board.get("repeatable"), ranked)
     if claims is None:
@@ -99,7 +98,7 @@ def headline(board: NamedStandings) -> Headline:
     )
     basis = f"{basis_sentences(claims)} {lapse_note(board) if has_proof else ''}".strip()
     notes = (basis, *_unproven_ahead_notes(ranked, opponent_of(board)), *notes)
-    verdict = phrases_for(leader).sentence.format(who=who, against=opponent_of(board))
+    verdict = _verdict_sentence(leader, board)
     if len(ranked) == 1:
         return Headline(f"{marked} is the only ranked entrant", verdict, notes)
     ending, reason = _about_the_lead(board, ranked)
@@ -107,8 +106,19 @@ def headline(board: NamedStandings) -> Headline:
 
 
 def cut_short(name: str) -> str:
-    """A headline must leave room for the table, above all in the embed."""
-    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
+    """Drops the middle of a long name, since models' names often differ only at the end."""
+    half = LONGEST_NAME // 2
+    return name if len(name) <= LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"
+
+
+def leaders_proof(board: NamedStandings) -> str:
+    """Says what is proven of the leader against the baseline or reference, if anything is."""
+    leader = next((entry for entry in board["entries"] if entry["rank"]), None)
+    return _verdict_sentence(leader, board) if leader and is_proven(leader) else ""
+
+
+def _verdict_sentence(entry: NamedEntry, board: NamedStandings) -> str:
+    return phrases_for(entry).sentence.format(who=cut_short(entry["forecaster"]), against=cut_short(opponent_of(board)))
 
 
 def _about_the_lead(board: NamedStandings, ranked: list[NamedEntry]) -> tuple[str, str]:

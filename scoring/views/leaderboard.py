@@ -12,7 +12,7 @@ from markets.views.context import page_of, search_text
 from scoring.core.figures import Json
 from scoring.core.rules import Rules
 from scoring.presenting.board import table
-from scoring.presenting.claims import baseline_note, headline
+from scoring.presenting.claims import baseline_note, headline, is_proven, leaders_proof
 from scoring.presenting.naming import organisers_mark
 from scoring.presenting.season_chart import season_chart
 from scoring.presenting.shapes import NamedEntry
@@ -70,7 +70,13 @@ def leaderboard(request: HttpRequest, slug: str, board: str = "primary") -> Http
 def embed(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = Shown.to(request, slug, board, sliceable=True)
     top = shown.standings["entries"][:EMBEDDED_ROWS]
-    context = {"headline": headline(shown.standings), "table": _table(shown, top), "top": len(top)}
+    context = {
+        "headline": headline(shown.standings),
+        "proof": leaders_proof(shown.standings),
+        "has_proof": shown.standings.get("lead") == "real" or any(map(is_proven, top)),
+        "table": _table(shown, top),
+        "top": len(top),
+    }
     return render(request, "scoring/embed.html", shown.context(request) | context)
 
 
