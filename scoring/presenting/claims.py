@@ -81,14 +81,14 @@ def without_old_claims(board: AnyStandings) -> AnyStandings:
     return shown
 
 
-def headline(board: NamedStandings) -> Headline:
-    """Who leads, and whether the lead means anything."""
+def headline(board: NamedStandings, lead: str = "") -> Headline:
+    """Says who leads, or opens with the given `lead`, and then says whether that means anything."""
     ranked = [entry for entry in board["entries"] if entry["rank"]]
     if not ranked:
         return Headline("Nobody is ranked on this board", "The table gives the reason beside each name.")
     leader, tied = ranked[0], sum(entry["rank"] == 1 for entry in ranked)
     marked = cut_short(leader["forecaster"]) + organisers_mark(leader)
-    lead = f"{marked} leads" if tied == 1 else f"{marked} and {tied - 1:,} more share the lead"
+    lead = lead or (f"{marked} leads" if tied == 1 else f"{marked} and {tied - 1:,} more share the lead")
     claims, notes = board.get("claims"), _repeatable_notes(board.get("repeatable"), ranked)
     if claims is None:
         older = "This version is from an earlier release, whose verdicts did not allow for the whole field and season."

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
+from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
@@ -17,12 +18,13 @@ from markets.models import Participant, Tournament
 from markets.services.lanes import HEAVY_READS, move_to
 from markets.services.tournaments import awaited_prices
 from scoring.core.deciding import is_decided_by_ranges
-from scoring.core.figures import Json
 from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.outputs import Standings
 from scoring.models import Board, BoardVersion
 from scoring.pipeline.publishing import DAILY_VERSIONS, RECENT_VERSIONS
+from scoring.presenting.claims import headline
 from scoring.presenting.naming import with_member_names, with_names
+from scoring.presenting.results import winner_sentence
 from scoring.presenting.shapes import NamedStandings, NamedTeams, Publication, PublishedStandings
 from scoring.services.explorations import explore
 from scoring.services.heavy_reads import once_for_version
@@ -37,6 +39,13 @@ class Pruned(Gone):
             "not_found",
         )
         self.board, self.next_kept = board, next_kept
+
+
+class Summary(NamedTuple):
+    headline: str
+    entrants: int
+    ranked: int
+    questions: int
 
 
 def main_board(primary: Board) -> Board:
@@ -72,7 +81,10 @@ def find_version(board: Board, number: int | str | None = None) -> BoardVersion 
 
 
 def people_in(tournament_id: int) -> dict[int, Forecaster]:
-    people = Participant.objects.filter(tournament=tournament_id)
+    return _people(Participant.objects.filter(tournament=tournament_id))
+
+
+def _people(people: QuerySet[Participant]) -> dict[int, Forecaster]:
     rows = people.values_list(
         "id", "name", "kind", "disqualification", "attributes", "has_organised", "tournament__is_journal"
     )
@@ -141,27 +153,50 @@ def _distinct(tags: Sequence[str]) -> tuple[str, ...]:
     return tuple(sorted({tag.casefold(): tag for tag in tags}.values()))
 
 
-def summaries(boards: QuerySet[Board]) -> dict[int, Json]:
-    """By tournament, for its first board that has anyone ranked: who leads, of how many, on how many questions."""
-    found: dict[int, Json] = {}
-    for tournament_id, *version in boards.exclude(published=None).values_list(
-        "tournament", "published", "published__published_at"
-    ):
-        if tournament_id not in found and (summary := _summary(*version)):
-            found[tournament_id] = summary
-    people = Participant.objects.in_bulk([summary["leader"] for summary in found.values()])
-    return {key: summary | {"leader": people[summary["leader"]]} for key, summary in found.items()}
+def summaries(tournaments: Sequence[Tournament]) -> dict[int, Summary]:
+    """Sums up each tournament's deciding board, if it ranks anyone."""
+    boards = Board.objects.filter(Q(is_primary=True) | Q(metric__in=NUMERIC_METRICS), tournament__in=tournaments)
+    listed = list(boards.select_related("tournament", "reference").annotate(scored_at=F("published__published_at")))
+    with_ranges = {board.tournament_id for board in listed if not board.is_primary}
+    deciding = {
+        (main_board(board) if board.tournament_id in with_ranges else board).pk for board in listed if board.is_primary
+    }
+    tops = [
+        (board, cut)
+        for board in listed
+        if board.pk in deciding and board.published_id and (cut := _summary(board.published_id, board.scored_at))
+    ]
+    ids = [entry["entrant"] for _, (top, *_) in tops for entry in top["entries"]]
+    people = _people(Participant.objects.filter(pk__in=ids))
+    found = {}
+    for board, (top, entrants, ranked) in tops:
+        named: PublishedStandings = {**publication_of(board, None), **with_names(top, people)}
+        winner = winner_sentence(named) if board.tournament.finished_at else ""
+        found[board.tournament_id] = Summary(
+            headline(named, winner).title, entrants, ranked, top["questions"]["scored"]
+        )
+    return found
 
 
 @lru_cache(maxsize=1000)
-def _summary(version_id: int, published_at: datetime) -> Json | None:
+def _summary(version_id: int, published_at: datetime) -> tuple[Standings, int, int] | None:
+    """Cuts a version down to what its headline's title needs, and counts its entrants and the ranked among them."""
     version = BoardVersion.objects.filter(pk=version_id).only("standings").first()
     if version is None:
         return None
     standings = version.read_standings()
-    leaders = [entry["entrant"] for entry in standings["entries"] if entry["rank"] == 1]
-    counts = {"entrants": len(standings["entries"]), "scored": standings["questions"]["scored"]}
-    return {"leader": leaders[0], "tied": len(leaders) - 1, **counts} if leaders else None
+    ranked = [entry for entry in standings["entries"] if entry["rank"]]
+    top: Standings = {
+        **standings,
+        "rules": {"reference": None},
+        "crowd": {"score": None},
+        "questions": {"scored": standings["questions"]["scored"], "excluded": []},
+        # The runner-up tells a leader from the only ranked entrant.
+        "entries": [
+            each for place, each in enumerate(ranked) if place < 2 or each["rank"] == 1 or "ahead_of_leader" in each
+        ],
+    }
+    return (top, len(standings["entries"]), len(ranked)) if ranked else None
 
 
 def _unscored(board: Board) -> Standings:

@@ -1,11 +1,9 @@
-from django.db.models import Count, Q
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from markets.models import Question, Tournament
 from markets.views.context import page_of
-from scoring.core.metrics import NUMERIC_METRICS
-from scoring.models import Board
 from scoring.services.reading import summaries
 
 
@@ -14,6 +12,6 @@ def tournament_list(request: HttpRequest) -> HttpResponse:
     shown = list(page)
     open_questions = Question.objects.filter(tournament__in=shown).with_status("open").order_by()
     open_counts = dict(open_questions.values_list("tournament").annotate(Count("id")))
-    leads = summaries(Board.objects.filter(Q(is_primary=True) | Q(metric__in=NUMERIC_METRICS), tournament__in=shown))
+    leads = summaries(shown)
     cards = [(tournament, open_counts.get(tournament.pk, 0), leads.get(tournament.pk)) for tournament in shown]
     return render(request, "scoring/home.html", {"page": page, "cards": cards})
