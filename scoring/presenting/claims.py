@@ -71,6 +71,10 @@ def is_proven(judged: Judgement | Comparison) -> bool:
     return judged["verdict"] in ("better", "worse")
 
 
+def has_proof(board: NamedStandings) -> bool:
+    return board.get("lead") == "real" or any(is_proven(each) or "ahead_of_leader" in each for each in board["entries"])
+
+
 def without_old_claims(board: AnyStandings) -> AnyStandings:
     """Release 0.1.0 tested one entrant at one look. Its versions keep their verdicts, but no page calls them proof."""
     if "claims" in board:
@@ -93,10 +97,7 @@ def headline(board: NamedStandings, lead: str = "") -> Headline:
     if claims is None:
         older = "This version is from an earlier release, whose verdicts did not allow for the whole field and season."
         return Headline(f"{lead} here", EXPLORATION if "claims" in board else older, notes)
-    has_proof = board["lead"] == "real" or any(
-        is_proven(each) or "ahead_of_leader" in each for each in board["entries"]
-    )
-    basis = f"{basis_sentences(claims)} {lapse_note(board) if has_proof else ''}".strip()
+    basis = f"{basis_sentences(claims)} {lapse_note(board) if has_proof(board) else ''}".strip()
     notes = (basis, *_unproven_ahead_notes(ranked, opponent_of(board)), *notes)
     verdict = _verdict_sentence(leader, board)
     if len(ranked) == 1:

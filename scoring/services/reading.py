@@ -172,9 +172,8 @@ def summaries(tournaments: Sequence[Tournament]) -> dict[int, Summary]:
     for board, (top, entrants, ranked) in tops:
         named: PublishedStandings = {**publication_of(board, None), **with_names(top, people)}
         winner = winner_sentence(named) if board.tournament.finished_at else ""
-        found[board.tournament_id] = Summary(
-            headline(named, winner).title, entrants, ranked, top["questions"]["scored"]
-        )
+        title = headline(named, winner).title
+        found[board.tournament_id] = Summary(title, entrants, ranked, top["questions"]["scored"])
     return found
 
 

@@ -12,7 +12,7 @@ from markets.views.context import page_of, search_text
 from scoring.core.figures import Json
 from scoring.core.rules import Rules
 from scoring.presenting.board import table
-from scoring.presenting.claims import baseline_note, headline, is_proven, leaders_proof
+from scoring.presenting.claims import baseline_note, has_proof, headline, leaders_proof
 from scoring.presenting.naming import organisers_mark
 from scoring.presenting.season_chart import season_chart
 from scoring.presenting.shapes import NamedEntry
@@ -73,7 +73,7 @@ def embed(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     context = {
         "headline": headline(shown.standings),
         "proof": leaders_proof(shown.standings),
-        "has_proof": shown.standings.get("lead") == "real" or any(map(is_proven, top)),
+        "has_proof": has_proof(shown.standings),
         "table": _table(shown, top),
         "top": len(top),
     }
