@@ -215,6 +215,7 @@ class Line(TypedDict):
     baseline_loss: Figure
     weight: Annotated[float, "The effective weight."]
     contribution: Annotated[Figure, "With `adjustment`, these add up to the score."]
+    withdrawn: NotRequired[Annotated[bool, "Only if a withdrawal left them with no forecast for some scored time."]]
     hit: NotRequired[Annotated[float | None, "Numeric boards: the share of their time that the range held."]]
     stated: NotRequired[Annotated[float, "Beside a reference: their mean chance of yes, or else of what happened."]]
     price: NotRequired[Annotated[float, "The reference's, over the same time."]]

@@ -1,6 +1,6 @@
 """A report card, with its questions and forecasts put into words."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from markets.domain.phrases import forecast_phrase, outcome_phrase
 from markets.files.dataset import QuestionRow
@@ -10,7 +10,7 @@ from scoring.core.standings.ledger import FIRST_LISTED
 from scoring.presenting.board import Scale
 from scoring.presenting.claims import phrases_for
 from scoring.presenting.coverage_chart import coverage_chart
-from scoring.presenting.formats import addends_text
+from scoring.presenting.formats import NONE, addends_text, remainder_text
 from scoring.presenting.price_chart import price_chart
 from scoring.presenting.reliability import diagrams
 from scoring.presenting.shapes import Report
@@ -25,13 +25,14 @@ def card(
     rationales_of: Callable[[list[int]], Mapping[int, str]],
 ) -> Json:
     """`rationales_of` takes forecast ids. Unanswered questions share one line, so the lines still add up."""
-    answered = [line for line in report["lines"] if line["forecasts"]]
-    skipped = [line for line in report["lines"] if not line["forecasts"]]
+    listed = [line for line in report["lines"] if is_listed(line)]
+    skipped = [line for line in report["lines"] if not is_listed(line)]
+    answered = [line for line in listed if line["forecasts"]]
     misses = sorted((line for line in answered if _excess(line) > 0), key=_excess, reverse=True)[:MISSES]
     culprits = [max(line["forecasts"], key=lambda used: used["share"] * number(used["loss"])) for line in misses]
     rationales = rationales_of([used["id"] for used in culprits])
     unanswered = figure(sum(float(each["contribution"] or 0) for each in skipped))
-    parts = [*(line["contribution"] for line in answered), unanswered, report["adjustment"]]
+    parts = [*(line["contribution"] for line in listed), unanswered, report["adjustment"]]
     (*adds, unanswered_adds, adjustment_adds), total = addends_text(parts, report["score"])
     return {
         **report,
@@ -42,7 +43,7 @@ def card(
         "price_chart": _price_chart(report, opponent, questions),
         "lines": [
             {**_in_words(line, questions[line["question"]]), "adds": text}
-            for line, text in zip(answered, adds, strict=True)
+            for line, text in zip(listed, adds, strict=True)
         ],
         "skipped": {"count": len(skipped), "adds": unanswered_adds},
         "adjustment_adds": adjustment_adds,
@@ -58,6 +59,19 @@ def card(
             for line, used in zip(misses, culprits, strict=True)
         ],
     }
+
+
+def is_listed(line: Line) -> bool:
+    """Tells whether a question has a line of its own, which takes a forecast or a withdrawal."""
+    return bool(line["forecasts"]) or "withdrawn" in line
+
+
+def on_other_pages(shown_card: Json, lines: Sequence[Json], is_last: bool) -> str:
+    """Adds up what a page of lines leaves out of the score. The last page has the unanswered and the adjustment."""
+    here = [line["adds"] for line in lines]
+    if is_last:
+        here += [shown_card["skipped"]["adds"], shown_card["adjustment_adds"]]
+    return remainder_text(shown_card["total"], here) if isinstance(shown_card["score"], float) else NONE
 
 
 def _price_chart(report: Report, opponent: str, questions: Mapping[str, QuestionRow]) -> Json | None:

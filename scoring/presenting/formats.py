@@ -50,6 +50,12 @@ def addends_text(parts: Sequence[Figure], total: Figure) -> tuple[list[str], str
     return list(map(text, rounded)), text(whole)
 
 
+def remainder_text(total: str, parts: Sequence[str]) -> str:
+    """Subtracts some of the parts that `addends_text` printed from their total."""
+    whole, *taken = (Decimal(text.replace(",", "").replace("−", "-")) for text in (total, *parts))
+    return f"{whole - sum(taken):,f}".replace("-", "−")
+
+
 def _off_the_half(value: float) -> float:
     """Moves a figure a hair away from zero, so that one on a half rounds the same way however it was summed."""
     return value + math.copysign(1e-12 * min(max(abs(value), 1), 1e6), value)

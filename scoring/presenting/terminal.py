@@ -40,6 +40,8 @@ from scoring.presenting.wording import (
     why_empty,
 )
 
+LINE_MARKS = {"before_cutoff": " (before cut-off)", "withdrawn": " (withdrawn)"}
+
 
 def printable(text: str) -> str:
     """A name from a file must not be able to send commands to the terminal."""
@@ -194,7 +196,7 @@ def _print_report(report: Report, opponent: str) -> None:
     lines = [
         [
             *(
-                line["question"] + (" (before cut-off)" if line.get("before_cutoff") else ""),
+                line["question"] + "".join(mark for name, mark in LINE_MARKS.items() if line.get(name)),
                 str(line["forecast_count"]),
                 percent_text(line["coverage"]),
                 weight_text(line["weight"]),

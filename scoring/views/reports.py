@@ -15,7 +15,7 @@ from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.rules import CHOICES
 from scoring.models import BoardVersion
 from scoring.presenting.board import Scale
-from scoring.presenting.card import card
+from scoring.presenting.card import card, is_listed, on_other_pages
 from scoring.presenting.claims import comparison_headline
 from scoring.presenting.formats import addends_text
 from scoring.presenting.reliability import diagrams
@@ -45,10 +45,12 @@ def report(request: HttpRequest, slug: str, board: str, entrant: int) -> HttpRes
             people = people.filter(user=request.user) if request.user.is_authenticated else people.none()
         return render(request, "scoring/report.html", context | {"name": get_object_or_404(people, pk=entrant).name})
     figures = report_of(shown.version, shown.standings, entry, _scheme(request, shown))
-    answered = _asked(shown.version, [line["question"] for line in figures["lines"] if line["forecasts"]])
+    answered = _asked(shown.version, [line["question"] for line in figures["lines"] if is_listed(line)])
     rows = {key: QuestionRow(each.terms, each.outcome) for key, each in answered.items()}
     shown_card = card(figures, context["opponent"], rows, _rationales)
     chart, page = shown_card["price_chart"], page_of(request, shown_card["lines"], LINES_PER_PAGE)
+    if page.has_other_pages():
+        context["other_pages"] = on_other_pages(shown_card, list(page), is_last=not page.has_next())
     disagreements = chart["won"] + chart["lost"] if chart else []
     for line in [*page, *shown_card["misses"], *disagreements]:
         line["url"] = f"/t/{slug}/q/{answered[line['question']].pk}/"

@@ -1,6 +1,7 @@
 """Scores any number of questions for any number of boards, sorting their forecasts once."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -112,6 +113,16 @@ class Batch:
             for block, spans in self._spans(periods)
         ]
         return by_question(SCORED_FORECAST, parts)
+
+    def withdrawals(self, rules: Rules) -> set[tuple[int, int]]:
+        """Finds each question and entrant for which a withdrawal stood during some of the scored time."""
+        periods, found = self.periods(rules), set[tuple[int, int]]()
+        for block in self._blocks:
+            if block.withdrawn.any():
+                own_periods = [periods[position] for position in block.members]
+                spans = standing_spans(replace(block, withdrawn=~block.withdrawn), own_periods)
+                found.update(zip(block.members[spans.question].tolist(), spans.entrant.tolist(), strict=True))
+        return found
 
     def _spans(self, periods: Sequence[ScoredPeriod]) -> Iterator[tuple[Block, Spans]]:
         for block in self._blocks:

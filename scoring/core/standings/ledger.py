@@ -109,6 +109,8 @@ class Ledger:
             }
             if self.rules.numeric:
                 line["hit"] = hits.get(position)
+            if (position, entrant) in self._withdrawals:
+                line["withdrawn"] = True
             if position in gaps:
                 line["stated"], line["price"], line["distance"] = gaps[position]
             if cutoff is not None:
@@ -147,6 +149,10 @@ class Ledger:
     @cached_property
     def _cells_by_row(self) -> list[Ints]:
         return np.split(np.argsort(self._grid.row, kind="stable"), self._grid.total().cumsum()[:-1])
+
+    @cached_property
+    def _withdrawals(self) -> set[tuple[int, int]]:
+        return self._batch.withdrawals(self.rules)
 
     @cached_property
     def _outcome_times(self) -> Ints:
