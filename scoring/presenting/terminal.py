@@ -32,6 +32,7 @@ from scoring.presenting.reliability import filled_tables
 from scoring.presenting.shapes import Comparison, NamedEntry, OfflineStandings, Report, TopicTable
 from scoring.presenting.topics import topic_name
 from scoring.presenting.wording import (
+    BINS_OVERLAP,
     HYPOTHETICAL_GROWTH,
     LEFT_OUT,
     board_title,
@@ -103,6 +104,7 @@ def print_board(board: OfflineStandings) -> None:
             _print_calibration(entry["forecaster"], calibration)
     if calibration := board["crowd"].get("calibration"):
         _print_calibration("the crowd", calibration)
+        print(BINS_OVERLAP)
     if "report" in board:
         _print_report(board["report"], reference or "Baseline")
     if "comparison" in board:

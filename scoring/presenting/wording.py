@@ -50,6 +50,10 @@ CLAIMED_PRICES = (
 MODELS_COMPETE = (
     "Models that the organiser runs are ranked. So forecasts are sealed from organisers too, until a question closes."
 )
+BINS_OVERLAP = (
+    "A question counts in every bin that one of its updates or options fell in, so the counts can add up to more than "
+    "the questions answered."
+)
 HYPOTHETICAL_GROWTH = (
     "Growth is hypothetical: the typical return per question of a Kelly bettor at the reference's prices, before fees "
     "and spreads. Nobody made those bets, and it ranks nobody."
