@@ -15,7 +15,6 @@ from scoring.presenting.attributes import attribute_columns
 from scoring.presenting.claims import headline
 from scoring.presenting.reports import comparison, entry_named, pair_named, report_card, with_calibration
 from scoring.presenting.shapes import Comparison, NamedEntry, OfflineStandings, Report
-from scoring.presenting.topics import table_by
 from scoring.presenting.wording import board_title
 
 FIRST_COLUMNS = ("rank", "forecaster", "score", "skill", "difference", "interval_low", "interval_high", "verdict")
@@ -64,7 +63,7 @@ class Board:
     def by(self, prefix: str, figure: Literal["score", "skill", "baseline_score", "coverage"] = "score") -> Any:
         """A data frame with a row for each entrant, and a column for each tag that starts with `prefix:`."""
         with advising_in_python({}):
-            table = table_by(self.standings["entries"], self.scored.ledger, prefix)
+            table = self.scored.topic_table(prefix)
         columns: dict[str, list[Any]] = {"forecaster": [row["forecaster"] for row in table["rows"]]}
         for place, topic in enumerate(table["topics"]):
             cells = [row["slices"][place] for row in table["rows"]]
@@ -86,7 +85,7 @@ class Board:
                 raise InputError("--compare: give two names.")
             self.standings["comparison"] = self.compare(*compare)
         if by:
-            self.standings["by"] = table_by(self.standings["entries"], self.scored.ledger, by)
+            self.standings["by"] = self.scored.topic_table(by)
 
     def __repr__(self) -> str:
         return f"<Board: {board_title(self.scored.rules)}. {headline(self.standings).title}.>"

@@ -60,6 +60,6 @@ class Topics(VersionView):
         everyone: Any = self.standings["entries"]
         pages = Pagination()
         entries: list[shapes.NamedEntry] = pages.paginate_queryset(everyone, request) or []
-        table = topic_table(self.scored_version, entries, self.query["by"])
+        table = topic_table(self.scored_version, self.standings, entries, self.query["by"])
         page: shapes.TopicPage = {**table, "entrants": len(everyone), "next": pages.get_next_link()}
         return Response(page)

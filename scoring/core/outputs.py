@@ -224,8 +224,6 @@ class Line(TypedDict):
 
 
 class SliceScore(TypedDict):
-    """On an adjusted board, of only the questions in the entrant's active period, and not adjusted."""
-
     name: str
     count: int
     answered: int
@@ -236,7 +234,7 @@ class SliceScore(TypedDict):
 
 
 class Slice(SliceScore, Tables):
-    pass
+    """On an adjusted board, of only the questions in the entrant's active period, and not adjusted."""
 
 
 class Slices(TypedDict):

@@ -28,11 +28,13 @@ from scoring.core.per_question.periods import natural_level, with_openings
 from scoring.core.rules import RuleError, Rules, with_implied_rules
 from scoring.core.standings.board import build_standings
 from scoring.core.standings.cutoffs import cutoffs_among
+from scoring.core.standings.field import Field, fit_slices
 from scoring.core.standings.ledger import Ledger
 from scoring.core.standings.progress import progress_of
 from scoring.core.standings.teams import team_standings
 from scoring.presenting.naming import with_member_names, with_names
-from scoring.presenting.shapes import NamedTeams, OfflineStandings
+from scoring.presenting.shapes import NamedTeams, OfflineStandings, TopicTable
+from scoring.presenting.topics import adjusted_table, table_by
 
 
 def primary_rules(dataset: Dataset) -> dict[str, Any]:
@@ -137,6 +139,13 @@ class OfflineBoard:
         teams = team_standings(self._questions, self._results, self.rules, self._roster, memberships)
         return with_member_names(teams, self.people) if teams else None
 
+    def topic_table(self, prefix: str) -> TopicTable:
+        if self.rules.missing != "adjusted":
+            return table_by(self.standings["entries"], self.ledger, prefix)
+        topics = table_by([], self.ledger, prefix)["topics"]
+        slices = fit_slices(self.field, [topic["tag"] for topic in topics])
+        return adjusted_table(self.standings["entries"], topics, slices)
+
     @cached_property
     def ledger(self) -> Ledger:
         left_out = {item["question"] for item in self.standings["questions"]["excluded"]}
@@ -144,6 +153,11 @@ class OfflineBoard:
         questions = [self._questions[position] for position in scored]
         forecasts = self._forecasts.take(np.isin(self._forecasts.question, scored)).renumbered(scored)
         return Ledger(questions, forecasts, self.rules, self._roster.reference)
+
+    @cached_property
+    def field(self) -> Field:
+        results = Batch(self.ledger.questions, self.ledger.forecasts).score(self.rules, self._roster)
+        return Field(self.ledger.questions, results, self.rules, self._roster)
 
 
 def _season_of(dataset: Dataset, questions: Sequence[Question], running: bool) -> Season:

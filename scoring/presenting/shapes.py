@@ -53,7 +53,7 @@ class TopicRow(TypedDict):
     rank: int | None
     score: Annotated[Figure, "On the whole board."]
     skill: Figure
-    slices: Annotated[list[SliceScore | None], "One for each topic. Null outside their active period."]
+    slices: Annotated[list[SliceScore | None], "Each topic's slice. On an adjusted board, null if unanswered."]
 
 
 class TopicTable(TypedDict):

@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 from markets.domain.errors import Refused
 from scoring.core.figures import Figure, number
+from scoring.core.outputs import SliceScore, Topic
+from scoring.core.standings.field import FittedSlice
 from scoring.core.standings.ledger import Ledger
 from scoring.presenting.shapes import NamedEntry, TopicRow, TopicTable
 
@@ -43,18 +45,27 @@ def table_by(entries: Sequence[NamedEntry], ledger: Ledger, prefix: str) -> Topi
     return {
         "by": prefix_of(tags[0]),
         "topics": [ledger.topic(tag) for tag in tags],
-        "rows": [topic_row(entry, ledger, tags) for entry in entries],
+        "rows": [topic_row(entry, ledger.scores_by_tag(entry["entrant"], tags)) for entry in entries],
     }
 
 
-def topic_row(entry: NamedEntry, ledger: Ledger, tags: Sequence[str]) -> TopicRow:
+def adjusted_table(entries: Sequence[NamedEntry], topics: Sequence[Topic], slices: Sequence[FittedSlice]) -> TopicTable:
+    """Makes the table of an adjusted board, where a topic's scores take a fit of the whole field."""
+    return {
+        "by": prefix_of(topics[0]["tag"]),
+        "topics": [{**topic, "baseline_score": own.baseline_score} for topic, own in zip(topics, slices, strict=True)],
+        "rows": [topic_row(entry, [own.by_entrant.get(entry["entrant"]) for own in slices]) for entry in entries],
+    }
+
+
+def topic_row(entry: NamedEntry, cells: list[SliceScore | None]) -> TopicRow:
     row: TopicRow = {
         "entrant": entry["entrant"],
         "forecaster": entry["forecaster"],
         "rank": entry["rank"],
         "score": entry["score"],
         "skill": entry["skill"],
-        "slices": ledger.scores_by_tag(entry["entrant"], tags),
+        "slices": cells,
     }
     if entry.get("is_organiser"):
         row["is_organiser"] = True

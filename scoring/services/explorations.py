@@ -17,6 +17,7 @@ from scoring.core.per_question.batch import Batch
 from scoring.core.per_question.results import SUMMARY, Results
 from scoring.core.rules import RuleError, Rules
 from scoring.core.standings.board import REASONS_FROM_SCORES, build_standings
+from scoring.core.standings.field import Field
 from scoring.models import BoardVersion
 from scoring.pipeline.publishing import cutoffs_in
 from scoring.services.ledgers import core_questions, scored_questions
@@ -30,7 +31,7 @@ def explore(version: BoardVersion, tags: Sequence[str]) -> Standings:
         shown_rules = replace(rules, tag=(*rules.tag, *own_tags))
     except RuleError as error:
         raise Refused("tag", str(error)) from None
-    standings = _rescored(version, published, rules, tags)
+    standings = _rescored(version, published, tags)
     excluded = _left_out(version, published, standings, tags)
     return {
         **standings,
@@ -41,8 +42,17 @@ def explore(version: BoardVersion, tags: Sequence[str]) -> Standings:
     }
 
 
-def _rescored(version: BoardVersion, published: Standings, rules: Rules, tags: Sequence[str]) -> Standings:
-    stored = scored_questions(version)
+def _rescored(version: BoardVersion, published: Standings, tags: Sequence[str]) -> Standings:
+    field = read_field(version, tags)
+    season = Season(is_finished=published.get("finished", False), is_exploration=True)
+    within = np.array([has_tags(question.tags, tags) for question in field.questions], dtype=bool)
+    return build_standings(*field, season, within=within)
+
+
+def read_field(version: BoardVersion, tags: Sequence[str] = ()) -> Field:
+    """Scores everyone again, on the version's questions or at least on those with these tags."""
+    published, stored = version.read_standings(), scored_questions(version)
+    rules = Rules.from_json(published["rules"])
     # On an adjusted board, answers outside the slice still say when each entrant was active.
     needed = [
         (question.pk, core)
@@ -61,9 +71,7 @@ def _rescored(version: BoardVersion, published: Standings, rules: Rules, tags: S
         for place, forecasts in giving_way(read_in_batches(ids, version.last_forecast_id))
     ]
     results = Results.assemble(np.zeros(len(ids), dtype=SUMMARY), parts, np.arange(len(ids)))
-    season = Season(is_finished=published.get("finished", False), is_exploration=True)
-    within = np.array([has_tags(question.tags, tags) for question in questions], dtype=bool)
-    return build_standings(questions, results, rules, roster, season, within=within)
+    return Field(questions, results, rules, roster)
 
 
 def _left_out(version: BoardVersion, published: Standings, sliced: Standings, tags: Sequence[str]) -> list[Exclusion]:

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 
+from scoring.core.standings.field import fit_slices
+from scoring.core.standings.ledger import Ledger
 from scoring.models import BoardVersion
 from scoring.presenting.reports import comparison, report_card, with_calibration
-from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings, Report, TopicTable
-from scoring.presenting.topics import MOST_TOPICS, prefix_of, table_by, tags_under, topic_row
+from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings, Report, TopicRow, TopicTable
+from scoring.presenting.topics import MOST_TOPICS, adjusted_table, prefix_of, table_by, tags_under, topic_row
+from scoring.services.explorations import read_field
 from scoring.services.heavy_reads import once_for_each_entry, once_for_version
 from scoring.services.ledgers import Ledgers
 
@@ -43,11 +45,20 @@ def topic_prefixes(version: BoardVersion) -> list[str]:
     return sorted(prefix for prefix, count in columns.items() if count <= MOST_TOPICS)
 
 
-def topic_table(version: BoardVersion, entries: Sequence[NamedEntry], prefix: str) -> TopicTable:
+def topic_table(
+    version: BoardVersion, standings: NamedStandings, entries: Sequence[NamedEntry], prefix: str
+) -> TopicTable:
     tags = tags_under(prefix, _tags_of(version))
     what = "topics", prefix_of(tags[0])
     table = once_for_version(version, what, lambda: table_by([], Ledgers(version).of([]), prefix))
-    return {**table, "rows": once_for_each_entry(version, what, entries, partial(topic_row, tags=tags))}
+    if standings["rules"]["missing"] == "adjusted":
+        slices = once_for_version(version, (*what, "fitted"), lambda: fit_slices(read_field(version), tags))
+        return adjusted_table(entries, table["topics"], slices)
+
+    def row(entry: NamedEntry, ledger: Ledger) -> TopicRow:
+        return topic_row(entry, ledger.scores_by_tag(entry["entrant"], tags))
+
+    return {**table, "rows": once_for_each_entry(version, what, entries, row)}
 
 
 def _tags_of(version: BoardVersion) -> list[str]:

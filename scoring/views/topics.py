@@ -14,6 +14,6 @@ def topics(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     page = page_of(request, shown.standings["entries"])
     context = shown.context(request) | {"page": page}
     if shown.version and page and (prefixes := topic_prefixes(shown.version)):
-        table = topic_table(shown.version, list(page), request.GET.get("by") or prefixes[0])
+        table = topic_table(shown.version, shown.standings, list(page), request.GET.get("by") or prefixes[0])
         context |= {"prefixes": prefixes, "table": table}
     return render(request, "scoring/topics.html", context)

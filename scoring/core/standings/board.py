@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -36,6 +36,32 @@ REASONS_FROM_SCORES = ("no_baseline", "not_linked", "low_coverage")
 CROWD_FIGURES = ("score", "skill", "coverage", "difference", "interval", "verdict")
 
 
+class Fit(NamedTuple):
+    """The scores of a grid's rows and of the baseline, and what they were worked out from."""
+
+    comparable: bool
+    has_baseline: bool
+    competing: Bools
+    active: ActivePeriods | None
+    reference: int | None
+    scores: Floats
+    baseline: float
+
+
+def fit_scores(questions: Sequence[Question], grid: Grid, whole: Grid, rules: Rules, roster: Roster) -> Fit:
+    """Scores a grid, which is either the `whole` board or a slice of it."""
+    comparable = shares_a_scale([questions[position] for position in np.flatnonzero(grid.scored).tolist()])
+    has_baseline = comparable and bool(grid.scored.any()) and not math.isnan(grid.baseline_score)
+    competing = ~np.isin(grid.ids, [CROWD, *roster.outsiders])
+    active = ActivePeriods.on(grid, whole) if rules.missing == "adjusted" and has_baseline else None
+    reference = grid.row_of(roster.reference)
+    scores = _scores(grid, active, competing, reference if rules.needs_price else None)
+    baseline = math.nan
+    if has_baseline:
+        baseline = grid.baseline_score if reference is None else float(scores[reference])
+    return Fit(comparable, has_baseline, competing, active, reference, scores, baseline)
+
+
 def build_standings(
     questions: Sequence[Question],
     results: Results,
@@ -48,16 +74,8 @@ def build_standings(
     """`crowd_bins` names the schemes in which to give the crowd's calibration. `within` picks out a slice."""
     whole, low_coverage = select_questions(results, rules, roster)
     grid = whole if within is None else Grid(results, whole.scored & within)
-    comparable = shares_a_scale([questions[position] for position in np.flatnonzero(grid.scored).tolist()])
-    has_baseline = comparable and bool(grid.scored.any()) and not math.isnan(grid.baseline_score)
-    competing = ~np.isin(grid.ids, [CROWD, *roster.outsiders])
-
-    active = ActivePeriods.on(grid, whole) if rules.missing == "adjusted" and has_baseline else None
-    reference = grid.row_of(roster.reference)
-    scores = _scores(grid, active, competing, reference if rules.needs_price else None)
-    baseline = math.nan
-    if has_baseline:
-        baseline = grid.baseline_score if reference is None else float(scores[reference])
+    fitted = fit_scores(questions, grid, whole, rules, roster)
+    comparable, has_baseline, competing, active, reference, scores, baseline = fitted
     group_of, covered = group_numbers(questions), covered_by_reference(grid, results, roster.reference)
     comparisons = Comparisons(grid, group_of, active, rules.numeric)
 
