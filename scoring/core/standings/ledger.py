@@ -1,5 +1,6 @@
 """Accounts for scores, question by question: the lines of a report card, and its slices."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -247,7 +248,12 @@ def _positions_by(labels_of_questions: Iterable[Iterable[str]]) -> dict[str, Int
         for label in labels:
             spelling.setdefault(label.casefold(), label)
             positions[label.casefold()].append(position)
-    return {spelling[folded]: np.array(positions[folded]) for folded in sorted(positions)}
+    return {spelling[folded]: np.array(positions[folded]) for folded in sorted(positions, key=_natural_order)}
+
+
+def _natural_order(label: str) -> list[str | int]:
+    """Reads runs of digits as numbers, so that week:2 comes before week:10."""
+    return [int(part) if place % 2 else part for place, part in enumerate(re.split("([0-9]+)", label))]
 
 
 def quarter_of(question: Question) -> str:
