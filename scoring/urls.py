@@ -22,6 +22,7 @@ urlpatterns = [
     path(f"{BOARD}teams.csv", downloads.teams_as_csv, name="teams_csv"),
     path(f"{BOARD}f/<int:entrant>/", reports.report, name="report"),
     path(f"{BOARD}topics/", topics.topics, name="topics"),
+    path(f"{BOARD}topics.csv", downloads.topics_as_csv, name="topics_csv"),
     path(f"{BOARD}crowd/", reports.crowd, name="crowd"),
     path(f"{BOARD}compare/", reports.compare, name="compare"),
 ]

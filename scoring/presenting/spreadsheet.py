@@ -49,10 +49,12 @@ def write_entries(board: NamedStandings, file: IO[str] | Any) -> None:
 def write_topics(table: TopicTable, file: IO[str] | Any) -> None:
     """One row for each entrant and topic."""
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(["forecaster", "tag", *SLICE_COLUMNS])
+    marks = ["is_organiser"] if any(row.get("is_organiser") for row in table["rows"]) else []
+    writer.writerow(["forecaster", "tag", *SLICE_COLUMNS, *marks])
     for row in table["rows"]:
         for cells in map(dict, filter(None, row["slices"])):
-            writer.writerow(map(neutralise, [row["forecaster"], cells["name"], *map(cells.get, SLICE_COLUMNS)]))
+            figures = [*map(cells.get, SLICE_COLUMNS), *map(row.get, marks)]
+            writer.writerow(map(neutralise, [row["forecaster"], cells["name"], *figures]))
 
 
 def write_teams(board: NamedTeams, file: IO[str] | Any) -> None:

@@ -9,7 +9,8 @@ from markets.views.context import visible_tournament
 from markets.views.large_downloads import download_of
 from scoring.audit.writing import bundle_in_pieces
 from scoring.presenting.reports import with_calibration
-from scoring.presenting.spreadsheet import write_entries, write_teams
+from scoring.presenting.spreadsheet import write_entries, write_teams, write_topics
+from scoring.services.reports import topic_prefixes, topic_table
 from scoring.views.context import Shown, explaining_refusals
 
 
@@ -29,8 +30,7 @@ def bundle(request: HttpRequest, slug: str) -> HttpResponseBase:
 @explaining_refusals
 def as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = _whole(request, slug, board)
-    # The byte order mark tells Excel that the names are in UTF-8.
-    response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8", headers=_attachment(shown, "csv"))
+    response = _csv_response(shown, "csv")
     write_entries(shown.as_published, response)
     return response
 
@@ -39,8 +39,20 @@ def as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
 @explaining_refusals
 def teams_as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = Shown.to(request, slug, board)
-    response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8", headers=_attachment(shown, "teams.csv"))
+    response = _csv_response(shown, "teams.csv")
     write_teams(shown.teams, response)
+    return response
+
+
+@accepting_tokens
+@explaining_refusals
+def topics_as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
+    shown = Shown.to(request, slug, board)
+    standings, response = shown.standings, _csv_response(shown, "topics.csv")
+    if shown.version and (prefixes := topic_prefixes(shown.version)):
+        move_to_heavy_reads_for(len(standings["entries"]))
+        prefix = request.GET.get("by") or prefixes[0]
+        write_topics(topic_table(shown.version, standings, standings["entries"], prefix), response)
     return response
 
 
@@ -55,6 +67,11 @@ def _whole(request: HttpRequest, slug: str, board: str) -> Shown:
     shown = Shown.to(request, slug, board, sliceable=True)
     move_to_heavy_reads_for(len(shown.as_published["entries"]) + len(shown.as_published["questions"]["excluded"]))
     return shown
+
+
+def _csv_response(shown: Shown, extension: str) -> HttpResponse:
+    # The byte order mark tells Excel that the names are in UTF-8.
+    return HttpResponse("\ufeff", content_type="text/csv; charset=utf-8", headers=_attachment(shown, extension))
 
 
 def _attachment(shown: Shown, extension: str) -> dict[str, str]:

@@ -36,7 +36,7 @@ RULES = [
     (["metrics", "^api/", "admin/(?P<url>.*)$"], NOBODY, NOBODY, None),
     ([T, *(T + end for end in ("rules/", "audit.zip", "questions/", "resolutions.atom"))], READERS, UNUSED, None),
     ([B + end for end in ("", "versions/", "board.csv", "board.json", "crowd/", "compare/")], READERS, UNUSED, None),
-    ([B + "embed/", B + "topics/"], READERS, UNUSED, None),
+    ([B + "embed/", B + "topics/", B + "topics.csv"], READERS, UNUSED, None),
     ([T + "results/", B + "teams/", B + "teams.csv"], READERS, UNUSED, None),
     ([T + "manage/results.csv", T + "manage/results.xlsx"], ORGANISER, UNUSED, None),
     ([T + "manage/teams/"], ORGANISER, ORGANISER, None),
