@@ -30,12 +30,15 @@ class AttributeQuery(serializers.Serializer):
     )
 
 
-class StandingsQuery(BinsQuery, PageQuery, AttributeQuery):
+class SliceQuery(VersionQuery):
     tag = serializers.ListField(
         child=serializers.CharField(),
         required=False,
         help_text="An exploratory slice, of the questions with this tag. It makes no claims. Can be repeated.",
     )
+
+
+class StandingsQuery(BinsQuery, SliceQuery, PageQuery, AttributeQuery):
     calibration = serializers.BooleanField(required=False, help_text="Add calibration to the crowd and each entry.")
 
 
@@ -43,10 +46,10 @@ class TopicsQuery(VersionQuery, PageQuery):
     by = serializers.CharField(help_text="A prefix, such as source for source:kalshi, or tag for tags without one.")
 
 
-class ReportQuery(BinsQuery):
+class ReportQuery(BinsQuery, SliceQuery):
     forecaster = serializers.CharField()
 
 
-class CompareQuery(VersionQuery):
+class CompareQuery(SliceQuery):
     a = serializers.CharField(help_text="An entrant's name, or the reference's.")
     b = serializers.CharField(help_text="Another's.")

@@ -18,6 +18,12 @@ from scoring.services.reports import comparison_of, report_of, topic_table
 
 
 class VersionView(BoardView):
+    repeatable_parameters = ("tag",)
+
+    @property
+    def slice_tags(self) -> list[str]:
+        return self.query.get("tag", [])
+
     @cached_property
     def scored_version(self) -> BoardVersion:
         version = find_version(self.board, self.query.get("version"))
@@ -27,7 +33,7 @@ class VersionView(BoardView):
 
     @cached_property
     def standings(self) -> shapes.PublishedStandings:
-        return read_board(self.board, self.scored_version)
+        return read_board(self.board, self.scored_version, self.slice_tags)
 
 
 class Report(VersionView):
@@ -38,7 +44,7 @@ class Report(VersionView):
         """One entrant's calibration, slices by tag and quarter, and the lines that add up to their score."""
         entry = entry_named(self.standings, self.query["forecaster"], "forecaster")
         scheme = self.query.get("bins") or self.standings["rules"]["bins"]
-        return Response(report_of(self.scored_version, self.standings, entry, scheme))
+        return Response(report_of(self.scored_version, self.standings, entry, scheme, self.slice_tags))
 
 
 class HeadToHead(VersionView):
@@ -48,7 +54,7 @@ class HeadToHead(VersionView):
     def get(self, request: Request, slug: str, board: str) -> Response:
         """Two entrants on the questions both answered. A negative difference favours `a`."""
         pair = pair_named(self.standings, [self.query["a"], self.query["b"]], ["a", "b"])
-        return Response(comparison_of(self.scored_version, self.standings, pair))
+        return Response(comparison_of(self.scored_version, self.standings, pair, self.slice_tags))
 
 
 class Topics(VersionView):

@@ -57,10 +57,10 @@ class Ledgers:
         self._rules, self._reference = Rules.from_json(rules), rules["reference"]
         self._last_forecast_id = version.last_forecast_id
 
-    def of(self, entrants: Sequence[int]) -> Ledger:
+    def of(self, entrants: Sequence[int], tags: Sequence[str] = ()) -> Ledger:
         people = [*entrants, self._reference] if self._reference else entrants
         forecasts = read_log(self._ids, people, self._last_forecast_id).renumbered(self._ids)
-        return Ledger(self._questions, forecasts, self._rules, self._reference)
+        return Ledger(self._questions, forecasts, self._rules, self._reference, tags=tags)
 
     def of_each(self, entries: Sequence[NamedEntry]) -> Iterator[tuple[NamedEntry, Ledger]]:
         """A few share each ledger, so that memory does not grow with their number."""

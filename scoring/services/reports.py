@@ -14,18 +14,22 @@ from scoring.services.heavy_reads import once_for_each_entry, once_for_version
 from scoring.services.ledgers import Ledgers
 
 
-def report_of(version: BoardVersion, standings: NamedStandings, entry: NamedEntry, scheme: str) -> Report:
+def report_of(
+    version: BoardVersion, standings: NamedStandings, entry: NamedEntry, scheme: str, tags: Sequence[str]
+) -> Report:
     def work_out() -> Report:
-        return report_card(standings, entry, Ledgers(version).of([entry["entrant"]]), scheme)
+        return report_card(standings, entry, Ledgers(version).of([entry["entrant"]], tags), scheme)
 
-    return once_for_version(version, ("report", entry["entrant"], scheme), work_out)
+    return once_for_version(version, ("report", entry["entrant"], scheme, *tags), work_out)
 
 
-def comparison_of(version: BoardVersion, standings: NamedStandings, pair: Sequence[NamedEntry | None]) -> Comparison:
+def comparison_of(
+    version: BoardVersion, standings: NamedStandings, pair: Sequence[NamedEntry | None], tags: Sequence[str]
+) -> Comparison:
     def work_out() -> Comparison:
-        return comparison(standings, pair, Ledgers(version).of([entry["entrant"] for entry in pair if entry]))
+        return comparison(standings, pair, Ledgers(version).of([entry["entrant"] for entry in pair if entry], tags))
 
-    return once_for_version(version, ("comparison", *(entry and entry["entrant"] for entry in pair)), work_out)
+    return once_for_version(version, ("comparison", *(entry and entry["entrant"] for entry in pair), *tags), work_out)
 
 
 def calibrated(version: BoardVersion, standings: AnyStandings, scheme: str) -> AnyStandings:

@@ -56,7 +56,7 @@ class Shown:
             "opponent": opponent_of(standings),
             "numeric": Rules.from_json(standings["rules"]).numeric,
             "base": f"/t/{self.board.tournament.slug}/b/{self.board.slug}/",
-            # Links from a past version stay on that version, and downloads of a slice on that slice.
+            # Links from a past version stay on that version, and those from a slice on that slice.
             "at_version": _query(version),
             "at_slice": _query({**version, "tag": self.tags}),
             "slice_tags": self.tags,

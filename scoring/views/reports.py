@@ -31,11 +31,11 @@ LINES_PER_PAGE = 500
 
 @explaining_refusals
 def report(request: HttpRequest, slug: str, board: str, entrant: int) -> HttpResponse:
-    shown = Shown.to(request, slug, board)
+    shown = Shown.to(request, slug, board, sliceable=True)
     context, tournament = shown.context(request), shown.board.tournament
     entry = _entry_of(shown.standings, entrant)
     ranges = tournament.boards.filter(metric__in=NUMERIC_METRICS).first()
-    if ranges and not context["numeric"] and not context["at_version"]:
+    if ranges and not context["numeric"] and not context["at_slice"]:
         standings = read_board(ranges, ranges.published)
         context["ranges"] = {"board": ranges, "standings": standings, "entry": _entry_of(standings, entrant)}
     if entry is None or shown.version is None:
@@ -44,7 +44,7 @@ def report(request: HttpRequest, slug: str, board: str, entrant: int) -> HttpRes
         if not context.get("ranges", {}).get("entry"):
             people = people.filter(user=request.user) if request.user.is_authenticated else people.none()
         return render(request, "scoring/report.html", context | {"name": get_object_or_404(people, pk=entrant).name})
-    figures = report_of(shown.version, shown.standings, entry, _scheme(request, shown))
+    figures = report_of(shown.version, shown.standings, entry, _scheme(request, shown), shown.tags)
     answered = _asked(shown.version, [line["question"] for line in figures["lines"] if is_listed(line)])
     rows = {key: QuestionRow(each.terms, each.outcome) for key, each in answered.items()}
     shown_card = card(figures, context["opponent"], rows, _rationales)
@@ -71,7 +71,7 @@ def crowd(request: HttpRequest, slug: str, board: str) -> HttpResponse:
 
 @explaining_refusals
 def compare(request: HttpRequest, slug: str, board: str) -> HttpResponse:
-    shown = Shown.to(request, slug, board)
+    shown = Shown.to(request, slug, board, sliceable=True)
     names = [request.GET.get(side, "").strip() for side in ("a", "b")]
     context = shown.context(request) | {"names": names}
     if all(names) and shown.version:
@@ -79,7 +79,7 @@ def compare(request: HttpRequest, slug: str, board: str) -> HttpResponse:
             pair = pair_named(shown.standings, names, ["a", "b"])
         except Refused as refusal:
             return render(request, "scoring/compare.html", context | {"problem": refusal.message})
-        compared = comparison_of(shown.version, shown.standings, pair)
+        compared = comparison_of(shown.version, shown.standings, pair, shown.tags)
         questions = _asked(shown.version, [each["question"] for each in compared["deciding"]])
         context |= {
             "compared": compared,

@@ -22,9 +22,11 @@ DECIDING = 10
 def head_to_head(ledger: Ledger, first: int | None, second: int | None, claims: ClaimsBasis | None) -> HeadToHead:
     """A negative difference, and `better`, favour the first. A board that makes no claims gives no verdict."""
     if ledger.reference is not None and ledger.reference in (first, second):
-        ledger = Ledger(ledger.questions, ledger.forecasts, ledger.rules, ledger.reference, covered_only=True)
+        ledger = Ledger(
+            ledger.questions, ledger.forecasts, ledger.rules, ledger.reference, covered_only=True, tags=ledger.tags
+        )
     one, other = ledger.account(first), ledger.account(second)
-    shared = np.flatnonzero((one.coverage > 0) & (other.coverage > 0))
+    shared = np.flatnonzero((one.coverage > 0) & (other.coverage > 0) & ledger.within)
     if not len(shared):
         return {
             "overlap": 0,

@@ -11,6 +11,7 @@ import numpy as np
 from markets.domain.later_options import given_outcomes
 from markets.domain.log import NO_TIME, Log
 from markets.domain.moments import from_microseconds, iso
+from markets.domain.terms import has_tags
 from scoring.core.figures import figure, skill
 from scoring.core.inputs import Bools, Floats, Ints, Question, Records
 from scoring.core.metrics.brier import brier_factor
@@ -29,7 +30,7 @@ FIRST_LISTED, MOST_LISTED = 8, 1000
 
 @dataclass(frozen=True)
 class Account:
-    """One entrant, with one row per question. Only on an adjusted board is there any that does not `count`."""
+    """One entrant, with one row per question. Only an adjusted board or a slice has any that does not `count`."""
 
     loss: Floats
     counterfactual: Floats
@@ -42,7 +43,8 @@ class Ledger:
 
     The forecasts need only be those of the entrants asked about, and of the reference. `baseline` is the reference's
     loss on each question, or else the baseline's. On an adjusted board, it is NaN outside the reference's period.
-    With `covered_only`, accounts and shares hold only the time that the reference covered.
+    With `covered_only`, accounts and shares hold only the time that the reference covered. With `tags`, only the
+    questions that have them count, though the others still say when an entrant was active.
     """
 
     def __init__(
@@ -52,8 +54,11 @@ class Ledger:
         rules: Rules,
         reference: int | None,
         covered_only: bool = False,
+        tags: Sequence[str] = (),
     ) -> None:
         self.questions, self.forecasts, self.rules, self.reference = questions, forecasts, rules, reference
+        self.tags = tags
+        self.within = np.array([not tags or has_tags(question.tags, tags) for question in questions], dtype=bool)
         self._batch = Batch(questions, forecasts)
         results = self._batch.score(rules)
         self._effective_weight, self._ranges = results.summaries["weight"], results.ranges
@@ -62,14 +67,14 @@ class Ledger:
         if covered_only and reference is not None:
             results = replace(results, retimed_cells=self._batch.retimed_cells(rules, reference))
             self._grid = covered_by_reference(self._grid, results, reference)
-        self._calibrator = Calibrator(questions, self._grid.weight, brier_factor(rules))
+        self._calibrator = Calibrator(questions, self._grid.weight * self.within, brier_factor(rules))
         opponent = self.account(reference)
         self._opponent_counts = opponent.counts
         self.baseline = np.where(opponent.counts, opponent.loss, np.nan)
 
     def account(self, entrant: int | None) -> Account:
         grid, size, row = self._grid, len(self.questions), self._grid.row_of(entrant)
-        counts = np.ones(size, dtype=bool) if self._active is None or row is None else self._active.questions_of(row)
+        counts = self.within if self._active is None or row is None else self.within & self._active.questions_of(row)
         account = Account(grid.baseline.copy(), np.zeros(size), np.zeros(size), counts)
         if row is not None:
             own = self._cells_by_row[row]
@@ -189,7 +194,8 @@ class Ledger:
         return self._batch.scored_forecasts(self.rules)
 
     def _scored_forecasts_of(self, entrant: int) -> Records:
-        return self._scored_forecasts.compress(self.forecasts.forecaster[self._scored_forecasts["row"]] == entrant)
+        scored = self._scored_forecasts
+        return scored.compress((self.forecasts.forecaster[scored["row"]] == entrant) & self.within[scored["question"]])
 
     def _forecasts_used(self, own: Records) -> dict[int, list[UsedForecast]]:
         used: dict[int, list[UsedForecast]] = defaultdict(list)
