@@ -58,7 +58,7 @@ class Board:
         """A head to head, on the questions that both answered. A negative difference favours the first."""
         with advising_in_python({}):
             pair = pair_named(self.standings, [first, second], ["compare", "compare"])
-        return comparison(self.standings, pair, self.scored.ledger)
+        return comparison(self.standings, pair, self.scored.ledger, lambda: self.scored.field)
 
     def by(self, prefix: str, figure: Literal["score", "skill", "baseline_score", "coverage"] = "score") -> Any:
         """A data frame with a row for each entrant, and a column for each tag that starts with `prefix:`."""

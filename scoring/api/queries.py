@@ -51,5 +51,5 @@ class ReportQuery(BinsQuery, SliceQuery):
 
 
 class CompareQuery(SliceQuery):
-    a = serializers.CharField(help_text="An entrant's name, or the reference's.")
+    a = serializers.CharField(help_text="An entrant's name, the reference's, Baseline or Crowd.")
     b = serializers.CharField(help_text="Another's.")

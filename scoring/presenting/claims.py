@@ -11,7 +11,7 @@ from scoring.core.claims.verdicts import side_of
 from scoring.core.figures import number
 from scoring.core.outputs import ClaimsBasis, Judgement
 from scoring.presenting.formats import counted, percent_text
-from scoring.presenting.naming import organisers_mark
+from scoring.presenting.naming import organisers_mark, sides_by_name
 from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings
 
 
@@ -227,10 +227,10 @@ def comparison_headline(compared: Comparison, board: NamedStandings) -> Headline
     scope = f"This uses only the {shared}, and only this pair."
     if compared["verdict"] is None:
         return Headline(f"{first} against {second}", f"{scope} This board makes no claims.")
-    side, reference = side_of(compared), board["rules"]["reference"]
-    if reference in (first, second):
-        [entry] = [each for each in board["entries"] if each["forecaster"] in (first, second)]
-        side = side_of(entry) if second == reference else -side_of(entry)
+    side, known = side_of(compared), sides_by_name(board)
+    one, other = known[first], known[second]
+    if (one.is_opponent or other.is_opponent) and (judged := one.judged or other.judged):
+        side = side_of(judged) if other.is_opponent else -side_of(judged)
         scope = (
             f"That is the board's verdict, which allows for the whole field and for skipped questions. "
             f"The figures here use only the {shared}."

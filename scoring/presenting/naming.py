@@ -2,11 +2,36 @@
 
 import math
 from collections.abc import Mapping
+from typing import NamedTuple, cast
 
 from markets.files.dataset import Forecaster
-from scoring.core.outputs import Entry, Standings, Team, TeamStandings
+from scoring.core.inputs import CROWD
+from scoring.core.outputs import Entry, Judgement, Standings, Team, TeamStandings
 from scoring.core.standings.board import TIE_DECIMALS
 from scoring.presenting.shapes import NamedEntry, NamedStandings, NamedTeam, NamedTeamMate, NamedTeams
+
+
+class Side(NamedTuple):
+    """One of the two in a head to head. The baseline has no `entrant`, and the reference's is not known here."""
+
+    name: str
+    entrant: int | None = None
+    judged: Judgement | None = None
+    is_opponent: bool = False
+    mark: str = ""
+
+
+def sides_by_name(board: NamedStandings) -> dict[str, Side]:
+    """Lists whoever can be compared. A forecaster who is really called Baseline or Crowd keeps that name."""
+    reference = board["rules"]["reference"]
+    sides = [Side(reference, is_opponent=True)] if reference else []
+    sides += [Side(each["forecaster"], each["entrant"], each, mark=organisers_mark(each)) for each in board["entries"]]
+    taken, stand_ins = {side.name.casefold() for side in sides}, []
+    if board["baseline"]["score"] is not None:
+        stand_ins.append(Side("Baseline", is_opponent=not reference))
+    if board["crowd"]["score"] is not None:
+        stand_ins.append(Side("Crowd", CROWD, cast(Judgement, board["crowd"])))
+    return {side.name: side for side in [*(each for each in stand_ins if each.name.casefold() not in taken), *sides]}
 
 
 def with_names(standings: Standings, people: Mapping[int, Forecaster]) -> NamedStandings:

@@ -1,16 +1,19 @@
 """Report cards and comparisons for a board with names, whether it came from files or the database."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from copy import copy
 
 from markets.domain.errors import Refused
 from scoring.core.claims.head_to_head import head_to_head
 from scoring.core.figures import figure
+from scoring.core.inputs import CROWD
 from scoring.core.outputs import Calibration, Verdict
 from scoring.core.standings.calibration import from_storage
 from scoring.core.standings.cutoffs import cutoffs_among
+from scoring.core.standings.field import Field
 from scoring.core.standings.ledger import Ledger
+from scoring.presenting.naming import Side, sides_by_name
 from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings, Report
 
 MIRRORED: dict[Verdict | None, Verdict] = {"better": "worse", "worse": "better"}
@@ -51,29 +54,27 @@ def report_card(board: NamedStandings, entry: NamedEntry, ledger: Ledger, scheme
     }
 
 
-def pair_named(board: NamedStandings, names: Sequence[str], fields: Sequence[str]) -> list[NamedEntry | None]:
-    """None stands for the reference."""
-    known: dict[str, NamedEntry | None] = {entry["forecaster"]: entry for entry in board["entries"]}
-    if board["rules"]["reference"]:
-        known[board["rules"]["reference"]] = None
+def pair_named(board: NamedStandings, names: Sequence[str], fields: Sequence[str]) -> list[Side]:
+    known = sides_by_name(board)
     first, second = (_as_spelled(name, known, field) for name, field in zip(names, fields, strict=True))
     if first == second:
         raise Refused(fields[1], "Choose two different forecasters.")
     return [known[first], known[second]]
 
 
-def comparison(board: NamedStandings, pair: Sequence[NamedEntry | None], ledger: Ledger) -> Comparison:
+def comparison(board: NamedStandings, pair: Sequence[Side], ledger: Ledger, field: Callable[[], Field]) -> Comparison:
+    """Compares two sides. Only the crowd takes the whole `field`, which is costly to read."""
     first, second = pair
-    names = [entry["forecaster"] if entry else board["rules"]["reference"] for entry in pair]
-    one, other = (entry["entrant"] if entry else ledger.reference for entry in pair)
-    compared = head_to_head(ledger, one, other, board.get("claims"))
+    one, other = (ledger.reference if side.is_opponent else side.entrant for side in pair)
+    everyones = field().results if CROWD in (one, other) else None
+    compared = head_to_head(ledger, one, other, board.get("claims"), everyones)
     if compared["verdict"] not in (None, "not_comparable"):
-        # Against the reference, the board has already judged, and allowed for the field.
-        if first and not second:
-            compared["verdict"] = first["verdict"]
-        elif second and not first:
-            compared["verdict"] = MIRRORED.get(second["verdict"], second["verdict"])
-    return {"forecasters": names, **compared}
+        # Against the board's own opponent, it has already judged, and allowed for the field.
+        if first.judged and second.is_opponent:
+            compared["verdict"] = first.judged["verdict"]
+        elif second.judged and first.is_opponent:
+            compared["verdict"] = MIRRORED.get(second.judged["verdict"], second.judged["verdict"])
+    return {"forecasters": [first.name, second.name], **compared}
 
 
 def with_calibration(

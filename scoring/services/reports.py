@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from scoring.core.inputs import CROWD
 from scoring.core.standings.field import fit_slices
 from scoring.core.standings.ledger import Ledger
 from scoring.models import BoardVersion
+from scoring.presenting.naming import Side
 from scoring.presenting.reports import comparison, report_card, with_calibration
 from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings, Report, TopicRow, TopicTable
 from scoring.presenting.topics import MOST_TOPICS, adjusted_table, prefix_of, table_by, tags_under, topic_row
@@ -24,12 +26,13 @@ def report_of(
 
 
 def comparison_of(
-    version: BoardVersion, standings: NamedStandings, pair: Sequence[NamedEntry | None], tags: Sequence[str]
+    version: BoardVersion, standings: NamedStandings, pair: Sequence[Side], tags: Sequence[str]
 ) -> Comparison:
     def work_out() -> Comparison:
-        return comparison(standings, pair, Ledgers(version).of([entry["entrant"] for entry in pair if entry], tags))
+        entrants = [side.entrant for side in pair if side.entrant is not None and side.entrant != CROWD]
+        return comparison(standings, pair, Ledgers(version).of(entrants, tags), lambda: read_field(version))
 
-    return once_for_version(version, ("comparison", *(entry and entry["entrant"] for entry in pair), *tags), work_out)
+    return once_for_version(version, ("comparison", *(side.name for side in pair), *tags), work_out)
 
 
 def calibrated(version: BoardVersion, standings: AnyStandings, scheme: str) -> AnyStandings:

@@ -18,6 +18,7 @@ from scoring.presenting.board import Scale
 from scoring.presenting.card import card, is_listed, on_other_pages
 from scoring.presenting.claims import comparison_headline
 from scoring.presenting.formats import addends_text
+from scoring.presenting.naming import sides_by_name
 from scoring.presenting.reliability import diagrams
 from scoring.presenting.reports import pair_named
 from scoring.presenting.shapes import Comparison, NamedEntry, NamedStandings
@@ -27,6 +28,7 @@ from scoring.services.reports import comparison_of, report_of
 from scoring.views.context import Shown, explaining_refusals
 
 LINES_PER_PAGE = 500
+MOST_CHOICES = 1000
 
 
 @explaining_refusals
@@ -73,7 +75,7 @@ def crowd(request: HttpRequest, slug: str, board: str) -> HttpResponse:
 def compare(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = Shown.to(request, slug, board, sliceable=True)
     names = [request.GET.get(side, "").strip() for side in ("a", "b")]
-    context = shown.context(request) | {"names": names}
+    context = shown.context(request) | {"names": names, "choices": list(sides_by_name(shown.standings))[:MOST_CHOICES]}
     if all(names) and shown.version:
         try:
             pair = pair_named(shown.standings, names, ["a", "b"])
@@ -83,6 +85,8 @@ def compare(request: HttpRequest, slug: str, board: str) -> HttpResponse:
         questions = _asked(shown.version, [each["question"] for each in compared["deciding"]])
         context |= {
             "compared": compared,
+            "pair": pair,
+            "has_opponent": any(side.is_opponent for side in pair),
             "headline": comparison_headline(compared, shown.standings),
             "bar": Scale([compared]).bar(compared),
             **_deciding(compared, questions),

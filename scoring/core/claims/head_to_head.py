@@ -13,20 +13,27 @@ from scoring.core.claims.verdicts import verdict
 from scoring.core.figures import figure
 from scoring.core.inputs import Floats, Ints
 from scoring.core.outputs import ClaimsBasis, HeadToHead
+from scoring.core.per_question.results import Results
 from scoring.core.standings.grid import group_numbers
 from scoring.core.standings.ledger import Account, Ledger
 
 DECIDING = 10
 
 
-def head_to_head(ledger: Ledger, first: int | None, second: int | None, claims: ClaimsBasis | None) -> HeadToHead:
-    """A negative difference, and `better`, favour the first. A board that makes no claims gives no verdict."""
-    if ledger.reference is not None and ledger.reference in (first, second):
-        ledger = Ledger(
-            ledger.questions, ledger.forecasts, ledger.rules, ledger.reference, covered_only=True, tags=ledger.tags
-        )
+def head_to_head(
+    ledger: Ledger, first: int | None, second: int | None, claims: ClaimsBasis | None, results: Results | None = None
+) -> HeadToHead:
+    """Compares two entrants, where None is the baseline. The crowd takes everyone's `results`.
+
+    A negative difference, and `better`, favour the first. A board that makes no claims gives no verdict.
+    """
+    covered_only = ledger.reference is not None and ledger.reference in (first, second)
+    if covered_only or results is not None:
+        parts = ledger.questions, ledger.forecasts, ledger.rules, ledger.reference
+        ledger = Ledger(*parts, covered_only, ledger.tags, results)
     one, other = ledger.account(first), ledger.account(second)
-    shared = np.flatnonzero((one.coverage > 0) & (other.coverage > 0) & ledger.within)
+    answered = [account.coverage > 0 for who, account in ((first, one), (second, other)) if who is not None]
+    shared = np.flatnonzero(np.logical_and.reduce([ledger.within, *answered]))
     if not len(shared):
         return {
             "overlap": 0,

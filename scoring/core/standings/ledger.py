@@ -17,6 +17,7 @@ from scoring.core.inputs import Bools, Floats, Ints, Question, Records
 from scoring.core.metrics.brier import brier_factor
 from scoring.core.outputs import Calibration, LevelCoverage, Line, Slice, Slices, SliceScore, Topic, UsedForecast
 from scoring.core.per_question.batch import Batch
+from scoring.core.per_question.results import Results
 from scoring.core.rules import Rules
 from scoring.core.standings.active_periods import ActivePeriods
 from scoring.core.standings.against_reference import covered_by_reference
@@ -44,7 +45,8 @@ class Ledger:
     The forecasts need only be those of the entrants asked about, and of the reference. `baseline` is the reference's
     loss on each question, or else the baseline's. On an adjusted board, it is NaN outside the reference's period.
     With `covered_only`, accounts and shares hold only the time that the reference covered. With `tags`, only the
-    questions that have them count, though the others still say when an entrant was active.
+    questions that have them count, though the others still say when an entrant was active. With `everyones` results,
+    there is an account for anyone, and for the crowd.
     """
 
     def __init__(
@@ -55,17 +57,19 @@ class Ledger:
         reference: int | None,
         covered_only: bool = False,
         tags: Sequence[str] = (),
+        everyones: Results | None = None,
     ) -> None:
         self.questions, self.forecasts, self.rules, self.reference = questions, forecasts, rules, reference
         self.tags = tags
         self.within = np.array([not tags or has_tags(question.tags, tags) for question in questions], dtype=bool)
         self._batch = Batch(questions, forecasts)
-        results = self._batch.score(rules)
+        results = self._batch.score(rules) if everyones is None else everyones
         self._effective_weight, self._ranges = results.summaries["weight"], results.ranges
         self._grid = Grid(results, results.is_scored)
         self._active = ActivePeriods.on(self._grid) if rules.missing == "adjusted" else None
         if covered_only and reference is not None:
-            results = replace(results, retimed_cells=self._batch.retimed_cells(rules, reference))
+            if everyones is None:
+                results = replace(results, retimed_cells=self._batch.retimed_cells(rules, reference))
             self._grid = covered_by_reference(self._grid, results, reference)
         self._calibrator = Calibrator(questions, self._grid.weight * self.within, brier_factor(rules))
         opponent = self.account(reference)
