@@ -110,3 +110,37 @@ def test_the_api_browser_works_under_the_policy(demo, browser):
     with strict_page(browser, demo) as page:
         page.goto("/api/v1/docs/")
         expect(page.get_by_text("/api/v1/journal/").first).to_be_visible()
+
+
+# Each word that is broken over two lines, and each name, star, label or verdict that is hidden or cut off.
+UNREADABLE = """() => {
+  const faults = [], range = document.createRange();
+  const texts = document.createTreeWalker(document.querySelector("thead"), NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) for (const word of texts.currentNode.data.matchAll(/[a-z]+/gi)) {
+    range.setStart(texts.currentNode, word.index);
+    range.setEnd(texts.currentNode, word.index + word[0].length);
+    if (range.getClientRects().length > 1) faults.push(word[0]);
+  }
+  for (const each of document.querySelectorAll("tbody :is(a, .star, .label, .said small)")) {
+    const [box, cell] = [each, each.closest("th, td")].map(element => element.getBoundingClientRect());
+    if (!box.width || box.right > Math.min(cell.right, innerWidth) + 1) faults.push(each.textContent);
+  }
+  return faults;
+}"""
+
+
+def test_the_embed_shows_long_names_with_their_stars_and_verdicts(browser, tmp_path):
+    says = {f"anthropic/claude-sonnet-4-5-20250929-thinking-{n}k": 0.9 - n // 2 / 10 for n in range(10)}
+    rows = "".join(f"{name},q{n},{chance + n % 3 / 100},yes\n" for name, chance in says.items() for n in range(60))
+    (tmp_path / "f.csv").write_text(f"forecaster,question,forecast,outcome\n{rows}")
+    with Instance(tmp_path) as site:
+        site.start()
+        site.run("import", tmp_path / "f.csv", "--tournament", "cup", "--public")
+        site.client().current_board("cup")
+        for width in (360, 650, 768):
+            with strict_page(browser, site, viewport={"width": width, "height": 760}) as page:
+                page.goto("/t/cup/b/primary/embed/")
+                assert page.evaluate(UNREADABLE) == [], width
+                expect(page.locator("tbody .star")).to_have_count(2)
+                expect(page.get_by_text("beats the baseline by more than luck")).to_be_in_viewport(ratio=1)
+                expect(page.get_by_role("link", name="thinking-9k")).to_be_in_viewport(ratio=1)

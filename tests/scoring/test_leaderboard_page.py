@@ -42,7 +42,7 @@ def test_a_tournament_of_only_ranges_opens_on_their_board(client, cup):
     settle(question, "5")
     rescored(cup)
     assert client.get("/t/cup/").url == "/t/cup/b/wis-window/"
-    assert "<b>alice</b> leads" in client.get("/").text
+    assert "alice is the only ranked entrant" in client.get("/").text
 
 
 def field_of(cup, size, ahead):
@@ -95,8 +95,10 @@ def test_a_past_version_says_so_on_every_page_and_a_pruned_one_is_explained(cup,
     assert "Audit bundle of the latest" in client.get(f"{base}?version=2").text
     assert "cup-brier-window-version-2.csv" in client.get(f"{base}board.csv?version=2")["Content-Disposition"]
     BoardVersion.objects.filter(number=1).delete()
-    pruned = client.get(f"{base}?version=1")
-    assert (pruned.status_code, "See version 2" in pruned.text) == (410, True)
+    ends = ("", "embed/", "versions/", "teams/", "topics/", "crowd/", "compare/", "f/1/", "board.csv", "topics.csv")
+    for path in ("/t/cup/", "/t/cup/rules/", *(base + end for end in ends)):
+        pruned = client.get(f"{path}?version=1")
+        assert (pruned.status_code, "See version 2" in pruned.text) == (410, True), path
     assert "no longer kept" in errors(api().get("/api/v1/tournaments/cup/leaderboards/primary/?version=1"), 404)[None]
     assert client.get(f"{base}?version=9").status_code == 404
 
@@ -161,3 +163,17 @@ def test_a_journals_ranges_without_a_baseline_are_not_said_to_face_a_coin_flip(c
     page = client.get(f"/t/{journal.slug}/b/wis-open/").text
     assert "Nobody is ranked" in page
     assert "The baseline is a coin flip" not in page
+
+
+def test_the_front_page_names_a_tie_in_the_boards_order_and_nobody_is_starred_too_early(client, cup):
+    update_board(cup.boards.get(is_primary=True), horizon="close")
+    question = ask(cup, closes_at=days(1))
+    for name in ("zed", "mo", "ann"):
+        forecast(name, question, 0.9)
+    with time_machine.travel(days(2)):
+        settle(question, known_at="deadline")
+        rescored(cup)
+    for path in ("/", "/t/cup/"):
+        page = client.get(path).text
+        assert "ann and 2 more share the lead, but it is too early to mean much" in page
+        assert 'class="star"' not in page

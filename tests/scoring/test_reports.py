@@ -1,10 +1,14 @@
 import json
+import math
 import re
+from random import Random
 
 import pytest
 
+from scoring.presenting.formats import addends_text, score_text, skill_text
+from scoring.services.boards import update_board
 from scoring.views import reports as report_views
-from tests.harness.factories import account, api, ask, column, errors, forecast, imported, rescored, settle
+from tests.harness.factories import account, api, ask, column, days, errors, forecast, imported, rescored, settle
 from tests.harness.samples import files_of
 
 BOARD = "/api/v1/tournaments/cup/leaderboards/primary/"
@@ -144,3 +148,46 @@ def test_a_long_report_card_has_pages_that_hold_each_line_once(client, cup, monk
     rescored(cup)
     pages = [client.get(f"/t/cup/b/primary/f/{ann.pk}/?page={number}").text for number in (1, 2)]
     assert [re.findall(r"Rain on day (.)", page) for page in pages] == [["0", "1"], ["2"]]
+
+
+@pytest.mark.parametrize("horizon", ["window", "close"])
+def test_a_withdrawn_forecasts_line_says_so(client, cup, time_machine, horizon):
+    update_board(cup.boards.get(is_primary=True), horizon=horizon)
+    questions = [ask(cup, title, opens_at=days(0), closes_at=days(2)) for title in ("Kept?", "Dropped?", "Skipped?")]
+    ann = forecast("ann", questions[0], 0.9).participant
+    forecast("ann", questions[1], 0.9)
+    time_machine.move_to(days(1))
+    forecast("ann", questions[1])
+    time_machine.move_to(days(2))
+    for question in questions:
+        settle(question, known_at="deadline")
+    rescored(cup)
+    lines = api().get(f"{BOARD}report/?forecaster=ann").json()["lines"]
+    assert [line.get("withdrawn") for line in lines] == [None, True, None]
+    rows = client.get(f"/t/cup/b/primary/f/{ann.pk}/").text.split("Accounting of")[1].split("<tr")
+    assert ["Dropped?" in row for row in rows if "Withdrawn" in row] == [True]
+    assert sum("1 unanswered" in row for row in rows) == 1
+
+
+def test_calibration_says_why_its_counts_exceed_the_questions(db, client, command):
+    entry = rescored(imported("timeline"))["entries"][0]
+    assert "counts in every bin" in client.get(f"/t/cup/b/primary/f/{entry['entrant']}/").text
+    assert "counts in every bin" in command("score", *files_of("timeline"), "--calibration").out
+
+
+def test_a_figure_on_a_half_prints_one_way_however_it_was_summed():
+    random = Random(0)
+    for _ in range(300):
+        half = random.choice([1, -1]) * (random.randrange(1, 20_000) + 0.5) / 10_000
+        near = [math.nextafter(half, -9), half, math.nextafter(half, 9)]
+        totals = [addends_text([each / 3, each - each / 3], each)[1] for each in near]
+        assert len({*map(score_text, near), *totals}) == 1
+        assert len({skill_text(each * 10) for each in near}) == 1
+
+
+def test_the_terminal_gives_a_log_boards_base_clip_and_clipped_forecasts(command, tmp_path):
+    (tmp_path / "f.csv").write_text("forecaster,question,forecast,outcome\nann,a,0,yes\nann,b,1,yes\nbo,a,0.6,yes\n")
+    out = command("score", tmp_path / "f.csv", "--metric", "log", "--log-base", "2", "--clip", "0.01").out
+    for text in ("base-2 logarithm", "at least 0.01 away", "That clipped 2 forecasts.", "Clipped"):
+        assert text in out
+    assert "lip" not in command("score", tmp_path / "f.csv").out

@@ -6,10 +6,13 @@ import io
 import pytest
 
 from markets.domain.errors import Conflict
-from markets.models import Question
+from markets.files.decoding.sources import Source
+from markets.files.reader import read_dataset
+from markets.models import Question, Tournament
 from markets.services.changes import record_change
 from markets.services.questions import update_question
 from scoring.services.boards import create_board
+from scoring.services.importing import ImportPlan, import_dataset
 from tests.harness.bundles import bundle_of
 from tests.harness.factories import api, ask, column, errors, forecast, imported, rescored, settle
 from tests.harness.samples import folder_of
@@ -62,3 +65,31 @@ def test_the_table_by_topic_is_the_same_everywhere(db, client, command):
     assert float(rows[1]["score"]) == town["score"]
     assert 'gain-2" title="Answered 2 of 2">+21.2%<small>0.1504' in client.get("/t/cup/b/primary/topics/").text
     assert "Use tag." in command("score", *FILES, "--by", "source").err
+
+
+@pytest.mark.parametrize("reference", [None, "market"])
+def test_an_adjusted_boards_cells_and_crowd_are_the_same_from_files(db, command, tmp_path, reference):
+    weeks = {1: "2025-01-01", 2: "2025-01-08", 10: "2025-03-05"}
+    (tmp_path / "questions.csv").write_text(
+        "question,outcome,opens_at,closes_at,tags\n"
+        + "".join(f"q{week},yes,{day},2025-06-01,week:{week}|source:all\n" for week, day in weeks.items())
+    )
+    said = {"market": {1: 0.9, 2: 0.4, 10: 0.5}, "early": {1: 0.8, 2: 0.5, 10: 0.4}, "late": {2: 0.6, 10: 0.6}}
+    (tmp_path / "forecasts.csv").write_text(
+        "forecaster,question,forecast\n"
+        + "".join(f"{name},q{week},{chance}\n" for name, own in said.items() for week, chance in own.items())
+    )
+    files = [tmp_path / "forecasts.csv", "--questions", tmp_path / "questions.csv"]
+    dataset = read_dataset(Source.at(files[0]), Source.at(files[2]))
+    import_dataset(dataset, ImportPlan("cup", public=True, rules={"missing": "adjusted"}, reference=reference))
+    board = rescored(Tournament.objects.get())
+    flags = ["--missing", "adjusted", "--format", "json", *(["--reference", reference] if reference else [])]
+    offline = command("score", *files, *flags, "--by", "source", "--compare", "late", "crowd").json
+    for table in (offline["by"], api().get(f"{BOARDS}primary/topics/?by=source").json()):
+        cells = {row["forecaster"]: row["slices"][0]["score"] for row in table["rows"]}
+        assert cells == pytest.approx(column(board, "score"))
+    served = api().get(f"{BOARDS}primary/compare/?a=late&b=Crowd").json()
+    assert served["scores"] == pytest.approx(offline["comparison"]["scores"])
+    assert served["scores"] == pytest.approx([0.16, (0.45**2 + 0.5**2) / 2 if reference else 0.25])
+    by_week = api().get(f"{BOARDS}primary/topics/?by=week").json()["topics"]
+    assert [topic["tag"] for topic in by_week] == ["week:1", "week:2", "week:10"]
