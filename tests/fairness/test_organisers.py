@@ -68,7 +68,7 @@ def test_after_the_finish_it_moves_no_rank_here_or_in_a_copy(cup, rain, verify):
 @pytest.mark.parametrize(
     ("path", "mark"),
     [
-        ("/", "organiser</b> (organiser)"),
+        ("/", "<b>organiser (organiser) wins"),
         ("/t/cup/", 'content="organiser (organiser) leads'),
         ("/t/cup/", 'label warn">organiser<'),
         ("/t/cup/b/primary/embed/", "organiser (organiser) leads"),
