@@ -11,7 +11,7 @@ from scoring.core.claims.verdicts import side_of
 from scoring.core.figures import number
 from scoring.core.outputs import ClaimsBasis, Judgement
 from scoring.presenting.formats import counted, percent_text
-from scoring.presenting.naming import organisers_mark
+from scoring.presenting.naming import organisers_mark, sides_by_name
 from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings
 
 
@@ -62,6 +62,19 @@ def phrases_for(judged: Judgement) -> Phrases:
     return PHRASES[judged["verdict"]] if judged["verdict"] else NO_CLAIM
 
 
+def lapse_note(board: NamedStandings) -> str:
+    """Says that proof is not final, on a board that is still running."""
+    return "" if board.get("finished") else "Until the finish, proof can lapse as more questions resolve."
+
+
+def is_proven(judged: Judgement | Comparison) -> bool:
+    return judged["verdict"] in ("better", "worse")
+
+
+def has_proof(board: NamedStandings) -> bool:
+    return board.get("lead") == "real" or any(is_proven(each) or "ahead_of_leader" in each for each in board["entries"])
+
+
 def without_old_claims(board: AnyStandings) -> AnyStandings:
     """Release 0.1.0 tested one entrant at one look. Its versions keep their verdicts, but no page calls them proof."""
     if "claims" in board:
@@ -72,21 +85,21 @@ def without_old_claims(board: AnyStandings) -> AnyStandings:
     return shown
 
 
-def headline(board: NamedStandings) -> Headline:
-    """Who leads, and whether the lead means anything."""
+def headline(board: NamedStandings, lead: str = "") -> Headline:
+    """Says who leads, or opens with the given `lead`, and then says whether that means anything."""
     ranked = [entry for entry in board["entries"] if entry["rank"]]
     if not ranked:
         return Headline("Nobody is ranked on this board", "The table gives the reason beside each name.")
     leader, tied = ranked[0], sum(entry["rank"] == 1 for entry in ranked)
-    who = cut_short(leader["forecaster"])
-    marked = who + organisers_mark(leader)
-    lead = f"{marked} leads" if tied == 1 else f"{marked} and {tied - 1:,} more share the lead"
+    marked = cut_short(leader["forecaster"]) + organisers_mark(leader)
+    lead = lead or (f"{marked} leads" if tied == 1 else f"{marked} and {tied - 1:,} more share the lead")
     claims, notes = board.get("claims"), _repeatable_notes(board.get("repeatable"), ranked)
     if claims is None:
         older = "This version is from an earlier release, whose verdicts did not allow for the whole field and season."
         return Headline(f"{lead} here", EXPLORATION if "claims" in board else older, notes)
-    notes = (basis_sentences(claims), *_unproven_ahead_notes(ranked, opponent_of(board)), *notes)
-    verdict = phrases_for(leader).sentence.format(who=who, against=opponent_of(board))
+    basis = f"{basis_sentences(claims)} {lapse_note(board) if has_proof(board) else ''}".strip()
+    notes = (basis, *_unproven_ahead_notes(ranked, opponent_of(board)), *notes)
+    verdict = _verdict_sentence(leader, board)
     if len(ranked) == 1:
         return Headline(f"{marked} is the only ranked entrant", verdict, notes)
     ending, reason = _about_the_lead(board, ranked)
@@ -94,8 +107,19 @@ def headline(board: NamedStandings) -> Headline:
 
 
 def cut_short(name: str) -> str:
-    """A headline must leave room for the table, above all in the embed."""
-    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
+    """Drops the middle of a long name, since models' names often differ only at the end."""
+    half = LONGEST_NAME // 2
+    return name if len(name) <= LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"
+
+
+def leaders_proof(board: NamedStandings) -> str:
+    """Says what is proven of the leader against the baseline or reference, if anything is."""
+    leader = next((entry for entry in board["entries"] if entry["rank"]), None)
+    return _verdict_sentence(leader, board) if leader and is_proven(leader) else ""
+
+
+def _verdict_sentence(entry: NamedEntry, board: NamedStandings) -> str:
+    return phrases_for(entry).sentence.format(who=cut_short(entry["forecaster"]), against=cut_short(opponent_of(board)))
 
 
 def _about_the_lead(board: NamedStandings, ranked: list[NamedEntry]) -> tuple[str, str]:
@@ -124,10 +148,14 @@ def basis_sentences(claims: ClaimsBasis) -> str:
     if claims["groups"] < claims["questions"]:
         questions += f" in {counted(claims['groups'], 'independent group')}"
     text = f"Verdicts rest on {questions}, and allow for the whole field, {when}."
+    more, another = " more", "Another"
+    if not claims["questions"]:
+        text, more = "No question counts towards a verdict yet.", ""
+        another = another if claims["not_due"] else "The first"
     if claims["not_due"]:
-        text += f" Early yeses arrive first, so {claims['not_due']:,} more will count only from their scheduled end."
+        text += f" Early yeses arrive first, so {claims['not_due']:,}{more} will count only from their scheduled end."
     if claims["held_back"]:
-        text += f" Another {claims['held_back']:,} will count once the overdue questions are resolved."
+        text += f" {another} {claims['held_back']:,} will count once the overdue questions are resolved."
     return text
 
 
@@ -199,10 +227,10 @@ def comparison_headline(compared: Comparison, board: NamedStandings) -> Headline
     scope = f"This uses only the {shared}, and only this pair."
     if compared["verdict"] is None:
         return Headline(f"{first} against {second}", f"{scope} This board makes no claims.")
-    side, reference = side_of(compared), board["rules"]["reference"]
-    if reference in (first, second):
-        [entry] = [each for each in board["entries"] if each["forecaster"] in (first, second)]
-        side = side_of(entry) if second == reference else -side_of(entry)
+    side, known = side_of(compared), sides_by_name(board)
+    one, other = known[first], known[second]
+    if (one.is_opponent or other.is_opponent) and (judged := one.judged or other.judged):
+        side = side_of(judged) if other.is_opponent else -side_of(judged)
         scope = (
             f"That is the board's verdict, which allows for the whole field and for skipped questions. "
             f"The figures here use only the {shared}."
@@ -212,7 +240,9 @@ def comparison_headline(compared: Comparison, board: NamedStandings) -> Headline
             " The board allows for the whole field and for skipped questions, "
             "so it can still star someone who loses here."
         )
-        if compared["claimed_on"] < compared["overlap"]:
+        if not compared["claimed_on"]:
+            scope += " None of those questions counts towards a verdict yet."
+        elif compared["claimed_on"] < compared["overlap"]:
             scope += f" The verdict rests on the {compared['claimed_on']:,} of them that count so far."
     ahead, behind = (second, first) if side > 0 else (first, second)
     unproven = f"{ahead} is ahead of {behind}, but that is not proven."
@@ -222,4 +252,4 @@ def comparison_headline(compared: Comparison, board: NamedStandings) -> Headline
         "better": f"{first} beats {second} by more than luck explains.",
         "worse": f"{second} beats {first} by more than luck explains.",
     }[compared["verdict"]]
-    return Headline(title, scope)
+    return Headline(title, f"{scope} {lapse_note(board) if is_proven(compared) else ''}".strip())

@@ -50,6 +50,10 @@ CLAIMED_PRICES = (
 MODELS_COMPETE = (
     "Models that the organiser runs are ranked. So forecasts are sealed from organisers too, until a question closes."
 )
+BINS_OVERLAP = (
+    "A question counts in every bin that one of its updates or options fell in, so the counts can add up to more than "
+    "the questions answered."
+)
 HYPOTHETICAL_GROWTH = (
     "Growth is hypothetical: the typical return per question of a Kelly bettor at the reference's prices, before fees "
     "and spreads. Nobody made those bets, and it ranks nobody."
@@ -86,6 +90,15 @@ def loss_sentences(rules: Rules) -> str:
         f"{sentences} Every forecast, baseline and outcome x is first replaced by log(1 + x), so that errors count "
         f"in proportion to size. Below {LOWEST_LOGGED}, that curve is continued so that every loss is finite."
     )
+
+
+def clipping_sentences(board: NamedStandings) -> str:
+    """Gives a log board's base, its clip and how many forecasts that moved. Other boards have none."""
+    rules = Rules.from_json(board["rules"])
+    if rules.metric != "log":
+        return ""
+    clipped = counted(sum(entry["clipped"] for entry in board["entries"]), "forecast")
+    return loss_sentences(rules) + ("" if rules.clip is None else f" That clipped {clipped}.")
 
 
 def horizon_name(horizon: Horizon) -> str:

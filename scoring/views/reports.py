@@ -15,9 +15,10 @@ from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.rules import CHOICES
 from scoring.models import BoardVersion
 from scoring.presenting.board import Scale
-from scoring.presenting.card import card
+from scoring.presenting.card import card, is_listed, on_other_pages
 from scoring.presenting.claims import comparison_headline
 from scoring.presenting.formats import addends_text
+from scoring.presenting.naming import sides_by_name
 from scoring.presenting.reliability import diagrams
 from scoring.presenting.reports import pair_named
 from scoring.presenting.shapes import Comparison, NamedEntry, NamedStandings
@@ -27,15 +28,16 @@ from scoring.services.reports import comparison_of, report_of
 from scoring.views.context import Shown, explaining_refusals
 
 LINES_PER_PAGE = 500
+MOST_CHOICES = 1000
 
 
 @explaining_refusals
 def report(request: HttpRequest, slug: str, board: str, entrant: int) -> HttpResponse:
-    shown = Shown.to(request, slug, board)
+    shown = Shown.to(request, slug, board, sliceable=True)
     context, tournament = shown.context(request), shown.board.tournament
     entry = _entry_of(shown.standings, entrant)
     ranges = tournament.boards.filter(metric__in=NUMERIC_METRICS).first()
-    if ranges and not context["numeric"] and not context["at_version"]:
+    if ranges and not context["numeric"] and not context["at_slice"]:
         standings = read_board(ranges, ranges.published)
         context["ranges"] = {"board": ranges, "standings": standings, "entry": _entry_of(standings, entrant)}
     if entry is None or shown.version is None:
@@ -44,11 +46,13 @@ def report(request: HttpRequest, slug: str, board: str, entrant: int) -> HttpRes
         if not context.get("ranges", {}).get("entry"):
             people = people.filter(user=request.user) if request.user.is_authenticated else people.none()
         return render(request, "scoring/report.html", context | {"name": get_object_or_404(people, pk=entrant).name})
-    figures = report_of(shown.version, shown.standings, entry, _scheme(request, shown))
-    answered = _asked(shown.version, [line["question"] for line in figures["lines"] if line["forecasts"]])
+    figures = report_of(shown.version, shown.standings, entry, _scheme(request, shown), shown.tags)
+    answered = _asked(shown.version, [line["question"] for line in figures["lines"] if is_listed(line)])
     rows = {key: QuestionRow(each.terms, each.outcome) for key, each in answered.items()}
     shown_card = card(figures, context["opponent"], rows, _rationales)
     chart, page = shown_card["price_chart"], page_of(request, shown_card["lines"], LINES_PER_PAGE)
+    if page.has_other_pages():
+        context["other_pages"] = on_other_pages(shown_card, list(page), is_last=not page.has_next())
     disagreements = chart["won"] + chart["lost"] if chart else []
     for line in [*page, *shown_card["misses"], *disagreements]:
         line["url"] = f"/t/{slug}/q/{answered[line['question']].pk}/"
@@ -69,18 +73,20 @@ def crowd(request: HttpRequest, slug: str, board: str) -> HttpResponse:
 
 @explaining_refusals
 def compare(request: HttpRequest, slug: str, board: str) -> HttpResponse:
-    shown = Shown.to(request, slug, board)
+    shown = Shown.to(request, slug, board, sliceable=True)
     names = [request.GET.get(side, "").strip() for side in ("a", "b")]
-    context = shown.context(request) | {"names": names}
+    context = shown.context(request) | {"names": names, "choices": list(sides_by_name(shown.standings))[:MOST_CHOICES]}
     if all(names) and shown.version:
         try:
             pair = pair_named(shown.standings, names, ["a", "b"])
         except Refused as refusal:
             return render(request, "scoring/compare.html", context | {"problem": refusal.message})
-        compared = comparison_of(shown.version, shown.standings, pair)
+        compared = comparison_of(shown.version, shown.standings, pair, shown.tags)
         questions = _asked(shown.version, [each["question"] for each in compared["deciding"]])
         context |= {
             "compared": compared,
+            "pair": pair,
+            "has_opponent": any(side.is_opponent for side in pair),
             "headline": comparison_headline(compared, shown.standings),
             "bar": Scale([compared]).bar(compared),
             **_deciding(compared, questions),

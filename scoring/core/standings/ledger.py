@@ -1,5 +1,6 @@
 """Accounts for scores, question by question: the lines of a report card, and its slices."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -10,11 +11,13 @@ import numpy as np
 from markets.domain.later_options import given_outcomes
 from markets.domain.log import NO_TIME, Log
 from markets.domain.moments import from_microseconds, iso
+from markets.domain.terms import has_tags
 from scoring.core.figures import figure, skill
 from scoring.core.inputs import Bools, Floats, Ints, Question, Records
 from scoring.core.metrics.brier import brier_factor
 from scoring.core.outputs import Calibration, LevelCoverage, Line, Slice, Slices, SliceScore, Topic, UsedForecast
 from scoring.core.per_question.batch import Batch
+from scoring.core.per_question.results import Results
 from scoring.core.rules import Rules
 from scoring.core.standings.active_periods import ActivePeriods
 from scoring.core.standings.against_reference import covered_by_reference
@@ -28,7 +31,7 @@ FIRST_LISTED, MOST_LISTED = 8, 1000
 
 @dataclass(frozen=True)
 class Account:
-    """One entrant, with one row per question. Only on an adjusted board is there any that does not `count`."""
+    """One entrant, with one row per question. Only an adjusted board or a slice has any that does not `count`."""
 
     loss: Floats
     counterfactual: Floats
@@ -41,7 +44,9 @@ class Ledger:
 
     The forecasts need only be those of the entrants asked about, and of the reference. `baseline` is the reference's
     loss on each question, or else the baseline's. On an adjusted board, it is NaN outside the reference's period.
-    With `covered_only`, accounts and shares hold only the time that the reference covered.
+    With `covered_only`, accounts and shares hold only the time that the reference covered. With `tags`, only the
+    questions that have them count, though the others still say when an entrant was active. With `everyones` results,
+    there is an account for anyone, and for the crowd.
     """
 
     def __init__(
@@ -51,24 +56,29 @@ class Ledger:
         rules: Rules,
         reference: int | None,
         covered_only: bool = False,
+        tags: Sequence[str] = (),
+        everyones: Results | None = None,
     ) -> None:
         self.questions, self.forecasts, self.rules, self.reference = questions, forecasts, rules, reference
+        self.tags = tags
+        self.within = np.array([not tags or has_tags(question.tags, tags) for question in questions], dtype=bool)
         self._batch = Batch(questions, forecasts)
-        results = self._batch.score(rules)
+        results = self._batch.score(rules) if everyones is None else everyones
         self._effective_weight, self._ranges = results.summaries["weight"], results.ranges
         self._grid = Grid(results, results.is_scored)
         self._active = ActivePeriods.on(self._grid) if rules.missing == "adjusted" else None
         if covered_only and reference is not None:
-            results = replace(results, retimed_cells=self._batch.retimed_cells(rules, reference))
+            if everyones is None:
+                results = replace(results, retimed_cells=self._batch.retimed_cells(rules, reference))
             self._grid = covered_by_reference(self._grid, results, reference)
-        self._calibrator = Calibrator(questions, self._grid.weight, brier_factor(rules))
+        self._calibrator = Calibrator(questions, self._grid.weight * self.within, brier_factor(rules))
         opponent = self.account(reference)
         self._opponent_counts = opponent.counts
         self.baseline = np.where(opponent.counts, opponent.loss, np.nan)
 
     def account(self, entrant: int | None) -> Account:
         grid, size, row = self._grid, len(self.questions), self._grid.row_of(entrant)
-        counts = np.ones(size, dtype=bool) if self._active is None or row is None else self._active.questions_of(row)
+        counts = self.within if self._active is None or row is None else self.within & self._active.questions_of(row)
         account = Account(grid.baseline.copy(), np.zeros(size), np.zeros(size), counts)
         if row is not None:
             own = self._cells_by_row[row]
@@ -109,6 +119,8 @@ class Ledger:
             }
             if self.rules.numeric:
                 line["hit"] = hits.get(position)
+            if (position, entrant) in self._withdrawals:
+                line["withdrawn"] = True
             if position in gaps:
                 line["stated"], line["price"], line["distance"] = gaps[position]
             if cutoff is not None:
@@ -149,6 +161,10 @@ class Ledger:
         return np.split(np.argsort(self._grid.row, kind="stable"), self._grid.total().cumsum()[:-1])
 
     @cached_property
+    def _withdrawals(self) -> set[tuple[int, int]]:
+        return self._batch.withdrawals(self.rules)
+
+    @cached_property
     def _outcome_times(self) -> Ints:
         return outcome_times(self.questions)
 
@@ -182,7 +198,8 @@ class Ledger:
         return self._batch.scored_forecasts(self.rules)
 
     def _scored_forecasts_of(self, entrant: int) -> Records:
-        return self._scored_forecasts.compress(self.forecasts.forecaster[self._scored_forecasts["row"]] == entrant)
+        scored = self._scored_forecasts
+        return scored.compress((self.forecasts.forecaster[scored["row"]] == entrant) & self.within[scored["question"]])
 
     def _forecasts_used(self, own: Records) -> dict[int, list[UsedForecast]]:
         used: dict[int, list[UsedForecast]] = defaultdict(list)
@@ -241,7 +258,12 @@ def _positions_by(labels_of_questions: Iterable[Iterable[str]]) -> dict[str, Int
         for label in labels:
             spelling.setdefault(label.casefold(), label)
             positions[label.casefold()].append(position)
-    return {spelling[folded]: np.array(positions[folded]) for folded in sorted(positions)}
+    return {spelling[folded]: np.array(positions[folded]) for folded in sorted(positions, key=_natural_order)}
+
+
+def _natural_order(label: str) -> list[str | int]:
+    """Reads runs of digits as numbers, so that week:2 comes before week:10."""
+    return [int(part) if place % 2 else part for place, part in enumerate(re.split("([0-9]+)", label))]
 
 
 def quarter_of(question: Question) -> str:
