@@ -12,6 +12,8 @@ from accounts.models import User, check_username
 
 # Arguments: request. A receiver answers True if the visitor holds a working invitation.
 invitation_checked = Signal()
+# Arguments: request, user and the redirect that they are about to get, which a receiver may change.
+signed_up = Signal()
 
 
 class SignupAdapter(MailAdapter):
@@ -27,6 +29,8 @@ class SignupAdapter(MailAdapter):
 
     def post_login(self, request: HttpRequest, user: User, *, signup: bool, **options: Any) -> HttpResponse:
         response = super().post_login(request, user, signup=signup, **options)
+        if signup:
+            signed_up.send(None, request=request, user=user, response=response)
         if signup and settings.SENDS_EMAIL and (address := EmailAddress.objects.filter(user=user).first()):
             _ask_to_confirm(request, address)
         return response

@@ -7,12 +7,13 @@ class MarketsConfig(AppConfig):
     verbose_name = "Tournaments"
 
     def ready(self) -> None:
-        from accounts.signup import invitation_checked
+        from accounts.signup import invitation_checked, signed_up
         from markets.models import triggers
         from markets.services import public_record, signals
-        from markets.views.invitations import holds_invitation
+        from markets.views.invitations import holds_invitation, join_on_signing_up
 
         invitation_checked.connect(holds_invitation)
+        signed_up.connect(join_on_signing_up)
         signals.frozen_question_retagged.connect(public_record.record_retagging)
         pre_migrate.connect(triggers.before_migrating, sender=self)
         post_migrate.connect(triggers.after_migrating, sender=self)

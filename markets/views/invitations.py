@@ -1,10 +1,14 @@
+from contextlib import suppress
 from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 
+from accounts.models import User
 from markets.domain.errors import Conflict, Forbidden, Gone, Refused
+from markets.models import Tournament
 from markets.services.invitations import accept_invitation, check_may_accept, find_invitation
 
 STATUSES = {Forbidden: 403, Conflict: 409, Gone: 410}
@@ -19,9 +23,7 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
     try:
         check_may_accept(invitation, user)
         if user and request.method == "POST":
-            remark = accept_invitation(tournament, code, user)
-            messages.success(request, f"You have joined {tournament}. {remark}".strip())
-            return redirect("to_forecast", tournament.slug)
+            return redirect(_accept(request, tournament, code, user))
     except Refused as refusal:
         context = {"obstacle": refusal.message, "is_used": invitation.is_used}
         return render(request, "markets/join.html", context, status=STATUSES.get(type(refusal), 400))
@@ -37,3 +39,22 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
 def holds_invitation(request: HttpRequest, **kwargs: Any) -> bool:
     invitation = find_invitation(request.session.get("invitation", ""))
     return invitation is not None and not invitation.is_used
+
+
+def join_on_signing_up(request: HttpRequest, user: User, response: HttpResponse, **kwargs: Any) -> None:
+    """Lets in someone who signed up from an invitation's page, since their next stop may be their mail.
+
+    One that was only left open in this browser may be someone else's, so they must be on their way back to it.
+    """
+    code = request.session.get("invitation")
+    if code and response.get("Location") == reverse("join", args=[code]) and (invitation := find_invitation(code)):
+        # The invitation's page then says why not.
+        with suppress(Refused):
+            response["Location"] = _accept(request, invitation.tournament, code, user)
+
+
+def _accept(request: HttpRequest, tournament: Tournament, code: str, user: User) -> str:
+    """Accepts the invitation, and returns the address to go on to."""
+    remark = accept_invitation(tournament, code, user)
+    messages.success(request, f"You have joined {tournament}. {remark}".strip())
+    return reverse("to_forecast", args=[tournament.slug])

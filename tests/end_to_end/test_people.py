@@ -78,7 +78,6 @@ def test_an_organiser_starts_a_private_tournament_and_an_invited_member_joins(si
         page.goto(link)
         page.get_by_role("link", name="Sign up to join").click()
         sign_up(page, "pupil")
-        page.get_by_role("button", name="Join as pupil").click()
         page.get_by_label("Chance of yes").fill("7")
         page.keyboard.press("Enter")
         expect(page.get_by_role("status")).to_contain_text("Will it snow?”: 7%")
