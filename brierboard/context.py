@@ -1,10 +1,18 @@
 from django.conf import settings
 from django.http import HttpRequest
+from django.utils.functional import SimpleLazyObject
 from django.utils.http import urlencode
+
+from brierboard.forms.authorship import signed_token
 
 
 def site(request: HttpRequest) -> dict[str, object]:
-    return {"signup": settings.SIGNUP, "sends_email": settings.SENDS_EMAIL, "and_return": _return_query(request)}
+    return {
+        "signup": settings.SIGNUP,
+        "sends_email": settings.SENDS_EMAIL,
+        "and_return": _return_query(request),
+        "csrf_token": SimpleLazyObject(lambda: signed_token(request)),
+    }
 
 
 def _return_query(request: HttpRequest) -> str:

@@ -14,6 +14,8 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_GET
 
+from brierboard.forms.authorship import is_author
+
 View = Callable[[HttpRequest], HttpResponse]
 
 TOKEN_FIELD = "csrfmiddlewaretoken"
@@ -22,6 +24,7 @@ MOST_KEPT, LARGEST_KEPT = 5, 256 * 2**10
 SIGN_IN_FIRST = "Your sign-in had expired, so that was not saved. Sign in, and you can send it again as it was."
 NOT_SAVED = "That has not been saved yet, because your sign-in or the page had expired."
 TOO_LONG = "Your sign-in had expired, so this was not saved. Sign in in another tab, and then send it again."
+NOT_YOURS = "That page was opened under another account, so nothing from it was saved."
 START_AGAIN = "That page had expired, so nothing was saved. Please try again."
 
 
@@ -65,13 +68,20 @@ def carry_on(request: HttpRequest, key: str) -> HttpResponse:
     kept = request.session.get(SESSION_SLOT, {}).get(key)
     if kept is None:
         return redirect("home")
-    return _page(request, kept, NOT_SAVED)
+    return _offer_to_author(request, kept)
 
 
 def offer_to_send_again(request: HttpRequest, reason: str) -> HttpResponse:
     if _cannot_be_kept(request):
         return _page(request, {"back": _page_before(request), "fields": []}, reason, status=409)
     return _page(request, _as_sent(request), reason, status=409)
+
+
+def _offer_to_author(request: HttpRequest, sent: dict[str, Any], status: int = 200) -> HttpResponse:
+    if is_author(request, sent.get("token", "")):
+        return _page(request, sent, NOT_SAVED, status)
+    messages.warning(request, NOT_YOURS)
+    return redirect("home")
 
 
 def _hand_back(request: HttpRequest, not_found: HttpResponse) -> HttpResponse:
@@ -89,7 +99,10 @@ def _set_aside(request: HttpRequest) -> HttpResponse:
         return redirect_to_login(_page_before(request)) if needs_sign_in else redirect(_page_before(request))
     sent = _as_sent(request)
     if len(json.dumps(sent)) > LARGEST_KEPT:
-        return _page(request, sent, NOT_SAVED if request.user.is_authenticated else TOO_LONG, status=403)
+        if request.user.is_authenticated:
+            return _offer_to_author(request, sent, status=403)
+        # A new token would not say whose the text is.
+        return _page(request, sent | {"csrf_token": sent["token"]}, TOO_LONG, status=403)
     key = secrets.token_hex(8)
     kept = [*request.session.get(SESSION_SLOT, {}).items(), (key, sent)]
     request.session[SESSION_SLOT] = dict(kept[-MOST_KEPT:])
@@ -101,7 +114,8 @@ def _set_aside(request: HttpRequest) -> HttpResponse:
 
 def _as_sent(request: HttpRequest) -> dict[str, Any]:
     fields = [[name, value] for name, values in request.POST.lists() for value in values if name != TOKEN_FIELD]
-    return {"action": _local(request.get_full_path()), "back": _page_before(request), "fields": fields}
+    action, token = _local(request.get_full_path()), request.POST[TOKEN_FIELD]
+    return {"action": action, "back": _page_before(request), "fields": fields, "token": token}
 
 
 def _page(request: HttpRequest, sent: dict[str, Any], reason: str, status: int = 200) -> HttpResponse:

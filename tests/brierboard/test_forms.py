@@ -167,3 +167,33 @@ def test_text_comes_back_if_its_page_has_gone_and_nothing_else_does(cup, is_shee
     assert (hidden.status_code, "&lt;b&gt;Clouds" in hidden.text) == (404, True)
     assert hidden.text == client.post(path.replace("/cup/", "/never/"), fields).text
     assert not Forecast.objects.exists()
+
+
+@pytest.mark.parametrize("text", ["A secret", "A secret" * 40_000], ids=["short", "too long to keep"])
+@pytest.mark.parametrize("lost", ["the session", "every cookie"])
+@pytest.mark.parametrize("signs_in", ["before it is sent", "after it is sent"])
+@pytest.mark.parametrize("name", ["organiser", "bo"])
+def test_kept_text_is_for_its_author_alone(cup, organiser, name, signs_in, lost, text):
+    question = ask(cup)
+    for user in (organiser, account("bo")):
+        with_password(user)
+    forms = {
+        "/journal/": "claim",
+        question.get_absolute_url(): "rationale",
+        f"/admin/markets/question/{question.pk}/amend/": "text",
+    }
+    for path, box in forms.items():
+        client = browser_of(organiser)
+        fields = filled_in(client, path, **{box: text})
+        Session.objects.all().delete()
+        if lost == "every cookie":
+            client.cookies.clear()
+        if signs_in == "before it is sent":
+            sign_in(client, client.get("/accounts/login/"), name)
+        page = client.post(path, fields, follow=True)
+        if signs_in == "after it is sent" and "another tab" in page.text:
+            sign_in(client, client.get("/accounts/login/"), name)
+            page = client.post(path, hidden_fields(page), follow=True)
+        elif signs_in == "after it is sent":
+            page = sign_in(client, page, name)
+        assert {"A secret" in page.text, "Send it as" in page.text} == {name == "organiser"}, path
