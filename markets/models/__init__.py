@@ -1,5 +1,5 @@
 from markets.models.forecasts import Forecast, Note, Rationale, SubmissionKey
-from markets.models.history import Amendment, Resolution
+from markets.models.history import Amendment, Hiding, Resolution
 from markets.models.instance import SigningKey
 from markets.models.public_record import RecordedAct
 from markets.models.questions import Question
@@ -16,6 +16,7 @@ __all__ = [
     "Amendment",
     "Delivery",
     "Forecast",
+    "Hiding",
     "HostTurn",
     "Note",
     "Participant",

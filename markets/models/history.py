@@ -1,4 +1,4 @@
-"""The two append-only logs of what organisers did to a question."""
+"""What organisers did: the two append-only logs of a question, and when they hid a forecast's text."""
 
 from collections import defaultdict
 
@@ -6,6 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from markets.domain.history import Extension
+from markets.models.forecasts import Forecast
 from markets.models.questions import Question
 from markets.models.tournaments import Participant
 
@@ -58,3 +59,13 @@ class Amendment(models.Model):
         if not self.closes_at:
             return "Clarification"
         return "Deadline extended" if self.earlier_closes_at else "Deadline set"
+
+
+class Hiding(models.Model):
+    """When a forecast's text was hidden, so that its author can be told. The text itself holds the reason."""
+
+    forecast = models.OneToOneField(Forecast, models.CASCADE, primary_key=True, related_name="+")
+    hidden_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"Hiding of forecast {self.pk}"

@@ -7,7 +7,17 @@ from django.db.models.functions import Cast
 
 from accounts.models import User
 from markets.domain.errors import Conflict
-from markets.models import Amendment, Forecast, Note, Participant, Rationale, Resolution, SubmissionKey, Tournament
+from markets.models import (
+    Amendment,
+    Forecast,
+    Hiding,
+    Note,
+    Participant,
+    Rationale,
+    Resolution,
+    SubmissionKey,
+    Tournament,
+)
 from markets.services.changes import lock_questions, lock_tournament
 
 DELETE_FORECASTS = """DELETE FROM markets_forecast
@@ -50,7 +60,7 @@ def erase_tournament(tournament: Tournament) -> None:
     """The caller has checked that it may go. The database still refuses to delete an entrant's forecast."""
     Tournament.objects.filter(pk=tournament.pk).update(is_being_erased=True)
     tournament.questions.update(resolution=None)
-    for text in (Rationale, Note):
+    for text in (Rationale, Note, Hiding):
         text.objects.filter(forecast__question__tournament=tournament).delete()
     # Django would first load each forecast, and an import can have brought millions.
     with connection.cursor() as cursor:

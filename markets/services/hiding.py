@@ -1,24 +1,56 @@
 """Hiding a forecast's reasoning and notes. The forecast itself stays, and still counts."""
 
 from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
 
-from markets.domain.errors import Refused
+from markets.domain.errors import Forbidden, Refused
 from markets.domain.terms import LONGEST_REASON
-from markets.models import Forecast, Rationale
+from markets.models import Forecast, Hiding, Participant, Rationale
+from markets.services.public_record import NOTICE_LASTS
+
+MOST_NOTICES = 5
 
 
+@transaction.atomic
 def hide_text(forecast: Forecast, reason: str) -> None:
     reason = reason.strip()
     if not 0 < len(reason) <= LONGEST_REASON:
         raise Refused("reason", f"Give a reason, of up to {LONGEST_REASON:,} characters. It is public.")
-    _mark(forecast, is_hidden=True, reason=reason)
-
-
-def show_text(forecast: Forecast) -> None:
-    _mark(forecast, is_hidden=False, reason="")
+    if _mark(forecast, is_hidden=True, reason=reason):
+        Hiding.objects.update_or_create(forecast=forecast, defaults={"hidden_at": timezone.now()})
 
 
 @transaction.atomic
-def _mark(forecast: Forecast, is_hidden: bool, reason: str) -> None:
-    Rationale.objects.filter(forecast=forecast).update(is_hidden=is_hidden, hidden_reason=reason)
-    forecast.notes.update(is_hidden=is_hidden, hidden_reason=reason)
+def show_text(forecast: Forecast) -> None:
+    _mark(forecast, is_hidden=False, reason="")
+    Hiding.objects.filter(forecast=forecast).delete()
+
+
+def check_not_hidden(forecast: Forecast) -> None:
+    """Refuses public text on a forecast whose text is hidden. The caller holds the transaction."""
+    forecast = _locked(forecast)
+    for texts in (Rationale.objects.filter(forecast=forecast), forecast.notes.all()):
+        for reason in texts.filter(is_hidden=True).values_list("hidden_reason", flat=True)[:1]:
+            why = f" The reason: {reason}" if reason else ""
+            raise Forbidden(
+                "text", f"An organiser hid this forecast's text, so it takes no public note.{why}", "hidden"
+            )
+
+
+def recent_hidings(places: QuerySet[Participant]) -> QuerySet[Hiding]:
+    """Returns the hidings that these authors are still to be told of, newest first."""
+    recent = Hiding.objects.filter(hidden_at__gt=timezone.now() - NOTICE_LASTS, forecast__participant__in=places)
+    shown = recent.select_related("forecast__question__tournament", "forecast__participant", "forecast__rationale")
+    return shown.order_by("-hidden_at")[:MOST_NOTICES]
+
+
+def _mark(forecast: Forecast, is_hidden: bool, reason: str) -> int:
+    """Marks all of the forecast's texts, and returns how many there are."""
+    forecast, marks = _locked(forecast), {"is_hidden": is_hidden, "hidden_reason": reason}
+    return Rationale.objects.filter(forecast=forecast).update(**marks) + forecast.notes.update(**marks)
+
+
+def _locked(forecast: Forecast) -> Forecast:
+    """Locks the forecast, so that a note sent while its text is being hidden is either hidden too or refused."""
+    return Forecast.objects.select_for_update(no_key=True).get(pk=forecast.pk)

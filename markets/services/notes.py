@@ -5,6 +5,7 @@ from django.db.models.functions import Length
 from markets.domain.errors import Refused
 from markets.models import Forecast, Note
 from markets.models.forecasts import LONGEST_NOTE
+from markets.services.hiding import check_not_hidden
 from markets.services.ids import reserve_ids
 from markets.services.participants import check_may_post_text
 
@@ -15,6 +16,8 @@ MOST_TEXT_ON_A_QUESTION = 5_000_000
 @transaction.atomic
 def add_note(forecast: Forecast, text: str, is_private: bool = False) -> Note:
     check_may_post_text(forecast.participant, "text")
+    if not is_private:
+        check_not_hidden(forecast)
     if not 0 < len(text) <= LONGEST_NOTE:
         raise Refused("text", f"A note has 1 to {LONGEST_NOTE:,} characters.")
     if forecast.notes.count() >= MOST_NOTES:

@@ -3,6 +3,7 @@ from typing import Any
 from django import template
 
 from markets.models import Participant, Tournament
+from markets.services.hiding import recent_hidings
 from markets.services.public_record import entries_about
 
 register = template.Library()
@@ -21,4 +22,5 @@ def notices(context: Any, tournament: Tournament | None = None) -> dict[str, Any
         "tournament": tournament,
         "invitations": places.filter(is_asked_to_organise=True).select_related("tournament"),
         "entries": entries_about(places),
+        "hidings": recent_hidings(places),
     }
