@@ -49,6 +49,7 @@ def score(
     probabilities: options.Probabilities = None,
     dates: options.Dates = None,
     decimal: options.Decimal = None,
+    early_outcomes: options.EarlyOutcomes = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     output: Annotated[Format, Option("--format")] = Format.table,
@@ -132,6 +133,7 @@ def import_files(
     probabilities: options.Probabilities = None,
     dates: options.Dates = None,
     decimal: options.Decimal = None,
+    early_outcomes: options.EarlyOutcomes = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
 ) -> None:

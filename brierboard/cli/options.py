@@ -18,6 +18,9 @@ Outcome = Annotated[list[str] | None, Option(metavar="VALUE=MEANING", help="Such
 SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Go on without the rows that cannot be read.")]
 Dates = Annotated[str | None, Option(help="day-first or month-first, if the file leaves that open.")]
 Decimal = Annotated[str | None, Option(help="point or comma, if the file leaves that open.")]
+EarlyOutcomes = Annotated[
+    str | None, Option(help="known (as of now) or ignore, for outcomes with no time whose deadline is still to come.")
+]
 Encoding = Annotated[str | None, Option(help="Such as cp1250, if names come out wrong.")]
 Sheet = Annotated[str | None, Option(help="The workbook's sheet of forecasts.")]
 Metric = Annotated[str | None, Option(help="brier (the default), log, interval or wis.")]

@@ -37,6 +37,7 @@ def score(
     probabilities: str | None = None,
     dates: str | None = None,
     decimal: str | None = None,
+    early_outcomes: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
     calibration: bool = False,

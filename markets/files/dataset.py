@@ -26,6 +26,8 @@ class QuestionRow:
     amendments: tuple[Amended, ...] = ()
     resolutions: tuple[Resolved, ...] = ()
     evidence: str = ""
+    # For a question that the tournament already has: whether an outcome stands there.
+    is_settled: bool = False
 
     @property
     def extensions(self) -> list[Extension]:

@@ -11,6 +11,7 @@ CHOICES = {
     "probabilities": ("percent", "fraction", "odds"),
     "dates": ("day-first", "month-first"),
     "decimal": ("point", "comma"),
+    "early_outcomes": ("known", "ignore"),
 }
 
 
@@ -22,6 +23,8 @@ class ReadOptions:
     probabilities: str | None = None
     dates: str | None = None
     decimal: str | None = None
+    # What to do with an outcome that has no time, on a question whose deadline is still to come.
+    early_outcomes: str | None = None
     encoding: str | None = None
     sheet: str | None = None
     # Each is HEADER=VALUE.
@@ -42,4 +45,4 @@ class ReadOptions:
     def __post_init__(self) -> None:
         for name, allowed in CHOICES.items():
             if getattr(self, name) not in (None, *allowed):
-                raise InputError(f"--{name}: '{getattr(self, name)}' is not {' or '.join(allowed)}.")
+                raise InputError(f"--{name.replace('_', '-')}: '{getattr(self, name)}' is not {' or '.join(allowed)}.")

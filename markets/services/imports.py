@@ -30,8 +30,11 @@ Progress = Callable[[str], None]
 
 def known_questions(tournament: Tournament | None, matches: Matches | None = None) -> dict[str, QuestionRow]:
     """For the reader, under every name that a file may give them."""
-    by_name = questions_by_name(list(tournament.questions.all()) if tournament else [], matches or Matches())
-    return {name: QuestionRow(replace(question.terms, key=name)) for name, question in by_name.items()}
+    stored = list(tournament.questions.select_related("resolution")) if tournament else []
+    return {
+        name: QuestionRow(replace(question.terms, key=name), is_settled=question.status in ("resolved", "annulled"))
+        for name, question in questions_by_name(stored, matches or Matches()).items()
+    }
 
 
 def add_questions(tournament: Tournament, comparison: Comparison, author: User | None) -> list[Question]:

@@ -78,6 +78,9 @@ READING: dict[str, forms.Field] = {
     "encoding": _text("Encoding", "Such as cp1250, if names come out wrong."),
     "where": Lines("Keep only rows where", "One on a line, such as League=Premier."),
     "outcomes": Lines("Outcomes mean", "One on a line, such as H=home or 0.5=annulled."),
+    "early_outcomes": _menu(
+        "Outcomes before their deadline", "Ask me", {"known": "Are known now", "ignore": "Are left out"}
+    ),
     "skip_bad_rows": _switch("Go on without the rows that cannot be read", "They are counted, by cause."),
     "baseline_from": _text(
         "Baselines from", "This forecaster's first forecasts become the baselines, and they are no entrant."

@@ -11,7 +11,7 @@ from markets.files.assembling.forecasts import read_forecasts
 from markets.files.assembling.keys import questions_within, respelled, with_short_keys, without_null_names
 from markets.files.assembling.ordered_keys import ordered_keys
 from markets.files.assembling.parts import gather_parts, with_options_labelled, with_parts_listed, with_ranges
-from markets.files.assembling.questions import QuestionReader
+from markets.files.assembling.questions import EARLY_OUTCOME_CHOICES, QuestionReader
 from markets.files.assembling.tally import tally
 from markets.files.cells.lists import with_lists_unwrapped
 from markets.files.cells.outcomes import comparable_outcome
@@ -76,6 +76,11 @@ def assemble(
         if problems.is_about_only(questions.header_of("outcome"))
         else []
     )
+    if reader.early and options.early_outcomes:
+        done = "taken as known now" if options.early_outcomes == "known" else "left out"
+        dataset.notes.append(f"{len(reader.early):,} outcome(s) came before their deadlines, and were {done}.")
+    elif reader.early and not exact:
+        remedies += EARLY_OUTCOME_CHOICES
     is_any_left = bool(dataset.questions) and (options.is_import or (has_outcomes and len(dataset.log) > 0))
     dataset.notes.extend(problems.settle(is_any_left, remedies))
     if numbers.decimal == "comma":

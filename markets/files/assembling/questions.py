@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from typing import Any
 
 import polars as pl
@@ -22,7 +21,7 @@ from markets.files.cells.scales import PERCENTAGE, scale_of
 from markets.files.cells.spelling import folded
 from markets.files.dataset import QuestionRow
 from markets.files.decoding.allowance import check_room
-from markets.files.errors import InputError
+from markets.files.errors import Choice, InputError, Setting
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
 from markets.files.table import BLANKS, ROW, Table
@@ -30,6 +29,10 @@ from markets.files.table import BLANKS, ROW, Table
 TYPE_WORDS = {alias: kind.name for kind in TYPES.values() for alias in kind.aliases}
 # Not the weight: a dash there could mean 0 as well as the default, 1.
 VALUE_COLUMNS = ("type", "options", "edges", "quantiles", "scale", *TIME_TERMS, "known_at", "baseline")
+EARLY_OUTCOME_CHOICES = (
+    Choice("If those outcomes are known, and their questions should close now", [Setting("early-outcomes", "known")]),
+    Choice("If they are not, and the questions should stay open", [Setting("early-outcomes", "ignore")]),
+)
 
 
 def type_in(text: str) -> str:
@@ -46,6 +49,8 @@ class QuestionReader:
     known: Mapping[str, QuestionRow]
     # Each outcome that could not be read, with one of its questions.
     unknown_outcomes: dict[str, Terms] = field(default_factory=dict)
+    # The keys of the questions that have an outcome with no time, and a deadline that is still to come.
+    early: list[str] = field(default_factory=list)
 
     def read(self, table: Table, options: ReadOptions, problems: Problems) -> dict[str, QuestionRow | None]:
         """By key. A question with a problem is None, so that its forecasts raise no second complaint."""
@@ -69,7 +74,7 @@ class QuestionReader:
                 if is_repeat or not key:
                     raise Refused("question", f"'{key}' appears twice." if key else "This is empty.")
                 terms = self._terms(key, cells, in_percent)
-                row = self._settled(terms, self._outcome(terms, cells, table), cells, options.now)
+                row = self._settled(terms, self._outcome(terms, cells, table), cells, options)
                 questions[key] = None if key in problems.bad_questions else row
         return questions
 
@@ -128,12 +133,22 @@ class QuestionReader:
         check_terms(terms)
         return terms
 
-    def _settled(self, terms: Terms, outcome: str, cells: dict[str, str], now: datetime) -> QuestionRow:
+    def _settled(self, terms: Terms, outcome: str, cells: dict[str, str], options: ReadOptions) -> QuestionRow:
         evidence = cells.get("evidence", "")
         if len(evidence) > LONGEST_EVIDENCE:
             raise Refused("evidence", f"This is over the limit of {LONGEST_EVIDENCE:,} characters.")
         if status_of(outcome) != "resolved":
             return QuestionRow(terms, outcome, evidence=evidence)
         known_at = self.dates.moment(cells["known_at"], "known_at", terms.closes_at) if "known_at" in cells else None
-        check_known_at(known_at, terms.closes_at, now)
+        if known_at is None and terms.key in self.known and self.known[terms.key].is_settled:
+            # The import compares it with the outcome that stands, whose time is stored.
+            return QuestionRow(terms, outcome, evidence=evidence)
+        if known_at is None and terms.closes_at and terms.closes_at > options.now:
+            self.early.append(terms.key)
+            if options.early_outcomes == "ignore":
+                return QuestionRow(terms)
+            if options.early_outcomes != "known":
+                raise Refused("outcome", "There is an outcome, but the question's deadline is still to come.")
+            known_at = options.now
+        check_known_at(known_at, terms.closes_at, options.now)
         return QuestionRow(terms, outcome, known_at, evidence=evidence)
