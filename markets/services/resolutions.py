@@ -8,7 +8,9 @@ from django.utils import timezone
 from accounts.models import User
 from markets.domain.answers import read_outcome, status_of
 from markets.domain.errors import Conflict, Refused
+from markets.domain.history import check_known_at
 from markets.domain.moments import labelled, read_moment
+from markets.domain.terms import NON_OUTCOMES
 from markets.models import Proposal, Question, Resolution
 from markets.services.changes import lock_question, record_change
 from markets.services.participants import acting_organiser
@@ -60,9 +62,11 @@ def draft_resolution(question: Question, outcome: str, known_at: str | datetime 
         outcome=outcome and read_outcome(question.terms, outcome),
         evidence=evidence.strip(),
     )
-    if status_of(resolution.outcome) == "resolved":
-        if not known_at:
+    if status_of(resolution.outcome) == "resolved" and not known_at:
+        if not has_untimed_outcome(question):
             raise Refused("known_at", "Say when the outcome became knowable.", "required")
+        check_known_at(None, question.closes_at, timezone.now())
+    elif status_of(resolution.outcome) == "resolved" and known_at:
         if isinstance(known_at, str):
             known_at = read_moment(known_at, "known_at", question.tournament.zone, question.closes_at)
         if known_at > timezone.now():
@@ -72,6 +76,12 @@ def draft_resolution(question: Question, outcome: str, known_at: str | datetime 
     if not resolution.evidence:
         raise Refused("evidence", "Give the evidence, or the reason for this change.", "required")
     return resolution
+
+
+def has_untimed_outcome(question: Question) -> bool:
+    """Says whether its latest outcome was imported with no time, so that a correction needs none."""
+    latest = question.resolutions.exclude(outcome__in=["", *NON_OUTCOMES]).last()
+    return latest is not None and latest.known_at is None
 
 
 def append_resolutions(tournament_id: int, resolutions: list[Resolution]) -> None:

@@ -76,7 +76,7 @@ def _was_sent_before(ruling: Ruling, question: Question, history: list[Resolutio
     if status_of(outcome) != "resolved":
         return bool(alike)
     if not ruling.known_at:
-        return False
+        return any(each.known_at is None for each in alike)
     if ruling.known_at.strip().lower() in MOVING_TIMES:
         return bool(alike) or outcome == question.outcome
     known_at = read_moment(ruling.known_at, "known_at", question.tournament.zone, question.closes_at)
