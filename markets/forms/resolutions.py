@@ -11,7 +11,7 @@ from markets.domain.moments import as_typed
 from markets.domain.types import type_of
 from markets.forms.fields import show_refusal
 from markets.models import Question
-from markets.services.resolutions import NO_RESOLUTION
+from markets.services.resolutions import NO_RESOLUTION, has_untimed_outcome
 
 # No option can contain a bar, so these two cannot be mistaken for one.
 TAKE_BACK = "|take-back"
@@ -52,6 +52,8 @@ class ResolutionForm(forms.Form):
             "The earliest moment anyone could have known. Forecasts from then on do not count. Write a time "
             f"such as 2027-03-01 14:30 (in {question.tournament.timezone}), a date, “deadline” or “now”."
         )
+        if has_untimed_outcome(question):
+            self.fields["known_at"].help_text += " The imported outcome had no time, so you can leave this empty."
         if measure:
             self.fields["number"].help_text = f"{capfirst(measure.description)}."
         else:
