@@ -1,11 +1,13 @@
 """What organisers append to a question, and the rules that it obeys through every door and in every bundle."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from markets.domain.errors import Conflict, Refused
 from markets.domain.moments import MICROSECOND
+from markets.domain.terms import Terms
 
 LONGEST_EVIDENCE = 5000
 # Nothing is stored later than this after the time that it bears, so a bundle pins down all that came before.
@@ -13,12 +15,14 @@ LONGEST_WAIT = timedelta(minutes=10)
 
 
 class Amended(NamedTuple):
-    """A clarification or, where it has deadlines, an extension."""
+    """A clarification or, where it has deadlines, an extension. Either may also mend the question's title."""
 
     text: str
     earlier_closes_at: datetime | None
     closes_at: datetime | None
     created_at: datetime
+    earlier_title: str = ""
+    title: str = ""
 
 
 class Resolved(NamedTuple):
@@ -81,3 +85,14 @@ def extensions_among(amendments: Sequence[Amended]) -> list[Extension]:
 def deadline_at(moment: datetime, closes_at: datetime | None, extensions: Sequence[Extension]) -> datetime | None:
     """The deadline as it stood then. `extensions` are oldest first."""
     return next((each.earlier_closes_at for each in extensions if each.made_at > moment), closes_at)
+
+
+def mends_since(moment: datetime, amendments: Sequence[Amended]) -> list[Amended]:
+    """Returns the amendments that mended the title after that moment, oldest first."""
+    return [each for each in amendments if each.title and each.created_at > moment]
+
+
+def terms_at(moment: datetime, terms: Terms, amendments: Sequence[Amended]) -> Terms:
+    """Returns the terms as they stood then, which are the ones that a receipt of that moment vouches for."""
+    title = next((each.earlier_title for each in mends_since(moment, amendments)), terms.title)
+    return replace(terms, title=title, closes_at=deadline_at(moment, terms.closes_at, extensions_among(amendments)))

@@ -110,7 +110,10 @@ def question_changes(question: QuestionHistory, began_at: datetime | None, zone:
             what = f"was asked, with weight {amount(question.weight)} and {_time_to_answer(asked_at, deadline)}"
             yield Change(asked_at, Act.ASKED, what, question.weight_reason, question.key)
     for amendment in amendments:
-        yield Change(amendment.created_at, *_amending(amendment, zone), amendment.text, question.key)
+        act, what = _amending(amendment, zone)
+        if amendment.title:
+            what += f". Its title was “{amendment.earlier_title}”, and became “{amendment.title}”"
+        yield Change(amendment.created_at, act, what, amendment.text, question.key)
     for place, resolution in enumerate(question.resolutions):
         if done := _resolving(resolution, question.closes_at, is_first=place == 0, zone=zone):
             act, what = done

@@ -5,7 +5,8 @@ from collections import defaultdict
 from django.db import models
 from django.utils import timezone
 
-from markets.domain.history import Extension
+from markets.domain.history import Amended, Extension
+from markets.domain.terms import TEXT_LIMITS
 from markets.models.forecasts import Forecast
 from markets.models.questions import Question
 from markets.models.tournaments import Participant
@@ -39,14 +40,23 @@ class AmendmentQuerySet(models.QuerySet["Amendment"]):
             found[question_id].append(Extension(*times))
         return found
 
+    def by_question(self) -> dict[int, list[Amended]]:
+        """Returns each question's amendments, oldest first."""
+        found = defaultdict(list)
+        for question_id, *fields in self.values_list("question", *Amended._fields):
+            found[question_id].append(Amended(*fields))
+        return found
+
 
 class Amendment(models.Model):
-    """A clarification or, where it has deadlines, an extension and its reason."""
+    """A clarification or, where it has deadlines, an extension and its reason. Either may also mend the title."""
 
     question = models.ForeignKey(Question, models.PROTECT, related_name="amendments")
     text = models.TextField()
     earlier_closes_at = models.DateTimeField(null=True)
     closes_at = models.DateTimeField(null=True)
+    earlier_title = models.CharField(max_length=TEXT_LIMITS["title"], blank=True, default="", db_default="")
+    title = models.CharField(max_length=TEXT_LIMITS["title"], blank=True, default="", db_default="")
     author = models.ForeignKey(Participant, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -57,7 +67,7 @@ class Amendment(models.Model):
 
     def __str__(self) -> str:
         if not self.closes_at:
-            return "Clarification"
+            return "Title mended" if self.title else "Clarification"
         return "Deadline extended" if self.earlier_closes_at else "Deadline set"
 
 

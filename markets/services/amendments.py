@@ -1,5 +1,7 @@
 """The changes still allowed once a question is frozen. All are dated and public."""
 
+from dataclasses import replace
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -7,6 +9,7 @@ from accounts.models import User
 from markets.domain.errors import Refused
 from markets.domain.history import Extension, check_extension
 from markets.domain.moments import read_moment
+from markets.domain.validity import check_terms
 from markets.models import Amendment, Question
 from markets.services.changes import lock_question, lock_tournament, record_change
 from markets.services.deadlines import move_deadline
@@ -14,15 +17,15 @@ from markets.services.participants import acting_organiser
 
 
 @transaction.atomic
-def amend(question: Question, author: User | None, text: str, closes_at: str = "") -> Amendment:
-    """Append a clarification or, given a new deadline, an extension with `text` as its reason."""
+def amend(question: Question, author: User | None, text: str, closes_at: str = "", title: str = "") -> Amendment:
+    """Appends a clarification or, given a new deadline or a mended title, that change with `text` as its reason."""
     question = lock_question(question)
     organiser = acting_organiser(question.tournament_id, author) if author else None
     # The time is read once no more waiting lies ahead, or the question could unseal before its extension showed.
     lock_tournament(question.tournament_id)
     amendment = Amendment(question=question, text=text.strip(), author=organiser, created_at=timezone.now())
     if not amendment.text:
-        raise Refused("text", "Write the clarification, or the reason for the extension.", "required")
+        raise Refused("text", "Write the clarification, or the reason for the change.", "required")
     if closes_at:
         deadline = read_moment(closes_at, "closes_at", question.tournament.zone)
         extension = Extension(amendment.created_at, question.closes_at, deadline)
@@ -31,6 +34,18 @@ def amend(question: Question, author: User | None, text: str, closes_at: str = "
             raise Refused("closes_at", "The question must close after it opens.")
         amendment.earlier_closes_at, amendment.closes_at = question.closes_at, deadline
         move_deadline(question, deadline)
+    if title := title.strip():
+        mend_title(amendment, title)
     amendment.save()
     record_change(question.tournament_id, [question])
     return amendment
+
+
+def mend_title(amendment: Amendment, title: str) -> None:
+    """Gives an unsaved amendment's locked question that title. A later file may have either wording."""
+    question = amendment.question
+    check_terms(replace(question.terms, title=title))
+    amendment.earlier_title, amendment.title = question.title, title
+    question.imported_as = list(dict.fromkeys([*question.imported_as, question.title, title]))
+    question.title = title
+    question.save(update_fields=["title", "imported_as"])

@@ -18,7 +18,7 @@ from markets.domain.moments import iso
 from markets.files.dataset import QuestionRow
 from markets.models import Amendment, Question, Resolution
 from markets.models.questions import UNKNOWN_ORIGIN
-from markets.services.amendments import amend
+from markets.services.amendments import amend, mend_title
 from markets.services.changes import record_change
 from markets.services.deadlines import move_deadline
 from markets.services.questions import update_question
@@ -44,7 +44,8 @@ def add_amendments(question: Question, row: QuestionRow, author: User | None) ->
     stored = list(map(Amended._make, question.amendments.values_list(*Amended._fields)))
     for amendment in _missing(row.amendments, stored):
         if _is_forecast_here(question):
-            amend(question, author, amendment.text, iso(amendment.closes_at) if amendment.closes_at else "")
+            closes_at = iso(amendment.closes_at) if amendment.closes_at else ""
+            amend(question, author, amendment.text, closes_at, amendment.title)
         else:
             _add_claimed_amendment(question, amendment)
         question.refresh_from_db()
@@ -73,7 +74,9 @@ def _missing(wanted: Sequence[Row], present: Sequence[Row]) -> list[Row]:
 
 
 def _undated(row: Amended | Resolved) -> tuple:
-    return (row.text, row.closes_at) if isinstance(row, Amended) else (row.outcome, row.known_at, row.evidence)
+    if isinstance(row, Amended):
+        return row.text, row.closes_at, row.title
+    return (row.outcome, row.known_at, row.evidence)
 
 
 def _add_claimed_amendment(question: Question, amendment: Amended) -> None:
@@ -85,7 +88,10 @@ def _add_claimed_amendment(question: Question, amendment: Amended) -> None:
         if question.frozen_at and question.status == "closed":
             Question.objects.filter(pk=question.pk, first_resolved_at=None).update(first_resolved_at=timezone.now())
         move_deadline(question, amendment.closes_at)
-    Amendment.objects.create(question=question, **amendment._asdict())
+    stored = Amendment(question=question, **amendment._asdict())
+    if amendment.title:
+        mend_title(stored, amendment.title)
+    stored.save()
     record_change(question.tournament_id, [question])
 
 

@@ -123,6 +123,8 @@ def _brought_up_to_date(question: Question, row: QuestionRow, origin: str, autho
     extensions = question.amendments.exclude(closes_at=None)
     if current != row.terms and extensions.filter(earlier_closes_at=row.terms.closes_at).exists():
         row = replace(row, terms=replace(row.terms, closes_at=current.closes_at))
+    if current.title != row.terms.title and question.amendments.filter(earlier_title=row.terms.title).exists():
+        row = replace(row, terms=replace(row.terms, title=current.title))
     if current == row.terms:
         return question
     changes = {

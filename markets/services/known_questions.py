@@ -1,13 +1,12 @@
 """Locks the questions of a submission, reading in full only those that changed since this process last did."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
 from django.db import connection
 
-from markets.domain.history import Extension, deadline_at
+from markets.domain.history import Amended, terms_at
 from markets.domain.receipts import terms_digest
 from markets.domain.terms import Terms
 from markets.models import Amendment, Question
@@ -23,23 +22,22 @@ class KnownQuestion(NamedTuple):
     terms: Terms
     digest: str
     tournament: str
-    extensions: list[Extension]
+    amendments: list[Amended]
 
     def as_of(self, moment: datetime) -> "KnownQuestion":
-        """With any later extension of the deadline undone."""
-        closes_at = deadline_at(moment, self.terms.closes_at, self.extensions)
-        if closes_at == self.terms.closes_at:
+        """Returns the question with any later extension of its deadline, or mend of its title, undone."""
+        if all(each.created_at <= moment for each in self.amendments):
             return self
-        terms = replace(self.terms, closes_at=closes_at)
+        terms = terms_at(moment, self.terms, self.amendments)
         return self._replace(terms=terms, digest=terms_digest(terms))
 
 
 def read_questions(question_ids: Collection[int]) -> dict[int, KnownQuestion]:
-    extensions = Amendment.objects.filter(question__in=question_ids).extensions()
+    amendments = Amendment.objects.filter(question__in=question_ids).by_question()
     known = {}
     for question in Question.objects.filter(pk__in=question_ids).select_related("tournament"):
         terms, slug = question.terms, question.tournament.slug
-        known[question.pk] = KnownQuestion(question, terms, terms_digest(terms), slug, extensions[question.pk])
+        known[question.pk] = KnownQuestion(question, terms, terms_digest(terms), slug, amendments[question.pk])
     return known
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from markets.domain.history import Amended, Resolved
+from markets.domain.history import Resolved
 from markets.domain.public_record import (
     MEMBERSHIP_ACTS,
     Act,
@@ -119,11 +119,7 @@ def entries_about(places: QuerySet[Participant]) -> list[tuple[RecordedAct, str]
 
 def _histories(tournament: Tournament) -> Iterator[QuestionHistory]:
     published = Question.objects.filter(tournament=tournament, published=True)
-    amendments, resolutions = defaultdict(list), defaultdict(list)
-    for pk, *row in fetch_rows(
-        Amendment.objects.filter(question__in=published).values_list("question", *Amended._fields)
-    ):
-        amendments[pk].append(Amended(*row))
+    amendments, resolutions = Amendment.objects.filter(question__in=published).by_question(), defaultdict(list)
     for pk, *row in fetch_rows(
         Resolution.objects.filter(question__in=published).values_list("question", *Resolved._fields)
     ):

@@ -11,7 +11,7 @@ from markets.domain.history import Amended, Extension, Resolved, check_extension
 from markets.domain.length import Length
 from markets.domain.team_names import TeamNames, team_name
 from markets.domain.teams import Membership
-from markets.domain.terms import LONGEST_NAME, LONGEST_REASON
+from markets.domain.terms import LONGEST_NAME, LONGEST_REASON, TEXT_LIMITS
 from markets.files.dataset import Forecaster, QuestionRow
 from scoring.audit.format import Mismatch
 
@@ -29,7 +29,8 @@ REASONS = {
 def read_amendment(row: dict[str, Any]) -> Amended:
     earlier_closes_at = read_moment(row["earlier_closes_at"]) if row["earlier_closes_at"] else None
     closes_at = read_moment(row["closes_at"]) if row["closes_at"] else None
-    return Amended(stored_text(row["text"]), earlier_closes_at, closes_at, read_moment(row["created_at"]))
+    titles = (stored_text(row.get(name, ""), TEXT_LIMITS["title"]) for name in ("earlier_title", "title"))
+    return Amended(stored_text(row["text"]), earlier_closes_at, closes_at, read_moment(row["created_at"]), *titles)
 
 
 def read_resolution(row: dict[str, Any]) -> Resolved:
@@ -132,6 +133,8 @@ def _read_membership(row: dict[str, Any]) -> Membership:
 
 
 def _check_amendment(amendment: Amended) -> None:
+    if bool(amendment.earlier_title) != bool(amendment.title):
+        raise Refused(None, "A mended title needs both of its wordings.")
     if amendment.closes_at:
         was_open = is_in_time(amendment.created_at, amendment.earlier_closes_at, None)
         check_extension(Extension(amendment.created_at, amendment.earlier_closes_at, amendment.closes_at), was_open)

@@ -70,10 +70,13 @@ def _check_not_frozen_earlier(old: Record, new: Record, key: str) -> None:
 
 def _changed_terms(before: QuestionRow, after: QuestionRow) -> list[str]:
     expected: Terms = before.terms
-    for extension in extensions_among(after.amendments[len(before.amendments) :]):
-        if extension.earlier_closes_at != expected.closes_at:
+    for amendment in after.amendments[len(before.amendments) :]:
+        if amendment.closes_at and amendment.earlier_closes_at != expected.closes_at:
             return ["closes_at"]
-        expected = replace(expected, closes_at=extension.closes_at)
+        if amendment.title and amendment.earlier_title != expected.title:
+            return ["title"]
+        closes_at, title = amendment.closes_at or expected.closes_at, amendment.title or expected.title
+        expected = replace(expected, closes_at=closes_at, title=title)
     return [name for name in FROZEN_TERMS if getattr(expected, name) != getattr(after.terms, name)]
 
 

@@ -103,5 +103,7 @@ class Bundle:
         amendments = map(lawfulness.read_amendment, self.tournament["amendments"].get(row.terms.key, ()))
         resolutions = map(lawfulness.read_resolution, self.tournament["resolutions"].get(row.terms.key, ()))
         row = replace(row, amendments=tuple(amendments), resolutions=tuple(resolutions))
+        if self.version < 3 and any(each.title for each in row.amendments):
+            raise Mismatch(f"The title of '{row.terms.key}' is mended, in a format that has no record of changes.")
         lawfulness.check_history(row, now)
         return row

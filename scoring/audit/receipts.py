@@ -1,18 +1,17 @@
 """Checks receipts against a bundle."""
 
 import json
-from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
 
 from accounts.names import passes_for_any
-from markets.domain.history import LONGEST_WAIT, deadline_at
+from markets.domain.history import LONGEST_WAIT, mends_since, terms_at
 from markets.domain.moments import to_microseconds
 from markets.domain.receipts import Receipt, is_genuine, terms_digest
 from markets.files.errors import InputError
 from scoring.audit.format import Mismatch, well_formed
-from scoring.audit.record import Record, check_extensions_since, is_pseudonym
+from scoring.audit.record import Record, check_amendments_since, is_pseudonym
 from scoring.presenting.formats import counted
 from scoring.presenting.wording import UNRANKED
 
@@ -40,14 +39,21 @@ def check_receipt(record: Record, receipt: Receipt) -> str:
                 f"Cannot check {what}: it needs a later bundle, of the tournament '{receipt['tournament']}'."
             )
         _check_terms(record, receipt, submitted_at, what)
+        mends = mends_since(submitted_at, record.questions[receipt["question"]].amendments)
+        mended = (
+            f" Its title has since been mended from '{mends[0].earlier_title}' to '{mends[-1].title}'." if mends else ""
+        )
         if receipt["question"] in record.sealed:
-            raise InputError(f"Cannot check {what} yet: its terms are unchanged, but its forecasts are still sealed.")
+            raise InputError(
+                f"Cannot check {what} yet: its terms are unchanged, but its forecasts are still sealed.{mended}"
+            )
         _check_forecast(record, receipt, submitted_at, what)
         imports = _check_not_superseded(record, receipt, submitted_at, what)
         _check_name(record, receipt, what)
         _check_standing(record, receipt)
         person = record.people[receipt["entrant"]]
         report = f"Receipt: {what} is in the bundle, unchanged, with the same terms, under the name '{person.name}'."
+        report += mended
         if imports:
             report += f" {counted(imports, 'other forecast')} of theirs on it came from an import."
         return f"{report} They are not ranked: {UNRANKED[person.unranked].lower()}." if person.unranked else report
@@ -57,10 +63,9 @@ def _check_terms(record: Record, receipt: Receipt, submitted_at: datetime, what:
     row = record.questions.get(receipt["question"])
     if row is None:
         raise Mismatch(f"The question of {what} is missing from the bundle.")
-    deadline = deadline_at(submitted_at, row.terms.closes_at, row.extensions)
-    if terms_digest(replace(row.terms, closes_at=deadline)) != receipt["terms"]:
+    if terms_digest(terms_at(submitted_at, row.terms, row.amendments)) != receipt["terms"]:
         raise Mismatch(f"The frozen terms (wording, source, window, baseline or weight) changed after {what}.")
-    check_extensions_since(submitted_at, row)
+    check_amendments_since(submitted_at, row)
 
 
 def _check_forecast(record: Record, receipt: Receipt, submitted_at: datetime, what: str) -> None:

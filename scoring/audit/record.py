@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from markets.domain.history import LONGEST_WAIT, is_in_time
+from markets.domain.history import LONGEST_WAIT, is_in_time, mends_since
 from markets.domain.log import NO_TIME, Log
 from markets.domain.moments import from_microseconds, to_microseconds
 from markets.domain.signing import fingerprint
@@ -129,8 +129,8 @@ class Record:
         for key, row in self.questions.items():
             if key in self.sealed and not self.was_open(key):
                 raise Mismatch(f"The forecasts on '{key}' are held back, although it has closed.")
-            if row.extensions and (frozen_at := self.first_witnessed(key)):
-                check_extensions_since(frozen_at, row)
+            if row.amendments and (frozen_at := self.first_witnessed(key)):
+                check_amendments_since(frozen_at, row)
             if row.resolutions and key not in self.copied:
                 self._check_none_witnessed_after(key, row.resolutions[0].created_at + LONGEST_WAIT)
 
@@ -149,8 +149,12 @@ class Record:
                 raise Mismatch(f"'{key}' took a forecast after it had been resolved, and so unsealed.")
 
 
-def check_extensions_since(frozen_at: datetime, row: QuestionRow) -> None:
-    """Once a question is frozen, its deadline moves only by extensions, each from where the one before left it."""
+def check_amendments_since(frozen_at: datetime, row: QuestionRow) -> None:
+    """Checks that a frozen deadline and title changed only by amendments, each from where the one before left it."""
+    mends = mends_since(frozen_at, row.amendments)
+    later_titles = [*(each.earlier_title for each in mends[1:]), row.terms.title]
+    if any(mend.title != title for mend, title in zip(mends, later_titles, strict=False)):
+        raise Mismatch(f"The title of '{row.terms.key}' is not what its amendments made it.")
     extensions = [each for each in row.extensions if each.made_at > frozen_at]
     later_deadlines = [*(each.earlier_closes_at for each in extensions[1:]), row.terms.closes_at]
     for extension, next_deadline in zip(extensions, later_deadlines, strict=False):

@@ -4,7 +4,6 @@ The import is rehearsed and rolled back, so that it meets every rule that the re
 not written for that, and the scoring comes afterwards, so the lock is not held for either.
 """
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -42,7 +41,7 @@ def preview_import(comparison: Comparison, plan: ImportPlan) -> ImportPreview:
         written = write(comparison, plan, lambda _: None, is_rehearsal=True)
         tournament = Tournament.objects.get(pk=written.tournament.pk)
         questions = list(tournament.questions.filter(published=True).select_related("resolution"))
-        amendments = _amendments_in(tournament)
+        amendments = Amendment.objects.filter(question__tournament=tournament).by_question()
         people = list(tournament.participants.order_by("pk"))
         board = tournament.boards.select_related("reference").get(is_primary=True)
         last_forecast_id = Forecast.objects.aggregate(id=Max("id", default=0))["id"]
@@ -70,14 +69,6 @@ def preview_import(comparison: Comparison, plan: ImportPlan) -> ImportPreview:
             "sealed from you until then."
         )
     return ImportPreview(tournament.title, written.comparison.tournament is None, notes, standings, effect)
-
-
-def _amendments_in(tournament: Tournament) -> dict[int, list[Amended]]:
-    found = defaultdict(list)
-    rows = Amendment.objects.filter(question__tournament=tournament).values_list("question", *Amended._fields)
-    for question_id, *fields in rows:
-        found[question_id].append(Amended(*fields))
-    return found
 
 
 def _row(question: Question, amendments: list[Amended], is_sealed: bool) -> QuestionRow:

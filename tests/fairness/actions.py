@@ -175,6 +175,12 @@ def amend_question(cast):
 
 
 @action(2)
+def mend_title(cast):
+    question = cast.pick(cast.tournament.questions.filter(published=True))
+    amend(question, cast.organiser, "A typo.", title=cast.random.choice(["Will it?", "Will it, then?", "Shall it?"]))
+
+
+@action(2)
 def disqualify(cast):
     update_participant(cast.member(), disqualification="Peeked.")
 
