@@ -17,7 +17,7 @@ from markets.domain.errors import Refused
 from markets.domain.history import LONGEST_EVIDENCE
 from markets.domain.moments import labelled
 from markets.domain.phrases import options_phrase
-from markets.domain.terms import TERM_NAMES, TIME_TERMS
+from markets.domain.terms import TERM_NAMES, TEXT_LIMITS, TIME_TERMS
 from markets.forms.fields import MOMENT_HELP, show_refusal
 from markets.forms.questions import QuestionForm, in_zone
 from markets.models import Question
@@ -45,11 +45,22 @@ class AmendmentForm(forms.Form):
         help_text="Published with today's date. It cannot be edited afterwards.",
     )
     closes_at = forms.CharField(label="New deadline", required=False, max_length=64)
+    title = forms.CharField(
+        required=False,
+        max_length=TEXT_LIMITS["title"],
+        show_hidden_initial=True,
+        widget=forms.TextInput({"class": "vLargeTextField"}),
+        help_text="Change it only to mend a slip. The earlier wording stays public.",
+    )
 
     def __init__(self, question: Question, data: QueryDict | None) -> None:
-        super().__init__(data)
+        super().__init__(data, initial={"title": question.title})
         purpose = "Only to extend it." if question.closes_at else "It has none yet. You can give it one in the future."
         self.fields["closes_at"].help_text = in_zone(f"{purpose} {MOMENT_HELP}", question.tournament)
+
+    def clean_title(self) -> str:
+        """Returns nothing for a box that was left alone, so that a stale page undoes no mend."""
+        return self.cleaned_data["title"] if "title" in self.changed_data else ""
 
 
 class StatusFilter(admin.SimpleListFilter):

@@ -89,7 +89,7 @@ class Resolutions(QuestionView, generics.ListCreateAPIView):
 
 
 class Amendments(QuestionView, generics.ListCreateAPIView):
-    """Dated clarifications and deadline extensions."""
+    """Dated clarifications, mended titles and deadline extensions."""
 
     serializer_class = AmendmentSerializer
     queryset = Amendment.objects.none()
@@ -100,5 +100,9 @@ class Amendments(QuestionView, generics.ListCreateAPIView):
     def perform_create(self, serializer: BaseSerializer) -> None:
         fields = serializer.validated_data
         serializer.instance = amend(
-            self.question, signed_in(self.request), fields["text"], fields.get("closes_at") or ""
+            self.question,
+            signed_in(self.request),
+            fields["text"],
+            fields.get("closes_at") or "",
+            fields.get("title", ""),
         )

@@ -68,11 +68,12 @@ class ParticipantSerializer(StrictModelSerializer):
 class AmendmentSerializer(StrictModelSerializer):
     text = serializers.CharField(max_length=LONGEST_EVIDENCE, help_text="The clarification, or why it is extended.")
     closes_at = Moment(required=False, allow_null=True, help_text="The new deadline, for an extension.")
+    title = serializers.CharField(required=False, allow_blank=True, help_text="The title, if this mends it.")
 
     class Meta:
         model = Amendment
-        fields = ["id", "text", "closes_at", "earlier_closes_at", "created_at"]
-        read_only_fields = ["earlier_closes_at", "created_at"]
+        fields = ["id", "text", "closes_at", "earlier_closes_at", "title", "earlier_title", "created_at"]
+        read_only_fields = ["earlier_closes_at", "earlier_title", "created_at"]
 
 
 class QuestionSerializer(StrictModelSerializer):
