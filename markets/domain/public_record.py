@@ -45,6 +45,7 @@ class Act(StrEnum):
     LEFT_TEAM = "left_team"
     STANDING_COPIED = "standing_copied"
     IMPORTED = "imported"
+    RENAMED = "renamed"
     FINISHED = "finished"
 
 
@@ -53,7 +54,7 @@ MEMBERSHIP_ACTS = (Act.REMOVED, Act.READMITTED)
 ACTS_ON_PEOPLE = (
     *MEMBERSHIP_ACTS,
     *(Act.DISQUALIFIED, Act.REINSTATED, Act.MADE_ORGANISER, Act.MODEL_ENTERED),
-    *(Act.JOINED_TEAM, Act.LEFT_TEAM, Act.STANDING_COPIED, Act.IMPORTED),
+    *(Act.JOINED_TEAM, Act.LEFT_TEAM, Act.STANDING_COPIED, Act.IMPORTED, Act.RENAMED),
 )
 STORED_ACTS = (*ACTS_ON_PEOPLE, Act.RETAGGED)
 

@@ -44,6 +44,8 @@ class Forecaster(NamedTuple):
     attributes: Mapping[str, str | float] = {}
     # They organise, or have done so, or are the bot of someone who has.
     is_organiser: bool = False
+    # In a bundle: this name is a mend of the one that they were imported under.
+    is_renamed: bool = False
 
     @property
     def identity(self) -> str:

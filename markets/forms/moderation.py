@@ -1,9 +1,9 @@
 from django import forms
 from django.http import QueryDict
 
-from markets.domain.terms import LONGEST_REASON
+from markets.domain.terms import LONGEST_NAME, LONGEST_REASON
 from markets.models import Participant
-from markets.services.naming import name_to_restore
+from markets.services.naming import LONGEST_REASON_FOR_MENDING, name_to_restore
 
 
 class ModerationForm(forms.Form):
@@ -52,6 +52,13 @@ class ModerationForm(forms.Form):
     def catch_up(self) -> None:
         """The page now says what the other organiser did, so saving again is a choice to replace it."""
         self.data = {**dict(self.data.items()), "seen": self.person.moderation_state}
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(max_length=LONGEST_NAME, help_text="Later files can have either name.")
+    why = forms.CharField(
+        label="Reason for mending", max_length=LONGEST_REASON_FOR_MENDING, help_text="Public, with the earlier name."
+    )
 
 
 class RemovalForm(forms.Form):

@@ -3,27 +3,36 @@
 import hashlib
 from collections import Counter
 
+from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import User
 from accounts.names import passes_for_any, skeletons
-from markets.domain.errors import Forbidden, Refused
+from markets.domain.errors import Conflict, Forbidden, Refused
 from markets.domain.public_record import Act
+from markets.domain.terms import LONGEST_NAME
 from markets.files.cells.spelling import folded
 from markets.files.dataset import Forecaster
 from markets.files.errors import Choice, InputError, Setting
 from markets.models import Forecast, Participant, Tournament
-from markets.services.changes import record_change
+from markets.services.changes import lock_tournament, record_change
 from markets.services.imported_names import Matches
 from markets.services.model_entrants import correct_attributes
-from markets.services.naming import MARKET_NAME, TakenNames
+from markets.services.naming import (
+    LONGEST_REASON_FOR_MENDING,
+    MARKET_NAME,
+    can_mend_name,
+    is_free_for_mending,
+    names_taken_from_files,
+    rename_on_record,
+)
 from markets.services.participants import (
     carry_disqualification,
     carry_organising,
     mark_as_secondary_bot,
     participant_for,
 )
-from markets.services.public_record import put_on_record
+from markets.services.public_record import FROM_THE_ORIGINAL, put_on_record
 
 IDS_PER_STATEMENT = 10_000
 WHO_MAY_LINK = (
@@ -85,6 +94,8 @@ class Directory:
         return is_journal or not place.is_someones_own or place.user_id in self._account_ids
 
     def is_other_name(self, person: Forecaster, place: Participant) -> bool:
+        if person.name == place.name:
+            return False
         return bool(self._tournament and place.imported_as not in ("", _digest(self._tournament, person)))
 
 
@@ -133,6 +144,35 @@ def add_forecasters(
     return matched, kept_apart
 
 
+@transaction.atomic
+def mend_name(place: Participant, name: str, reason: str) -> None:
+    """Gives an imported forecaster another name, in public. A later file may have either."""
+    tournament, name, reason = lock_tournament(place.tournament_id), " ".join(name.split()), reason.strip()
+    place.refresh_from_db()
+    if not 0 < len(name) <= LONGEST_NAME or name == place.name:
+        raise Refused("name", f"Give another name, of up to {LONGEST_NAME} characters.")
+    if not 0 < len(reason) <= LONGEST_REASON_FOR_MENDING:
+        raise Refused("why", f"Give a reason, of up to {LONGEST_REASON_FOR_MENDING} characters. It is public.")
+    digest = _digest(tournament, Forecaster(name))
+    for other in tournament.participants.exclude(pk=place.pk).exclude(imported_as=""):
+        if digest in _digests_of(other):
+            raise Conflict("name", f"“{name}” is taken: in files, it stands for {other}.", "unique")
+    rename_on_record(place, name, reason)
+    _remember(place, digest)
+
+
+def follow_mended_names(places: list[Participant], forecasters: list[Forecaster]) -> None:
+    """Gives a copy's people the names that were mended in its original, marked if they are taken here."""
+    for place, person in zip(places, forecasters, strict=True):
+        if not person.is_renamed or not can_mend_name(place):
+            continue
+        name = person.name
+        if not is_free_for_mending(place, name):
+            name = names_taken_from_files(place.tournament_id, place).first_free(_marked(name))
+        if place.name not in (person.name, name):
+            rename_on_record(place, name, FROM_THE_ORIGINAL)
+
+
 def _digests_of(place: Participant) -> list[str]:
     return [place.imported_as, *place.also_imported_as]
 
@@ -157,9 +197,7 @@ def _mark_as_imported_together(places: list[Participant]) -> None:
 
 def _keep_names_apart(tournament: Tournament, strangers: list[Participant], is_copy: bool) -> list[str]:
     """Marks, and returns, the names that could pass for an account's, a participant's or a board's own rows."""
-    taken = TakenNames(tournament.pk)
-    for name in User.objects.values_list("username", flat=True):
-        taken.add(name)
+    taken = names_taken_from_files(tournament.pk)
     clashing = [place for place in strangers if place.name in taken or _poses_as_market(place)]
     holders = Counter(skeleton for place in strangers for skeleton in skeletons(place.name))
     for place in strangers:
@@ -170,9 +208,13 @@ def _keep_names_apart(tournament: Tournament, strangers: list[Participant], is_c
                 clashing.append(place)
         taken.add(place.name)
     for place in clashing:
-        place.name = taken.first_free(f"{place.name[:180]} (imported)")
+        place.name = taken.first_free(_marked(place.name))
         taken.add(place.name)
     return [place.name for place in clashing]
+
+
+def _marked(name: str) -> str:
+    return f"{name[:180]} (imported)"
 
 
 def _poses_as_market(place: Participant) -> bool:

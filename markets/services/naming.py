@@ -5,12 +5,18 @@ from itertools import count
 
 from django.db import transaction
 
-from accounts.names import BOARD_ROWS, skeletons, skeletons_of
+from accounts.models import User
+from accounts.names import BOARD_ROWS, passes_for_any, skeletons, skeletons_of
 from markets.domain.errors import Conflict
+from markets.domain.public_record import Act
+from markets.domain.terms import LONGEST_NAME, LONGEST_REASON
 from markets.models import Participant
 from markets.services.changes import lock_tournament, record_change
+from markets.services.public_record import put_on_record
 
 MARKET_NAME = "Market price"
+# The record also gives the earlier name there.
+LONGEST_REASON_FOR_MENDING = LONGEST_REASON - LONGEST_NAME - 50
 
 
 class TakenNames:
@@ -48,6 +54,7 @@ def hide_name(participant: Participant) -> None:
         return
     pseudonym = TakenNames(participant.tournament_id, apart_from=participant).first_free(participant.pseudonym)
     _rename(participant, pseudonym, hidden_name=participant.name)
+    participant.recorded_acts.filter(act=Act.RENAMED).update(reason="Their earlier name is hidden.")
 
 
 @transaction.atomic
@@ -62,6 +69,37 @@ def restore_name(participant: Participant) -> None:
     if Participant.objects.filter(tournament=participant.tournament_id, name=name).exclude(pk=participant.pk).exists():
         raise Conflict("restore_name", f"Someone else here is called {name}.", "unique")
     _rename(participant, name, hidden_name="")
+
+
+def can_mend_name(participant: Participant) -> bool:
+    """Says whether only files have named them. Anyone else may hold receipts, or has had their name hidden."""
+    return participant.kind == Participant.Kind.IMPORTED and not participant.user_id and not participant.has_pseudonym
+
+
+def names_taken_from_files(tournament_id: int, apart_from: Participant | None = None) -> TakenNames:
+    """Returns the tournament's names and every account's, none of which a file may use."""
+    taken = TakenNames(tournament_id, apart_from)
+    for name in User.objects.values_list("username", flat=True):
+        taken.add(name)
+    return taken
+
+
+def is_free_for_mending(participant: Participant, name: str) -> bool:
+    # Not even their own pseudonym, which would say that their name had been hidden.
+    is_reserved = passes_for_any(name, [MARKET_NAME]) or name.partition(" (")[0] == participant.pseudonym
+    return not is_reserved and name not in names_taken_from_files(participant.tournament_id, participant)
+
+
+def rename_on_record(participant: Participant, name: str, reason: str) -> None:
+    """Changes an imported name in public. The caller has locked the tournament."""
+    if not can_mend_name(participant):
+        raise Conflict("name", "Only a name that came from a file can be mended.", "not_imported")
+    if not is_free_for_mending(participant, name):
+        raise Conflict("name", f"“{name}” is taken or reserved, or looks like a name that is.", "unique")
+    # In the reason, since that is the part of an entry that can be erased.
+    reason = f"The name was “{participant.name}”. {reason}"
+    _rename(participant, name, hidden_name="")
+    put_on_record(participant.tournament_id, Act.RENAMED, "had their imported name mended", [participant.pk], reason)
 
 
 def name_to_restore(participant: Participant) -> str:

@@ -66,7 +66,7 @@ def update_question(question: Question, *, is_imported: bool = False, **fields: 
         if question.is_frozen and name not in EDITABLE_WHEN_FROZEN:
             raise Conflict(
                 name,
-                "This question is frozen. You can add a clarification, mend its title, extend its deadline or annul it.",
+                "This question is frozen. You can clarify it, mend its title, extend its deadline or annul it.",
                 "frozen",
             )
         if name == "tags" and question.is_frozen:

@@ -11,11 +11,12 @@ from accounts.models import signed_in
 from markets.domain.errors import Refused
 from markets.domain.public_record import Act
 from markets.forms.fields import show_refusal
-from markets.forms.moderation import HidingForm, ModerationForm, ReadmissionForm, RemovalForm
+from markets.forms.moderation import HidingForm, ModerationForm, NameForm, ReadmissionForm, RemovalForm
 from markets.models import Forecast, Participant, Question, Tournament
 from markets.services.entry import readmit_member, remove_member
 from markets.services.hiding import hide_text, show_text
-from markets.services.naming import hide_name, restore_name
+from markets.services.imported_people import mend_name
+from markets.services.naming import can_mend_name, hide_name, restore_name
 from markets.services.participants import answer_request_to_organise, update_participant
 from markets.views.context import organised_tournament, tournament_context, visible_tournament
 from markets.views.model_entrants import one_model_section
@@ -25,7 +26,16 @@ def moderate(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     tournament = organised_tournament(request, slug)
     person = get_object_or_404(tournament.participants, pk=pk)
     is_about_model = "save_attributes" in request.POST or "replace_token" in request.POST
-    form = ModerationForm(person, request.POST if request.method == "POST" and not is_about_model else None)
+    name_form = NameForm(request.POST if "mend_name" in request.POST else None, initial={"name": person.name})
+    if name_form.is_valid():
+        try:
+            mend_name(person, name_form.cleaned_data["name"], name_form.cleaned_data["why"])
+            messages.success(request, f"Their name is now {person}.")
+            return _back_to_manage(request, tournament)
+        except Refused as refusal:
+            show_refusal(name_form, refusal)
+    is_moderated = request.method == "POST" and not is_about_model and not name_form.is_bound
+    form = ModerationForm(person, request.POST if is_moderated else None)
     if person.kind == Participant.Kind.MODEL:
         del form.fields["is_organiser"]
         form.fields["disqualification"].help_text = "It is shown on every board. Clear it to undo this."
@@ -53,6 +63,8 @@ def moderate(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     context = tournament_context(request, tournament, "manage") | {"form": form, "person": person}
     if person.kind == Participant.Kind.MODEL:
         return render(request, "markets/model.html", context | one_model_section(request, person))
+    if can_mend_name(person) or name_form.is_bound:
+        context["name_form"] = name_form
     removal = person.recorded_acts.filter(act=Act.REMOVED).last()
     return render(request, "markets/moderate.html", context | {"removal_reason": removal.reason if removal else ""})
 

@@ -216,7 +216,7 @@ def _changes_to_names(old: Record, new: Record) -> Iterator[str]:
     for entrant in sorted(old.people.keys() & new.people.keys()):
         before, now = old.people[entrant], new.people[entrant]
         if now.name != before.name and not is_pseudonym(now.name, entrant):
-            if not _has_name_back(old, entrant, now.name):
+            if not _may_be_renamed(old, new, entrant):
                 raise Mismatch(f"The forecasts of '{before.name}' are now credited to '{now.name}'.")
             yield f"{before.name} is now shown as {now.name}."
         if now.name != before.name:
@@ -239,10 +239,20 @@ def _changes_to_attributes(old: Record, new: Record) -> Iterator[str]:
                 yield f"The {name} of {new.people[entrant].name} was {was}, and is now {became}."
 
 
-def _has_name_back(old: Record, entrant: int, name: str) -> bool:
-    """A pseudonym can be undone, but not into a name that was someone else's."""
+def _may_be_renamed(old: Record, new: Record, entrant: int) -> bool:
+    """A pseudonym can be undone, and an imported name mended, but not into a name that was someone else's."""
     others = [person.name for other, person in old.people.items() if other != entrant]
-    return is_pseudonym(old.people[entrant].name, entrant) and not passes_for_any(name, others)
+    is_allowed = is_pseudonym(old.people[entrant].name, entrant) or _was_mended(old, new, entrant)
+    return is_allowed and not passes_for_any(new.people[entrant].name, others)
+
+
+def _was_mended(old: Record, new: Record, entrant: int) -> bool:
+    """Says whether a new entry renames them, and the instance has witnessed none of their forecasts."""
+    entries = stored_changes(new)[len(stored_changes(old)) :]
+    if not any(entry.act == Act.RENAMED and entrant in entry.people for entry in entries):
+        return False
+    witnessed = new.entrants[new.dataset.log.forecaster[new.witnessed]]
+    return old.people[entrant].kind == "imported" and entrant not in witnessed
 
 
 def _check_name_retired(old: Record, new: Record, entrant: int) -> None:

@@ -58,8 +58,10 @@ def read_forecasters(record: dict[str, Any], public_key: str) -> list[Forecaster
     for row in record["forecasters"]:
         name, reason = stored_text(row["name"], LONGEST_NAME), stored_text(row["disqualification"], LONGEST_REASON)
         origin = f"{public_key}/{int(row['id'])}"
-        is_organiser = row.get("is_organiser") is True
-        person = Forecaster(name, row["kind"], reason, row["unranked"], origin, _attributes_in(row), is_organiser)
+        is_organiser, is_renamed = (row.get(flag) is True for flag in ("is_organiser", "is_renamed"))
+        person = Forecaster(
+            name, row["kind"], reason, row["unranked"], origin, _attributes_in(row), is_organiser, is_renamed
+        )
         _check_standing(person, record["organisers_compete"], models_compete(record))
         people.append(person)
     for identities in ({person.name for person in people}, {person.origin for person in people}):

@@ -16,6 +16,7 @@ from markets.domain.errors import Conflict
 from markets.domain.history import Amended, Resolved
 from markets.domain.moments import iso
 from markets.domain.numbers import number_text
+from markets.domain.public_record import Act
 from markets.domain.signing import MANIFEST_CONTEXT
 from markets.files.cells.formulas import neutralise
 from markets.files.dataset import QUESTION_COLUMNS
@@ -55,6 +56,7 @@ def bundle_in_pieces(tournament_id: int) -> list[bytes]:
     memberships = TeamMember.objects.of(tournament_id).memberships()
     changes = described(tournament, changes_in(tournament))
     shown.update(memberships, *(change["entrants"] for change in changes))
+    renamed = {pk for change in changes if change["act"] == Act.RENAMED for pk in change["entrants"]}
     files = {
         "questions.csv": _csv(
             ["question", *QUESTION_COLUMNS],
@@ -83,6 +85,7 @@ def bundle_in_pieces(tournament_id: int) -> list[bytes]:
                     "unranked": people[pk].why_unranked(tournament),
                     "sole_name": not people[pk].has_namesake,
                     "is_organiser": people[pk].has_organised and not tournament.is_journal,
+                    "is_renamed": pk in renamed and not people[pk].has_pseudonym,
                 }
                 for pk in sorted(shown)
             ],

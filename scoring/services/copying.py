@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from markets.files.dataset import Dataset
 from markets.models import Participant, Tournament
+from markets.services.imported_people import follow_mended_names
 from markets.services.imported_teams import carry_teams
 from markets.services.questions import delete_question, is_deletable
 from markets.services.teams import date_disqualifications
@@ -56,6 +57,7 @@ class Copying:
         if self.is_latest:
             self._follow_settings()
             self._drop_withdrawn_questions()
+            follow_mended_names(people, self.dataset.forecasters)
         if self.is_latest or not self.is_copy:
             with well_formed("The bundle"):
                 self._follow_boards(named)

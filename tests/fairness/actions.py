@@ -13,6 +13,7 @@ from markets.services import closing_prices, polling, round_rules, rounds
 from markets.services.amendments import amend
 from markets.services.entry import readmit_member, remove_member
 from markets.services.forecasts import Submission, submit_forecasts
+from markets.services.imported_people import mend_name
 from markets.services.invitations import accept_invitation
 from markets.services.model_entrants import correct_attributes, enter_models, enter_or_correct_models, replace_token
 from markets.services.naming import hide_name, restore_name
@@ -224,6 +225,13 @@ def dismiss_organiser(cast):
 def rename(cast):
     place = cast.member()
     (restore_name if place.has_pseudonym else hide_name)(place)
+
+
+@action(2)
+def mend_a_name(cast):
+    """It also tries those who have accounts, and names that are taken."""
+    place = cast.pick([*cast.tournament.participants.filter(kind="imported"), cast.member()])
+    mend_name(place, cast.random.choice(["Stranger", "A. Stranger", "A. N. Other", cast.organiser.username]), "A typo.")
 
 
 @action()
