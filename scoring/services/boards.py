@@ -3,6 +3,7 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils.text import slugify
 
 from markets.domain.errors import Conflict, Refused
@@ -85,7 +86,8 @@ def is_deletable(board: Board) -> bool:
 
 def keep_selecting_tags(question: Question, tags: list[str], **kwargs: Any) -> None:
     """Otherwise an organiser could move a question on or off a board once they knew who had got it right."""
-    for board in Board.objects.filter(tournament=question.tournament_id, after_the_fact=False):
+    is_fixed = Q(after_the_fact=False) | Q(tournament__finished_at__isnull=False)
+    for board in Board.objects.filter(is_fixed, tournament=question.tournament_id):
         if changed := changed_tags(question.tags, tags, board.tag):
             raise Conflict(
                 "tags",

@@ -7,12 +7,15 @@ import time_machine
 from django.test import Client
 from django.utils import timezone
 
+from markets.domain.errors import Conflict
 from markets.models import Tournament
 from markets.services.changes import record_change
 from markets.services.model_entrants import enter_models
 from markets.services.participants import update_participant
+from markets.services.questions import update_question
 from markets.services.round_rules import checked_rule, state_rule
 from markets.services.tournaments import finish_tournament
+from scoring.services.boards import create_board
 from tests.harness.benchmarks import run_scheduler, stock
 from tests.harness.bundles import bundle_of
 from tests.harness.factories import api, ask, errors, forecast, rescored, settle
@@ -83,3 +86,13 @@ def test_finishing_warns_if_there_would_be_no_winner(cup, organiser, client, wei
     rescored(cup)
     client.force_login(organiser)
     assert ("there will be no winner" in client.get("/t/cup/manage/finish/").text) == is_warned
+
+
+def test_no_question_is_moved_onto_any_board_after_the_finish(cup):
+    question = ask(cup)
+    forecast("ann", question, 0.9)
+    settle(question)
+    create_board(cup, tag=["rain"])
+    finish_tournament(cup)
+    with pytest.raises(Conflict, match="selects questions by the tag 'rain'"):
+        update_question(question, tags=["rain"])
