@@ -19,7 +19,7 @@ QUESTIONS = "question,outcome\nA,yes\n"
         ),
         (
             "question,closes_at,outcome\nA,2999-01-01,yes\n",
-            "column 'known_at': This question has an outcome but",
+            "column 'outcome': There is an outcome, but",
         ),
         (
             "question,known_at,outcome\nA,2999-01-01,yes\n",
