@@ -74,7 +74,10 @@ def add_forecasts(questions: list[Question], log: Log, rationales: dict[int, str
     answered_ids = set(np.unique(log.question).tolist())
     if answered := [question for question in questions if question.pk in answered_ids]:
         Question.objects.filter(pk__in=answered_ids).update(has_imported_forecasts=True)
-        freeze(answered)
+        # A market's prices freeze nothing in a copy's original, so they must not here.
+        markets = Participant.objects.filter(tournament=answered[0].tournament_id, kind=Participant.Kind.MARKET)
+        entered = set(np.unique(log.question[~np.isin(log.forecaster, [each.pk for each in markets])]).tolist())
+        freeze(question for question in answered if question.pk in entered)
         record_change(answered[0].tournament_id, answered)
         _record_import(answered, log)
 

@@ -17,7 +17,7 @@ from markets.services.round_rules import checked_rule, state_rule
 from markets.services.tournaments import finish_tournament
 from scoring.services.boards import create_board
 from tests.harness.benchmarks import run_scheduler, stock
-from tests.harness.bundles import bundle_of
+from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import api, ask, errors, forecast, rescored, settle
 from tests.harness.venues import Venues
 
@@ -96,3 +96,15 @@ def test_no_question_is_moved_onto_any_board_after_the_finish(cup):
     finish_tournament(cup)
     with pytest.raises(Conflict, match="selects questions by the tag 'rain'"):
         update_question(question, tags=["rain"])
+
+
+def test_a_markets_prices_alone_do_not_freeze_a_copy(cup):
+    with time_machine.travel(timezone.now()) as clock, Venues(minute=60) as venues, venues.in_process():
+        stock(venues, 2)
+        state_rule(cup, checked_rule(venues=["manifold"], count=2, every_days=30))
+        run_scheduler()
+        clock.shift(timedelta(days=2))
+        run_scheduler()
+        copy, _ = load(bundle_of(cup), "copy")
+    assert copy.questions.filter(has_imported_forecasts=True, frozen_at=None).count() == 2
+    assert copy.boards_frozen_at is None
