@@ -234,7 +234,10 @@ def play(seed, venues, clock):
 @pytest.mark.django_db
 def test_whatever_organisers_do_the_record_explains_it():
     done = set()
-    for seed in range(SEASONS):
+    # Some actions seldom find their moment, so a few more seasons are played if one has not.
+    for seed in range(SEASONS + 6):
+        if seed >= SEASONS and done >= ACTIONS.keys():
+            break
         with (
             time_machine.travel("2024-01-01 00:00+00:00", tick=False) as clock,
             Venues(page_size=100, minute=60) as venues,
