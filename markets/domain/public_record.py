@@ -46,6 +46,7 @@ class Act(StrEnum):
     LEFT_TEAM = "left_team"
     STANDING_COPIED = "standing_copied"
     IMPORTED = "imported"
+    RENAMED = "renamed"
     FINISHED = "finished"
 
 
@@ -54,7 +55,7 @@ MEMBERSHIP_ACTS = (Act.REMOVED, Act.READMITTED)
 ACTS_ON_PEOPLE = (
     *MEMBERSHIP_ACTS,
     *(Act.DISQUALIFIED, Act.REINSTATED, Act.MADE_ORGANISER, Act.MODEL_ENTERED),
-    *(Act.JOINED_TEAM, Act.LEFT_TEAM, Act.STANDING_COPIED, Act.IMPORTED),
+    *(Act.JOINED_TEAM, Act.LEFT_TEAM, Act.STANDING_COPIED, Act.IMPORTED, Act.RENAMED),
 )
 STORED_ACTS = (*ACTS_ON_PEOPLE, Act.RETAGGED)
 
@@ -111,7 +112,10 @@ def question_changes(question: QuestionHistory, began_at: datetime | None, zone:
             what = f"was asked, with weight {amount(question.weight)} and {_time_to_answer(asked_at, deadline)}"
             yield Change(asked_at, Act.ASKED, what, question.weight_reason, question.key)
     for amendment in amendments:
-        yield Change(amendment.created_at, *_amending(amendment, zone), amendment.text, question.key)
+        act, what = _amending(amendment, zone)
+        if amendment.title:
+            what += f". Its title was “{amendment.earlier_title}”, and became “{amendment.title}”"
+        yield Change(amendment.created_at, act, what, amendment.text, question.key)
     for place, resolution in enumerate(question.resolutions):
         if done := _resolving(resolution, question.closes_at, is_first=place == 0, zone=zone):
             act, what = done

@@ -2,9 +2,9 @@ from django import forms
 from django.http import QueryDict
 
 from accounts.editing import EditForm
-from markets.domain.terms import LONGEST_REASON
+from markets.domain.terms import LONGEST_NAME, LONGEST_REASON
 from markets.models import Participant
-from markets.services.naming import name_to_restore
+from markets.services.naming import LONGEST_REASON_FOR_MENDING, name_to_restore
 
 
 class ModerationForm(EditForm):
@@ -47,6 +47,13 @@ class ModerationForm(EditForm):
         is_lifted = self.person.disqualification and self.cleaned_data.get("disqualification") == ""
         if is_lifted and self.cleaned_data.get("reason") == "":
             self.add_error("reason", "Say why they are ranked again.")
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(max_length=LONGEST_NAME, help_text="Later files can have either name.")
+    why = forms.CharField(
+        label="Reason for mending", max_length=LONGEST_REASON_FOR_MENDING, help_text="Public, with the earlier name."
+    )
 
 
 class RemovalForm(forms.Form):

@@ -13,7 +13,7 @@ from markets.domain.types import type_of
 from markets.forms.boxes import AmountField
 from markets.forms.fields import show_refusal
 from markets.models import Question
-from markets.services.resolutions import NO_RESOLUTION
+from markets.services.resolutions import NO_RESOLUTION, has_untimed_outcome
 
 # No option can contain a bar, so these two cannot be mistaken for one.
 TAKE_BACK = "|take-back"
@@ -54,6 +54,8 @@ class ResolutionForm(forms.Form):
             "The earliest moment anyone could have known. Forecasts from then on do not count. Write a time "
             f"such as 2027-03-01 14:30 (in {question.tournament.timezone}), a date, “deadline” or “now”."
         )
+        if has_untimed_outcome(question):
+            self.fields["known_at"].help_text += " The imported outcome had no time, so you can leave this empty."
         if measure is NUMBERS:
             label, help_text = "The value", "Such as 1,500 or 2.5."
             self.fields["number"] = AmountField(unit=self.terms.unit, label=label, help_text=help_text, required=False)

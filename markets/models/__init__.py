@@ -1,5 +1,5 @@
 from markets.models.forecasts import Forecast, Guesses, Note, Rationale, SubmissionKey
-from markets.models.history import Amendment, Resolution
+from markets.models.history import Amendment, Hiding, Resolution
 from markets.models.instance import SigningKey
 from markets.models.public_record import RecordedAct
 from markets.models.questions import Question
@@ -17,6 +17,7 @@ __all__ = [
     "Delivery",
     "Forecast",
     "Guesses",
+    "Hiding",
     "HostTurn",
     "Note",
     "Participant",

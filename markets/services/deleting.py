@@ -11,6 +11,7 @@ from markets.models import (
     Amendment,
     Forecast,
     Guesses,
+    Hiding,
     Note,
     Participant,
     Rationale,
@@ -60,7 +61,7 @@ def erase_tournament(tournament: Tournament) -> None:
     """The caller has checked that it may go. The database still refuses to delete an entrant's forecast."""
     Tournament.objects.filter(pk=tournament.pk).update(is_being_erased=True)
     tournament.questions.update(resolution=None)
-    for attached in (Rationale, Note, Guesses):
+    for attached in (Rationale, Note, Guesses, Hiding):
         attached.objects.filter(forecast__question__tournament=tournament).delete()
     # Django would first load each forecast, and an import can have brought millions.
     with connection.cursor() as cursor:

@@ -30,8 +30,11 @@ Progress = Callable[[str], None]
 
 def known_questions(tournament: Tournament | None, matches: Matches | None = None) -> dict[str, QuestionRow]:
     """For the reader, under every name that a file may give them."""
-    by_name = questions_by_name(list(tournament.questions.all()) if tournament else [], matches or Matches())
-    return {name: QuestionRow(replace(question.terms, key=name)) for name, question in by_name.items()}
+    stored = list(tournament.questions.select_related("resolution")) if tournament else []
+    return {
+        name: QuestionRow(replace(question.terms, key=name), is_settled=question.status in ("resolved", "annulled"))
+        for name, question in questions_by_name(stored, matches or Matches()).items()
+    }
 
 
 def add_questions(tournament: Tournament, comparison: Comparison, author: User | None) -> list[Question]:
@@ -71,7 +74,10 @@ def add_forecasts(questions: list[Question], log: Log, rationales: dict[int, str
     answered_ids = set(np.unique(log.question).tolist())
     if answered := [question for question in questions if question.pk in answered_ids]:
         Question.objects.filter(pk__in=answered_ids).update(has_imported_forecasts=True)
-        freeze(answered)
+        # A market's prices freeze nothing in a copy's original, so they must not here.
+        markets = Participant.objects.filter(tournament=answered[0].tournament_id, kind=Participant.Kind.MARKET)
+        entered = set(np.unique(log.question[~np.isin(log.forecaster, [each.pk for each in markets])]).tolist())
+        freeze(question for question in answered if question.pk in entered)
         record_change(answered[0].tournament_id, answered)
         _record_import(answered, log)
 
@@ -120,6 +126,8 @@ def _brought_up_to_date(question: Question, row: QuestionRow, origin: str, autho
     extensions = question.amendments.exclude(closes_at=None)
     if current != row.terms and extensions.filter(earlier_closes_at=row.terms.closes_at).exists():
         row = replace(row, terms=replace(row.terms, closes_at=current.closes_at))
+    if current.title != row.terms.title and question.amendments.filter(earlier_title=row.terms.title).exists():
+        row = replace(row, terms=replace(row.terms, title=current.title))
     if current == row.terms:
         return question
     changes = {

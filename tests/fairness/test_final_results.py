@@ -7,14 +7,17 @@ import time_machine
 from django.test import Client
 from django.utils import timezone
 
+from markets.domain.errors import Conflict
 from markets.models import Tournament
 from markets.services.changes import record_change
 from markets.services.model_entrants import enter_models
 from markets.services.participants import update_participant
+from markets.services.questions import update_question
 from markets.services.round_rules import checked_rule, state_rule
 from markets.services.tournaments import finish_tournament
+from scoring.services.boards import create_board
 from tests.harness.benchmarks import run_scheduler, stock
-from tests.harness.bundles import bundle_of
+from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import api, ask, errors, forecast, rescored, settle
 from tests.harness.venues import Venues
 
@@ -83,3 +86,25 @@ def test_finishing_warns_if_there_would_be_no_winner(cup, organiser, client, wei
     rescored(cup)
     client.force_login(organiser)
     assert ("there will be no winner" in client.get("/t/cup/manage/finish/").text) == is_warned
+
+
+def test_no_question_is_moved_onto_any_board_after_the_finish(cup):
+    question = ask(cup)
+    forecast("ann", question, 0.9)
+    settle(question)
+    create_board(cup, tag=["rain"])
+    finish_tournament(cup)
+    with pytest.raises(Conflict, match="selects questions by the tag 'rain'"):
+        update_question(question, tags=["rain"])
+
+
+def test_a_markets_prices_alone_do_not_freeze_a_copy(cup):
+    with time_machine.travel(timezone.now()) as clock, Venues(minute=60) as venues, venues.in_process():
+        stock(venues, 2)
+        state_rule(cup, checked_rule(venues=["manifold"], count=2, every_days=30))
+        run_scheduler()
+        clock.shift(timedelta(days=2))
+        run_scheduler()
+        copy, _ = load(bundle_of(cup), "copy")
+    assert copy.questions.filter(has_imported_forecasts=True, frozen_at=None).count() == 2
+    assert copy.boards_frozen_at is None
