@@ -14,6 +14,7 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_GET
 
+from accounts.editing import SEEN
 from brierboard.forms.authorship import is_author
 
 View = Callable[[HttpRequest], HttpResponse]
@@ -86,7 +87,7 @@ def _offer_to_author(request: HttpRequest, sent: dict[str, Any], status: int = 2
 
 def _hand_back(request: HttpRequest, not_found: HttpResponse) -> HttpResponse:
     """What they wrote on was deleted or hidden meanwhile, or they were removed from its tournament."""
-    typed = [value for _, value in _as_sent(request)["fields"] if value.strip()]
+    typed = [value for _, value in _typed_among(_as_sent(request)["fields"])]
     if not typed or _cannot_be_kept(request):
         return not_found
     return render(request, "gone.html", {"typed": typed}, status=404)
@@ -119,7 +120,7 @@ def _as_sent(request: HttpRequest) -> dict[str, Any]:
 
 
 def _page(request: HttpRequest, sent: dict[str, Any], reason: str, status: int = 200) -> HttpResponse:
-    typed = [(name.replace("_", " "), value) for name, value in sent["fields"] if value.strip()]
+    typed = [(name.replace("_", " "), value) for name, value in _typed_among(sent["fields"])]
     return render(request, "carry_on.html", sent | {"reason": reason, "typed": typed}, status=status)
 
 
@@ -150,3 +151,8 @@ def _page_before(request: HttpRequest) -> str:
 def _local(path: str) -> str:
     """A browser would take one that starts with two slashes for another site."""
     return path if url_has_allowed_host_and_scheme(path, None) else "/"
+
+
+def _typed_among(fields: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Leaves out empty boxes, and the digests by which an edit form checks for conflicts."""
+    return [(name, value) for name, value in fields if value.strip() and name.rpartition("-")[2] != SEEN]

@@ -10,6 +10,7 @@ from django.template.response import TemplateResponse
 from django.urls import path, reverse
 from django.utils.html import format_html, format_html_join
 
+from accounts.editing import EditForm, locked_when_posted
 from accounts.models import User, signed_in
 from markets.admin.base import ServiceAdmin, ServiceForm, TournamentFilter
 from markets.current_tournament import enter_tournament
@@ -37,7 +38,7 @@ class QuestionAdminForm(QuestionForm, ServiceForm):
     pass
 
 
-class AmendmentForm(forms.Form):
+class AmendmentForm(EditForm):
     text = forms.CharField(
         label="Clarification or reason",
         max_length=LONGEST_EVIDENCE,
@@ -48,7 +49,6 @@ class AmendmentForm(forms.Form):
     title = forms.CharField(
         required=False,
         max_length=TEXT_LIMITS["title"],
-        show_hidden_initial=True,
         widget=forms.TextInput({"class": "vLargeTextField"}),
         help_text="Change it only to mend a slip. The earlier wording stays public.",
     )
@@ -59,7 +59,7 @@ class AmendmentForm(forms.Form):
         self.fields["closes_at"].help_text = in_zone(f"{purpose} {MOMENT_HELP}", question.tournament)
 
     def clean_title(self) -> str:
-        """Returns nothing for a box that was left alone, so that a stale page undoes no mend."""
+        """Returns nothing for a box that was left alone."""
         return self.cleaned_data["title"] if "title" in self.changed_data else ""
 
 
@@ -210,6 +210,9 @@ class QuestionAdmin(ServiceAdmin):
         return [path("<int:pk>/amend/", view, name="markets_question_amend"), *super().get_urls()]
 
     def amend_view(self, request: HttpRequest, pk: int) -> HttpResponse:
+        return locked_when_posted(self._lock_if_stored)(self._amend)(request, str(pk))
+
+    def _amend(self, request: HttpRequest, pk: str) -> HttpResponse:
         question = get_object_or_404(self.get_queryset(request), pk=pk)
         enter_tournament(request, question.tournament)
         form = AmendmentForm(question, request.POST or None)

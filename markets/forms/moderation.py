@@ -49,7 +49,9 @@ class ModerationForm(EditForm):
             self.add_error("reason", "Say why they are ranked again.")
 
 
-class NameForm(forms.Form):
+class NameForm(EditForm):
+    prefix = "mend"
+
     name = forms.CharField(max_length=LONGEST_NAME, help_text="Later files can have either name.")
     why = forms.CharField(
         label="Reason for mending", max_length=LONGEST_REASON_FOR_MENDING, help_text="Public, with the earlier name."

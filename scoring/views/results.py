@@ -34,6 +34,7 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
         if not shown.board.error:
             response["Refresh"] = SECONDS_BETWEEN_LOOKS
         return response
+    move_to_heavy_reads_for(tournament.questions.count())
     changes = changes_since_finish(tournament)[::-1]
     context |= {
         "changes": described(tournament, changes[:MOST_CHANGES_LISTED]),

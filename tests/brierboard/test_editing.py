@@ -53,6 +53,8 @@ def filled_forms(things):  # noqa: F811
     mailbox = EmailAddress.objects.create(user=member, email="member@example.org")
     pages = [(route, address(route, things, RULE_OF[route][2])) for route, _ in routes() if "api/" not in route]
     pages.append(("a model", f"/t/cup/manage/people/{things['model'].pk}/"))
+    imported = Participant.objects.create(tournament=cup, name="Pryia", kind="imported", imported_as="x")
+    pages.append(("an imported name", f"/t/cup/manage/people/{imported.pk}/"))
     pages.append(("an address", f"/admin/account/emailaddress/{mailbox.pk}/change/"))
     clients, found = [signed_in(account("root", is_staff=True, is_superuser=True)), signed_in(member)], []
     for route, path in pages:
@@ -75,7 +77,13 @@ def seen_in(form):
 
 
 def text_box_in(form):
-    return next(name for name, kind in form.boxes.items() if kind in ("text", "textarea", "email") and name != "user")
+    # An amendment's text is appended, so only its title can be stale.
+    boxes = [name for name, kind in form.boxes.items() if kind in ("text", "textarea", "email")]
+    return "title" if "title" in boxes else next(name for name in boxes if name != "user")
+
+
+def reason_for(route):
+    return {"text": "A slip."} if route.endswith("/amend/") else {}
 
 
 def text_for(box, word):
@@ -87,8 +95,9 @@ def test_every_edit_form_refuses_a_stale_save_and_keeps_what_was_typed(filled_fo
     assert len(filled_forms) >= 15
     for route, path, client, form in filled_forms:
         seen = seen_in(form)
-        button = {"save_attributes": ""} if seen != "seen" else {}
+        button = {"seen": {}, "mend-seen": {"mend_name": "", "mend-why": "A slip."}}.get(seen, {"save_attributes": ""})
         box = text_box_in(form)
+        button |= reason_for(route)
         with transaction.atomic():
             assert NOT_SAVED not in client.post(path, form | button).text, route
             transaction.set_rollback(True)
@@ -152,12 +161,12 @@ def test_of_two_saves_at_once_only_one_is_stored(committing_db, filled_forms):
         box, start = text_box_in(form), Barrier(2)
         form = form_in(client.get(path))
 
-        def save(who, path=path, client=client, form=form, box=box, start=start):
+        def save(who, route=route, path=path, client=client, form=form, box=box, start=start):
             tab = Client()
             tab.cookies.update(client.cookies)
             start.wait()
             try:
-                return NOT_SAVED in tab.post(path, form | {box: text_for(box, who)}).text
+                return NOT_SAVED in tab.post(path, form | reason_for(route) | {box: text_for(box, who)}).text
             finally:
                 connection.close()
 

@@ -64,7 +64,10 @@ def test_a_double_tap_stores_one_of_anything(committing_db, cup, organiser):
     question, client = ask(cup), browser_of(organiser)
     forms = {
         question.get_absolute_url(): ({"value0": "70"}, question.forecasts),
-        f"/admin/markets/question/{question.pk}/amend/": ({"text": "Any rain counts."}, question.amendments),
+        f"/admin/markets/question/{question.pk}/amend/": (
+            {"text": "Any rain counts.", "title": question.title},
+            question.amendments,
+        ),
         "/t/cup/manage/questions/new/": (
             {"title": "Snow?", "closes_at": "2900-01-01", "weight": 1},
             cup.questions.filter(title="Snow?"),
@@ -134,7 +137,7 @@ def test_signing_in_again_carries_on_with_what_was_typed(cup, public, lost):
 def test_an_admin_form_carries_on_too(cup, organiser):
     question, client = ask(cup), browser_of(with_password(organiser))
     path = f"/admin/markets/question/{question.pk}/amend/"
-    fields = filled_in(client, path, text="Any rain counts.")
+    fields = filled_in(client, path, text="Any rain counts.", title=question.title)
     Session.objects.all().delete()
     client.post(path, hidden_fields(sign_in(client, client.post(path, fields, follow=True), "organiser")))
     assert question.amendments.get().text == "Any rain counts."

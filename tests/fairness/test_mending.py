@@ -8,6 +8,7 @@ from markets.services.naming import hide_name
 from markets.services.receipts import fresh_receipt, instance_signer
 from tests.harness.bundles import altered, bundle_of, files_in, load, repacked, with_record
 from tests.harness.factories import account, api, ask, column, forecast, rescored, settle
+from tests.harness.forms import form_in
 
 SHEET = "question,{name},Tom,outcome\n{title},50%,30%,yes\nWill the bridge open?,60%,40%,\n"
 
@@ -16,8 +17,8 @@ SHEET = "question,{name},Tom,outcome\n{title},50%,30%,yes\nWill the bridge open?
 def retitle(client, organiser):
     def send(question, title):
         client.force_login(organiser)
-        fields = {"text": "A typo.", "title": title}
-        assert client.post(f"/admin/markets/question/{question.pk}/amend/", fields).status_code == 302
+        page = f"/admin/markets/question/{question.pk}/amend/"
+        assert client.post(page, form_in(client.get(page)) | {"text": "A typo.", "title": title}).status_code == 302
 
     return send
 
@@ -27,7 +28,9 @@ def rename(client, cup, organiser):
     def send(name, new_name):
         client.force_login(organiser)
         page = f"/t/cup/manage/people/{cup.participants.get(name=name).pk}/"
-        return client.post(page, {"name": new_name, "why": "A typo.", "mend_name": ""})
+        typed = {"mend-name": new_name, "mend-why": "A typo.", "mend_name": ""}
+        # Sent blind, it comes back with what is stored, even on a page that does not offer it.
+        return client.post(page, form_in(client.post(page, typed), "mend-seen") | typed)
 
     return send
 

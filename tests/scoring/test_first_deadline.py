@@ -13,6 +13,7 @@ from markets.services.imports import known_questions
 from scoring.services.importing import ImportPlan, import_dataset
 from tests.harness.bundles import bundle_of, load, with_record
 from tests.harness.factories import account, api, days, rescored, settle
+from tests.harness.forms import form_in
 
 SHEET = b"forecaster,question,forecast,submitted_at,outcome\nann,rain,0.8,2020-01-01,\nbo,rain,0.3,2020-01-02,\n"
 
@@ -36,8 +37,9 @@ def test_the_record_still_verifies_and_imports(client, cup, organiser, question,
     before, deadline = bundle_of(cup), days(3)
     load(before, "copy")
     client.force_login(organiser)
-    given = {"text": "It needs an end.", "closes_at": iso(deadline)}
-    assert "Deadline set" in client.post(f"/admin/markets/question/{question.pk}/amend/", given, follow=True).text
+    page = f"/admin/markets/question/{question.pk}/amend/"
+    given = form_in(client.get(page)) | {"text": "It needs an end.", "closes_at": iso(deadline)}
+    assert "Deadline set" in client.post(page, given, follow=True).text
     import_sheet()
     assert cup.questions.get().closes_at == deadline
     amend(question, organiser, "A day more.", iso(days(4)))

@@ -209,7 +209,7 @@ def test_lawful_changes_pass_and_those_that_move_a_rank_are_listed(scene, organi
     assert [line.partition("Z: ")[2] or line for line in out.splitlines() if line.startswith("- ")] == [
         "“rain” was corrected to no. Reason: Seen at the source.",
         "“snow” was extended from 11 Jan 2024, 00:00 UTC to 1 Jan 2025, 23:59 UTC. Reason: Postponed.",
-        "“snow” was annulled. Reason: Seen at the source.",
+        "“snow” was annulled. That shut it 366 days early. Reason: Seen at the source.",
         "“will-it-rain” was asked, with weight 1 and 10 days to answer.",
         "bob was disqualified. Reason: A puppet.",
         "- The board 'brier-open' is new.",
