@@ -41,7 +41,8 @@ PHRASES = {
         f"A verdict takes {FEWEST_GROUPS} independent questions, so read this as a report.",
     ),
 }
-LONGEST_NAME = 60
+# In a sentence. A model's name, with its prompt, can pass 70 characters and differ from another's only in the middle.
+LONGEST_NAME = 120
 NO_CLAIM = Phrases("", "Against {against}", "")
 EXPLORATION = "This view was not fixed in advance, so it proves nothing: among many views, some look good by chance."
 

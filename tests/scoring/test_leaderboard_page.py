@@ -11,6 +11,7 @@ from scoring.models import BoardVersion
 from scoring.presenting.board import Scale
 from scoring.services.boards import create_board, update_board
 from scoring.services.importing import ImportPlan, import_dataset
+from tests.harness.bundles import load
 from tests.harness.factories import account, api, ask, days, errors, forecast, rescored, settle
 
 
@@ -177,3 +178,11 @@ def test_the_front_page_names_a_tie_in_the_boards_order_and_nobody_is_starred_to
         page = client.get(path).text
         assert "ann and 2 more share the lead, but it is too early to mean much" in page
         assert 'class="star"' not in page
+
+
+def test_long_names_that_differ_only_in_the_middle_can_be_told_apart(db, client):
+    names = [f"anthropic/claude-3-5-sonnet-{date} (scratchpad with freeze values)" for date in (20241022, 20240620)]
+    rows = f"forecaster,question,forecast,outcome\n{names[0]},q,0.9,yes\n{names[1]},q,0.8,yes\n"
+    rescored(load(rows.encode(), "models", public=True)[0])
+    assert f">{names[1]}</a>" in client.get("/t/models/b/primary/embed/").text
+    assert f"{names[0]} leads" in client.get("/").text
