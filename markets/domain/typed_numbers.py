@@ -8,18 +8,22 @@ from markets.domain.errors import Refused
 from markets.domain.numbers import without_unit
 
 PLAIN_MARKS = str.maketrans("\N{MINUS SIGN}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}’", "-   '")
+USUAL_PERCENTAGE = 10
 
 
 class AmbiguousNumber(Refused):
     pass
 
 
-def read_number(text: str, unit: str = "", beside: Iterable[str] = (), is_small: bool = False) -> Decimal | None:
+def read_number(
+    text: str, unit: str = "", beside: Iterable[str] = (), is_small: bool = False, typical: float = 0
+) -> Decimal | None:
     """Reads 1,234.5 or 1.234,5, with or without its unit. Returns None if the text is no number.
 
-    Only a text like 1,250 or 1.250 has two readings. A number that `is_small`, such as a percentage, has no
-    thousands. Any other is read as the pages print numbers, except that it is asked about if no page would print
-    it (1.250), or if a number typed `beside` it has a decimal comma.
+    Only a text like 1,250 or 1.250 has two readings. A number that `is_small`, such as a probability, has no
+    thousands. Any other is read as the pages print numbers, unless something speaks for the other reading. Then it is
+    asked about: if no page would print it (1.250), if a number typed `beside` it has a decimal comma, or if the other
+    reading is nearer to the `typical` size of an answer.
     """
     with_point, with_comma = _readings(text, unit)
     if with_point is None or with_comma is None or with_point == with_comma:
@@ -27,13 +31,15 @@ def read_number(text: str, unit: str = "", beside: Iterable[str] = (), is_small:
     small, large = sorted([with_point, with_comma], key=abs)
     if is_small:
         return small
-    if with_point == small:
-        is_doubtful = with_point.as_tuple().digits[-1] == 0
-    else:
-        is_doubtful = any(_has_decimal_comma(other, unit) for other in beside)
-    if is_doubtful:
-        question = f"Does “{text.strip()}” have thousands or decimals? Write {large:f} or {small.normalize():f}."
-        raise AmbiguousNumber(None, question)
+    is_never_printed = with_point == small and with_point.as_tuple().digits[-1] == 0
+    follows_a_decimal_comma = any(_has_decimal_comma(other, unit) for other in beside)
+    # On a log scale, the point halfway between the two readings is sqrt(small * large).
+    typical = typical or (USUAL_PERCENTAGE if unit == "%" else 0)
+    nearer = small if abs(typical) < (small * large).sqrt() else large
+    if is_never_printed or follows_a_decimal_comma or (typical and nearer != with_point):
+        # With three decimals, the answer would have two readings again.
+        plain = f"{small.normalize():f}" if small.as_tuple().digits[-1] == 0 else f"{small:f}0"
+        raise AmbiguousNumber(None, f"Does “{text.strip()}” have thousands or decimals? Write {large:f} or {plain}.")
     return with_point
 
 

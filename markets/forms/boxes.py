@@ -9,6 +9,7 @@ from django import forms
 
 from markets.domain.answers import LONGEST_RATIONALE
 from markets.domain.numbers import LARGEST_NUMBER, number_text
+from markets.domain.terms import Terms
 from markets.forms.fields import NumberField
 
 PERCENT_ERRORS = dict.fromkeys(["required", "invalid", "min_value", "max_value"], "Enter a percentage from 0 to 100.")
@@ -37,12 +38,19 @@ class AmountField(NumberField):
     """It has a slider if `landmarks`, such as a baseline's values, say where the answer may lie."""
 
     def __init__(self, landmarks: Sequence[float] = (), unit: str = "", **kwargs: Any) -> None:
-        self.landmarks, self.unit = landmarks, unit
+        self.landmarks, self.unit, self.typical = landmarks, unit, max(map(abs, landmarks), default=0)
         super().__init__(min_value=-LARGEST_NUMBER, max_value=LARGEST_NUMBER, error_messages=AMOUNT_ERRORS, **kwargs)
 
     def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
         slider = " ".join(map(number_text, _slider_around(self.landmarks)))
         return super().widget_attrs(widget) | ({"data-slider": slider, "data-unit": self.unit} if slider else {})
+
+
+def outcome_field(terms: Terms, **kwargs: Any) -> AmountField:
+    """Returns the box for the number that a question came to. It knows the likely size, but has no slider."""
+    field = AmountField(unit=terms.unit, required=False, **kwargs)
+    field.typical = max((abs(float(each)) for each in terms.edges or terms.baseline), default=0)
+    return field
 
 
 class WritingField(forms.CharField):

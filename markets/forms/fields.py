@@ -25,6 +25,8 @@ class NumberField(forms.FloatField):
     default_error_messages = {"invalid": "Enter a number, such as 1500 or 2.5."}
     unit = ""
     is_small = False
+    # The size of a likely answer, or 0 if nothing is known of it.
+    typical = 0.0
     # The texts of the boxes that it is filled in with.
     beside: Sequence[str] = ()
 
@@ -33,7 +35,7 @@ class NumberField(forms.FloatField):
         if not text:
             return None
         try:
-            number = read_number(text, self.unit, self.beside, self.is_small)
+            number = read_number(text, self.unit, self.beside, self.is_small, self.typical)
         except AmbiguousNumber as doubt:
             raise forms.ValidationError(doubt.message, "ambiguous") from None
         if number is None:
@@ -122,4 +124,9 @@ class SharesField(NumbersField):
 class EdgesField(NumbersField):
     def clean(self, value: Any) -> list:
         texts = super().clean(value)
+        if len(texts) == 1 and (texts[0].count(",") > 1 or ", " in texts[0]):
+            example = " | ".join(part.strip() for part in texts[0].split(","))
+            raise forms.ValidationError(
+                f"Put | between edges, as in {example[:100]}. Write a single edge with no comma."
+            )
         return [in_plain_digits(text, texts) for text in texts]

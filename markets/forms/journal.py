@@ -5,7 +5,7 @@ from django import forms
 from markets.domain.errors import Refused
 from markets.domain.measures import NUMBERS
 from markets.domain.stated import stated_amount
-from markets.forms.boxes import AmountField, PercentField, WritingField
+from markets.forms.boxes import AmountField, PercentField, WritingField, outcome_field
 from markets.forms.fields import read_together, show_refusal
 from markets.models import Forecast
 
@@ -85,7 +85,7 @@ class ReviewForm(forms.Form):
         self.entry = entry
         terms, label = entry.question.terms, self.fields["actual"].label
         if entry.question.kind.measure(terms) is NUMBERS:
-            self.fields["actual"] = AmountField(unit=terms.unit, label=label, required=False)
+            self.fields["actual"] = outcome_field(terms, label=label)
         self.fields["actual"].error_messages["required"] = "Enter the value that it came to."
         self.fields["actual"].widget.attrs["data-enter"] = self.add_prefix("resolve")
         # Only Resolve reads the value.

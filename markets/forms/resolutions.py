@@ -10,7 +10,7 @@ from markets.domain.history import LONGEST_EVIDENCE
 from markets.domain.measures import NUMBERS
 from markets.domain.moments import as_typed
 from markets.domain.types import type_of
-from markets.forms.boxes import AmountField
+from markets.forms.boxes import outcome_field
 from markets.forms.fields import show_refusal
 from markets.models import Question
 from markets.services.resolutions import NO_RESOLUTION, has_untimed_outcome
@@ -58,7 +58,7 @@ class ResolutionForm(forms.Form):
             self.fields["known_at"].help_text += " The imported outcome had no time, so you can leave this empty."
         if measure is NUMBERS:
             label, help_text = "The value", "Such as 1,500 or 2.5."
-            self.fields["number"] = AmountField(unit=self.terms.unit, label=label, help_text=help_text, required=False)
+            self.fields["number"] = outcome_field(self.terms, label=label, help_text=help_text)
         elif measure:
             self.fields["number"].help_text = f"{capfirst(measure.description)}."
         else:

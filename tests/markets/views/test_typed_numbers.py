@@ -9,6 +9,7 @@ from markets.domain.numbers import amount, exact_amount, number_text, percent
 from markets.domain.stated import percent_to_edit, stated_amount, stated_percent
 from markets.forms.boxes import AmountField, PercentField
 from markets.forms.fields import ShareField, WholeNumberField
+from markets.forms.resolutions import VALUE, ResolutionForm
 from markets.forms.rounds import RuleForm
 from markets.models import Forecast
 from tests.harness.factories import account, ask
@@ -55,8 +56,42 @@ def test_a_comma_is_asked_about_beside_a_decimal_comma(client, cup):
     url = ask(cup, type="numeric", baseline=[0, 5]).get_absolute_url()
     journal = {"claim": "Rain", "due": "2900-01-01", "low": "0,5", "high": "1,125"}
     for page in (client.post(url, {"value0": "0,5", "value1": "1,125"}), client.post("/journal/", journal)):
-        assert "Write 1125 or 1.125." in page.text
+        assert "Write 1125 or 1.1250." in page.text
     assert not Forecast.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("terms", "low", "high"),
+    [
+        ({"unit": "%", "baseline": [1, 5]}, "3,125%", "4,375%"),
+        ({"unit": "guests", "baseline": [0, 5000]}, "1.125", "2.375"),
+        ({"baseline": [0, 5]}, "1.125", "2.500,5"),
+    ],
+)
+def test_a_reading_that_the_question_speaks_against_is_asked_about(client, cup, organiser, terms, low, high):
+    client.force_login(organiser)
+    question = ask(cup, type="numeric", **terms)
+    assert "thousands or decimals?" in client.post(question.get_absolute_url(), {"value0": low, "value1": high}).text
+    assert not Forecast.objects.exists()
+    resolving = ResolutionForm(question, {"outcome": VALUE, "number": low, "evidence": "Seen.", "replaces": 0})
+    assert resolving.is_valid() == (high == "2.500,5")
+
+
+@given(st.integers(1000, 999_999), st.sampled_from(".,"), st.sampled_from([(), [0.1], [5], [5000]]))
+def test_either_answer_to_the_question_is_then_taken(digits, mark, landmarks):
+    field = AmountField(landmarks)
+    field.beside = ["0,5"]
+    with pytest.raises(ValidationError) as doubt:
+        field.clean(f"{digits // 1000}{mark}{digits % 1000:03}")
+    answers = doubt.value.message.partition("Write ")[2].removesuffix(".").split(" or ")
+    assert list(map(field.clean, answers)) == [digits, digits / 1000]
+
+
+@pytest.mark.parametrize("edges", ["100,200,300", "10, 20"])
+def test_edges_with_commas_between_them_get_a_hint(client, cup, organiser, edges):
+    client.force_login(organiser)
+    page = client.post("/t/cup/manage/questions/new/", {"title": "Q?", "closes_at": "2900-01-01", "edges": edges})
+    assert ("Put | between edges" in page.text, cup.questions.count()) == (True, 0)
 
 
 @pytest.mark.parametrize(
