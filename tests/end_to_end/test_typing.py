@@ -14,6 +14,9 @@ QUESTIONS = [
     *({"title": f"Day {number}?"} for number in range(5)),
 ]
 SWIPES = {
+    "a nudge up": [(0, -6), (0, -12)],
+    "a short arc": [(-14, -3), (-22, -12), (-26, -22), (-27, -30)],
+    "a wide arc": [(-30, -5), (-55, -25), (-70, -50), (-80, -78)],
     "straight up": [(0, -12 * step) for step in range(1, 11)],
     "slanting": [(-5 * step, -12 * step) for step in range(1, 11)],
     "down": [(2 * step, 12 * step) for step in range(1, 11)],

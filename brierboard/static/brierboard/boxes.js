@@ -2,8 +2,8 @@
 
 // As the server has it: people type 33/33/33.
 const TOLERANCE = 1.1;
-// In pixels: how far a drag must go sideways to count, how far it may then stray, and the width of a slider's knob.
-const LEAST_DRAG = 12, MOST_DRIFT = 32, KNOB = 16;
+// In pixels: how far a finger may slip in a tap, how far a drag must go sideways, and the width of a slider's knob.
+const MOST_SLIP = 6, LEAST_DRAG = 12, KNOB = 16;
 
 export function equipBoxes(root) {
   root.querySelectorAll("input[data-slider]").forEach(addSlider);
@@ -64,7 +64,7 @@ function write(box, text) {
 function trackAround(slider, box) {
   const track = Object.assign(document.createElement("div"), { className: "track" });
   track.append(slider);
-  let start = null;
+  let start = null, isTap = false;
   const numberAt = (x) => {
     const { left, width } = slider.getBoundingClientRect();
     slider.value = Number(slider.min) + ((x - left - KNOB / 2) / (width - KNOB)) * (slider.max - slider.min);
@@ -74,22 +74,31 @@ function trackAround(slider, box) {
     if (start?.isDrag) write(box, start.text);
     start = null;
   };
-  track.addEventListener("pointerdown", (event) => {
-    if (event.button !== 0 || !event.isPrimary) return;
-    start = { id: event.pointerId, x: event.clientX, y: event.clientY, text: box.value, isDrag: false };
-    track.setPointerCapture(event.pointerId);
-  });
-  track.addEventListener("pointermove", (event) => {
-    if (event.pointerId !== start?.id) return;
+  // Returns how far the pointer is from where it landed, having given up a touch that has strayed up or down.
+  const follow = (event) => {
     const across = Math.abs(event.clientX - start.x), along = Math.abs(event.clientY - start.y);
     const isMouse = event.pointerType === "mouse";
-    if (!isMouse && along > Math.max(across, MOST_DRIFT)) return abandon();
+    start.reach = Math.max(start.reach, across);
     start.isDrag ||= isMouse || across >= Math.max(LEAST_DRAG, 2 * along);
-    if (start.isDrag) write(box, numberAt(event.clientX));
+    if (!isMouse && along > Math.max(start.reach / 2, start.isDrag ? LEAST_DRAG : MOST_SLIP)) abandon();
+    else if (start.isDrag) write(box, numberAt(event.clientX));
+    return Math.hypot(across, along);
+  };
+  track.addEventListener("pointerdown", (event) => {
+    if (event.button !== 0 || !event.isPrimary) return;
+    start = { id: event.pointerId, x: event.clientX, y: event.clientY, text: box.value, reach: 0, isDrag: false };
+    isTap = false;
+    track.setPointerCapture(event.pointerId);
   });
+  track.addEventListener("pointermove", (event) => event.pointerId === start?.id && follow(event));
   track.addEventListener("pointercancel", abandon);
-  track.addEventListener("pointerup", () => { start = null; });
-  track.addEventListener("click", (event) => event.target === track && write(box, numberAt(event.clientX)));
+  track.addEventListener("pointerup", (event) => {
+    if (event.pointerId !== start?.id) return;
+    isTap = follow(event) <= MOST_SLIP;
+    start = null;
+  });
+  // A browser sends no click for a touch that only stopped a scroll, but does for one that slipped a long way.
+  track.addEventListener("click", (event) => isTap && write(box, numberAt(event.clientX)));
   return track;
 }
 
