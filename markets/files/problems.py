@@ -68,7 +68,7 @@ class Problems:
         if len(found) > MOST_SHOWN:
             lines.append(f"… and {len(found) - MOST_SHOWN:,} more ({len(found):,} problems in all).")
         if lines:
-            skipping = [Choice("To go on without those", [SKIP_BAD_ROWS])] if is_any_left else []
+            skipping = [Choice("To go on without those rows", [SKIP_BAD_ROWS])] if is_any_left else []
             raise InputError(*lines, choices=[*remedies, *skipping])
         return []
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import User
@@ -35,6 +36,8 @@ def amend(question: Question, author: User | None, text: str, closes_at: str = "
         amendment.earlier_closes_at, amendment.closes_at = question.closes_at, deadline
         move_deadline(question, deadline)
     if title := title.strip():
+        if question.tournament.questions.exclude(pk=question.pk).filter(Q(title=title) | Q(key=title)).exists():
+            raise Refused("title", "Another question has this wording, and a file could not tell the two apart.")
         mend_title(amendment, title)
     amendment.save()
     record_change(question.tournament_id, [question])

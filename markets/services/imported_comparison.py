@@ -97,7 +97,9 @@ class Comparison:
             cells = self._cells(earlier, "question", "forecaster")
             pairs = likely_pairs(undecided, candidates, cells, _bar(len(matched), len(missing)), could_be)
             likely |= {new[one]: missing[other].key for one, other in pairs.items()}
-        renamed = {name: key for name, key in matched.items() if name != key}
+        # A mended title is as good as the key, which keeps the slip.
+        titles = {question.key: question.title for question in stored.values()}
+        renamed = {name: key for name, key in matched.items() if name not in (key, titles[key])}
         return Names(list(new.values()), [each.key for each in missing.values()], renamed, likely, reworded)
 
     @cached_property

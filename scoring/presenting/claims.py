@@ -154,7 +154,10 @@ def basis_sentences(claims: ClaimsBasis) -> str:
         text, more = "No question counts towards a verdict yet.", ""
         another = another if claims["not_due"] else "The first"
     if claims["not_due"]:
-        text += f" Early yeses arrive first, so {claims['not_due']:,}{more} will count only from their scheduled end."
+        text += (
+            f" {claims['not_due']:,}{more} ended early, and will count only from their scheduled end: a yes tends to "
+            "arrive sooner than a no, so counting them now would flatter anyone who says yes."
+        )
     if claims["held_back"]:
         text += f" {another} {claims['held_back']:,} will count once the overdue questions are resolved."
     return text

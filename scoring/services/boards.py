@@ -147,8 +147,10 @@ def _save(board: Board) -> Board:
     if board.reference and board.reference.tournament_id != board.tournament_id:
         raise Refused("reference", "The reference must take part in this tournament.")
     others = board.tournament.boards.exclude(pk=board.pk)
-    taken = {"primary", *others.values_list("slug", flat=True)}
-    if board.slug in taken:
+    taken = {"primary", *(slug.lower() for slug in others.values_list("slug", flat=True))}
+    # A pair that differs only in capitals may be stored already.
+    is_stored = Board.objects.filter(pk=board.pk, slug=board.slug).exists()
+    if board.slug.lower() in taken and not is_stored:
         raise Conflict("slug", f"The address '{board.slug}' is taken.", "unique")
     stem = slugify(re.sub("[+:]", "-", "-".join([rules.metric, rules.horizon, *rules.tag])))[:70]
     slugs = [stem, *(f"{stem}-{number}" for number in range(2, MOST_BOARDS + 4))]

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from markets.domain.errors import Refused
+from markets.services.amendments import amend
 from markets.services.naming import hide_name
 from markets.services.receipts import fresh_receipt, instance_signer
 from tests.harness.bundles import altered, bundle_of, files_in, load, repacked, with_record
@@ -146,3 +148,9 @@ def test_a_name_changed_with_no_entry_or_for_a_witnessed_forecaster_fails(office
         files["changes.json"] = json.dumps(changes).encode()
     checked = verify(repacked(files, instance_signer()), since=earlier)
     assert (checked.status, "now credited to 'Mallory'" in checked.out + checked.err) == (1, True)
+
+
+def test_a_title_cannot_be_mended_into_another_questions(cup, organiser):
+    ask(cup, "Snow?")
+    with pytest.raises(Refused, match="Another question has this wording"):
+        amend(ask(cup, "Rain?"), organiser, "A typo.", title="Snow?")

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from accounts.models import User
 from markets.domain.answers import read_outcome
 from markets.domain.edges import read_edges
+from markets.domain.errors import Conflict
 from markets.domain.moments import iso, place
 from markets.domain.phrases import edges_as_typed, outcome_as_typed
 from markets.domain.terms import Terms
@@ -18,6 +19,7 @@ from markets.models import Question, Tournament
 from markets.services.invitations import accept_invitation
 from markets.services.participants import add_member
 from markets.services.tournaments import create_tournament, update_tournament
+from scoring.services.boards import create_board
 from tests.harness.factories import account, api, ask, days, errors, forecast, settle
 from tests.harness.forms import Forms, form_in
 
@@ -119,3 +121,8 @@ def test_an_account_is_deleted_whatever_the_case_of_its_name(db, client):
     client.force_login(account("ann"))
     client.post("/accounts/me/delete/", {"username": "Ann "})
     assert not User.objects.filter(username="ann").exists()
+
+
+def test_a_boards_address_differs_from_the_others_in_more_than_capitals(cup):
+    with pytest.raises(Conflict, match="is taken"):
+        create_board(cup, slug="Brier-Window")
