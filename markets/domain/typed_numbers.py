@@ -8,7 +8,6 @@ from markets.domain.errors import Refused
 from markets.domain.numbers import without_unit
 
 PLAIN_MARKS = str.maketrans("\N{MINUS SIGN}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}’", "-   '")
-USUAL_PERCENTAGE = 10
 
 
 class AmbiguousNumber(Refused):
@@ -34,7 +33,6 @@ def read_number(
     is_never_printed = with_point == small and with_point.as_tuple().digits[-1] == 0
     follows_a_decimal_comma = any(_has_decimal_comma(other, unit) for other in beside)
     # On a log scale, the point halfway between the two readings is sqrt(small * large).
-    typical = typical or (USUAL_PERCENTAGE if unit == "%" else 0)
     nearer = small if abs(typical) < (small * large).sqrt() else large
     if is_never_printed or follows_a_decimal_comma or (typical and nearer != with_point):
         # With three decimals, the answer would have two readings again.
