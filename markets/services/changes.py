@@ -33,6 +33,11 @@ def record_change(tournament_id: int, questions: Iterable[Question] = ()) -> Non
     tournament_changed.send(Tournament, tournament_id=tournament_id)
 
 
+def has_begun(tournament: Tournament) -> bool:
+    """Says whether it has had its first forecast, which fixes its settings and teams."""
+    return tournament.questions.filter(frozen_at__isnull=False).exists()
+
+
 def freeze(questions: Iterable[Question]) -> None:
     """An entrant's first forecast freezes its question and, if that has weight, the tournament's boards."""
     fresh = [question for question in questions if question.frozen_at is None]

@@ -12,10 +12,9 @@ from django.utils import timezone
 from markets.domain.public_record import Act
 from markets.domain.teams import Membership
 from markets.models import Forecast, Participant, TeamMember, Tournament
-from markets.services.changes import record_change
+from markets.services.changes import has_begun, record_change
 from markets.services.public_record import FROM_THE_ORIGINAL, put_on_record
 from markets.services.teams import (
-    are_teams_frozen,
     date_disqualifications,
     has_unsealed_a_question,
     set_teams,
@@ -30,7 +29,7 @@ def carry_teams(
 ) -> None:
     """`brought` is by position in `people`."""
     wanted = {people[position]: membership for position, membership in brought.items()}
-    members, is_frozen = TeamMember.objects.of(tournament.pk), are_teams_frozen(tournament)
+    members, is_frozen = TeamMember.objects.of(tournament.pk), has_begun(tournament)
     before = members.all().memberships()
     choices = [(person, membership.team) for person, membership in wanted.items()]
     imported = members.filter(participant__user=None).exclude(participant__imported_as="")

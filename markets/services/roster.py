@@ -14,8 +14,8 @@ from markets.files.errors import InputError
 from markets.files.rosters import MOST_PEOPLE, Invitee
 from markets.models import Participant, RosterEntry, Tournament
 from markets.models.roster import new_invitation_code
-from markets.services.changes import lock_tournament
-from markets.services.teams import are_teams_frozen, put_in_team, take_out_of_team
+from markets.services.changes import has_begun, lock_tournament
+from markets.services.teams import put_in_team, take_out_of_team
 
 # Each field, and its name in a message.
 FIELDS = {"email": "email address", "name": "name", "external_id": "id", "team": "team"}
@@ -31,7 +31,7 @@ class Tally(NamedTuple):
 @transaction.atomic
 def add_to_roster(tournament: Tournament, people: Sequence[Invitee]) -> Tally:
     """All or none. Someone who is listed already keeps their invitation, and takes the cells that are filled in."""
-    is_before_freeze = not are_teams_frozen(lock_tournament(tournament.pk))
+    is_before_freeze = not has_begun(lock_tournament(tournament.pk))
     listed = _Listed(list(tournament.roster.all()))
     added, changed, problems = [], 0, []
     for person in _without_repeats(people):
@@ -59,7 +59,7 @@ def add_to_roster(tournament: Tournament, people: Sequence[Invitee]) -> Tally:
 
 @transaction.atomic
 def correct_entry(entry: RosterEntry, **cells: str) -> None:
-    is_before_freeze = not are_teams_frozen(lock_tournament(entry.tournament_id))
+    is_before_freeze = not has_begun(lock_tournament(entry.tournament_id))
     entry.refresh_from_db()
     _check(Invitee("", **cells))
     others = RosterEntry.objects.filter(tournament=entry.tournament_id).exclude(pk=entry.pk)

@@ -10,7 +10,7 @@ from markets.domain.public_record import Act
 from markets.domain.team_names import TeamNames, team_name
 from markets.models import Participant, Question, RosterEntry, TeamMember, Tournament
 from markets.models.questions import unsealed
-from markets.services.changes import lock_tournament, record_change
+from markets.services.changes import has_begun, lock_tournament, record_change
 from markets.services.public_record import put_on_record
 
 NO_TEAM_FOR_ORGANISERS = "An organiser or model that does not compete counts for no team."
@@ -33,7 +33,7 @@ def set_teams(tournament_id: int, choices: Sequence[tuple[Participant, str]], we
     from the start, until a question is unsealed and they could choose with hindsight.
     """
     tournament = lock_tournament(tournament_id)
-    is_frozen = are_teams_frozen(tournament)
+    is_frozen = has_begun(tournament)
     current = dict(TeamMember.objects.of(tournament_id).values_list("pk", "team"))
     chosen_for = {participant.pk for participant, _ in choices}
     # Until the freeze, a team whose members are all given again can have its spelling corrected.
@@ -62,10 +62,6 @@ def set_teams(tournament_id: int, choices: Sequence[tuple[Participant, str]], we
     return list(settled.values())
 
 
-def are_teams_frozen(tournament: Tournament) -> bool:
-    return tournament.questions.filter(frozen_at__isnull=False).exists()
-
-
 def has_unsealed_a_question(tournament: Tournament) -> bool:
     """One that counts, and that someone has forecast."""
     return tournament.questions.filter(unsealed(), weight__gt=0, frozen_at__isnull=False).exists()
@@ -90,7 +86,7 @@ def take_out_of_team(participant_id: int, reason: str, may_have_counted: bool = 
     if member is None or member.participant.tournament.finished_at:
         return
     tournament = member.participant.tournament
-    is_frozen, what = are_teams_frozen(tournament), f"left the team {member.team}"
+    is_frozen, what = has_begun(tournament), f"left the team {member.team}"
     if not (is_frozen and may_have_counted):
         member.delete()
         what += ", and never counted for it"

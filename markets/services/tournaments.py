@@ -10,7 +10,7 @@ from markets.domain.errors import Conflict, Refused
 from markets.domain.moments import zone_named
 from markets.models import PriceLookup, Question, Tournament
 from markets.models.roster import new_invitation_code
-from markets.services.changes import lock_tournament, record_change
+from markets.services.changes import has_begun, lock_tournament, record_change
 from markets.services.participants import add_member
 from markets.services.signals import tournament_created
 from markets.services.teams import NO_TEAM_FOR_ORGANISERS, fix_times_in_teams, take_out_of_team
@@ -106,10 +106,6 @@ def why_not_finishable(tournament: Tournament) -> str:
 def awaited_prices(tournament: Tournament) -> int:
     """Counts the resolved questions whose price at the deadline has still to be read."""
     return PriceLookup.objects.filter(question__in=tournament.questions.with_status("resolved")).count()
-
-
-def has_begun(tournament: Tournament) -> bool:
-    return tournament.questions.filter(frozen_at__isnull=False).exists()
 
 
 def _check(tournament: Tournament) -> None:

@@ -10,7 +10,8 @@ from django.shortcuts import redirect, render
 from markets.domain.errors import Refused
 from markets.forms.teams import TeamsForm
 from markets.models import Participant, TeamMember, Tournament
-from markets.services.teams import are_teams_frozen, set_teams
+from markets.services.changes import has_begun
+from markets.services.teams import set_teams
 from markets.views.context import organised_tournament, page_of, search_text, tournament_context
 from markets.views.editing import locks_tournament
 
@@ -24,7 +25,7 @@ def manage_teams(request: HttpRequest, slug: str) -> HttpResponse:
     people = tournament.participants.exclude(kind=Participant.Kind.MARKET).select_related("team_membership")
     people = people.order_by("name")
     page = page_of(request, people.filter(name__icontains=search, removed_at=None), PEOPLE_PER_PAGE)
-    is_frozen, data = are_teams_frozen(tournament), request.POST if request.method == "POST" else None
+    is_frozen, data = has_begun(tournament), request.POST if request.method == "POST" else None
     form = TeamsForm(page if data is None else _those_posted(request, people), is_frozen, data)
     if form.is_valid() and _save(request, tournament, form):
         return redirect(request.get_full_path())

@@ -12,11 +12,12 @@ from django.utils import timezone
 
 from markets.files.dataset import Dataset
 from markets.models import Participant, Tournament
+from markets.services.changes import has_begun
 from markets.services.imported_people import follow_mended_names
 from markets.services.imported_teams import carry_teams
 from markets.services.questions import delete_question, is_deletable
 from markets.services.teams import date_disqualifications
-from markets.services.tournaments import finish_tournament, has_begun, update_tournament, why_not_finishable
+from markets.services.tournaments import finish_tournament, update_tournament, why_not_finishable
 from scoring.audit.format import well_formed
 from scoring.audit.lawfulness import read_memberships
 from scoring.core.rules import Rules
