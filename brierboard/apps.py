@@ -8,8 +8,12 @@ class SiteConfig(AppConfig):
     def ready(self) -> None:
         # Here and not in the package's __init__, so that `brierboard score` never loads Celery.
         from brierboard import celery
+        from markets.services import signals, webhooks
 
         celery.start()
+        signals.questions_published.connect(webhooks.announce_opened)
+        signals.questions_resolved.connect(webhooks.announce_resolved)
+        signals.board_published.connect(webhooks.announce_published)
 
 
 class OrganiserAdminConfig(admin_apps.AdminConfig):

@@ -15,11 +15,12 @@ from markets.models import (
     Forecast,
     Note,
     RecordedAct,
+    Reminder,
     Resolution,
+    Subscription,
     TeamMember,
 )
 from markets.services.personal_data import roster_entries_of
-from markets.services.subscriptions import subscription_data
 
 CHARACTERS_PER_READ = 4_000_000
 _as_json = DjangoJSONEncoder(indent=1).encode
@@ -66,7 +67,7 @@ def _account_data(user: User) -> dict[str, Any]:
         "username": user.username,
         "emails": sorted({user.email, *user.emailaddress_set.values_list("email", flat=True)} - {""}),  # type: ignore[attr-defined]
         "single_sign_on": list(user.socialaccount_set.values("provider", "uid", "extra_data")),  # type: ignore[attr-defined]
-        "reminders": subscription_data(user),
+        "reminders": _subscription_data(user),
         "joined_at": user.date_joined,
         "last_login": user.last_login,
         "tokens": list(user.tokens.values("name", "prefix", "created_at", "revoked_at")),
@@ -81,6 +82,12 @@ def _account_data(user: User) -> dict[str, Any]:
         "resolutions": list(Resolution.objects.filter(**written).values("question", "outcome", "known_at", "evidence")),
         "amendments": list(Amendment.objects.filter(**written).values("question", "text", "created_at")),
     }
+
+
+def _subscription_data(user: User) -> dict[str, Any] | None:
+    own = Subscription.objects.filter(user=user).values("is_wanted", "wanted_since", "last_sent_at").first()
+    told = Reminder.objects.filter(subscription__user=user).order_by("id").values("question", "topic", "sent_at")
+    return {**own, "recently_told": list(told)} if own else None
 
 
 def _forecast_data(forecast: Forecast) -> dict[str, Any]:

@@ -16,8 +16,7 @@ from markets.models.questions import UNKNOWN_ORIGIN
 from markets.services.changes import lock_question, lock_tournament, record_change
 from markets.services.deadlines import move_deadline
 from markets.services.releases import check_running, check_time_to_answer, settle_release
-from markets.services.signals import frozen_question_retagged, numeric_question_saved
-from markets.services.webhooks import announce_opened
+from markets.services.signals import frozen_question_retagged, numeric_question_saved, questions_published
 
 EDITABLE_WHEN_FROZEN = ("tags",)
 
@@ -41,7 +40,7 @@ def create_questions(tournament: Tournament, drafts: Sequence[dict[str, Any]]) -
                 check_time_to_answer(question)
         keys.add(question.key)
         questions.append(question)
-    announce_opened(tournament.pk, store_questions(tournament, questions))
+    questions_published.send(Question, tournament_id=tournament.pk, questions=store_questions(tournament, questions))
     return questions
 
 
@@ -93,7 +92,7 @@ def update_question(question: Question, *, is_imported: bool = False, **fields: 
         _admit_numeric(tournament)
     record_change(tournament.pk, [question])
     if was_hidden:
-        announce_opened(tournament.pk, [question])
+        questions_published.send(Question, tournament_id=tournament.pk, questions=[question])
     return question
 
 

@@ -17,7 +17,7 @@ from markets.domain.rule_phrases import hours_phrase
 from markets.models import Question, Tournament
 from markets.models.rounds import stated_rules
 from markets.services.changes import lock_questions, lock_tournament, record_change
-from markets.services.webhooks import announce_opened
+from markets.services.signals import questions_published
 
 MOST_AT_ONCE = 1000
 
@@ -97,7 +97,7 @@ def _release_all(tournament: Tournament, questions: list[Question], now: datetim
     written = ["published", "release_at", "released_at", "opens_at", "edited_at"]
     Question.objects.bulk_update(questions, written, batch_size=100)
     record_change(tournament.pk, questions)
-    announce_opened(tournament.pk, questions)
+    questions_published.send(Question, tournament_id=tournament.pk, questions=questions)
 
 
 def _release(question: Question, now: datetime, keep_opening: bool = False) -> None:

@@ -14,7 +14,7 @@ from markets.domain.terms import NON_OUTCOMES
 from markets.models import Proposal, Question, Resolution
 from markets.services.changes import lock_question, record_change
 from markets.services.participants import acting_organiser
-from markets.services.webhooks import announce_resolved
+from markets.services.signals import questions_resolved
 
 NO_RESOLUTION = 0
 
@@ -98,4 +98,4 @@ def append_resolutions(tournament_id: int, resolutions: list[Resolution]) -> Non
     )
     Proposal.objects.filter(question__in=list(questions), is_pending=True).update(is_pending=False)
     record_change(tournament_id, questions.values())
-    announce_resolved(tournament_id, resolutions)
+    questions_resolved.send(Question, tournament_id=tournament_id, resolutions=resolutions)

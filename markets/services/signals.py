@@ -16,3 +16,9 @@ rounds_planned = Signal()
 journal_entry_deleted = Signal()
 # No arguments. Someone is waiting for the preview of a pool.
 preview_requested = Signal()
+# Arguments: tournament_id, and questions that were just published. Some may have closed already.
+questions_published = Signal()
+# Arguments: tournament_id, resolutions.
+questions_resolved = Signal()
+# Arguments: tournament_id, the board's slug, and the number of its new version.
+board_published = Signal()

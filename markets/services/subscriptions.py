@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import Any
 
 from allauth.account.models import EmailAddress
 from django.conf import settings
@@ -40,12 +39,6 @@ def set_wanted(user: User, is_wanted: bool) -> None:
     Subscription.objects.get_or_create(user=user, defaults={"is_wanted": is_wanted})
     changing = Subscription.objects.filter(user=user).exclude(is_wanted=is_wanted)
     changing.update(is_wanted=is_wanted, wanted_since=timezone.now(), failures=0)
-
-
-def subscription_data(user: User) -> dict[str, Any] | None:
-    own = Subscription.objects.filter(user=user).values("is_wanted", "wanted_since", "last_sent_at").first()
-    told = Reminder.objects.filter(subscription__user=user).order_by("id").values("question", "topic", "sent_at")
-    return {**own, "recently_told": list(told)} if own else None
 
 
 def subscribe_the_newly_confirmed() -> None:

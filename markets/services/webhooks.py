@@ -66,18 +66,22 @@ def announce(
         _tell_chats(webhooks, news)
 
 
-def announce_opened(tournament_id: int, questions: Iterable[Question]) -> None:
+def announce_opened(tournament_id: int, questions: Iterable[Question], **kwargs: Any) -> None:
     if opened := [question for question in questions if question.status == "open"]:
         subjects = (_about(question) | {"closes_at": question.closes_at} for question in opened)
         announce(tournament_id, "question.opened", subjects, partial(opened_news, questions=opened))
 
 
-def announce_resolved(tournament_id: int, resolutions: Sequence[Resolution]) -> None:
+def announce_resolved(tournament_id: int, resolutions: Sequence[Resolution], **kwargs: Any) -> None:
     if resolutions:
         subjects = (
             _about(each.question) | {"outcome": each.outcome or None, "known_at": each.known_at} for each in resolutions
         )
         announce(tournament_id, "question.resolved", subjects, partial(resolved_news, resolutions=resolutions))
+
+
+def announce_published(tournament_id: int, slug: str, version: int, **kwargs: Any) -> None:
+    announce(tournament_id, "board.published", [{"board": slug, "version": version}])
 
 
 def claim_due_deliveries() -> list[str]:

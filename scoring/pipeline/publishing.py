@@ -8,8 +8,8 @@ from datetime import datetime
 from functools import cache
 
 from markets.models import Participant
+from markets.services.signals import board_published
 from markets.services.waiting import brief_transaction
-from markets.services.webhooks import announce
 from scoring.core.outputs import Entry, Standings
 from scoring.core.per_question.results import Results
 from scoring.core.rules import CHOICES
@@ -117,7 +117,7 @@ def _swap_in(version: BoardVersion, revision: int, next_due_at: datetime | None)
         version.save()
         board.published = version
         _prune(board)
-        announce(board.tournament_id, "board.published", [{"board": board.slug, "version": version.number}])
+        board_published.send(Board, tournament_id=board.tournament_id, slug=board.slug, version=version.number)
     board.scored_revision, board.error, board.failed_at, board.behind_since = revision, "", None, None
     board.next_due_at = next_due_at
     board.save(update_fields=["published", "scored_revision", "next_due_at", "error", "failed_at", "behind_since"])

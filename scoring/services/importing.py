@@ -10,7 +10,7 @@ from accounts.models import User
 from markets.domain.errors import Conflict, Forbidden, Refused
 from markets.domain.log import Log
 from markets.files.dataset import Dataset
-from markets.models import Participant, Tournament
+from markets.models import Participant, Question, Tournament
 from markets.services.changes import lock_questions, lock_tournament
 from markets.services.imported_comparison import Comparison
 from markets.services.imported_names import Matches
@@ -18,11 +18,11 @@ from markets.services.imported_people import add_forecasters
 from markets.services.imports import Progress, add_forecasts, add_outcomes, add_questions, with_stored_ids
 from markets.services.journals import journal_of, open_journal
 from markets.services.model_entrants import settle_whether_models_compete
+from markets.services.signals import questions_published
 from markets.services.tournaments import (
     create_tournament,
     update_tournament,
 )
-from markets.services.webhooks import announce_opened
 from markets.services.witnessed import check_witnessed_forecasts_stand
 from scoring.audit.format import SETTINGS
 from scoring.audit.lawfulness import models_compete
@@ -114,7 +114,8 @@ def write(comparison: Comparison, plan: ImportPlan, progress: Progress, is_rehea
         add_forecasts(questions, log, dataset.rationales, progress)
     progress("Storing outcomes")
     outcomes = add_outcomes(tournament, questions, dataset, plan.organiser)
-    announce_opened(tournament.pk, [each for each, old in zip(questions, comparison.questions, strict=True) if not old])
+    new = [each for each, old in zip(questions, comparison.questions, strict=True) if not old]
+    questions_published.send(Question, tournament_id=tournament.pk, questions=new)
     if copying:
         copying.after_outcomes()
     return Written(comparison, tournament, people, log, outcomes, kept_apart, plan.link_accounts)
