@@ -7,10 +7,14 @@ class SiteConfig(AppConfig):
 
     def ready(self) -> None:
         # Here and not in the package's __init__, so that `brierboard score` never loads Celery.
-        from brierboard import celery
+        from brierboard import celery, tasks
+        from brierboard.importing.tasks import start_import_on_commit
         from markets.services import signals, webhooks
+        from scoring.services.uploads import import_queued
 
         celery.start()
+        import_queued.connect(start_import_on_commit)
+        signals.preview_requested.connect(tasks.dispatch_on_commit)
         signals.questions_published.connect(webhooks.announce_opened)
         signals.questions_resolved.connect(webhooks.announce_resolved)
         signals.board_published.connect(webhooks.announce_published)

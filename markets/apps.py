@@ -8,7 +8,6 @@ class MarketsConfig(AppConfig):
 
     def ready(self) -> None:
         from accounts.signup import invitation_checked, signed_up
-        from markets import tasks
         from markets.models import triggers
         from markets.services import public_record, signals
         from markets.views.invitations import holds_invitation, join_on_signing_up
@@ -16,6 +15,5 @@ class MarketsConfig(AppConfig):
         invitation_checked.connect(holds_invitation)
         signed_up.connect(join_on_signing_up)
         signals.frozen_question_retagged.connect(public_record.record_retagging)
-        signals.preview_requested.connect(tasks.dispatch_on_commit)
         pre_migrate.connect(triggers.before_migrating, sender=self)
         post_migrate.connect(triggers.after_migrating, sender=self)

@@ -7,7 +7,7 @@ class ScoringConfig(AppConfig):
     def ready(self) -> None:
         from markets.services import signals
         from scoring import tasks
-        from scoring.services import boards, forgetting, uploads
+        from scoring.services import boards, forgetting
 
         signals.tournament_created.connect(boards.add_default_boards)
         signals.rounds_planned.connect(boards.add_round_boards)
@@ -15,4 +15,3 @@ class ScoringConfig(AppConfig):
         signals.frozen_question_retagged.connect(boards.keep_selecting_tags)
         signals.journal_entry_deleted.connect(forgetting.forget_published)
         signals.tournament_changed.connect(tasks.nudge_on_commit)
-        uploads.import_queued.connect(tasks.start_import_on_commit)

@@ -1,4 +1,4 @@
-"""Tasks that wait on other people's servers. They have a queue of their own, so they never delay rescoring."""
+"""The periodic tasks. The database says what is due; a message only says when to look."""
 
 from functools import partial
 from typing import Any
@@ -6,12 +6,33 @@ from typing import Any
 from celery import shared_task
 from django.db import transaction
 
+from brierboard.importing.tasks import import_upload
+from brierboard.notifications.tasks import deliver_webhook
+from markets.people.tasks import mail_invitations
 from markets.queueing import queue_now
+from markets.rounds.tasks import look_up_price, open_round, run_preview
 from markets.services import closing_prices, invitation_mail, polling, pool_previews, round_rules, rounds, webhooks
+from markets.services.releases import release_due_questions
+from markets.venues.tasks import poll_source
+from scoring.pipeline.heartbeat import record_sweep
+from scoring.pipeline.rescoring import tournaments_behind
+from scoring.services.uploads import queued_uploads
+from scoring.tasks import rescore_tournament
+
+
+@shared_task(name="sweep")
+def sweep() -> None:
+    record_sweep()
+    release_due_questions()
+    for tournament_id in tournaments_behind():
+        rescore_tournament.delay(tournament_id)
+    for upload_id in queued_uploads():
+        import_upload.delay(upload_id)
 
 
 @shared_task(name="dispatch", queue="outbound")
 def dispatch() -> None:
+    """Starts the work that waits on other people's servers. Its own queue keeps it from delaying a rescore."""
     for source_id in polling.claim_due_sources():
         poll_source.delay(source_id)
     for delivery_id in webhooks.claim_due_deliveries():
@@ -25,36 +46,6 @@ def dispatch() -> None:
         look_up_price.delay(question_id)
     if invitation_mail.waiting_invitations().exists():
         mail_invitations.delay()
-
-
-@shared_task(name="poll", queue="outbound")
-def poll_source(source_id: int) -> None:
-    polling.poll(source_id)
-
-
-@shared_task(name="deliver", queue="outbound")
-def deliver_webhook(delivery_id: str) -> None:
-    webhooks.deliver(delivery_id)
-
-
-@shared_task(name="open_round", queue="outbound")
-def open_round(round_id: int) -> None:
-    rounds.open_round(round_id)
-
-
-@shared_task(name="run_preview", queue="outbound")
-def run_preview(preview_id: str) -> None:
-    pool_previews.run_preview(preview_id)
-
-
-@shared_task(name="look_up_price", queue="outbound")
-def look_up_price(question_id: int) -> None:
-    closing_prices.look_up_price(question_id)
-
-
-@shared_task(name="mail_invitations", queue="outbound")
-def mail_invitations() -> None:
-    invitation_mail.send_waiting_invitations()
 
 
 def dispatch_on_commit(**kwargs: Any) -> None:

@@ -1,0 +1,14 @@
+from celery import shared_task
+
+from markets.services import webhooks
+from scoring.services.digests import send_due_digests
+
+
+@shared_task(name="deliver", queue="outbound")
+def deliver_webhook(delivery_id: str) -> None:
+    webhooks.deliver(delivery_id)
+
+
+@shared_task(name="remind", queue="outbound")
+def remind() -> None:
+    send_due_digests()

@@ -1,0 +1,8 @@
+from celery import shared_task
+
+from markets.services import invitation_mail
+
+
+@shared_task(name="mail_invitations", queue="outbound")
+def mail_invitations() -> None:
+    invitation_mail.send_waiting_invitations()

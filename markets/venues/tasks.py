@@ -1,0 +1,8 @@
+from celery import shared_task
+
+from markets.services import polling
+
+
+@shared_task(name="poll", queue="outbound")
+def poll_source(source_id: int) -> None:
+    polling.poll(source_id)
