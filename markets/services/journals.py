@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from accounts.models import User
-from markets.domain.errors import Conflict, Refused
+from markets.domain.errors import Refused
 from markets.domain.history import is_in_time
 from markets.domain.moments import read_moment
 from markets.domain.types import BINARY, NUMERIC
@@ -83,18 +83,6 @@ def add_entry(
         return Forecast.objects.get(pk=accepted.id)
     except Refused as refusal:
         raise Refused(JOURNAL_FIELDS.get(refusal.field or "", refusal.field), refusal.message) from None
-
-
-def is_fixed_entry(question: Question, user: User) -> bool:
-    """Whether a journal already has the forecast that it scores on this question."""
-    if not question.tournament.is_journal or question.closes_at is None:
-        return False
-    return question.forecasts.filter(participant__user=user).exists()
-
-
-def check_correction_counts(question: Question, user: User) -> None:
-    if is_fixed_entry(question, user):
-        raise Conflict(None, "A journal keeps your first forecast, so this was not saved.", "frozen")
 
 
 @transaction.atomic

@@ -23,3 +23,15 @@ def check_not_withdrawn(question: Question, user: User) -> None:
     latest = latest_forecasts(user, [question]).get(question.pk)
     if latest and not latest.stated:
         raise Conflict(None, "You have already withdrawn your forecast, so nothing more was saved.", "withdrawn")
+
+
+def is_fixed_entry(question: Question, user: User) -> bool:
+    """Whether a journal already has the forecast that it scores on this question."""
+    if not question.tournament.is_journal or question.closes_at is None:
+        return False
+    return question.forecasts.filter(participant__user=user).exists()
+
+
+def check_correction_counts(question: Question, user: User) -> None:
+    if is_fixed_entry(question, user):
+        raise Conflict(None, "A journal keeps your first forecast, so this was not saved.", "frozen")

@@ -13,8 +13,7 @@ from markets.domain.phrases import forecast_phrase
 from markets.forms.forecasts import ForecastForm, forecast_form
 from markets.models import Question
 from markets.services.forecasts import Submission, submit_forecasts
-from markets.services.journals import check_correction_counts
-from markets.services.own_forecasts import check_not_withdrawn
+from markets.services.own_forecasts import check_correction_counts, check_not_withdrawn
 
 
 def take_forecast(request: HttpRequest, question: Question) -> HttpResponse | ForecastForm:
