@@ -68,9 +68,3 @@ class RemovalForm(forms.Form):
 
 class ReadmissionForm(forms.Form):
     reason = forms.CharField(label="Reason for letting them back in", max_length=LONGEST_REASON, help_text="Public.")
-
-
-class HidingForm(forms.Form):
-    reason = forms.CharField(
-        label="Reason for hiding", max_length=LONGEST_REASON, help_text="It is shown in place of the text."
-    )

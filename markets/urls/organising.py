@@ -1,6 +1,6 @@
 from django.urls import path
 
-from markets.views import invitations, moderation, organising, personal_data, public_record, roster
+from markets.views import hidden_text, invitations, moderation, organising, personal_data, public_record, roster
 
 urlpatterns = [
     path("new/", organising.new_tournament, name="new_tournament"),
@@ -17,7 +17,7 @@ urlpatterns = [
     path("t/<slug:slug>/manage/people/<int:pk>/remove/", moderation.remove, name="remove_member"),
     path("t/<slug:slug>/changes/", public_record.changes, name="changes"),
     path("t/<slug:slug>/organising/", moderation.answer_organising, name="answer_organising"),
-    path("t/<slug:slug>/manage/forecasts/<int:pk>/text/", moderation.hide_forecast_text, name="hide_text"),
+    path("t/<slug:slug>/manage/forecasts/<int:pk>/text/", hidden_text.hide_forecast_text, name="hide_text"),
     path("join/<slug:code>/", invitations.join, name="join"),
     path("accounts/me/data.json", personal_data.download, name="download_data"),
     path("accounts/me/receipts/<int:pk>/", personal_data.receipt, name="receipt"),

@@ -1,4 +1,4 @@
-"""Looking after a tournament's people, and what they write."""
+"""Looking after a tournament's people."""
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -12,10 +12,9 @@ from accounts.models import signed_in
 from markets.domain.errors import Refused
 from markets.domain.public_record import Act
 from markets.forms.fields import show_refusal
-from markets.forms.moderation import HidingForm, ModerationForm, NameForm, ReadmissionForm, RemovalForm
-from markets.models import Forecast, Participant, Question, Tournament
+from markets.forms.moderation import ModerationForm, NameForm, ReadmissionForm, RemovalForm
+from markets.models import Participant, Tournament
 from markets.services.entry import readmit_member, remove_member
-from markets.services.hiding import hide_text, show_text
 from markets.services.imported_people import mend_name
 from markets.services.naming import can_mend_name, hide_name, restore_name
 from markets.services.participants import answer_request_to_organise, lock_participant, update_participant
@@ -103,23 +102,6 @@ def answer_organising(request: HttpRequest, slug: str) -> HttpResponse:
     except Refused as refusal:
         messages.warning(request, refusal.message)
     return redirect(tournament)
-
-
-def hide_forecast_text(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
-    tournament = organised_tournament(request, slug)
-    unsealed = Question.objects.with_forecasts_visible_to(request.user).filter(tournament=tournament)
-    forecast = get_object_or_404(Forecast.objects.for_display(request.user), pk=pk, question__in=unsealed)
-    if "show" in request.POST:
-        show_text(forecast)
-        messages.success(request, f"The text by {forecast.participant} is shown again.")
-        return redirect(forecast.question)
-    form = HidingForm(request.POST if request.method == "POST" else None)
-    if form.is_valid():
-        hide_text(forecast, form.cleaned_data["reason"])
-        messages.success(request, f"Hid the text by {forecast.participant}.")
-        return redirect(forecast.question)
-    context = tournament_context(request, tournament, "questions") | {"form": form, "forecast": forecast}
-    return render(request, "markets/hide_text.html", context)
 
 
 def _back_to_manage(request: HttpRequest, tournament: Tournament) -> HttpResponse:
