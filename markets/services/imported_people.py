@@ -3,23 +3,20 @@
 import hashlib
 from collections import Counter
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import User
 from accounts.names import passes_for_any, skeletons
-from markets.domain.errors import Conflict, Forbidden, Refused
+from markets.domain.errors import Forbidden, Refused
 from markets.domain.public_record import Act
-from markets.domain.terms import LONGEST_NAME
 from markets.files.cells.spelling import folded
 from markets.files.dataset import Forecaster
 from markets.files.errors import Choice, InputError, Setting
 from markets.models import Forecast, Participant, Tournament
-from markets.services.changes import lock_tournament, record_change
 from markets.services.imported_names import Matches
 from markets.services.model_entrants import correct_attributes
+from markets.services.names_in_files import name_digest, name_digests, remember_digest
 from markets.services.naming import (
-    LONGEST_REASON_FOR_MENDING,
     MARKET_NAME,
     can_mend_name,
     is_free_for_mending,
@@ -51,7 +48,7 @@ class Directory:
         self._places = list(tournament.participants.order_by("pk")) if tournament else []
         # Those whom a file may be about, under whatever name.
         self.imported = [place for place in self._places if place.imported_as or place.kind == Participant.Kind.MODEL]
-        self._by_digest = {digest: place for place in self.imported for digest in _digests_of(place)}
+        self._by_digest = {digest: place for place in self.imported for digest in name_digests(place)}
         self._by_name = {place.name: place for place in self.imported}
         self._models = {folded(place.name): place for place in self._places if place.kind == Participant.Kind.MODEL}
         self._by_account = {place.user_id: place for place in self._places if place.user_id}
@@ -67,7 +64,7 @@ class Directory:
             return None
         if self._tournament.is_journal:
             return self._places[0]
-        earlier = self._by_digest.get(_digest(self._tournament, person))
+        earlier = self._by_digest.get(name_digest(self._tournament, person))
         if not (name := self._matches.people.get(person.name)):
             # A bundle's people are those of another tournament, whatever their names.
             model = None if person.origin else self._models.get(folded(person.name))
@@ -96,7 +93,7 @@ class Directory:
     def is_other_name(self, person: Forecaster, place: Participant) -> bool:
         if person.name == place.name:
             return False
-        return bool(self._tournament and place.imported_as not in ("", _digest(self._tournament, person)))
+        return bool(self._tournament and place.imported_as not in ("", name_digest(self._tournament, person)))
 
 
 def linkable_accounts(tournament: Tournament | None, importer: User | None) -> QuerySet[User]:
@@ -130,7 +127,7 @@ def add_forecasters(
             place = _stranger(tournament, person)
             strangers.append(place)
         else:
-            _remember(place, _digest(tournament, person))
+            remember_digest(place, name_digest(tournament, person))
             if person.origin:
                 _carry_standing(place, person)
             _carry_attributes(place, person)
@@ -144,23 +141,6 @@ def add_forecasters(
     return matched, kept_apart
 
 
-@transaction.atomic
-def mend_name(place: Participant, name: str, reason: str) -> None:
-    """Gives an imported forecaster another name, in public. A later file may have either."""
-    tournament, name, reason = lock_tournament(place.tournament_id), " ".join(name.split()), reason.strip()
-    place.refresh_from_db()
-    if not 0 < len(name) <= LONGEST_NAME or name == place.name:
-        raise Refused("name", f"Give another name, of up to {LONGEST_NAME} characters.")
-    if not 0 < len(reason) <= LONGEST_REASON_FOR_MENDING:
-        raise Refused("why", f"Give a reason, of up to {LONGEST_REASON_FOR_MENDING} characters. It is public.")
-    digest = _digest(tournament, Forecaster(name))
-    for other in tournament.participants.exclude(pk=place.pk).exclude(imported_as=""):
-        if digest in _digests_of(other):
-            raise Conflict("name", f"“{name}” is taken: in files, it stands for {other}.", "unique")
-    rename_on_record(place, name, reason)
-    _remember(place, digest)
-
-
 def follow_mended_names(places: list[Participant], forecasters: list[Forecaster]) -> None:
     """Gives a copy's people the names that were mended in its original, marked if they are taken here."""
     for place, person in zip(places, forecasters, strict=True):
@@ -171,21 +151,6 @@ def follow_mended_names(places: list[Participant], forecasters: list[Forecaster]
             name = names_taken_from_files(place.tournament_id, place).first_free(_marked(name))
         if place.name not in (person.name, name):
             rename_on_record(place, name, FROM_THE_ORIGINAL)
-
-
-def _digests_of(place: Participant) -> list[str]:
-    return [place.imported_as, *place.also_imported_as]
-
-
-def _remember(place: Participant, digest: str) -> None:
-    if digest in _digests_of(place):
-        return
-    if place.imported_as:
-        place.also_imported_as = [*place.also_imported_as, digest]
-    else:
-        place.imported_as = digest
-    place.save(update_fields=["imported_as", "also_imported_as"])
-    record_change(place.tournament_id)
 
 
 def _mark_as_imported_together(places: list[Participant]) -> None:
@@ -221,11 +186,6 @@ def _poses_as_market(place: Participant) -> bool:
     return place.kind != Participant.Kind.MARKET and passes_for_any(place.name, [MARKET_NAME])
 
 
-def _digest(tournament: Tournament, person: Forecaster) -> str:
-    """Not the name itself, since it must outlive the person's erasure or the same file would bring them back."""
-    return hashlib.sha256(f"{tournament.pk}:{folded(person.identity)}".encode()).hexdigest()
-
-
 def _carry_standing(place: Participant, person: Forecaster) -> None:
     """A bundle speaks only for the people that it brought, and not for an account that was linked to one."""
     if place.is_someones_own:
@@ -252,7 +212,7 @@ def _stranger(tournament: Tournament, person: Forecaster) -> Participant:
     return Participant(
         tournament=tournament,
         name=person.name,
-        imported_as=_digest(tournament, person),
+        imported_as=name_digest(tournament, person),
         kind=person.kind,
         attributes=dict(person.attributes),
         disqualification=person.disqualification,

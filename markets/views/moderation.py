@@ -15,7 +15,7 @@ from markets.forms.fields import show_refusal
 from markets.forms.moderation import ModerationForm, NameForm, ReadmissionForm, RemovalForm
 from markets.models import Participant, Tournament
 from markets.services.entry import readmit_member, remove_member
-from markets.services.imported_people import mend_name
+from markets.services.names_in_files import mend_name
 from markets.services.naming import can_mend_name, hide_name, restore_name
 from markets.services.participants import answer_request_to_organise, lock_participant, update_participant
 from markets.views.context import organised_tournament, tournament_context, visible_tournament

@@ -13,9 +13,9 @@ from markets.services import closing_prices, polling, round_rules, rounds
 from markets.services.amendments import amend
 from markets.services.entry import readmit_member, remove_member
 from markets.services.forecasts import Submission, submit_forecasts
-from markets.services.imported_people import mend_name
 from markets.services.invitations import accept_invitation
 from markets.services.model_entrants import correct_attributes, enter_models, enter_or_correct_models, replace_token
+from markets.services.names_in_files import mend_name
 from markets.services.naming import hide_name, restore_name
 from markets.services.participants import add_member, answer_request_to_organise, update_participant
 from markets.services.personal_data import delete_account

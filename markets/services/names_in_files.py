@@ -1,0 +1,50 @@
+"""The names by which files find an imported forecaster, and the mending of one."""
+
+import hashlib
+
+from django.db import transaction
+
+from markets.domain.errors import Conflict, Refused
+from markets.domain.terms import LONGEST_NAME
+from markets.files.cells.spelling import folded
+from markets.files.dataset import Forecaster
+from markets.models import Participant, Tournament
+from markets.services.changes import lock_tournament, record_change
+from markets.services.naming import LONGEST_REASON_FOR_MENDING, rename_on_record
+
+
+def name_digest(tournament: Tournament, person: Forecaster) -> str:
+    """Not the name itself, since it must outlive the person's erasure or the same file would bring them back."""
+    return hashlib.sha256(f"{tournament.pk}:{folded(person.identity)}".encode()).hexdigest()
+
+
+def name_digests(place: Participant) -> list[str]:
+    return [place.imported_as, *place.also_imported_as]
+
+
+def remember_digest(place: Participant, digest: str) -> None:
+    if digest in name_digests(place):
+        return
+    if place.imported_as:
+        place.also_imported_as = [*place.also_imported_as, digest]
+    else:
+        place.imported_as = digest
+    place.save(update_fields=["imported_as", "also_imported_as"])
+    record_change(place.tournament_id)
+
+
+@transaction.atomic
+def mend_name(place: Participant, name: str, reason: str) -> None:
+    """Gives an imported forecaster another name, in public. A later file may have either."""
+    tournament, name, reason = lock_tournament(place.tournament_id), " ".join(name.split()), reason.strip()
+    place.refresh_from_db()
+    if not 0 < len(name) <= LONGEST_NAME or name == place.name:
+        raise Refused("name", f"Give another name, of up to {LONGEST_NAME} characters.")
+    if not 0 < len(reason) <= LONGEST_REASON_FOR_MENDING:
+        raise Refused("why", f"Give a reason, of up to {LONGEST_REASON_FOR_MENDING} characters. It is public.")
+    digest = name_digest(tournament, Forecaster(name))
+    for other in tournament.participants.exclude(pk=place.pk).exclude(imported_as=""):
+        if digest in name_digests(other):
+            raise Conflict("name", f"“{name}” is taken: in files, it stands for {other}.", "unique")
+    rename_on_record(place, name, reason)
+    remember_digest(place, digest)
