@@ -2,7 +2,9 @@ from typing import Any
 
 from django import template
 
+from accounts.models import User, Viewer
 from markets.models import Participant, Tournament
+from markets.services.entry import why_barred
 from markets.services.hiding import recent_hidings
 from markets.services.public_record import entries_about
 
@@ -24,3 +26,9 @@ def notices(context: Any, tournament: Tournament | None = None) -> dict[str, Any
         "entries": entries_about(places),
         "hidings": recent_hidings(places),
     }
+
+
+@register.simple_tag
+def barred(tournament: Tournament | None, viewer: Viewer) -> str:
+    """Says why a signed-in reader cannot forecast in a tournament, or nothing if they can."""
+    return why_barred(tournament, viewer) if tournament and isinstance(viewer, User) else ""

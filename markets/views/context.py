@@ -1,16 +1,13 @@
 """What every page of a tournament starts from."""
 
-from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
-from django.utils.functional import SimpleLazyObject
 
 from markets.models import Tournament
-from markets.services.entry import why_barred
 
 
 def visible_tournament(request: HttpRequest, slug: str) -> Tournament:
@@ -24,14 +21,11 @@ def organised_tournament(request: HttpRequest, slug: str) -> Tournament:
 def tournament_context(request: HttpRequest, tournament: Tournament, tab: str) -> dict[str, Any]:
     organises = not tournament.is_journal and tournament.is_organised_by(request.user)
     has_rounds = tournament.round_rules.exists() or tournament.rounds.exists()
-    barred = SimpleLazyObject(partial(why_barred, tournament, request.user)) if request.user.is_authenticated else ""
     return {
         "tournament": tournament,
         "tab": tab,
         "organises": organises,
         "has_rounds": has_rounds,
-        # This costs a query only on the pages that show it.
-        "why_barred": barred,
     }
 
 
