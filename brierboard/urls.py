@@ -16,6 +16,7 @@ schema = SpectacularAPIView.as_view(
 urlpatterns = [
     path("", include("scoring.urls")),
     path("", include("markets.urls")),
+    path("", include("brierboard.notifications.urls")),
     path("accounts/", include("accounts.urls")),
     path("accounts/", include("allauth.urls")),
     path("carry-on/<slug:key>/", carry_on, name="carry_on"),

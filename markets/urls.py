@@ -1,8 +1,29 @@
 from django.urls import path
 
-from markets.views import hidden_text, invitations, moderation, organising, personal_data, public_record, roster
+from markets.views import (
+    asking,
+    feeds,
+    hidden_text,
+    invitations,
+    journal,
+    moderation,
+    organising,
+    personal_data,
+    public_record,
+    questions,
+    roster,
+    rounds,
+    sheet,
+    teams,
+)
 
 urlpatterns = [
+    path("forecast/", sheet.to_forecast, name="to_forecast"),
+    path("t/<slug:slug>/forecast/", sheet.to_forecast, name="to_forecast"),
+    path("t/<slug:slug>/questions/", questions.question_list, name="questions"),
+    path("t/<slug:slug>/resolutions.atom", feeds.ResolutionFeed(), name="feed"),
+    path("journal/", journal.journal, name="journal"),
+    path("t/<slug:slug>/manage/questions/new/", asking.new_question, name="new_question"),
     path("new/", organising.new_tournament, name="new_tournament"),
     path("t/<slug:slug>/manage/", organising.manage, name="manage"),
     path("t/<slug:slug>/manage/finish/", organising.finish, name="finish"),
@@ -22,4 +43,12 @@ urlpatterns = [
     path("accounts/me/data.json", personal_data.download, name="download_data"),
     path("accounts/me/receipts/<int:pk>/", personal_data.receipt, name="receipt"),
     path("accounts/me/delete/", personal_data.delete, name="delete_account"),
+    path("new/benchmark/", rounds.new_benchmark, name="new_benchmark"),
+    path("t/<slug:slug>/rounds/", rounds.round_list, name="rounds"),
+    path("t/<slug:slug>/rounds/<int:pk>/pool.csv", rounds.pool, name="pool"),
+    path("t/<slug:slug>/manage/rule/", rounds.change_rule, name="change_rule"),
+    path("t/<slug:slug>/manage/rule/stop/", rounds.stop, name="stop_rounds"),
+    path("t/<slug:slug>/manage/rounds/new/", rounds.new_round, name="new_round"),
+    path("t/<slug:slug>/manage/rounds/<int:pk>/dismiss/", rounds.dismiss, name="dismiss_round"),
+    path("t/<slug:slug>/manage/teams/", teams.manage_teams, name="manage_teams"),
 ]
