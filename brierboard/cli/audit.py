@@ -50,12 +50,12 @@ def verify(
     """Check a bundle's hashes and signature, and recompute its boards. Exits 1 on any difference."""
     with loading_for_good():
         from markets.domain.signing import fingerprint
+        from markets.files.bundle.format import Mismatch
+        from markets.files.bundle.reading import Bundle
         from markets.files.decoding.sources import Source
         from scoring.audit.boards import check_boards
         from scoring.audit.changes_file import check_changes
         from scoring.audit.continuity import check_continuity
-        from scoring.audit.format import Mismatch
-        from scoring.audit.reading import Bundle
         from scoring.audit.receipts import check_receipt, receipts_in
         from scoring.audit.record import Record, check_key
         from scoring.audit.rounds import check_rounds

@@ -7,10 +7,10 @@ from typing import Any
 from brierboard.library.frames import sources_of
 from brierboard.library.progress import reading_bar
 from markets.domain.moments import zone_named
+from markets.files.bundle.inputs import read_input
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.errors import InputError
 from markets.files.options import CHOICES, ReadOptions
-from scoring.audit.inputs import read_input
 from scoring.core.rules import RuleError, Rules
 
 Keywords = Mapping[str, Any]

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core import signing
 
+from markets.files.bundle.inputs import AuditBundle
 from markets.files.decoding.allowance import FOR_AN_IMPORT, reading_within
 from markets.files.errors import Choice, InputError, Setting
 from markets.models import Upload
@@ -14,7 +15,6 @@ from markets.services.imported_comparison import Comparison, Names
 from scoring.admin.import_form import with_setting
 from scoring.admin.import_menus import MOST_NAMES, Menu, Sheet, name_menus, sheets_of, with_menu_changed
 from scoring.admin.import_wording import in_the_pages_words
-from scoring.audit.inputs import AuditBundle
 from scoring.services.import_preview import ImportPreview, preview_import
 from scoring.services.importing import compare
 from scoring.services.upload_reading import Settings, UploadReading

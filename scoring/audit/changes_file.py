@@ -17,8 +17,8 @@ from markets.domain.public_record import (
     question_changes,
     round_changes,
 )
-from scoring.audit.format import CHANGES, Mismatch, well_formed
-from scoring.audit.lawfulness import read_moment, stored_text
+from markets.files.bundle.format import CHANGES, Mismatch, well_formed
+from markets.files.bundle.lawfulness import read_moment, stored_text
 from scoring.audit.record import Record
 from scoring.audit.rounds import RoundRecord
 

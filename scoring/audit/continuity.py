@@ -8,6 +8,8 @@ from accounts.names import passes_for_any
 from markets.domain.history import LONGEST_WAIT
 from markets.domain.moments import iso, zone_named
 from markets.domain.public_record import MEMBERSHIP_ACTS, Act, Change
+from markets.files.bundle.format import Mismatch, well_formed
+from markets.files.bundle.lawfulness import models_compete
 from scoring.audit.changes_file import first_forecast_at, has_public_record, stored_changes, worked_out_changes
 from scoring.audit.differences import (
     BOARD,
@@ -19,8 +21,6 @@ from scoring.audit.differences import (
     sentence,
     unexplained,
 )
-from scoring.audit.format import Mismatch, well_formed
-from scoring.audit.lawfulness import models_compete
 from scoring.audit.question_continuity import changes_to_questions
 from scoring.audit.record import Record, is_pseudonym
 from scoring.audit.rounds import RoundRecord, check_rounds_kept

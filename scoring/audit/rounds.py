@@ -11,9 +11,9 @@ from markets.domain.history import LONGEST_WAIT
 from markets.domain.moments import iso
 from markets.domain.notice import StatedRule, least_time
 from markets.domain.rule_phrases import hours_phrase
+from markets.files.bundle.format import ROUNDS, Mismatch, well_formed
+from markets.files.bundle.lawfulness import read_moment
 from markets.files.dataset import QuestionRow
-from scoring.audit.format import ROUNDS, Mismatch, well_formed
-from scoring.audit.lawfulness import read_moment
 from scoring.audit.record import Record
 
 FIRST_FORMAT_WITH_NOTICE = 3

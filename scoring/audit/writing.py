@@ -18,13 +18,13 @@ from markets.domain.moments import iso
 from markets.domain.numbers import number_text
 from markets.domain.public_record import Act
 from markets.domain.signing import MANIFEST_CONTEXT
+from markets.files.bundle import format as bundle_format
 from markets.files.cells.formulas import neutralise
 from markets.files.dataset import QUESTION_COLUMNS
 from markets.models import Amendment, Question, Resolution, TeamMember, Tournament
 from markets.models.questions import asked_at
 from markets.services.public_record import began_at, changes_in, described
 from markets.services.receipts import instance_signer
-from scoring.audit import format as bundle_format
 from scoring.audit.forecasts_file import BEHIND, FORECASTS, PackedForecasts, packed_forecasts, zipped_with
 from scoring.presenting.reports import with_calibration
 from scoring.services.reading import read_board, read_teams

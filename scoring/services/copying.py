@@ -10,6 +10,8 @@ from typing import Any
 
 from django.utils import timezone
 
+from markets.files.bundle.format import well_formed
+from markets.files.bundle.lawfulness import read_memberships
 from markets.files.dataset import Dataset
 from markets.models import Participant, Tournament
 from markets.services.changes import has_begun
@@ -18,8 +20,6 @@ from markets.services.imported_teams import carry_teams
 from markets.services.questions import delete_question, is_deletable
 from markets.services.teams import date_disqualifications
 from markets.services.tournaments import finish_tournament, update_tournament, why_not_finishable
-from scoring.audit.format import well_formed
-from scoring.audit.lawfulness import read_memberships
 from scoring.core.rules import Rules
 from scoring.models import Board
 from scoring.services.boards import create_board

@@ -9,6 +9,8 @@ from django.utils.crypto import salted_hmac
 from accounts.models import User
 from markets.domain.errors import Conflict, Forbidden, Refused
 from markets.domain.log import Log
+from markets.files.bundle.format import SETTINGS
+from markets.files.bundle.lawfulness import models_compete
 from markets.files.dataset import Dataset
 from markets.models import Participant, Question, Tournament
 from markets.services.changes import lock_questions, lock_tournament
@@ -24,8 +26,6 @@ from markets.services.tournaments import (
     update_tournament,
 )
 from markets.services.witnessed import check_witnessed_forecasts_stand
-from scoring.audit.format import SETTINGS
-from scoring.audit.lawfulness import models_compete
 from scoring.pipeline.offline import find_forecaster, rules_for
 from scoring.services.boards import amend_primary_rules, set_primary_rules
 from scoring.services.copying import Copying

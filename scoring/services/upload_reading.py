@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from markets.domain.moments import zone_named
+from markets.files.bundle.inputs import ALL_LAYOUTS, read_input
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.decoding.sources import Source
 from markets.files.layouts.given import Given
@@ -17,7 +18,6 @@ from markets.files.reader import given_of
 from markets.models import Tournament, Upload
 from markets.services.imported_names import read_matches
 from markets.services.imports import known_questions
-from scoring.audit.inputs import ALL_LAYOUTS, read_input
 from scoring.core.rules import Rules
 from scoring.models import RULE_NAMES
 from scoring.services.importing import ImportPlan, target_of

@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from markets.domain.errors import Refused
 from markets.domain.public_record import Act
+from markets.files.bundle.reading import Bundle
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
 from markets.models import Forecast, PriceLookup, TeamMember
@@ -22,7 +23,6 @@ from markets.services.resolutions import resolve
 from scoring.audit.boards import check_boards
 from scoring.audit.changes_file import check_changes
 from scoring.audit.continuity import compare_bundles
-from scoring.audit.reading import Bundle
 from scoring.audit.record import Record
 from scoring.audit.rounds import check_rounds
 from scoring.pipeline.rescoring import rescore

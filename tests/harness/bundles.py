@@ -6,10 +6,10 @@ import json
 import zipfile
 
 from markets.domain.signing import MANIFEST_CONTEXT, Signer
+from markets.files.bundle.inputs import read_input
 from markets.files.decoding.sources import Source
 from markets.models import Tournament
 from markets.services.imports import known_questions
-from scoring.audit.inputs import read_input
 from scoring.audit.writing import build_bundle
 from scoring.services.importing import ImportPlan, import_dataset
 from tests.harness.factories import rescored

@@ -247,7 +247,7 @@ def import_sources():
         "markets/files/**/*.py",
         "markets/services/import*.py",
         "scoring/services/import*.py",
-        "scoring/audit/inputs.py",
+        "markets/files/bundle/inputs.py",
     )
     return [ast.parse(path.read_text("utf-8")) for pattern in patterns for path in ROOT.glob(pattern)]
 

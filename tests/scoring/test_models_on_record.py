@@ -3,6 +3,8 @@
 import pytest
 
 from markets.domain.errors import Conflict
+from markets.files.bundle.format import Mismatch
+from markets.files.bundle.reading import Bundle
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
@@ -12,8 +14,6 @@ from markets.services.model_entrants import correct_attributes, enter_models, re
 from markets.services.receipts import fresh_receipt
 from markets.services.tournaments import create_tournament
 from scoring.audit.continuity import check_continuity
-from scoring.audit.format import Mismatch
-from scoring.audit.reading import Bundle
 from scoring.audit.record import Record
 from scoring.services.importing import ImportPlan, import_dataset
 from tests.harness.bundles import bundle_of, load, with_record

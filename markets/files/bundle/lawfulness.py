@@ -12,8 +12,8 @@ from markets.domain.length import Length
 from markets.domain.team_names import TeamNames, team_name
 from markets.domain.teams import Membership
 from markets.domain.terms import LONGEST_NAME, LONGEST_REASON, TEXT_LIMITS
+from markets.files.bundle.format import Mismatch
 from markets.files.dataset import Forecaster, QuestionRow
-from scoring.audit.format import Mismatch
 
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # Why each kind of forecaster can be unranked, short of a disqualification. None is a ranked one.

@@ -12,14 +12,8 @@ import numpy as np
 from markets.domain.moments import zone_named
 from markets.domain.signing import MANIFEST_CONTEXT, is_signed
 from markets.files.assembling.assembly import assemble
-from markets.files.dataset import Dataset, QuestionRow
-from markets.files.decoding.delimited import read_exact
-from markets.files.decoding.sources import DamagedZip, Source
-from markets.files.errors import InputError
-from markets.files.options import ReadOptions
-from markets.files.table import Table
-from scoring.audit import lawfulness
-from scoring.audit.format import (
+from markets.files.bundle import lawfulness
+from markets.files.bundle.format import (
     FORMAT,
     MANIFEST,
     SETTINGS,
@@ -29,6 +23,12 @@ from scoring.audit.format import (
     Mismatch,
     well_formed,
 )
+from markets.files.dataset import Dataset, QuestionRow
+from markets.files.decoding.delimited import read_exact
+from markets.files.decoding.sources import DamagedZip, Source
+from markets.files.errors import InputError
+from markets.files.options import ReadOptions
+from markets.files.table import Table
 
 
 class Bundle:

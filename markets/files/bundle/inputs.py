@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from markets.files.bundle.format import MANIFEST, SIGNATURE, TOURNAMENT
+from markets.files.bundle.reading import Bundle
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.errors import InputError
 from markets.files.layouts import LAYOUTS
@@ -9,8 +11,6 @@ from markets.files.layouts.base import Layout
 from markets.files.layouts.given import Given
 from markets.files.options import ReadOptions
 from markets.files.reader import Sources, read_dataset
-from scoring.audit.format import MANIFEST, SIGNATURE, TOURNAMENT
-from scoring.audit.reading import Bundle
 
 
 class AuditBundle(Layout):
