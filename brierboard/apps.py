@@ -9,7 +9,8 @@ class SiteConfig(AppConfig):
         # Here and not in the package's __init__, so that `brierboard score` never loads Celery.
         from brierboard import celery, tasks
         from brierboard.importing.tasks import start_import_on_commit
-        from markets.services import signals, webhooks
+        from brierboard.notifications import webhooks
+        from markets.services import signals
         from scoring.services.uploads import import_queued
 
         celery.start()

@@ -7,11 +7,12 @@ from celery import shared_task
 from django.db import transaction
 
 from brierboard.importing.tasks import import_upload
+from brierboard.notifications import webhooks
 from brierboard.notifications.tasks import deliver_webhook
 from markets.people.tasks import mail_invitations
 from markets.queueing import queue_now
 from markets.rounds.tasks import look_up_price, open_round, run_preview
-from markets.services import closing_prices, invitation_mail, polling, pool_previews, round_rules, rounds, webhooks
+from markets.services import closing_prices, invitation_mail, polling, pool_previews, round_rules, rounds
 from markets.services.releases import release_due_questions
 from markets.venues.tasks import poll_source
 from scoring.pipeline.heartbeat import record_sweep

@@ -32,7 +32,7 @@ settings.load_profile("seeded")
 # The limit only ends a hung test; nothing here measures speed.
 expect.set_options(timeout=30_000)
 
-pytest_plugins = ["tests.harness.verifying"]
+pytest_plugins = ["tests.harness.outside", "tests.harness.verifying"]
 
 CHROMIUM_NAMES = ["chromium", "chromium-browser", "google-chrome"]
 

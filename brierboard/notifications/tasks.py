@@ -1,7 +1,7 @@
 from celery import shared_task
 
-from markets.services import webhooks
-from scoring.services.digests import send_due_digests
+from brierboard.notifications import webhooks
+from brierboard.notifications.digests import send_due_digests
 
 
 @shared_task(name="deliver", queue="outbound")

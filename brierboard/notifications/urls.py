@@ -1,6 +1,6 @@
 from django.urls import path
 
-from markets.views import reminders
+from brierboard.notifications import views as reminders
 
 urlpatterns = [
     path("accounts/me/reminders/", reminders.switch_reminders, name="switch_reminders"),

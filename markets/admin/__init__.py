@@ -1,3 +1,3 @@
-from markets.admin import forecasts, participants, questions, sources, tournaments, webhooks
+from markets.admin import forecasts, participants, questions, sources, tournaments
 
-__all__ = ["forecasts", "participants", "questions", "sources", "tournaments", "webhooks"]
+__all__ = ["forecasts", "participants", "questions", "sources", "tournaments"]

@@ -4,8 +4,8 @@ from django import template
 
 from accounts.models import User
 from accounts.services.addresses import unconfirmed_address
+from brierboard.notifications.subscriptions import confirmed_address, why_none_are_sent
 from markets.models import RosterEntry, Subscription
-from markets.services.subscriptions import confirmed_address, why_none_are_sent
 
 register = template.Library()
 

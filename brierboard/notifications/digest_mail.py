@@ -9,10 +9,10 @@ from django.core.mail import EmailMessage
 from django.urls import reverse
 
 from accounts.models import User
+from brierboard.notifications.links import absolute_url
+from brierboard.notifications.subscriptions import Contents
 from markets.domain.lines import local_text, one_line
 from markets.models import Question, Reminder, Subscription, Tournament
-from markets.services.links import absolute_url
-from markets.services.subscriptions import Contents
 from scoring.presenting.formats import counted
 from scoring.services.own_results import OwnResults
 

@@ -10,12 +10,12 @@ from django.core.mail.backends.base import BaseEmailBackend
 from django.utils import timezone
 
 from accounts.mail import MAIL_ERRORS, REFUSALS, log_failure, mail_connection
+from brierboard.notifications import subscriptions
+from brierboard.notifications.digest_mail import digest_mail
+from brierboard.notifications.reminders import forget_old_reminders, untold
+from brierboard.notifications.subscriptions import Contents
 from markets.models import Reminder, Subscription
-from markets.services import subscriptions
-from markets.services.reminders import forget_old_reminders, untold
-from markets.services.subscriptions import Contents
 from scoring.pipeline.rescoring import boards_behind
-from scoring.services.digest_mail import digest_mail
 
 logger = logging.getLogger(__name__)
 

@@ -5,11 +5,11 @@ import re
 
 import pytest
 
+from brierboard.notifications.webhooks import claim_due_deliveries, deliver, save_webhook
 from markets.domain.chat import CHATS, Item, News
 from markets.models import Delivery, Webhook
 from markets.services.questions import create_questions
 from markets.services.tournaments import update_tournament
-from markets.services.webhooks import claim_due_deliveries, deliver, save_webhook
 from tests.harness.factories import ask, days, rescored, settle
 
 SITE = "https://board.example"

@@ -14,14 +14,14 @@ from django.db.models import Exists, F, OuterRef, QuerySet, Window
 from django.db.models.functions import RowNumber
 from django.utils import timezone
 
+from brierboard.notifications.chat_news import greeting, opened_news, resolved_news
+from brierboard.notifications.links import NO_ADDRESS, absolute_url, knows_own_address
 from markets.domain.addresses import is_web_address
 from markets.domain.chat import News
 from markets.domain.errors import Refused
 from markets.domain.lines import local_text
 from markets.domain.moments import iso
 from markets.models import Delivery, Question, Resolution, Tournament, Webhook
-from markets.services.chat_news import greeting, opened_news, resolved_news
-from markets.services.links import NO_ADDRESS, absolute_url, knows_own_address
 from markets.sources import outbound
 
 FIRST_RETRY = timedelta(seconds=30)

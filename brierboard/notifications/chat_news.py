@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from django.urls import reverse
 
+from brierboard.notifications.links import NO_ADDRESS, absolute_url, knows_own_address
 from markets.domain.chat import MOST_ITEMS, Item, News
 from markets.domain.lines import local_text
 from markets.domain.phrases import outcome_phrase
 from markets.models import Question, Resolution, Tournament
-from markets.services.links import NO_ADDRESS, absolute_url, knows_own_address
 
 
 def greeting(tournament: Tournament) -> News:

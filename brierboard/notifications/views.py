@@ -14,9 +14,9 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.models import signed_in
 from accounts.services.addresses import propose_address
-from markets.forms.reminders import AddressForm
+from brierboard.notifications.forms import AddressForm
+from brierboard.notifications.subscriptions import set_wanted
 from markets.models import Subscription
-from markets.services.subscriptions import set_wanted
 
 
 @login_required

@@ -13,6 +13,7 @@ from django.db import connection
 from django.test import Client
 
 from accounts.services.bots import create_bot
+from brierboard.notifications.digests import send_digest, send_due_digests
 from markets.models import Participant, Proposal, Reminder, Subscription
 from markets.services.amendments import amend
 from markets.services.journals import add_entry
@@ -22,7 +23,6 @@ from markets.services.personal_data import delete_account
 from markets.services.personal_download import data_of
 from markets.services.questions import create_questions
 from markets.services.tournaments import create_tournament
-from scoring.services.digests import send_digest, send_due_digests
 from tests.harness.factories import account, ask, days, forecast, imported, rescored, settle
 from tests.harness.mail_server import MailServer
 from tests.harness.services import free_port

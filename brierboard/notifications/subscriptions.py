@@ -10,8 +10,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import User
+from brierboard.notifications.links import NO_ADDRESS, knows_own_address
 from markets.models import Reminder, Subscription
-from markets.services.links import NO_ADDRESS, knows_own_address
 
 BETWEEN_DIGESTS = timedelta(hours=24)
 LONGEST_RETRY = timedelta(hours=6)

@@ -1,3 +1,5 @@
+"""Fixtures that stand in for other people's servers."""
+
 from datetime import timedelta
 
 import pytest
