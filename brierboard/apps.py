@@ -9,9 +9,9 @@ class SiteConfig(AppConfig):
         # Here and not in the package's __init__, so that `brierboard score` never loads Celery.
         from brierboard import celery, tasks
         from brierboard.importing.tasks import start_import_on_commit
+        from brierboard.importing.uploads import import_queued
         from brierboard.notifications import webhooks
         from markets.services import signals
-        from scoring.services.uploads import import_queued
 
         celery.start()
         import_queued.connect(start_import_on_commit)

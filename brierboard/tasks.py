@@ -7,6 +7,7 @@ from celery import shared_task
 from django.db import transaction
 
 from brierboard.importing.tasks import import_upload
+from brierboard.importing.uploads import queued_uploads
 from brierboard.notifications import webhooks
 from brierboard.notifications.tasks import deliver_webhook
 from markets.people.tasks import mail_invitations
@@ -17,7 +18,6 @@ from markets.services.releases import release_due_questions
 from markets.venues.tasks import poll_source
 from scoring.pipeline.heartbeat import record_sweep
 from scoring.pipeline.rescoring import tournaments_behind
-from scoring.services.uploads import queued_uploads
 from scoring.tasks import rescore_tournament
 
 

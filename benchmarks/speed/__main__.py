@@ -17,8 +17,8 @@ def load():
     from django.core.management import call_command
     from django.db import connection
 
+    from brierboard.importing.running import ImportPlan, import_dataset
     from scoring.models import Board
-    from scoring.services.importing import ImportPlan, import_dataset
 
     call_command("migrate", verbosity=0)
     for size in SIZES:

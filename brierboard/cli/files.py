@@ -141,15 +141,15 @@ def import_files(
     if (tournament is None) == (journal is None):
         raise Refused(None, "Give either --tournament SLUG or --journal USERNAME.")
     start_django()
+    from brierboard.importing.names import read_matches
+    from brierboard.importing.preview import preview_import
+    from brierboard.importing.running import ImportPlan, compare, import_dataset
+    from brierboard.importing.storing import known_questions
     from brierboard.library import keywords
     from markets.models import Tournament
-    from markets.services.imported_names import read_matches
-    from markets.services.imports import known_questions
     from markets.services.journals import journal_of
     from markets.services.participants import find_user
     from scoring.presenting.terminal import print_board, print_notes
-    from scoring.services.import_preview import preview_import
-    from scoring.services.importing import ImportPlan, compare, import_dataset
 
     def progress(line: str) -> None:
         print_notes([line], sys.stderr)

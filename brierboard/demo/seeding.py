@@ -8,12 +8,12 @@ from accounts.models import User
 from brierboard.demo import benchmark
 from brierboard.demo.forecasters import simulate_forecasts
 from brierboard.demo.questions import simulate_questions
+from brierboard.importing.running import ImportPlan, import_dataset
 from markets.files.dataset import Dataset, QuestionRow
 from markets.models import Tournament
 from markets.services.resolutions import resolve
 from markets.services.tournaments import create_tournament
 from scoring.pipeline.rescoring import rescore
-from scoring.services.importing import ImportPlan, import_dataset
 
 SEED = 1950
 MAIN_SLUG = "brierton"

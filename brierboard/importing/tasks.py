@@ -4,8 +4,8 @@ from typing import Any
 from celery import shared_task
 from django.db import transaction
 
+from brierboard.importing.uploads import run_import
 from markets.queueing import queue_now
-from scoring.services.uploads import run_import
 
 
 @shared_task(name="import", queue="imports")

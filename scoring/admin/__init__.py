@@ -1,3 +1,3 @@
-from scoring.admin import boards, drafting, resolving, uploads
+from scoring.admin import boards, drafting, resolving
 
-__all__ = ["boards", "drafting", "resolving", "uploads"]
+__all__ = ["boards", "drafting", "resolving"]

@@ -10,6 +10,7 @@ from django.urls import URLResolver, get_resolver
 
 from accounts.services.bots import create_bot
 from accounts.services.tokens import issue_token
+from brierboard.importing.uploads import keep_upload
 from markets.domain.draw import Rule
 from markets.files.decoding.sources import Source as File
 from markets.models import Source, Subscription, Tournament, Webhook
@@ -18,7 +19,6 @@ from markets.services.model_entrants import enter_models
 from markets.services.participants import add_member
 from markets.services.round_rules import state_rule
 from markets.services.tournaments import create_tournament, renew_invitation, update_tournament
-from scoring.services.uploads import keep_upload
 from tests.harness.factories import account, ask, days, forecast, rescored, settle
 
 ROLES = ("anonymous", "outsider", "rival", "member", "organiser")

@@ -5,13 +5,13 @@ import io
 import json
 import zipfile
 
+from brierboard.importing.running import ImportPlan, import_dataset
+from brierboard.importing.storing import known_questions
 from markets.domain.signing import MANIFEST_CONTEXT, Signer
 from markets.files.bundle.inputs import read_input
 from markets.files.decoding.sources import Source
 from markets.models import Tournament
-from markets.services.imports import known_questions
 from scoring.audit.writing import build_bundle
-from scoring.services.importing import ImportPlan, import_dataset
 from tests.harness.factories import rescored
 
 OWN_KEY = Signer("11" * 32)

@@ -8,18 +8,18 @@ from rest_framework.test import APIClient
 
 from accounts.models import User
 from accounts.services.tokens import issue_token
+from brierboard.importing.running import ImportPlan, import_dataset
+from brierboard.importing.storing import known_questions
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
 from markets.models import Forecast, Tournament
 from markets.services import known_questions as known
 from markets.services.forecasts import Submission, submit_forecasts
-from markets.services.imports import known_questions
 from markets.services.questions import create_questions
 from markets.services.resolutions import resolve
 from scoring.audit import forecasts_file
 from scoring.pipeline.rescoring import rescore
 from scoring.services import reading
-from scoring.services.importing import ImportPlan, import_dataset
 from scoring.services.reading import read_board
 from tests.harness.samples import folder_of
 

@@ -3,11 +3,11 @@
 import pytest
 
 import brierboard
+from brierboard.importing.running import ImportPlan, import_dataset
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
 from markets.models import Tournament
 from markets.services.tournaments import finish_tournament
-from scoring.services.importing import ImportPlan, import_dataset
 from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import ask, days, forecast, rescored, settle
 

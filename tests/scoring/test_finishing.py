@@ -6,18 +6,18 @@ import pytest
 import time_machine
 from django.utils import timezone
 
+from brierboard.importing.running import ImportPlan, import_dataset
+from brierboard.importing.storing import known_questions
 from markets.domain.errors import Conflict
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
 from markets.models import Tournament
-from markets.services.imports import known_questions
 from markets.services.questions import update_question
 from markets.services.receipts import instance_signer
 from markets.services.resolutions import resolve
 from markets.services.tournaments import finish_tournament, update_tournament
 from scoring.audit.writing import build_bundle
 from scoring.pipeline.rescoring import tournaments_behind
-from scoring.services.importing import ImportPlan, import_dataset
 from tests.harness.bundles import altered, bundle_of, load, with_record
 from tests.harness.factories import api, ask, column, days, errors, forecast, rescored, settle
 

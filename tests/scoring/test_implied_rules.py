@@ -3,12 +3,12 @@
 import pytest
 
 import brierboard
+from brierboard.importing.running import ImportPlan, import_dataset
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
 from markets.models import Participant, Tournament
 from scoring.models import Board
 from scoring.services.boards import add_board_against, create_board
-from scoring.services.importing import ImportPlan, import_dataset
 from tests.harness.bundles import OWN_KEY, altered, bundle_of, load
 from tests.harness.factories import api, ask, errors, forecast, settle
 

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import time_machine
 
+from brierboard.importing.running import ImportPlan, import_dataset
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
 from markets.models import Tournament
@@ -10,7 +11,6 @@ from markets.services.tournaments import update_tournament
 from scoring.models import BoardVersion
 from scoring.presenting.board import Scale
 from scoring.services.boards import create_board, update_board
-from scoring.services.importing import ImportPlan, import_dataset
 from tests.harness.bundles import load
 from tests.harness.factories import account, api, ask, days, errors, forecast, rescored, settle
 

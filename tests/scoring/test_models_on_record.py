@@ -2,6 +2,8 @@
 
 import pytest
 
+from brierboard.importing.running import ImportPlan, import_dataset
+from brierboard.importing.storing import known_questions
 from markets.domain.errors import Conflict
 from markets.files.bundle.format import Mismatch
 from markets.files.bundle.reading import Bundle
@@ -9,13 +11,11 @@ from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.reader import read_dataset
-from markets.services.imports import known_questions
 from markets.services.model_entrants import correct_attributes, enter_models, replace_token
 from markets.services.receipts import fresh_receipt
 from markets.services.tournaments import create_tournament
 from scoring.audit.continuity import check_continuity
 from scoring.audit.record import Record
-from scoring.services.importing import ImportPlan, import_dataset
 from tests.harness.bundles import bundle_of, load, with_record
 from tests.harness.factories import ask, column, forecast, rescored, settle
 

@@ -11,13 +11,13 @@ from random import Random
 import pytest
 from django.utils.html import strip_tags
 
+from brierboard.importing.running import ImportPlan, import_dataset
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
 from markets.models import TeamMember, Tournament
 from markets.services.changes import record_change
 from markets.services.tournaments import finish_tournament
 from scoring.presenting.formats import percent_text, score_text
-from scoring.services.importing import ImportPlan, import_dataset
 from scoring.views import reports as report_views
 from tests.harness.bundles import bundle_of
 from tests.harness.factories import api, rescored

@@ -5,6 +5,7 @@ import io
 
 import pytest
 
+from brierboard.importing.running import ImportPlan, import_dataset
 from markets.domain.errors import Conflict
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
@@ -12,7 +13,6 @@ from markets.models import Question, Tournament
 from markets.services.changes import record_change
 from markets.services.questions import update_question
 from scoring.services.boards import create_board
-from scoring.services.importing import ImportPlan, import_dataset
 from tests.harness.bundles import bundle_of
 from tests.harness.factories import api, ask, column, errors, forecast, imported, rescored, settle
 from tests.harness.samples import folder_of

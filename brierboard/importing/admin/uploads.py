@@ -10,17 +10,17 @@ from django.urls import path
 from django.utils.text import slugify
 
 from accounts.models import signed_in
+from brierboard.importing.admin.form import SettingsForm, UploadForm
+from brierboard.importing.admin.page import ImportPage, answer_to
+from brierboard.importing.admin.wording import in_the_pages_words
+from brierboard.importing.upload_progress import progress_of
+from brierboard.importing.uploads import change_settings, keep_upload, queue_import
 from markets.admin.base import FormPageAdmin, own_tournaments
 from markets.current_tournament import enter_tournament
 from markets.files.decoding.sources import Source
 from markets.models import Upload
-from scoring.admin.import_form import SettingsForm, UploadForm
-from scoring.admin.import_page import ImportPage, answer_to
-from scoring.admin.import_wording import in_the_pages_words
 from scoring.core.rules import Rules
 from scoring.presenting.wording import board_title
-from scoring.services.upload_progress import progress_of
-from scoring.services.uploads import change_settings, keep_upload, queue_import
 
 REFRESH_SECONDS = 2
 MOST_ENTRIES, MOST_RECENT = 50, 5

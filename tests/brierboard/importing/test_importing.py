@@ -1,15 +1,15 @@
 import pytest
 
+from brierboard.importing.running import ImportPlan, import_dataset
+from brierboard.importing.storing import known_questions
 from markets.domain.errors import Refused
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
 from markets.files.reader import read_dataset
 from markets.models import Forecast, Rationale, Tournament
 from markets.services.amendments import amend
-from markets.services.imports import known_questions
 from markets.services.journals import entries_of, journal_of
 from markets.services.personal_data import delete_account
-from scoring.services.importing import ImportPlan, import_dataset
 from tests.harness.factories import account, column, imported, rescored, settle
 
 FIRST = "forecaster,question,forecast,outcome,baseline,notes\nann,A,0.8,yes,0.3,Why\nann,B,0.3,,,\n"

@@ -9,16 +9,16 @@ import numpy as np
 import polars as pl
 
 from accounts.models import User
+from brierboard.importing.forecasts import SLOT, Appended, rows_of, standing, to_append
+from brierboard.importing.likeness import ELSEWHERE, IN_A_COPY, Bar, likely_pairs
+from brierboard.importing.names import Matches, questions_by_name
+from brierboard.importing.people import Directory
 from markets.domain.errors import Conflict, Refused
 from markets.domain.later_options import only_adds_marks
 from markets.domain.log import Ints, Log
 from markets.files.dataset import Dataset, Forecaster
 from markets.models import Forecast, Participant, Question, Tournament
 from markets.services.bulk import read_log
-from markets.services.imported_forecasts import SLOT, Appended, rows_of, standing, to_append
-from markets.services.imported_likeness import ELSEWHERE, IN_A_COPY, Bar, likely_pairs
-from markets.services.imported_names import Matches, questions_by_name
-from markets.services.imported_people import Directory
 
 # Only so many of the new and of the missing are compared for likeness: the last, as sheets grow at the end.
 MOST_COMPARED = 500

@@ -2,7 +2,7 @@
 
 import re
 
-from scoring.admin.import_form import READING, TOURNAMENT
+from brierboard.importing.admin.form import READING, TOURNAMENT
 
 IN_THE_MENU = "Choose it in the menu over its column"
 REWORDINGS = [

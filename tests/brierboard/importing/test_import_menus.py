@@ -1,7 +1,7 @@
+from brierboard.importing.admin.menus import sheets_of
 from markets.files.decoding.sources import Source
 from markets.files.layouts.given import Given
 from markets.files.options import ReadOptions
-from scoring.admin.import_menus import sheets_of
 
 
 def test_a_column_of_attributes_is_not_called_unused():

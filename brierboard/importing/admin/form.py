@@ -7,11 +7,11 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import UploadedFile
 
+from brierboard.importing.upload_reading import Settings
 from markets.files.errors import Setting
 from markets.models.addresses import AddressField
 from scoring.core import rules
 from scoring.core.metrics import METRICS
-from scoring.services.upload_reading import Settings
 
 LARGEST_UPLOAD = 64 * 2**20
 FROM_THE_FILE = "As the file shows"

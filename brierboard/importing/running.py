@@ -7,6 +7,13 @@ from django.db import transaction
 from django.utils.crypto import salted_hmac
 
 from accounts.models import User
+from brierboard.importing.comparison import Comparison
+from brierboard.importing.copying import Copying
+from brierboard.importing.names import Matches
+from brierboard.importing.people import add_forecasters
+from brierboard.importing.report import Written, check_no_name_is_in_doubt, report
+from brierboard.importing.storing import Progress, add_forecasts, add_outcomes, add_questions, with_stored_ids
+from brierboard.importing.witnessed import check_witnessed_forecasts_stand
 from markets.domain.errors import Conflict, Forbidden, Refused
 from markets.domain.log import Log
 from markets.files.bundle.format import SETTINGS
@@ -14,10 +21,6 @@ from markets.files.bundle.lawfulness import models_compete
 from markets.files.dataset import Dataset
 from markets.models import Participant, Question, Tournament
 from markets.services.changes import lock_questions, lock_tournament
-from markets.services.imported_comparison import Comparison
-from markets.services.imported_names import Matches
-from markets.services.imported_people import add_forecasters
-from markets.services.imports import Progress, add_forecasts, add_outcomes, add_questions, with_stored_ids
 from markets.services.journals import journal_of, open_journal
 from markets.services.model_entrants import settle_whether_models_compete
 from markets.services.signals import questions_published
@@ -25,11 +28,8 @@ from markets.services.tournaments import (
     create_tournament,
     update_tournament,
 )
-from markets.services.witnessed import check_witnessed_forecasts_stand
 from scoring.pipeline.offline import find_forecaster, rules_for
 from scoring.services.boards import amend_primary_rules, set_primary_rules
-from scoring.services.copying import Copying
-from scoring.services.import_report import Written, check_no_name_is_in_doubt, report
 
 
 @dataclass(frozen=True)

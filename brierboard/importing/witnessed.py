@@ -3,10 +3,10 @@
 import polars as pl
 from django.db.models import Min
 
+from brierboard.importing.comparison import Comparison
 from markets.domain.errors import Conflict
 from markets.domain.moments import to_microseconds
 from markets.models import Forecast, Participant
-from markets.services.imported_comparison import Comparison
 
 INSTEAD = "Leave those rows out, or import the file as a new tournament."
 

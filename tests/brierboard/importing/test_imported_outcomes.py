@@ -3,8 +3,8 @@
 import pytest
 
 from markets.models import Question
+from tests.brierboard.importing.test_import_page import upload  # noqa: F401
 from tests.harness.factories import api, errors
-from tests.scoring.test_import_page import upload  # noqa: F401
 
 EARLY = "question,deadline,Priya,Tom,outcome\nSnow?,2020-01-01,50%,30%,yes\nBridge?,2900-01-01,60%,40%,no\n"
 

@@ -3,14 +3,14 @@
 import pytest
 import time_machine
 
+from brierboard.importing.running import ImportPlan, import_dataset
+from brierboard.importing.storing import known_questions
 from markets.domain.errors import Refused
 from markets.domain.moments import iso
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
 from markets.models import Question, Tournament
 from markets.services.amendments import amend
-from markets.services.imports import known_questions
-from scoring.services.importing import ImportPlan, import_dataset
 from tests.harness.bundles import bundle_of, load, with_record
 from tests.harness.factories import account, api, days, rescored, settle
 from tests.harness.forms import form_in

@@ -8,6 +8,9 @@ import numpy as np
 from django.template.defaultfilters import pluralize
 
 from accounts.models import User
+from brierboard.importing.comparison import Comparison
+from brierboard.importing.history import FROM_FILE, add_amendments, check_origin, new_resolutions
+from brierboard.importing.names import Matches, questions_by_name, under_stored_name
 from markets.domain.errors import Conflict, Refused
 from markets.domain.log import Ints, Log
 from markets.domain.public_record import Act
@@ -16,9 +19,6 @@ from markets.files.dataset import Dataset, QuestionRow
 from markets.models import Amendment, Participant, Question, Rationale, Tournament
 from markets.services.bulk import append_imported
 from markets.services.changes import freeze, lock_questions, record_change
-from markets.services.imported_comparison import Comparison
-from markets.services.imported_history import FROM_FILE, add_amendments, check_origin, new_resolutions
-from markets.services.imported_names import Matches, questions_by_name, under_stored_name
 from markets.services.participants import acting_organiser
 from markets.services.public_record import put_on_record
 from markets.services.questions import check_baseline_given, store_questions, update_question

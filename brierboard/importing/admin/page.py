@@ -7,18 +7,18 @@ from typing import Any
 
 from django.core import signing
 
+from brierboard.importing.admin.form import with_setting
+from brierboard.importing.admin.menus import MOST_NAMES, Menu, Sheet, name_menus, sheets_of, with_menu_changed
+from brierboard.importing.admin.wording import in_the_pages_words
+from brierboard.importing.comparison import Comparison, Names
+from brierboard.importing.preview import ImportPreview, preview_import
+from brierboard.importing.running import compare
+from brierboard.importing.upload_reading import Settings, UploadReading
+from brierboard.importing.uploads import REFUSALS, causes_of
 from markets.files.bundle.inputs import AuditBundle
 from markets.files.decoding.allowance import FOR_AN_IMPORT, reading_within
 from markets.files.errors import Choice, InputError, Setting
 from markets.models import Upload
-from markets.services.imported_comparison import Comparison, Names
-from scoring.admin.import_form import with_setting
-from scoring.admin.import_menus import MOST_NAMES, Menu, Sheet, name_menus, sheets_of, with_menu_changed
-from scoring.admin.import_wording import in_the_pages_words
-from scoring.services.import_preview import ImportPreview, preview_import
-from scoring.services.importing import compare
-from scoring.services.upload_reading import Settings, UploadReading
-from scoring.services.uploads import REFUSALS, causes_of
 
 QUESTIONS, PEOPLE = "question_matches", "person_matches"
 # When one of these changes, the settings beside it were about other columns, or other stored names.

@@ -10,13 +10,13 @@ from typing import Any
 
 from django.utils import timezone
 
+from brierboard.importing.people import follow_mended_names
+from brierboard.importing.teams import carry_teams
 from markets.files.bundle.format import well_formed
 from markets.files.bundle.lawfulness import read_memberships
 from markets.files.dataset import Dataset
 from markets.models import Participant, Tournament
 from markets.services.changes import has_begun
-from markets.services.imported_people import follow_mended_names
-from markets.services.imported_teams import carry_teams
 from markets.services.questions import delete_question, is_deletable
 from markets.services.teams import date_disqualifications
 from markets.services.tournaments import finish_tournament, update_tournament, why_not_finishable

@@ -10,8 +10,8 @@ from pathlib import Path
 from django.conf import settings
 from django.db import connections
 
+from brierboard.importing.storing import Progress
 from markets.models import Upload
-from markets.services.imports import Progress
 
 
 @contextmanager

@@ -11,17 +11,17 @@ import polars as pl
 from django.db import transaction
 from django.db.models import Max
 
+from brierboard.importing.comparison import Comparison
+from brierboard.importing.forecasts import log_of, rows_of
+from brierboard.importing.report import report
+from brierboard.importing.running import ImportPlan, check_before_locking, effect_of, write
 from markets.domain.history import Amended
 from markets.domain.log import Log
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.models import Amendment, Forecast, Participant, Question, Tournament
 from markets.services.bulk import read_log
-from markets.services.imported_comparison import Comparison
-from markets.services.imported_forecasts import log_of, rows_of
 from scoring.pipeline.offline import OfflineBoard
 from scoring.presenting.shapes import OfflineStandings
-from scoring.services.import_report import report
-from scoring.services.importing import ImportPlan, check_before_locking, effect_of, write
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
+from brierboard.importing import running as importing
+from brierboard.importing.admin.form import LISTS, READING, TOURNAMENT, with_setting
+from brierboard.importing.admin.wording import in_the_pages_words
+from brierboard.importing.uploads import MOST_ATTEMPTS, queued_uploads, run_import
 from markets.files.errors import Setting
 from markets.models import Forecast, Question, Tournament, Upload, UploadedFile
 from markets.services.tournaments import create_tournament
-from scoring.admin.import_form import LISTS, READING, TOURNAMENT, with_setting
-from scoring.admin.import_wording import in_the_pages_words
-from scoring.services import importing
-from scoring.services.uploads import MOST_ATTEMPTS, queued_uploads, run_import
 from tests.harness.bundles import bundle_of
 from tests.harness.factories import account, ask, column, forecast, rescored, settle
 from tests.harness.samples import ROOT

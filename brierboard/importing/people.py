@@ -7,13 +7,13 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import User
 from accounts.names import passes_for_any, skeletons
+from brierboard.importing.names import Matches
 from markets.domain.errors import Forbidden, Refused
 from markets.domain.public_record import Act
 from markets.files.cells.spelling import folded
 from markets.files.dataset import Forecaster
 from markets.files.errors import Choice, InputError, Setting
 from markets.models import Forecast, Participant, Tournament
-from markets.services.imported_names import Matches
 from markets.services.model_entrants import correct_attributes
 from markets.services.names_in_files import name_digest, name_digests, remember_digest
 from markets.services.naming import (

@@ -11,16 +11,16 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from accounts.models import User
+from brierboard.importing.running import check_before_locking, compare, import_compared
+from brierboard.importing.storing import Progress
+from brierboard.importing.upload_progress import reporting_progress
+from brierboard.importing.upload_reading import Settings, UploadReading
 from markets.domain.errors import Conflict, Forbidden, Refused
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
 from markets.models import Upload, UploadedFile
-from markets.services.imports import Progress
 from scoring.core.rules import RuleError
 from scoring.pipeline.turns import Turns
-from scoring.services.importing import check_before_locking, compare, import_compared
-from scoring.services.upload_progress import reporting_progress
-from scoring.services.upload_reading import Settings, UploadReading
 
 logger = logging.getLogger(__name__)
 

@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from brierboard.importing.comparison import Names
+from brierboard.importing.upload_reading import Settings
 from markets.domain.attributes import known_attribute
 from markets.files.columns.headers import IGNORE, OPTION_PREFIX, PERSON, ROLES, told_columns
 from markets.files.errors import InputError
 from markets.files.layouts.given import Given
 from markets.files.preview import ONE_QUESTION, Preview, previews_of
 from markets.files.table import BLANKS
-from markets.services.imported_comparison import Names
-from scoring.services.upload_reading import Settings
 
 # A form may send a thousand fields.
 MOST_COLUMNS, MOST_NAMES = 100, 300

@@ -7,20 +7,20 @@ from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from brierboard.importing.names import read_matches
+from brierboard.importing.preview import preview_import
+from brierboard.importing.running import ImportPlan, compare, import_dataset
+from brierboard.importing.storing import known_questions
 from markets.domain.errors import Conflict, Refused
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.reader import read_dataset
 from markets.models import Forecast, Question, Tournament
-from markets.services.imported_names import read_matches
-from markets.services.imports import known_questions
 from markets.services.participants import add_member, update_participant
 from markets.services.tournaments import update_tournament
 from scoring.core.rules import Rules
 from scoring.pipeline.offline import OfflineBoard
-from scoring.services.import_preview import preview_import
-from scoring.services.importing import ImportPlan, compare, import_dataset
 from tests.harness.bundles import bundle_of
 from tests.harness.factories import account, ask, column, forecast, forget_cached, rescored, settle
 

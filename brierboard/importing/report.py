@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from brierboard.importing.comparison import Comparison, Names
+from brierboard.importing.people import WHO_MAY_LINK
 from markets.domain.log import Log
 from markets.files.errors import Choice, InputError, Setting, quoted
 from markets.models import Participant, Tournament
-from markets.services.imported_comparison import Comparison, Names
-from markets.services.imported_people import WHO_MAY_LINK
 
 MOST_ASKED = 20
 

@@ -8,6 +8,9 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
+from brierboard.importing.names import read_matches
+from brierboard.importing.running import ImportPlan, target_of
+from brierboard.importing.storing import known_questions
 from markets.domain.moments import zone_named
 from markets.files.bundle.inputs import ALL_LAYOUTS, read_input
 from markets.files.dataset import Dataset, QuestionRow
@@ -16,11 +19,8 @@ from markets.files.layouts.given import Given
 from markets.files.options import ReadOptions
 from markets.files.reader import given_of
 from markets.models import Tournament, Upload
-from markets.services.imported_names import read_matches
-from markets.services.imports import known_questions
 from scoring.core.rules import Rules
 from scoring.models import RULE_NAMES
-from scoring.services.importing import ImportPlan, target_of
 
 Settings = dict[str, Any]
 
