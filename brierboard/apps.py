@@ -11,7 +11,7 @@ class SiteConfig(AppConfig):
         from brierboard.importing.tasks import start_import_on_commit
         from brierboard.importing.uploads import import_queued
         from brierboard.notifications import webhooks
-        from markets.services import signals
+        from markets.storage import signals
 
         celery.start()
         import_queued.connect(start_import_on_commit)

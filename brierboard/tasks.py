@@ -11,10 +11,10 @@ from brierboard.importing.uploads import queued_uploads
 from brierboard.notifications import webhooks
 from brierboard.notifications.tasks import deliver_webhook
 from markets.people.tasks import mail_invitations
-from markets.queueing import queue_now
 from markets.rounds.tasks import look_up_price, open_round, run_preview
 from markets.services import closing_prices, invitation_mail, polling, pool_previews, round_rules, rounds
 from markets.services.releases import release_due_questions
+from markets.storage.queueing import queue_now
 from markets.venues.tasks import poll_source
 from scoring.pipeline.heartbeat import record_sweep
 from scoring.pipeline.rescoring import tournaments_behind

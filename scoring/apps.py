@@ -5,7 +5,7 @@ class ScoringConfig(AppConfig):
     name = "scoring"
 
     def ready(self) -> None:
-        from markets.services import signals
+        from markets.storage import signals
         from scoring import tasks
         from scoring.services import boards, forgetting
 

@@ -55,7 +55,7 @@ def full_rescore(slug):
 
 def packed_read(slug):
     from markets.models import Question
-    from markets.services.bulk import fetch_binary
+    from markets.storage.bulk import fetch_binary
 
     ids = list(Question.objects.filter(tournament__slug=slug).values_list("pk", flat=True))
 

@@ -11,14 +11,14 @@ from markets.domain.draw import Candidate, Rule, draw
 from markets.domain.log import Log
 from markets.domain.moments import to_microseconds
 from markets.models import Question, Resolution, Round, RoundRule, Tournament
-from markets.services.bulk import append_imported
-from markets.services.changes import freeze
 from markets.services.model_entrants import enter_models
 from markets.services.questions import create_questions
 from markets.services.resolutions import append_resolutions
 from markets.services.round_rules import state_rule
 from markets.services.sources import market_forecaster
 from markets.services.tournaments import create_tournament
+from markets.storage.bulk import append_imported
+from markets.storage.changes import freeze
 from scoring.pipeline.rescoring import rescore
 
 SLUG = "market-bench"

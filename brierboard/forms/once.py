@@ -23,7 +23,7 @@ from accounts.services.sent_forms import Reply, Sending
 from brierboard.forms.carrying_on import is_own_form, offer_to_send_again
 from brierboard.outages import unavailable
 from markets.domain.errors import Busy
-from markets.services.waiting import commit_in_time
+from markets.storage.waiting import commit_in_time
 
 View = Callable[[HttpRequest], HttpResponse]
 

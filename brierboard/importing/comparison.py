@@ -18,7 +18,7 @@ from markets.domain.later_options import only_adds_marks
 from markets.domain.log import Ints, Log
 from markets.files.dataset import Dataset, Forecaster
 from markets.models import Forecast, Participant, Question, Tournament
-from markets.services.bulk import read_log
+from markets.storage.bulk import read_log
 
 # Only so many of the new and of the missing are compared for likeness: the last, as sheets grow at the end.
 MOST_COMPARED = 500

@@ -19,10 +19,10 @@ from markets.files.dataset import QuestionRow
 from markets.models import Amendment, Question, Resolution
 from markets.models.questions import UNKNOWN_ORIGIN
 from markets.services.amendments import amend, mend_title
-from markets.services.changes import record_change
 from markets.services.deadlines import move_deadline
 from markets.services.questions import update_question
 from markets.services.resolutions import draft_resolution
+from markets.storage.changes import record_change
 
 FROM_FILE = "Given in the imported file."
 Row = TypeVar("Row", Amended, Resolved)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from markets.domain.errors import Refused
 from markets.files.dataset import QuestionRow
 from markets.models import Question, Tournament
-from markets.services.changes import record_change
+from markets.storage.changes import record_change
 
 
 @dataclass(frozen=True)

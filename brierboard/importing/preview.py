@@ -19,7 +19,7 @@ from markets.domain.history import Amended
 from markets.domain.log import Log
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.models import Amendment, Forecast, Participant, Question, Tournament
-from markets.services.bulk import read_log
+from markets.storage.bulk import read_log
 from scoring.pipeline.offline import OfflineBoard
 from scoring.presenting.shapes import OfflineStandings
 

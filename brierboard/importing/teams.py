@@ -12,7 +12,6 @@ from django.utils import timezone
 from markets.domain.public_record import Act
 from markets.domain.teams import Membership
 from markets.models import Forecast, Participant, TeamMember, Tournament
-from markets.services.changes import has_begun, record_change
 from markets.services.public_record import FROM_THE_ORIGINAL, put_on_record
 from markets.services.teams import (
     date_disqualifications,
@@ -20,6 +19,7 @@ from markets.services.teams import (
     set_teams,
     take_out_of_team,
 )
+from markets.storage.changes import has_begun, record_change
 
 DATES = ("joined_at", "is_late", "left_at", "disqualified_at")
 

@@ -18,10 +18,10 @@ from markets.domain.moments import as_typed
 from markets.forms.fields import MOMENT_HELP
 from markets.forms.questions import in_zone
 from markets.models import Question, Source
-from markets.services.changes import lock_question
 from markets.services.sources import checked_source, save_source, take_reading
 from markets.sources.base import SourceError
 from markets.sources.outbound import FetchError
+from markets.storage.changes import lock_question
 
 MARKET_FIELDS = ["market", "yes_means"]
 JSON_FIELDS = ["url", "expression", "comparison", "threshold", "read_from", "time_expression"]

@@ -10,12 +10,12 @@ from markets.admin.base import ServiceAdmin, ServiceForm
 from markets.forms.fields import LabelsField
 from markets.forms.tournaments import ADDRESS_HELP, horizon_field
 from markets.models import Tournament
-from markets.services.changes import has_begun
 from markets.services.tournaments import (
     FIXED_BY_FIRST_FORECAST,
     create_tournament,
     update_tournament,
 )
+from markets.storage.changes import has_begun
 
 
 class TournamentForm(ServiceForm):

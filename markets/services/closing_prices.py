@@ -12,14 +12,14 @@ from markets.domain.listings import PastPrice
 from markets.domain.log import Log
 from markets.domain.moments import to_microseconds
 from markets.models import PriceLookup, Question
-from markets.services.bulk import append_imported
-from markets.services.changes import lock_question, record_change
-from markets.services.retrying import lease_end, retry_time
 from markets.services.rounds import price_lag
 from markets.services.sources import market_forecaster
 from markets.sources import VENUES
 from markets.sources.base import EmptyHistory, SourceError
 from markets.sources.outbound import FetchError
+from markets.storage.bulk import append_imported
+from markets.storage.changes import lock_question, record_change
+from markets.storage.retrying import lease_end, retry_time
 
 PER_VENUE_PER_SWEEP = 20
 # Each is 6 hours after the last by then, so this is about three months.

@@ -19,7 +19,7 @@ from markets.models import (
     SubmissionKey,
     Tournament,
 )
-from markets.services.changes import lock_questions, lock_tournament
+from markets.storage.changes import lock_questions, lock_tournament
 
 DELETE_FORECASTS = """DELETE FROM markets_forecast
     WHERE question_id IN (SELECT id FROM markets_question WHERE tournament_id = %s)"""

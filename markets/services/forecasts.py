@@ -12,13 +12,13 @@ from markets.domain.answers import check_forecast
 from markets.domain.errors import Conflict, Refused
 from markets.models import Forecast, Guesses, Participant, Question, Rationale, SubmissionKey, Tournament
 from markets.models.forecasts import pack
-from markets.services.bulk import append_witnessed, count_forecasts, listed
-from markets.services.changes import freeze, record_change
 from markets.services.entry import refusal_of_entry
 from markets.services.known_questions import KnownQuestion, lock_published, read_questions
 from markets.services.participants import check_may_post_text, mark_as_having_organised, participant_for
 from markets.services.teams import check_counts_for_no_team
-from markets.services.waiting import commit_in_time
+from markets.storage.bulk import append_witnessed, count_forecasts, listed
+from markets.storage.changes import freeze, record_change
+from markets.storage.waiting import commit_in_time
 
 # More than one an hour for a year.
 MOST_ON_A_QUESTION = 10_000

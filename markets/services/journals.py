@@ -15,11 +15,11 @@ from markets.domain.moments import read_moment
 from markets.domain.types import BINARY, NUMERIC
 from markets.models import Amendment, Forecast, Question, Resolution, SubmissionKey, Tournament
 from markets.models.forecasts import ForecastQuerySet
-from markets.services.changes import lock_questions, lock_tournament, record_change
 from markets.services.forecasts import Submission, submit_forecasts
 from markets.services.questions import create_questions
-from markets.services.signals import journal_entry_deleted
 from markets.services.tournaments import create_tournament, update_tournament
+from markets.storage.changes import lock_questions, lock_tournament, record_change
+from markets.storage.signals import journal_entry_deleted
 
 JOURNAL_FIELDS = {"title": "claim", "closes_at": "due", "baseline": "base_rate"}
 

@@ -10,7 +10,7 @@ from markets.domain.history import Amended, terms_at
 from markets.domain.receipts import terms_digest
 from markets.domain.terms import Terms
 from markets.models import Amendment, Question
-from markets.services.bulk import fetch_binary, listed
+from markets.storage.bulk import fetch_binary, listed
 
 MOST_REMEMBERED = 5000
 

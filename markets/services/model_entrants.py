@@ -18,10 +18,10 @@ from markets.domain.errors import Conflict, Forbidden, Refused, batch_item
 from markets.domain.public_record import Act
 from markets.domain.terms import LONGEST_NAME
 from markets.models import Participant, Tournament
-from markets.services.changes import has_begun, lock_tournament, record_change
 from markets.services.naming import MARKET_NAME, TakenNames
 from markets.services.participants import acting_organiser
 from markets.services.public_record import put_on_record
+from markets.storage.changes import has_begun, lock_tournament, record_change
 
 MOST_MODELS_AT_ONCE = 500
 RANKED = "Models are ranked here, and other people's forecasts are sealed from organisers too."

@@ -11,8 +11,8 @@ from markets.domain.errors import Conflict
 from markets.domain.public_record import Act
 from markets.domain.terms import LONGEST_NAME, LONGEST_REASON
 from markets.models import Participant
-from markets.services.changes import lock_tournament, record_change
 from markets.services.public_record import put_on_record
+from markets.storage.changes import lock_tournament, record_change
 
 MARKET_NAME = "Market price"
 # The record also gives the earlier name there.

@@ -10,9 +10,9 @@ from markets.domain.draw import Rule, draw
 from markets.domain.listings import Listing
 from markets.models import PoolPreview, Tournament
 from markets.services.pools import PoolSearch, pool_by_rule
-from markets.services.retrying import lease_end
 from markets.services.rounds import LEASE_INTERVALS, UNEXPECTED
-from markets.services.signals import preview_requested
+from markets.storage.retrying import lease_end
+from markets.storage.signals import preview_requested
 
 KEPT_FOR = timedelta(hours=1)
 # The rest of the worker's threads stay free for rounds, prices and webhooks.

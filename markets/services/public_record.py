@@ -20,8 +20,8 @@ from markets.domain.public_record import (
 )
 from markets.models import Amendment, Forecast, Participant, Question, RecordedAct, Resolution, Tournament
 from markets.models.questions import asked_at
-from markets.services.bulk import fetch_rows
-from markets.services.changes import record_change
+from markets.storage.bulk import fetch_rows
+from markets.storage.changes import record_change
 
 # For this long, the pages that someone opens show them the latest entry about them.
 NOTICE_LASTS = timedelta(days=7)

@@ -16,8 +16,8 @@ from markets.domain.notice import least_time
 from markets.domain.rule_phrases import hours_phrase
 from markets.models import Question, Tournament
 from markets.models.rounds import stated_rules
-from markets.services.changes import lock_questions, lock_tournament, record_change
-from markets.services.signals import questions_published
+from markets.storage.changes import lock_questions, lock_tournament, record_change
+from markets.storage.signals import questions_published
 
 MOST_AT_ONCE = 1000
 

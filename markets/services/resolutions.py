@@ -12,9 +12,9 @@ from markets.domain.history import check_known_at
 from markets.domain.moments import labelled, read_moment
 from markets.domain.terms import NON_OUTCOMES
 from markets.models import Proposal, Question, Resolution
-from markets.services.changes import lock_question, record_change
 from markets.services.participants import acting_organiser
-from markets.services.signals import questions_resolved
+from markets.storage.changes import lock_question, record_change
+from markets.storage.signals import questions_resolved
 
 NO_RESOLUTION = 0
 

@@ -11,9 +11,9 @@ from markets.domain.answers import read_outcome, status_of
 from markets.domain.errors import Refused, batch_item
 from markets.domain.moments import read_moment
 from markets.models import Question, Resolution, Tournament
-from markets.services.changes import lock_questions
 from markets.services.participants import acting_organiser
 from markets.services.resolutions import append_resolutions, check_replaces, draft_resolution
+from markets.storage.changes import lock_questions
 
 MOST_RESOLUTIONS_AT_ONCE = 5000
 # These mean another moment each time that they are sent.

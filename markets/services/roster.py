@@ -14,8 +14,8 @@ from markets.files.errors import InputError
 from markets.files.rosters import MOST_PEOPLE, Invitee
 from markets.models import Participant, RosterEntry, Tournament
 from markets.models.roster import new_invitation_code
-from markets.services.changes import has_begun, lock_tournament
 from markets.services.teams import put_in_team, take_out_of_team
+from markets.storage.changes import has_begun, lock_tournament
 
 # Each field, and its name in a message.
 FIELDS = {"email": "email address", "name": "name", "external_id": "id", "team": "team"}

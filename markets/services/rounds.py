@@ -18,13 +18,13 @@ from markets.domain.moments import EPOCH
 from markets.domain.notice import least_time
 from markets.models import PriceLookup, Round
 from markets.models.rounds import stated_rules
-from markets.services.changes import lock_tournament
 from markets.services.pools import Pool, PoolSearch, pool_at, pool_by_rule, with_details
-from markets.services.retrying import lease_end, retry_time
 from markets.services.sources import asked_markets, questions_from_listings
 from markets.sources import VENUES
 from markets.sources.base import storable
 from markets.sources.outbound import FetchError
+from markets.storage.changes import lock_tournament
+from markets.storage.retrying import lease_end, retry_time
 
 logger = logging.getLogger(__name__)
 

@@ -18,13 +18,13 @@ from markets.domain.moments import read_moment
 from markets.domain.terms import LONGEST_LABEL, TEXT_LIMITS
 from markets.domain.types import BINARY
 from markets.models import Participant, Question, Source, Tournament
-from markets.services.changes import lock_question, lock_tournament
 from markets.services.naming import MARKET_NAME, TakenNames
 from markets.services.questions import create_questions
 from markets.services.releases import check_time_to_answer
 from markets.sources import CONNECTORS, VENUES, base
 from markets.sources.base import Reading, SourceError, Venue, storable
 from markets.sources.outbound import FetchError, host_of
+from markets.storage.changes import lock_question, lock_tournament
 
 WHICH_MARKET = ("kind", "market", "yes_means")
 MOST_TOPICS = 5

@@ -10,11 +10,11 @@ from markets.domain.errors import Conflict, Refused
 from markets.domain.moments import zone_named
 from markets.models import PriceLookup, Question, Tournament
 from markets.models.roster import new_invitation_code
-from markets.services.changes import has_begun, lock_tournament, record_change
 from markets.services.participants import add_member
-from markets.services.signals import tournament_created
 from markets.services.teams import NO_TEAM_FOR_ORGANISERS, fix_times_in_teams, take_out_of_team
-from markets.services.validation import check_fields
+from markets.storage.changes import has_begun, lock_tournament, record_change
+from markets.storage.signals import tournament_created
+from markets.storage.validation import check_fields
 
 FIXED_BY_FIRST_FORECAST = ("organisers_compete", "open_crowd", "planned_questions")
 ALIAS = re.compile("[A-Za-z0-9_-]{1,80}")

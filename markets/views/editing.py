@@ -3,7 +3,7 @@
 from django.http import HttpRequest
 
 from accounts.editing import locked_when_posted
-from markets.services.changes import lock_tournament
+from markets.storage.changes import lock_tournament
 from markets.views.context import organised_tournament
 
 

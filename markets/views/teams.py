@@ -10,8 +10,8 @@ from django.shortcuts import redirect, render
 from markets.domain.errors import Refused
 from markets.forms.teams import TeamsForm
 from markets.models import Participant, TeamMember, Tournament
-from markets.services.changes import has_begun
 from markets.services.teams import set_teams
+from markets.storage.changes import has_begun
 from markets.views.context import organised_tournament, page_of, search_text, tournament_context
 from markets.views.editing import locks_tournament
 

@@ -12,7 +12,7 @@ from markets.admin.base import ServiceAdmin, ServiceForm, TournamentFilter, own_
 from markets.current_tournament import current_tournament
 from markets.forms.fields import LabelsField, ShareField
 from markets.models import Participant, Tournament
-from markets.services.changes import lock_tournament
+from markets.storage.changes import lock_tournament
 from scoring.models import RULE_NAMES, Board
 from scoring.services.boards import create_board, delete_board, is_deletable, update_board
 

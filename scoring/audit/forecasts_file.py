@@ -18,7 +18,7 @@ from markets.domain.numbers import number_text
 from markets.files.cells.formulas import neutralise
 from markets.models import Forecast, Question, Tournament
 from markets.services.lanes import giving_way
-from markets.services.log_batches import read_in_batches
+from markets.storage.log_batches import read_in_batches
 from scoring.core.inputs import Bools
 
 FORECASTS = "forecasts.csv"

@@ -13,8 +13,8 @@ from functools import cache
 import numpy as np
 
 from markets.domain.log import Log
-from markets.services.bulk import fetch_binary
-from markets.services.log_batches import read_in_batches
+from markets.storage.bulk import fetch_binary
+from markets.storage.log_batches import read_in_batches
 from scoring.core.per_question.batch import Batch
 from scoring.core.per_question.periods import REASONS, scored_period, with_openings
 from scoring.core.per_question.results import DROPPED, LAYOUT_VERSION, LAYOUTS, SUMMARY, Results

@@ -9,8 +9,8 @@ from django.utils.text import slugify
 from markets.domain.errors import Conflict, Refused
 from markets.domain.terms import changed_tags
 from markets.models import Participant, Question, Tournament
-from markets.services.changes import lock_tournament, record_change
-from markets.services.validation import check_fields
+from markets.storage.changes import lock_tournament, record_change
+from markets.storage.validation import check_fields
 from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.per_question.periods import natural_level
 from scoring.core.rules import DEFAULT_MIN_ANSWERED, RuleError, Rules, with_implied_rules

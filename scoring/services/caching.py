@@ -15,7 +15,7 @@ from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import get_conditional_response, set_response_etag
 
-from markets.services.bulk import fetch_binary
+from markets.storage.bulk import fetch_binary
 
 LARGEST_KEPT = 500_000
 # Names, titles and visibility all raise the tournament's revision. Publishing raises the board's.

@@ -7,7 +7,7 @@ from django.utils import timezone
 from markets.domain.log import NO_TIME
 from markets.domain.moments import from_microseconds, to_microseconds
 from markets.models import Question
-from markets.services.bulk import read_log
+from markets.storage.bulk import read_log
 from scoring.core.conversion import core_question
 from scoring.core.figures import Json
 from scoring.core.inputs import Roster

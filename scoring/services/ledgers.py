@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from markets.domain.batches import cut_into_batches
 from markets.models import Question, Resolution
-from markets.services.bulk import read_log
+from markets.storage.bulk import read_log
 from scoring.core import inputs
 from scoring.core.conversion import core_question
 from scoring.core.rules import Rules

@@ -11,9 +11,10 @@ from rest_framework.renderers import JSONRenderer
 
 from brierboard.lanes import lane_for
 from markets.api.protocol import StepwiseJsonRenderer
-from markets.services import lanes, log_batches
+from markets.services import lanes
 from markets.services.personal_data import delete_account
 from markets.services.tournaments import update_tournament
+from markets.storage import log_batches
 from markets.views import large_downloads
 from scoring.services import crowds, ledgers
 from tests.harness.factories import account, api, ask, column, forecast, forget_cached, rescored, settle

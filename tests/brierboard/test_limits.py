@@ -17,8 +17,9 @@ from markets.domain.log import Log
 from markets.domain.moments import to_microseconds
 from markets.models import Note
 from markets.models.forecasts import LONGEST_NOTE
-from markets.services import forecasts, log_batches, notes
-from markets.services.bulk import append_imported
+from markets.services import forecasts, notes
+from markets.storage import log_batches
+from markets.storage.bulk import append_imported
 from tests.harness.factories import account, api, ask, days, errors, forecast, rescored, settle
 
 # Leaves the libraries room to load, and is far below what either workbook would take.

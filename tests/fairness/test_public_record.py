@@ -9,12 +9,12 @@ from django.test import Client
 from accounts.services.bots import create_bot
 from markets.domain.moments import iso
 from markets.models import RecordedAct
-from markets.services.changes import record_change
 from markets.services.entry import remove_member
 from markets.services.participants import add_member, update_participant
 from markets.services.personal_data import delete_account
 from markets.services.receipts import instance_signer
 from markets.services.tournaments import finish_tournament, update_tournament
+from markets.storage.changes import record_change
 from tests.harness.bundles import bundle_of, files_in, load, repacked
 from tests.harness.factories import account, api, ask, days, forecast, rescored, settle
 

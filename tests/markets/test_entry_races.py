@@ -8,7 +8,7 @@ from markets.services.entry import remove_member
 from markets.services.invitations import accept_invitation
 from markets.services.participants import add_member, update_participant
 from tests.harness.factories import account, ask, forecast
-from tests.markets.test_races import overlap
+from tests.markets.storage.test_races import overlap
 
 pytestmark = pytest.mark.usefixtures("committing_db")
 

@@ -6,7 +6,7 @@ import pytest
 
 from markets.models import Forecast, Participant
 from markets.models.forecasts import pack
-from markets.services.changes import record_change
+from markets.storage.changes import record_change
 from scoring.services.boards import update_board
 from tests.harness.bundles import bundle_of
 from tests.harness.factories import api, ask, column, days, errors, forecast, rescored, settle

@@ -3,10 +3,10 @@ import json
 import pytest
 import time_machine
 
-from markets.services import log_batches
 from markets.services.forecasts import Submission, submit_forecasts
 from markets.services.participants import add_member, answer_request_to_organise, update_participant
 from markets.services.tournaments import update_tournament
+from markets.storage import log_batches
 from scoring.models import BoardVersion, ScoredPart
 from scoring.pipeline import publishing, rescoring, scored_parts
 from scoring.pipeline.snapshot import take_snapshot

@@ -7,9 +7,9 @@ from markets.domain.errors import Conflict
 from markets.domain.moments import iso
 from markets.files.errors import InputError
 from markets.models import TeamMember
-from markets.services.changes import record_change
 from markets.services.participants import update_participant
 from markets.services.receipts import instance_signer
+from markets.storage.changes import record_change
 from tests.harness.bundles import altered, bundle_of, load, with_record
 from tests.harness.factories import ask, days, forecast
 from tests.harness.teams import join, play, remove, team_scores

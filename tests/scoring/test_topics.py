@@ -10,8 +10,8 @@ from markets.domain.errors import Conflict
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
 from markets.models import Question, Tournament
-from markets.services.changes import record_change
 from markets.services.questions import update_question
+from markets.storage.changes import record_change
 from scoring.services.boards import create_board
 from tests.harness.bundles import bundle_of
 from tests.harness.factories import api, ask, column, errors, forecast, imported, rescored, settle

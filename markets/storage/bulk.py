@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 
 from markets.domain.log import NO_TIME, Log
 from markets.models import Forecast
-from markets.services.ids import reserve_ids
+from markets.storage.ids import reserve_ids
 
 # PostgreSQL counts microseconds from 2000, and sends minus infinity as the smallest integer, NO_TIME.
 POSTGRESQL_EPOCH = 946_684_800_000_000

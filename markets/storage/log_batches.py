@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from markets.domain.batches import cut_into_batches
 from markets.domain.log import Log
-from markets.services.bulk import count_forecasts, read_log
+from markets.storage.bulk import count_forecasts, read_log
 
 # Bounds memory, and keeps the arrays small enough for the processor's cache.
 FORECASTS_PER_BATCH = 30_000

@@ -14,12 +14,12 @@ from accounts.models import Token
 from accounts.services.tokens import revoke_tokens
 from markets.domain.moments import iso
 from markets.models import Forecast, Tournament
-from markets.services import waiting
 from markets.services.amendments import amend
-from markets.services.changes import lock_tournament
 from markets.services.participants import add_member, update_participant
 from markets.services.questions import update_question
 from markets.services.tournaments import update_tournament
+from markets.storage import waiting
+from markets.storage.changes import lock_tournament
 from tests.harness.bundles import bundle_of
 from tests.harness.factories import account, api, ask, column, days, errors, forecast, rescored, settle
 

@@ -10,7 +10,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from markets.models import Question, TeamMember, Tournament
-from markets.services.signals import tournament_changed
+from markets.storage.signals import tournament_changed
 
 
 def lock_questions(questions: QuerySet[Question]) -> list[Question]:
