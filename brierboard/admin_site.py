@@ -12,8 +12,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.editing import EditAdmin
-from markets.current_tournament import current_tournament
 from markets.models import Proposal, Tournament
+from markets.web.current_tournament import current_tournament
 
 
 def _in_tournaments_zone(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:

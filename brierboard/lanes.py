@@ -13,7 +13,7 @@ from django.http import HttpRequest, HttpResponse
 from brierboard.outages import crowded, unavailable
 from brierboard.probes import PROBE_PATHS
 from markets.domain.errors import Busy
-from markets.services.lanes import FORECASTS, READS, WRITES, Lane, occupying
+from markets.web.lanes import FORECASTS, READS, WRITES, Lane, occupying
 
 View = Callable[[HttpRequest], HttpResponse]
 

@@ -6,8 +6,8 @@ from typing import Any
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
 
-from markets.api.errors import ErrorResponseSerializer
-from markets.services.lanes import HEAVY_READS, move_to
+from markets.web.api.errors import ErrorResponseSerializer
+from markets.web.lanes import HEAVY_READS, move_to
 from scoring.services.heavy_reads import once_for
 
 READ_ERRORS = {

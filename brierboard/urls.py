@@ -6,7 +6,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from brierboard import health
 from brierboard.forms.carrying_on import carry_on
 from brierboard.openapi import KeptSchemaGenerator
-from markets.api.errors import NoSuchPath
+from markets.web.api.errors import NoSuchPath
 
 schema = SpectacularAPIView.as_view(
     generator_class=KeptSchemaGenerator,

@@ -2,9 +2,9 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from markets.admin.base import OrganiserAdmin, TournamentFilter
 from markets.domain.phrases import forecast_phrase
 from markets.models import Forecast, Question
+from markets.web.admin import OrganiserAdmin, TournamentFilter
 
 
 @admin.register(Forecast)

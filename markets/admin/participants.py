@@ -5,9 +5,9 @@ from django.contrib import admin
 from django.http import HttpRequest
 
 from accounts.models import User
-from markets.admin.base import ServiceAdmin, ServiceForm, TournamentFilter
 from markets.models import Participant
 from markets.services.participants import add_member, find_user, lock_participant, update_participant
+from markets.web.admin import ServiceAdmin, ServiceForm, TournamentFilter
 
 
 class ParticipantForm(ServiceForm):

@@ -12,14 +12,11 @@ from django.utils.html import format_html, format_html_join
 
 from accounts.editing import EditForm, locked_when_posted
 from accounts.models import User, signed_in
-from markets.admin.base import ServiceAdmin, ServiceForm, TournamentFilter
-from markets.current_tournament import enter_tournament
 from markets.domain.errors import Refused
 from markets.domain.history import LONGEST_EVIDENCE
 from markets.domain.moments import labelled
 from markets.domain.phrases import edges_as_typed, options_phrase, outcome_phrase
 from markets.domain.terms import TERM_NAMES, TEXT_LIMITS, TIME_TERMS
-from markets.forms.fields import MOMENT_HELP, EdgesField, show_refusal
 from markets.forms.questions import QuestionForm, in_zone
 from markets.models import Question
 from markets.models.questions import STATUSES
@@ -32,6 +29,9 @@ from markets.services.questions import (
     update_question,
 )
 from markets.services.releases import publish_questions
+from markets.web.admin import ServiceAdmin, ServiceForm, TournamentFilter
+from markets.web.current_tournament import enter_tournament
+from markets.web.fields import MOMENT_HELP, EdgesField, show_refusal
 
 
 class QuestionAdminForm(QuestionForm, ServiceForm):

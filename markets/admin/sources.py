@@ -11,17 +11,17 @@ from django.utils.text import capfirst
 from django.views.decorators.http import require_POST
 
 from accounts.models import User
-from markets.admin.base import ServiceAdmin, ServiceForm, TournamentFilter, own_tournaments
-from markets.current_tournament import enter_tournament
 from markets.domain.errors import Refused
 from markets.domain.moments import as_typed
-from markets.forms.fields import MOMENT_HELP
 from markets.forms.questions import in_zone
 from markets.models import Question, Source
 from markets.services.sources import checked_source, save_source, take_reading
 from markets.sources.base import SourceError
 from markets.sources.outbound import FetchError
 from markets.storage.changes import lock_question
+from markets.web.admin import ServiceAdmin, ServiceForm, TournamentFilter, own_tournaments
+from markets.web.current_tournament import enter_tournament
+from markets.web.fields import MOMENT_HELP
 
 MARKET_FIELDS = ["market", "yes_means"]
 JSON_FIELDS = ["url", "expression", "comparison", "threshold", "read_from", "time_expression"]

@@ -6,8 +6,6 @@ from django.urls import reverse
 from django.utils.html import format_html_join
 
 from accounts.models import User, signed_in
-from markets.admin.base import ServiceAdmin, ServiceForm
-from markets.forms.fields import LabelsField
 from markets.forms.tournaments import ADDRESS_HELP, horizon_field
 from markets.models import Tournament
 from markets.services.tournaments import (
@@ -16,6 +14,8 @@ from markets.services.tournaments import (
     update_tournament,
 )
 from markets.storage.changes import has_begun
+from markets.web.admin import ServiceAdmin, ServiceForm
+from markets.web.fields import LabelsField
 
 
 class TournamentForm(ServiceForm):

@@ -11,15 +11,15 @@ from rest_framework.response import Response
 
 from accounts.arrival import arrival_of
 from accounts.models import signed_in
-from markets.api.base import BatchView, TournamentView
-from markets.api.errors import items_named_if
 from markets.api.forecasts import IDEMPOTENCY_KEY, AcceptedForecastShape, submitted
-from markets.api.schema import one_or_many
-from markets.api.serializers import ForecastSerializer, ResolutionSerializer
 from markets.domain.errors import Refused, batch_item
 from markets.models import Question, Tournament
 from markets.services.forecasts import Submission
 from markets.services.resolutions_by_key import MOST_RESOLUTIONS_AT_ONCE, Ruling, resolve_by_key
+from markets.web.api.base import BatchView, TournamentView
+from markets.web.api.errors import items_named_if
+from markets.web.api.schema import one_or_many
+from markets.web.api.serializers import ForecastSerializer, ResolutionSerializer
 
 LONGEST_KEY = Question._meta.get_field("key").max_length
 

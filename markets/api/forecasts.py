@@ -13,20 +13,20 @@ from rest_framework.serializers import BaseSerializer
 
 from accounts.arrival import arrival_of
 from accounts.models import signed_in
-from markets.api.base import ApiView, BatchView, QuestionView
-from markets.api.errors import items_named_if
-from markets.api.fields import LARGEST_ID
 from markets.api.noted_pages import NotedPagination
-from markets.api.protocol import LARGEST_BATCH
 from markets.api.receipts import ReceiptShape
-from markets.api.schema import one_or_many
-from markets.api.serializers import ForecastSerializer, NotedForecastSerializer, NoteSerializer
 from markets.domain.errors import Refused
 from markets.domain.receipts import Receipt
 from markets.models import Forecast, Question
 from markets.services.forecasts import Accepted, Submission, submit_forecasts
 from markets.services.notes import add_note
 from markets.services.receipts import receipts_for
+from markets.web.api.base import ApiView, BatchView, QuestionView
+from markets.web.api.errors import items_named_if
+from markets.web.api.fields import LARGEST_ID
+from markets.web.api.protocol import LARGEST_BATCH
+from markets.web.api.schema import one_or_many
+from markets.web.api.serializers import ForecastSerializer, NotedForecastSerializer, NoteSerializer
 
 LONGEST_KEY = 255
 IDEMPOTENCY_KEY = OpenApiParameter(

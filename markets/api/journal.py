@@ -3,15 +3,15 @@ from rest_framework import generics, serializers
 from rest_framework.permissions import IsAuthenticated
 
 from accounts.models import signed_in
-from markets.api.base import ApiView
-from markets.api.fields import KnownFieldsOnly, Moment, Values
 from markets.api.noted_pages import NotedPagination
 from markets.api.receipts import ReceiptShape
-from markets.api.serializers import NoteSerializer
 from markets.domain.answers import LONGEST_RATIONALE
 from markets.models import Forecast
 from markets.services.journals import add_entry, delete_entry, entries_of
 from markets.services.receipts import fresh_receipt
+from markets.web.api.base import ApiView
+from markets.web.api.fields import KnownFieldsOnly, Moment, Values
+from markets.web.api.serializers import NoteSerializer
 
 
 class JournalEntrySerializer(KnownFieldsOnly):

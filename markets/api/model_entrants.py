@@ -6,14 +6,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.models import signed_in
-from markets.api.base import BatchView, TournamentView
-from markets.api.errors import items_named_if
-from markets.api.fields import NUMBER, KnownFieldsOnly
-from markets.api.schema import one_or_many
 from markets.domain.errors import Refused
 from markets.domain.terms import LONGEST_NAME
 from markets.models import Participant
 from markets.services.model_entrants import MOST_MODELS_AT_ONCE, correct_attributes, enter_models, replace_token
+from markets.web.api.base import BatchView, TournamentView
+from markets.web.api.errors import items_named_if
+from markets.web.api.fields import NUMBER, KnownFieldsOnly
+from markets.web.api.schema import one_or_many
 
 
 @extend_schema_field(

@@ -7,9 +7,9 @@ from django.db.models.functions import Length
 from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
-from markets.api.protocol import Pagination
 from markets.models import Note
-from markets.services.lanes import HEAVY_READS, MUCH_TEXT, move_to
+from markets.web.api.protocol import Pagination
+from markets.web.lanes import HEAVY_READS, MUCH_TEXT, move_to
 
 MOST_TEXT = 8_000_000
 

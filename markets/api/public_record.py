@@ -2,10 +2,10 @@ from typing import Any
 
 from rest_framework import generics, serializers
 
-from markets.api.base import TournamentView
 from markets.domain.public_record import Act
-from markets.services.lanes import move_to_heavy_reads_for
 from markets.services.public_record import changes_in, described
+from markets.web.api.base import TournamentView
+from markets.web.lanes import move_to_heavy_reads_for
 
 
 class ChangeSerializer(serializers.Serializer):

@@ -7,16 +7,16 @@ from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
 from accounts.models import signed_in
-from markets.api.base import BatchView, QuestionView, TournamentView
-from markets.api.errors import items_named_if
-from markets.api.fields import LARGEST_ID
-from markets.api.schema import one_or_many
-from markets.api.serializers import AmendmentSerializer, QuestionSerializer, ResolutionSerializer
 from markets.models import Amendment, Question, Resolution
 from markets.models.questions import STATUSES, QuestionQuerySet
 from markets.services.amendments import amend
 from markets.services.questions import create_questions, delete_question, update_question
 from markets.services.resolutions import resolve
+from markets.web.api.base import BatchView, QuestionView, TournamentView
+from markets.web.api.errors import items_named_if
+from markets.web.api.fields import LARGEST_ID
+from markets.web.api.schema import one_or_many
+from markets.web.api.serializers import AmendmentSerializer, QuestionSerializer, ResolutionSerializer
 
 
 class QuestionFilter(filters.FilterSet):

@@ -5,9 +5,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.models import signed_in
-from markets.api.base import ApiView
 from markets.domain.signing import fingerprint
 from markets.services.receipts import fresh_receipt, instance_signer
+from markets.web.api.base import ApiView
 
 
 class ContextShape(serializers.Serializer):

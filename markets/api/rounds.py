@@ -8,8 +8,6 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from markets.api.base import TournamentView
-from markets.api.fields import KnownFieldsOnly, Moment, Number
 from markets.domain.draw import MOST_PER_ROUND, Rule
 from markets.domain.rule_phrases import HOW_CHOSEN
 from markets.models import Round, RoundRule
@@ -17,6 +15,8 @@ from markets.services.pool_previews import collect_result, request_preview
 from markets.services.round_reports import rounds_visible_to
 from markets.services.round_rules import checked_rule, request_round, rule_in_force, state_rule, stop_rounds
 from markets.sources import VENUES
+from markets.web.api.base import TournamentView
+from markets.web.api.fields import KnownFieldsOnly, Moment, Number
 
 # Proxies commonly hang up after a minute.
 PREVIEW_PATIENCE_SECONDS, LOOK_EVERY_SECONDS = 50, 0.5

@@ -4,14 +4,14 @@ from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from markets.api.base import BatchView, TournamentView
-from markets.api.errors import items_named_if
-from markets.api.fields import KnownFieldsOnly
-from markets.api.schema import one_or_many
 from markets.domain.errors import Refused, batch_item
 from markets.domain.terms import LONGEST_NAME
 from markets.models import Participant, TeamMember
 from markets.services.teams import set_teams
+from markets.web.api.base import BatchView, TournamentView
+from markets.web.api.errors import items_named_if
+from markets.web.api.fields import KnownFieldsOnly
+from markets.web.api.schema import one_or_many
 
 
 class TeamChoiceSerializer(KnownFieldsOnly):

@@ -8,9 +8,6 @@ from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
 from accounts.models import signed_in
-from markets.api.base import ApiView, TournamentView
-from markets.api.fields import Flag, KnownFieldsOnly
-from markets.api.serializers import ParticipantSerializer, TournamentSerializer
 from markets.domain.errors import Refused
 from markets.models import Participant, Tournament
 from markets.services.deleting import delete_tournament
@@ -23,6 +20,9 @@ from markets.services.participants import (
     update_participant,
 )
 from markets.services.tournaments import create_tournament, finish_tournament, update_tournament
+from markets.web.api.base import ApiView, TournamentView
+from markets.web.api.fields import Flag, KnownFieldsOnly
+from markets.web.api.serializers import ParticipantSerializer, TournamentSerializer
 
 
 class Tournaments(ApiView, generics.ListCreateAPIView):

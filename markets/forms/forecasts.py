@@ -15,9 +15,9 @@ from markets.domain.moments import parse_iso, place, to_microseconds
 from markets.domain.numbers import number_text
 from markets.domain.stated import percent_to_edit, stated_amount
 from markets.domain.types.ordered import FEW_OPTIONS
-from markets.forms.boxes import AmountField, PercentField, WritingField
-from markets.forms.fields import read_together, show_refusal
 from markets.models import Question
+from markets.web.boxes import AmountField, PercentField, WritingField
+from markets.web.fields import read_together, show_refusal
 
 # The service's own messages are for programs, which know a question by its id.
 REFUSALS_OF_A_QUESTION = {

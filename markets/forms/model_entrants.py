@@ -10,8 +10,8 @@ from markets.files.attributes.listings import NAME_HEADERS, read_listing
 from markets.files.columns.headers import plain
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
-from markets.forms.fields import in_plain_digits
 from markets.models import Participant
+from markets.web.fields import in_plain_digits
 
 DATE_HELP = "Such as 2025-03-01, 2025-03 or 2025."
 LABELS = {

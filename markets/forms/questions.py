@@ -11,8 +11,9 @@ from markets.domain.phrases import edges_as_typed
 from markets.domain.terms import TERM_NAMES, TYPED_TIMES, Terms
 from markets.domain.types import BINARY, ORDERED, QUANTILE_TYPES, TYPES
 from markets.domain.types.ordered import MOST_OPTIONS
-from markets.forms.boxes import AmountField
-from markets.forms.fields import (
+from markets.models import Question, Tournament
+from markets.web.boxes import AmountField
+from markets.web.fields import (
     MOMENT_HELP,
     EdgesField,
     LabelsField,
@@ -24,7 +25,6 @@ from markets.forms.fields import (
     in_plain_digits,
     read_list,
 )
-from markets.models import Question, Tournament
 
 
 def in_zone(help_text: str, tournament: Tournament) -> str:

@@ -10,10 +10,10 @@ from markets.domain.history import LONGEST_EVIDENCE
 from markets.domain.measures import NUMBERS
 from markets.domain.moments import as_typed
 from markets.domain.types import type_of
-from markets.forms.boxes import outcome_field
-from markets.forms.fields import show_refusal
 from markets.models import Question
 from markets.services.resolutions import NO_RESOLUTION, has_untimed_outcome
+from markets.web.boxes import outcome_field
+from markets.web.fields import show_refusal
 
 # No option can contain a bar, so these two cannot be mistaken for one.
 TAKE_BACK = "|take-back"

@@ -5,13 +5,13 @@ from django import forms
 from accounts.editing import SEEN, EditForm
 from markets.domain.draw import LONGEST_SEARCH, Rule
 from markets.domain.errors import Refused
-from markets.forms.boxes import PercentField
-from markets.forms.fields import MOMENT_HELP, NumberField, WholeNumberField, show_refusal
 from markets.forms.model_entrants import EnterModelsForm
 from markets.forms.tournaments import entry_field, yes_or_no
 from markets.models import Tournament
 from markets.services.round_rules import checked_rule
 from markets.sources import VENUES
+from markets.web.boxes import PercentField
+from markets.web.fields import MOMENT_HELP, NumberField, WholeNumberField, show_refusal
 
 PRICES = ("min_price", "max_price")
 

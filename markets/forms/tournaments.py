@@ -1,8 +1,8 @@
 from django import forms
 from django.http import QueryDict
 
-from markets.forms.fields import WholeNumberField
 from markets.models import Tournament
+from markets.web.fields import WholeNumberField
 
 ADDRESS_HELP = "Letters, digits and hyphens, such as spring-cup. It cannot change later."
 HORIZON_CHOICES = [

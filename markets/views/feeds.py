@@ -7,7 +7,7 @@ from django.utils.html import escape
 
 from markets.domain.phrases import outcome_phrase
 from markets.models import Resolution, Tournament
-from markets.views.context import visible_tournament
+from markets.web.context import visible_tournament
 
 ENTRIES = 50
 

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from markets.domain.terms import LONGEST_REASON
 from markets.models import Forecast, Question
 from markets.services.hiding import hide_text, show_text
-from markets.views.context import organised_tournament, tournament_context
+from markets.web.context import organised_tournament, tournament_context
 
 
 class HidingForm(forms.Form):

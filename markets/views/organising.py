@@ -12,7 +12,6 @@ from django.views.decorators.http import require_POST
 
 from accounts.models import signed_in
 from markets.domain.errors import Refused
-from markets.forms.fields import show_refusal
 from markets.forms.tournaments import DeletionForm, NewTournamentForm
 from markets.models import Question, Tournament
 from markets.services.deleting import delete_tournament, why_not_deletable
@@ -24,9 +23,10 @@ from markets.services.tournaments import (
     update_tournament,
     why_not_finishable,
 )
-from markets.views.context import organised_tournament, page_of, search_text, tournament_context
 from markets.views.model_entrants import models_section
 from markets.views.roster import roster_counts
+from markets.web.context import organised_tournament, page_of, search_text, tournament_context
+from markets.web.fields import show_refusal
 
 
 @login_required

@@ -7,7 +7,7 @@ from markets.models import Forecast, Question, Tournament
 from markets.models.questions import HIDDEN_STATUSES, STATUSES
 from markets.services.journals import entries_of
 from markets.services.own_forecasts import latest_forecasts
-from markets.views.context import page_of, search_text, tournament_context, visible_tournament
+from markets.web.context import page_of, search_text, tournament_context, visible_tournament
 
 
 def question_list(request: HttpRequest, slug: str) -> HttpResponse:

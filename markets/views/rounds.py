@@ -21,19 +21,19 @@ from markets.domain.errors import Refused
 from markets.domain.notice import running_notices
 from markets.domain.rule_phrases import HOW_CHOSEN, hours_phrase, rule_phrase
 from markets.files.cells.formulas import neutralise
-from markets.forms.fields import show_refusal
 from markets.forms.rounds import BenchmarkForm, PickedRoundForm, RuleForm
 from markets.models import PoolPreview, PriceLookup, Round, Tournament
 from markets.models.rounds import stated_rules
-from markets.services.lanes import move_to_heavy_reads_for
 from markets.services.model_entrants import enter_models
 from markets.services.pool_previews import collect_result, request_preview
 from markets.services.round_reports import rounds_visible_to
 from markets.services.round_rules import dismiss_failure, request_round, state_rule, stop_rounds
 from markets.services.tournaments import create_tournament, renew_invitation
-from markets.views.context import organised_tournament, page_of, tournament_context, visible_tournament
-from markets.views.editing import locks_tournament
 from markets.views.model_entrants import models_section
+from markets.web.context import organised_tournament, page_of, tournament_context, visible_tournament
+from markets.web.editing import locks_tournament
+from markets.web.fields import show_refusal
+from markets.web.lanes import move_to_heavy_reads_for
 
 MOST_PREVIEWED = 200
 SECONDS_BETWEEN_LOOKS = 3

@@ -20,9 +20,9 @@ from markets.models import Forecast, Question
 from markets.models.questions import QuestionQuerySet
 from markets.services.forecasts import Submission
 from markets.services.own_forecasts import latest_forecasts
-from markets.views.context import tournament_context, visible_tournament
 from markets.views.forecasting import saved_message, store, submission_from
-from markets.views.typed import typed_by_card
+from markets.web.context import tournament_context, visible_tournament
+from markets.web.typed import typed_by_card
 
 # Together, these keep a sheet within the 1,000 fields that Django reads from a request.
 MOST_CARDS, MOST_BOXES = 20, 40

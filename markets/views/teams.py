@@ -12,8 +12,8 @@ from markets.forms.teams import TeamsForm
 from markets.models import Participant, TeamMember, Tournament
 from markets.services.teams import set_teams
 from markets.storage.changes import has_begun
-from markets.views.context import organised_tournament, page_of, search_text, tournament_context
-from markets.views.editing import locks_tournament
+from markets.web.context import organised_tournament, page_of, search_text, tournament_context
+from markets.web.editing import locks_tournament
 
 PEOPLE_PER_PAGE = 100
 MOST_TEAMS_LISTED = 200

@@ -8,11 +8,11 @@ from django.utils import timezone
 from django.utils.timesince import timesince
 
 from accounts.models import User
-from markets.admin.base import ServiceAdmin, ServiceForm, TournamentFilter, own_tournaments
-from markets.current_tournament import current_tournament
-from markets.forms.fields import LabelsField, ShareField
 from markets.models import Participant, Tournament
 from markets.storage.changes import lock_tournament
+from markets.web.admin import ServiceAdmin, ServiceForm, TournamentFilter, own_tournaments
+from markets.web.current_tournament import current_tournament
+from markets.web.fields import LabelsField, ShareField
 from scoring.models import RULE_NAMES, Board
 from scoring.services.boards import create_board, delete_board, is_deletable, update_board
 

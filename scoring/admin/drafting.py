@@ -7,12 +7,12 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from markets.admin.base import FormPageAdmin, own_tournaments
-from markets.current_tournament import current_tournament
 from markets.domain.errors import Refused
-from markets.forms.fields import show_refusal
 from markets.models import Tournament
 from markets.services.sources import drafts_from_market, market_forecaster
+from markets.web.admin import FormPageAdmin, own_tournaments
+from markets.web.current_tournament import current_tournament
+from markets.web.fields import show_refusal
 from scoring.models import MarketQuestion
 from scoring.services.boards import add_board_against
 

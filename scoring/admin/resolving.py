@@ -14,7 +14,6 @@ from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
 from accounts.models import signed_in
-from markets.admin.base import OrganiserAdmin, TournamentFilter
 from markets.domain.errors import Refused
 from markets.domain.moments import as_typed
 from markets.domain.phrases import outcome_as_typed
@@ -22,6 +21,7 @@ from markets.forms.resolutions import ResolutionForm
 from markets.models import Proposal, Question
 from markets.services.proposals import confirm, dismiss, evidence_of
 from markets.services.resolutions import draft_resolution, resolve
+from markets.web.admin import OrganiserAdmin, TournamentFilter
 from scoring.models import QueuedQuestion
 from scoring.services.preview import preview_proposal, preview_resolution
 

@@ -8,10 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
-from markets.api.base import TournamentView
-from markets.api.protocol import Pagination
 from markets.domain.errors import Refused
 from markets.models import Tournament
+from markets.web.api.base import TournamentView
+from markets.web.api.protocol import Pagination
 from scoring.api.queries import StandingsQuery
 from scoring.api.schema import schema_of
 from scoring.api.serializers import BoardSerializer, VersionSerializer

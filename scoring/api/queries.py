@@ -2,7 +2,7 @@
 
 from rest_framework import serializers
 
-from markets.api.protocol import PageQuery
+from markets.web.api.protocol import PageQuery
 from scoring.core.rules import CHOICES
 
 

@@ -6,7 +6,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from markets.api.protocol import Pagination
+from markets.web.api.protocol import Pagination
 from scoring.api.boards import BoardView
 from scoring.api.queries import CompareQuery, ReportQuery, TopicsQuery
 from scoring.api.schema import schema_of

@@ -4,7 +4,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from markets.api.protocol import PageQuery, Pagination
+from markets.web.api.protocol import PageQuery, Pagination
 from scoring.api.boards import BoardView
 from scoring.api.queries import VersionQuery
 from scoring.api.schema import schema_of

@@ -17,8 +17,8 @@ from markets.domain.log import Log
 from markets.domain.numbers import number_text
 from markets.files.cells.formulas import neutralise
 from markets.models import Forecast, Question, Tournament
-from markets.services.lanes import giving_way
 from markets.storage.log_batches import read_in_batches
+from markets.web.lanes import giving_way
 from scoring.core.inputs import Bools
 
 FORECASTS = "forecasts.csv"

@@ -8,8 +8,8 @@ import numpy as np
 from markets.domain.errors import Refused
 from markets.domain.terms import has_tags
 from markets.models import Question
-from markets.services.lanes import giving_way
 from markets.storage.log_batches import read_in_batches
+from markets.web.lanes import giving_way
 from scoring.core.claims.season import UNSETTLED, Season
 from scoring.core.inputs import Roster
 from scoring.core.outputs import Exclusion, Standings

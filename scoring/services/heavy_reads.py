@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from django.core.cache import caches
 
-from markets.services.lanes import HEAVY_READS, giving_way, move_to
+from markets.web.lanes import HEAVY_READS, giving_way, move_to
 from scoring.core.standings.ledger import Ledger
 from scoring.models import BoardVersion
 from scoring.presenting.shapes import NamedEntry

@@ -10,7 +10,7 @@ from django.shortcuts import render
 from django.utils.http import urlencode
 
 from markets.domain.errors import Busy, Refused
-from markets.views.context import tournament_context
+from markets.web.context import tournament_context
 from scoring.core.rules import Rules
 from scoring.models import Board, BoardVersion
 from scoring.presenting.claims import opponent_of, without_old_claims

@@ -4,9 +4,9 @@ from django.utils.text import slugify
 
 from accounts.downloads import accepting_tokens
 from markets.domain.errors import Busy, Conflict
-from markets.services.lanes import BUNDLES, move_to, move_to_heavy_reads_for
-from markets.views.context import visible_tournament
-from markets.views.large_downloads import download_of
+from markets.web.context import visible_tournament
+from markets.web.lanes import BUNDLES, move_to, move_to_heavy_reads_for
+from markets.web.large_downloads import download_of
 from scoring.audit.writing import bundle_in_pieces
 from scoring.presenting.reports import with_calibration
 from scoring.presenting.spreadsheet import write_entries, write_teams, write_topics

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.clickjacking import xframe_options_exempt
 
 from markets.domain.terms import has_tags
-from markets.views.context import page_of, search_text
+from markets.web.context import page_of, search_text
 from scoring.core.figures import Json
 from scoring.core.rules import Rules
 from scoring.presenting.board import table

@@ -9,10 +9,10 @@ from accounts.models import signed_in
 from markets.forms.forecasts import ForecastForm, forecast_form
 from markets.models import Forecast, Question
 from markets.models.forecasts import LONGEST_EXCERPT, ForecastQuerySet, too_late
-from markets.services.lanes import HEAVY_READS, MUCH_TEXT, WRITES, move_to, unless_crowded
 from markets.services.own_forecasts import is_fixed_entry
-from markets.views.context import page_of, tournament_context
 from markets.views.forecasting import take_forecast
+from markets.web.context import page_of, tournament_context
+from markets.web.lanes import HEAVY_READS, MUCH_TEXT, WRITES, move_to, unless_crowded
 from scoring.services.crowds import crowd_on
 
 OWN_SHOWN = 10

@@ -8,8 +8,8 @@ from django.shortcuts import get_object_or_404, render
 from markets.domain.errors import Refused
 from markets.files.dataset import QuestionRow
 from markets.models import Question, Rationale
-from markets.services.lanes import HEAVY_READS, move_to
-from markets.views.context import page_of
+from markets.web.context import page_of
+from markets.web.lanes import HEAVY_READS, move_to
 from scoring.core.figures import figure, number
 from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.rules import CHOICES

@@ -4,9 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from accounts.downloads import accepting_tokens
-from markets.services.lanes import move_to_heavy_reads_for
 from markets.services.public_record import changes_since_finish, described
-from markets.views.context import organised_tournament
+from markets.web.context import organised_tournament
+from markets.web.lanes import move_to_heavy_reads_for
 from scoring.presenting.claims import headline
 from scoring.presenting.results import podium, verdict_sentences, why_not_final, winner_sentence
 from scoring.presenting.spreadsheet import write_rows

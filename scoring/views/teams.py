@@ -3,7 +3,7 @@ from datetime import datetime
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from markets.views.context import page_of
+from markets.web.context import page_of
 from scoring.core.figures import Json
 from scoring.presenting.board import place_baseline
 from scoring.presenting.shapes import NamedTeam, NamedTeamMate

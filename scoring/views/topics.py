@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from markets.views.context import page_of
+from markets.web.context import page_of
 from scoring.services.caching import cached_board
 from scoring.services.reports import topic_prefixes, topic_table
 from scoring.views.context import Shown, explaining_refusals

@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from markets.models import Question, Tournament
-from markets.views.context import page_of
+from markets.web.context import page_of
 from scoring.services.reading import summaries
 
 

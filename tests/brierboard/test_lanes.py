@@ -10,12 +10,11 @@ from django.test.signals import template_rendered
 from rest_framework.renderers import JSONRenderer
 
 from brierboard.lanes import lane_for
-from markets.api.protocol import StepwiseJsonRenderer
-from markets.services import lanes
 from markets.services.personal_data import delete_account
 from markets.services.tournaments import update_tournament
 from markets.storage import log_batches
-from markets.views import large_downloads
+from markets.web import lanes, large_downloads
+from markets.web.api.protocol import StepwiseJsonRenderer
 from scoring.services import crowds, ledgers
 from tests.harness.factories import account, api, ask, column, forecast, forget_cached, rescored, settle
 

@@ -15,10 +15,10 @@ from brierboard.importing.admin.page import ImportPage, answer_to
 from brierboard.importing.admin.wording import in_the_pages_words
 from brierboard.importing.upload_progress import progress_of
 from brierboard.importing.uploads import change_settings, keep_upload, queue_import
-from markets.admin.base import FormPageAdmin, own_tournaments
-from markets.current_tournament import enter_tournament
 from markets.files.decoding.sources import Source
 from markets.models import Upload
+from markets.web.admin import FormPageAdmin, own_tournaments
+from markets.web.current_tournament import enter_tournament
 from scoring.core.rules import Rules
 from scoring.presenting.wording import board_title
 

@@ -12,8 +12,6 @@ from rest_framework.response import Response
 
 from accounts.arrival import arrival_of
 from accounts.models import signed_in
-from markets.api.base import ApiView, BatchView
-from markets.api.fields import Flag, Id, KnownFieldsOnly, Number
 from markets.api.metaculus.filters import LIST_FILTERS, TIME_FILTERS, matching
 from markets.api.metaculus.posts import as_posts, offered_to
 from markets.api.metaculus.types import FORECAST_FIELDS, offered_as
@@ -24,6 +22,8 @@ from markets.models.forecasts import LONGEST_NOTE
 from markets.services.forecasts import Submission, submit_forecasts
 from markets.services.notes import add_note
 from markets.services.receipts import receipts_for
+from markets.web.api.base import ApiView, BatchView
+from markets.web.api.fields import Flag, Id, KnownFieldsOnly, Number
 
 
 class NullOnly(serializers.Field):

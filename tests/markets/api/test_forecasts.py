@@ -3,9 +3,9 @@ import time_machine
 from django.utils import timezone
 from django.utils.dateparse import parse_datetime
 
-from markets.api.protocol import LARGEST_BATCH, LARGEST_BODY
 from markets.models import Forecast, Participant
 from markets.services.tournaments import create_tournament
+from markets.web.api.protocol import LARGEST_BATCH, LARGEST_BODY
 from tests.harness.factories import account, api, ask, days, errors, forecast, settle
 
 URL = "/api/v1/forecasts/"

@@ -2,7 +2,12 @@ from typing import Any
 
 from rest_framework import serializers
 
-from markets.api.fields import (
+from markets.domain.answers import LONGEST_RATIONALE, is_value
+from markets.domain.history import LONGEST_EVIDENCE
+from markets.domain.terms import LONGEST_REASON, TERM_NAMES
+from markets.models import Amendment, Forecast, Note, Participant, Question, Resolution, Tournament
+from markets.models.questions import STATUSES
+from markets.web.api.fields import (
     Edge,
     Flag,
     ForecastValues,
@@ -14,11 +19,6 @@ from markets.api.fields import (
     StrictModelSerializer,
     Values,
 )
-from markets.domain.answers import LONGEST_RATIONALE, is_value
-from markets.domain.history import LONGEST_EVIDENCE
-from markets.domain.terms import LONGEST_REASON, TERM_NAMES
-from markets.models import Amendment, Forecast, Note, Participant, Question, Resolution, Tournament
-from markets.models.questions import STATUSES
 
 
 class TournamentSerializer(StrictModelSerializer):

@@ -4,7 +4,7 @@ from django.http import HttpRequest
 
 from accounts.editing import locked_when_posted
 from markets.storage.changes import lock_tournament
-from markets.views.context import organised_tournament
+from markets.web.context import organised_tournament
 
 
 def _lock(request: HttpRequest, slug: str, **path: int) -> None:

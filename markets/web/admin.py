@@ -15,11 +15,11 @@ from django.utils.text import capfirst
 
 from accounts.editing import EditAdmin, EditModelForm
 from accounts.models import User, signed_in
-from markets.current_tournament import current_tournament, enter_tournament
 from markets.domain.errors import Refused
 from markets.domain.moments import labelled
-from markets.forms.fields import NumberField, WholeNumberField, show_refusal
 from markets.models import Question, Tournament
+from markets.web.current_tournament import current_tournament, enter_tournament
+from markets.web.fields import NumberField, WholeNumberField, show_refusal
 
 
 def own_tournaments(request: HttpRequest) -> QuerySet[Tournament]:

@@ -9,7 +9,7 @@ from django.http import FileResponse, HttpResponse
 from django.http.response import HttpResponseBase
 
 from markets.domain.errors import Busy
-from markets.services.lanes import CROWDED, giving_way
+from markets.web.lanes import CROWDED, giving_way
 
 LARGEST_SENT_WHOLE = 1_000_000
 BLOCK = 2**19

@@ -12,9 +12,9 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 
-from markets.api.protocol import LARGEST_BATCH, PageQuery
 from markets.domain.errors import Refused
 from markets.models import Question, Tournament
+from markets.web.api.protocol import LARGEST_BATCH, PageQuery
 
 
 class ApiView(GenericAPIView):

@@ -11,7 +11,7 @@ from rest_framework.parsers import BaseParser
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 
-from markets.services.lanes import HEAVY_READS, giving_way, move_to
+from markets.web.lanes import HEAVY_READS, giving_way, move_to
 
 LARGEST_BODY = 4 * 1024 * 1024
 LARGEST_BATCH = 1000

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from markets.api.base import ApiView
+from markets.web.api.base import ApiView
 from tests.brierboard.test_access import routes
 from tests.harness.factories import api, ask, errors
 
