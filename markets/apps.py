@@ -9,7 +9,7 @@ class MarketsConfig(AppConfig):
     def ready(self) -> None:
         from accounts.signup import invitation_checked, signed_up
         from markets.models import triggers
-        from markets.services import public_record
+        from markets.record import entries as public_record
         from markets.storage import signals
         from markets.views.invitations import holds_invitation, join_on_signing_up
 

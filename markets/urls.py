@@ -1,5 +1,6 @@
 from django.urls import path
 
+from markets.record import views as public_record
 from markets.views import (
     asking,
     feeds,
@@ -9,7 +10,6 @@ from markets.views import (
     moderation,
     organising,
     personal_data,
-    public_record,
     questions,
     roster,
     rounds,

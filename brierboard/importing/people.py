@@ -14,6 +14,7 @@ from markets.files.cells.spelling import folded
 from markets.files.dataset import Forecaster
 from markets.files.errors import Choice, InputError, Setting
 from markets.models import Forecast, Participant, Tournament
+from markets.record.entries import FROM_THE_ORIGINAL, put_on_record
 from markets.services.model_entrants import correct_attributes
 from markets.services.names_in_files import name_digest, name_digests, remember_digest
 from markets.services.naming import (
@@ -29,7 +30,6 @@ from markets.services.participants import (
     mark_as_secondary_bot,
     participant_for,
 )
-from markets.services.public_record import FROM_THE_ORIGINAL, put_on_record
 
 IDS_PER_STATEMENT = 10_000
 WHO_MAY_LINK = (

@@ -12,7 +12,7 @@ from django.utils import timezone
 from markets.domain.public_record import Act
 from markets.domain.teams import Membership
 from markets.models import Forecast, Participant, TeamMember, Tournament
-from markets.services.public_record import FROM_THE_ORIGINAL, put_on_record
+from markets.record.entries import FROM_THE_ORIGINAL, put_on_record
 from markets.services.teams import (
     date_disqualifications,
     has_unsealed_a_question,

@@ -1,17 +1,7 @@
 from django.urls import path
 
-from markets.api import (
-    by_key,
-    forecasts,
-    journal,
-    model_entrants,
-    public_record,
-    questions,
-    receipts,
-    rounds,
-    teams,
-    tournaments,
-)
+from markets.api import by_key, forecasts, journal, model_entrants, questions, receipts, rounds, teams, tournaments
+from markets.record import api as public_record
 
 urlpatterns = [
     path("tournaments/", tournaments.Tournaments.as_view()),

@@ -7,7 +7,7 @@ from django.utils import timezone
 from markets.domain.errors import Forbidden, Refused
 from markets.domain.terms import LONGEST_REASON
 from markets.models import Forecast, Hiding, Participant, Rationale
-from markets.services.public_record import NOTICE_LASTS
+from markets.record.entries import NOTICE_LASTS
 
 MOST_NOTICES = 5
 

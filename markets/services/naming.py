@@ -11,7 +11,7 @@ from markets.domain.errors import Conflict
 from markets.domain.public_record import Act
 from markets.domain.terms import LONGEST_NAME, LONGEST_REASON
 from markets.models import Participant
-from markets.services.public_record import put_on_record
+from markets.record.entries import put_on_record
 from markets.storage.changes import lock_tournament, record_change
 
 MARKET_NAME = "Market price"

@@ -10,7 +10,7 @@ from markets.domain.public_record import Act
 from markets.domain.team_names import TeamNames, team_name
 from markets.models import Participant, Question, RosterEntry, TeamMember, Tournament
 from markets.models.questions import unsealed
-from markets.services.public_record import put_on_record
+from markets.record.entries import put_on_record
 from markets.storage.changes import has_begun, lock_tournament, record_change
 
 NO_TEAM_FOR_ORGANISERS = "An organiser or model that does not compete counts for no team."

@@ -4,9 +4,9 @@ from django import template
 
 from accounts.models import User, Viewer
 from markets.models import Participant, Tournament
+from markets.record.entries import entries_about
 from markets.services.entry import why_barred
 from markets.services.hiding import recent_hidings
-from markets.services.public_record import entries_about
 
 register = template.Library()
 

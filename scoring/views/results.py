@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from accounts.downloads import accepting_tokens
-from markets.services.public_record import changes_since_finish, described
+from markets.record.entries import changes_since_finish, described
 from markets.web.context import organised_tournament
 from markets.web.lanes import move_to_heavy_reads_for
 from scoring.presenting.claims import headline

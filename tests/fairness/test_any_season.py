@@ -18,7 +18,7 @@ from markets.files.bundle.reading import Bundle
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
 from markets.models import Forecast, PriceLookup, TeamMember
-from markets.services.public_record import changes_in
+from markets.record.entries import changes_in
 from markets.services.resolutions import resolve
 from scoring.audit.boards import check_boards
 from scoring.audit.changes_file import check_changes

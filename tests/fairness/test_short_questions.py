@@ -5,7 +5,7 @@ import time_machine
 
 from markets.domain.errors import Conflict, Refused
 from markets.models import Source
-from markets.services.public_record import changes_in
+from markets.record.entries import changes_in
 from markets.services.questions import update_question
 from markets.services.releases import publish_questions
 from markets.services.round_rules import checked_rule, state_rule

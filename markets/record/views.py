@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from markets.domain.public_record import ACTS_ON_PEOPLE, Act
-from markets.services.public_record import changes_in, described
+from markets.record.entries import changes_in, described
 from markets.web.context import page_of, tournament_context, visible_tournament
 from markets.web.lanes import move_to_heavy_reads_for
 

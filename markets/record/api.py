@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework import generics, serializers
 
 from markets.domain.public_record import Act
-from markets.services.public_record import changes_in, described
+from markets.record.entries import changes_in, described
 from markets.web.api.base import TournamentView
 from markets.web.lanes import move_to_heavy_reads_for
 
