@@ -10,9 +10,10 @@ from brierboard.importing.tasks import import_upload
 from brierboard.importing.uploads import queued_uploads
 from brierboard.notifications import webhooks
 from brierboard.notifications.tasks import deliver_webhook
+from markets.people import invitation_mail
 from markets.people.tasks import mail_invitations
 from markets.rounds.tasks import look_up_price, open_round, run_preview
-from markets.services import closing_prices, invitation_mail, polling, pool_previews, round_rules, rounds
+from markets.services import closing_prices, polling, pool_previews, round_rules, rounds
 from markets.services.releases import release_due_questions
 from markets.storage.queueing import queue_now
 from markets.venues.tasks import poll_source

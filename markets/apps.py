@@ -9,9 +9,9 @@ class MarketsConfig(AppConfig):
     def ready(self) -> None:
         from accounts.signup import invitation_checked, signed_up
         from markets.models import triggers
+        from markets.people.views.invitations import holds_invitation, join_on_signing_up
         from markets.record import entries as public_record
         from markets.storage import signals
-        from markets.views.invitations import holds_invitation, join_on_signing_up
 
         invitation_checked.connect(holds_invitation)
         signed_up.connect(join_on_signing_up)

@@ -1,21 +1,8 @@
 from django.urls import path
 
+from markets.people.views import invitations, moderation, roster, teams
 from markets.record import views as public_record
-from markets.views import (
-    asking,
-    feeds,
-    hidden_text,
-    invitations,
-    journal,
-    moderation,
-    organising,
-    personal_data,
-    questions,
-    roster,
-    rounds,
-    sheet,
-    teams,
-)
+from markets.views import asking, feeds, hidden_text, journal, organising, personal_data, questions, rounds, sheet
 
 urlpatterns = [
     path("forecast/", sheet.to_forecast, name="to_forecast"),

@@ -44,7 +44,7 @@ def live_tournament():
     """200 open questions, and a token and participant id for each connection."""
     from accounts.models import User
     from accounts.services.tokens import issue_token
-    from markets.services.participants import add_member
+    from markets.people.participants import add_member
     from markets.services.questions import create_questions
     from markets.services.tournaments import create_tournament
 

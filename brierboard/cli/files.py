@@ -147,8 +147,8 @@ def import_files(
     from brierboard.importing.storing import known_questions
     from brierboard.library import keywords
     from markets.models import Tournament
+    from markets.people.participants import find_user
     from markets.services.journals import journal_of
-    from markets.services.participants import find_user
     from scoring.presenting.terminal import print_board, print_notes
 
     def progress(line: str) -> None:

@@ -27,7 +27,7 @@ def models(
     from markets.files.cells.formulas import neutralise
     from markets.files.decoding.sources import Source
     from markets.models import Tournament
-    from markets.services.model_entrants import RANKED, UNRANKED, enter_or_correct_models
+    from markets.people.model_entrants import RANKED, UNRANKED, enter_or_correct_models
     from scoring.presenting.terminal import print_notes
 
     tournament = Tournament.objects.filter(slug=slug, is_journal=False).first()

@@ -11,7 +11,7 @@ from markets.domain.draw import Candidate, Rule, draw
 from markets.domain.log import Log
 from markets.domain.moments import to_microseconds
 from markets.models import Question, Resolution, Round, RoundRule, Tournament
-from markets.services.model_entrants import enter_models
+from markets.people.model_entrants import enter_models
 from markets.services.questions import create_questions
 from markets.services.resolutions import append_resolutions
 from markets.services.round_rules import state_rule

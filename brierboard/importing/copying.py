@@ -16,8 +16,8 @@ from markets.files.bundle.format import well_formed
 from markets.files.bundle.lawfulness import read_memberships
 from markets.files.dataset import Dataset
 from markets.models import Participant, Tournament
+from markets.people.teams import date_disqualifications
 from markets.services.questions import delete_question, is_deletable
-from markets.services.teams import date_disqualifications
 from markets.services.tournaments import finish_tournament, update_tournament, why_not_finishable
 from markets.storage.changes import has_begun
 from scoring.core.rules import Rules

@@ -14,22 +14,22 @@ from markets.files.cells.spelling import folded
 from markets.files.dataset import Forecaster
 from markets.files.errors import Choice, InputError, Setting
 from markets.models import Forecast, Participant, Tournament
-from markets.record.entries import FROM_THE_ORIGINAL, put_on_record
-from markets.services.model_entrants import correct_attributes
-from markets.services.names_in_files import name_digest, name_digests, remember_digest
-from markets.services.naming import (
+from markets.people.model_entrants import correct_attributes
+from markets.people.names_in_files import name_digest, name_digests, remember_digest
+from markets.people.naming import (
     MARKET_NAME,
     can_mend_name,
     is_free_for_mending,
     names_taken_from_files,
     rename_on_record,
 )
-from markets.services.participants import (
+from markets.people.participants import (
     carry_disqualification,
     carry_organising,
     mark_as_secondary_bot,
     participant_for,
 )
+from markets.record.entries import FROM_THE_ORIGINAL, put_on_record
 
 IDS_PER_STATEMENT = 10_000
 WHO_MAY_LINK = (

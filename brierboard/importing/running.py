@@ -20,8 +20,8 @@ from markets.files.bundle.format import SETTINGS
 from markets.files.bundle.lawfulness import models_compete
 from markets.files.dataset import Dataset
 from markets.models import Participant, Question, Tournament
+from markets.people.model_entrants import settle_whether_models_compete
 from markets.services.journals import journal_of, open_journal
-from markets.services.model_entrants import settle_whether_models_compete
 from markets.services.tournaments import (
     create_tournament,
     update_tournament,

@@ -12,13 +12,13 @@ from django.utils import timezone
 from markets.domain.public_record import Act
 from markets.domain.teams import Membership
 from markets.models import Forecast, Participant, TeamMember, Tournament
-from markets.record.entries import FROM_THE_ORIGINAL, put_on_record
-from markets.services.teams import (
+from markets.people.teams import (
     date_disqualifications,
     has_unsealed_a_question,
     set_teams,
     take_out_of_team,
 )
+from markets.record.entries import FROM_THE_ORIGINAL, put_on_record
 from markets.storage.changes import has_begun, record_change
 
 DATES = ("joined_at", "is_late", "left_at", "disqualified_at")

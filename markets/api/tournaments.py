@@ -10,15 +10,15 @@ from rest_framework.serializers import BaseSerializer
 from accounts.models import signed_in
 from markets.domain.errors import Refused
 from markets.models import Participant, Tournament
-from markets.services.deleting import delete_tournament
-from markets.services.entry import readmit_member, remove_member, was_removed
-from markets.services.participants import (
+from markets.people.entry import readmit_member, remove_member, was_removed
+from markets.people.participants import (
     add_member,
     answer_request_to_organise,
     find_user,
     participant_for,
     update_participant,
 )
+from markets.services.deleting import delete_tournament
 from markets.services.tournaments import create_tournament, finish_tournament, update_tournament
 from markets.web.api.base import ApiView, TournamentView
 from markets.web.api.fields import Flag, KnownFieldsOnly

@@ -1,6 +1,7 @@
 from django.urls import path
 
-from markets.api import by_key, forecasts, journal, model_entrants, questions, receipts, rounds, teams, tournaments
+from markets.api import by_key, forecasts, journal, questions, receipts, rounds, tournaments
+from markets.people.api import model_entrants, teams
 from markets.record import api as public_record
 
 urlpatterns = [

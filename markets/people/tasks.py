@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from markets.services import invitation_mail
+from markets.people import invitation_mail
 
 
 @shared_task(name="mail_invitations", queue="outbound")

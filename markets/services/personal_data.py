@@ -18,8 +18,8 @@ from markets.models import (
     RosterEntry,
     Tournament,
 )
+from markets.people.naming import hide_name
 from markets.services.deleting import erase_tournament
-from markets.services.naming import hide_name
 from markets.storage.changes import lock_tournament
 
 ERASED_REASON = "The reason was erased with the account."

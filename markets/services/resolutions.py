@@ -12,7 +12,7 @@ from markets.domain.history import check_known_at
 from markets.domain.moments import labelled, read_moment
 from markets.domain.terms import NON_OUTCOMES
 from markets.models import Proposal, Question, Resolution
-from markets.services.participants import acting_organiser
+from markets.people.participants import acting_organiser
 from markets.storage.changes import lock_question, record_change
 from markets.storage.signals import questions_resolved
 

@@ -11,7 +11,7 @@ from markets.domain.answers import read_outcome, status_of
 from markets.domain.errors import Refused, batch_item
 from markets.domain.moments import read_moment
 from markets.models import Question, Resolution, Tournament
-from markets.services.participants import acting_organiser
+from markets.people.participants import acting_organiser
 from markets.services.resolutions import append_resolutions, check_replaces, draft_resolution
 from markets.storage.changes import lock_questions
 

@@ -18,7 +18,7 @@ from markets.domain.moments import read_moment
 from markets.domain.terms import LONGEST_LABEL, TEXT_LIMITS
 from markets.domain.types import BINARY
 from markets.models import Participant, Question, Source, Tournament
-from markets.services.naming import MARKET_NAME, TakenNames
+from markets.people.naming import MARKET_NAME, TakenNames
 from markets.services.questions import create_questions
 from markets.services.releases import check_time_to_answer
 from markets.sources import CONNECTORS, VENUES, base

@@ -10,8 +10,8 @@ from markets.domain.errors import Conflict, Refused
 from markets.domain.moments import zone_named
 from markets.models import PriceLookup, Question, Tournament
 from markets.models.roster import new_invitation_code
-from markets.services.participants import add_member
-from markets.services.teams import NO_TEAM_FOR_ORGANISERS, fix_times_in_teams, take_out_of_team
+from markets.people.participants import add_member
+from markets.people.teams import NO_TEAM_FOR_ORGANISERS, fix_times_in_teams, take_out_of_team
 from markets.storage.changes import has_begun, lock_tournament, record_change
 from markets.storage.signals import tournament_created
 from markets.storage.validation import check_fields

@@ -4,8 +4,8 @@ from django import template
 
 from accounts.models import User, Viewer
 from markets.models import Participant, Tournament
+from markets.people.entry import why_barred
 from markets.record.entries import entries_about
-from markets.services.entry import why_barred
 from markets.services.hiding import recent_hidings
 
 register = template.Library()

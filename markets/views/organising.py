@@ -14,6 +14,8 @@ from accounts.models import signed_in
 from markets.domain.errors import Refused
 from markets.forms.tournaments import DeletionForm, NewTournamentForm
 from markets.models import Question, Tournament
+from markets.people.views.model_entrants import models_section
+from markets.people.views.roster import roster_counts
 from markets.services.deleting import delete_tournament, why_not_deletable
 from markets.services.round_reports import failed_rounds
 from markets.services.tournaments import (
@@ -23,8 +25,6 @@ from markets.services.tournaments import (
     update_tournament,
     why_not_finishable,
 )
-from markets.views.model_entrants import models_section
-from markets.views.roster import roster_counts
 from markets.web.context import organised_tournament, page_of, search_text, tournament_context
 from markets.web.fields import show_refusal
 

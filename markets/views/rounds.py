@@ -24,12 +24,12 @@ from markets.files.cells.formulas import neutralise
 from markets.forms.rounds import BenchmarkForm, PickedRoundForm, RuleForm
 from markets.models import PoolPreview, PriceLookup, Round, Tournament
 from markets.models.rounds import stated_rules
-from markets.services.model_entrants import enter_models
+from markets.people.model_entrants import enter_models
+from markets.people.views.model_entrants import models_section
 from markets.services.pool_previews import collect_result, request_preview
 from markets.services.round_reports import rounds_visible_to
 from markets.services.round_rules import dismiss_failure, request_round, state_rule, stop_rounds
 from markets.services.tournaments import create_tournament, renew_invitation
-from markets.views.model_entrants import models_section
 from markets.web.context import organised_tournament, page_of, tournament_context, visible_tournament
 from markets.web.editing import locks_tournament
 from markets.web.fields import show_refusal

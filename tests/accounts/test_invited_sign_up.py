@@ -6,7 +6,7 @@ import pytest
 from django.test import Client
 
 from markets.files.rosters import Invitee
-from markets.services.roster import add_to_roster
+from markets.people.roster import add_to_roster
 from markets.services.tournaments import update_tournament
 from tests.harness.factories import ask
 from tests.harness.instance import PASSWORD

@@ -1,7 +1,7 @@
 import pytest
 
 from accounts.models import User
-from markets.services.naming import hide_name
+from markets.people.naming import hide_name
 from markets.services.personal_data import delete_account
 from tests.harness.bundles import load
 from tests.harness.factories import account, ask, forecast

@@ -14,9 +14,9 @@ from brierboard.importing.uploads import keep_upload
 from markets.domain.draw import Rule
 from markets.files.decoding.sources import Source as File
 from markets.models import Source, Subscription, Tournament, Webhook
+from markets.people.model_entrants import enter_models
+from markets.people.participants import add_member
 from markets.services.journals import add_entry
-from markets.services.model_entrants import enter_models
-from markets.services.participants import add_member
 from markets.services.round_rules import state_rule
 from markets.services.tournaments import create_tournament, renew_invitation, update_tournament
 from tests.harness.factories import account, ask, days, forecast, rescored, settle

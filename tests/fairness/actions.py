@@ -9,24 +9,24 @@ from accounts.services.bots import create_bot
 from markets.domain.moments import iso
 from markets.files.rosters import Invitee
 from markets.models import Forecast, Participant, Proposal, Source
+from markets.people.entry import readmit_member, remove_member
+from markets.people.invitations import accept_invitation
+from markets.people.model_entrants import correct_attributes, enter_models, enter_or_correct_models, replace_token
+from markets.people.names_in_files import mend_name
+from markets.people.naming import hide_name, restore_name
+from markets.people.participants import add_member, answer_request_to_organise, update_participant
+from markets.people.roster import add_to_roster, correct_entry, replace_invitation
+from markets.people.teams import set_teams
 from markets.services import closing_prices, polling, round_rules, rounds
 from markets.services.amendments import amend
-from markets.services.entry import readmit_member, remove_member
 from markets.services.forecasts import Submission, submit_forecasts
-from markets.services.invitations import accept_invitation
-from markets.services.model_entrants import correct_attributes, enter_models, enter_or_correct_models, replace_token
-from markets.services.names_in_files import mend_name
-from markets.services.naming import hide_name, restore_name
-from markets.services.participants import add_member, answer_request_to_organise, update_participant
 from markets.services.personal_data import delete_account
 from markets.services.proposals import confirm
 from markets.services.questions import create_questions, delete_question, update_question
 from markets.services.releases import publish_questions, release_due_questions
 from markets.services.resolutions import resolve
 from markets.services.resolutions_by_key import Ruling, resolve_by_key
-from markets.services.roster import add_to_roster, correct_entry, replace_invitation
 from markets.services.sources import drafts_from_market, market_forecaster, save_source
-from markets.services.teams import set_teams
 from markets.services.tournaments import create_tournament, finish_tournament, update_tournament
 from scoring.services.boards import add_board_against, create_board, delete_board, update_board
 from tests.harness.benchmarks import stock

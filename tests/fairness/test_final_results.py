@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from markets.domain.errors import Conflict
 from markets.models import Tournament
-from markets.services.model_entrants import enter_models
-from markets.services.participants import update_participant
+from markets.people.model_entrants import enter_models
+from markets.people.participants import update_participant
 from markets.services.questions import update_question
 from markets.services.round_rules import checked_rule, state_rule
 from markets.services.tournaments import finish_tournament

@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 
 from accounts.services.bots import create_bot
-from markets.services.participants import add_member, update_participant
+from markets.people.participants import add_member, update_participant
 from markets.services.resolutions import resolve
 from markets.services.tournaments import finish_tournament, update_tournament
 from tests.harness.bundles import bundle_of, load

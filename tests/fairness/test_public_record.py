@@ -9,8 +9,8 @@ from django.test import Client
 from accounts.services.bots import create_bot
 from markets.domain.moments import iso
 from markets.models import RecordedAct
-from markets.services.entry import remove_member
-from markets.services.participants import add_member, update_participant
+from markets.people.entry import remove_member
+from markets.people.participants import add_member, update_participant
 from markets.services.personal_data import delete_account
 from markets.services.receipts import instance_signer
 from markets.services.tournaments import finish_tournament, update_tournament

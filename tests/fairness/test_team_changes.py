@@ -6,12 +6,12 @@ import time_machine
 from markets.domain.errors import Forbidden, Refused
 from markets.files.rosters import Invitee
 from markets.models import TeamMember
-from markets.services.entry import readmit_member
-from markets.services.invitations import accept_invitation
-from markets.services.model_entrants import enter_models
-from markets.services.participants import add_member, answer_request_to_organise, update_participant
-from markets.services.roster import add_to_roster, replace_invitation
-from markets.services.teams import put_in_team
+from markets.people.entry import readmit_member
+from markets.people.invitations import accept_invitation
+from markets.people.model_entrants import enter_models
+from markets.people.participants import add_member, answer_request_to_organise, update_participant
+from markets.people.roster import add_to_roster, replace_invitation
+from markets.people.teams import put_in_team
 from markets.services.tournaments import finish_tournament, update_tournament
 from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import account, ask, days, forecast

@@ -5,7 +5,7 @@ import time_machine
 
 from markets.domain.errors import Conflict
 from markets.models import Forecast
-from markets.services.model_entrants import enter_models
+from markets.people.model_entrants import enter_models
 from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import ask, column, days, forecast, rescored, settle
 

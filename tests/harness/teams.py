@@ -1,8 +1,8 @@
 """A small tournament of teams."""
 
-from markets.services.entry import remove_member
-from markets.services.participants import add_member
-from markets.services.teams import put_in_team
+from markets.people.entry import remove_member
+from markets.people.participants import add_member
+from markets.people.teams import put_in_team
 from tests.harness.factories import account, api, ask, days, forecast, rescored, settle
 
 

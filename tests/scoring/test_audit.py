@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from markets.domain.signing import Signer, fingerprint
 from markets.domain.types import ORDERED
 from markets.files.decoding.sources import Source
+from markets.people.naming import hide_name, restore_name
+from markets.people.participants import update_participant
 from markets.services.amendments import amend
-from markets.services.naming import hide_name, restore_name
-from markets.services.participants import update_participant
 from markets.services.receipts import instance_signer
 from markets.services.tournaments import create_tournament
 from scoring.services.boards import create_board

@@ -9,8 +9,8 @@ import pytest
 import time_machine
 
 from markets.domain.errors import Conflict, Refused
+from markets.people.participants import update_participant
 from markets.services.amendments import amend
-from markets.services.participants import update_participant
 from scoring.pipeline.rescoring import rescore
 from scoring.services.boards import create_board
 from tests.harness.bundles import bundle_of, load

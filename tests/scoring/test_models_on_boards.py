@@ -7,7 +7,7 @@ import json
 import pytest
 
 import brierboard
-from markets.services.model_entrants import correct_attributes, enter_models
+from markets.people.model_entrants import correct_attributes, enter_models
 from scoring.services.boards import update_board
 from tests.harness.bundles import OWN_KEY, altered, bundle_of
 from tests.harness.factories import api, ask, column, days, errors, forecast, forget_cached, rescored, settle

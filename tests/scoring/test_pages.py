@@ -7,10 +7,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from markets.models import Participant
+from markets.people.participants import add_member, update_participant
 from markets.services.amendments import amend
 from markets.services.journals import add_entry
 from markets.services.notes import add_note
-from markets.services.participants import add_member, update_participant
 from markets.services.receipts import instance_signer
 from markets.services.tournaments import create_tournament, update_tournament
 from tests.harness.factories import account, api, ask, days, forecast, rescored, settle

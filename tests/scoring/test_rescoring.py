@@ -3,8 +3,8 @@ import json
 import pytest
 import time_machine
 
+from markets.people.participants import add_member, answer_request_to_organise, update_participant
 from markets.services.forecasts import Submission, submit_forecasts
-from markets.services.participants import add_member, answer_request_to_organise, update_participant
 from markets.services.tournaments import update_tournament
 from markets.storage import log_batches
 from scoring.models import BoardVersion, ScoredPart

@@ -10,7 +10,7 @@ import time_machine
 from openpyxl import load_workbook
 
 from markets.domain.draw import Rule
-from markets.services.participants import add_member
+from markets.people.participants import add_member
 from markets.services.resolutions import resolve
 from markets.services.round_rules import state_rule
 from markets.services.tournaments import finish_tournament, update_tournament

@@ -11,10 +11,10 @@ from accounts.arrival import ARRIVED_AT
 from markets.domain.public_record import Act
 from markets.models import Amendment, Forecast, Participant, Question, Resolution, Tournament, triggers
 from markets.models.forecasts import pack
+from markets.people.naming import hide_name
+from markets.people.participants import update_participant
 from markets.record.entries import put_on_record
 from markets.services.amendments import amend
-from markets.services.naming import hide_name
-from markets.services.participants import update_participant
 from markets.services.personal_data import delete_account
 from markets.services.questions import delete_question, update_question
 from markets.services.tournaments import update_tournament

@@ -7,7 +7,7 @@ import time_machine
 
 from markets.domain.errors import Conflict
 from markets.models import TeamMember
-from markets.services.participants import add_member, update_participant
+from markets.people.participants import add_member, update_participant
 from markets.services.personal_data import delete_account
 from markets.services.personal_download import data_of
 from markets.services.tournaments import finish_tournament

@@ -6,8 +6,8 @@ import time_machine
 from markets.files.errors import InputError
 from markets.files.rosters import Invitee
 from markets.models import TeamMember
-from markets.services.invitations import accept_invitation
-from markets.services.roster import add_to_roster
+from markets.people.invitations import accept_invitation
+from markets.people.roster import add_to_roster
 from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import account, ask, days, forecast, settle
 from tests.harness.teams import team_scores

@@ -7,7 +7,7 @@ from markets.domain.errors import Conflict
 from markets.domain.moments import iso
 from markets.files.errors import InputError
 from markets.models import TeamMember
-from markets.services.participants import update_participant
+from markets.people.participants import update_participant
 from markets.services.receipts import instance_signer
 from markets.storage.changes import record_change
 from tests.harness.bundles import altered, bundle_of, load, with_record

@@ -15,10 +15,10 @@ from django.test import Client
 from accounts.services.bots import create_bot
 from brierboard.notifications.digests import send_digest, send_due_digests
 from markets.models import Participant, Proposal, Reminder, Subscription
+from markets.people.model_entrants import enter_models
+from markets.people.participants import add_member
 from markets.services.amendments import amend
 from markets.services.journals import add_entry
-from markets.services.model_entrants import enter_models
-from markets.services.participants import add_member
 from markets.services.personal_data import delete_account
 from markets.services.personal_download import data_of
 from markets.services.questions import create_questions

@@ -14,8 +14,8 @@ from accounts.models import Token
 from accounts.services.tokens import revoke_tokens
 from markets.domain.moments import iso
 from markets.models import Forecast, Tournament
+from markets.people.participants import add_member, update_participant
 from markets.services.amendments import amend
-from markets.services.participants import add_member, update_participant
 from markets.services.questions import update_question
 from markets.services.tournaments import update_tournament
 from markets.storage import waiting

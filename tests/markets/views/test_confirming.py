@@ -8,7 +8,7 @@ from django.test import Client
 from accounts.models import User
 from brierboard.notifications.digests import send_due_digests
 from markets.models import RosterEntry
-from markets.services.participants import add_member
+from markets.people.participants import add_member
 from tests.harness.factories import account, ask, days
 from tests.harness.instance import PASSWORD
 from tests.harness.mail_server import MailServer, finish_sending

@@ -1,7 +1,7 @@
 import pytest
 
-from markets.services.model_entrants import enter_models
-from markets.services.participants import add_member
+from markets.people.model_entrants import enter_models
+from markets.people.participants import add_member
 from tests.harness.factories import account, ask, days
 
 MANAGE = "/t/cup/manage/"

@@ -6,12 +6,12 @@ from django.core.management import call_command
 from accounts.models import User
 from accounts.services.bots import create_bot
 from accounts.services.tokens import issue_token
-from markets.services.entry import remove_member
+from markets.people.entry import remove_member
+from markets.people.naming import hide_name
+from markets.people.participants import update_participant
 from markets.services.hiding import hide_text
 from markets.services.journals import add_entry, journal_of
-from markets.services.naming import hide_name
 from markets.services.notes import add_note
-from markets.services.participants import update_participant
 from markets.services.personal_data import delete_account
 from markets.services.resolutions import resolve
 from tests.harness.factories import account, ask, column, days, downloaded_data, forecast, rescored, settle

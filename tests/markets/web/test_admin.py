@@ -2,7 +2,7 @@ import pytest
 from django.contrib.admin import site
 
 from markets.models import Question, Tournament, Webhook
-from markets.services.participants import add_member
+from markets.people.participants import add_member
 from markets.services.tournaments import create_tournament, update_tournament
 from tests.harness.factories import account, ask, days, forecast, rescored, settle
 

@@ -16,8 +16,8 @@ from markets.domain.moments import iso, place
 from markets.domain.phrases import edges_as_typed, outcome_as_typed
 from markets.domain.terms import Terms
 from markets.models import Question, Tournament
-from markets.services.invitations import accept_invitation
-from markets.services.participants import add_member
+from markets.people.invitations import accept_invitation
+from markets.people.participants import add_member
 from markets.services.tournaments import create_tournament, update_tournament
 from scoring.services.boards import create_board
 from tests.harness.factories import account, api, ask, days, errors, forecast, settle

@@ -6,7 +6,7 @@ from django.http import HttpRequest
 
 from accounts.models import User
 from markets.models import Participant
-from markets.services.participants import add_member, find_user, lock_participant, update_participant
+from markets.people.participants import add_member, find_user, lock_participant, update_participant
 from markets.web.admin import ServiceAdmin, ServiceForm, TournamentFilter
 
 

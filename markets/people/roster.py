@@ -14,7 +14,7 @@ from markets.files.errors import InputError
 from markets.files.rosters import MOST_PEOPLE, Invitee
 from markets.models import Participant, RosterEntry, Tournament
 from markets.models.roster import new_invitation_code
-from markets.services.teams import put_in_team, take_out_of_team
+from markets.people.teams import put_in_team, take_out_of_team
 from markets.storage.changes import has_begun, lock_tournament
 
 # Each field, and its name in a message.

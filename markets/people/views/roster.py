@@ -14,10 +14,10 @@ from django.views.decorators.http import require_POST
 from markets.domain.errors import Refused
 from markets.files.cells.formulas import neutralise
 from markets.files.errors import InputError
-from markets.forms.roster import EntryForm, RosterForm
 from markets.models import Participant, RosterEntry, Tournament
-from markets.services.invitation_mail import not_yet_mailed, queue_invitations
-from markets.services.roster import add_to_roster, correct_entry, replace_invitation, take_off_roster
+from markets.people.forms.roster import EntryForm, RosterForm
+from markets.people.invitation_mail import not_yet_mailed, queue_invitations
+from markets.people.roster import add_to_roster, correct_entry, replace_invitation, take_off_roster
 from markets.web.context import organised_tournament, page_of, search_text, site_url, tournament_context
 from markets.web.editing import locks_tournament
 from markets.web.fields import show_refusal

@@ -9,7 +9,7 @@ from accounts.models import signed_in
 from markets.domain.errors import Refused
 from markets.domain.terms import LONGEST_NAME
 from markets.models import Participant
-from markets.services.model_entrants import MOST_MODELS_AT_ONCE, correct_attributes, enter_models, replace_token
+from markets.people.model_entrants import MOST_MODELS_AT_ONCE, correct_attributes, enter_models, replace_token
 from markets.web.api.base import BatchView, TournamentView
 from markets.web.api.errors import items_named_if
 from markets.web.api.fields import NUMBER, KnownFieldsOnly

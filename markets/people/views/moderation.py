@@ -11,13 +11,13 @@ from accounts.editing import locked_when_posted
 from accounts.models import signed_in
 from markets.domain.errors import Refused
 from markets.domain.public_record import Act
-from markets.forms.moderation import ModerationForm, NameForm, ReadmissionForm, RemovalForm
 from markets.models import Participant, Tournament
-from markets.services.entry import readmit_member, remove_member
-from markets.services.names_in_files import mend_name
-from markets.services.naming import can_mend_name, hide_name, restore_name
-from markets.services.participants import answer_request_to_organise, lock_participant, update_participant
-from markets.views.model_entrants import one_model_section
+from markets.people.entry import readmit_member, remove_member
+from markets.people.forms.moderation import ModerationForm, NameForm, ReadmissionForm, RemovalForm
+from markets.people.names_in_files import mend_name
+from markets.people.naming import can_mend_name, hide_name, restore_name
+from markets.people.participants import answer_request_to_organise, lock_participant, update_participant
+from markets.people.views.model_entrants import one_model_section
 from markets.web.context import organised_tournament, tournament_context, visible_tournament
 from markets.web.fields import show_refusal
 

@@ -2,8 +2,8 @@ import pytest
 
 from accounts.services.bots import create_bot
 from markets.models import Participant
-from markets.services.naming import TakenNames, hide_name, name_to_restore, restore_name
-from markets.services.participants import add_member, update_participant
+from markets.people.naming import TakenNames, hide_name, name_to_restore, restore_name
+from markets.people.participants import add_member, update_participant
 from markets.services.personal_data import delete_account
 from tests.harness.factories import account, api, ask, column, errors, forecast, rescored, settle
 from tests.harness.forms import form_in

@@ -4,7 +4,7 @@ from django.http import QueryDict
 from accounts.editing import EditForm
 from markets.domain.terms import LONGEST_NAME, LONGEST_REASON
 from markets.models import Participant
-from markets.services.naming import LONGEST_REASON_FOR_MENDING, name_to_restore
+from markets.people.naming import LONGEST_REASON_FOR_MENDING, name_to_restore
 
 
 class ModerationForm(EditForm):

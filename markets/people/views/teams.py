@@ -8,9 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from markets.domain.errors import Refused
-from markets.forms.teams import TeamsForm
 from markets.models import Participant, TeamMember, Tournament
-from markets.services.teams import set_teams
+from markets.people.forms.teams import TeamsForm
+from markets.people.teams import set_teams
 from markets.storage.changes import has_begun
 from markets.web.context import organised_tournament, page_of, search_text, tournament_context
 from markets.web.editing import locks_tournament

@@ -7,9 +7,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from markets.models import RosterEntry, TeamMember
-from markets.services.invitation_mail import send_waiting_invitations
-from markets.services.participants import add_member
-from markets.services.teams import put_in_team
+from markets.people.invitation_mail import send_waiting_invitations
+from markets.people.participants import add_member
+from markets.people.teams import put_in_team
 from markets.services.tournaments import update_tournament
 from tests.harness.factories import account, ask, forecast, rescored, settle
 from tests.harness.forms import form_in

@@ -8,9 +8,9 @@ from accounts.models import User
 from markets.domain.errors import Conflict, Forbidden, Refused
 from markets.domain.public_record import Act
 from markets.models import Forecast, Participant, Question, Tournament
+from markets.people.naming import TakenNames
+from markets.people.teams import NO_TEAM_FOR_ORGANISERS, date_disqualifications, take_out_of_team
 from markets.record.entries import FROM_THE_ORIGINAL, began_at, put_on_record
-from markets.services.naming import TakenNames
-from markets.services.teams import NO_TEAM_FOR_ORGANISERS, date_disqualifications, take_out_of_team
 from markets.storage.changes import lock_questions, lock_tournament, record_change
 
 

@@ -7,9 +7,9 @@ from django.db import transaction
 from accounts.models import User
 from markets.domain.errors import Conflict, Forbidden, Gone, Refused
 from markets.models import RosterEntry, Tournament
-from markets.services.entry import was_removed
-from markets.services.participants import add_member
-from markets.services.teams import put_in_team, take_back_into_team
+from markets.people.entry import was_removed
+from markets.people.participants import add_member
+from markets.people.teams import put_in_team, take_back_into_team
 from markets.storage.changes import lock_tournament
 
 

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 from markets.domain.errors import Refused, batch_item
 from markets.domain.terms import LONGEST_NAME
 from markets.models import Participant, TeamMember
-from markets.services.teams import set_teams
+from markets.people.teams import set_teams
 from markets.web.api.base import BatchView, TournamentView
 from markets.web.api.errors import items_named_if
 from markets.web.api.fields import KnownFieldsOnly

@@ -7,9 +7,9 @@ from django.http import HttpRequest
 
 from accounts.models import signed_in
 from markets.domain.errors import Refused
-from markets.forms.model_entrants import AttributesForm, EnterModelsForm
 from markets.models import Participant, Tournament
-from markets.services.model_entrants import (
+from markets.people.forms.model_entrants import AttributesForm, EnterModelsForm
+from markets.people.model_entrants import (
     RANKED,
     UNRANKED,
     correct_attributes,

@@ -9,7 +9,7 @@ from django.urls import reverse
 from accounts.models import User
 from markets.domain.errors import Conflict, Forbidden, Gone, Refused
 from markets.models import Tournament
-from markets.services.invitations import accept_invitation, check_may_accept, find_invitation
+from markets.people.invitations import accept_invitation, check_may_accept, find_invitation
 
 STATUSES = {Forbidden: 403, Conflict: 409, Gone: 410}
 UNKNOWN = "It may have been replaced or withdrawn, or cut short when it was copied. Ask the organisers for a new one."

@@ -4,8 +4,8 @@ import pytest
 
 from markets.domain.errors import Refused
 from markets.models import Question
-from markets.services.model_entrants import enter_models
-from markets.services.participants import update_participant
+from markets.people.model_entrants import enter_models
+from markets.people.participants import update_participant
 from markets.services.personal_data import delete_account
 from markets.services.tournaments import create_tournament
 from scoring.pipeline.snapshot import unranked_in

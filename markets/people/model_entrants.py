@@ -18,9 +18,9 @@ from markets.domain.errors import Conflict, Forbidden, Refused, batch_item
 from markets.domain.public_record import Act
 from markets.domain.terms import LONGEST_NAME
 from markets.models import Participant, Tournament
+from markets.people.naming import MARKET_NAME, TakenNames
+from markets.people.participants import acting_organiser
 from markets.record.entries import put_on_record
-from markets.services.naming import MARKET_NAME, TakenNames
-from markets.services.participants import acting_organiser
 from markets.storage.changes import has_begun, lock_tournament, record_change
 
 MOST_MODELS_AT_ONCE = 500

@@ -9,7 +9,7 @@ from markets.domain.terms import LONGEST_NAME
 from markets.files.cells.spelling import folded
 from markets.files.dataset import Forecaster
 from markets.models import Participant, Tournament
-from markets.services.naming import LONGEST_REASON_FOR_MENDING, rename_on_record
+from markets.people.naming import LONGEST_REASON_FOR_MENDING, rename_on_record
 from markets.storage.changes import lock_tournament, record_change
 
 

@@ -8,8 +8,8 @@ from markets.domain.errors import Forbidden, Refused
 from markets.domain.public_record import Act
 from markets.domain.terms import LONGEST_REASON
 from markets.models import Participant, Question, Tournament
+from markets.people.participants import check_an_organiser_stays, household_of
 from markets.record.entries import put_on_record
-from markets.services.participants import check_an_organiser_stays, household_of
 from markets.storage.changes import lock_questions, lock_tournament
 
 NOT_INVITED = "Only people who are invited can forecast in this tournament. Ask its organisers for an invitation."
