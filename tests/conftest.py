@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from brierboard.cli import main
 from markets.models import triggers
 from markets.services.receipts import instance_signer
-from markets.services.tournaments import create_tournament
+from markets.tournaments.running import create_tournament
 from tests.harness.factories import account, forget_cached
 from tests.harness.instance import instance_in
 from tests.harness.samples import NO_DATA

@@ -46,7 +46,7 @@ def live_tournament():
     from accounts.services.tokens import issue_token
     from markets.people.participants import add_member
     from markets.services.questions import create_questions
-    from markets.services.tournaments import create_tournament
+    from markets.tournaments.running import create_tournament
 
     tournament = create_tournament(None, slug="live", title="Live", public=True)
     drafts = [

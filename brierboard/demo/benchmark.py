@@ -16,9 +16,9 @@ from markets.services.questions import create_questions
 from markets.services.resolutions import append_resolutions
 from markets.services.round_rules import state_rule
 from markets.services.sources import market_forecaster
-from markets.services.tournaments import create_tournament
 from markets.storage.bulk import append_imported
 from markets.storage.changes import freeze
+from markets.tournaments.running import create_tournament
 from scoring.pipeline.rescoring import rescore
 
 SLUG = "market-bench"

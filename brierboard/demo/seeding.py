@@ -12,7 +12,7 @@ from brierboard.importing.running import ImportPlan, import_dataset
 from markets.files.dataset import Dataset, QuestionRow
 from markets.models import Tournament
 from markets.services.resolutions import resolve
-from markets.services.tournaments import create_tournament
+from markets.tournaments.running import create_tournament
 from scoring.pipeline.rescoring import rescore
 
 SEED = 1950

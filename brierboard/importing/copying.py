@@ -18,8 +18,8 @@ from markets.files.dataset import Dataset
 from markets.models import Participant, Tournament
 from markets.people.teams import date_disqualifications
 from markets.services.questions import delete_question, is_deletable
-from markets.services.tournaments import finish_tournament, update_tournament, why_not_finishable
 from markets.storage.changes import has_begun
+from markets.tournaments.running import finish_tournament, update_tournament, why_not_finishable
 from scoring.core.rules import Rules
 from scoring.models import Board
 from scoring.services.boards import create_board

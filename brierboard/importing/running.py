@@ -22,12 +22,12 @@ from markets.files.dataset import Dataset
 from markets.models import Participant, Question, Tournament
 from markets.people.model_entrants import settle_whether_models_compete
 from markets.services.journals import journal_of, open_journal
-from markets.services.tournaments import (
+from markets.storage.changes import lock_questions, lock_tournament
+from markets.storage.signals import questions_published
+from markets.tournaments.running import (
     create_tournament,
     update_tournament,
 )
-from markets.storage.changes import lock_questions, lock_tournament
-from markets.storage.signals import questions_published
 from scoring.pipeline.offline import find_forecaster, rules_for
 from scoring.services.boards import amend_primary_rules, set_primary_rules
 

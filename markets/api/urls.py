@@ -1,8 +1,9 @@
 from django.urls import path
 
-from markets.api import by_key, forecasts, journal, questions, receipts, rounds, tournaments
+from markets.api import by_key, forecasts, journal, questions, receipts, rounds
 from markets.people.api import model_entrants, teams
 from markets.record import api as public_record
+from markets.tournaments import api as tournaments
 
 urlpatterns = [
     path("tournaments/", tournaments.Tournaments.as_view()),

@@ -5,11 +5,11 @@ from django import forms
 from accounts.editing import SEEN, EditForm
 from markets.domain.draw import LONGEST_SEARCH, Rule
 from markets.domain.errors import Refused
-from markets.forms.tournaments import entry_field, yes_or_no
 from markets.models import Tournament
 from markets.people.forms.model_entrants import EnterModelsForm
 from markets.services.round_rules import checked_rule
 from markets.sources import VENUES
+from markets.tournaments.forms import entry_field, yes_or_no
 from markets.web.boxes import PercentField
 from markets.web.fields import MOMENT_HELP, NumberField, WholeNumberField, show_refusal
 

@@ -17,9 +17,9 @@ from markets.models import Amendment, Forecast, Question, Resolution, Submission
 from markets.models.forecasts import ForecastQuerySet
 from markets.services.forecasts import Submission, submit_forecasts
 from markets.services.questions import create_questions
-from markets.services.tournaments import create_tournament, update_tournament
 from markets.storage.changes import lock_questions, lock_tournament, record_change
 from markets.storage.signals import journal_entry_deleted
+from markets.tournaments.running import create_tournament, update_tournament
 
 JOURNAL_FIELDS = {"title": "claim", "closes_at": "due", "baseline": "base_rate"}
 

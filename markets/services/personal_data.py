@@ -19,8 +19,8 @@ from markets.models import (
     Tournament,
 )
 from markets.people.naming import hide_name
-from markets.services.deleting import erase_tournament
 from markets.storage.changes import lock_tournament
+from markets.tournaments.deleting import erase_tournament
 
 ERASED_REASON = "The reason was erased with the account."
 

@@ -12,13 +12,13 @@ from django.views.decorators.http import require_POST
 
 from accounts.models import signed_in
 from markets.domain.errors import Refused
-from markets.forms.tournaments import DeletionForm, NewTournamentForm
 from markets.models import Question, Tournament
 from markets.people.views.model_entrants import models_section
 from markets.people.views.roster import roster_counts
-from markets.services.deleting import delete_tournament, why_not_deletable
 from markets.services.round_reports import failed_rounds
-from markets.services.tournaments import (
+from markets.tournaments.deleting import delete_tournament, why_not_deletable
+from markets.tournaments.forms import DeletionForm, NewTournamentForm
+from markets.tournaments.running import (
     create_tournament,
     finish_tournament,
     renew_invitation,

@@ -29,7 +29,7 @@ from markets.people.views.model_entrants import models_section
 from markets.services.pool_previews import collect_result, request_preview
 from markets.services.round_reports import rounds_visible_to
 from markets.services.round_rules import dismiss_failure, request_round, state_rule, stop_rounds
-from markets.services.tournaments import create_tournament, renew_invitation
+from markets.tournaments.running import create_tournament, renew_invitation
 from markets.web.context import organised_tournament, page_of, tournament_context, visible_tournament
 from markets.web.editing import locks_tournament
 from markets.web.fields import show_refusal

@@ -15,7 +15,7 @@ from markets.domain.errors import Gone
 from markets.domain.moments import iso
 from markets.files.dataset import Forecaster
 from markets.models import Participant, Tournament
-from markets.services.tournaments import awaited_prices
+from markets.tournaments.running import awaited_prices
 from markets.web.lanes import HEAVY_READS, move_to
 from scoring.core.deciding import is_decided_by_ranges
 from scoring.core.metrics import NUMERIC_METRICS

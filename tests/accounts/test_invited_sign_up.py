@@ -7,7 +7,7 @@ from django.test import Client
 
 from markets.files.rosters import Invitee
 from markets.people.roster import add_to_roster
-from markets.services.tournaments import update_tournament
+from markets.tournaments.running import update_tournament
 from tests.harness.factories import ask
 from tests.harness.instance import PASSWORD
 from tests.harness.mail_server import MailServer, finish_sending

@@ -1,7 +1,7 @@
 import pytest
 
 from accounts.models import User
-from markets.services.tournaments import renew_invitation
+from markets.tournaments.running import renew_invitation
 from tests.harness.factories import account
 from tests.harness.instance import PASSWORD
 

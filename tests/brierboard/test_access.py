@@ -18,7 +18,7 @@ from markets.people.model_entrants import enter_models
 from markets.people.participants import add_member
 from markets.services.journals import add_entry
 from markets.services.round_rules import state_rule
-from markets.services.tournaments import create_tournament, renew_invitation, update_tournament
+from markets.tournaments.running import create_tournament, renew_invitation, update_tournament
 from tests.harness.factories import account, ask, days, forecast, rescored, settle
 
 ROLES = ("anonymous", "outsider", "rival", "member", "organiser")

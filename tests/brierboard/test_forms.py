@@ -13,7 +13,7 @@ from django.test import Client
 from accounts.models import SentForm, Token, User
 from markets.models import Forecast
 from markets.people.participants import add_member
-from markets.services.tournaments import update_tournament
+from markets.tournaments.running import update_tournament
 from tests.harness.factories import account, ask
 from tests.harness.instance import PASSWORD
 

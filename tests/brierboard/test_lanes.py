@@ -11,8 +11,8 @@ from rest_framework.renderers import JSONRenderer
 
 from brierboard.lanes import lane_for
 from markets.services.personal_data import delete_account
-from markets.services.tournaments import update_tournament
 from markets.storage import log_batches
+from markets.tournaments.running import update_tournament
 from markets.web import lanes, large_downloads
 from markets.web.api.protocol import StepwiseJsonRenderer
 from scoring.services import crowds, ledgers

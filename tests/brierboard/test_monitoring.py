@@ -8,7 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from accounts.services.tokens import issue_token
 from brierboard.logs import JsonFormatter, redacted
 from markets.models import Webhook
-from markets.services.tournaments import renew_invitation
+from markets.tournaments.running import renew_invitation
 from scoring.pipeline.rescoring import tournaments_behind
 from tests.harness.factories import ask, days, rescored, settle
 

@@ -17,7 +17,7 @@ from tests.harness.services import wait_until
 PHONE = {"width": 375, "height": 700}
 SET_UP = f"""
 from allauth.account.models import EmailAddress
-from markets.services.tournaments import create_tournament
+from markets.tournaments.running import create_tournament
 from accounts.services.tokens import issue_token
 ann = User.objects.create_user("ann", "ann@example.org", "{PASSWORD}", is_staff=True)
 EmailAddress.objects.create(user=ann, email=ann.email, primary=True)

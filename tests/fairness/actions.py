@@ -27,7 +27,7 @@ from markets.services.releases import publish_questions, release_due_questions
 from markets.services.resolutions import resolve
 from markets.services.resolutions_by_key import Ruling, resolve_by_key
 from markets.services.sources import drafts_from_market, market_forecaster, save_source
-from markets.services.tournaments import create_tournament, finish_tournament, update_tournament
+from markets.tournaments.running import create_tournament, finish_tournament, update_tournament
 from scoring.services.boards import add_board_against, create_board, delete_board, update_board
 from tests.harness.benchmarks import stock
 from tests.harness.bundles import load

@@ -13,8 +13,8 @@ from markets.people.model_entrants import enter_models
 from markets.people.participants import update_participant
 from markets.services.questions import update_question
 from markets.services.round_rules import checked_rule, state_rule
-from markets.services.tournaments import finish_tournament
 from markets.storage.changes import record_change
+from markets.tournaments.running import finish_tournament
 from scoring.services.boards import create_board
 from tests.harness.benchmarks import run_scheduler, stock
 from tests.harness.bundles import bundle_of, load

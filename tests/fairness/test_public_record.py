@@ -13,8 +13,8 @@ from markets.people.entry import remove_member
 from markets.people.participants import add_member, update_participant
 from markets.services.personal_data import delete_account
 from markets.services.receipts import instance_signer
-from markets.services.tournaments import finish_tournament, update_tournament
 from markets.storage.changes import record_change
+from markets.tournaments.running import finish_tournament, update_tournament
 from tests.harness.bundles import bundle_of, files_in, load, repacked
 from tests.harness.factories import account, api, ask, days, forecast, rescored, settle
 

@@ -12,7 +12,7 @@ from markets.people.model_entrants import enter_models
 from markets.people.participants import add_member, answer_request_to_organise, update_participant
 from markets.people.roster import add_to_roster, replace_invitation
 from markets.people.teams import put_in_team
-from markets.services.tournaments import finish_tournament, update_tournament
+from markets.tournaments.running import finish_tournament, update_tournament
 from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import account, ask, days, forecast
 from tests.harness.teams import join, play, remove, team_scores

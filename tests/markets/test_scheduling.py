@@ -11,7 +11,7 @@ from markets.domain.moments import iso
 from markets.models import Delivery, Question, Tournament, Webhook
 from markets.services.questions import delete_question, update_question
 from markets.services.releases import publish_questions, release_due_questions
-from markets.services.tournaments import finish_tournament
+from markets.tournaments.running import finish_tournament
 from scoring.tasks import sweep
 from tests.harness.bundles import bundle_of, files_in
 from tests.harness.factories import account, api, ask, days, errors, forecast, rescored, settle

@@ -15,7 +15,7 @@ from markets.people.naming import hide_name, restore_name
 from markets.people.participants import update_participant
 from markets.services.amendments import amend
 from markets.services.receipts import instance_signer
-from markets.services.tournaments import create_tournament
+from markets.tournaments.running import create_tournament
 from scoring.services.boards import create_board
 from tests.harness.bundles import altered, bundle_of, load
 from tests.harness.factories import account, api, ask, column, days, forecast, forget_cached, rescored, settle

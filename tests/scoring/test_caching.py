@@ -2,7 +2,7 @@ import pytest
 import time_machine
 
 from markets.people.naming import hide_name
-from markets.services.tournaments import update_tournament
+from markets.tournaments.running import update_tournament
 from scoring.pipeline import publishing
 from tests.harness.factories import account, ask, days, forecast, rescored, settle
 

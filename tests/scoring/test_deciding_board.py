@@ -7,7 +7,7 @@ from brierboard.importing.running import ImportPlan, import_dataset
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
 from markets.models import Tournament
-from markets.services.tournaments import finish_tournament
+from markets.tournaments.running import finish_tournament
 from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import ask, days, forecast, rescored, settle
 

@@ -15,7 +15,7 @@ from markets.models import Tournament
 from markets.services.questions import update_question
 from markets.services.receipts import instance_signer
 from markets.services.resolutions import resolve
-from markets.services.tournaments import finish_tournament, update_tournament
+from markets.tournaments.running import finish_tournament, update_tournament
 from scoring.audit.writing import build_bundle
 from scoring.pipeline.rescoring import tournaments_behind
 from tests.harness.bundles import altered, bundle_of, load, with_record

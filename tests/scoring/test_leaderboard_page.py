@@ -7,7 +7,7 @@ from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
 from markets.models import Tournament
 from markets.services.journals import journal_of
-from markets.services.tournaments import update_tournament
+from markets.tournaments.running import update_tournament
 from scoring.models import BoardVersion
 from scoring.presenting.board import Scale
 from scoring.services.boards import create_board, update_board

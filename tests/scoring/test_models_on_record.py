@@ -13,7 +13,7 @@ from markets.files.options import ReadOptions
 from markets.files.reader import read_dataset
 from markets.people.model_entrants import correct_attributes, enter_models, replace_token
 from markets.services.receipts import fresh_receipt
-from markets.services.tournaments import create_tournament
+from markets.tournaments.running import create_tournament
 from scoring.audit.continuity import check_continuity
 from scoring.audit.record import Record
 from tests.harness.bundles import bundle_of, load, with_record

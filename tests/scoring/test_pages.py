@@ -12,7 +12,7 @@ from markets.services.amendments import amend
 from markets.services.journals import add_entry
 from markets.services.notes import add_note
 from markets.services.receipts import instance_signer
-from markets.services.tournaments import create_tournament, update_tournament
+from markets.tournaments.running import create_tournament, update_tournament
 from tests.harness.factories import account, api, ask, days, forecast, rescored, settle
 
 BOARD = "/t/cup/b/brier-window/"

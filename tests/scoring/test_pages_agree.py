@@ -15,8 +15,8 @@ from brierboard.importing.running import ImportPlan, import_dataset
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
 from markets.models import TeamMember, Tournament
-from markets.services.tournaments import finish_tournament
 from markets.storage.changes import record_change
+from markets.tournaments.running import finish_tournament
 from scoring.presenting.formats import percent_text, score_text
 from scoring.views import reports as report_views
 from tests.harness.bundles import bundle_of

@@ -5,8 +5,8 @@ import time_machine
 
 from markets.people.participants import add_member, answer_request_to_organise, update_participant
 from markets.services.forecasts import Submission, submit_forecasts
-from markets.services.tournaments import update_tournament
 from markets.storage import log_batches
+from markets.tournaments.running import update_tournament
 from scoring.models import BoardVersion, ScoredPart
 from scoring.pipeline import publishing, rescoring, scored_parts
 from scoring.pipeline.snapshot import take_snapshot

@@ -2,7 +2,7 @@ import pytest
 import time_machine
 
 from markets.domain.moments import iso
-from markets.services.tournaments import update_tournament
+from markets.tournaments.running import update_tournament
 from tests.harness.factories import ask, days, forecast, settle
 
 ANSWERS = {"outcome": "yes", "known_at": "now", "evidence": "The gauge.", "replaces": 0}

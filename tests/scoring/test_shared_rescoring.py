@@ -9,8 +9,8 @@ import pytest
 import time_machine
 from django.db import connection
 
-from markets.services.tournaments import update_tournament
 from markets.storage import log_batches
+from markets.tournaments.running import update_tournament
 from scoring.models import Board, BoardVersion, ScoredPart
 from scoring.pipeline import rescoring, snapshot, turns
 from tests.harness.factories import ask, days, forecast, rescored, settle

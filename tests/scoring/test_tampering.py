@@ -17,8 +17,8 @@ from markets.record.entries import put_on_record
 from markets.services.amendments import amend
 from markets.services.personal_data import delete_account
 from markets.services.questions import delete_question, update_question
-from markets.services.tournaments import update_tournament
 from markets.storage.changes import record_change
+from markets.tournaments.running import update_tournament
 from scoring.services.boards import create_board
 from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import account, api, ask, days, forecast, settle

@@ -10,7 +10,7 @@ from markets.models import TeamMember
 from markets.people.participants import add_member, update_participant
 from markets.services.personal_data import delete_account
 from markets.services.personal_download import data_of
-from markets.services.tournaments import finish_tournament
+from markets.tournaments.running import finish_tournament
 from tests.harness.factories import account, api, ask, days, errors, forecast, rescored
 from tests.harness.forms import form_in
 from tests.harness.teams import join, play, remove, team_scores

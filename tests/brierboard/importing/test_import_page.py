@@ -13,7 +13,7 @@ from brierboard.importing.admin.wording import in_the_pages_words
 from brierboard.importing.uploads import MOST_ATTEMPTS, queued_uploads, run_import
 from markets.files.errors import Setting
 from markets.models import Forecast, Question, Tournament, Upload, UploadedFile
-from markets.services.tournaments import create_tournament
+from markets.tournaments.running import create_tournament
 from tests.harness.bundles import bundle_of
 from tests.harness.factories import account, ask, column, forecast, rescored, settle
 from tests.harness.samples import ROOT

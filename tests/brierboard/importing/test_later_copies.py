@@ -18,7 +18,7 @@ from markets.files.options import ReadOptions
 from markets.files.reader import read_dataset
 from markets.models import Forecast, Question, Tournament
 from markets.people.participants import add_member, update_participant
-from markets.services.tournaments import update_tournament
+from markets.tournaments.running import update_tournament
 from scoring.core.rules import Rules
 from scoring.pipeline.offline import OfflineBoard
 from tests.harness.bundles import bundle_of

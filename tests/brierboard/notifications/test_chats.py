@@ -9,7 +9,7 @@ from brierboard.notifications.webhooks import claim_due_deliveries, deliver, sav
 from markets.domain.chat import CHATS, Item, News
 from markets.models import Delivery, Webhook
 from markets.services.questions import create_questions
-from markets.services.tournaments import update_tournament
+from markets.tournaments.running import update_tournament
 from tests.harness.factories import ask, days, rescored, settle
 
 SITE = "https://board.example"

@@ -22,7 +22,7 @@ from markets.services.journals import add_entry
 from markets.services.personal_data import delete_account
 from markets.services.personal_download import data_of
 from markets.services.questions import create_questions
-from markets.services.tournaments import create_tournament
+from markets.tournaments.running import create_tournament
 from tests.harness.factories import account, ask, days, forecast, imported, rescored, settle
 from tests.harness.mail_server import MailServer
 from tests.harness.services import free_port

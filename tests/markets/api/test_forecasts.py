@@ -4,7 +4,7 @@ from django.utils import timezone
 from django.utils.dateparse import parse_datetime
 
 from markets.models import Forecast, Participant
-from markets.services.tournaments import create_tournament
+from markets.tournaments.running import create_tournament
 from markets.web.api.protocol import LARGEST_BATCH, LARGEST_BODY
 from tests.harness.factories import account, api, ask, days, errors, forecast, settle
 

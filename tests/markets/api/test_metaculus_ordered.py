@@ -4,7 +4,7 @@ import pytest
 
 from markets.api.metaculus.types import METACULUS_TYPES
 from markets.models import Forecast
-from markets.services.tournaments import create_tournament
+from markets.tournaments.running import create_tournament
 from tests.harness.factories import account, api, ask, errors, forecast, settle
 
 API = "/api/metaculus/"

@@ -1,6 +1,6 @@
 import pytest
 
-from markets.services.tournaments import update_tournament
+from markets.tournaments.running import update_tournament
 from tests.harness.bundles import bundle_of
 from tests.harness.factories import account, api, column, errors, rescored
 

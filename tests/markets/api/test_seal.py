@@ -2,7 +2,7 @@ import pytest
 import time_machine
 
 from markets.services.notes import add_note
-from markets.services.tournaments import update_tournament
+from markets.tournaments.running import update_tournament
 from tests.harness.factories import account, api, ask, days, forecast, rescored, settle
 
 

@@ -12,7 +12,7 @@ from markets.people.entry import readmit_member, remove_member
 from markets.people.model_entrants import enter_models
 from markets.people.participants import add_member
 from markets.services.forecasts import Submission, submit_forecasts
-from markets.services.tournaments import renew_invitation, update_tournament
+from markets.tournaments.running import renew_invitation, update_tournament
 from tests.harness.factories import account, api, ask, errors, forecast, rescored, settle
 
 MEMBERS = "/api/v1/tournaments/cup/participants/"

@@ -6,7 +6,7 @@ from markets.domain.errors import Conflict, Forbidden, Gone
 from markets.people.entry import remove_member
 from markets.people.invitations import accept_invitation
 from markets.people.participants import add_member, update_participant
-from markets.services.deleting import delete_tournament
+from markets.tournaments.deleting import delete_tournament
 from tests.harness.factories import account, ask, forecast
 from tests.markets.storage.test_races import overlap
 

@@ -2,7 +2,7 @@ import pytest
 from rest_framework.test import APIClient
 
 from markets.models import Tournament
-from markets.services.tournaments import create_tournament
+from markets.tournaments.running import create_tournament
 from tests.harness.factories import api, ask, errors, forecast
 
 MODELS = "/api/v1/tournaments/cup/models/"

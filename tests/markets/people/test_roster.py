@@ -10,7 +10,7 @@ from markets.models import RosterEntry, TeamMember
 from markets.people.invitation_mail import send_waiting_invitations
 from markets.people.participants import add_member
 from markets.people.teams import put_in_team
-from markets.services.tournaments import update_tournament
+from markets.tournaments.running import update_tournament
 from tests.harness.factories import account, ask, forecast, rescored, settle
 from tests.harness.forms import form_in
 from tests.harness.mail_server import MailServer

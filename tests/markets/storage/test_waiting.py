@@ -17,9 +17,9 @@ from markets.models import Forecast, Tournament
 from markets.people.participants import add_member, update_participant
 from markets.services.amendments import amend
 from markets.services.questions import update_question
-from markets.services.tournaments import update_tournament
 from markets.storage import waiting
 from markets.storage.changes import lock_tournament
+from markets.tournaments.running import update_tournament
 from tests.harness.bundles import bundle_of
 from tests.harness.factories import account, api, ask, column, days, errors, forecast, rescored, settle
 

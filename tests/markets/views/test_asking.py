@@ -4,7 +4,7 @@ import pytest
 import time_machine
 
 from markets.models import Question
-from markets.services.tournaments import create_tournament, update_tournament
+from markets.tournaments.running import create_tournament, update_tournament
 from tests.harness.factories import account, ask, days
 
 URL = "/t/cup/manage/questions/new/"

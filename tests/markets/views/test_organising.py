@@ -4,7 +4,7 @@ from django.test import Client
 
 from markets.models import Forecast
 from markets.services.notes import add_note
-from markets.services.tournaments import renew_invitation
+from markets.tournaments.running import renew_invitation
 from tests.harness.factories import account, api, ask, days, forecast, rescored, settle
 
 

@@ -11,7 +11,7 @@ from markets.domain.stated import stated_amount, stated_percent
 from markets.domain.types import ORDERED
 from markets.forms.forecasts import forecast_form
 from markets.models import Forecast, Guesses
-from markets.services.deleting import delete_tournament
+from markets.tournaments.deleting import delete_tournament
 from tests.harness.factories import account, api, ask, downloaded_data, forecast
 
 DAYS = [f"2027-03-{day:02}" for day in range(1, 29)]

@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts.arrival import ARRIVED_AT
 from markets.models import Forecast
 from markets.services.questions import delete_question
-from markets.services.tournaments import finish_tournament, update_tournament
+from markets.tournaments.running import finish_tournament, update_tournament
 from tests.harness.factories import account, ask, days, forecast, settle
 
 SHEET = "/t/cup/forecast/"

@@ -3,7 +3,7 @@ from django.contrib.admin import site
 
 from markets.models import Question, Tournament, Webhook
 from markets.people.participants import add_member
-from markets.services.tournaments import create_tournament, update_tournament
+from markets.tournaments.running import create_tournament, update_tournament
 from tests.harness.factories import account, ask, days, forecast, rescored, settle
 
 LISTS = ["markets/tournament", "markets/question", "markets/participant", "markets/forecast"]

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from markets.models import Delivery, Proposal, Question, Source, Webhook
-from markets.services.tournaments import create_tournament, update_tournament
+from markets.tournaments.running import create_tournament, update_tournament
 from tests.harness.factories import ask, days, forecast, settle
 
 # The evening before, in New York.

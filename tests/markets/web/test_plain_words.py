@@ -18,7 +18,7 @@ from markets.domain.terms import Terms
 from markets.models import Question, Tournament
 from markets.people.invitations import accept_invitation
 from markets.people.participants import add_member
-from markets.services.tournaments import create_tournament, update_tournament
+from markets.tournaments.running import create_tournament, update_tournament
 from scoring.services.boards import create_board
 from tests.harness.factories import account, api, ask, days, errors, forecast, settle
 from tests.harness.forms import Forms, form_in

@@ -24,13 +24,13 @@ from markets.people.model_entrants import enter_models
 from markets.people.participants import add_member
 from markets.people.teams import put_in_team
 from markets.services.amendments import amend
-from markets.services.deleting import erase_tournament
 from markets.services.forecasts import Submission, submit_forecasts
 from markets.services.journals import add_entry
 from markets.services.notes import add_note
 from markets.services.personal_data import delete_account
 from markets.services.round_rules import state_rule
-from markets.services.tournaments import create_tournament, update_tournament
+from markets.tournaments.deleting import erase_tournament
+from markets.tournaments.running import create_tournament, update_tournament
 from tests.harness.factories import account, api, ask, days, errors, forecast, imported, rescored, settle
 
 

@@ -18,8 +18,8 @@ from markets.people.participants import (
     participant_for,
     update_participant,
 )
-from markets.services.deleting import delete_tournament
-from markets.services.tournaments import create_tournament, finish_tournament, update_tournament
+from markets.tournaments.deleting import delete_tournament
+from markets.tournaments.running import create_tournament, finish_tournament, update_tournament
 from markets.web.api.base import ApiView, TournamentView
 from markets.web.api.fields import Flag, KnownFieldsOnly
 from markets.web.api.serializers import ParticipantSerializer, TournamentSerializer

@@ -6,14 +6,14 @@ from django.urls import reverse
 from django.utils.html import format_html_join
 
 from accounts.models import User, signed_in
-from markets.forms.tournaments import ADDRESS_HELP, horizon_field
 from markets.models import Tournament
-from markets.services.tournaments import (
+from markets.storage.changes import has_begun
+from markets.tournaments.forms import ADDRESS_HELP, horizon_field
+from markets.tournaments.running import (
     FIXED_BY_FIRST_FORECAST,
     create_tournament,
     update_tournament,
 )
-from markets.storage.changes import has_begun
 from markets.web.admin import ServiceAdmin, ServiceForm
 from markets.web.fields import LabelsField
 
