@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from brierboard.probes import PROBE_PATHS
 from markets.domain.moments import EPOCH
-from markets.services.releases import release_due_questions
+from markets.questions.releases import release_due_questions
 
 logger = logging.getLogger(__name__)
 

@@ -12,9 +12,9 @@ from brierboard.notifications import webhooks
 from brierboard.notifications.tasks import deliver_webhook
 from markets.people import invitation_mail
 from markets.people.tasks import mail_invitations
+from markets.questions.releases import release_due_questions
 from markets.rounds.tasks import look_up_price, open_round, run_preview
 from markets.services import closing_prices, polling, pool_previews, round_rules, rounds
-from markets.services.releases import release_due_questions
 from markets.storage.queueing import queue_now
 from markets.venues.tasks import poll_source
 from scoring.pipeline.heartbeat import record_sweep

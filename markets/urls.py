@@ -1,8 +1,9 @@
 from django.urls import path
 
 from markets.people.views import invitations, moderation, roster, teams
+from markets.questions.views import asking, feeds
 from markets.record import views as public_record
-from markets.views import asking, feeds, hidden_text, journal, organising, personal_data, questions, rounds, sheet
+from markets.views import hidden_text, journal, organising, personal_data, questions, rounds, sheet
 
 urlpatterns = [
     path("forecast/", sheet.to_forecast, name="to_forecast"),

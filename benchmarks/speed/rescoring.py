@@ -68,7 +68,7 @@ def packed_read(slug):
 
 def one_resolution(slug):
     from markets.models import Question
-    from markets.services.resolutions import resolve
+    from markets.questions.resolutions import resolve
     from scoring.tasks import rescore_tournament
 
     question = Question.objects.filter(tournament__slug=slug).last()

@@ -45,7 +45,7 @@ def live_tournament():
     from accounts.models import User
     from accounts.services.tokens import issue_token
     from markets.people.participants import add_member
-    from markets.services.questions import create_questions
+    from markets.questions.asking import create_questions
     from markets.tournaments.running import create_tournament
 
     tournament = create_tournament(None, slug="live", title="Live", public=True)

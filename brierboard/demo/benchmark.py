@@ -12,8 +12,8 @@ from markets.domain.log import Log
 from markets.domain.moments import to_microseconds
 from markets.models import Question, Resolution, Round, RoundRule, Tournament
 from markets.people.model_entrants import enter_models
-from markets.services.questions import create_questions
-from markets.services.resolutions import append_resolutions
+from markets.questions.asking import create_questions
+from markets.questions.resolutions import append_resolutions
 from markets.services.round_rules import state_rule
 from markets.services.sources import market_forecaster
 from markets.storage.bulk import append_imported

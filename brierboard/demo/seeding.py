@@ -11,7 +11,7 @@ from brierboard.demo.questions import simulate_questions
 from brierboard.importing.running import ImportPlan, import_dataset
 from markets.files.dataset import Dataset, QuestionRow
 from markets.models import Tournament
-from markets.services.resolutions import resolve
+from markets.questions.resolutions import resolve
 from markets.tournaments.running import create_tournament
 from scoring.pipeline.rescoring import rescore
 

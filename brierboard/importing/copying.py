@@ -17,7 +17,7 @@ from markets.files.bundle.lawfulness import read_memberships
 from markets.files.dataset import Dataset
 from markets.models import Participant, Tournament
 from markets.people.teams import date_disqualifications
-from markets.services.questions import delete_question, is_deletable
+from markets.questions.asking import delete_question, is_deletable
 from markets.storage.changes import has_begun
 from markets.tournaments.running import finish_tournament, update_tournament, why_not_finishable
 from scoring.core.rules import Rules

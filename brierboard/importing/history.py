@@ -18,10 +18,10 @@ from markets.domain.moments import iso
 from markets.files.dataset import QuestionRow
 from markets.models import Amendment, Question, Resolution
 from markets.models.questions import UNKNOWN_ORIGIN
-from markets.services.amendments import amend, mend_title
-from markets.services.deadlines import move_deadline
-from markets.services.questions import update_question
-from markets.services.resolutions import draft_resolution
+from markets.questions.amendments import amend, mend_title
+from markets.questions.asking import update_question
+from markets.questions.deadlines import move_deadline
+from markets.questions.resolutions import draft_resolution
 from markets.storage.changes import record_change
 
 FROM_FILE = "Given in the imported file."

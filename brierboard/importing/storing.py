@@ -18,9 +18,9 @@ from markets.domain.terms import TERM_NAMES
 from markets.files.dataset import Dataset, QuestionRow
 from markets.models import Amendment, Participant, Question, Rationale, Tournament
 from markets.people.participants import acting_organiser
+from markets.questions.asking import check_baseline_given, store_questions, update_question
+from markets.questions.resolutions import append_resolutions
 from markets.record.entries import put_on_record
-from markets.services.questions import check_baseline_given, store_questions, update_question
-from markets.services.resolutions import append_resolutions
 from markets.storage.bulk import append_imported
 from markets.storage.changes import freeze, lock_questions, record_change
 

@@ -1,5 +1,6 @@
-from markets.admin import forecasts, questions, sources
+from markets.admin import forecasts, sources
 from markets.people import admin as participants
+from markets.questions import admin as questions
 from markets.tournaments import admin as tournaments
 
 __all__ = ["forecasts", "participants", "questions", "sources", "tournaments"]

@@ -13,8 +13,8 @@ from django.views.decorators.http import require_POST
 from accounts.models import User
 from markets.domain.errors import Refused
 from markets.domain.moments import as_typed
-from markets.forms.questions import in_zone
 from markets.models import Question, Source
+from markets.questions.forms.questions import in_zone
 from markets.services.sources import checked_source, save_source, take_reading
 from markets.sources.base import SourceError
 from markets.sources.outbound import FetchError

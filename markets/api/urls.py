@@ -1,7 +1,8 @@
 from django.urls import path
 
-from markets.api import by_key, forecasts, journal, questions, receipts, rounds
+from markets.api import by_key, forecasts, journal, receipts, rounds
 from markets.people.api import model_entrants, teams
+from markets.questions import api as questions
 from markets.record import api as public_record
 from markets.tournaments import api as tournaments
 

@@ -15,8 +15,8 @@ from markets.domain.moments import read_moment
 from markets.domain.types import BINARY, NUMERIC
 from markets.models import Amendment, Forecast, Question, Resolution, SubmissionKey, Tournament
 from markets.models.forecasts import ForecastQuerySet
+from markets.questions.asking import create_questions
 from markets.services.forecasts import Submission, submit_forecasts
-from markets.services.questions import create_questions
 from markets.storage.changes import lock_questions, lock_tournament, record_change
 from markets.storage.signals import journal_entry_deleted
 from markets.tournaments.running import create_tournament, update_tournament

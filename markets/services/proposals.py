@@ -12,7 +12,7 @@ from accounts.models import User
 from markets.domain.errors import Conflict
 from markets.domain.moments import labelled
 from markets.models import Participant, Proposal, Question, Resolution, Source
-from markets.services.resolutions import resolve
+from markets.questions.resolutions import resolve
 from markets.services.sources import storable
 from markets.sources.base import Reading
 from markets.storage.changes import lock_question

@@ -19,8 +19,8 @@ from markets.domain.terms import LONGEST_LABEL, TEXT_LIMITS
 from markets.domain.types import BINARY
 from markets.models import Participant, Question, Source, Tournament
 from markets.people.naming import MARKET_NAME, TakenNames
-from markets.services.questions import create_questions
-from markets.services.releases import check_time_to_answer
+from markets.questions.asking import create_questions
+from markets.questions.releases import check_time_to_answer
 from markets.sources import CONNECTORS, VENUES, base
 from markets.sources.base import Reading, SourceError, Venue, storable
 from markets.sources.outbound import FetchError, host_of

@@ -17,10 +17,10 @@ from accounts.models import signed_in
 from markets.domain.errors import Refused
 from markets.domain.moments import as_typed
 from markets.domain.phrases import outcome_as_typed
-from markets.forms.resolutions import ResolutionForm
 from markets.models import Proposal, Question
+from markets.questions.forms.resolutions import ResolutionForm
+from markets.questions.resolutions import draft_resolution, resolve
 from markets.services.proposals import confirm, dismiss, evidence_of
-from markets.services.resolutions import draft_resolution, resolve
 from markets.web.admin import OrganiserAdmin, TournamentFilter
 from scoring.models import QueuedQuestion
 from scoring.services.preview import preview_proposal, preview_resolution

@@ -17,15 +17,15 @@ from markets.people.naming import hide_name, restore_name
 from markets.people.participants import add_member, answer_request_to_organise, update_participant
 from markets.people.roster import add_to_roster, correct_entry, replace_invitation
 from markets.people.teams import set_teams
+from markets.questions.amendments import amend
+from markets.questions.asking import create_questions, delete_question, update_question
+from markets.questions.releases import publish_questions, release_due_questions
+from markets.questions.resolutions import resolve
+from markets.questions.resolutions_by_key import Ruling, resolve_by_key
 from markets.services import closing_prices, polling, round_rules, rounds
-from markets.services.amendments import amend
 from markets.services.forecasts import Submission, submit_forecasts
 from markets.services.personal_data import delete_account
 from markets.services.proposals import confirm
-from markets.services.questions import create_questions, delete_question, update_question
-from markets.services.releases import publish_questions, release_due_questions
-from markets.services.resolutions import resolve
-from markets.services.resolutions_by_key import Ruling, resolve_by_key
 from markets.services.sources import drafts_from_market, market_forecaster, save_source
 from markets.tournaments.running import create_tournament, finish_tournament, update_tournament
 from scoring.services.boards import add_board_against, create_board, delete_board, update_board

@@ -18,8 +18,8 @@ from markets.files.bundle.reading import Bundle
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
 from markets.models import Forecast, PriceLookup, TeamMember
+from markets.questions.resolutions import resolve
 from markets.record.entries import changes_in
-from markets.services.resolutions import resolve
 from scoring.audit.boards import check_boards
 from scoring.audit.changes_file import check_changes
 from scoring.audit.continuity import compare_bundles

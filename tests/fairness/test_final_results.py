@@ -11,7 +11,7 @@ from markets.domain.errors import Conflict
 from markets.models import Tournament
 from markets.people.model_entrants import enter_models
 from markets.people.participants import update_participant
-from markets.services.questions import update_question
+from markets.questions.asking import update_question
 from markets.services.round_rules import checked_rule, state_rule
 from markets.storage.changes import record_change
 from markets.tournaments.running import finish_tournament

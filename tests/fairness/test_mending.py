@@ -6,7 +6,7 @@ import pytest
 
 from markets.domain.errors import Refused
 from markets.people.naming import hide_name
-from markets.services.amendments import amend
+from markets.questions.amendments import amend
 from markets.services.receipts import fresh_receipt, instance_signer
 from tests.harness.bundles import altered, bundle_of, files_in, load, repacked, with_record
 from tests.harness.factories import account, api, ask, column, forecast, rescored, settle

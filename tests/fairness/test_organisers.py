@@ -5,7 +5,7 @@ from django.test import Client
 
 from accounts.services.bots import create_bot
 from markets.people.participants import add_member, update_participant
-from markets.services.resolutions import resolve
+from markets.questions.resolutions import resolve
 from markets.tournaments.running import finish_tournament, update_tournament
 from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import account, api, ask, column, errors, forecast, rescored, settle

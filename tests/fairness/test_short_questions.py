@@ -5,9 +5,9 @@ import time_machine
 
 from markets.domain.errors import Conflict, Refused
 from markets.models import Source
+from markets.questions.asking import update_question
+from markets.questions.releases import publish_questions
 from markets.record.entries import changes_in
-from markets.services.questions import update_question
-from markets.services.releases import publish_questions
 from markets.services.round_rules import checked_rule, state_rule
 from markets.services.sources import save_source
 from tests.harness.factories import ask, days, forecast, settle

@@ -13,7 +13,7 @@ from markets.domain.types import ORDERED
 from markets.files.decoding.sources import Source
 from markets.people.naming import hide_name, restore_name
 from markets.people.participants import update_participant
-from markets.services.amendments import amend
+from markets.questions.amendments import amend
 from markets.services.receipts import instance_signer
 from markets.tournaments.running import create_tournament
 from scoring.services.boards import create_board

@@ -12,9 +12,9 @@ from markets.domain.errors import Conflict
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
 from markets.models import Tournament
-from markets.services.questions import update_question
+from markets.questions.asking import update_question
+from markets.questions.resolutions import resolve
 from markets.services.receipts import instance_signer
-from markets.services.resolutions import resolve
 from markets.tournaments.running import finish_tournament, update_tournament
 from scoring.audit.writing import build_bundle
 from scoring.pipeline.rescoring import tournaments_behind

@@ -10,7 +10,7 @@ import time_machine
 
 from markets.domain.errors import Conflict, Refused
 from markets.people.participants import update_participant
-from markets.services.amendments import amend
+from markets.questions.amendments import amend
 from scoring.pipeline.rescoring import rescore
 from scoring.services.boards import create_board
 from tests.harness.bundles import bundle_of, load

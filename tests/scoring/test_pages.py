@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 
 from markets.models import Participant
 from markets.people.participants import add_member, update_participant
-from markets.services.amendments import amend
+from markets.questions.amendments import amend
 from markets.services.journals import add_entry
 from markets.services.notes import add_note
 from markets.services.receipts import instance_signer

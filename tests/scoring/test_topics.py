@@ -10,7 +10,7 @@ from markets.domain.errors import Conflict
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
 from markets.models import Question, Tournament
-from markets.services.questions import update_question
+from markets.questions.asking import update_question
 from markets.storage.changes import record_change
 from scoring.services.boards import create_board
 from tests.harness.bundles import bundle_of

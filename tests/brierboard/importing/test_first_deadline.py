@@ -10,7 +10,7 @@ from markets.domain.moments import iso
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
 from markets.models import Question, Tournament
-from markets.services.amendments import amend
+from markets.questions.amendments import amend
 from tests.harness.bundles import bundle_of, load, with_record
 from tests.harness.factories import account, api, days, rescored, settle
 from tests.harness.forms import form_in

@@ -10,7 +10,7 @@ from markets.domain.moments import iso
 from markets.files.errors import InputError
 from markets.models import Amendment, Resolution
 from markets.people.participants import update_participant
-from markets.services.amendments import amend
+from markets.questions.amendments import amend
 from markets.tournaments.running import update_tournament
 from tests.harness.bundles import OWN_KEY, altered, bundle_of, load, with_record
 from tests.harness.factories import account, api, ask, column, days, forecast, rescored, settle

@@ -8,7 +8,7 @@ import pytest
 from brierboard.notifications.webhooks import claim_due_deliveries, deliver, save_webhook
 from markets.domain.chat import CHATS, Item, News
 from markets.models import Delivery, Webhook
-from markets.services.questions import create_questions
+from markets.questions.asking import create_questions
 from markets.tournaments.running import update_tournament
 from tests.harness.factories import ask, days, rescored, settle
 

@@ -17,11 +17,11 @@ from brierboard.notifications.digests import send_digest, send_due_digests
 from markets.models import Participant, Proposal, Reminder, Subscription
 from markets.people.model_entrants import enter_models
 from markets.people.participants import add_member
-from markets.services.amendments import amend
+from markets.questions.amendments import amend
+from markets.questions.asking import create_questions
 from markets.services.journals import add_entry
 from markets.services.personal_data import delete_account
 from markets.services.personal_download import data_of
-from markets.services.questions import create_questions
 from markets.tournaments.running import create_tournament
 from tests.harness.factories import account, ask, days, forecast, imported, rescored, settle
 from tests.harness.mail_server import MailServer

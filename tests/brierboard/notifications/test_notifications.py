@@ -8,7 +8,7 @@ import time_machine
 
 from brierboard.notifications.webhooks import MOST_ATTEMPTS, claim_due_deliveries, deliver
 from markets.models import Delivery, Webhook
-from markets.services.questions import update_question
+from markets.questions.asking import update_question
 from tests.harness.factories import ask, days, rescored, settle
 from tests.harness.mock_server import MockServer
 

@@ -1,5 +1,5 @@
 from markets.models import Forecast, Resolution
-from markets.services.questions import create_questions
+from markets.questions.asking import create_questions
 from tests.harness.factories import account, api, ask, days, errors, settle
 
 FORECASTS, RESOLUTIONS = "/api/v1/tournaments/cup/forecasts/", "/api/v1/tournaments/cup/resolutions/"

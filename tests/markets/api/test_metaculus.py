@@ -2,7 +2,7 @@ import pytest
 
 from markets.domain.moments import iso
 from markets.models import Forecast
-from markets.services.amendments import amend
+from markets.questions.amendments import amend
 from markets.tournaments.running import create_tournament
 from tests.harness.factories import account, api, ask, days, errors, forecast, settle
 

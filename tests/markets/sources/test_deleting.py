@@ -5,8 +5,8 @@ from django.db import IntegrityError, transaction
 
 from markets.domain.errors import Conflict
 from markets.models import Forecast, Question
+from markets.questions.asking import delete_question
 from markets.services.polling import poll
-from markets.services.questions import delete_question
 from markets.services.sources import asked_markets, listings_at, questions_from_listings
 from tests.harness.factories import forecast
 

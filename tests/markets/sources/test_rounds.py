@@ -9,9 +9,9 @@ from django.utils import timezone
 from markets.domain.errors import Conflict, Refused
 from markets.models import PriceLookup
 from markets.people.participants import add_member
+from markets.questions.amendments import amend
+from markets.questions.asking import delete_question, update_question
 from markets.services import rounds
-from markets.services.amendments import amend
-from markets.services.questions import delete_question, update_question
 from markets.services.round_rules import checked_rule, request_round, state_rule, stop_rounds
 from markets.services.sources import drafts_from_market
 from markets.sources import VENUES

@@ -3,7 +3,7 @@ from django.core.management import call_command
 from django.db import IntegrityError, connection, transaction
 
 from markets.models import triggers
-from markets.services.amendments import amend
+from markets.questions.amendments import amend
 from markets.services.notes import add_note
 from tests.harness.factories import ask, forecast, settle
 

@@ -15,8 +15,8 @@ from accounts.services.tokens import revoke_tokens
 from markets.domain.moments import iso
 from markets.models import Forecast, Tournament
 from markets.people.participants import add_member, update_participant
-from markets.services.amendments import amend
-from markets.services.questions import update_question
+from markets.questions.amendments import amend
+from markets.questions.asking import update_question
 from markets.storage import waiting
 from markets.storage.changes import lock_tournament
 from markets.tournaments.running import update_tournament

@@ -23,7 +23,7 @@ from markets.people.entry import remove_member
 from markets.people.model_entrants import enter_models
 from markets.people.participants import add_member
 from markets.people.teams import put_in_team
-from markets.services.amendments import amend
+from markets.questions.amendments import amend
 from markets.services.forecasts import Submission, submit_forecasts
 from markets.services.journals import add_entry
 from markets.services.notes import add_note

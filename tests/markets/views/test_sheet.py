@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.arrival import ARRIVED_AT
 from markets.models import Forecast
-from markets.services.questions import delete_question
+from markets.questions.asking import delete_question
 from markets.tournaments.running import finish_tournament, update_tournament
 from tests.harness.factories import account, ask, days, forecast, settle
 

@@ -13,7 +13,7 @@ from markets.domain.moments import read_moment
 from markets.domain.validity import check_terms
 from markets.models import Amendment, Question
 from markets.people.participants import acting_organiser
-from markets.services.deadlines import move_deadline
+from markets.questions.deadlines import move_deadline
 from markets.storage.changes import lock_question, lock_tournament, record_change
 
 

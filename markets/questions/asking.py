@@ -13,8 +13,8 @@ from markets.domain.types import QUANTILE_TYPES
 from markets.domain.validity import check_due_at, check_terms, check_units
 from markets.models import Participant, Question, Tournament
 from markets.models.questions import UNKNOWN_ORIGIN
-from markets.services.deadlines import move_deadline
-from markets.services.releases import check_running, check_time_to_answer, settle_release
+from markets.questions.deadlines import move_deadline
+from markets.questions.releases import check_running, check_time_to_answer, settle_release
 from markets.storage.changes import lock_question, lock_tournament, record_change
 from markets.storage.signals import frozen_question_retagged, numeric_question_saved, questions_published
 

@@ -12,7 +12,7 @@ from markets.domain.errors import Refused, batch_item
 from markets.domain.moments import read_moment
 from markets.models import Question, Resolution, Tournament
 from markets.people.participants import acting_organiser
-from markets.services.resolutions import append_resolutions, check_replaces, draft_resolution
+from markets.questions.resolutions import append_resolutions, check_replaces, draft_resolution
 from markets.storage.changes import lock_questions
 
 MOST_RESOLUTIONS_AT_ONCE = 5000

@@ -6,7 +6,7 @@ import pytest
 
 from markets.domain.moments import iso
 from markets.models import Question
-from markets.services.amendments import amend
+from markets.questions.amendments import amend
 from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import api, ask, days, errors, forecast
 

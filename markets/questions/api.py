@@ -9,9 +9,9 @@ from rest_framework.serializers import BaseSerializer
 from accounts.models import signed_in
 from markets.models import Amendment, Question, Resolution
 from markets.models.questions import STATUSES, QuestionQuerySet
-from markets.services.amendments import amend
-from markets.services.questions import create_questions, delete_question, update_question
-from markets.services.resolutions import resolve
+from markets.questions.amendments import amend
+from markets.questions.asking import create_questions, delete_question, update_question
+from markets.questions.resolutions import resolve
 from markets.web.api.base import BatchView, QuestionView, TournamentView
 from markets.web.api.errors import items_named_if
 from markets.web.api.fields import LARGEST_ID

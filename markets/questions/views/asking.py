@@ -5,9 +5,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from markets.domain.errors import Refused
 from markets.domain.moments import labelled
 from markets.domain.phrases import options_phrase
-from markets.forms.questions import NewQuestionForm
 from markets.models import Question, Tournament
-from markets.services.questions import create_questions
+from markets.questions.asking import create_questions
+from markets.questions.forms.questions import NewQuestionForm
 from markets.web.context import organised_tournament, tournament_context
 from markets.web.fields import show_refusal
 

@@ -11,7 +11,7 @@ from markets.domain.measures import NUMBERS
 from markets.domain.moments import as_typed
 from markets.domain.types import type_of
 from markets.models import Question
-from markets.services.resolutions import NO_RESOLUTION, has_untimed_outcome
+from markets.questions.resolutions import NO_RESOLUTION, has_untimed_outcome
 from markets.web.boxes import outcome_field
 from markets.web.fields import show_refusal
 

@@ -17,18 +17,18 @@ from markets.domain.history import LONGEST_EVIDENCE
 from markets.domain.moments import labelled
 from markets.domain.phrases import edges_as_typed, options_phrase, outcome_phrase
 from markets.domain.terms import TERM_NAMES, TEXT_LIMITS, TIME_TERMS
-from markets.forms.questions import QuestionForm, in_zone
 from markets.models import Question
 from markets.models.questions import STATUSES
-from markets.services.amendments import amend
-from markets.services.questions import (
+from markets.questions.amendments import amend
+from markets.questions.asking import (
     EDITABLE_WHEN_FROZEN,
     create_questions,
     delete_question,
     is_deletable,
     update_question,
 )
-from markets.services.releases import publish_questions
+from markets.questions.forms.questions import QuestionForm, in_zone
+from markets.questions.releases import publish_questions
 from markets.web.admin import ServiceAdmin, ServiceForm, TournamentFilter
 from markets.web.current_tournament import enter_tournament
 from markets.web.fields import MOMENT_HELP, EdgesField, show_refusal

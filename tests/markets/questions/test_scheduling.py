@@ -9,8 +9,8 @@ from django.db import connection
 from markets.domain.errors import Refused
 from markets.domain.moments import iso
 from markets.models import Delivery, Question, Tournament, Webhook
-from markets.services.questions import delete_question, update_question
-from markets.services.releases import publish_questions, release_due_questions
+from markets.questions.asking import delete_question, update_question
+from markets.questions.releases import publish_questions, release_due_questions
 from markets.tournaments.running import finish_tournament
 from scoring.tasks import sweep
 from tests.harness.bundles import bundle_of, files_in
