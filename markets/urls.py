@@ -1,9 +1,10 @@
 from django.urls import path
 
+from markets.forecasts.views import hidden_text, sheet
 from markets.people.views import invitations, moderation, roster, teams
 from markets.questions.views import asking, feeds
 from markets.record import views as public_record
-from markets.views import hidden_text, journal, organising, personal_data, questions, rounds, sheet
+from markets.views import journal, organising, personal_data, questions, rounds
 
 urlpatterns = [
     path("forecast/", sheet.to_forecast, name="to_forecast"),

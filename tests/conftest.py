@@ -12,8 +12,8 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect, sync_playwright
 
 from brierboard.cli import main
+from markets.forecasts.receipts import instance_signer
 from markets.models import triggers
-from markets.services.receipts import instance_signer
 from markets.tournaments.running import create_tournament
 from tests.harness.factories import account, forget_cached
 from tests.harness.instance import instance_in

@@ -1,4 +1,5 @@
-from markets.admin import forecasts, sources
+from markets.admin import sources
+from markets.forecasts import admin as forecasts
 from markets.people import admin as participants
 from markets.questions import admin as questions
 from markets.tournaments import admin as tournaments

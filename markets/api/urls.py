@@ -1,6 +1,7 @@
 from django.urls import path
 
-from markets.api import by_key, forecasts, journal, receipts, rounds
+from markets.api import journal, rounds
+from markets.forecasts.api import by_key, forecasts, receipts
 from markets.people.api import model_entrants, teams
 from markets.questions import api as questions
 from markets.record import api as public_record

@@ -13,10 +13,10 @@ from markets.domain.errors import Refused
 from markets.domain.history import is_in_time
 from markets.domain.moments import read_moment
 from markets.domain.types import BINARY, NUMERIC
+from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.models import Amendment, Forecast, Question, Resolution, SubmissionKey, Tournament
 from markets.models.forecasts import ForecastQuerySet
 from markets.questions.asking import create_questions
-from markets.services.forecasts import Submission, submit_forecasts
 from markets.storage.changes import lock_questions, lock_tournament, record_change
 from markets.storage.signals import journal_entry_deleted
 from markets.tournaments.running import create_tournament, update_tournament

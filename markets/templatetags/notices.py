@@ -3,10 +3,10 @@ from typing import Any
 from django import template
 
 from accounts.models import User, Viewer
+from markets.forecasts.hiding import recent_hidings
 from markets.models import Participant, Tournament
 from markets.people.entry import why_barred
 from markets.record.entries import entries_about
-from markets.services.hiding import recent_hidings
 
 register = template.Library()
 

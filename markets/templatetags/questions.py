@@ -12,8 +12,8 @@ from markets.domain.moments import iso
 from markets.domain.stated import stated_amount
 from markets.domain.types.numeric import FEW_QUANTILES
 from markets.domain.types.ordered import FEW_OPTIONS
+from markets.forecasts.views.distribution_chart import Distribution, distribution_chart
 from markets.models import Question
-from markets.views.distribution_chart import Distribution, distribution_chart
 
 register = template.Library()
 

@@ -9,9 +9,9 @@ from django.shortcuts import redirect, render
 
 from accounts.models import signed_in
 from markets.domain.errors import Conflict
+from markets.forecasts.receipts import fresh_receipt
 from markets.services.personal_data import delete_account, organised_only_by
 from markets.services.personal_download import data_of
-from markets.services.receipts import fresh_receipt
 from markets.web.lanes import HEAVY_READS, move_to
 from markets.web.large_downloads import download_of
 

@@ -3,10 +3,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from accounts.models import signed_in
+from markets.forecasts.own_forecasts import latest_forecasts
 from markets.models import Forecast, Question, Tournament
 from markets.models.questions import HIDDEN_STATUSES, STATUSES
 from markets.services.journals import entries_of
-from markets.services.own_forecasts import latest_forecasts
 from markets.web.context import page_of, search_text, tournament_context, visible_tournament
 
 

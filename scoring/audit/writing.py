@@ -21,10 +21,10 @@ from markets.domain.signing import MANIFEST_CONTEXT
 from markets.files.bundle import format as bundle_format
 from markets.files.cells.formulas import neutralise
 from markets.files.dataset import QUESTION_COLUMNS
+from markets.forecasts.receipts import instance_signer
 from markets.models import Amendment, Question, Resolution, TeamMember, Tournament
 from markets.models.questions import asked_at
 from markets.record.entries import began_at, changes_in, described
-from markets.services.receipts import instance_signer
 from scoring.audit.forecasts_file import BEHIND, FORECASTS, PackedForecasts, packed_forecasts, zipped_with
 from scoring.presenting.reports import with_calibration
 from scoring.services.reading import read_board, read_teams

@@ -6,11 +6,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from accounts.models import signed_in
-from markets.forms.forecasts import ForecastForm, forecast_form
+from markets.forecasts.forms import ForecastForm, forecast_form
+from markets.forecasts.own_forecasts import is_fixed_entry
+from markets.forecasts.views.forecasting import take_forecast
 from markets.models import Forecast, Question
 from markets.models.forecasts import LONGEST_EXCERPT, ForecastQuerySet, too_late
-from markets.services.own_forecasts import is_fixed_entry
-from markets.views.forecasting import take_forecast
 from markets.web.context import page_of, tournament_context
 from markets.web.lanes import HEAVY_READS, MUCH_TEXT, WRITES, move_to, unless_crowded
 from scoring.services.crowds import crowd_on

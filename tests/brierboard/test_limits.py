@@ -15,9 +15,10 @@ import pytest
 from markets.domain.answers import LONGEST_RATIONALE
 from markets.domain.log import Log
 from markets.domain.moments import to_microseconds
+from markets.forecasts import notes
+from markets.forecasts import submitting as forecasts
 from markets.models import Note
 from markets.models.forecasts import LONGEST_NOTE
-from markets.services import forecasts, notes
 from markets.storage import log_batches
 from markets.storage.bulk import append_imported
 from tests.harness.factories import account, api, ask, days, errors, forecast, rescored, settle

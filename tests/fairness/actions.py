@@ -8,6 +8,7 @@ from accounts.models import User
 from accounts.services.bots import create_bot
 from markets.domain.moments import iso
 from markets.files.rosters import Invitee
+from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.models import Forecast, Participant, Proposal, Source
 from markets.people.entry import readmit_member, remove_member
 from markets.people.invitations import accept_invitation
@@ -23,7 +24,6 @@ from markets.questions.releases import publish_questions, release_due_questions
 from markets.questions.resolutions import resolve
 from markets.questions.resolutions_by_key import Ruling, resolve_by_key
 from markets.services import closing_prices, polling, round_rules, rounds
-from markets.services.forecasts import Submission, submit_forecasts
 from markets.services.personal_data import delete_account
 from markets.services.proposals import confirm
 from markets.services.sources import drafts_from_market, market_forecaster, save_source

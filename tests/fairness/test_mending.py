@@ -5,9 +5,9 @@ import json
 import pytest
 
 from markets.domain.errors import Refused
+from markets.forecasts.receipts import fresh_receipt, instance_signer
 from markets.people.naming import hide_name
 from markets.questions.amendments import amend
-from markets.services.receipts import fresh_receipt, instance_signer
 from tests.harness.bundles import altered, bundle_of, files_in, load, repacked, with_record
 from tests.harness.factories import account, api, ask, column, forecast, rescored, settle
 from tests.harness.forms import form_in

@@ -8,11 +8,11 @@ from django.test import Client
 
 from accounts.services.bots import create_bot
 from markets.domain.moments import iso
+from markets.forecasts.receipts import instance_signer
 from markets.models import RecordedAct
 from markets.people.entry import remove_member
 from markets.people.participants import add_member, update_participant
 from markets.services.personal_data import delete_account
-from markets.services.receipts import instance_signer
 from markets.storage.changes import record_change
 from markets.tournaments.running import finish_tournament, update_tournament
 from tests.harness.bundles import bundle_of, files_in, load, repacked

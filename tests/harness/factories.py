@@ -12,11 +12,11 @@ from brierboard.importing.running import ImportPlan, import_dataset
 from brierboard.importing.storing import known_questions
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
+from markets.forecasts import known_questions as known
+from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.models import Forecast, Tournament
 from markets.questions.asking import create_questions
 from markets.questions.resolutions import resolve
-from markets.services import known_questions as known
-from markets.services.forecasts import Submission, submit_forecasts
 from scoring.audit import forecasts_file
 from scoring.pipeline.rescoring import rescore
 from scoring.services import reading

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from markets.domain.signing import Signer, fingerprint
 from markets.domain.types import ORDERED
 from markets.files.decoding.sources import Source
+from markets.forecasts.receipts import instance_signer
 from markets.people.naming import hide_name, restore_name
 from markets.people.participants import update_participant
 from markets.questions.amendments import amend
-from markets.services.receipts import instance_signer
 from markets.tournaments.running import create_tournament
 from scoring.services.boards import create_board
 from tests.harness.bundles import altered, bundle_of, load

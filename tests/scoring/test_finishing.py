@@ -11,10 +11,10 @@ from brierboard.importing.storing import known_questions
 from markets.domain.errors import Conflict
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
+from markets.forecasts.receipts import instance_signer
 from markets.models import Tournament
 from markets.questions.asking import update_question
 from markets.questions.resolutions import resolve
-from markets.services.receipts import instance_signer
 from markets.tournaments.running import finish_tournament, update_tournament
 from scoring.audit.writing import build_bundle
 from scoring.pipeline.rescoring import tournaments_behind

@@ -6,12 +6,12 @@ import time_machine
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from markets.forecasts.notes import add_note
+from markets.forecasts.receipts import instance_signer
 from markets.models import Participant
 from markets.people.participants import add_member, update_participant
 from markets.questions.amendments import amend
 from markets.services.journals import add_entry
-from markets.services.notes import add_note
-from markets.services.receipts import instance_signer
 from markets.tournaments.running import create_tournament, update_tournament
 from tests.harness.factories import account, api, ask, days, forecast, rescored, settle
 

@@ -3,8 +3,8 @@ import json
 import pytest
 import time_machine
 
+from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.people.participants import add_member, answer_request_to_organise, update_participant
-from markets.services.forecasts import Submission, submit_forecasts
 from markets.storage import log_batches
 from markets.tournaments.running import update_tournament
 from scoring.models import BoardVersion, ScoredPart

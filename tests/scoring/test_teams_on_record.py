@@ -6,9 +6,9 @@ import time_machine
 from markets.domain.errors import Conflict
 from markets.domain.moments import iso
 from markets.files.errors import InputError
+from markets.forecasts.receipts import instance_signer
 from markets.models import TeamMember
 from markets.people.participants import update_participant
-from markets.services.receipts import instance_signer
 from markets.storage.changes import record_change
 from tests.harness.bundles import altered, bundle_of, load, with_record
 from tests.harness.factories import ask, days, forecast

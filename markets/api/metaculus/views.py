@@ -17,11 +17,11 @@ from markets.api.metaculus.posts import as_posts, offered_to
 from markets.api.metaculus.types import FORECAST_FIELDS, offered_as
 from markets.domain.errors import Refused, batch_item
 from markets.domain.types.ordered import MOST_OPTIONS
+from markets.forecasts.notes import add_note
+from markets.forecasts.receipts import receipts_for
+from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.models import Forecast, Question
 from markets.models.forecasts import LONGEST_NOTE
-from markets.services.forecasts import Submission, submit_forecasts
-from markets.services.notes import add_note
-from markets.services.receipts import receipts_for
 from markets.web.api.base import ApiView, BatchView
 from markets.web.api.fields import Flag, Id, KnownFieldsOnly, Number
 

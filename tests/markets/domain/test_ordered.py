@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from markets.domain.answers import check_forecast, read_outcome
 from markets.domain.edges import even_edges, read_edges
 from markets.domain.errors import Refused
-from markets.domain.guesses import from_guessed_count, from_guesses
 from markets.domain.terms import Terms
 from markets.domain.types import ORDERED
 from markets.domain.validity import check_terms
+from markets.forecasts.guesses import from_guessed_count, from_guesses
 
 PARIS = ZoneInfo("Europe/Paris")
 

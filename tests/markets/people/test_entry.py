@@ -7,11 +7,11 @@ from django.utils import timezone
 
 from accounts.services.bots import create_bot
 from markets.domain.errors import Forbidden
+from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.models import Forecast, Tournament
 from markets.people.entry import readmit_member, remove_member
 from markets.people.model_entrants import enter_models
 from markets.people.participants import add_member
-from markets.services.forecasts import Submission, submit_forecasts
 from markets.tournaments.running import renew_invitation, update_tournament
 from tests.harness.factories import account, api, ask, errors, forecast, rescored, settle
 

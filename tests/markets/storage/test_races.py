@@ -6,9 +6,9 @@ import pytest
 from django.db import connection, transaction
 
 from markets.domain.errors import Conflict
+from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.models import Forecast
 from markets.questions.resolutions import NO_RESOLUTION, resolve
-from markets.services.forecasts import Submission, submit_forecasts
 from markets.storage.changes import lock_question, lock_tournament
 from tests.harness.factories import account, ask, column, forecast, rescored, settle
 from tests.harness.services import wait_until

@@ -2,9 +2,9 @@ import pytest
 from django.core.management import call_command
 from django.db import IntegrityError, connection, transaction
 
+from markets.forecasts.notes import add_note
 from markets.models import triggers
 from markets.questions.amendments import amend
-from markets.services.notes import add_note
 from tests.harness.factories import ask, forecast, settle
 
 EDITS = [

@@ -4,6 +4,8 @@ from django.db import IntegrityError, transaction
 from accounts.models import User
 from accounts.services.bots import create_bot
 from markets.domain.draw import Rule
+from markets.forecasts.notes import add_note
+from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.models import (
     Delivery,
     Forecast,
@@ -24,9 +26,7 @@ from markets.people.model_entrants import enter_models
 from markets.people.participants import add_member
 from markets.people.teams import put_in_team
 from markets.questions.amendments import amend
-from markets.services.forecasts import Submission, submit_forecasts
 from markets.services.journals import add_entry
-from markets.services.notes import add_note
 from markets.services.personal_data import delete_account
 from markets.services.round_rules import state_rule
 from markets.tournaments.deleting import erase_tournament

@@ -2,8 +2,8 @@ import re
 
 from django.test import Client
 
+from markets.forecasts.notes import add_note
 from markets.models import Forecast
-from markets.services.notes import add_note
 from markets.tournaments.running import renew_invitation
 from tests.harness.factories import account, api, ask, days, forecast, rescored, settle
 

@@ -6,13 +6,13 @@ from django.core.management import call_command
 from accounts.models import User
 from accounts.services.bots import create_bot
 from accounts.services.tokens import issue_token
+from markets.forecasts.hiding import hide_text
+from markets.forecasts.notes import add_note
 from markets.people.entry import remove_member
 from markets.people.naming import hide_name
 from markets.people.participants import update_participant
 from markets.questions.resolutions import resolve
-from markets.services.hiding import hide_text
 from markets.services.journals import add_entry, journal_of
-from markets.services.notes import add_note
 from markets.services.personal_data import delete_account
 from tests.harness.factories import account, ask, column, days, downloaded_data, forecast, rescored, settle
 

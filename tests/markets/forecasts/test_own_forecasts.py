@@ -9,7 +9,7 @@ from django.db import DatabaseError, transaction
 
 from markets.domain.stated import stated_amount, stated_percent
 from markets.domain.types import ORDERED
-from markets.forms.forecasts import forecast_form
+from markets.forecasts.forms import forecast_form
 from markets.models import Forecast, Guesses
 from markets.tournaments.deleting import delete_tournament
 from tests.harness.factories import account, api, ask, downloaded_data, forecast

@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from markets.domain.terms import LONGEST_REASON
+from markets.forecasts.hiding import hide_text, show_text
 from markets.models import Forecast, Question
-from markets.services.hiding import hide_text, show_text
 from markets.web.context import organised_tournament, tournament_context
 
 

@@ -8,8 +8,8 @@ from accounts.models import User
 from markets.domain.moments import iso
 from markets.domain.receipts import VERSION, Receipt, sign_receipts
 from markets.domain.signing import Signer
+from markets.forecasts.submitting import Accepted, as_accepted
 from markets.models import Forecast, SigningKey
-from markets.services.forecasts import Accepted, as_accepted
 
 
 @cache

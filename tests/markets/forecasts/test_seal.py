@@ -1,7 +1,7 @@
 import pytest
 import time_machine
 
-from markets.services.notes import add_note
+from markets.forecasts.notes import add_note
 from markets.tournaments.running import update_tournament
 from tests.harness.factories import account, api, ask, days, forecast, rescored, settle
 

@@ -13,14 +13,14 @@ from rest_framework.serializers import BaseSerializer
 
 from accounts.arrival import arrival_of
 from accounts.models import signed_in
-from markets.api.noted_pages import NotedPagination
-from markets.api.receipts import ReceiptShape
 from markets.domain.errors import Refused
 from markets.domain.receipts import Receipt
+from markets.forecasts.api.noted_pages import NotedPagination
+from markets.forecasts.api.receipts import ReceiptShape
+from markets.forecasts.notes import add_note
+from markets.forecasts.receipts import receipts_for
+from markets.forecasts.submitting import Accepted, Submission, submit_forecasts
 from markets.models import Forecast, Question
-from markets.services.forecasts import Accepted, Submission, submit_forecasts
-from markets.services.notes import add_note
-from markets.services.receipts import receipts_for
 from markets.web.api.base import ApiView, BatchView, QuestionView
 from markets.web.api.errors import items_named_if
 from markets.web.api.fields import LARGEST_ID

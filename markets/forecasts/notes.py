@@ -3,10 +3,10 @@ from django.db.models import Sum
 from django.db.models.functions import Length
 
 from markets.domain.errors import Refused
+from markets.forecasts.hiding import check_not_hidden
 from markets.models import Forecast, Note
 from markets.models.forecasts import LONGEST_NOTE
 from markets.people.participants import check_may_post_text
-from markets.services.hiding import check_not_hidden
 from markets.storage.ids import reserve_ids
 
 MOST_NOTES = 100

@@ -4,8 +4,8 @@ import pytest
 import time_machine
 
 from accounts.services.bots import create_bot
-from markets.services.hiding import hide_text, show_text
-from markets.services.notes import add_note
+from markets.forecasts.hiding import hide_text, show_text
+from markets.forecasts.notes import add_note
 from tests.harness.factories import account, api, ask, days, errors, forecast
 
 

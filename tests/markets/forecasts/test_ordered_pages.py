@@ -3,7 +3,7 @@
 import pytest
 
 from markets.domain.terms import Terms
-from markets.views.distribution_chart import distribution_chart
+from markets.forecasts.views.distribution_chart import distribution_chart
 from tests.harness.factories import ask
 
 

@@ -10,12 +10,12 @@ from django.utils import timezone
 from accounts.models import User
 from markets.domain.answers import check_forecast
 from markets.domain.errors import Conflict, Refused
+from markets.forecasts.known_questions import KnownQuestion, lock_published, read_questions
 from markets.models import Forecast, Guesses, Participant, Question, Rationale, SubmissionKey, Tournament
 from markets.models.forecasts import pack
 from markets.people.entry import refusal_of_entry
 from markets.people.participants import check_may_post_text, mark_as_having_organised, participant_for
 from markets.people.teams import check_counts_for_no_team
-from markets.services.known_questions import KnownQuestion, lock_published, read_questions
 from markets.storage.bulk import append_witnessed, count_forecasts, listed
 from markets.storage.changes import freeze, record_change
 from markets.storage.waiting import commit_in_time

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from accounts.models import signed_in
 from markets.domain.signing import fingerprint
-from markets.services.receipts import fresh_receipt, instance_signer
+from markets.forecasts.receipts import fresh_receipt, instance_signer
 from markets.web.api.base import ApiView
 
 

@@ -11,11 +11,11 @@ from rest_framework.response import Response
 
 from accounts.arrival import arrival_of
 from accounts.models import signed_in
-from markets.api.forecasts import IDEMPOTENCY_KEY, AcceptedForecastShape, submitted
 from markets.domain.errors import Refused, batch_item
+from markets.forecasts.api.forecasts import IDEMPOTENCY_KEY, AcceptedForecastShape, submitted
+from markets.forecasts.submitting import Submission
 from markets.models import Question, Tournament
 from markets.questions.resolutions_by_key import MOST_RESOLUTIONS_AT_ONCE, Ruling, resolve_by_key
-from markets.services.forecasts import Submission
 from markets.web.api.base import BatchView, TournamentView
 from markets.web.api.errors import items_named_if
 from markets.web.api.schema import one_or_many

@@ -10,10 +10,10 @@ from accounts.arrival import arrival_of
 from accounts.models import User, signed_in
 from markets.domain.errors import Refused
 from markets.domain.phrases import forecast_phrase
-from markets.forms.forecasts import ForecastForm, forecast_form
+from markets.forecasts.forms import ForecastForm, forecast_form
+from markets.forecasts.own_forecasts import check_correction_counts, check_not_withdrawn
+from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.models import Question
-from markets.services.forecasts import Submission, submit_forecasts
-from markets.services.own_forecasts import check_correction_counts, check_not_withdrawn
 
 
 def take_forecast(request: HttpRequest, question: Question) -> HttpResponse | ForecastForm:

@@ -15,12 +15,12 @@ from django.template.loader import render_to_string
 
 from accounts.arrival import arrival_of
 from accounts.models import signed_in
-from markets.forms.forecasts import ForecastForm, forecast_form
+from markets.forecasts.forms import ForecastForm, forecast_form
+from markets.forecasts.own_forecasts import latest_forecasts
+from markets.forecasts.submitting import Submission
+from markets.forecasts.views.forecasting import saved_message, store, submission_from
 from markets.models import Forecast, Question
 from markets.models.questions import QuestionQuerySet
-from markets.services.forecasts import Submission
-from markets.services.own_forecasts import latest_forecasts
-from markets.views.forecasting import saved_message, store, submission_from
 from markets.web.context import tournament_context, visible_tournament
 from markets.web.typed import typed_by_card
 
