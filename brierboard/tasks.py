@@ -13,8 +13,11 @@ from brierboard.notifications.tasks import deliver_webhook
 from markets.people import invitation_mail
 from markets.people.tasks import mail_invitations
 from markets.questions.releases import release_due_questions
+from markets.rounds import closing_prices, pool_previews
+from markets.rounds import opening as rounds
+from markets.rounds import rules as round_rules
 from markets.rounds.tasks import look_up_price, open_round, run_preview
-from markets.services import closing_prices, polling, pool_previews, round_rules, rounds
+from markets.services import polling
 from markets.storage.queueing import queue_now
 from markets.venues.tasks import poll_source
 from scoring.pipeline.heartbeat import record_sweep

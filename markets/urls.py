@@ -4,7 +4,8 @@ from markets.forecasts.views import hidden_text, sheet
 from markets.people.views import invitations, moderation, roster, teams
 from markets.questions.views import asking, feeds
 from markets.record import views as public_record
-from markets.views import journal, organising, personal_data, questions, rounds
+from markets.rounds import views as rounds
+from markets.views import journal, organising, personal_data, questions
 
 urlpatterns = [
     path("forecast/", sheet.to_forecast, name="to_forecast"),

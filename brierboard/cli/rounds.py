@@ -38,8 +38,8 @@ def rule(
 ) -> None:
     """State the rule by which the scheduler opens a tournament's rounds."""
     tournament = _tournament(slug)
-    from markets.services.pool_previews import preview_pool
-    from markets.services.round_rules import checked_rule, state_rule
+    from markets.rounds.pool_previews import preview_pool
+    from markets.rounds.rules import checked_rule, state_rule
     from markets.sources import VENUES
 
     terms = checked_rule(
@@ -74,7 +74,7 @@ def rule(
 def stop(slug: str) -> None:
     """End the rule, so that no more rounds open by themselves."""
     tournament = _tournament(slug)
-    from markets.services.round_rules import stop_rounds
+    from markets.rounds.rules import stop_rounds
 
     stop_rounds(tournament)
 
@@ -92,9 +92,9 @@ def open_now(
     from markets.files.decoding.loading import decoded
     from markets.files.decoding.sources import Source
     from markets.files.options import ReadOptions
-    from markets.services.round_reports import with_sizes
-    from markets.services.round_rules import request_round
-    from markets.services.rounds import open_round
+    from markets.rounds.opening import open_round
+    from markets.rounds.reports import with_sizes
+    from markets.rounds.rules import request_round
 
     listed = decoded(Source.at(addresses), ReadOptions())[0].split() if addresses else []
     requested = request_round(tournament, listed, closes_at)
@@ -109,7 +109,7 @@ def open_now(
 def list_rounds(slug: str) -> None:
     """List the rounds, with how each was chosen."""
     tournament = _tournament(slug)
-    from markets.services.round_reports import with_sizes
+    from markets.rounds.reports import with_sizes
 
     _say(*map(_described, with_sizes(tournament.rounds.all()).order_by("id")))
 

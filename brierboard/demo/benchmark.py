@@ -14,7 +14,7 @@ from markets.models import Question, Resolution, Round, RoundRule, Tournament
 from markets.people.model_entrants import enter_models
 from markets.questions.asking import create_questions
 from markets.questions.resolutions import append_resolutions
-from markets.services.round_rules import state_rule
+from markets.rounds.rules import state_rule
 from markets.services.sources import market_forecaster
 from markets.storage.bulk import append_imported
 from markets.storage.changes import freeze

@@ -1,10 +1,11 @@
 from django.urls import path
 
-from markets.api import journal, rounds
+from markets.api import journal
 from markets.forecasts.api import by_key, forecasts, receipts
 from markets.people.api import model_entrants, teams
 from markets.questions import api as questions
 from markets.record import api as public_record
+from markets.rounds import api as rounds
 from markets.tournaments import api as tournaments
 
 urlpatterns = [

@@ -1,6 +1,7 @@
 from celery import shared_task
 
-from markets.services import closing_prices, pool_previews, rounds
+from markets.rounds import closing_prices, pool_previews
+from markets.rounds import opening as rounds
 
 
 @shared_task(name="open_round", queue="outbound")

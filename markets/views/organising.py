@@ -15,7 +15,7 @@ from markets.domain.errors import Refused
 from markets.models import Question, Tournament
 from markets.people.views.model_entrants import models_section
 from markets.people.views.roster import roster_counts
-from markets.services.round_reports import failed_rounds
+from markets.rounds.reports import failed_rounds
 from markets.tournaments.deleting import delete_tournament, why_not_deletable
 from markets.tournaments.forms import DeletionForm, NewTournamentForm
 from markets.tournaments.running import (

@@ -16,8 +16,8 @@ from markets.files.decoding.sources import Source as File
 from markets.models import Source, Subscription, Tournament, Webhook
 from markets.people.model_entrants import enter_models
 from markets.people.participants import add_member
+from markets.rounds.rules import state_rule
 from markets.services.journals import add_entry
-from markets.services.round_rules import state_rule
 from markets.tournaments.running import create_tournament, renew_invitation, update_tournament
 from tests.harness.factories import account, ask, days, forecast, rescored, settle
 

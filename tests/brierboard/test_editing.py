@@ -12,7 +12,7 @@ from markets.domain.draw import Rule
 from markets.models import Participant, Source
 from markets.people.participants import add_member, update_participant
 from markets.people.teams import put_in_team
-from markets.services.round_rules import state_rule
+from markets.rounds.rules import state_rule
 from tests.brierboard.test_access import RULE_OF, address, routes, things  # noqa: F401
 from tests.harness.factories import account, ask, days, forecast
 from tests.harness.forms import Forms, form_in

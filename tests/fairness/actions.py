@@ -23,7 +23,10 @@ from markets.questions.asking import create_questions, delete_question, update_q
 from markets.questions.releases import publish_questions, release_due_questions
 from markets.questions.resolutions import resolve
 from markets.questions.resolutions_by_key import Ruling, resolve_by_key
-from markets.services import closing_prices, polling, round_rules, rounds
+from markets.rounds import closing_prices
+from markets.rounds import opening as rounds
+from markets.rounds import rules as round_rules
+from markets.services import polling
 from markets.services.personal_data import delete_account
 from markets.services.proposals import confirm
 from markets.services.sources import drafts_from_market, market_forecaster, save_source

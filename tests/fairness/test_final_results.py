@@ -12,7 +12,7 @@ from markets.models import Tournament
 from markets.people.model_entrants import enter_models
 from markets.people.participants import update_participant
 from markets.questions.asking import update_question
-from markets.services.round_rules import checked_rule, state_rule
+from markets.rounds.rules import checked_rule, state_rule
 from markets.storage.changes import record_change
 from markets.tournaments.running import finish_tournament
 from scoring.services.boards import create_board

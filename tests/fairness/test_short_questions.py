@@ -8,7 +8,7 @@ from markets.models import Source
 from markets.questions.asking import update_question
 from markets.questions.releases import publish_questions
 from markets.record.entries import changes_in
-from markets.services.round_rules import checked_rule, state_rule
+from markets.rounds.rules import checked_rule, state_rule
 from markets.services.sources import save_source
 from tests.harness.factories import ask, days, forecast, settle
 

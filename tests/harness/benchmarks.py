@@ -1,6 +1,9 @@
 """The scheduler's work on rounds, done in process."""
 
-from markets.services import closing_prices, polling, pool_previews, round_rules, rounds
+from markets.rounds import closing_prices, pool_previews
+from markets.rounds import opening as rounds
+from markets.rounds import rules as round_rules
+from markets.services import polling
 
 
 def run_scheduler():

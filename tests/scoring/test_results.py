@@ -12,7 +12,7 @@ from openpyxl import load_workbook
 from markets.domain.draw import Rule
 from markets.people.participants import add_member
 from markets.questions.resolutions import resolve
-from markets.services.round_rules import state_rule
+from markets.rounds.rules import state_rule
 from markets.tournaments.running import finish_tournament, update_tournament
 from tests.harness.factories import account, api, ask, days, forecast, rescored, settle
 from tests.harness.teams import join, play

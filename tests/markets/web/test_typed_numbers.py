@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from markets.domain.numbers import amount, exact_amount, number_text, percent
 from markets.domain.stated import percent_to_edit, stated_amount, stated_percent
-from markets.forms.rounds import RuleForm
 from markets.models import Forecast
 from markets.questions.forms.resolutions import VALUE, ResolutionForm
+from markets.rounds.forms import RuleForm
 from markets.web.boxes import AmountField, PercentField
 from markets.web.fields import ShareField, WholeNumberField
 from tests.harness.factories import account, ask

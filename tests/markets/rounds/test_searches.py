@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from markets.services.round_rules import checked_rule, request_round, state_rule
+from markets.rounds.rules import checked_rule, request_round, state_rule
 from markets.sources import VENUES, asking
 from tests.harness.benchmarks import run_scheduler, stock
 from tests.harness.bundles import bundle_of

@@ -12,7 +12,7 @@ from markets.domain.listings import PastPrice
 from markets.domain.log import Log
 from markets.domain.moments import to_microseconds
 from markets.models import PriceLookup, Question
-from markets.services.rounds import price_lag
+from markets.rounds.opening import price_lag
 from markets.services.sources import market_forecaster
 from markets.sources import VENUES
 from markets.sources.base import EmptyHistory, SourceError

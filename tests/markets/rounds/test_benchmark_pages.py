@@ -5,12 +5,12 @@ from datetime import timedelta
 
 import pytest
 
-from markets.api import rounds as rounds_api
-from markets.forms.rounds import RuleForm
 from markets.models import PoolPreview, Tournament
 from markets.people.model_entrants import enter_models
-from markets.services import pool_previews
-from markets.services.round_rules import checked_rule, request_round, state_rule
+from markets.rounds import api as rounds_api
+from markets.rounds import pool_previews
+from markets.rounds.forms import RuleForm
+from markets.rounds.rules import checked_rule, request_round, state_rule
 from markets.sources import VENUES
 from tests.harness.benchmarks import run_scheduler, stock
 from tests.harness.factories import account, api, ask

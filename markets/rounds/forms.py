@@ -7,7 +7,7 @@ from markets.domain.draw import LONGEST_SEARCH, Rule
 from markets.domain.errors import Refused
 from markets.models import Tournament
 from markets.people.forms.model_entrants import EnterModelsForm
-from markets.services.round_rules import checked_rule
+from markets.rounds.rules import checked_rule
 from markets.sources import VENUES
 from markets.tournaments.forms import entry_field, yes_or_no
 from markets.web.boxes import PercentField

@@ -11,8 +11,8 @@ from markets.models import PriceLookup
 from markets.people.participants import add_member
 from markets.questions.amendments import amend
 from markets.questions.asking import delete_question, update_question
-from markets.services import rounds
-from markets.services.round_rules import checked_rule, request_round, state_rule, stop_rounds
+from markets.rounds import opening as rounds
+from markets.rounds.rules import checked_rule, request_round, state_rule, stop_rounds
 from markets.services.sources import drafts_from_market
 from markets.sources import VENUES
 from markets.sources.outbound import FetchError

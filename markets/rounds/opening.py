@@ -18,7 +18,7 @@ from markets.domain.moments import EPOCH
 from markets.domain.notice import least_time
 from markets.models import PriceLookup, Round
 from markets.models.rounds import stated_rules
-from markets.services.pools import Pool, PoolSearch, pool_at, pool_by_rule, with_details
+from markets.rounds.pools import Pool, PoolSearch, pool_at, pool_by_rule, with_details
 from markets.services.sources import asked_markets, questions_from_listings
 from markets.sources import VENUES
 from markets.sources.base import storable

@@ -21,14 +21,14 @@ from markets.domain.errors import Refused
 from markets.domain.notice import running_notices
 from markets.domain.rule_phrases import HOW_CHOSEN, hours_phrase, rule_phrase
 from markets.files.cells.formulas import neutralise
-from markets.forms.rounds import BenchmarkForm, PickedRoundForm, RuleForm
 from markets.models import PoolPreview, PriceLookup, Round, Tournament
 from markets.models.rounds import stated_rules
 from markets.people.model_entrants import enter_models
 from markets.people.views.model_entrants import models_section
-from markets.services.pool_previews import collect_result, request_preview
-from markets.services.round_reports import rounds_visible_to
-from markets.services.round_rules import dismiss_failure, request_round, state_rule, stop_rounds
+from markets.rounds.forms import BenchmarkForm, PickedRoundForm, RuleForm
+from markets.rounds.pool_previews import collect_result, request_preview
+from markets.rounds.reports import rounds_visible_to
+from markets.rounds.rules import dismiss_failure, request_round, state_rule, stop_rounds
 from markets.tournaments.running import create_tournament, renew_invitation
 from markets.web.context import organised_tournament, page_of, tournament_context, visible_tournament
 from markets.web.editing import locks_tournament

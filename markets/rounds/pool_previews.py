@@ -9,8 +9,8 @@ from django.utils import timezone
 from markets.domain.draw import Rule, draw
 from markets.domain.listings import Listing
 from markets.models import PoolPreview, Tournament
-from markets.services.pools import PoolSearch, pool_by_rule
-from markets.services.rounds import LEASE_INTERVALS, UNEXPECTED
+from markets.rounds.opening import LEASE_INTERVALS, UNEXPECTED
+from markets.rounds.pools import PoolSearch, pool_by_rule
 from markets.storage.retrying import lease_end
 from markets.storage.signals import preview_requested
 

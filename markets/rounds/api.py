@@ -11,9 +11,9 @@ from rest_framework.response import Response
 from markets.domain.draw import MOST_PER_ROUND, Rule
 from markets.domain.rule_phrases import HOW_CHOSEN
 from markets.models import Round, RoundRule
-from markets.services.pool_previews import collect_result, request_preview
-from markets.services.round_reports import rounds_visible_to
-from markets.services.round_rules import checked_rule, request_round, rule_in_force, state_rule, stop_rounds
+from markets.rounds.pool_previews import collect_result, request_preview
+from markets.rounds.reports import rounds_visible_to
+from markets.rounds.rules import checked_rule, request_round, rule_in_force, state_rule, stop_rounds
 from markets.sources import VENUES
 from markets.web.api.base import TournamentView
 from markets.web.api.fields import KnownFieldsOnly, Moment, Number
