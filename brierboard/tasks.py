@@ -17,8 +17,8 @@ from markets.rounds import closing_prices, pool_previews
 from markets.rounds import opening as rounds
 from markets.rounds import rules as round_rules
 from markets.rounds.tasks import look_up_price, open_round, run_preview
-from markets.services import polling
 from markets.storage.queueing import queue_now
+from markets.venues import polling
 from markets.venues.tasks import poll_source
 from scoring.pipeline.heartbeat import record_sweep
 from scoring.pipeline.rescoring import tournaments_behind

@@ -40,7 +40,7 @@ def rule(
     tournament = _tournament(slug)
     from markets.rounds.pool_previews import preview_pool
     from markets.rounds.rules import checked_rule, state_rule
-    from markets.sources import VENUES
+    from markets.venues.connectors import VENUES
 
     terms = checked_rule(
         venues=venue or VENUES,

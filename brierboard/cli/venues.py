@@ -17,8 +17,8 @@ def check_venues(
     start_django()
     from django.conf import settings
 
-    from markets.services.venue_checks import check_venue
-    from markets.sources import VENUES
+    from markets.venues.connectors import VENUES
+    from markets.venues.venue_checks import check_venue
     from scoring.presenting.terminal import printable
 
     kinds = [name.lower() for name in venues or VENUES]

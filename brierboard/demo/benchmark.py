@@ -15,10 +15,10 @@ from markets.people.model_entrants import enter_models
 from markets.questions.asking import create_questions
 from markets.questions.resolutions import append_resolutions
 from markets.rounds.rules import state_rule
-from markets.services.sources import market_forecaster
 from markets.storage.bulk import append_imported
 from markets.storage.changes import freeze
 from markets.tournaments.running import create_tournament
+from markets.venues.sources import market_forecaster
 from scoring.pipeline.rescoring import rescore
 
 SLUG = "market-bench"

@@ -22,7 +22,7 @@ from markets.domain.errors import Refused
 from markets.domain.lines import local_text
 from markets.domain.moments import iso
 from markets.models import Delivery, Question, Resolution, Tournament, Webhook
-from markets.sources import outbound
+from markets.venues.connectors import outbound
 
 FIRST_RETRY = timedelta(seconds=30)
 MOST_ATTEMPTS = 12

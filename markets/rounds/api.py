@@ -14,7 +14,7 @@ from markets.models import Round, RoundRule
 from markets.rounds.pool_previews import collect_result, request_preview
 from markets.rounds.reports import rounds_visible_to
 from markets.rounds.rules import checked_rule, request_round, rule_in_force, state_rule, stop_rounds
-from markets.sources import VENUES
+from markets.venues.connectors import VENUES
 from markets.web.api.base import TournamentView
 from markets.web.api.fields import KnownFieldsOnly, Moment, Number
 

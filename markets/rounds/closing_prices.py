@@ -13,13 +13,13 @@ from markets.domain.log import Log
 from markets.domain.moments import to_microseconds
 from markets.models import PriceLookup, Question
 from markets.rounds.opening import price_lag
-from markets.services.sources import market_forecaster
-from markets.sources import VENUES
-from markets.sources.base import EmptyHistory, SourceError
-from markets.sources.outbound import FetchError
 from markets.storage.bulk import append_imported
 from markets.storage.changes import lock_question, record_change
 from markets.storage.retrying import lease_end, retry_time
+from markets.venues.connectors import VENUES
+from markets.venues.connectors.base import EmptyHistory, SourceError
+from markets.venues.connectors.outbound import FetchError
+from markets.venues.sources import market_forecaster
 
 PER_VENUE_PER_SWEEP = 20
 # Each is 6 hours after the last by then, so this is about three months.

@@ -8,8 +8,8 @@ from markets.domain.errors import Refused
 from markets.models import Tournament
 from markets.people.forms.model_entrants import EnterModelsForm
 from markets.rounds.rules import checked_rule
-from markets.sources import VENUES
 from markets.tournaments.forms import entry_field, yes_or_no
+from markets.venues.connectors import VENUES
 from markets.web.boxes import PercentField
 from markets.web.fields import MOMENT_HELP, NumberField, WholeNumberField, show_refusal
 

@@ -19,12 +19,12 @@ from markets.domain.notice import least_time
 from markets.models import PriceLookup, Round
 from markets.models.rounds import stated_rules
 from markets.rounds.pools import Pool, PoolSearch, pool_at, pool_by_rule, with_details
-from markets.services.sources import asked_markets, questions_from_listings
-from markets.sources import VENUES
-from markets.sources.base import storable
-from markets.sources.outbound import FetchError
 from markets.storage.changes import lock_tournament
 from markets.storage.retrying import lease_end, retry_time
+from markets.venues.connectors import VENUES
+from markets.venues.connectors.base import storable
+from markets.venues.connectors.outbound import FetchError
+from markets.venues.sources import asked_markets, questions_from_listings
 
 logger = logging.getLogger(__name__)
 

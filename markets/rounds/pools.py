@@ -14,11 +14,11 @@ from markets.domain.moments import iso
 from markets.domain.notice import least_time
 from markets.models import Tournament
 from markets.models.rounds import stated_rules
-from markets.services.sources import markets_asked_for_good, venue_of
-from markets.sources import VENUES
-from markets.sources.base import SourceError
-from markets.sources.outbound import FetchError
-from markets.sources.searching import Progress, search_venue
+from markets.venues.connectors import VENUES
+from markets.venues.connectors.base import SourceError
+from markets.venues.connectors.outbound import FetchError
+from markets.venues.connectors.searching import Progress, search_venue
+from markets.venues.sources import markets_asked_for_good, venue_of
 
 # The prices that a search found become baselines, so an older one begins again.
 RESUMABLE_FOR = timedelta(hours=2)

@@ -17,11 +17,11 @@ from markets.domain.notice import least_time
 from markets.domain.rule_phrases import hours_phrase
 from markets.models import Round, RoundRule, Tournament
 from markets.models.rounds import stated_rules
-from markets.services.sources import market_forecaster, venue_of
-from markets.sources import VENUES
 from markets.storage.changes import lock_tournament, record_change
 from markets.storage.signals import rounds_planned
 from markets.tournaments.running import update_tournament
+from markets.venues.connectors import VENUES
+from markets.venues.sources import market_forecaster, venue_of
 
 
 def checked_rule(**terms: Any) -> Rule:

@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from markets.services import polling
+from markets.venues import polling
 
 
 @shared_task(name="poll", queue="outbound")

@@ -9,7 +9,7 @@ from django.utils.http import urlencode
 
 from markets.domain.errors import Refused
 from markets.models import Tournament
-from markets.services.sources import drafts_from_market, market_forecaster
+from markets.venues.sources import drafts_from_market, market_forecaster
 from markets.web.admin import FormPageAdmin, own_tournaments
 from markets.web.current_tournament import current_tournament
 from markets.web.fields import show_refusal

@@ -20,7 +20,7 @@ from markets.domain.phrases import outcome_as_typed
 from markets.models import Proposal, Question
 from markets.questions.forms.resolutions import ResolutionForm
 from markets.questions.resolutions import draft_resolution, resolve
-from markets.services.proposals import confirm, dismiss, evidence_of
+from markets.venues.proposals import confirm, dismiss, evidence_of
 from markets.web.admin import OrganiserAdmin, TournamentFilter
 from scoring.models import QueuedQuestion
 from scoring.services.preview import preview_proposal, preview_resolution

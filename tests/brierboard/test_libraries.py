@@ -12,7 +12,7 @@ from allauth.account.adapter import get_adapter
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from markets.sources import outbound
+from markets.venues.connectors import outbound
 from tests.harness.mock_server import MockServer
 from tests.harness.samples import ROOT
 

@@ -26,11 +26,11 @@ from markets.questions.resolutions_by_key import Ruling, resolve_by_key
 from markets.rounds import closing_prices
 from markets.rounds import opening as rounds
 from markets.rounds import rules as round_rules
-from markets.services import polling
 from markets.services.personal_data import delete_account
-from markets.services.proposals import confirm
-from markets.services.sources import drafts_from_market, market_forecaster, save_source
 from markets.tournaments.running import create_tournament, finish_tournament, update_tournament
+from markets.venues import polling
+from markets.venues.proposals import confirm
+from markets.venues.sources import drafts_from_market, market_forecaster, save_source
 from scoring.services.boards import add_board_against, create_board, delete_board, update_board
 from tests.harness.benchmarks import stock
 from tests.harness.bundles import load

@@ -9,7 +9,7 @@ from markets.questions.asking import update_question
 from markets.questions.releases import publish_questions
 from markets.record.entries import changes_in
 from markets.rounds.rules import checked_rule, state_rule
-from markets.services.sources import save_source
+from markets.venues.sources import save_source
 from tests.harness.factories import ask, days, forecast, settle
 
 SECOND = 1 / 86_400

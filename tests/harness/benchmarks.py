@@ -3,7 +3,7 @@
 from markets.rounds import closing_prices, pool_previews
 from markets.rounds import opening as rounds
 from markets.rounds import rules as round_rules
-from markets.services import polling
+from markets.venues import polling
 
 
 def run_scheduler():

@@ -6,7 +6,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from markets.sources import turns
+from markets.venues.connectors import turns
 from tests.harness.mock_server import MockServer
 from tests.harness.venues import Venues
 

@@ -15,7 +15,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from django.test import override_settings
 
-from markets.sources import turns
+from markets.venues.connectors import turns
 from tests.harness.mock_server import MockServer
 from tests.harness.venue_apis import KalshiApi, ManifoldApi, PolymarketApi
 

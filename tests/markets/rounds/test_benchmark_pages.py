@@ -11,7 +11,7 @@ from markets.rounds import api as rounds_api
 from markets.rounds import pool_previews
 from markets.rounds.forms import RuleForm
 from markets.rounds.rules import checked_rule, request_round, state_rule
-from markets.sources import VENUES
+from markets.venues.connectors import VENUES
 from tests.harness.benchmarks import run_scheduler, stock
 from tests.harness.factories import account, api, ask
 

@@ -13,9 +13,9 @@ from markets.questions.amendments import amend
 from markets.questions.asking import delete_question, update_question
 from markets.rounds import opening as rounds
 from markets.rounds.rules import checked_rule, request_round, state_rule, stop_rounds
-from markets.services.sources import drafts_from_market
-from markets.sources import VENUES
-from markets.sources.outbound import FetchError
+from markets.venues.connectors import VENUES
+from markets.venues.connectors.outbound import FetchError
+from markets.venues.sources import drafts_from_market
 from tests.harness.benchmarks import poll_sources, run_scheduler, stock
 from tests.harness.bundles import OWN_KEY, bundle_of, files_in, load, repacked
 from tests.harness.factories import account, api, ask, column, days, errors, forecast, rescored

@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from markets.rounds.rules import checked_rule, request_round, state_rule
-from markets.sources import VENUES, asking
+from markets.venues.connectors import VENUES, asking
 from tests.harness.benchmarks import run_scheduler, stock
 from tests.harness.bundles import bundle_of
 from tests.harness.factories import days

@@ -11,10 +11,10 @@ from django.conf import settings
 
 from markets.domain.listings import Listing, PastPrice, Search
 from markets.models import Source
-from markets.sources import asking, base, turns
-from markets.sources.asking import segment
-from markets.sources.base import EmptyHistory, Found, Reading, SourceError, Step
-from markets.sources.outbound import FetchError
+from markets.venues.connectors import asking, base, turns
+from markets.venues.connectors.asking import segment
+from markets.venues.connectors.base import EmptyHistory, Found, Reading, SourceError, Step
+from markets.venues.connectors.outbound import FetchError
 
 PAGE_SIZE = 100
 # Unless both are asked for, V2 markets are hidden.

@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from markets.domain.listings import Listing
 from markets.models import Forecast, Proposal, Round, Source
-from markets.services.polling import claim_due_sources, poll
-from markets.services.sources import questions_from_listings
-from markets.sources import VENUES
+from markets.venues.connectors import VENUES
+from markets.venues.polling import claim_due_sources, poll
+from markets.venues.sources import questions_from_listings
 from tests.harness.factories import days
 
 every_venue = pytest.mark.parametrize("venue", VENUES)

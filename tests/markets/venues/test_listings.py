@@ -9,18 +9,18 @@ import pytest
 from markets.domain.errors import Conflict, Refused
 from markets.domain.listings import Listing, Search
 from markets.models import Source
-from markets.services.polling import poll
-from markets.services.sources import (
+from markets.venues.connectors import VENUES, asking, turns
+from markets.venues.connectors.base import SourceError
+from markets.venues.connectors.outbound import FetchError
+from markets.venues.connectors.searching import search_venue
+from markets.venues.polling import poll
+from markets.venues.sources import (
     asked_markets,
     drafts_from_market,
     listings_at,
     questions_from_listings,
     save_source,
 )
-from markets.sources import VENUES, asking, turns
-from markets.sources.base import SourceError
-from markets.sources.outbound import FetchError
-from markets.sources.searching import search_venue
 from tests.harness.factories import ask, days
 
 every_venue = pytest.mark.parametrize("venue", VENUES)

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from markets.sources import outbound
+from markets.venues.connectors import outbound
 from tests.harness.mock_server import MockServer
 
 

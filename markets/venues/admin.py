@@ -15,10 +15,10 @@ from markets.domain.errors import Refused
 from markets.domain.moments import as_typed
 from markets.models import Question, Source
 from markets.questions.forms.questions import in_zone
-from markets.services.sources import checked_source, save_source, take_reading
-from markets.sources.base import SourceError
-from markets.sources.outbound import FetchError
 from markets.storage.changes import lock_question
+from markets.venues.connectors.base import SourceError
+from markets.venues.connectors.outbound import FetchError
+from markets.venues.sources import checked_source, save_source, take_reading
 from markets.web.admin import ServiceAdmin, ServiceForm, TournamentFilter, own_tournaments
 from markets.web.current_tournament import enter_tournament
 from markets.web.fields import MOMENT_HELP

@@ -1,6 +1,6 @@
 import pytest
 
-from markets.sources import VENUES
+from markets.venues.connectors import VENUES
 from tests.harness.factories import days
 
 

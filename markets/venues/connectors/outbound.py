@@ -14,7 +14,7 @@ from requests_hardened.ip_filter import InvalidIPAddress
 from requests_hardened.ip_filter_adapter import IPFilterAdapter
 
 from markets.domain.addresses import is_web_address
-from markets.sources.deadline import hanging_up_at
+from markets.venues.connectors.deadline import hanging_up_at
 
 LARGEST_REPLY = 2 * 2**20
 MOST_REDIRECTS = 3

@@ -6,8 +6,8 @@ import pytest
 
 from markets.domain.errors import Refused
 from markets.models import Source
-from markets.services.sources import checked_source, drafts_from_market, take_reading
-from markets.sources.base import SourceError
+from markets.venues.connectors.base import SourceError
+from markets.venues.sources import checked_source, drafts_from_market, take_reading
 from tests.harness.factories import ask, days
 from tests.harness.venue_replies import CLOSE, MARKETS, PAGES, REPLIES, kalshi, manifold, polymarket
 

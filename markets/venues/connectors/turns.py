@@ -7,8 +7,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from markets.models import HostTurn
-from markets.sources import outbound
-from markets.sources.outbound import FetchError
+from markets.venues.connectors import outbound
+from markets.venues.connectors.outbound import FetchError
 
 # Four requests a second is under every venue's stated limit.
 SPACING = timedelta(seconds=0.25)

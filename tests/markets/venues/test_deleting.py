@@ -6,8 +6,8 @@ from django.db import IntegrityError, transaction
 from markets.domain.errors import Conflict
 from markets.models import Forecast, Question
 from markets.questions.asking import delete_question
-from markets.services.polling import poll
-from markets.services.sources import asked_markets, listings_at, questions_from_listings
+from markets.venues.polling import poll
+from markets.venues.sources import asked_markets, listings_at, questions_from_listings
 from tests.harness.factories import forecast
 
 

@@ -11,9 +11,9 @@ from django.conf import settings
 from markets.domain.addresses import is_web_address
 from markets.domain.listings import Listing, Search
 from markets.domain.terms import LONGEST_NAME, TEXT_LIMITS
-from markets.sources import base, turns
-from markets.sources.base import SourceError, Step
-from markets.sources.outbound import FetchError, Limits
+from markets.venues.connectors import base, turns
+from markets.venues.connectors.base import SourceError, Step
+from markets.venues.connectors.outbound import FetchError, Limits
 
 MOST_PAGES = 250
 # A page of events brings all their markets. Only the operator can aim these requests.

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from markets.domain.listings import Listing, Search
-from markets.sources import asking
-from markets.sources.base import Step, Venue
+from markets.venues.connectors import asking
+from markets.venues.connectors.base import Step, Venue
 
 
 @dataclass

@@ -13,9 +13,9 @@ from markets.domain.errors import Conflict
 from markets.domain.moments import labelled
 from markets.models import Participant, Proposal, Question, Resolution, Source
 from markets.questions.resolutions import resolve
-from markets.services.sources import storable
-from markets.sources.base import Reading
 from markets.storage.changes import lock_question
+from markets.venues.connectors.base import Reading
+from markets.venues.sources import storable
 
 logger = logging.getLogger(__name__)
 

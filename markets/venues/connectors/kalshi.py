@@ -11,10 +11,10 @@ from django.utils.text import slugify
 
 from markets.domain.listings import Listing, PastPrice, Search
 from markets.models import Source
-from markets.sources import asking, base, turns
-from markets.sources.asking import segment
-from markets.sources.base import Found, Reading, SourceError, Step
-from markets.sources.outbound import FetchError
+from markets.venues.connectors import asking, base, turns
+from markets.venues.connectors.asking import segment
+from markets.venues.connectors.base import Found, Reading, SourceError, Step
+from markets.venues.connectors.outbound import FetchError
 
 NOT_TRADING = ("initialized", "inactive", "closed", "determined")
 PAGE_SIZE = 200

@@ -14,15 +14,15 @@ from django.utils import timezone
 
 from markets.models import Forecast, Participant, Proposal, Question, Source
 from markets.models.forecasts import pack
-from markets.services.proposals import consider
-from markets.services.sources import market_forecaster, reading_of, take_reading
-from markets.sources import CONNECTORS, VENUES, base
-from markets.sources.base import PriceAlone, Reading, SourceError
-from markets.sources.outbound import FetchError, host_of
-from markets.sources.turns import HostIsBusy
 from markets.storage.bulk import append_witnessed
 from markets.storage.changes import lock_questions
 from markets.storage.retrying import lease_end, retry_time
+from markets.venues.connectors import CONNECTORS, VENUES, base
+from markets.venues.connectors.base import PriceAlone, Reading, SourceError
+from markets.venues.connectors.outbound import FetchError, host_of
+from markets.venues.connectors.turns import HostIsBusy
+from markets.venues.proposals import consider
+from markets.venues.sources import market_forecaster, reading_of, take_reading
 
 JOBS_PER_HOST = 20
 # A resolved question's source is still read, less often, in case it changes its answer.

@@ -10,11 +10,11 @@ from markets.domain.errors import Refused
 from markets.domain.listings import Listing, Search
 from markets.domain.numbers import percent
 from markets.models import Source
-from markets.services.sources import listings_at, reading_of, take_reading
-from markets.sources import VENUES
-from markets.sources.base import PriceAlone, Reading, SourceError
-from markets.sources.outbound import FetchError
-from markets.sources.searching import search_venue
+from markets.venues.connectors import VENUES
+from markets.venues.connectors.base import PriceAlone, Reading, SourceError
+from markets.venues.connectors.outbound import FetchError
+from markets.venues.connectors.searching import search_venue
+from markets.venues.sources import listings_at, reading_of, take_reading
 
 DAYS_AHEAD, MIN_VOLUME = 7, 1000
 MINUTES_BACK = 10

@@ -14,8 +14,8 @@ from markets.domain.measures import INSTANTS
 from markets.domain.moments import iso
 from markets.domain.types import BINARY
 from markets.models import Source
-from markets.sources import base, turns
-from markets.sources.base import Reading
+from markets.venues.connectors import base, turns
+from markets.venues.connectors.base import Reading
 
 COMPARISONS = {
     ">": operator.gt,

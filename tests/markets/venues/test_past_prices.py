@@ -5,9 +5,9 @@ from datetime import timedelta
 import pytest
 
 from markets.models import Source
-from markets.sources import VENUES
-from markets.sources.base import EmptyHistory, SourceError
-from markets.sources.outbound import FetchError
+from markets.venues.connectors import VENUES
+from markets.venues.connectors.base import EmptyHistory, SourceError
+from markets.venues.connectors.outbound import FetchError
 from tests.harness.factories import days
 
 every_venue = pytest.mark.parametrize("venue", VENUES)

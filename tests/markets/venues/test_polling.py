@@ -8,8 +8,8 @@ from django.utils import timezone
 from markets.models import Proposal, Source
 from markets.questions.amendments import amend
 from markets.questions.asking import update_question
-from markets.services.polling import claim_due_sources, poll
-from markets.services.sources import save_source
+from markets.venues.polling import claim_due_sources, poll
+from markets.venues.sources import save_source
 from tests.harness.factories import ask, days, forecast, settle
 from tests.harness.venue_replies import manifold
 

@@ -12,9 +12,9 @@ from django.utils import timezone
 
 from markets.domain.listings import Listing, PastPrice, Search
 from markets.models import Source
-from markets.sources import asking, base, turns
-from markets.sources.asking import segment
-from markets.sources.base import Found, PriceAlone, Reading, SourceError, Step
+from markets.venues.connectors import asking, base, turns
+from markets.venues.connectors.asking import segment
+from markets.venues.connectors.base import Found, PriceAlone, Reading, SourceError, Step
 
 PAGE_SIZE = 200
 FIRST_BETS, MOST_BETS = 20, 1000

@@ -21,10 +21,10 @@ from markets.models import Participant, Question, Source, Tournament
 from markets.people.naming import MARKET_NAME, TakenNames
 from markets.questions.asking import create_questions
 from markets.questions.releases import check_time_to_answer
-from markets.sources import CONNECTORS, VENUES, base
-from markets.sources.base import Reading, SourceError, Venue, storable
-from markets.sources.outbound import FetchError, host_of
 from markets.storage.changes import lock_question, lock_tournament
+from markets.venues.connectors import CONNECTORS, VENUES, base
+from markets.venues.connectors.base import Reading, SourceError, Venue, storable
+from markets.venues.connectors.outbound import FetchError, host_of
 
 WHICH_MARKET = ("kind", "market", "yes_means")
 MOST_TOPICS = 5
