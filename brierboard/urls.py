@@ -28,6 +28,6 @@ urlpatterns = [
     path("api/v1/", include("scoring.api.urls")),
     path("api/v1/schema/", schema, name="schema"),
     path("api/v1/docs/", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
-    path("api/metaculus/", include("markets.api.metaculus.urls")),
+    path("api/metaculus/", include("markets.metaculus.urls")),
     re_path("^api/", NoSuchPath.as_view()),
 ]

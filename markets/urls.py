@@ -1,11 +1,12 @@
 from django.urls import path
 
 from markets.forecasts.views import hidden_text, sheet
+from markets.journal import views as journal
 from markets.people.views import invitations, moderation, roster, teams
 from markets.questions.views import asking, feeds
 from markets.record import views as public_record
 from markets.rounds import views as rounds
-from markets.views import journal, organising, personal_data, questions
+from markets.views import organising, personal_data, questions
 
 urlpatterns = [
     path("forecast/", sheet.to_forecast, name="to_forecast"),

@@ -146,9 +146,9 @@ def import_files(
     from brierboard.importing.running import ImportPlan, compare, import_dataset
     from brierboard.importing.storing import known_questions
     from brierboard.library import keywords
+    from markets.journal.entries import journal_of
     from markets.models import Tournament
     from markets.people.participants import find_user
-    from markets.services.journals import journal_of
     from scoring.presenting.terminal import print_board, print_notes
 
     def progress(line: str) -> None:

@@ -19,9 +19,9 @@ from markets.domain.log import Log
 from markets.files.bundle.format import SETTINGS
 from markets.files.bundle.lawfulness import models_compete
 from markets.files.dataset import Dataset
+from markets.journal.entries import journal_of, open_journal
 from markets.models import Participant, Question, Tournament
 from markets.people.model_entrants import settle_whether_models_compete
-from markets.services.journals import journal_of, open_journal
 from markets.storage.changes import lock_questions, lock_tournament
 from markets.storage.signals import questions_published
 from markets.tournaments.running import (

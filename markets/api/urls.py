@@ -1,7 +1,7 @@
 from django.urls import path
 
-from markets.api import journal
 from markets.forecasts.api import by_key, forecasts, receipts
+from markets.journal import api as journal
 from markets.people.api import model_entrants, teams
 from markets.questions import api as questions
 from markets.record import api as public_record

@@ -4,9 +4,9 @@ from django.shortcuts import render
 
 from accounts.models import signed_in
 from markets.forecasts.own_forecasts import latest_forecasts
+from markets.journal.entries import entries_of
 from markets.models import Forecast, Question, Tournament
 from markets.models.questions import HIDDEN_STATUSES, STATUSES
-from markets.services.journals import entries_of
 from markets.web.context import page_of, search_text, tournament_context, visible_tournament
 
 

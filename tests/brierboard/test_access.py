@@ -13,11 +13,11 @@ from accounts.services.tokens import issue_token
 from brierboard.importing.uploads import keep_upload
 from markets.domain.draw import Rule
 from markets.files.decoding.sources import Source as File
+from markets.journal.entries import add_entry
 from markets.models import Source, Subscription, Tournament, Webhook
 from markets.people.model_entrants import enter_models
 from markets.people.participants import add_member
 from markets.rounds.rules import state_rule
-from markets.services.journals import add_entry
 from markets.tournaments.running import create_tournament, renew_invitation, update_tournament
 from tests.harness.factories import account, ask, days, forecast, rescored, settle
 

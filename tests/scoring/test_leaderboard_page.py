@@ -5,8 +5,8 @@ import time_machine
 from brierboard.importing.running import ImportPlan, import_dataset
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
+from markets.journal.entries import journal_of
 from markets.models import Tournament
-from markets.services.journals import journal_of
 from markets.tournaments.running import update_tournament
 from scoring.models import BoardVersion
 from scoring.presenting.board import Scale

@@ -8,10 +8,10 @@ from django.test.utils import CaptureQueriesContext
 
 from markets.forecasts.notes import add_note
 from markets.forecasts.receipts import instance_signer
+from markets.journal.entries import add_entry
 from markets.models import Participant
 from markets.people.participants import add_member, update_participant
 from markets.questions.amendments import amend
-from markets.services.journals import add_entry
 from markets.tournaments.running import create_tournament, update_tournament
 from tests.harness.factories import account, api, ask, days, forecast, rescored, settle
 

@@ -6,9 +6,9 @@ from markets.domain.errors import Refused
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
 from markets.files.reader import read_dataset
+from markets.journal.entries import entries_of, journal_of
 from markets.models import Forecast, Rationale, Tournament
 from markets.questions.amendments import amend
-from markets.services.journals import entries_of, journal_of
 from markets.services.personal_data import delete_account
 from tests.harness.factories import account, column, imported, rescored, settle
 

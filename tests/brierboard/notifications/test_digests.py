@@ -14,12 +14,12 @@ from django.test import Client
 
 from accounts.services.bots import create_bot
 from brierboard.notifications.digests import send_digest, send_due_digests
+from markets.journal.entries import add_entry
 from markets.models import Participant, Proposal, Reminder, Subscription
 from markets.people.model_entrants import enter_models
 from markets.people.participants import add_member
 from markets.questions.amendments import amend
 from markets.questions.asking import create_questions
-from markets.services.journals import add_entry
 from markets.services.personal_data import delete_account
 from markets.services.personal_download import data_of
 from markets.tournaments.running import create_tournament

@@ -6,6 +6,7 @@ from accounts.services.bots import create_bot
 from markets.domain.draw import Rule
 from markets.forecasts.notes import add_note
 from markets.forecasts.submitting import Submission, submit_forecasts
+from markets.journal.entries import add_entry
 from markets.models import (
     Delivery,
     Forecast,
@@ -27,7 +28,6 @@ from markets.people.participants import add_member
 from markets.people.teams import put_in_team
 from markets.questions.amendments import amend
 from markets.rounds.rules import state_rule
-from markets.services.journals import add_entry
 from markets.services.personal_data import delete_account
 from markets.tournaments.deleting import erase_tournament
 from markets.tournaments.running import create_tournament, update_tournament

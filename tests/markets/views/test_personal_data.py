@@ -8,11 +8,11 @@ from accounts.services.bots import create_bot
 from accounts.services.tokens import issue_token
 from markets.forecasts.hiding import hide_text
 from markets.forecasts.notes import add_note
+from markets.journal.entries import add_entry, journal_of
 from markets.people.entry import remove_member
 from markets.people.naming import hide_name
 from markets.people.participants import update_participant
 from markets.questions.resolutions import resolve
-from markets.services.journals import add_entry, journal_of
 from markets.services.personal_data import delete_account
 from tests.harness.factories import account, ask, column, days, downloaded_data, forecast, rescored, settle
 

@@ -7,8 +7,8 @@ from markets.domain.answers import LONGEST_RATIONALE
 from markets.forecasts.api.noted_pages import NotedPagination
 from markets.forecasts.api.receipts import ReceiptShape
 from markets.forecasts.receipts import fresh_receipt
+from markets.journal.entries import add_entry, delete_entry, entries_of
 from markets.models import Forecast
-from markets.services.journals import add_entry, delete_entry, entries_of
 from markets.web.api.base import ApiView
 from markets.web.api.fields import KnownFieldsOnly, Moment, Values
 from markets.web.api.serializers import NoteSerializer

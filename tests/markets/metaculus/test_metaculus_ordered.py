@@ -2,7 +2,7 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from markets.api.metaculus.types import METACULUS_TYPES
+from markets.metaculus.types import METACULUS_TYPES
 from markets.models import Forecast
 from markets.tournaments.running import create_tournament
 from tests.harness.factories import account, api, ask, errors, forecast, settle

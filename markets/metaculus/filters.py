@@ -9,10 +9,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 
 from accounts.models import Viewer
-from markets.api.metaculus.posts import STATUSES, offered_to
-from markets.api.metaculus.types import METACULUS_TYPES, OFFERED_KINDS, offered_as
 from markets.domain.errors import Forbidden, Refused
 from markets.domain.terms import Terms
+from markets.metaculus.posts import STATUSES, offered_to
+from markets.metaculus.types import METACULUS_TYPES, OFFERED_KINDS, offered_as
 from markets.models import Forecast, Question, Tournament
 from markets.models.questions import QuestionQuerySet
 

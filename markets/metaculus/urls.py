@@ -1,6 +1,6 @@
 from django.urls import path
 
-from markets.api.metaculus import views
+from markets.metaculus import views
 
 urlpatterns = [
     path("posts/", views.Posts.as_view()),

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from markets.api.metaculus.grids import Grid, date_grid, number_grid
 from markets.domain.errors import Refused
 from markets.domain.measures import INSTANTS, NUMBERS
 from markets.domain.terms import Terms
 from markets.domain.types import BINARY, CATEGORICAL, ORDERED, type_of
 from markets.domain.types.base import QuestionType
 from markets.domain.types.ordered import FEW_OPTIONS, HIGHEST, LOWEST
+from markets.metaculus.grids import Grid, date_grid, number_grid
 
 # Bots without the library take this for granted on a numeric question. They read the count of a discrete one.
 NUMERIC_STEPS = 200

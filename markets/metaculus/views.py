@@ -12,14 +12,14 @@ from rest_framework.response import Response
 
 from accounts.arrival import arrival_of
 from accounts.models import signed_in
-from markets.api.metaculus.filters import LIST_FILTERS, TIME_FILTERS, matching
-from markets.api.metaculus.posts import as_posts, offered_to
-from markets.api.metaculus.types import FORECAST_FIELDS, offered_as
 from markets.domain.errors import Refused, batch_item
 from markets.domain.types.ordered import MOST_OPTIONS
 from markets.forecasts.notes import add_note
 from markets.forecasts.receipts import receipts_for
 from markets.forecasts.submitting import Submission, submit_forecasts
+from markets.metaculus.filters import LIST_FILTERS, TIME_FILTERS, matching
+from markets.metaculus.posts import as_posts, offered_to
+from markets.metaculus.types import FORECAST_FIELDS, offered_as
 from markets.models import Forecast, Question
 from markets.models.forecasts import LONGEST_NOTE
 from markets.web.api.base import ApiView, BatchView

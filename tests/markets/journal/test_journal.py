@@ -1,8 +1,8 @@
 import pytest
 from django.db import DatabaseError, transaction
 
+from markets.journal.entries import add_entry, delete_entry, journal_of
 from markets.models import Forecast, Guesses, Note, Question, Rationale, Tournament
-from markets.services.journals import add_entry, delete_entry, journal_of
 from scoring.models import BoardVersion
 from scoring.pipeline.publishing import publish
 from scoring.pipeline.scored_parts import refresh_parts

@@ -8,8 +8,8 @@ from django.db.models import F, Window
 from django.db.models.functions import RowNumber
 
 from accounts.models import Viewer
-from markets.api.metaculus.types import OFFERED_KINDS, MetaculusType, offered_as
 from markets.domain.moments import iso
+from markets.metaculus.types import OFFERED_KINDS, MetaculusType, offered_as
 from markets.models import Forecast, Question
 from markets.models.questions import QuestionQuerySet
 

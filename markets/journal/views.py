@@ -14,10 +14,10 @@ from markets.domain.answers import status_of
 from markets.domain.errors import Refused
 from markets.domain.phrases import forecast_phrase, outcome_phrase
 from markets.forecasts.notes import add_note
-from markets.forms.journal import JournalForm, ReviewForm
+from markets.journal.entries import add_entry, delete_entry, entries_of, journal_of
+from markets.journal.forms import JournalForm, ReviewForm
 from markets.models import Forecast, Resolution
 from markets.questions.resolutions import resolve
-from markets.services.journals import add_entry, delete_entry, entries_of, journal_of
 from markets.web.context import page_of
 from markets.web.fields import show_refusal
 from markets.web.typed import Typed, typed_by_card
