@@ -24,7 +24,7 @@ urlpatterns = [
     path("healthz", health.healthz),
     path("readyz", health.readyz),
     path("metrics", health.metrics),
-    path("api/v1/", include("markets.api.urls")),
+    path("api/v1/", include("markets.api_urls")),
     path("api/v1/", include("scoring.api.urls")),
     path("api/v1/schema/", schema, name="schema"),
     path("api/v1/docs/", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),

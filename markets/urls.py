@@ -2,11 +2,13 @@ from django.urls import path
 
 from markets.forecasts.views import hidden_text, sheet
 from markets.journal import views as journal
+from markets.pages import organising
+from markets.pages import question_list as questions
 from markets.people.views import invitations, moderation, roster, teams
+from markets.personal_data import views as personal_data
 from markets.questions.views import asking, feeds
 from markets.record import views as public_record
 from markets.rounds import views as rounds
-from markets.views import organising, personal_data, questions
 
 urlpatterns = [
     path("forecast/", sheet.to_forecast, name="to_forecast"),

@@ -2,7 +2,7 @@ import pytest
 
 from accounts.models import User
 from markets.people.naming import hide_name
-from markets.services.personal_data import delete_account
+from markets.personal_data.erasing import delete_account
 from tests.harness.bundles import load
 from tests.harness.factories import account, ask, forecast
 from tests.harness.forms import form_in

@@ -10,7 +10,7 @@ from django.test.signals import template_rendered
 from rest_framework.renderers import JSONRenderer
 
 from brierboard.lanes import lane_for
-from markets.services.personal_data import delete_account
+from markets.personal_data.erasing import delete_account
 from markets.storage import log_batches
 from markets.tournaments.running import update_tournament
 from markets.web import lanes, large_downloads

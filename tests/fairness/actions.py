@@ -18,6 +18,7 @@ from markets.people.naming import hide_name, restore_name
 from markets.people.participants import add_member, answer_request_to_organise, update_participant
 from markets.people.roster import add_to_roster, correct_entry, replace_invitation
 from markets.people.teams import set_teams
+from markets.personal_data.erasing import delete_account
 from markets.questions.amendments import amend
 from markets.questions.asking import create_questions, delete_question, update_question
 from markets.questions.releases import publish_questions, release_due_questions
@@ -26,7 +27,6 @@ from markets.questions.resolutions_by_key import Ruling, resolve_by_key
 from markets.rounds import closing_prices
 from markets.rounds import opening as rounds
 from markets.rounds import rules as round_rules
-from markets.services.personal_data import delete_account
 from markets.tournaments.running import create_tournament, finish_tournament, update_tournament
 from markets.venues import polling
 from markets.venues.proposals import confirm

@@ -12,7 +12,7 @@ from markets.forecasts.receipts import instance_signer
 from markets.models import RecordedAct
 from markets.people.entry import remove_member
 from markets.people.participants import add_member, update_participant
-from markets.services.personal_data import delete_account
+from markets.personal_data.erasing import delete_account
 from markets.storage.changes import record_change
 from markets.tournaments.running import finish_tournament, update_tournament
 from tests.harness.bundles import bundle_of, files_in, load, repacked

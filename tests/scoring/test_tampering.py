@@ -13,10 +13,10 @@ from markets.models import Amendment, Forecast, Participant, Question, Resolutio
 from markets.models.forecasts import pack
 from markets.people.naming import hide_name
 from markets.people.participants import update_participant
+from markets.personal_data.erasing import delete_account
 from markets.questions.amendments import amend
 from markets.questions.asking import delete_question, update_question
 from markets.record.entries import put_on_record
-from markets.services.personal_data import delete_account
 from markets.storage.changes import record_change
 from markets.tournaments.running import update_tournament
 from scoring.services.boards import create_board

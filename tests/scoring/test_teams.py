@@ -8,8 +8,8 @@ import time_machine
 from markets.domain.errors import Conflict
 from markets.models import TeamMember
 from markets.people.participants import add_member, update_participant
-from markets.services.personal_data import delete_account
-from markets.services.personal_download import data_of
+from markets.personal_data.download import data_of
+from markets.personal_data.erasing import delete_account
 from markets.tournaments.running import finish_tournament
 from tests.harness.factories import account, api, ask, days, errors, forecast, rescored
 from tests.harness.forms import form_in

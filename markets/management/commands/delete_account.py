@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from accounts.models import User
-from markets.services.personal_data import delete_account, organised_only_by
+from markets.personal_data.erasing import delete_account, organised_only_by
 
 
 class Command(BaseCommand):

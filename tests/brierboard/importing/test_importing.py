@@ -8,8 +8,8 @@ from markets.files.errors import InputError
 from markets.files.reader import read_dataset
 from markets.journal.entries import entries_of, journal_of
 from markets.models import Forecast, Rationale, Tournament
+from markets.personal_data.erasing import delete_account
 from markets.questions.amendments import amend
-from markets.services.personal_data import delete_account
 from tests.harness.factories import account, column, imported, rescored, settle
 
 FIRST = "forecaster,question,forecast,outcome,baseline,notes\nann,A,0.8,yes,0.3,Why\nann,B,0.3,,,\n"

@@ -18,10 +18,10 @@ from markets.journal.entries import add_entry
 from markets.models import Participant, Proposal, Reminder, Subscription
 from markets.people.model_entrants import enter_models
 from markets.people.participants import add_member
+from markets.personal_data.download import data_of
+from markets.personal_data.erasing import delete_account
 from markets.questions.amendments import amend
 from markets.questions.asking import create_questions
-from markets.services.personal_data import delete_account
-from markets.services.personal_download import data_of
 from markets.tournaments.running import create_tournament
 from tests.harness.factories import account, ask, days, forecast, imported, rescored, settle
 from tests.harness.mail_server import MailServer

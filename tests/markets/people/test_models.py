@@ -6,7 +6,7 @@ from markets.domain.errors import Refused
 from markets.models import Question
 from markets.people.model_entrants import enter_models
 from markets.people.participants import update_participant
-from markets.services.personal_data import delete_account
+from markets.personal_data.erasing import delete_account
 from markets.tournaments.running import create_tournament
 from scoring.pipeline.snapshot import unranked_in
 from tests.harness.factories import account, ask, column, forecast, rescored, settle

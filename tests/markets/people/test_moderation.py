@@ -4,7 +4,7 @@ from accounts.services.bots import create_bot
 from markets.models import Participant
 from markets.people.naming import TakenNames, hide_name, name_to_restore, restore_name
 from markets.people.participants import add_member, update_participant
-from markets.services.personal_data import delete_account
+from markets.personal_data.erasing import delete_account
 from tests.harness.factories import account, api, ask, column, errors, forecast, rescored, settle
 from tests.harness.forms import form_in
 

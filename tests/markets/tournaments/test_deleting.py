@@ -26,9 +26,9 @@ from markets.people.entry import remove_member
 from markets.people.model_entrants import enter_models
 from markets.people.participants import add_member
 from markets.people.teams import put_in_team
+from markets.personal_data.erasing import delete_account
 from markets.questions.amendments import amend
 from markets.rounds.rules import state_rule
-from markets.services.personal_data import delete_account
 from markets.tournaments.deleting import erase_tournament
 from markets.tournaments.running import create_tournament, update_tournament
 from tests.harness.factories import account, api, ask, days, errors, forecast, imported, rescored, settle

@@ -10,8 +10,8 @@ from django.shortcuts import redirect, render
 from accounts.models import signed_in
 from markets.domain.errors import Conflict
 from markets.forecasts.receipts import fresh_receipt
-from markets.services.personal_data import delete_account, organised_only_by
-from markets.services.personal_download import data_of
+from markets.personal_data.download import data_of
+from markets.personal_data.erasing import delete_account, organised_only_by
 from markets.web.lanes import HEAVY_READS, move_to
 from markets.web.large_downloads import download_of
 

@@ -12,8 +12,8 @@ from markets.journal.entries import add_entry, journal_of
 from markets.people.entry import remove_member
 from markets.people.naming import hide_name
 from markets.people.participants import update_participant
+from markets.personal_data.erasing import delete_account
 from markets.questions.resolutions import resolve
-from markets.services.personal_data import delete_account
 from tests.harness.factories import account, ask, column, days, downloaded_data, forecast, rescored, settle
 
 

@@ -20,7 +20,7 @@ from markets.models import (
     Subscription,
     TeamMember,
 )
-from markets.services.personal_data import roster_entries_of
+from markets.personal_data.erasing import roster_entries_of
 
 CHARACTERS_PER_READ = 4_000_000
 _as_json = DjangoJSONEncoder(indent=1).encode
