@@ -13,9 +13,7 @@ from brierboard.notifications.tasks import deliver_webhook
 from markets.people import invitation_mail
 from markets.people.tasks import mail_invitations
 from markets.questions.releases import release_due_questions
-from markets.rounds import closing_prices, pool_previews
-from markets.rounds import opening as rounds
-from markets.rounds import rules as round_rules
+from markets.rounds import closing_prices, opening, pool_previews, rules
 from markets.rounds.tasks import look_up_price, open_round, run_preview
 from markets.storage.queueing import queue_now
 from markets.venues import polling
@@ -42,8 +40,8 @@ def dispatch() -> None:
         poll_source.delay(source_id)
     for delivery_id in webhooks.claim_due_deliveries():
         deliver_webhook.delay(delivery_id)
-    round_rules.schedule_due_rounds()
-    for round_id in rounds.claim_due_rounds():
+    rules.schedule_due_rounds()
+    for round_id in opening.claim_due_rounds():
         open_round.delay(round_id)
     for preview_id in pool_previews.claim_due_previews():
         run_preview.delay(str(preview_id))

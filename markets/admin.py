@@ -1,7 +1,7 @@
-from markets.forecasts import admin as forecasts
-from markets.people import admin as participants
-from markets.questions import admin as questions
-from markets.tournaments import admin as tournaments
-from markets.venues import admin as sources
+"""Registers each feature's pages in the admin."""
 
-__all__ = ["forecasts", "participants", "questions", "sources", "tournaments"]
+import markets.forecasts.admin
+import markets.people.admin
+import markets.questions.admin
+import markets.tournaments.admin
+import markets.venues.admin  # noqa: F401

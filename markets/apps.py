@@ -10,11 +10,11 @@ class MarketsConfig(AppConfig):
         from accounts.signup import invitation_checked, signed_up
         from markets.models import triggers
         from markets.people.views.invitations import holds_invitation, join_on_signing_up
-        from markets.record import entries as public_record
+        from markets.record.entries import record_retagging
         from markets.storage import signals
 
         invitation_checked.connect(holds_invitation)
         signed_up.connect(join_on_signing_up)
-        signals.frozen_question_retagged.connect(public_record.record_retagging)
+        signals.frozen_question_retagged.connect(record_retagging)
         pre_migrate.connect(triggers.before_migrating, sender=self)
         post_migrate.connect(triggers.after_migrating, sender=self)

@@ -2,8 +2,7 @@ from django.urls import path
 
 from markets.forecasts.views import hidden_text, sheet
 from markets.journal import views as journal
-from markets.pages import organising
-from markets.pages import question_list as questions
+from markets.pages import organising, question_list
 from markets.people.views import invitations, moderation, roster, teams
 from markets.personal_data import views as personal_data
 from markets.questions.views import asking, feeds
@@ -13,7 +12,7 @@ from markets.rounds import views as rounds
 urlpatterns = [
     path("forecast/", sheet.to_forecast, name="to_forecast"),
     path("t/<slug:slug>/forecast/", sheet.to_forecast, name="to_forecast"),
-    path("t/<slug:slug>/questions/", questions.question_list, name="questions"),
+    path("t/<slug:slug>/questions/", question_list.question_list, name="questions"),
     path("t/<slug:slug>/resolutions.atom", feeds.ResolutionFeed(), name="feed"),
     path("journal/", journal.journal, name="journal"),
     path("t/<slug:slug>/manage/questions/new/", asking.new_question, name="new_question"),

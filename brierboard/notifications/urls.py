@@ -1,8 +1,8 @@
 from django.urls import path
 
-from brierboard.notifications import views as reminders
+from brierboard.notifications import views
 
 urlpatterns = [
-    path("accounts/me/reminders/", reminders.switch_reminders, name="switch_reminders"),
-    path("unsubscribe/<slug:secret>/", reminders.unsubscribe, name="unsubscribe"),
+    path("accounts/me/reminders/", views.switch_reminders, name="switch_reminders"),
+    path("unsubscribe/<slug:secret>/", views.unsubscribe, name="unsubscribe"),
 ]

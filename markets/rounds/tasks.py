@@ -1,12 +1,11 @@
 from celery import shared_task
 
-from markets.rounds import closing_prices, pool_previews
-from markets.rounds import opening as rounds
+from markets.rounds import closing_prices, opening, pool_previews
 
 
 @shared_task(name="open_round", queue="outbound")
 def open_round(round_id: int) -> None:
-    rounds.open_round(round_id)
+    opening.open_round(round_id)
 
 
 @shared_task(name="run_preview", queue="outbound")

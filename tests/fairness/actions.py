@@ -24,9 +24,7 @@ from markets.questions.asking import create_questions, delete_question, update_q
 from markets.questions.releases import publish_questions, release_due_questions
 from markets.questions.resolutions import resolve
 from markets.questions.resolutions_by_key import Ruling, resolve_by_key
-from markets.rounds import closing_prices
-from markets.rounds import opening as rounds
-from markets.rounds import rules as round_rules
+from markets.rounds import closing_prices, opening, rules
 from markets.tournaments.running import create_tournament, finish_tournament, update_tournament
 from markets.venues import polling
 from markets.venues.proposals import confirm
@@ -317,14 +315,14 @@ def import_sheet(cast):
 @action(2)
 def add_board(cast):
     references = [None, None, *cast.tournament.participants.order_by("pk")[1:3]]
-    rules = [
+    choices = [
         {"horizon": "open"},
         {"tag": ["rain"]},
         {"missing": "adjusted"},
         {"metric": "interval"},
         {"is_primary": True},
     ]
-    create_board(cast.tournament, reference=cast.pick(references), **cast.random.choice(rules))
+    create_board(cast.tournament, reference=cast.pick(references), **cast.random.choice(choices))
 
 
 @action()
@@ -347,21 +345,21 @@ def change_settings(cast):
 @action(2)
 def state_rule(cast):
     hours = cast.random.choice([24, 24, 0.1])
-    rule = round_rules.checked_rule(venues=["manifold"], count=2, every_days=3, hours_to_answer=hours)
-    round_rules.state_rule(cast.tournament, rule, cast.random.choice(["", "now"]))
+    rule = rules.checked_rule(venues=["manifold"], count=2, every_days=3, hours_to_answer=hours)
+    rules.state_rule(cast.tournament, rule, cast.random.choice(["", "now"]))
     _open_rounds(cast)
 
 
 @action()
 def stop_rounds(cast):
     cast.pick(cast.tournament.round_rules.filter(ended_at=None))
-    round_rules.stop_rounds(cast.tournament)
+    rules.stop_rounds(cast.tournament)
 
 
 @action()
 def pick_round(cast):
     market = _new_markets(cast)[0]
-    round_rules.request_round(cast.tournament, [market.url], iso(days(cast.random.choice([1.5, 20 / 86_400]))))
+    rules.request_round(cast.tournament, [market.url], iso(days(cast.random.choice([1.5, 20 / 86_400]))))
     _open_rounds(cast)
 
 
@@ -414,6 +412,6 @@ def _new_markets(cast):
 
 def _open_rounds(cast):
     _new_markets(cast)
-    round_rules.schedule_due_rounds()
-    for round_id in rounds.claim_due_rounds():
-        rounds.open_round(round_id)
+    rules.schedule_due_rounds()
+    for round_id in opening.claim_due_rounds():
+        opening.open_round(round_id)

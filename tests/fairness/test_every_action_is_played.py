@@ -8,6 +8,11 @@ ROOT = Path(__file__).parents[2]
 PACKAGES = ("accounts", "markets", "scoring", "brierboard")
 # Every change that scoring is to see goes through this function.
 GATE = "record_change"
+# These folders and files take requests and commands, and leave the changing to services.
+EDGES = {
+    *("views", "pages", "forms", "api", "metaculus", "admin", "templatetags", "tasks"),
+    *("apps", "cli", "demo", "library", "management"),
+}
 NOT_PLAYED = {
     "add_entry": "a journal ranks nobody",
     "delete_entry": "a journal ranks nobody",
@@ -39,7 +44,7 @@ def test_each_service_that_can_change_a_board_is_reached_by_an_action():
     calls, callers, outside = defaultdict(set), defaultdict(set), set()
     for path in (path for package in PACKAGES for path in (ROOT / package).rglob("*.py")):
         for function in functions_in(path):
-            if "services" in path.parts:
+            if EDGES.isdisjoint(path.relative_to(ROOT).with_suffix("").parts):
                 calls[function.name] |= names_in(function)
                 for name in names_in(function):
                     callers[name].add(function.name)

@@ -243,12 +243,7 @@ def test_the_tournament_can_be_preselected(client, cup, organiser):
 
 
 def import_sources():
-    patterns = (
-        "markets/files/**/*.py",
-        "markets/services/import*.py",
-        "scoring/services/import*.py",
-        "markets/files/bundle/inputs.py",
-    )
+    patterns = ("markets/files/**/*.py", "brierboard/importing/*.py")
     return [ast.parse(path.read_text("utf-8")) for pattern in patterns for path in ROOT.glob(pattern)]
 
 

@@ -6,13 +6,13 @@ import pytest
 import time_machine
 from django.db import connection
 
+from brierboard.tasks import sweep
 from markets.domain.errors import Refused
 from markets.domain.moments import iso
 from markets.models import Delivery, Question, Tournament, Webhook
 from markets.questions.asking import delete_question, update_question
 from markets.questions.releases import publish_questions, release_due_questions
 from markets.tournaments.running import finish_tournament
-from scoring.tasks import sweep
 from tests.harness.bundles import bundle_of, files_in
 from tests.harness.factories import account, api, ask, days, errors, forecast, rescored, settle
 
