@@ -1,11 +1,15 @@
 """A new way to change a tournament fails here until the random seasons play it."""
 
 import ast
+import re
 from collections import defaultdict
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("accounts", "markets", "scoring", "brierboard")
+SOURCES = [path for package in PACKAGES for path in (ROOT / package).rglob("*.py")]
+# What can stand before the dot in a call of one of our own functions.
+OWNERS = {"self", *(path.stem for path in SOURCES)}
 # Every change that scoring is to see goes through this function.
 GATE = "record_change"
 # These folders and files take requests and commands, and leave the changing to services.
@@ -21,6 +25,11 @@ NOT_PLAYED = {
 }
 
 
+def is_service(path):
+    uses_the_database = re.search(r"^from (markets|scoring)\.(models|storage)", path.read_text(), re.MULTILINE)
+    return uses_the_database and EDGES.isdisjoint(path.relative_to(ROOT).with_suffix("").parts)
+
+
 def functions_in(path):
     return [node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.FunctionDef)]
 
@@ -28,7 +37,13 @@ def functions_in(path):
 def names_in(node):
     """Of the functions that it calls or passes on, without those that it defines itself."""
     own = {each.name for each in ast.walk(node) if isinstance(each, ast.FunctionDef) and each is not node}
-    return {getattr(each, "id", None) or getattr(each, "attr", None) for each in ast.walk(node)} - own
+    plain = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+    dotted = {
+        each.attr
+        for each in ast.walk(node)
+        if getattr(getattr(each, "value", None), "id", None) in OWNERS and isinstance(each, ast.Attribute)
+    }
+    return (plain | dotted) - own
 
 
 def closure(start, neighbours):
@@ -42,9 +57,10 @@ def closure(start, neighbours):
 
 def test_each_service_that_can_change_a_board_is_reached_by_an_action():
     calls, callers, outside = defaultdict(set), defaultdict(set), set()
-    for path in (path for package in PACKAGES for path in (ROOT / package).rglob("*.py")):
+    for path in SOURCES:
+        is_in_a_service = is_service(path)
         for function in functions_in(path):
-            if EDGES.isdisjoint(path.relative_to(ROOT).with_suffix("").parts):
+            if is_in_a_service:
                 calls[function.name] |= names_in(function)
                 for name in names_in(function):
                     callers[name].add(function.name)
