@@ -99,7 +99,7 @@ RULES = [
     (["admin/logout/"], NOBODY, STAFF, None),
     (["new/", "new/benchmark/", "admin/", "admin/password_change/"], STAFF, STAFF, None),
     (["admin/jsi18n/", "admin/password_change/done/"], STAFF, NOBODY, None),
-    (["admin/^(?P<app_label>account|socialaccount|accounts|markets|scoring)/$"], STAFF, STAFF, None),
+    (["admin/^(?P<app_label>markets|account|socialaccount|accounts|scoring)/$"], STAFF, STAFF, None),
     (["admin/autocomplete/", "admin/r/<id>/<id>/", "admin/accounts/user/<id>/password/"], NOBODY, NOBODY, "bot"),
     (["admin/markets/upload/", "admin/scoring/marketquestion/"], STAFF, STAFF, None),
     (["admin/markets/upload/<id>/"], ORGANISER, ORGANISER, "upload"),
