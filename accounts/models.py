@@ -86,11 +86,12 @@ class Token(models.Model):
 
 
 class SentForm(models.Model):
-    """A form that is being handled or, once it has a reply, that changed something."""
+    """The one-time key of a form that was sent."""
 
     digest = models.CharField(max_length=64, primary_key=True)
     # No foreign key, since the form may be the one that deletes the account.
     user_id = models.BigIntegerField(null=True, db_index=True)
+    # The encrypted redirect, if the middleware has seen one. Empty if the form was saved without one.
     reply = models.BinaryField(null=True)
     sent_at = models.DateTimeField(default=timezone.now, db_index=True)
 

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from accounts.editing import EditForm, locked_when_posted
 from accounts.models import Token, User, signed_in
 from accounts.services.bots import create_bot, make_primary, rename_bot, retire_bot
-from accounts.services.tokens import issue_token, revoke_tokens
+from accounts.services.tokens import issue_token, redirect_with_tokens, render_with_tokens, revoke_tokens
 
 
 class TokenForm(forms.Form):
@@ -35,13 +35,14 @@ class RenamingForm(BotForm, EditForm):
 
 @login_required
 def account(request: HttpRequest) -> HttpResponse:
-    user, secret = signed_in(request), None
+    user = signed_in(request)
     token_data = request.POST if "create_token" in request.POST else None
     token_form = TokenForm(token_data, initial={"holder": request.GET.get("for")})
     token_form.fields["holder"].queryset = user.household().filter(is_active=True)  # type: ignore[attr-defined]
     bot_form = BotForm(request.POST if "create_bot" in request.POST else None)
     if token_form.is_valid():
-        secret = issue_token(token_form.cleaned_data["holder"], token_form.cleaned_data["name"])
+        holder, name = token_form.cleaned_data["holder"], token_form.cleaned_data["name"]
+        return redirect_with_tokens(request, request.path, [(holder, issue_token(holder, name))])
     if bot_form.is_valid():
         try:
             bot = create_bot(user, bot_form.cleaned_data["username"])
@@ -52,12 +53,11 @@ def account(request: HttpRequest) -> HttpResponse:
     context = {
         "token_form": token_form,
         "bot_form": bot_form,
-        "secret": secret,
         "api_url": request.build_absolute_uri("/api/v1/"),
         "tokens": Token.objects.filter(user__in=user.household(), revoked_at=None).select_related("user"),
         "bots": user.bots.order_by("-is_active", "id"),
     }
-    return render(request, "accounts/account.html", context)
+    return render_with_tokens(request, "accounts/account.html", context)
 
 
 @login_required

@@ -1,11 +1,19 @@
 import hashlib
+import json
 import secrets
 from datetime import datetime
+from typing import Any
 
+from django.core.cache import cache
 from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from accounts.models import Token, User
+from accounts.services.sent_forms import cipher_for
+
+COOKIE, KEPT_SECONDS = "new_tokens", 120
 
 
 def issue_token(user: User, name: str) -> str:
@@ -26,6 +34,26 @@ def find_token(secret: str, arrived_at: datetime) -> Token | None:
 
 def revoke_tokens(tokens: QuerySet[Token]) -> int:
     return tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+
+
+def redirect_with_tokens(request: HttpRequest, path: str, tokens: list[tuple[Any, str]]) -> HttpResponse:
+    """Carries holders and their secrets to a page, encrypted under a cookie that the page deletes."""
+    key, response, text = secrets.token_hex(32), redirect(path), json.dumps(tokens, default=str)
+    cache.set(_digest(f"{request.user.pk} {path} {key}"), cipher_for(key).encrypt(text.encode()), KEPT_SECONDS)
+    response.set_cookie(COOKIE, key, KEPT_SECONDS, path=path, secure=request.is_secure(), httponly=True, samesite="Lax")
+    return response
+
+
+def render_with_tokens(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+    """Renders a page with the `new_tokens` that were sent to it and have not been revoked."""
+    key = request.COOKIES.get(COOKIE, "")
+    encrypted = key and cache.get(_digest(f"{request.user.pk} {request.path} {key}"))
+    tokens = json.loads(cipher_for(key).decrypt(encrypted)) if encrypted else []
+    live = [(holder, secret) for holder, secret in tokens if find_token(secret, timezone.now())]
+    response = render(request, template, context | {"new_tokens": live})
+    if key:
+        response.delete_cookie(COOKIE, request.path)
+    return response
 
 
 def _digest(secret: str) -> str:

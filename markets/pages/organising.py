@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from accounts.models import signed_in
+from accounts.services.tokens import render_with_tokens
 from markets.domain.errors import Refused
 from markets.models import Question, Tournament
 from markets.people.views.model_entrants import models_section
@@ -50,7 +51,10 @@ def manage(request: HttpRequest, slug: str) -> HttpResponse:
     # An organiser knows people as the roster lists them, whatever they call their accounts.
     on_roster = Q(roster_entry__name__icontains=search) | Q(roster_entry__external_id__icontains=search)
     people = tournament.participants.filter(Q(name__icontains=search) | on_roster).select_related("roster_entry")
-    context = models_section(request, tournament) | {
+    section = models_section(request, tournament)
+    if isinstance(section, HttpResponse):
+        return section
+    context = tournament_context(request, tournament, "manage") | {
         "open_count": questions.with_status("open").count(),
         "waiting_count": questions.awaiting_resolution().count(),
         "alert_count": questions.filter(proposals__is_alert=True, proposals__is_pending=True).distinct().count(),
@@ -60,7 +64,7 @@ def manage(request: HttpRequest, slug: str) -> HttpResponse:
         "search": search,
         "roster_counts": roster_counts(tournament),
     }
-    return render(request, "markets/manage.html", tournament_context(request, tournament, "manage") | context)
+    return render_with_tokens(request, "markets/manage.html", context | section)
 
 
 def finish(request: HttpRequest, slug: str) -> HttpResponse:

@@ -11,11 +11,13 @@ from django.db import transaction
 from django.db.models import Count, Max
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from accounts.downloads import accepting_tokens
 from accounts.models import signed_in
+from accounts.services.tokens import redirect_with_tokens, render_with_tokens
 from markets.domain.draw import Candidate, in_drawing_order
 from markets.domain.errors import Refused
 from markets.domain.notice import running_notices
@@ -24,7 +26,7 @@ from markets.files.cells.formulas import neutralise
 from markets.models import PoolPreview, PriceLookup, Round, Tournament
 from markets.models.rounds import stated_rules
 from markets.people.model_entrants import enter_models
-from markets.people.views.model_entrants import models_section
+from markets.people.views.model_entrants import tokens_context
 from markets.rounds.forms import BenchmarkForm, PickedRoundForm, RuleForm
 from markets.rounds.pool_previews import collect_result, request_preview
 from markets.rounds.reports import rounds_visible_to
@@ -64,10 +66,7 @@ def new_benchmark(request: HttpRequest) -> HttpResponse:
             else:
                 about.add_error("models", refusal.message)
         else:
-            if not tokens:
-                return redirect("rounds", tournament.slug)
-            # A token is kept nowhere, so only this reply can show it.
-            return _rounds_page(request, tournament, models_section(request, tournament) | {"tokens": tokens})
+            return redirect_with_tokens(request, reverse("rounds", args=[tournament.slug]), tokens)
     return _rule_page(request, form, preview, {"about": about})
 
 
@@ -118,16 +117,13 @@ def new_round(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def round_list(request: HttpRequest, slug: str) -> HttpResponse:
-    return _rounds_page(request, visible_tournament(request, slug), {})
-
-
-def _rounds_page(request: HttpRequest, tournament: Tournament, context: dict[str, Any]) -> HttpResponse:
+    tournament = visible_tournament(request, slug)
     page = page_of(request, rounds_visible_to(request.user, tournament))
     rules = [(stated, rule_phrase(stated.rule)) for stated in tournament.round_rules.reverse()]
     in_force = rules.pop(0) if rules and not rules[0][0].ended_at else None
     history = stated_rules(tournament)
     failing = PriceLookup.objects.filter(question__tournament=tournament, failures__gt=0)
-    context = context | {
+    context = tournament_context(request, tournament, "rounds") | {
         "page": page,
         "rounds": [(each, HOW_CHOSEN[each.chosen]) for each in page],
         "in_force": in_force,
@@ -137,7 +133,7 @@ def _rounds_page(request: HttpRequest, tournament: Tournament, context: dict[str
         "missing_prices": failing.aggregate(count=Count("pk"), error=Max("error")),
         "has_models": tournament.participants.filter(kind="model").exists(),
     }
-    return render(request, "markets/rounds.html", tournament_context(request, tournament, "rounds") | context)
+    return render_with_tokens(request, "markets/rounds.html", context | tokens_context(request, tournament))
 
 
 @accepting_tokens

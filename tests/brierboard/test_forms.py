@@ -2,6 +2,7 @@
 
 import html
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 
@@ -11,6 +12,7 @@ from django.db import connection
 from django.test import Client
 
 from accounts.models import SentForm, Token, User
+from accounts.services.tokens import revoke_tokens
 from markets.models import Forecast
 from markets.people.participants import add_member
 from markets.tournaments.running import update_tournament
@@ -18,6 +20,7 @@ from tests.harness.factories import account, ask
 from tests.harness.instance import PASSWORD
 
 ORIGIN = {"Origin": "http://testserver"}
+SECRET = "bb_[0-9a-f]{48}"
 
 
 def browser_of(user=None):
@@ -36,7 +39,7 @@ def filled_in(client, path, **fields):
     return {"csrfmiddlewaretoken": hidden_fields(client.get(path))["csrfmiddlewaretoken"], **fields}
 
 
-def at_once(client, path, fields):
+def at_once(client, path, fields, copies=3):
     def send(cookies):
         copy = Client(enforce_csrf_checks=True)
         copy.cookies = cookies
@@ -46,7 +49,7 @@ def at_once(client, path, fields):
             connection.close()
 
     with ThreadPoolExecutor() as pool:
-        return list(pool.map(send, [deepcopy(client.cookies) for _ in range(3)]))
+        return list(pool.map(send, [deepcopy(client.cookies) for _ in range(copies)]))
 
 
 def sign_in(client, login_page, name):
@@ -92,15 +95,69 @@ def test_a_double_tap_on_sign_up_ends_signed_in(committing_db):
     assert [reply.wsgi_request.user for reply in replies] == [User.objects.get()] * 3
 
 
-def test_reloading_shows_the_same_token_which_is_not_stored(db):
+def test_a_second_tap_shows_the_same_token_which_is_not_stored(db):
     user = account("ann")
     client = browser_of(user)
     fields = filled_in(client, "/accounts/me/", name="laptop", holder=user.pk, create_token="")
-    secrets = {re.search("bb_[0-9a-f]{48}", client.post("/accounts/me/", fields).text)[0] for _ in range(2)}
+    secrets = {re.search(SECRET, client.post("/accounts/me/", fields, follow=True).text)[0] for _ in range(2)}
     assert (len(secrets), Token.objects.count()) == (1, 1)
     assert secrets.pop().encode() not in bytes(SentForm.objects.get().reply)
     client.post("/accounts/me/", filled_in(client, "/accounts/me/", name="laptop", holder=user.pk, create_token=""))
     assert Token.objects.count() == 2
+
+
+def test_a_double_tap_on_sign_in_ends_signed_in(committing_db):
+    user, client = with_password(account("ann")), browser_of()
+    replies = at_once(client, "/accounts/login/", filled_in(client, "/accounts/login/", login="ann", password=PASSWORD))
+    assert ([reply.wsgi_request.user for reply in replies], Session.objects.count()) == ([user] * 3, 1)
+
+
+@pytest.mark.parametrize("path", ["/accounts/me/", "/t/cup/manage/"])
+def test_a_token_is_shown_to_each_tap_but_not_on_reloading_or_once_revoked(committing_db, cup, organiser, path):
+    client = browser_of(organiser)
+    fields = filled_in(client, path, name="laptop", holder=organiser.pk, create_token="", models="a", enter_models="")
+    [secret] = {re.search(SECRET, reply.text)[0] for reply in at_once(client, path, fields)}
+    shown = client.post(path, fields, follow=True)
+    assert (secret in shown.text, Token.objects.count()) == (True, 1)
+    assert shown.redirect_chain, "Reloading would post the form again."
+    assert secret not in client.get(path).text
+    with connection.cursor() as cursor:
+        for table in connection.introspection.table_names():
+            cursor.execute(f'SELECT * FROM "{table}"')
+            assert secret not in str(cursor.fetchall())
+    revoke_tokens(Token.objects.all())
+    assert secret not in client.post(path, fields, follow=True).text
+
+
+def test_resent_forecasts_hold_up_nobody_though_the_first_was_never_answered(committing_db, cup):
+    question, ann, bo = ask(cup), browser_of(account("ann")), browser_of(account("bo"))
+    path = question.get_absolute_url()
+    resent, other = filled_in(ann, path, value0="70"), filled_in(bo, path, value0="60")
+    ann.post(path, resent)
+    # This is what a server leaves behind if it dies before it replies.
+    SentForm.objects.update(reply=None)
+    with ThreadPoolExecutor() as pool:
+        copies = pool.submit(at_once, ann, path, resent, copies=4)
+        time.sleep(1)
+        started = time.monotonic()
+        bo.post(path, other)
+        assert time.monotonic() - started < 15
+    assert (["Saved" in reply.text for reply in copies.result()], question.forecasts.count()) == ([True] * 4, 2)
+
+
+def test_a_double_tap_on_the_sheet_stores_the_good_card_once_and_keeps_the_bad_one(committing_db, cup):
+    good, bad, client = ask(cup), ask(cup, "Snow?"), browser_of(account("ann"))
+    fields = filled_in(client, "/forecast/", **{f"q{good.pk}-value0": "70", f"q{bad.pk}-value0": "170"})
+    replies = at_once(client, "/forecast/", fields)
+    assert all("Saved" in reply.text and 'value="170"' in reply.text for reply in replies)
+    assert Forecast.objects.count() == 1
+
+
+def test_a_form_that_was_saved_in_part_is_not_saved_again(db):
+    client = browser_of(account("ann"))
+    fields = filled_in(client, "/journal/", claim="I will finish", probability="60", due="2900-01-01")
+    replies = [client.post("/journal/", fields | {"e999-note": "A stray note"}) for _ in range(2)]
+    assert (["A stray note" in reply.text for reply in replies], Forecast.objects.count()) == ([True, True], 1)
 
 
 def test_an_old_copy_is_never_called_saved_once_something_else_stands(cup):

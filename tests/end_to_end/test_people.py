@@ -47,10 +47,13 @@ def test_a_forecaster_from_sign_up_to_their_name_on_the_board(site, browser):
 
         page.get_by_role("link", name="Account").click()
         page.get_by_label("Token name").fill("laptop")
-        page.get_by_role("button", name="Create token").click()
+        page.get_by_role("button", name="Create token").dblclick()
+        expect(page.locator("#secret")).to_be_visible()
         assert_accessible(page)
         secret, curl = page.locator("#secret").inner_text(), page.locator("#curl").inner_text()
         assert '"count":3' in subprocess.run(curl, shell=True, capture_output=True, text=True).stdout
+        page.reload()
+        expect(page.locator("main")).not_to_contain_text(secret)
         page.get_by_role("button", name="Revoke").click()
         expect(page.locator("main")).not_to_contain_text(secret)
         assert Client(site.url, secret).get("forecasts/").status_code == 401

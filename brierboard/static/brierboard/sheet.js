@@ -101,11 +101,11 @@ class Card {
   }
 }
 
-// Null if the sign-in or the page has expired, or the question is gone.
+// Null if the sign-in or the page has expired, the question is gone, or a later forecast has replaced this one.
 async function post(body) {
   const signal = AbortSignal.timeout(PATIENCE_MILLISECONDS);
   const response = await fetch(sheet.action, { method: "POST", body, redirect: "manual", signal });
-  if (response.type === "opaqueredirect" || [401, 403, 404].includes(response.status)) return null;
+  if (response.type === "opaqueredirect" || [401, 403, 404, 409].includes(response.status)) return null;
   if (!response.ok) throw new Error(`The server answered ${response.status}`);
   return response.json();
 }

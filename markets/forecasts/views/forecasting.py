@@ -7,20 +7,22 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from accounts.arrival import arrival_of
-from accounts.models import User, signed_in
+from accounts.models import signed_in
+from accounts.services.sent_forms import Overtaken, use_key
 from markets.domain.errors import Refused
 from markets.domain.phrases import forecast_phrase
 from markets.forecasts.forms import ForecastForm, forecast_form
-from markets.forecasts.own_forecasts import check_correction_counts, check_not_withdrawn
+from markets.forecasts.own_forecasts import check_correction_counts, check_not_withdrawn, latest_forecasts
 from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.models import Question
+from markets.storage.waiting import commit_in_time
 
 
 def take_forecast(request: HttpRequest, question: Question) -> HttpResponse | ForecastForm:
     """A redirect once it is stored; otherwise the form, with its errors or its preview, and all that was typed."""
     form = forecast_form(question, request.POST)
     submission = submission_from(form)
-    if submission is None or not store(form, submission, signed_in(request), arrival_of(request)):
+    if submission is None or not store(request, form, submission, arrival_of(request)):
         return form
     messages.success(request, saved_message(question, submission))
     return redirect(question)
@@ -36,13 +38,23 @@ def submission_from(form: ForecastForm) -> Submission | None:
     return Submission(form.question.pk, form.values(), rationale, form.guesses())
 
 
-def store(form: ForecastForm, submission: Submission, user: User, arrived_at: datetime) -> bool:
-    """Whether it was stored. If not, the form says why."""
-    try:
-        check_correction_counts(form.question, user)
+def store(request: HttpRequest, form: ForecastForm, submission: Submission, arrived_at: datetime) -> bool:
+    """Stores a forecast with its form's key, unless a copy has. If it is refused, the form says why."""
+    user, question = signed_in(request), form.question
+
+    def write() -> None:
+        if "csrfmiddlewaretoken" in request.POST and not use_key(request, question.pk)[1]:
+            latest = latest_forecasts(user, [question]).get(question.pk)
+            if latest is None or latest.stated != tuple(submission.values or ()):
+                raise Overtaken
+            return
+        check_correction_counts(question, user)
         if submission.values is None:
-            check_not_withdrawn(form.question, user)
+            check_not_withdrawn(question, user)
         submit_forecasts(user, [submission], arrived_at=arrived_at)
+
+    try:
+        commit_in_time(write, arrived_at)
     except Refused as refusal:
         form.refuse(refusal)
         return False

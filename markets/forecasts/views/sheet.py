@@ -93,7 +93,7 @@ def _take_cards(request: HttpRequest, questions: list[Question]) -> list[Card]:
         submission = submission_from(form)
         if submission is None or only_previews:
             cards.append(Card(question, form))
-        elif _repeats(submission, latest.get(question.pk)) or store(form, submission, user, arrived_at):
+        elif _repeats(submission, latest.get(question.pk)) or store(request, form, submission, arrived_at):
             cards.append(Card(question, form, submission))
         else:
             cards.append(Card(question, form))

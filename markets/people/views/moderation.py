@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.editing import locked_when_posted
 from accounts.models import signed_in
+from accounts.services.tokens import render_with_tokens
 from markets.domain.errors import Refused
 from markets.domain.public_record import Act
 from markets.models import Participant, Tournament
@@ -65,7 +66,10 @@ def moderate(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
             show_refusal(form, refusal)
     context = tournament_context(request, tournament, "manage") | {"form": form, "person": person}
     if person.kind == Participant.Kind.MODEL:
-        return render(request, "markets/model.html", context | one_model_section(request, person))
+        section = one_model_section(request, person)
+        if isinstance(section, HttpResponse):
+            return section
+        return render_with_tokens(request, "markets/model.html", context | section)
     if can_mend_name(person) or name_form.is_bound:
         context["name_form"] = name_form
     removal = person.recorded_acts.filter(act=Act.REMOVED).last()

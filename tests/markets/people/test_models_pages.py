@@ -16,7 +16,7 @@ def boss(organiser):
 
 
 def enter(boss, text):
-    return boss.post(MANAGE, {"models": text, "enter_models": ""})
+    return boss.post(MANAGE, {"models": text, "enter_models": ""}, follow=True)
 
 
 def tokens_in(page):
@@ -58,7 +58,7 @@ def test_a_models_page_corrects_it_and_replaces_its_token_and_each_form_leaves_t
     typed = dict(re.findall(r'name="(attribute-\w+)" value="(.*?)"', boss.get(page).text))
     assert "is a date" in boss.post(page, typed | {"attribute-knowledge_cutoff": "May", "save_attributes": ""}).text
     boss.post(page, typed | {"attribute-knowledge_cutoff": "2024-05", "attribute-cost": "", "save_attributes": ""})
-    [fresh] = tokens_in(boss.post(page, {"replace_token": ""}))
+    [fresh] = tokens_in(boss.post(page, {"replace_token": ""}, follow=True))
     assert (is_live(lost), is_live(fresh)) == (False, True)
     model = cup.model_entrants.get()
     assert model.attributes == {"size": "small", "knowledge_cutoff": "2024-05"}

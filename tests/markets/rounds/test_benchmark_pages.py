@@ -103,7 +103,7 @@ def forecast_status(sender, slug="bench"):
 @pytest.mark.parametrize(("typed", "strangers_status"), [({}, 403), ({"entry": "open"}, 201)])
 def test_the_form_enters_the_models_before_anyone_can_forecast(venues, browsing, typed, strangers_status):
     stock(venues, 1)
-    page = browsing.post(NEW, filled(models="small\nlarge", **typed)).text
+    page = browsing.post(NEW, filled(models="small\nlarge", **typed), follow=True).text
     run_scheduler()
     assert forecast_status(api(account("stranger"))) == strangers_status
     tokens = re.search(r'id="tokens"[^>]*>(.*?)</pre>', page, re.DOTALL)[1].split()
