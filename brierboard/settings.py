@@ -63,8 +63,8 @@ MIDDLEWARE = [
     "brierboard.lanes.in_lanes",
     "brierboard.reading_limits.limit_reading",
     "brierboard.releasing.ReleaseMiddleware",
-    # Outside the messages, whose cookie is part of the reply that it remembers.
-    "brierboard.forms.once.once_only",
+    # Outside the messages, whose cookie is part of the redirect that it remembers.
+    "brierboard.forms.once.OnceMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "brierboard.forms.carrying_on.keep_typed_text",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
