@@ -4,10 +4,12 @@ Django masks the CSRF token afresh for each page, so the same token with the sam
 """
 
 import base64
+import hashlib
 import json
 
 from cryptography.fernet import Fernet
 from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 
@@ -21,8 +23,17 @@ class Overtaken(Exception):
 def fingerprint(request: HttpRequest) -> str:
     """Returns a secret that only this browser's copies of this form share. It is never stored."""
     cookies = [request.COOKIES.get(name) for name in (settings.SESSION_COOKIE_NAME, settings.CSRF_COOKIE_NAME)]
-    files = [(file.name, file.size) for _, uploads in request.FILES.lists() for file in uploads]
+    files = [_content_digest(file) for _, uploads in request.FILES.lists() for file in uploads]
     return json.dumps([cookies, request.get_full_path(), sorted(request.POST.lists()), files])
+
+
+def _content_digest(file: UploadedFile) -> str:
+    """A sheet with one figure mended has the same name and size, and is another form."""
+    digest = hashlib.sha256()
+    for chunk in file.chunks():
+        digest.update(chunk)
+    file.seek(0)
+    return digest.hexdigest()
 
 
 def use_key(request: HttpRequest, part: int = 0) -> tuple[SentForm, bool]:

@@ -8,6 +8,7 @@ from copy import deepcopy
 
 import pytest
 from django.contrib.sessions.models import Session
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test import Client
 
@@ -257,3 +258,11 @@ def test_kept_text_is_for_its_author_alone(cup, organiser, name, signs_in, lost,
         elif signs_in == "after it is sent":
             page = sign_in(client, page, name)
         assert {"A secret" in page.text, "Send it as" in page.text} == {name == "organiser"}, path
+
+
+def test_a_mended_file_of_the_same_name_and_size_is_another_form(cup, organiser):
+    client, path = browser_of(organiser), "/t/cup/manage/roster/"
+    fields = filled_in(client, path)
+    for team in ("Red", "Tan"):
+        client.post(path, fields | {"file": SimpleUploadedFile("class.csv", f"name,team\nAnn,{team}\n".encode())})
+    assert cup.roster.get().team == "Tan"
