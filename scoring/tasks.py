@@ -13,7 +13,10 @@ from scoring.pipeline.rescoring import rescore, wait_out_a_burst
 
 @shared_task(name="rescore")
 def rescore_tournament(tournament_id: int) -> None:
-    rescore(tournament_id, partial(wait_out_a_burst, tournament_id), partial(_call_for_help, tournament_id))
+    """Does one round. Changes that arrive meanwhile go to the back of the queue, behind other tournaments."""
+    wait_out_a_burst(tournament_id)
+    if rescore(tournament_id, partial(_call_for_help, tournament_id)):
+        nudge(tournament_id)
 
 
 def _call_for_help(tournament_id: int) -> None:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from django.db.models import F, QuerySet
+from django.conf import settings
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from markets.models import Tournament
@@ -36,37 +37,35 @@ def notice_questions_falling_due() -> None:
 def tournaments_behind() -> list[int]:
     notice_questions_falling_due()
     boards_behind().filter(behind_since=None).update(behind_since=timezone.now())
-    due = boards_behind().exclude(failed_at__gt=timezone.now() - RETRY_AFTER_FAILURE)
-    return list(due.order_by("tournament_id").values_list("tournament_id", flat=True).distinct())
+    return list(_boards_to_score().order_by("tournament_id").values_list("tournament_id", flat=True).distinct())
 
 
-def rescore(
-    tournament_id: int,
-    before_each_round: Callable[[], None] = lambda: None,
-    call_for_help: Callable[[], None] = lambda: None,
-) -> None:
-    """Does whatever no other worker is doing. Whoever finishes a piece looks for more, so the last one publishes."""
+def _boards_to_score() -> QuerySet[Board]:
+    return boards_behind().exclude(failed_at__gt=timezone.now() - RETRY_AFTER_FAILURE)
+
+
+def rescore(tournament_id: int, call_for_help: Callable[[], None] = lambda: None) -> bool:
+    """Scores and publishes one revision, less what other workers are doing. Returns whether to come back for more."""
     notice_questions_falling_due()
     behind = boards_behind().filter(tournament=tournament_id)
-    snapshot = None
-    # Changes that arrive meanwhile are taken together, in one further round.
-    while behind.exists():
-        before_each_round()
-        try:
-            with _collector_paused():
-                if snapshot is None or _has_changed_since(snapshot):
-                    snapshot = take_snapshot(tournament_id)
-                has_published = refresh_parts(snapshot, call_for_help) and publish(snapshot, call_for_help)
-        except Superseded:
-            continue
-        except Tournament.DoesNotExist:
-            return
-        except Exception as error:
-            logger.exception("Rescoring tournament %s failed", tournament_id)
-            behind.update(error=f"{type(error).__name__}: {error}"[:2000], failed_at=timezone.now())
-            return
-        if not has_published and not _has_changed_since(snapshot):
-            return
+    if not behind.exists():
+        return False
+    try:
+        with _collector_paused():
+            snapshot = take_snapshot(tournament_id)
+            # Whoever finishes a piece looks for more, so the last one publishes.
+            while refresh_parts(snapshot, call_for_help) and publish(snapshot, call_for_help):
+                if _has_changed_since(snapshot) or not behind.exists():
+                    break
+    except Superseded:
+        return True
+    except Tournament.DoesNotExist:
+        return False
+    except Exception as error:
+        logger.exception("Rescoring tournament %s failed", tournament_id)
+        behind.update(error=f"{type(error).__name__}: {error}"[:2000], failed_at=timezone.now())
+        return False
+    return _has_changed_since(snapshot)
 
 
 def _has_changed_since(snapshot: Snapshot) -> bool:
@@ -74,14 +73,21 @@ def _has_changed_since(snapshot: Snapshot) -> bool:
 
 
 def wait_out_a_burst(tournament_id: int) -> None:
-    """A lone change is published at once. Those on its heels wait for a lull, though not for ever."""
-    just_published = Board.objects.filter(tournament=tournament_id, published__published_at__gt=timezone.now() - BURST)
-    if not just_published.exists():
+    """Waits for a lull if a version has just come out, so that a burst of changes becomes few publications."""
+    if not boards_behind().filter(_just_published(), tournament=tournament_id).exists():
         return
     changes = Tournament.objects.filter(pk=tournament_id)
+    others = _boards_to_score().exclude(tournament=tournament_id)
     give_up_at = time.monotonic() + LONGEST_WAIT.total_seconds()
     while time.monotonic() < give_up_at and changes.filter(changed_at__gt=timezone.now() - LULL).exists():
+        # SQLite has one worker, which must not sit idle while another tournament needs it.
+        if settings.USES_SQLITE and others.exclude(_just_published()).exists():
+            return
         time.sleep(LULL.total_seconds() / 4)
+
+
+def _just_published() -> Q:
+    return Q(published__published_at__gt=timezone.now() - BURST)
 
 
 @contextmanager

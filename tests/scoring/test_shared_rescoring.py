@@ -7,12 +7,16 @@ from contextlib import closing, contextmanager
 
 import pytest
 import time_machine
+from celery.signals import after_task_publish
 from django.db import connection
 
+from markets.models import Tournament
 from markets.storage import log_batches
-from markets.tournaments.running import update_tournament
+from markets.storage.signals import board_published
+from markets.tournaments.running import create_tournament, update_tournament
 from scoring.models import Board, BoardVersion, ScoredPart
 from scoring.pipeline import rescoring, snapshot, turns
+from scoring.tasks import rescore_tournament
 from tests.harness.factories import ask, days, forecast, rescored, settle
 
 on_postgresql = pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has a single worker")
@@ -107,3 +111,40 @@ def test_only_a_change_on_the_heels_of_a_publication_waits(cup, monkeypatch):
         settle(question, "no")
         rescoring.wait_out_a_burst(cup.pk)
         assert sum(waits) == pytest.approx(rescoring.LULL.total_seconds())
+
+
+def test_a_tournament_that_changes_during_its_round_goes_to_the_back_of_the_queue(cup):
+    settle(ask(cup))
+    revision, titles, queued = Tournament.objects.get().revision, ["One", "Two", "Three", "Four"], []
+
+    def change(**kwargs):
+        if titles:
+            update_tournament(cup, title=titles.pop())
+
+    def note(sender, body, **kwargs):
+        queued.append((sender, *body[0]))
+
+    board_published.connect(change)
+    after_task_publish.connect(note)
+    try:
+        rescore_tournament(cup.pk)
+        assert set(Board.objects.values_list("scored_revision", flat=True)) == {revision}
+        assert queued == [("rescore", cup.pk)]
+        titles.clear()
+        rescore_tournament(cup.pk)
+        assert (rescoring.tournaments_behind(), len(queued)) == ([], 1)
+    finally:
+        board_published.disconnect(change)
+        after_task_publish.disconnect(note)
+
+
+def test_the_only_worker_waits_for_no_lull_while_another_tournament_is_behind(cup, organiser, monkeypatch):
+    with time_machine.travel(days(0), tick=False) as clock:
+        waits = []
+        monkeypatch.setattr(rescoring.time, "sleep", lambda seconds: waits.append(seconds) or clock.shift(seconds))
+        question = ask(cup)
+        rescored(cup)
+        settle(question)
+        ask(create_tournament(organiser, slug="other", title="Other"))
+        rescoring.wait_out_a_burst(cup.pk)
+        assert bool(waits) == (connection.vendor == "postgresql")
