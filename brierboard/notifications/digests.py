@@ -15,6 +15,7 @@ from brierboard.notifications.digest_mail import digest_mail
 from brierboard.notifications.reminders import forget_old_reminders, untold
 from brierboard.notifications.subscriptions import Contents
 from markets.models import Reminder, Subscription
+from markets.storage.leasing import LeasedJob
 from scoring.pipeline.rescoring import boards_behind
 
 logger = logging.getLogger(__name__)
@@ -30,10 +31,15 @@ def send_due_digests() -> None:
         return
     subscriptions.subscribe_the_newly_confirmed()
     stops_at = time.monotonic() + SECONDS_PER_SWEEP
-    for subscription in subscriptions.claim_due_subscriptions():
-        send_digest(subscription)
+    for subscription_id in DIGESTS.claim():
+        DIGESTS.run(subscription_id)
         if time.monotonic() > stops_at:
             return
+
+
+def _send_to(subscription_id: int) -> None:
+    if subscription := Subscription.objects.filter(pk=subscription_id).select_related("user").first():
+        send_digest(subscription)
 
 
 def send_digest(subscription: Subscription) -> None:
@@ -83,3 +89,8 @@ def _tell_operator(obstacle: str) -> None:
     """Once a day, and only if they have set up mail, and so expect it."""
     if settings.SENDS_EMAIL and caches["memory"].add("told-why-no-reminders", True, timeout=86_400):
         logger.warning("No reminders are sent, because %s.", obstacle)
+
+
+DIGESTS = LeasedJob(
+    Subscription, "next_look_at", subscriptions.between_looks, subscriptions.next_subscriptions, _send_to
+)

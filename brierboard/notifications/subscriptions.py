@@ -1,6 +1,6 @@
 """Who gets the digest of reminders, and when."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from allauth.account.models import EmailAddress
@@ -47,14 +47,9 @@ def subscribe_the_newly_confirmed() -> None:
     Subscription.objects.bulk_create(new, ignore_conflicts=True)
 
 
-def claim_due_subscriptions() -> Iterator[Subscription]:
-    """Each is claimed only as it is asked for, so that stopping early holds nobody back."""
-    now = timezone.now()
-    due = Subscription.objects.filter(is_wanted=True, next_look_at__lte=now, user__in=_confirmed().values("user"))
-    for subscription in list(due.select_related("user").order_by("next_look_at")[:MOST_PER_SWEEP]):
-        unclaimed = Subscription.objects.filter(pk=subscription.pk, next_look_at=subscription.next_look_at)
-        if unclaimed.update(next_look_at=now + between_looks()):
-            yield subscription
+def next_subscriptions(due: QuerySet[Subscription]) -> Iterable[int]:
+    wanted = due.filter(is_wanted=True, user__in=_confirmed().values("user"))
+    return wanted.order_by("next_look_at").values_list("pk", flat=True)[:MOST_PER_SWEEP]
 
 
 @transaction.atomic

@@ -8,6 +8,7 @@ from datetime import timedelta
 from functools import partial
 from http import HTTPStatus
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet, Window
@@ -22,6 +23,7 @@ from markets.domain.errors import Refused
 from markets.domain.lines import local_text
 from markets.domain.moments import iso
 from markets.models import Delivery, Question, Resolution, Tournament, Webhook
+from markets.storage.leasing import LeasedJob
 from markets.venues.connectors import outbound
 
 FIRST_RETRY = timedelta(seconds=30)
@@ -84,16 +86,17 @@ def announce_published(tournament_id: int, slug: str, version: int, **kwargs: An
     announce(tournament_id, "board.published", [{"board": slug, "version": version}])
 
 
-def claim_due_deliveries() -> list[str]:
-    now = timezone.now()
-    Delivery.objects.filter(created_at__lt=now - KEPT_FOR).delete()
-    due = Delivery.objects.filter(next_attempt_at__lte=now, webhook__is_active=True)
-    turns = _not_overtaking(due).annotate(turn=Window(RowNumber(), partition_by=F("webhook"), order_by="created_at"))
-    ids = list(turns.filter(turn__lte=PER_WEBHOOK_PER_ROUND).order_by("turn").values_list("pk", flat=True))
-    return [str(pk) for pk in ids if due.filter(pk=pk).update(next_attempt_at=now + LEASE)]
+def delete_old_deliveries() -> None:
+    Delivery.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
 
 
-def deliver(delivery_id: str) -> None:
+def _next_deliveries(due: QuerySet[Delivery]) -> Iterable[UUID]:
+    ready = _not_overtaking(due.filter(webhook__is_active=True))
+    turns = ready.annotate(turn=Window(RowNumber(), partition_by=F("webhook"), order_by="created_at"))
+    return turns.filter(turn__lte=PER_WEBHOOK_PER_ROUND).order_by("turn").values_list("pk", flat=True)
+
+
+def deliver(delivery_id: UUID) -> None:
     waiting = Delivery.objects.filter(pk=delivery_id, next_attempt_at__isnull=False)
     delivery = waiting.select_related("webhook").first()
     if delivery is None:
@@ -158,3 +161,6 @@ def _about(question: Question) -> dict[str, Any]:
     path = question.get_absolute_url()
     about = {"id": question.pk, "key": question.key, "title": question.title, "url": absolute_url(path) or path}
     return about if knows_own_address() else about | {"url_note": f"The url is only a path, because {NO_ADDRESS}."}
+
+
+DELIVERIES = LeasedJob(Delivery, "next_attempt_at", lambda: LEASE, _next_deliveries, deliver)

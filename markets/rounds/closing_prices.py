@@ -4,8 +4,11 @@ It is the market's only forecast on the question. A polled price could be minute
 and whoever copied the live one would beat it.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from markets.domain.listings import PastPrice
@@ -15,7 +18,8 @@ from markets.models import PriceLookup, Question
 from markets.rounds.opening import price_lag
 from markets.storage.bulk import append_imported
 from markets.storage.changes import lock_question, record_change
-from markets.storage.retrying import lease_end, retry_time
+from markets.storage.leasing import LeasedJob
+from markets.storage.retrying import lease_length, retry_time
 from markets.venues.connectors import VENUES
 from markets.venues.connectors.base import EmptyHistory, SourceError
 from markets.venues.connectors.outbound import FetchError
@@ -28,14 +32,10 @@ MOST_FAILURES = 360
 MOST_EMPTY_REPLIES = 7
 
 
-def claim_due_lookups() -> list[int]:
-    now = timezone.now()
-    due = PriceLookup.objects.filter(next_try_at__lte=now)
-    claimed = []
+def _next_lookups(due: QuerySet[PriceLookup]) -> Iterator[int]:
     for kind in VENUES:
         at_venue = due.filter(question__connected_source__kind=kind).order_by("failures", "next_try_at")
-        claimed += list(at_venue.values_list("pk", flat=True)[:PER_VENUE_PER_SWEEP])
-    return [pk for pk in claimed if due.filter(pk=pk).update(next_try_at=lease_end())]
+        yield from at_venue.values_list("pk", flat=True)[:PER_VENUE_PER_SWEEP]
 
 
 def look_up_price(question_id: int) -> None:
@@ -82,3 +82,6 @@ def _record(question: Question, found: PastPrice) -> None:
     question_id, forecaster, time, length = (np.array([value]) for value in row)
     append_imported(Log.end_to_end(question_id, forecaster, time, length, np.array([found.price])))
     record_change(question.tournament_id, [question])
+
+
+PRICE_LOOKUPS = LeasedJob(PriceLookup, "next_try_at", lease_length, _next_lookups, look_up_price)

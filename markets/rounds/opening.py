@@ -20,7 +20,8 @@ from markets.models import PriceLookup, Round
 from markets.models.rounds import stated_rules
 from markets.rounds.pools import Pool, PoolSearch, pool_at, pool_by_rule, with_details
 from markets.storage.changes import lock_tournament
-from markets.storage.retrying import lease_end, retry_time
+from markets.storage.leasing import LeasedJob
+from markets.storage.retrying import lease_length, retry_time
 from markets.venues.connectors import VENUES
 from markets.venues.connectors.base import storable
 from markets.venues.connectors.outbound import FetchError
@@ -29,22 +30,12 @@ from markets.venues.sources import asked_markets, questions_from_listings
 logger = logging.getLogger(__name__)
 
 # Searching three venues can take minutes.
-LEASE_INTERVALS = 6
+search_lease = partial(lease_length, 6)
 # After this, a round goes ahead without a venue that keeps failing, and says so.
 WAIT_FOR_A_VENUE = timedelta(hours=6)
 # A venue's history can lag its trading.
 LONGEST_LAG = timedelta(minutes=2)
 UNEXPECTED = "Something went wrong here. The operator can find it in the log."
-
-
-def claim_due_rounds() -> list[int]:
-    """Each is leased, so that it is queued once, and comes round again if its task is lost."""
-    due = Round.objects.filter(next_try_at__lte=timezone.now())
-    return [
-        pk
-        for pk in due.values_list("pk", flat=True)
-        if due.filter(pk=pk).update(next_try_at=lease_end(LEASE_INTERVALS))
-    ]
 
 
 def open_round(round_id: int) -> None:
@@ -199,3 +190,6 @@ def _note_failure(unopened: QuerySet[Round], error: FetchError | Refused, tried_
 
 def _listed(problems: Mapping[str, object]) -> str:
     return " ".join(f"{where}: {why}" for where, why in problems.items())
+
+
+ROUNDS = LeasedJob(Round, "next_try_at", search_lease, lambda due: due.values_list("pk", flat=True), open_round)

@@ -1,17 +1,19 @@
 """What a rule would find today. A search can take minutes, so a web request leaves it to a worker."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from markets.domain.draw import Rule, draw
 from markets.domain.listings import Listing
 from markets.models import PoolPreview, Tournament
-from markets.rounds.opening import LEASE_INTERVALS, UNEXPECTED
+from markets.rounds.opening import UNEXPECTED, search_lease
 from markets.rounds.pools import PoolSearch, pool_by_rule
-from markets.storage.retrying import lease_end
+from markets.storage.leasing import LeasedJob
 from markets.storage.signals import preview_requested
 
 KEPT_FOR = timedelta(hours=1)
@@ -56,17 +58,18 @@ def collect_result(preview: PoolPreview) -> PreviewResult | None:
     return PreviewResult(**result | {"markets": list(map(Listing.from_json, result["markets"]))})
 
 
-def claim_due_previews() -> list[UUID]:
-    """Delete the old previews, and lease the next few, so that each comes round again if its task is lost."""
-    now, previews = timezone.now(), PoolPreview.objects.order_by("created_at")
-    if (expired := previews.filter(created_at__lt=now - KEPT_FOR)).exists():
+def delete_old_previews() -> None:
+    if (expired := PoolPreview.objects.filter(created_at__lt=timezone.now() - KEPT_FOR)).exists():
         expired.delete()
-    due = previews.filter(next_try_at__lte=now)
-    oldest = previews.exclude(next_try_at=None).values_list("pk", flat=True)[:MOST_AT_ONCE]
-    return [pk for pk in oldest if due.filter(pk=pk).update(next_try_at=lease_end(LEASE_INTERVALS))]
 
 
-def run_preview(preview_id: UUID | str) -> None:
+def _next_previews(due: QuerySet[PoolPreview]) -> Iterable[UUID]:
+    """Returns those of the oldest unfinished previews that are not running already."""
+    oldest = PoolPreview.objects.exclude(next_try_at=None).order_by("created_at")[:MOST_AT_ONCE]
+    return due.filter(pk__in=oldest).order_by("created_at").values_list("pk", flat=True)
+
+
+def run_preview(preview_id: UUID) -> None:
     waiting = PoolPreview.objects.filter(pk=preview_id, next_try_at__isnull=False)
     if (preview := waiting.first()) is None:
         return
@@ -75,3 +78,6 @@ def run_preview(preview_id: UUID | str) -> None:
         found = preview_pool(Rule(**preview.terms), preview.tournament)
     finally:
         waiting.update(result=vars(found) | {"markets": [each.to_json() for each in found.markets]}, next_try_at=None)
+
+
+PREVIEWS = LeasedJob(PoolPreview, "next_try_at", search_lease, _next_previews, run_preview)

@@ -16,6 +16,5 @@ def retry_time(failures: int, error: Exception) -> datetime:
     return timezone.now() + max(backoff, asked_for)
 
 
-def lease_end(intervals: int = 1) -> datetime:
-    """When work that has been queued comes round again, in case its task was lost."""
-    return timezone.now() + max(timedelta(seconds=settings.POLL_SECONDS * intervals), SHORTEST_LEASE)
+def lease_length(intervals: int = 1) -> timedelta:
+    return max(timedelta(seconds=settings.POLL_SECONDS * intervals), SHORTEST_LEASE)

@@ -16,7 +16,8 @@ from markets.models import Forecast, Participant, Proposal, Question, Source
 from markets.models.forecasts import pack
 from markets.storage.bulk import append_witnessed
 from markets.storage.changes import lock_questions
-from markets.storage.retrying import lease_end, retry_time
+from markets.storage.leasing import LeasedJob
+from markets.storage.retrying import lease_length, retry_time
 from markets.venues.connectors import CONNECTORS, VENUES, base
 from markets.venues.connectors.base import PriceAlone, Reading, SourceError
 from markets.venues.connectors.outbound import FetchError, host_of
@@ -41,21 +42,14 @@ class Heard(NamedTuple):
     raw: str = ""
 
 
-def claim_due_sources() -> list[Job]:
-    """Each is leased, so that it is queued once, and comes round again if its task is lost."""
-    now = timezone.now()
-    due = Source.objects.filter(next_poll_at__lte=now, question__published=True).exclude(kind="json", read_from__gt=now)
-    if not due.exists():
-        return []
-    with transaction.atomic():
-        by_host = defaultdict(list)
-        for source in due.select_for_update(skip_locked=True, of=["self"]).order_by("failures", "next_poll_at", "id"):
-            by_host[host_of(CONNECTORS[source.kind].address(source))].append(source)
-        queues = [_jobs(sources, now)[:JOBS_PER_HOST] for sources in by_host.values()]
-        jobs = [job for turn in zip_longest(*queues) for job in turn if job]
-        for job in jobs:
-            Source.objects.filter(pk__in=job).update(next_poll_at=lease_end())
-    return [job if len(job) > 1 else job[0] for job in jobs]
+def _next_jobs(due: QuerySet[Source]) -> list[Job]:
+    """Takes from each host in turn, so that one with many sources delays no other."""
+    now, by_host = timezone.now(), defaultdict(list)
+    readable = due.filter(question__published=True).exclude(kind="json", read_from__gt=now)
+    for source in readable.order_by("failures", "next_poll_at", "id"):
+        by_host[host_of(CONNECTORS[source.kind].address(source))].append(source)
+    queues = [_jobs(sources, now)[:JOBS_PER_HOST] for sources in by_host.values()]
+    return [job if len(job) > 1 else job[0] for turn in zip_longest(*queues) for job in turn if job]
 
 
 def poll(job: Job) -> None:
@@ -206,3 +200,6 @@ def _record_prices(prices: Sequence[tuple[Question, float]]) -> None:
     markets = {pk: market_forecaster(pk).pk for pk in sorted({each.tournament_id for each, _ in changed})}
     if changed:
         append_witnessed([(each.pk, markets[each.tournament_id], pack([price])) for each, price in changed], now, now)
+
+
+POLLS = LeasedJob(Source, "next_poll_at", lease_length, _next_jobs, poll)

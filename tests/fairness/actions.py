@@ -371,7 +371,7 @@ def open_due_round(cast):
 
 @action(2)
 def read_deadline_prices(cast):
-    for question_id in closing_prices.claim_due_lookups() or cast.pick([]):
+    for question_id in list(closing_prices.PRICE_LOOKUPS.claim()) or cast.pick([]):
         closing_prices.look_up_price(question_id)
 
 
@@ -380,7 +380,7 @@ def settle_at_the_venue(cast):
     question = cast.pick(cast.tournament.questions.exclude(round=None).filter(resolution=None))
     cast.venues.settle("manifold", question.connected_source.market, cast.random.choice(["yes", "no", "cancelled"]))
     cast.clock.shift(timedelta(hours=7))
-    while jobs := polling.claim_due_sources():
+    while jobs := list(polling.POLLS.claim()):
         for job in jobs:
             polling.poll(job)
     for proposal in Proposal.objects.filter(question=question, is_pending=True, is_alert=False):
@@ -413,5 +413,5 @@ def _new_markets(cast):
 def _open_rounds(cast):
     _new_markets(cast)
     rules.schedule_due_rounds()
-    for round_id in opening.claim_due_rounds():
+    for round_id in opening.ROUNDS.claim():
         opening.open_round(round_id)

@@ -7,17 +7,15 @@ from markets.venues import polling
 
 
 def run_scheduler():
+    pool_previews.delete_old_previews()
     round_rules.schedule_due_rounds()
-    for round_id in rounds.claim_due_rounds():
-        rounds.open_round(round_id)
-    for preview_id in pool_previews.claim_due_previews():
-        pool_previews.run_preview(preview_id)
-    for question_id in closing_prices.claim_due_lookups():
-        closing_prices.look_up_price(question_id)
+    for job in (rounds.ROUNDS, pool_previews.PREVIEWS, closing_prices.PRICE_LOOKUPS):
+        for key in job.claim():
+            job.run(key)
 
 
 def poll_sources():
-    while jobs := polling.claim_due_sources():
+    while jobs := list(polling.POLLS.claim()):
         for job in jobs:
             polling.poll(job)
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from brierboard.notifications.webhooks import claim_due_deliveries, deliver, save_webhook
+from brierboard.notifications.webhooks import DELIVERIES, deliver, save_webhook
 from markets.domain.chat import CHATS, Item, News
 from markets.models import Delivery, Webhook
 from markets.questions.asking import create_questions
@@ -33,7 +33,7 @@ def connect(server, cup):
 def posted(server):
     """Since the last call."""
     server.requests.clear()
-    while claimed := claim_due_deliveries():
+    while claimed := list(DELIVERIES.claim()):
         for delivery in claimed:
             deliver(delivery)
     return [json.loads(request.body) for request in server.requests]
@@ -172,8 +172,8 @@ def test_a_correction_cannot_overtake_what_it_corrects(server, cup, connect):
     question = ask(cup)
     connect("slack")
     settle(question, "yes"), settle(question, "no")
-    [first] = claim_due_deliveries()
-    assert claim_due_deliveries() == []
+    [first] = list(DELIVERIES.claim())
+    assert list(DELIVERIES.claim()) == []
     deliver(first)
     assert b"yes" in server.requests[0].body
     [correction] = posted(server)

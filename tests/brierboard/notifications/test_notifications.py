@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import time_machine
 
-from brierboard.notifications.webhooks import MOST_ATTEMPTS, claim_due_deliveries, deliver
+from brierboard.notifications.webhooks import DELIVERIES, MOST_ATTEMPTS, deliver
 from markets.models import Delivery, Webhook
 from markets.questions.asking import update_question
 from tests.harness.factories import ask, days, rescored, settle
@@ -14,7 +14,7 @@ from tests.harness.mock_server import MockServer
 
 
 def send_due():
-    for delivery in claim_due_deliveries():
+    for delivery in DELIVERIES.claim():
         deliver(delivery)
 
 

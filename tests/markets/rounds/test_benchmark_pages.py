@@ -64,7 +64,7 @@ def test_a_program_that_outwaits_a_preview_sends_it_again(cup, venues, organiser
 
 def test_previews_take_turns_outlive_a_lost_task_and_expire(venues, browsing, clock):
     addresses = [browsing.post(NEW, filled(preview="", count=count)).url for count in (1, 2, 3)]
-    assert [len(pool_previews.claim_due_previews()) for _ in range(2)] == [2, 0]
+    assert [len(list(pool_previews.PREVIEWS.claim())) for _ in range(2)] == [2, 0]
     clock.shift(timedelta(minutes=31))
     for _ in range(2):
         run_scheduler()

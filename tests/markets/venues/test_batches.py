@@ -10,7 +10,7 @@ from django.utils import timezone
 from markets.domain.listings import Listing
 from markets.models import Forecast, Proposal, Round, Source
 from markets.venues.connectors import VENUES
-from markets.venues.polling import claim_due_sources, poll
+from markets.venues.polling import POLLS, poll
 from markets.venues.sources import questions_from_listings
 from tests.harness.factories import days
 
@@ -22,7 +22,7 @@ SWEEP = timedelta(seconds=10)
 def run_for():
     def run(minutes):
         for _ in range(int(timedelta(minutes=minutes) / SWEEP)):
-            for job in json.loads(json.dumps(claim_due_sources())):
+            for job in json.loads(json.dumps(list(POLLS.claim()))):
                 poll(job)
             clock.shift(SWEEP)
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from markets.models import Proposal, Source
 from markets.questions.amendments import amend
 from markets.questions.asking import update_question
-from markets.venues.polling import claim_due_sources, poll
+from markets.venues.polling import POLLS, poll
 from markets.venues.sources import save_source
 from tests.harness.factories import ask, days, forecast, settle
 from tests.harness.venue_replies import manifold
@@ -112,7 +112,7 @@ def test_a_resolved_question_is_watched_for_a_month(connect, says):
 def test_failures_back_off_and_retry_after_pauses_the_host(connect, server):
     failing, neighbour = connect(), connect()
     with time_machine.travel(timezone.now(), tick=False):
-        assert (claim_due_sources(), claim_due_sources()) == ([[failing.pk, neighbour.pk]], [])
+        assert (list(POLLS.claim()), list(POLLS.claim())) == ([[failing.pk, neighbour.pk]], [])
         waits = []
         for reply in [(500, {}, b""), (200, {}, b"<html>"), (429, {"Retry-After": "7200"}, b"")]:
             server.replies = {"/market/m1": reply}
@@ -128,9 +128,9 @@ def test_failures_back_off_and_retry_after_pauses_the_host(connect, server):
 
 def test_a_json_source_is_read_from_its_time_and_keeps_its_first_answer(connect, server):
     source = connect(kind="json", url=server.url, expression="rain", comparison=">", threshold="1", read_from=days(1))
-    assert claim_due_sources() == []
+    assert list(POLLS.claim()) == []
     with time_machine.travel(days(1.01)):
-        assert claim_due_sources() == [source.pk]
+        assert list(POLLS.claim()) == [source.pk]
         for rain in (5, 6, 0):
             server.replies = {"/": {"rain": rain}}
             poll(source.pk)
@@ -163,7 +163,7 @@ def automatic(connect, server):
 
 def status_after(question, later):
     with time_machine.travel(days(later)):
-        for source_id in claim_due_sources():
+        for source_id in POLLS.claim():
             poll(source_id)
         question.refresh_from_db()
         return question.status
