@@ -62,7 +62,6 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "brierboard.lanes.in_lanes",
     "brierboard.reading_limits.limit_reading",
-    "brierboard.releasing.ReleaseMiddleware",
     # Outside the messages, whose cookie is part of the reply that it remembers.
     "brierboard.forms.once.once_only",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -268,8 +267,14 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_WORKER_CONCURRENCY = 1 if USES_SQLITE else env.int("BRIERBOARD_WORKERS", 2)
 SWEEP_SECONDS = env.float("BRIERBOARD_SWEEP_SECONDS", 10)
 CELERY_BEAT_SCHEDULE = {
-    task: {"task": task, "schedule": SWEEP_SECONDS, "options": {"expires": 60, "queue": queue}}
-    for task, queue in [("sweep", "celery"), ("tidy", "outbound"), ("dispatch", "outbound"), ("remind", "outbound")]
+    task: {"task": task, "schedule": seconds, "options": {"expires": 60, "queue": queue}}
+    for task, queue, seconds in [
+        ("sweep", "celery", SWEEP_SECONDS),
+        ("tidy", "outbound", SWEEP_SECONDS),
+        ("dispatch", "outbound", SWEEP_SECONDS),
+        ("remind", "outbound", SWEEP_SECONDS),
+        ("release", "outbound", 1),
+    ]
 }
 # The schedule needs no memory of past runs, so it has no file to be corrupted by a crash.
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"

@@ -32,11 +32,17 @@ JOBS = {
 @shared_task(name="sweep")
 def sweep() -> None:
     record_sweep()
+    # Slow hosts can fill the worker that usually does this.
     release_due_questions()
     for tournament_id in tournaments_behind():
         rescore_tournament.delay(tournament_id)
     for upload_id in queued_uploads():
         import_upload.delay(upload_id)
+
+
+@shared_task(name="release", queue="outbound")
+def release() -> None:
+    release_due_questions()
 
 
 @shared_task(name="dispatch", queue="outbound")

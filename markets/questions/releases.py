@@ -1,7 +1,7 @@
 """Showing a hidden question: at its scheduled time, or when an organiser says so.
 
-A scheduled question is a draft with a `release_at`, so whatever hides drafts hides it. Releasing is a write, which the
-sweep and the web server both attempt.
+A scheduled question is a draft with a `release_at`, so whatever hides drafts hides it. Releasing is a write, which a
+worker does.
 """
 
 from collections.abc import Collection

@@ -84,3 +84,14 @@ def test_a_frozen_worker_is_replaced(tmp_path):
         assert instance.client().current_board("cup")["entries"]
         assert not is_alive(worker)
         assert instance.log.read_text().count("has frozen") == 1
+
+
+def test_a_scheduled_question_waits_for_neither_a_sweep_nor_the_scoring_worker(tmp_path):
+    with instance_in(tmp_path, BRIERBOARD_SWEEP_SECONDS="3600") as instance:
+        part_of(psutil.Process(instance.start().pid), "--queues celery").suspend()
+        admin = instance.client("admin", admin=True)
+        admin.create("tournaments/", {"slug": "cup", "title": "The Cup"})
+        terms = {"title": "Later?", "closes_at": "2900-01-01", "release_at": "2899-01-01"}
+        question = admin.create("tournaments/cup/questions/", terms)
+        instance.python("Question.objects.update(release_at='2020-01-01T00:00Z')")
+        wait_until(lambda: admin.get(f"questions/{question['id']}/").json()["status"] == "open", "the release")

@@ -6,7 +6,7 @@ import pytest
 import time_machine
 from django.db import connection
 
-from brierboard.tasks import sweep
+from brierboard.tasks import release, sweep
 from markets.domain.errors import Refused
 from markets.domain.moments import iso
 from markets.models import Delivery, Question, Tournament, Webhook
@@ -55,10 +55,11 @@ def test_it_is_hidden_at_every_door_until_its_release(client, cup):
         assert post["published_at"] == iso(Question.objects.get().released_at)
 
 
-def test_with_no_worker_the_first_reader_releases_it(client, cup):
+def test_the_worker_releases_it_and_reading_does_not(client, cup):
     ask(cup, "Later?", release_at=days(2))
-    assert "Later?" not in client.get("/t/cup/questions/").text
     with time_machine.travel(days(2)):
+        assert "Later?" not in client.get("/t/cup/questions/").text
+        release()
         assert "Later?" in client.get("/t/cup/questions/").text
 
 
@@ -157,14 +158,14 @@ def test_releasing_from_several_places_at_once_announces_it_once(committing_db, 
     Question.objects.update(release_at=question.created_at - timedelta(seconds=1))
     together = threading.Barrier(4)
 
-    def release():
+    def release_with_the_others():
         together.wait()
         try:
             release_due_questions()
         finally:
             connection.close()
 
-    threads = [threading.Thread(target=release) for _ in range(4)]
+    threads = [threading.Thread(target=release_with_the_others) for _ in range(4)]
     for thread in threads:
         thread.start()
     for thread in threads:
