@@ -265,6 +265,8 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 # No limit. A worker at its limit stops reading, so if Redis died then, it would never notice nor reconnect.
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_WORKER_CONCURRENCY = 1 if USES_SQLITE else env.int("BRIERBOARD_WORKERS", 2)
+# A rescore that is cut off keeps the results that it has stored, and the next one carries on from them.
+SCORING_SECONDS = env.float("BRIERBOARD_SCORING_SECONDS", 300)
 SWEEP_SECONDS = env.float("BRIERBOARD_SWEEP_SECONDS", 10)
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": seconds, "options": {"expires": 60, "queue": queue}}

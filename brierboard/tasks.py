@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from celery import shared_task
+from django.conf import settings
 from django.db import transaction
 
 from brierboard.importing.tasks import import_upload
@@ -29,7 +30,7 @@ JOBS = {
 }
 
 
-@shared_task(name="sweep")
+@shared_task(name="sweep", time_limit=settings.SCORING_SECONDS)
 def sweep() -> None:
     record_sweep()
     # Slow hosts can fill the worker that usually does this.

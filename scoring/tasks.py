@@ -11,7 +11,7 @@ from markets.storage.queueing import queue_now
 from scoring.pipeline.rescoring import rescore, wait_out_a_burst
 
 
-@shared_task(name="rescore")
+@shared_task(name="rescore", time_limit=settings.SCORING_SECONDS)
 def rescore_tournament(tournament_id: int) -> None:
     """Does one round. Changes that arrive meanwhile go to the back of the queue, behind other tournaments."""
     wait_out_a_burst(tournament_id)

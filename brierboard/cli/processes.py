@@ -15,13 +15,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from brierboard import capacity
-from brierboard.cli.pulse import PULSE_VARIABLE, Pulse
 from brierboard.folders import data_folder
 from markets.domain.errors import Refused
 
 GRACE_SECONDS = 10
 RESTART_SECONDS = 2
 LOOK_SECONDS = 0.2
+LONGEST_STOP_SECONDS = 60
 
 
 def require_free_port(host: str, port: int) -> None:
@@ -46,15 +46,11 @@ def supervise(parts: Sequence[str], host: str, port: int, banner: str) -> int:
         "OPENBLAS_NUM_THREADS": "1",
     }
 
-    pulse = Pulse()
-
     def launch(part: str) -> subprocess.Popen:
-        own = {PULSE_VARIABLE: str(pulse.writer)} if part == "worker" else {}
-        command, folder = command_for(part, host, port), Path(__file__).parents[2]
-        return subprocess.Popen(command, cwd=folder, env=environment | own, pass_fds=[pulse.writer] if own else [])
+        return subprocess.Popen(command_for(part, host, port), cwd=Path(__file__).parents[2], env=environment)
 
     children = {part: launch(part) for part in [*parts, *(["fetcher", "importer"] if "worker" in parts else [])]}
-    announced = "web" not in parts
+    announced, worker_is_stopped, stopped_for = "web" not in parts, False, 0.0
     try:
         while not stopping.wait(LOOK_SECONDS):
             if not announced and children["web"].poll() is not None:
@@ -62,9 +58,13 @@ def supervise(parts: Sequence[str], host: str, port: int, banner: str) -> int:
             if not announced and _answers(host, port):
                 print(banner, flush=True)
                 announced = True
-            if "worker" in children and pulse.has_stopped(LOOK_SECONDS):
+            worker_is_stopped = "worker" in children and _is_stopped(children["worker"], worker_is_stopped)
+            # Counted in waits and not by the clock, since a pause of the whole machine is no fault of the worker.
+            stopped_for = stopped_for + LOOK_SECONDS if worker_is_stopped else 0
+            if stopped_for > LONGEST_STOP_SECONDS:
                 print("The worker has frozen, and is being replaced.", file=sys.stderr)
                 children["worker"].kill()
+                worker_is_stopped = False
             # A worker's trouble with the broker must not take the site down with it.
             for part in [part for part, child in children.items() if child.poll() is not None]:
                 if not stopping.wait(RESTART_SECONDS):
@@ -105,6 +105,15 @@ def command_for(part: str, host: str, port: int) -> list[str]:
         *("--respawn-failed-workers", "--workers-kill-timeout", "5", "--log-level", "error"),
         "brierboard.wsgi:application",
     ]
+
+
+def _is_stopped(child: subprocess.Popen, was_stopped: bool) -> bool:
+    """Returns whether a signal has suspended the child, which then cannot enforce its own time limits."""
+    if child.poll() is not None:
+        return False
+    # The system reports each change once. If the change is the child's end, `poll` still notices.
+    changed, status = os.waitpid(child.pid, os.WNOHANG | os.WUNTRACED | os.WCONTINUED)
+    return os.WIFSTOPPED(status) if changed else was_stopped
 
 
 def _answers(host: str, port: int) -> bool:

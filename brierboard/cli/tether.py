@@ -11,8 +11,6 @@ import sys
 import threading
 import time
 
-from brierboard.cli.pulse import start_beating
-
 # The parent says who it is, because it may be dead before its child can ask.
 PARENT_VARIABLE = "BRIERBOARD_PARENT_ID"
 WATCH_SECONDS = 0.05
@@ -42,5 +40,4 @@ if __name__ in ("__main__", "__mp_main__"):
     os.register_at_fork(after_in_child=tether_to_parent)
 
 if __name__ == "__main__":
-    start_beating()
     runpy.run_module(sys.argv[0], run_name="__main__")

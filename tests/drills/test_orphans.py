@@ -1,10 +1,12 @@
 """One process is killed, with no chance to stop its children, or freezes."""
 
 import os
+import sqlite3
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import psutil
+import psycopg
 import pytest
 import requests
 
@@ -74,7 +76,7 @@ def test_the_scoring_processes_end_with_their_main_process(instance):
 
 
 def test_a_frozen_worker_is_replaced(tmp_path):
-    impatient = "from brierboard.cli import main, pulse; pulse.LONGEST_SILENCE_SECONDS = 8; main()"
+    impatient = "from brierboard.cli import main, processes; processes.LONGEST_STOP_SECONDS = 8; main()"
     with instance_in(tmp_path, BRIERBOARD_SWEEP_SECONDS="1") as instance:
         instance.command = [sys.executable, "-c", impatient]
         serve = psutil.Process(instance.start().pid)
@@ -84,6 +86,18 @@ def test_a_frozen_worker_is_replaced(tmp_path):
         assert instance.client().current_board("cup")["entries"]
         assert not is_alive(worker)
         assert instance.log.read_text().count("has frozen") == 1
+
+
+def test_a_scoring_process_that_hangs_is_replaced(tmp_path):
+    with instance_in(tmp_path, BRIERBOARD_SWEEP_SECONDS="1", BRIERBOARD_SCORING_SECONDS="5") as instance:
+        worker = part_of(psutil.Process(instance.start().pid), "--queues celery")
+        wait_until(lambda: instance.run("manage", "check_worker", check=False).returncode == 0, "the first sweep")
+        scorers, url = worker.children() or [worker], instance.environment["DATABASE_URL"]
+        with closing(psycopg.connect(url) if url else sqlite3.connect(tmp_path / "data/brierboard.sqlite3")) as holder:
+            holder.execute("LOCK scoring_heartbeat" if url else "BEGIN IMMEDIATE")
+            wait_until(lambda: not all(map(is_alive, scorers)), "the time limit")
+        instance.prepare("import", *files_of("timeline"), "--tournament", "cup", "--public")
+        assert instance.client().current_board("cup")["entries"]
 
 
 def test_a_scheduled_question_waits_for_neither_a_sweep_nor_the_scoring_worker(tmp_path):

@@ -3,7 +3,8 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from itertools import count
 
 import pytest
 import time_machine
@@ -78,6 +79,21 @@ def test_shares_give_the_same_boards_bit_for_bit_and_call_for_help(cup, played):
     assert len(json.loads(played[0])["entries"]) == 3
     # Once before scoring, and once before publishing.
     assert calls == [0, 3 * 6]
+
+
+def test_a_rescore_that_is_cut_off_again_and_again_still_finishes(cup, played, monkeypatch):
+    read_log, reads = log_batches.read_log, count(1)
+
+    def ending_at_every_fifth(*arguments):
+        if next(reads) % 5 == 0:
+            raise SystemExit
+        return read_log(*arguments)
+
+    monkeypatch.setattr(log_batches, "read_log", ending_at_every_fifth)
+    for _ in range(6):
+        with suppress(SystemExit):
+            rescoring.rescore(cup.pk)
+    assert published() == played
 
 
 @on_postgresql
