@@ -1,20 +1,23 @@
 """Every request that an organiser can aim: no private addresses, and bounded in time and size."""
 
+import socket
+import threading
 import time
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from email.utils import parsedate_to_datetime
-from typing import NamedTuple
+from http.client import HTTPException
+from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
 import requests
 import urllib3
 from django.conf import settings
-from requests.adapters import HTTPAdapter
-from requests_hardened.ip_filter import InvalidIPAddress
-from requests_hardened.ip_filter_adapter import IPFilterAdapter
+from requests.utils import DEFAULT_CA_BUNDLE_PATH
+from requests_hardened.ip_filter import InvalidIPAddress, filter_host
+from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from markets.domain.addresses import is_web_address
-from markets.venues.connectors.deadline import hanging_up_at
 
 LARGEST_REPLY = 2 * 2**20
 MOST_REDIRECTS = 3
@@ -69,43 +72,73 @@ def _send(
     if not is_web_address(url):
         raise FetchError("Only http:// and https:// addresses can be fetched.")
     try:
-        prepared = requests.Request(method, url, headers | {"User-Agent": "Brierboard"}, data=body).prepare()
-        # An adapter, and not a session, which would read proxies and credentials from the environment.
-        with closing(_adapter_for(prepared.url or "")) as adapter, hanging_up_at(deadline, adapter):
-            timeout = max(deadline - time.monotonic(), 0.1)
-            with adapter.send(prepared, stream=True, timeout=timeout) as response:
-                if response.is_redirect:
-                    return Reply(response.status_code, response.headers["Location"], b"")
-                if response.status_code >= 300:
-                    raise FetchError(
-                        f"It answered with HTTP {response.status_code}.", response.status_code, _wait(response)
-                    )
-                return Reply(response.status_code, None, _body(response, largest) if method == "GET" else b"")
+        request = requests.Request(method, url, headers | {"User-Agent": "Brierboard"}, data=body).prepare()
+        address = urllib3.util.parse_url(request.url or "")
+        with closing(_connect(address, deadline)) as connection, _hanging_up_at(deadline, connection.sock):
+            sent: dict[str, Any] = {"Host": address.netloc, **request.headers}
+            connection.request(method, request.path_url, body, sent, preload_content=False)
+            with connection.getresponse() as response:
+                if location := response.get_redirect_location():
+                    return Reply(response.status, location, b"")
+                if response.status >= 300:
+                    raise FetchError(f"It answered with HTTP {response.status}.", response.status, _wait(response))
+                return Reply(response.status, None, _body(response, largest) if method == "GET" else b"")
     except InvalidIPAddress:
         raise FetchError("That address is private. The operator can allow it with BRIERBOARD_ALLOW_HOSTS.") from None
-    except (requests.Timeout, urllib3.exceptions.TimeoutError):
+    except urllib3.exceptions.NewConnectionError:
+        # To urllib3, a refused connection is a kind of timeout.
+        raise FetchError("It could not be reached (ConnectionError).") from None
+    except (TimeoutError, requests.Timeout, urllib3.exceptions.TimeoutError):
         raise FetchError("It did not answer in time.") from None
-    except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
+    except (OSError, HTTPException, urllib3.exceptions.HTTPError, ValueError) as error:
         raise FetchError(f"It could not be reached ({type(error).__name__}).") from None
 
 
-def _adapter_for(url: str) -> HTTPAdapter:
-    host = host_of(url)
-    if {host, host.rpartition(":")[0]} & set(settings.ALLOWED_OUTBOUND_HOSTS):
-        return HTTPAdapter()
-    return IPFilterAdapter(is_https_proto=url.startswith("https://"))
+def _connect(address: urllib3.util.Url, deadline: float) -> HTTPConnection:
+    """Connects to the very IP address that was checked, so that a second look-up cannot give a private one."""
+    name, port = (address.host or "").strip("[]"), int(host_of(address.url).rpartition(":")[2])
+    is_allowed = {address.host, host_of(address.url)} & set(settings.ALLOWED_OUTBOUND_HOSTS)
+    host = name if is_allowed else filter_host(name, port, allow_loopback=False).strip("[]")
+    timeout = max(deadline - time.monotonic(), 0.1)
+    connection = (
+        HTTPSConnection(host, port, timeout=timeout, server_hostname=name, ca_certs=DEFAULT_CA_BUNDLE_PATH)
+        if address.scheme == "https"
+        else HTTPConnection(host, port, timeout=timeout)
+    )
+    connection.connect()
+    return connection
 
 
-def _body(response: requests.Response, largest: int) -> bytes:
+@contextmanager
+def _hanging_up_at(deadline: float, connected: socket.socket) -> Iterator[None]:
+    """Limits the whole exchange. A socket's timeout starts again with every byte, so a slow drip never meets it."""
+
+    def hang_up() -> None:
+        with suppress(OSError):
+            # Not a TLS socket's own method, which drops state that the reading thread is using.
+            socket.socket.shutdown(connected, socket.SHUT_RDWR)
+
+    timer = threading.Timer(deadline - time.monotonic(), hang_up)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        # A reply that was cut short can look whole, or broken in any way.
+        if time.monotonic() >= deadline:
+            raise TimeoutError
+
+
+def _body(response: urllib3.HTTPResponse, largest: int) -> bytes:
     body = bytearray()
-    while chunk := response.raw.read1(65_536, decode_content=True):
+    while chunk := response.read1(65_536, decode_content=True):
         body += chunk
         if len(body) > largest:
             raise FetchError(f"Its reply is over the limit of {largest // 2**20} MiB.")
     return bytes(body)
 
 
-def _wait(response: requests.Response) -> float | None:
+def _wait(response: urllib3.HTTPResponse) -> float | None:
     text = response.headers.get("Retry-After", "").strip()
     with suppress(ValueError, OverflowError):
         seconds = int(text) if text.isdigit() else parsedate_to_datetime(text).timestamp() - time.time()

@@ -1,12 +1,16 @@
 """The guard, tried only against servers that these tests start."""
 
 import gzip
+import ssl
+import subprocess
 import time
+from functools import partial
 
 import pytest
 
 from markets.venues.connectors import outbound
 from tests.harness.mock_server import MockServer
+from tests.harness.services import free_port
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "[::ffff:127.0.0.1]", "2130706433"])
@@ -31,21 +35,21 @@ def test_an_allowed_host_is_followed_but_not_for_ever(server):
         outbound.get(f"{server.url}/loop")
 
 
-def drip(handler):
-    handler.send_response(200)
-    handler.end_headers()
-    for _ in range(100):
-        handler.wfile.write(b" ")
-        time.sleep(0.05)
-
-
-def drip_headers(handler):
-    """It would end as a sound reply."""
-    handler.wfile.write(b"HTTP/1.0 204 No Content\r\nSlow: ")
-    for _ in range(60):
+def drip(handler, start=b"HTTP/1.0 200 OK\r\n\r\n", end=b""):
+    """Sends a sound reply over a minute, and records it if the client stayed to the end."""
+    handler.wfile.write(start)
+    for _ in range(1200):
         handler.wfile.write(b"x")
         time.sleep(0.05)
-    handler.wfile.write(b"\r\n\r\n")
+    handler.server.requests[-1].was_waited_for = True
+    handler.wfile.write(end)
+
+
+drip_headers = partial(drip, start=b"HTTP/1.0 204 No Content\r\nSlow: ", end=b"\r\n\r\n")
+
+
+def assert_cut_off(server):
+    assert not any(hasattr(request, "was_waited_for") for request in server.requests)
 
 
 @pytest.mark.parametrize(
@@ -65,6 +69,7 @@ def test_limits(server, settings, reply, message):
     server.replies = {"/": reply}
     with pytest.raises(outbound.FetchError, match=message):
         outbound.get(server.url)
+    assert_cut_off(server)
 
 
 def test_a_webhook_s_receiver_is_cut_off_too(server, settings):
@@ -72,3 +77,37 @@ def test_a_webhook_s_receiver_is_cut_off_too(server, settings):
     server.replies = {"/": drip_headers}
     with pytest.raises(outbound.FetchError, match="in time"):
         outbound.post(server.url, b"", {})
+    assert_cut_off(server)
+
+
+def test_a_closed_port_and_a_reply_that_is_not_http_cannot_be_reached(server, settings):
+    settings.ALLOWED_OUTBOUND_HOSTS = ["127.0.0.1"]
+    server.replies = {"/": lambda handler: handler.wfile.write(b"Hello\r\n")}
+    for url in (f"http://127.0.0.1:{free_port()}/", server.url):
+        with pytest.raises(outbound.FetchError, match="could not be reached"):
+            outbound.get(url)
+
+
+def test_over_tls_the_certificate_is_checked_and_a_drip_is_cut_off(tmp_path, settings, monkeypatch):
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost"
+    subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    server = MockServer()
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    server.replies = {"/": {"x": 1}, "/body": drip, "/headers": drip_headers}
+    settings.ALLOWED_OUTBOUND_HOSTS, host = ["localhost", "127.0.0.1"], f"localhost:{server.server_port}"
+    with server:
+        with pytest.raises(outbound.FetchError, match="SSL"):
+            outbound.get(f"https://{host}/")
+        monkeypatch.setattr(outbound, "DEFAULT_CA_BUNDLE_PATH", str(certificate))
+        with pytest.raises(outbound.FetchError, match="SSL"):
+            outbound.get(f"https://127.0.0.1:{server.server_port}/")
+        assert outbound.get(f"https://{host}/?a=b c") == b'{"x": 1}'
+        assert [(each.headers.get_all("Host"), each.path) for each in server.requests] == [([host], "/?a=b%20c")]
+        settings.FETCH_SECONDS = 1
+        for path in ("body", "headers"):
+            with pytest.raises(outbound.FetchError, match="in time"):
+                outbound.get(f"https://{host}/{path}")
+    assert_cut_off(server)
