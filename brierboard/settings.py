@@ -62,7 +62,6 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "brierboard.lanes.in_lanes",
     "brierboard.reading_limits.limit_reading",
-    "brierboard.releasing.ReleaseMiddleware",
     # Outside the messages, whose cookie is part of the redirect that it remembers.
     "brierboard.forms.once.OnceMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -266,10 +265,18 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 # No limit. A worker at its limit stops reading, so if Redis died then, it would never notice nor reconnect.
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_WORKER_CONCURRENCY = 1 if USES_SQLITE else env.int("BRIERBOARD_WORKERS", 2)
+# A rescore that is cut off keeps the results that it has stored, and the next one carries on from them.
+SCORING_SECONDS = env.float("BRIERBOARD_SCORING_SECONDS", 300)
 SWEEP_SECONDS = env.float("BRIERBOARD_SWEEP_SECONDS", 10)
 CELERY_BEAT_SCHEDULE = {
-    task: {"task": task, "schedule": SWEEP_SECONDS, "options": {"expires": 60, "queue": queue}}
-    for task, queue in [("sweep", "celery"), ("tidy", "outbound"), ("dispatch", "outbound"), ("remind", "outbound")]
+    task: {"task": task, "schedule": seconds, "options": {"expires": 60, "queue": queue}}
+    for task, queue, seconds in [
+        ("sweep", "celery", SWEEP_SECONDS),
+        ("tidy", "outbound", SWEEP_SECONDS),
+        ("dispatch", "outbound", SWEEP_SECONDS),
+        ("remind", "outbound", SWEEP_SECONDS),
+        ("release", "outbound", 1),
+    ]
 }
 # The schedule needs no memory of past runs, so it has no file to be corrupted by a crash.
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"

@@ -11,9 +11,12 @@ from markets.storage.queueing import queue_now
 from scoring.pipeline.rescoring import rescore, wait_out_a_burst
 
 
-@shared_task(name="rescore")
+@shared_task(name="rescore", time_limit=settings.SCORING_SECONDS)
 def rescore_tournament(tournament_id: int) -> None:
-    rescore(tournament_id, partial(wait_out_a_burst, tournament_id), partial(_call_for_help, tournament_id))
+    """Does one round. Changes that arrive meanwhile go to the back of the queue, behind other tournaments."""
+    wait_out_a_burst(tournament_id)
+    if rescore(tournament_id, partial(_call_for_help, tournament_id)):
+        nudge(tournament_id)
 
 
 def _call_for_help(tournament_id: int) -> None:
