@@ -10,8 +10,8 @@ from markets.domain.public_record import Act
 from markets.models import Forecast, Participant, Question, Tournament
 from markets.people.naming import TakenNames
 from markets.people.teams import NO_TEAM_FOR_ORGANISERS, date_disqualifications, take_out_of_team
-from markets.record.entries import FROM_THE_ORIGINAL, began_at, put_on_record
-from markets.storage.changes import lock_questions, lock_tournament, record_change
+from markets.record.entries import FROM_THE_ORIGINAL, put_on_record
+from markets.storage.changes import has_begun, lock_questions, lock_tournament, record_change
 
 
 @transaction.atomic(savepoint=False)
@@ -170,7 +170,7 @@ def mark_as_having_organised(participant: Participant, reason: str = "") -> None
     people = list(unmarked.values_list("pk", flat=True))
     keeps_rank = tournament.finished_at is not None
     unmarked.update(has_organised=True, keeps_rank=keeps_rank)
-    if began_at(tournament):
+    if has_begun(tournament):
         effect = "which moves no rank" if keeps_rank or tournament.organisers_compete else "and so unranked"
         put_on_record(tournament.pk, Act.MADE_ORGANISER, f"was made an organiser, {effect}", people, reason)
     for person in () if tournament.organisers_compete else people:
