@@ -1,4 +1,8 @@
-"""Who is in which team. Teams freeze at the first forecast: after it, someone may join one but never leave it."""
+"""Who is in which team.
+
+Teams freeze at the first forecast. After it, someone may join one, but cannot switch or choose to leave.
+`take_out_of_team` is for those who may no longer count for theirs.
+"""
 
 from collections.abc import Sequence
 
@@ -124,7 +128,7 @@ def check_counts_for_no_team(organiser: Participant, question: Question) -> None
 
 
 def fix_times_in_teams(tournament: Tournament) -> None:
-    """At the finish, so that undoing a removal or a disqualification afterwards moves no team."""
+    """Stores until when each member counts, so that undoing a removal or disqualification later moves no team."""
     members = list(TeamMember.objects.of(tournament.pk))
     for member in members:
         member.left_at = member.membership.counts_until

@@ -49,7 +49,7 @@ def put_on_record(
 
 
 def record_retagging(question: Question, tags: list[str], **kwargs: Any) -> None:
-    """Tags decide which slices, and which boards added later, score a question."""
+    """Records a change of a question's tags, since they decide which slices and later boards score it."""
     what = f"had its tags changed from {', '.join(question.tags) or 'none'} to {', '.join(tags) or 'none'}"
     put_on_record(question.tournament_id, Act.RETAGGED, what, question_id=question.pk)
 
