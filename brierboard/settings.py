@@ -252,7 +252,7 @@ if env.str("REDIS_URL", ""):
     # Without these, queueing a task blocks a request for over 30 seconds when Redis hangs.
     CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_timeout": 1, "socket_connect_timeout": 1}
 else:
-    CELERY_BROKER_TRANSPORT = "brierboard.broker:Transport"
+    CELERY_BROKER_TRANSPORT = "brierboard.serving.broker:Transport"
     CELERY_BROKER_URL = "filesystem://localhost"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(DATA_DIR / "queue"), "polling_interval": 0.2}
     # On a polled broker, Celery's child processes share a lock, and one that is killed holding it stops the rest.

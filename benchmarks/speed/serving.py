@@ -10,7 +10,7 @@ from functools import partial
 from itertools import cycle, islice
 
 from benchmarks.speed.pairs import interleaved, row, seconds
-from brierboard.cli.processes import command_for
+from brierboard.serving.supervisor import command_for
 from tests.harness.services import free_port, wait_until
 
 CONNECTIONS = 4

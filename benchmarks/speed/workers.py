@@ -10,7 +10,7 @@ import requests
 
 from benchmarks.speed.pairs import interleaved, row, seconds
 from benchmarks.speed.rescoring import forget_scores, full_rescore, put_behind, tournament_id
-from brierboard.cli.processes import command_for
+from brierboard.serving.supervisor import command_for
 from tests.harness.services import wait_until
 
 LOOK_EVERY_SECONDS = 0.01

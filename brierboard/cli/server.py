@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from brierboard.cli.bootstrap import start_django
-from brierboard.cli.processes import require_free_port, supervise
 from brierboard.folders import data_folder
+from brierboard.serving.supervisor import require_free_port, supervise
 from markets.domain.errors import Refused
 
 Port = Annotated[int, typer.Option(min=1, max=65535)]

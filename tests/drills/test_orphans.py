@@ -76,7 +76,7 @@ def test_the_scoring_processes_end_with_their_main_process(instance):
 
 
 def test_a_frozen_worker_is_replaced(tmp_path):
-    impatient = "from brierboard.cli import main, processes; processes.LONGEST_STOP_SECONDS = 8; main()"
+    impatient = "from brierboard.cli import main; from brierboard.serving import supervisor; supervisor.LONGEST_STOP_SECONDS = 8; main()"
     with instance_in(tmp_path, BRIERBOARD_SWEEP_SECONDS="1") as instance:
         instance.command = [sys.executable, "-c", impatient]
         serve = psutil.Process(instance.start().pid)

@@ -76,8 +76,8 @@ def supervise(parts: Sequence[str], host: str, port: int, banner: str) -> int:
 
 
 def command_for(part: str, host: str, port: int) -> list[str]:
-    python = [sys.executable, "-m", "brierboard.cli.tether", str(os.getpid())]
-    celery = [*python, "celery", "--quiet", "--app", "brierboard.worker"]
+    python = [sys.executable, "-m", "brierboard.serving.tether", str(os.getpid())]
+    celery = [*python, "celery", "--quiet", "--app", "brierboard.serving.parts"]
     worker = [*celery, "worker", "--without-gossip", "--without-mingle", "--without-heartbeat"]
     if part == "worker":
         return [*worker, "--queues", "celery"]
