@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def loading_for_good() -> Iterator[None]:
-    """For imports. What they make lives as long as the process, so the collector need never search it.
+def frozen_imports() -> Iterator[None]:
+    """Hide what is imported inside from the collector, since it lives as long as the process.
 
     Searching it took a third of a command's time, and stopped every thread of a server for a tenth of a second.
     """

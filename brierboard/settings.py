@@ -254,7 +254,7 @@ if env.str("REDIS_URL", ""):
 else:
     CELERY_BROKER_TRANSPORT = "brierboard.serving.broker:Transport"
     CELERY_BROKER_URL = "filesystem://localhost"
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(DATA_DIR / "queue"), "polling_interval": 0.2}
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(DATA_DIR / "queue")}
     # On a polled broker, Celery's child processes share a lock, and one that is killed holding it stops the rest.
     CELERY_WORKER_POOL = "solo"
 CELERY_TASK_PUBLISH_RETRY = False

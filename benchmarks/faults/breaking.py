@@ -9,7 +9,7 @@ import psutil
 
 from tests.harness.services import wait_until
 
-PARTS = {"web": "granian", "worker": "--queues celery", "scheduler": " beat"}
+PARTS = {"web": "brierboard web", "worker": "scorer", "scheduler": " beat"}
 # A kill costs seconds of start-up, and a freeze next to nothing.
 WEIGHTS = {
     ("freeze", "a web process"): 4,

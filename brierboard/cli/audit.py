@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 
 from brierboard.cli.bootstrap import start_django
 from brierboard.cli.output import write_file
-from brierboard.loading import loading_for_good
+from brierboard.loading import frozen_imports
 from markets.domain.errors import Conflict, Refused
 
 ATTEMPTS = 60
@@ -48,7 +48,7 @@ def verify(
     ] = None,
 ) -> None:
     """Check a bundle's hashes and signature, and recompute its boards. Exits 1 on any difference."""
-    with loading_for_good():
+    with frozen_imports():
         from markets.domain.signing import fingerprint
         from markets.files.bundle.format import Mismatch
         from markets.files.bundle.reading import Bundle

@@ -1,15 +1,15 @@
 import os
 
-from brierboard.loading import loading_for_good
+from brierboard.loading import frozen_imports
 from markets.domain.errors import Refused
 
 MIGRATION_LOCK = 0x42524D47
 
 
 def start_django(migrate: bool = True, repair: bool = False) -> None:
-    """With `repair`, an up-to-date database still has its triggers and permissions restored."""
+    """Set Django up and migrate. With `repair`, an up-to-date database has its triggers and permissions restored."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "brierboard.settings"
-    with loading_for_good():
+    with frozen_imports():
         import django
         from django.core.management import call_command
         from django.db import OperationalError, connection

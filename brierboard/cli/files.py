@@ -11,7 +11,7 @@ from typer import Context, Option
 from brierboard.cli import options
 from brierboard.cli.bootstrap import start_django
 from brierboard.cli.output import write_file
-from brierboard.loading import loading_for_good
+from brierboard.loading import frozen_imports
 from markets.domain.errors import Refused
 
 
@@ -67,7 +67,7 @@ def score(
     """Print a board from files, with no database or server."""
     if output == Format.csv and (calibration or report or compare):
         raise Refused(None, "CSV holds only the entries. Use --format json with --calibration, --report or --compare.")
-    with loading_for_good():
+    with frozen_imports():
         from brierboard import library
         from scoring.presenting.spreadsheet import write_entries, write_topics
         from scoring.presenting.terminal import print_board, print_notes

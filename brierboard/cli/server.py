@@ -2,14 +2,18 @@
 
 import os
 import secrets
+import socket
+import sys
+from collections.abc import Sequence
 from enum import StrEnum
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, NoReturn
 
 import typer
 
 from brierboard.cli.bootstrap import start_django
 from brierboard.folders import data_folder
-from brierboard.serving.supervisor import require_free_port, supervise
+from brierboard.serving import tether
 from markets.domain.errors import Refused
 
 Port = Annotated[int, typer.Option(min=1, max=65535)]
@@ -26,23 +30,24 @@ def serve(
     port: Port = 8000,
     only: Annotated[Part | None, typer.Option(help="Run one part. Only web migrates.")] = None,
 ) -> None:
-    """Migrate, then run the web server, a worker and its scheduler until Ctrl-C."""
+    """Migrate, then run the web server, the workers and their scheduler until Ctrl-C."""
     parts = [only] if only else list(Part)
     if Part.web in parts:
-        require_free_port(host, port)
+        _require_free_port(host, port)
         if host not in ("0.0.0.0", "::"):
             os.environ.setdefault("ALLOWED_HOSTS", host)
-        start_django(repair=True)
-    raise typer.Exit(supervise(parts, host, port, f"Brierboard is at http://{host}:{port}/"))
+    _become_supervisor(parts, host, port, f"Brierboard is at http://{host}:{port}/")
 
 
 def demo(port: Port = 8000) -> None:
     """Serve simulated tournaments from a data folder of their own."""
-    require_free_port("127.0.0.1", port)
+    _require_free_port("127.0.0.1", port)
     os.environ["BRIERBOARD_DATA_DIR"] = str(data_folder() / "demo")
     for name in ("DATABASE_URL", "REDIS_URL", "BRIERBOARD_URL"):
         os.environ.pop(name, None)
     start_django()
+    from django.db import connection
+
     from accounts.services.tokens import issue_token
     from brierboard.demo.seeding import seed_demo
 
@@ -60,7 +65,32 @@ def demo(port: Port = 8000) -> None:
         f"  API token    {issue_token(admin, 'demo')}\n\n"
         "Ctrl-C stops it."
     )
-    raise typer.Exit(supervise(list(Part), "127.0.0.1", port, banner))
+    connection.close()
+    _become_supervisor(list(Part), "127.0.0.1", port, banner)
+
+
+def _require_free_port(host: str, port: int) -> None:
+    """Refuse a port that is in use. Granian would share it with another Granian, and each get half the requests."""
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise Refused(None, f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from None
+
+
+def _become_supervisor(parts: Sequence[str], host: str, port: int, banner: str) -> NoReturn:
+    """Replace this process with a fresh one, which is safe to fork since no library has started threads in it."""
+    environment = os.environ | {
+        "BRIERBOARD_DATA_DIR": str(data_folder()),
+        "DJANGO_SETTINGS_MODULE": "brierboard.settings",
+        "CELERY_SKIP_CHECKS": "1",
+        # The processes already fill the cores, and BLAS threads that spin would only take time from them.
+        "OPENBLAS_NUM_THREADS": "1",
+        tether.BANNER_VARIABLE: banner,
+    }
+    # The servers import from their working folder, where a stray `markets` or `scoring` could shadow ours.
+    os.chdir(Path(__file__).parents[2])
+    sys.stdout.flush()
+    os.execve(sys.executable, [sys.executable, "-m", tether.__name__, host, str(port), *parts], environment)
 
 
 def token(

@@ -1,21 +1,23 @@
-"""Runs the web server, the workers and the scheduler as child processes that stop together.
+"""Starts the parts of an instance as child processes, restarts any that dies, and stops them together.
 
-The fetcher is a second Celery worker, whose threads wait on sources and webhooks. The importer is a third,
-so that reading a large upload holds up neither of the others.
+It loads the program once and forks, so the parts share most of their memory and start at once.
 """
 
-import os
+import multiprocessing
 import signal
 import socket
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Sequence
-from pathlib import Path
+from multiprocessing.process import BaseProcess
 
-from brierboard import capacity
-from brierboard.folders import data_folder
+import psutil
+from django.db import connection
+
+from brierboard.cli.bootstrap import start_django
+from brierboard.loading import frozen_imports
+from brierboard.serving.parts import STOP_SIGNALS, WORKERS, load_site, run_part
 from markets.domain.errors import Refused
 
 GRACE_SECONDS = 10
@@ -24,99 +26,67 @@ LOOK_SECONDS = 0.2
 LONGEST_STOP_SECONDS = 60
 
 
-def require_free_port(host: str, port: int) -> None:
-    """Granian would share a port with another instance of itself, and each would get half the requests."""
-    try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
-        raise Refused(None, f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from None
-
-
 def supervise(parts: Sequence[str], host: str, port: int, banner: str) -> int:
-    """Returns the exit status: 0 after a signal, 1 if the site never came up. The banner shows once it has."""
+    """Run these parts, and return the exit status: 0 after a signal, else 1 or 2 if the site never came up."""
+    try:
+        _prepare_to_fork(migrate="web" in parts)
+    except Refused as refusal:
+        print(refusal.message, file=sys.stderr)
+        return 2
     stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: stopping.set())
-    # Both servers import from their working folder, where a stray `markets` or `scoring` could shadow ours.
-    environment = os.environ | {
-        "BRIERBOARD_DATA_DIR": str(data_folder()),
-        "DJANGO_SETTINGS_MODULE": "brierboard.settings",
-        "CELERY_SKIP_CHECKS": "1",
-        # The processes already fill the cores, and BLAS threads that spin would only take time from them.
-        "OPENBLAS_NUM_THREADS": "1",
-    }
 
-    def launch(part: str) -> subprocess.Popen:
-        return subprocess.Popen(command_for(part, host, port), cwd=Path(__file__).parents[2], env=environment)
+    def launch(name: str) -> BaseProcess:
+        child = multiprocessing.Process(target=run_part, args=(name, host, port), name=name)
+        child.start()
+        return child
 
-    children = {part: launch(part) for part in [*parts, *(["fetcher", "importer"] if "worker" in parts else [])]}
-    announced, worker_is_stopped, stopped_for = "web" not in parts, False, 0.0
+    children = {name: launch(name) for part in parts for name in (WORKERS if part == "worker" else [part])}
+    announced, stopped_for = "web" not in parts, 0.0
     try:
         while not stopping.wait(LOOK_SECONDS):
-            if not announced and children["web"].poll() is not None:
+            if not announced and not children["web"].is_alive():
                 return 1
-            if not announced and _answers(host, port):
+            if not announced and _is_listening(host, port):
                 print(banner, flush=True)
                 announced = True
-            worker_is_stopped = "worker" in children and _is_stopped(children["worker"], worker_is_stopped)
+            scorer_is_stopped = "scorer" in children and _is_stopped(children["scorer"])
             # Counted in waits and not by the clock, since a pause of the whole machine is no fault of the worker.
-            stopped_for = stopped_for + LOOK_SECONDS if worker_is_stopped else 0
+            stopped_for = stopped_for + LOOK_SECONDS if scorer_is_stopped else 0
             if stopped_for > LONGEST_STOP_SECONDS:
-                print("The worker has frozen, and is being replaced.", file=sys.stderr)
-                children["worker"].kill()
-                worker_is_stopped = False
+                print("The scorer has frozen, and is being replaced.", file=sys.stderr)
+                children["scorer"].kill()
+                stopped_for = 0
             # A worker's trouble with the broker must not take the site down with it.
-            for part in [part for part, child in children.items() if child.poll() is not None]:
+            for name in [name for name, child in children.items() if not child.is_alive()]:
                 if not stopping.wait(RESTART_SECONDS):
-                    print(f"The {part} process ended, and is being restarted.", file=sys.stderr)
-                    children[part] = launch(part)
+                    print(f"The {name} process ended, and is being restarted.", file=sys.stderr)
+                    children[name] = launch(name)
         return 0
     finally:
         _stop(list(children.values()))
 
 
-def command_for(part: str, host: str, port: int) -> list[str]:
-    python = [sys.executable, "-m", "brierboard.serving.tether", str(os.getpid())]
-    celery = [*python, "celery", "--quiet", "--app", "brierboard.serving.parts"]
-    worker = [*celery, "worker", "--without-gossip", "--without-mingle", "--without-heartbeat"]
-    if part == "worker":
-        return [*worker, "--queues", "celery"]
-    if part == "fetcher":
-        return [
-            *worker,
-            "--queues",
-            "outbound",
-            "--pool",
-            "threads",
-            "--concurrency",
-            "8",
-            "--hostname",
-            "fetcher@%h",
-        ]
-    if part == "importer":
-        return [*worker, "--queues", "imports", "--pool", "solo", "--hostname", "importer@%h"]
-    if part == "scheduler":
-        return [*celery, "beat"]
-    return [
-        *python,
-        *("granian", "--interface", "wsgi", "--no-ws", "--host", host, "--port", str(port)),
-        *("--workers", os.environ.get("WEB_CONCURRENCY", "2")),
-        *("--backpressure", str(capacity.CONNECTIONS), "--blocking-threads", str(capacity.THREADS)),
-        *("--respawn-failed-workers", "--workers-kill-timeout", "5", "--log-level", "error"),
-        "brierboard.wsgi:application",
-    ]
+def _prepare_to_fork(migrate: bool) -> None:
+    """Load the site and migrate, and then close the database, since no two processes may share a connection."""
+    start_django(migrate=migrate, repair=True)
+    with frozen_imports():
+        load_site()
+    connection.close()
+    if connection.vendor == "postgresql":
+        connection.close_pool()  # type: ignore[attr-defined]
+    # macOS cannot fork safely, so there each part loads its own copy.
+    if multiprocessing.get_start_method() != "spawn":
+        multiprocessing.set_start_method("fork", force=True)
 
 
-def _is_stopped(child: subprocess.Popen, was_stopped: bool) -> bool:
-    """Returns whether a signal has suspended the child, which then cannot enforce its own time limits."""
-    if child.poll() is not None:
-        return False
-    # The system reports each change once. If the change is the child's end, `poll` still notices.
-    changed, status = os.waitpid(child.pid, os.WNOHANG | os.WUNTRACED | os.WCONTINUED)
-    return os.WIFSTOPPED(status) if changed else was_stopped
+def _is_stopped(child: BaseProcess) -> bool:
+    """Return whether a signal has suspended the child, which then cannot enforce its own time limits."""
+    return child.is_alive() and psutil.Process(child.pid).status() == psutil.STATUS_STOPPED
 
 
-def _answers(host: str, port: int) -> bool:
+def _is_listening(host: str, port: int) -> bool:
     try:
         socket.create_connection((host, port), timeout=1).close()
     except OSError:
@@ -124,13 +94,11 @@ def _answers(host: str, port: int) -> bool:
     return True
 
 
-def _stop(children: list[subprocess.Popen]) -> None:
+def _stop(children: list[BaseProcess]) -> None:
     for child in children:
         child.terminate()
     deadline = time.monotonic() + GRACE_SECONDS
     for child in children:
-        try:
-            child.wait(max(0, deadline - time.monotonic()))
-        except subprocess.TimeoutExpired:
-            child.kill()
-            child.wait()
+        child.join(max(0, deadline - time.monotonic()))
+        child.kill()
+        child.join()

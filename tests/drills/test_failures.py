@@ -12,7 +12,7 @@ import redis
 
 from tests.harness.services import wait_until
 
-WORKER, WEB = "--queues celery", "granian"
+WORKER, WEB = "scorer", "brierboard web"
 
 
 def processes(rig, command):

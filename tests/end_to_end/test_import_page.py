@@ -8,7 +8,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.harness.instance import PASSWORD, Instance, instance_in
+from tests.harness.instance import PASSWORD, Instance, instance_in, part_of
 from tests.harness.pages import assert_accessible, sign_in, strict_page
 from tests.harness.samples import ROOT
 from tests.harness.services import wait_until
@@ -72,9 +72,7 @@ def is_stopped_midway(importer, page):
 def test_an_import_whose_worker_is_killed_is_done_once_by_the_next(site, browser):
     rows = (f"p{person},q{question},0.8,yes\n" for person in range(400) for question in range(200))
     text = "forecaster,question,forecast,outcome\n" + "".join(rows)
-    [importer] = [
-        child for child in psutil.Process(site.processes[0].pid).children() if "importer@%h" in child.cmdline()
-    ]
+    importer = part_of(psutil.Process(site.processes[0].pid), "importer")
     with strict_page(browser, site) as page:
         page.set_default_timeout(120_000)
         sign_in(page, "admin")

@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+import psutil
 import psycopg
 import requests
 
@@ -60,6 +61,16 @@ def instance_in(folder, **environment):
         else:
             start_migrated(folder)
         yield stack.enter_context(Instance(folder, **environment))
+
+
+def part_of(serve, title):
+    """Wait for the child of `serve` whose title has these words, and return it."""
+
+    def titled():
+        return [child for child in serve.children() if title in " ".join(child.cmdline())]
+
+    [part] = wait_until(titled, title, ignoring=psutil.Error)
+    return part
 
 
 class Instance:
