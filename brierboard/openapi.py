@@ -1,14 +1,10 @@
 """The OpenAPI schema, with the one error format on every operation."""
 
-from functools import partial
 from typing import Any
 
-from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
 
 from markets.web.api.errors import ErrorResponseSerializer
-from markets.web.lanes import HEAVY_READS, move_to
-from scoring.services.heavy_reads import once_for
 
 READ_ERRORS = {
     "400": "The input is invalid. Nothing was stored.",
@@ -33,10 +29,3 @@ class Schema(AutoSchema):
             for status, meaning in (READ_ERRORS if self.method == "GET" else WRITE_ERRORS).items():
                 operation["responses"][status] = {"content": content, "description": meaning}
         return operation
-
-
-class KeptSchemaGenerator(SchemaGenerator):
-    def get_schema(self, request: Any = None, public: bool = False) -> Any:
-        # Even a kept one is dear to write out.
-        move_to(HEAVY_READS)
-        return once_for(("schema", public), partial(super().get_schema, request, public))

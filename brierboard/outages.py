@@ -1,4 +1,4 @@
-"""Answers 503 while the database is away or a lane is crowded, so that clients know to try again."""
+"""Answers 503 while the database is away or a queue is full, so that clients know to try again."""
 
 import logging
 

@@ -60,7 +60,7 @@ MIDDLEWARE = [
     "brierboard.probes.CommonMiddlewareExceptForProbes",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "brierboard.lanes.in_lanes",
+    "brierboard.admission.limit_requests",
     "brierboard.reading_limits.limit_reading",
     # Outside the messages, whose cookie is part of the redirect that it remembers.
     "brierboard.forms.once.OnceMiddleware",
@@ -109,7 +109,7 @@ else:
 USES_SQLITE = "sqlite" in DATABASES["default"]["ENGINE"]
 LOCK_SECONDS = 60
 # How many requests of each kind one web process works on at once.
-LANE_WIDTHS = {"forecasts": 4, "writes": 4, "reads": 3, "heavy reads": 1, "bundles": 1}
+REQUESTS_AT_ONCE = {"forecasts": 4, "writes": 4, "reads": 3, "large reads": 1}
 if USES_SQLITE:
     # A transaction that took the write lock late could not wait for it, and would fail as "locked".
     DATABASES["default"]["OPTIONS"] = {
@@ -119,8 +119,8 @@ if USES_SQLITE:
     }
 else:
     DATABASES["default"]["ENGINE"] = "brierboard.postgresql"
-    # Two more than the lanes can use, for probes and for requests on their way into a queue.
-    POOL = {"min_size": 1, "max_size": sum(LANE_WIDTHS.values()) + 2, "timeout": 10}
+    # The rest are for probes, and for requests that are on their way into a queue or looking for a worker's result.
+    POOL = {"min_size": 1, "max_size": sum(REQUESTS_AT_ONCE.values()) + 3, "timeout": 10}
     DATABASES["default"].setdefault("OPTIONS", {})["pool"] = POOL
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CACHES = {
@@ -131,18 +131,6 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     },
     "pages": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "LOCATION": "pages", "TIMEOUT": 3600},
-    "results": {
-        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
-        "LOCATION": "results",
-        "TIMEOUT": 3600,
-        "OPTIONS": {"MAX_ENTRIES": 100},
-    },
-    "entrants": {
-        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
-        "LOCATION": "entrants",
-        "TIMEOUT": 3600,
-        "OPTIONS": {"MAX_ENTRIES": 10_000},
-    },
     "memory": {
         "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
         "LOCATION": "memory",
@@ -220,7 +208,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticatedOrReadOnly"],
     "DEFAULT_THROTTLE_CLASSES": ["accounts.api.PerMinuteThrottle"],
     "DEFAULT_PARSER_CLASSES": ["markets.web.api.protocol.BoundedJsonParser"],
-    "DEFAULT_RENDERER_CLASSES": ["markets.web.api.protocol.StepwiseJsonRenderer"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "markets.web.api.protocol.Pagination",
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_SCHEMA_CLASS": "brierboard.openapi.Schema",

@@ -19,6 +19,7 @@ from markets.storage.queueing import queue_now
 from markets.venues import polling
 from scoring.pipeline.heartbeat import record_sweep
 from scoring.pipeline.rescoring import tournaments_behind
+from scoring.services.prepared_results import delete_old_results
 from scoring.tasks import rescore_tournament
 
 JOBS = {
@@ -51,6 +52,7 @@ def dispatch() -> None:
     """Starts the work that waits on other people's servers. Its own queue keeps it from delaying a rescore."""
     webhooks.delete_old_deliveries()
     pool_previews.delete_old_previews()
+    delete_old_results()
     rules.schedule_due_rounds()
     for name, job in JOBS.items():
         for key in job.claim():

@@ -1,17 +1,18 @@
 from django.contrib import admin
 from django.urls import include, path, re_path
+from django.views.decorators.cache import cache_page, never_cache
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2, OpenApiYamlRenderer
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from brierboard import health
 from brierboard.forms.carrying_on import carry_on
-from brierboard.openapi import KeptSchemaGenerator
 from markets.web.api.errors import NoSuchPath
 
-schema = SpectacularAPIView.as_view(
-    generator_class=KeptSchemaGenerator,
-    renderer_classes=[OpenApiJsonRenderer2, OpenApiJsonRenderer, OpenApiYamlRenderer],
+schema_view = SpectacularAPIView.as_view(
+    renderer_classes=[OpenApiJsonRenderer2, OpenApiJsonRenderer, OpenApiYamlRenderer]
 )
+# It takes a second to make and changes only with the program, so each process keeps it, but browsers do not.
+schema = never_cache(cache_page(3600, cache="pages")(schema_view))
 
 urlpatterns = [
     path("", include("scoring.urls")),

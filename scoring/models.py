@@ -193,6 +193,35 @@ class ScoredPart(models.Model):
         return f"Part {self.pk} of board {self.board_id}"
 
 
+class PreparedResult(models.Model):
+    """Something expensive that a worker made for readers, such as a report card. Deleting it only costs time."""
+
+    tournament = models.ForeignKey(Tournament, models.CASCADE, related_name="+")
+    # The tournament's, when the work began.
+    revision = models.PositiveBigIntegerField()
+    key = models.CharField(max_length=64, db_index=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    size = models.PositiveBigIntegerField()
+    # For a reply, its status and headers.
+    details = models.JSONField()
+    is_complete = models.BooleanField(default=False)
+    # A refusal or a failure is only for those who were already waiting.
+    is_reusable = models.BooleanField()
+
+    def __str__(self) -> str:
+        return f"Prepared result {self.pk}"
+
+
+class PreparedPiece(models.Model):
+    """A part of a prepared result's content. The parts are in order of id."""
+
+    result = models.ForeignKey(PreparedResult, models.CASCADE, related_name="pieces")
+    content = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Piece {self.pk} of prepared result {self.result_id}"
+
+
 class Heartbeat(models.Model):
     """One row, which says when a worker last ran the scheduler's sweep."""
 

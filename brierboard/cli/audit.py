@@ -20,8 +20,7 @@ def export(slug: str, file: Annotated[Path, Argument(metavar="FILE.zip")]) -> No
     """Write a tournament's audit bundle."""
     start_django()
     from markets.models import Tournament
-    from scoring.audit.forecasts_file import BEHIND
-    from scoring.audit.writing import build_bundle
+    from scoring.audit.writing import BEHIND, build_bundle
     from scoring.pipeline.rescoring import rescore
 
     tournament = Tournament.objects.filter(slug=slug).first()

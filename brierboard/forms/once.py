@@ -19,8 +19,8 @@ from django.utils import timezone
 
 from accounts.models import SentForm
 from accounts.services.sent_forms import Overtaken, cipher_for, fingerprint, use_key
+from brierboard.admission import TAKES_FORECASTS
 from brierboard.forms.carrying_on import View, is_own_form, offer_to_send_again
-from brierboard.lanes import TAKES_FORECASTS
 from brierboard.outages import unavailable
 
 PATIENCE = timedelta(seconds=30)

@@ -41,6 +41,8 @@ WORKERS = {
     "scorer": Worker("celery", poll_seconds=0.02),
     "fetcher": Worker("outbound", "threads", concurrency=8),
     "importer": Worker("imports", "solo"),
+    "reporter": Worker("reports", "solo", niceness=10, poll_seconds=0.02),
+    "exporter": Worker("exports", "solo", niceness=10),
 }
 
 

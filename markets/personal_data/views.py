@@ -12,14 +12,16 @@ from markets.domain.errors import Conflict
 from markets.forecasts.receipts import fresh_receipt
 from markets.personal_data.download import data_of
 from markets.personal_data.erasing import delete_account, organised_only_by
-from markets.web.lanes import HEAVY_READS, move_to
-from markets.web.large_downloads import download_of
+from markets.web.admission import LARGE_READS, admit
+from markets.web.large_downloads import send_file, write_to_disk
 
 
 @login_required
 def download(request: HttpRequest) -> HttpResponseBase:
-    move_to(HEAVY_READS)
-    return download_of(map(str.encode, data_of(signed_in(request))), "brierboard-data.json", "application/json")
+    admit(request, LARGE_READS)
+    file = write_to_disk(map(str.encode, data_of(signed_in(request))))
+    headers = {"Content-Type": "application/json", "Content-Disposition": 'attachment; filename="brierboard-data.json"'}
+    return send_file(request, file, headers)
 
 
 @login_required

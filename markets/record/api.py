@@ -4,8 +4,8 @@ from rest_framework import generics, serializers
 
 from markets.domain.public_record import Act
 from markets.record.entries import changes_in, described
+from markets.web.admission import admit_by_rows
 from markets.web.api.base import TournamentView
-from markets.web.lanes import move_to_heavy_reads_for
 
 
 class ChangeSerializer(serializers.Serializer):
@@ -25,7 +25,7 @@ class Changes(TournamentView, generics.ListAPIView):
     filter_backends = ()
 
     def get_queryset(self) -> Any:
-        move_to_heavy_reads_for(self.tournament.questions.count())
+        admit_by_rows(self.request, self.tournament.questions.count())
         return changes_in(self.tournament)
 
     def paginate_queryset(self, queryset: Any) -> Any:

@@ -3,8 +3,8 @@ from django.shortcuts import render
 
 from markets.domain.public_record import ACTS_ON_PEOPLE, Act
 from markets.record.entries import changes_in, described
+from markets.web.admission import admit_by_rows
 from markets.web.context import page_of, tournament_context, visible_tournament
-from markets.web.lanes import move_to_heavy_reads_for
 
 # The page's filters. An act that none of them lists is about questions.
 SUBJECTS = {
@@ -16,7 +16,7 @@ SUBJECTS = {
 
 def changes(request: HttpRequest, slug: str) -> HttpResponse:
     tournament = visible_tournament(request, slug)
-    move_to_heavy_reads_for(tournament.questions.count())
+    admit_by_rows(request, tournament.questions.count())
     everything = changes_in(tournament)[::-1]
     about = request.GET.get("about", "")
     subject_of = {act: subject for subject, acts in SUBJECTS.items() for act in acts}

@@ -32,10 +32,10 @@ from markets.rounds.pool_previews import collect_result, request_preview
 from markets.rounds.reports import rounds_visible_to
 from markets.rounds.rules import dismiss_failure, request_round, state_rule, stop_rounds
 from markets.tournaments.running import create_tournament, renew_invitation
+from markets.web.admission import admit_by_rows
 from markets.web.context import organised_tournament, page_of, tournament_context, visible_tournament
 from markets.web.editing import locks_tournament
 from markets.web.fields import show_refusal
-from markets.web.lanes import move_to_heavy_reads_for
 
 MOST_PREVIEWED = 200
 SECONDS_BETWEEN_LOOKS = 3
@@ -142,7 +142,7 @@ def pool(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     opened = Round.objects.filter(tournament=visible_tournament(request, slug), rule__isnull=False)
     round = get_object_or_404(opened.exclude(opens_at=None), pk=pk)
     assert round.rule
-    move_to_heavy_reads_for(len(round.pool))
+    admit_by_rows(request, len(round.pool))
     asked = set(round.questions.values_list("key", flat=True))
     headers = {"Content-Disposition": f'attachment; filename="{slug}-pool-{round.name}.csv"'}
     response = HttpResponse(content_type="text/csv; charset=utf-8", headers=headers)

@@ -9,6 +9,11 @@ from django.shortcuts import get_object_or_404
 
 from markets.models import Tournament
 
+# In the META of a request that a worker answers on a reader's behalf.
+IN_A_WORKER = "brierboard.in_a_worker"
+# What the worker leaves in place of a template that only the web process can fill in.
+READERS_OWN_PART = "<!--reader's own: {}-->"
+
 
 def visible_tournament(request: HttpRequest, slug: str) -> Tournament:
     return get_object_or_404(Tournament.objects.visible_to(request.user), slug=slug)

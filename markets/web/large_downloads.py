@@ -1,50 +1,75 @@
-"""Sends a file without holding it in memory for a reader who is slow to take it."""
+"""Sends a large file from disk, so that a reader who is slow to take it holds no memory."""
 
-from collections.abc import Iterable
-from tempfile import SpooledTemporaryFile
-from threading import BoundedSemaphore
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from tempfile import TemporaryFile
+from threading import Lock
+from typing import IO
 
-from django.db import connection
-from django.http import FileResponse, HttpResponse
-from django.http.response import HttpResponseBase
+from django.http import HttpRequest, StreamingHttpResponse
+from rest_framework.request import Request
+from rest_framework.throttling import BaseThrottle
 
 from markets.domain.errors import Busy
-from markets.web.lanes import CROWDED, giving_way
+from markets.web.admission import CROWDED, release_connection
 
-LARGEST_SENT_WHOLE = 1_000_000
 BLOCK = 2**19
-# Each holds one of the server's threads for as long as its reader takes.
-_places = BoundedSemaphore(32)
+# Each download holds a thread for as long as its reader takes. A whole class can share an address, but no one
+# address or account gets every place.
+MOST_DOWNLOADS, MOST_FOR_ONE_READER = 128, 96
+
+_downloads: Counter[str] = Counter()
+_counting = Lock()
 
 
-class _Streamed(FileResponse):
-    # Each block takes a turn at the interpreter, outside every lane. Django's are 4 kB.
-    block_size = BLOCK
-    _holds_a_place = True
-
-    def close(self) -> None:
-        if self._holds_a_place:
-            self._holds_a_place = False
-            _places.release()
-        super().close()
+def write_to_disk(pieces: Iterable[bytes]) -> IO[bytes]:
+    """Return a temporary file of these pieces, which is deleted once nothing refers to it."""
+    file = TemporaryFile()  # noqa: SIM115 (the downloads that share it keep it open)
+    file.writelines(pieces)
+    file.flush()
+    return file
 
 
-def download_of(pieces: Iterable[bytes], name: str, content_type: str) -> HttpResponseBase:
-    """Raises `Busy` if too many large ones are being sent."""
-    file = SpooledTemporaryFile(LARGEST_SENT_WHOLE)  # noqa: SIM115 (a streamed reply closes it)
-    for piece in giving_way(pieces):
-        # A large piece would be copied in memory first.
-        if len(piece) > LARGEST_SENT_WHOLE:
-            file.rollover()
-        file.write(piece)
-    size = file.tell()
-    file.seek(0)
-    if size > LARGEST_SENT_WHOLE and _places.acquire(blocking=False):
-        if not connection.in_atomic_block:
-            connection.close()
-        return _Streamed(file, as_attachment=True, filename=name, content_type=content_type)
-    with file:
-        if size > LARGEST_SENT_WHOLE:
+def send_file(request: HttpRequest | Request, file: IO[bytes], headers: Mapping[str, str]) -> StreamingHttpResponse:
+    """Stream a file that other downloads may be reading too, or raise `Busy` if too many are under way."""
+    release_connection()
+    size = os.fstat(file.fileno()).st_size
+    response = StreamingHttpResponse(_Blocks(file, size, _reader_of(request)), headers=headers)
+    response["Content-Length"] = size
+    return response
+
+
+class _Blocks:
+    """A file's contents, and the place of their download. Django closes it when the reply ends or breaks off."""
+
+    def __init__(self, file: IO[bytes], size: int, reader: str) -> None:
+        self._file, self._size = file, size
+        held = ExitStack()
+        held.enter_context(_download_place(reader))
+        self.close = held.close
+
+    def __iter__(self) -> Iterator[bytes]:
+        return (os.pread(self._file.fileno(), BLOCK, start) for start in range(0, self._size, BLOCK))
+
+
+@contextmanager
+def _download_place(reader: str) -> Iterator[None]:
+    with _counting:
+        if _downloads.total() >= MOST_DOWNLOADS or _downloads[reader] >= MOST_FOR_ONE_READER:
             raise Busy(None, CROWDED, "unavailable")
-        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-        return HttpResponse(file.read(), content_type=content_type, headers=headers)
+        _downloads[reader] += 1
+    try:
+        yield
+    finally:
+        with _counting:
+            _downloads[reader] -= 1
+            if not _downloads[reader]:
+                del _downloads[reader]
+
+
+def _reader_of(request: HttpRequest | Request) -> str:
+    if request.user.is_authenticated:
+        return f"account {request.user.pk}"
+    return f"address {BaseThrottle().get_ident(request)}"  # type: ignore[arg-type]

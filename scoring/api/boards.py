@@ -2,6 +2,7 @@ from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils.decorators import method_decorator
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, mixins
 from rest_framework.request import Request
@@ -20,6 +21,7 @@ from scoring.presenting.reports import with_calibration
 from scoring.presenting.shapes import StandingsPage
 from scoring.services.attribute_filter import with_attributes
 from scoring.services.boards import create_board, delete_board, update_board
+from scoring.services.prepared_replies import SLICE_OR_VERSION, prepared_by_worker
 from scoring.services.reading import find_board, find_version, read_board
 from scoring.services.reports import calibrated
 
@@ -53,6 +55,7 @@ class Standings(BoardView, mixins.UpdateModelMixin, generics.DestroyAPIView):
     repeatable_parameters = ("tag", "attribute")
 
     @extend_schema(responses=schema_of(StandingsPage), parameters=[StandingsQuery])
+    @method_decorator(prepared_by_worker(only_with=("calibration", *SLICE_OR_VERSION), same_for_everyone=True))
     def get(self, request: Request, slug: str, board: str) -> Response:
         """A published board. `primary` names the primary one."""
         query = self.query

@@ -1,6 +1,7 @@
 from functools import cached_property
 from typing import Any
 
+from django.utils.decorators import method_decorator
 from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
@@ -13,6 +14,7 @@ from scoring.api.schema import schema_of
 from scoring.models import BoardVersion
 from scoring.presenting import shapes
 from scoring.presenting.reports import entry_named, pair_named
+from scoring.services.prepared_replies import prepared_by_worker
 from scoring.services.reading import find_version, read_board
 from scoring.services.reports import comparison_of, report_of, topic_table
 
@@ -40,6 +42,7 @@ class Report(VersionView):
     query_shape = ReportQuery
 
     @extend_schema(parameters=[ReportQuery], responses=schema_of(shapes.Report))
+    @method_decorator(prepared_by_worker(same_for_everyone=True))
     def get(self, request: Request, slug: str, board: str) -> Response:
         """One entrant's calibration, slices by tag and quarter, and the lines that add up to their score."""
         entry = entry_named(self.standings, self.query["forecaster"], "forecaster")
@@ -51,6 +54,7 @@ class HeadToHead(VersionView):
     query_shape = CompareQuery
 
     @extend_schema(parameters=[CompareQuery], responses=schema_of(shapes.Comparison))
+    @method_decorator(prepared_by_worker(same_for_everyone=True))
     def get(self, request: Request, slug: str, board: str) -> Response:
         """Two entrants on the questions both answered. A negative difference favours `a`."""
         pair = pair_named(self.standings, [self.query["a"], self.query["b"]], ["a", "b"])
@@ -61,11 +65,12 @@ class Topics(VersionView):
     query_shape = TopicsQuery
 
     @extend_schema(parameters=[TopicsQuery], responses=schema_of(shapes.TopicPage))
+    @method_decorator(prepared_by_worker(same_for_everyone=True))
     def get(self, request: Request, slug: str, board: str) -> Response:
         """Each entrant's score on each tag with one prefix."""
         everyone: Any = self.standings["entries"]
         pages = Pagination()
         entries: list[shapes.NamedEntry] = pages.paginate_queryset(everyone, request) or []
-        table = topic_table(self.scored_version, self.standings, entries, self.query["by"])
+        table = topic_table(self.scored_version, entries, self.query["by"])
         page: shapes.TopicPage = {**table, "entrants": len(everyone), "next": pages.get_next_link()}
         return Response(page)

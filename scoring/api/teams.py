@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.utils.decorators import method_decorator
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -9,6 +10,7 @@ from scoring.api.boards import BoardView
 from scoring.api.queries import VersionQuery
 from scoring.api.schema import schema_of
 from scoring.presenting.shapes import TeamsPage
+from scoring.services.prepared_replies import SLICE_OR_VERSION, prepared_by_worker
 from scoring.services.reading import find_version, publication_of, read_board, read_teams
 
 
@@ -20,6 +22,7 @@ class TeamBoard(BoardView):
     query_shape = TeamsQuery
 
     @extend_schema(responses=schema_of(TeamsPage), parameters=[TeamsQuery])
+    @method_decorator(prepared_by_worker(only_with=SLICE_OR_VERSION, same_for_everyone=True))
     def get(self, request: Request, slug: str, board: str) -> Response:
         """The teams, on this board's questions and under its rules."""
         version, pages = find_version(self.board, self.query.get("version")), Pagination()

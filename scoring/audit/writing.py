@@ -4,16 +4,23 @@ import csv
 import hashlib
 import io
 import json
+import zipfile
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+from django.db.models import Count, Max
 from django.utils import timezone
 
 from markets.domain.errors import Conflict
 from markets.domain.history import Amended, Resolved
+from markets.domain.log import Log
 from markets.domain.moments import iso
 from markets.domain.numbers import number_text
 from markets.domain.public_record import Act
@@ -22,25 +29,48 @@ from markets.files.bundle import format as bundle_format
 from markets.files.cells.formulas import neutralise
 from markets.files.dataset import QUESTION_COLUMNS
 from markets.forecasts.receipts import instance_signer
-from markets.models import Amendment, Question, Resolution, TeamMember, Tournament
+from markets.models import Amendment, Forecast, Question, Resolution, TeamMember, Tournament
 from markets.models.questions import asked_at
 from markets.record.entries import began_at, changes_in, described
-from scoring.audit.forecasts_file import BEHIND, FORECASTS, PackedForecasts, packed_forecasts, zipped_with
+from markets.storage.log_batches import read_in_batches
+from scoring.core.inputs import Bools
 from scoring.presenting.reports import with_calibration
 from scoring.services.reading import read_board, read_teams
 
+FORECASTS = "forecasts.csv"
+BEHIND = "The boards are being rescored. Try again in a moment."
 ROUND_FIELDS = (
     *("number", "is_hand_picked", "scheduled_at", "pooled_at", "opens_at", "closes_at"),
     *("addresses", "left_out", "pool"),
 )
 
 
+def bundle_state(tournament: Tournament) -> object:
+    """Return what a bundle depends on, besides the revisions of its tournament and boards."""
+    questions = tournament.questions.filter(published=True)
+    sealed = questions.none() if tournament.open_crowd else questions.with_status("open")
+    # A forecast raises the revision only if its question was ever resolved.
+    unresolved = questions.filter(first_resolved_at=None).exclude(pk__in=sealed)
+    return (
+        sealed.count(),
+        Forecast.objects.filter(question__in=unresolved).count(),
+        questions.aggregate(Count("frozen_at"), Max("edited_at")),
+        tournament.round_rules.aggregate(Count("pk"), Count("ended_at")),
+        tournament.boards.filter(next_due_at__lte=timezone.now()).exists(),
+    )
+
+
 def build_bundle(tournament_id: int) -> bytes:
-    return b"".join(bundle_in_pieces(tournament_id))
+    """Return a zip of what any reader of the tournament may see, at the revision that its boards reflect."""
+    with TemporaryDirectory() as folder:
+        # Unpacked, the forecasts can be hundreds of megabytes.
+        forecasts_path = Path(folder) / FORECASTS
+        files, now = _gather_files(tournament_id, forecasts_path)
+        return _signed_zip(files, forecasts_path, now)
 
 
-def bundle_in_pieces(tournament_id: int) -> list[bytes]:
-    """What any reader of the tournament may see, at the revision that its boards reflect."""
+def _gather_files(tournament_id: int, forecasts_path: Path) -> tuple[dict[str, bytes], datetime]:
+    """Write the forecasts to this path, and return the other files with the moment that they all describe."""
     tournament, now = Tournament.objects.get(pk=tournament_id), timezone.now()
     boards = list(tournament.boards.select_related("published"))
     if any(board.is_stale for board in boards):
@@ -63,8 +93,7 @@ def bundle_in_pieces(tournament_id: int) -> list[bytes]:
             ([_cell(getattr(each, name)) for name in ("key", *QUESTION_COLUMNS)] for each in questions),
         )
     }
-    forecasts = packed_forecasts(tournament, [each for each in questions if each.pk not in sealed], names)
-    shown |= forecasts.authors
+    shown |= _write_forecasts(forecasts_path, [each for each in questions if each.pk not in sealed], names)
     if not shown <= names.keys():
         raise Conflict(None, BEHIND, "stale")
     standings = [with_calibration(read_board(board, board.published), None, "") for board in boards]
@@ -107,7 +136,7 @@ def bundle_in_pieces(tournament_id: int) -> list[bytes]:
         files[bundle_format.ROUNDS] = json.dumps(rounds, default=iso, allow_nan=False).encode()
     if not Tournament.objects.filter(pk=tournament_id, revision=tournament.revision).exists():
         raise Conflict(None, BEHIND, "stale")
-    return _signed_zip(files, forecasts, now)
+    return files, now
 
 
 def _history(log: type[Amendment | Resolution], tournament: Tournament, fields: tuple[str, ...]) -> dict[str, list]:
@@ -153,10 +182,11 @@ def _json(value: Any) -> bytes:
     return json.dumps(value, indent=1, default=iso, allow_nan=False).encode()
 
 
-def _signed_zip(files: dict[str, bytes], forecasts: PackedForecasts, now: datetime) -> list[bytes]:
+def _signed_zip(files: dict[str, bytes], forecasts_path: Path, now: datetime) -> bytes:
     signer = instance_signer()
     hashes = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
-    hashes[FORECASTS] = forecasts.sha256
+    with forecasts_path.open("rb") as forecasts:
+        hashes[FORECASTS] = hashlib.file_digest(forecasts, "sha256").hexdigest()
     manifest = _json(
         {
             "format": bundle_format.FORMAT,
@@ -171,4 +201,42 @@ def _signed_zip(files: dict[str, bytes], forecasts: PackedForecasts, now: dateti
         bundle_format.MANIFEST: manifest,
         bundle_format.SIGNATURE: signer.sign(MANIFEST_CONTEXT + manifest).encode(),
     }
-    return zipped_with(forecasts, signed | files)
+    zipped = io.BytesIO()
+    with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+        archive.write(forecasts_path, FORECASTS)
+        for name, data in (signed | files).items():
+            archive.writestr(name, data)
+    return zipped.getvalue()
+
+
+def _write_forecasts(path: Path, questions: list[Question], names: dict[int, str]) -> set[int]:
+    """Write the forecasts on these questions as CSV, by question, and return the ids of their authors."""
+    keys = {question.pk: neutralise(question.key) for question in questions}
+    safe_names = {pk: neutralise(name) for pk, name in names.items()}
+    authors: set[int] = set()
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["forecaster", "question", "submitted_at", "forecast", "imported"])
+        for log, is_imported in _forecasts_in_batches(sorted(keys)):
+            authors.update(log.forecaster.tolist())
+            if not authors <= names.keys():
+                raise Conflict(None, BEHIND, "stale")
+            times = log.time.astype("datetime64[us]").astype(str).tolist()
+            columns = (
+                [safe_names[pk] for pk in log.forecaster.tolist()],
+                [keys[pk] for pk in log.question.tolist()],
+                ["" if time == "NaT" else f"{time}Z" for time in times],
+                [neutralise("|".join(map(number_text, log.values_of(row))) or "withdrawn") for row in range(len(log))],
+                np.where(is_imported, "yes", "no").tolist(),
+            )
+            writer.writerows(zip(*columns, strict=True))
+    return authors
+
+
+def _forecasts_in_batches(question_ids: list[int]) -> Iterator[tuple[Log, Bools]]:
+    """Yield the forecasts on these questions, by question, with whether each was imported."""
+    for place, log in read_in_batches(question_ids):
+        asked = question_ids[place]
+        log = replace(log, question=np.array(asked)[log.question]).take(np.argsort(log.question, kind="stable"))
+        imported = Forecast.objects.filter(question__in=asked, is_imported=True).values_list("pk", flat=True)
+        yield log, np.isin(log.id, list(imported))

@@ -15,6 +15,7 @@ import numpy as np
 from markets.domain.log import Log
 from markets.storage.bulk import fetch_binary
 from markets.storage.log_batches import read_in_batches
+from scoring.core.inputs import Records
 from scoring.core.per_question.batch import Batch
 from scoring.core.per_question.periods import REASONS, scored_period, with_openings
 from scoring.core.per_question.results import DROPPED, LAYOUT_VERSION, LAYOUTS, SUMMARY, Results
@@ -60,7 +61,7 @@ def refresh_parts(snapshot: Snapshot, call_for_help: Callable[[], None] = lambda
 
 
 def stored_results(snapshot: Snapshot, board: Board) -> Results:
-    parts = [dict(zip(COLUMNS, row, strict=True)) for row in fetch_binary(SELECT, [board.pk, _stamp(board)])]
+    """Return a board's results for every question of the snapshot."""
     summaries, rules = np.zeros(len(snapshot.questions), dtype=SUMMARY), board.rules
     awaited: dict[Key, int] = {}
     for position, question in enumerate(snapshot.questions):
@@ -68,6 +69,13 @@ def stored_results(snapshot: Snapshot, board: Board) -> Results:
             awaited[question.key] = position
         else:
             summaries["reason"][position] = REASONS.index(scored_period(question.core, rules).reason)
+    return read_results(board, awaited, summaries)
+
+
+def read_results(board: Board, wanted: dict[Key, int], summaries: Records) -> Results:
+    """Read the results of the wanted questions into these positions of `summaries`, or raise `Superseded`."""
+    parts = [dict(zip(COLUMNS, row, strict=True)) for row in fetch_binary(SELECT, [board.pk, _stamp(board)])]
+    awaited = dict(wanted)
     # Results from an older revision, and second copies, are dropped.
     stored_keys = _keys(b"".join(part["keys"] for part in parts))
     positions = np.array([awaited.pop(key, DROPPED) for key in stored_keys], dtype=np.int64)

@@ -16,6 +16,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.cache import get_conditional_response, set_response_etag
 
 from markets.storage.bulk import fetch_binary
+from markets.web.context import IN_A_WORKER
 
 LARGEST_KEPT = 500_000
 # Names, titles and visibility all raise the tournament's revision. Publishing raises the board's.
@@ -33,7 +34,7 @@ def cached_board(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
 
     @wraps(view)
     def serve(request: HttpRequest, **path: str) -> HttpResponse:
-        if request.method != "GET":
+        if request.method != "GET" or IN_A_WORKER in request.META:
             return view(request, **path)
         key = _key(request, path["slug"])
         if kept := key and caches["pages"].get(key):

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from django.db.models import F
 
 from markets.domain.errors import Refused
 from markets.domain.terms import has_tags
 from markets.models import Question
 from markets.storage.log_batches import read_in_batches
-from markets.web.lanes import giving_way
+from scoring.core import inputs
 from scoring.core.claims.season import UNSETTLED, Season
 from scoring.core.inputs import Roster
 from scoring.core.outputs import Exclusion, Standings
@@ -18,8 +19,9 @@ from scoring.core.per_question.results import SUMMARY, Results
 from scoring.core.rules import RuleError, Rules
 from scoring.core.standings.board import REASONS_FROM_SCORES, build_standings
 from scoring.core.standings.field import Field
-from scoring.models import BoardVersion
+from scoring.models import Board, BoardVersion
 from scoring.pipeline.publishing import cutoffs_in
+from scoring.pipeline.scored_parts import Superseded, read_results
 from scoring.services.ledgers import core_questions, scored_questions
 
 
@@ -50,28 +52,49 @@ def _rescored(version: BoardVersion, published: Standings, tags: Sequence[str]) 
 
 
 def read_field(version: BoardVersion, tags: Sequence[str] = ()) -> Field:
-    """Scores everyone again, on the version's questions or at least on those with these tags."""
+    """Return everyone's results on the version's questions, or at least on those with these tags."""
     published, stored = version.read_standings(), scored_questions(version)
     rules = Rules.from_json(published["rules"])
     # On an adjusted board, answers outside the slice still say when each entrant was active.
     needed = [
-        (question.pk, core)
+        (question, core)
         for question, core in zip(stored, core_questions(version, stored), strict=True)
         if rules.missing == "adjusted" or has_tags(question.tags, tags)
     ]
-    ids, questions = [pk for pk, _ in needed], [core for _, core in needed]
+    rows, questions = [row for row, _ in needed], [core for _, core in needed]
     unranked = {
         entry["entrant"]: entry["unranked"]
         for entry in published["entries"]
         if entry["unranked"] and entry["unranked"] not in REASONS_FROM_SCORES
     }
     roster = Roster(unranked, published["rules"]["reference"], cutoffs=cutoffs_in(version.board.tournament_id))
+    results = _stored_results(version, rows) or _score_again(version, rows, questions, rules, roster)
+    return Field(questions, results, rules, roster)
+
+
+def _stored_results(version: BoardVersion, questions: Sequence[Question]) -> Results | None:
+    """Return the results that the worker stored, if they are this version's. They are kept only for the latest."""
+    # The questions were read before this, so if nothing has changed yet, their revisions are those that it scored.
+    up_to_date = Board.objects.filter(published=version, scored_revision=F("tournament__revision"))
+    board = up_to_date.first()
+    if board is None:
+        return None
+    positions = {(question.pk, question.revision): position for position, question in enumerate(questions)}
+    try:
+        return read_results(board, positions, np.zeros(len(questions), dtype=SUMMARY))
+    except Superseded:
+        return None
+
+
+def _score_again(
+    version: BoardVersion, rows: Sequence[Question], questions: Sequence[inputs.Question], rules: Rules, roster: Roster
+) -> Results:
+    ids = [row.pk for row in rows]
     parts = [
         Batch(questions[place], forecasts).score(rules, roster).pack()
-        for place, forecasts in giving_way(read_in_batches(ids, version.last_forecast_id))
+        for place, forecasts in read_in_batches(ids, version.last_forecast_id)
     ]
-    results = Results.assemble(np.zeros(len(ids), dtype=SUMMARY), parts, np.arange(len(ids)))
-    return Field(questions, results, rules, roster)
+    return Results.assemble(np.zeros(len(ids), dtype=SUMMARY), parts, np.arange(len(ids)))
 
 
 def _left_out(version: BoardVersion, published: Standings, sliced: Standings, tags: Sequence[str]) -> list[Exclusion]:

@@ -1,7 +1,7 @@
 from typing import Any
 
 from markets.models import Tournament
-from scoring.models import BoardVersion, ScoredPart
+from scoring.models import BoardVersion, PreparedResult, ScoredPart
 
 
 def forget_published(journal: Tournament, **kwargs: Any) -> None:
@@ -10,3 +10,4 @@ def forget_published(journal: Tournament, **kwargs: Any) -> None:
     journal.boards.update(published=None, scored_revision=journal.revision)
     BoardVersion.objects.filter(board__tournament=journal).only("pk").delete()
     ScoredPart.objects.filter(board__tournament=journal).delete()
+    PreparedResult.objects.filter(tournament=journal).delete()

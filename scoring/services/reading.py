@@ -16,7 +16,6 @@ from markets.domain.moments import iso
 from markets.files.dataset import Forecaster
 from markets.models import Participant, Tournament
 from markets.tournaments.running import awaited_prices
-from markets.web.lanes import HEAVY_READS, move_to
 from scoring.core.deciding import is_decided_by_ranges
 from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.outputs import Standings
@@ -27,7 +26,6 @@ from scoring.presenting.naming import with_member_names, with_names
 from scoring.presenting.results import winner_sentence
 from scoring.presenting.shapes import NamedStandings, NamedTeams, Publication, PublishedStandings
 from scoring.services.explorations import explore
-from scoring.services.heavy_reads import once_for_version
 
 
 class Pruned(Gone):
@@ -133,13 +131,7 @@ def _named(
     version: BoardVersion, published_at: datetime, tournament_revision: int, tags: tuple[str, ...]
 ) -> NamedStandings:
     """A version never changes, and names and tags only with the revision. The time tells it from a reused id."""
-    if tags:
-        standings = once_for_version(version, ("slice", *tags), lambda: explore(version, tags))
-    else:
-        # There are more past versions than can be kept.
-        if version.pk != version.board.published_id:
-            move_to(HEAVY_READS)
-        standings = version.read_standings()
+    standings = explore(version, tags) if tags else version.read_standings()
     return with_names(standings, people_in(version.board.tournament_id))
 
 

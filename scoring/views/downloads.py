@@ -5,37 +5,45 @@ from django.utils.text import slugify
 from accounts.downloads import accepting_tokens
 from markets.domain.errors import Busy, Conflict
 from markets.web.context import visible_tournament
-from markets.web.lanes import BUNDLES, move_to, move_to_heavy_reads_for
-from markets.web.large_downloads import download_of
-from scoring.audit.writing import bundle_in_pieces
+from scoring.audit.writing import build_bundle, bundle_state
 from scoring.presenting.reports import with_calibration
 from scoring.presenting.spreadsheet import write_entries, write_teams, write_topics
+from scoring.services.prepared_replies import prepared_by_worker
 from scoring.services.reports import topic_prefixes, topic_table
 from scoring.views.context import Shown, explaining_refusals
 
 
 @accepting_tokens
 def bundle(request: HttpRequest, slug: str) -> HttpResponseBase:
+    try:
+        return _bundle(request, slug=slug)
+    except Busy as refusal:
+        return _try_again(refusal.message)
+
+
+@prepared_by_worker(same_for_everyone=True, is_export=True, depends_on=bundle_state)
+def _bundle(request: HttpRequest, slug: str) -> HttpResponse:
     tournament = visible_tournament(request, slug)
     try:
-        move_to(BUNDLES)
-        return download_of(bundle_in_pieces(tournament.pk), f"{tournament.slug}.zip", "application/zip")
-    except Busy:
-        return _try_again("Another bundle is being prepared. Try again in a moment.")
+        content = build_bundle(tournament.pk)
     except Conflict as conflict:
         return _try_again(conflict.message)
+    headers = {"Content-Disposition": f'attachment; filename="{tournament.slug}.zip"'}
+    return HttpResponse(content, content_type="application/zip", headers=headers)
 
 
 @accepting_tokens
+@prepared_by_worker(same_for_everyone=True)
 @explaining_refusals
 def as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
-    shown = _whole(request, slug, board)
+    shown = Shown.to(request, slug, board, sliceable=True)
     response = _csv_response(shown, "csv")
     write_entries(shown.as_published, response)
     return response
 
 
 @accepting_tokens
+@prepared_by_worker(same_for_everyone=True)
 @explaining_refusals
 def teams_as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = Shown.to(request, slug, board)
@@ -45,28 +53,23 @@ def teams_as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
 
 
 @accepting_tokens
+@prepared_by_worker(same_for_everyone=True)
 @explaining_refusals
 def topics_as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = Shown.to(request, slug, board)
     standings, response = shown.standings, _csv_response(shown, "topics.csv")
     if shown.version and (prefixes := topic_prefixes(shown.version)):
-        move_to_heavy_reads_for(len(standings["entries"]))
         prefix = request.GET.get("by") or prefixes[0]
-        write_topics(topic_table(shown.version, standings, standings["entries"], prefix), response)
+        write_topics(topic_table(shown.version, standings["entries"], prefix), response)
     return response
 
 
 @accepting_tokens
+@prepared_by_worker(same_for_everyone=True)
 @explaining_refusals
 def as_json(request: HttpRequest, slug: str, board: str) -> HttpResponse:
-    shown = _whole(request, slug, board)
-    return JsonResponse(with_calibration(shown.as_published, None, ""), headers=_attachment(shown, "json"))
-
-
-def _whole(request: HttpRequest, slug: str, board: str) -> Shown:
     shown = Shown.to(request, slug, board, sliceable=True)
-    move_to_heavy_reads_for(len(shown.as_published["entries"]) + len(shown.as_published["questions"]["excluded"]))
-    return shown
+    return JsonResponse(with_calibration(shown.as_published, None, ""), headers=_attachment(shown, "json"))
 
 
 def _csv_response(shown: Shown, extension: str) -> HttpResponse:

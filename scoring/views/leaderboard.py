@@ -3,6 +3,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from csp.decorators import csp_replace
+from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.clickjacking import xframe_options_exempt
@@ -19,7 +20,8 @@ from scoring.presenting.shapes import NamedEntry
 from scoring.presenting.wording import rule_paragraphs, why_empty
 from scoring.services.attribute_filter import PARAMETERS, filter_form, with_attributes
 from scoring.services.caching import cached_board
-from scoring.services.heavy_reads import once_for_version
+from scoring.services.prepared_replies import SLICE_OR_VERSION, prepared_by_worker
+from scoring.services.prepared_results import result_key
 from scoring.services.reading import main_board
 from scoring.views.context import Shown, explaining_refusals
 
@@ -30,6 +32,7 @@ FINE_PRINT = ("id", "key", "title", "weight", "weight_reason", "baseline", "base
 
 
 @cached_board
+@prepared_by_worker(only_with=SLICE_OR_VERSION)
 @explaining_refusals
 def leaderboard(request: HttpRequest, slug: str, board: str = "primary") -> HttpResponse:
     shown = Shown.to(request, slug, board, sliceable=True)
@@ -66,6 +69,7 @@ def leaderboard(request: HttpRequest, slug: str, board: str = "primary") -> Http
 @xframe_options_exempt
 @csp_replace({"frame-ancestors": ["*"]})
 @cached_board
+@prepared_by_worker(only_with=SLICE_OR_VERSION)
 @explaining_refusals
 def embed(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = Shown.to(request, slug, board, sliceable=True)
@@ -80,6 +84,7 @@ def embed(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     return render(request, "scoring/embed.html", shown.context(request) | context)
 
 
+@prepared_by_worker(only_with=SLICE_OR_VERSION)
 @explaining_refusals
 def versions(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = Shown.to(request, slug, board)
@@ -103,7 +108,8 @@ def fine_print(shown: Shown) -> dict[str, Any]:
     questions = shown.standings["questions"]
     if shown.version is None or questions["scored"] + len(questions["excluded"]) <= MANY_QUESTIONS:
         return _fine_print(shown)
-    return once_for_version(shown.version, ("fine print", *shown.tags), lambda: _fine_print(shown))
+    key = result_key(shown.board.tournament, "fine print", shown.version.pk, shown.tags)
+    return caches["pages"].get_or_set(key, lambda: _fine_print(shown)) or {}
 
 
 def _fine_print(shown: Shown) -> dict[str, Any]:

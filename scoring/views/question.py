@@ -11,8 +11,8 @@ from markets.forecasts.own_forecasts import is_fixed_entry
 from markets.forecasts.views.forecasting import take_forecast
 from markets.models import Forecast, Question
 from markets.models.forecasts import LONGEST_EXCERPT, ForecastQuerySet, too_late
+from markets.web.admission import LARGE_READS, MUCH_TEXT, WRITES, admit
 from markets.web.context import page_of, tournament_context
-from markets.web.lanes import HEAVY_READS, MUCH_TEXT, WRITES, move_to, unless_crowded
 from scoring.services.crowds import crowd_on
 
 OWN_SHOWN = 10
@@ -28,8 +28,8 @@ def question_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     if isinstance(form, HttpResponse):
         return form
     if form is not None:
-        # It was refused. Showing why is no work for the forecasts' lane.
-        move_to(WRITES)
+        # It was refused. Showing why must not hold up other forecasts.
+        admit(request, WRITES)
     forecasts = Forecast.objects.filter(question=question).for_a_page(request.user).in_order().reverse()
     context = tournament_context(request, question.tournament, "questions") | {
         "question": question,
@@ -41,11 +41,9 @@ def question_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     if Question.objects.with_forecasts_visible_to(request.user).filter(pk=pk).exists():
         page = page_of(request, forecasts)
         context |= {"unsealed": True, "page": page}
-        # The form on this page must get through, however many are reading.
-        with unless_crowded():
-            context["crowd"] = crowd_on(question)
+        context["crowd"] = crowd_on(request, question)
         if not request.user.is_authenticated and sum(map(_length_of, page)) > MUCH_TEXT:
-            move_to(HEAVY_READS)
+            admit(request, LARGE_READS)
         if question.kind.has_order:
             context["standing_forecasts"] = _standing_forecasts(question)
     return render(request, "scoring/question.html", context)

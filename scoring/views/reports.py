@@ -9,7 +9,6 @@ from markets.domain.errors import Refused
 from markets.files.dataset import QuestionRow
 from markets.models import Question, Rationale
 from markets.web.context import page_of
-from markets.web.lanes import HEAVY_READS, move_to
 from scoring.core.figures import figure, number
 from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.rules import CHOICES
@@ -23,6 +22,7 @@ from scoring.presenting.reliability import diagrams
 from scoring.presenting.reports import pair_named
 from scoring.presenting.shapes import Comparison, NamedEntry, NamedStandings
 from scoring.services.ledgers import scored_questions
+from scoring.services.prepared_replies import SLICE_OR_VERSION, prepared_by_worker
 from scoring.services.reading import read_board
 from scoring.services.reports import comparison_of, report_of
 from scoring.views.context import Shown, explaining_refusals
@@ -31,6 +31,7 @@ LINES_PER_PAGE = 500
 MOST_CHOICES = 1000
 
 
+@prepared_by_worker()
 @explaining_refusals
 def report(request: HttpRequest, slug: str, board: str, entrant: int) -> HttpResponse:
     shown = Shown.to(request, slug, board, sliceable=True)
@@ -47,7 +48,7 @@ def report(request: HttpRequest, slug: str, board: str, entrant: int) -> HttpRes
             people = people.filter(user=request.user) if request.user.is_authenticated else people.none()
         return render(request, "scoring/report.html", context | {"name": get_object_or_404(people, pk=entrant).name})
     figures = report_of(shown.version, shown.standings, entry, _scheme(request, shown), shown.tags)
-    answered = _asked(shown.version, [line["question"] for line in figures["lines"] if is_listed(line)])
+    answered = _questions_by_key(shown.version, [line["question"] for line in figures["lines"] if is_listed(line)])
     rows = {key: QuestionRow(each.terms, each.outcome) for key, each in answered.items()}
     shown_card = card(figures, context["opponent"], rows, _rationales)
     chart, page = shown_card["price_chart"], page_of(request, shown_card["lines"], LINES_PER_PAGE)
@@ -61,6 +62,7 @@ def report(request: HttpRequest, slug: str, board: str, entrant: int) -> HttpRes
     )
 
 
+@prepared_by_worker(only_with=SLICE_OR_VERSION)
 @explaining_refusals
 def crowd(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = Shown.to(request, slug, board)
@@ -71,6 +73,7 @@ def crowd(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     return render(request, "scoring/crowd.html", shown.context(request) | context)
 
 
+@prepared_by_worker(only_with=("a", *SLICE_OR_VERSION))
 @explaining_refusals
 def compare(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = Shown.to(request, slug, board, sliceable=True)
@@ -82,7 +85,7 @@ def compare(request: HttpRequest, slug: str, board: str) -> HttpResponse:
         except Refused as refusal:
             return render(request, "scoring/compare.html", context | {"problem": refusal.message})
         compared = comparison_of(shown.version, shown.standings, pair, shown.tags)
-        questions = _asked(shown.version, [each["question"] for each in compared["deciding"]])
+        questions = _questions_by_key(shown.version, [each["question"] for each in compared["deciding"]])
         context |= {
             "compared": compared,
             "pair": pair,
@@ -94,10 +97,7 @@ def compare(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     return render(request, "scoring/compare.html", context)
 
 
-def _asked(version: BoardVersion, keys: list[str]) -> dict[str, Question]:
-    """By key. Many are dear to load and to put into words."""
-    if len(keys) > LINES_PER_PAGE:
-        move_to(HEAVY_READS)
+def _questions_by_key(version: BoardVersion, keys: list[str]) -> dict[str, Question]:
     return {question.key: question for question in scored_questions(version, keys)}
 
 

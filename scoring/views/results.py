@@ -5,8 +5,8 @@ from django.shortcuts import redirect, render
 
 from accounts.downloads import accepting_tokens
 from markets.record.entries import changes_since_finish, described
+from markets.web.admission import admit_by_rows
 from markets.web.context import organised_tournament
-from markets.web.lanes import move_to_heavy_reads_for
 from scoring.presenting.claims import headline
 from scoring.presenting.results import podium, verdict_sentences, why_not_final, winner_sentence
 from scoring.presenting.spreadsheet import write_rows
@@ -34,7 +34,7 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
         if not shown.board.error:
             response["Refresh"] = SECONDS_BETWEEN_LOOKS
         return response
-    move_to_heavy_reads_for(tournament.questions.count())
+    admit_by_rows(request, tournament.questions.count())
     changes = changes_since_finish(tournament)[::-1]
     context |= {
         "changes": described(tournament, changes[:MOST_CHANGES_LISTED]),
@@ -56,7 +56,7 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
 def sheet(request: HttpRequest, slug: str, extension: str) -> HttpResponse:
     organised_tournament(request, slug)
     shown = _latest(request, slug, request.GET.get("board", "").replace("\0", ""))
-    move_to_heavy_reads_for(len(shown.standings["entries"]))
+    admit_by_rows(request, len(shown.standings["entries"]))
     rows = result_rows(shown.board.tournament, shown.standings, shown.teams)
     headers = {"Content-Disposition": f'attachment; filename="{slug}-{shown.board.slug}-results.{extension}"'}
     if extension == "xlsx":

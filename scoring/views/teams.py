@@ -9,12 +9,14 @@ from scoring.presenting.board import place_baseline
 from scoring.presenting.shapes import NamedTeam, NamedTeamMate
 from scoring.presenting.wording import TEAM_UNRANKED, UNRANKED
 from scoring.services.caching import cached_board
+from scoring.services.prepared_replies import SLICE_OR_VERSION, prepared_by_worker
 from scoring.views.context import Shown, explaining_refusals
 
 MOST_MEMBERS_LISTED = 100
 
 
 @cached_board
+@prepared_by_worker(only_with=SLICE_OR_VERSION)
 @explaining_refusals
 def team_board(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = Shown.to(request, slug, board)

@@ -1,6 +1,13 @@
+import base64
+import io
+import random
 import socket
 import time
+import zipfile
 from contextlib import ExitStack
+
+import pytest
+import requests
 
 from scoring.pipeline.rescoring import LONGEST_WAIT, LULL
 from tests.harness.instance import Instance
@@ -32,6 +39,10 @@ def test_nobody_is_turned_away_during_an_import_and_its_rescore(rig, traffic):
     (rig.folder / "q.csv").write_text("\n".join(["question,opens_at,closes_at,outcome,known_at", *questions]))
     rig.run("import", "f.csv", "--questions", "q.csv", "--tournament", "big", "--public")
     assert len(rig.client().current_board("big")["entries"]) == 997
+    report = rig.client().get("tournaments/big/leaderboards/primary/report/?forecaster=f7").json()
+    assert sum(line["contribution"] for line in report["lines"]) == pytest.approx(report["score"])
+    assert "Report card: f7" in rig.client().get(f"{rig.url}/t/big/b/primary/f/{report['entrant']}/").text
+    assert rig.python("print(PreparedResult.objects.filter(is_complete=True).count())").strip() == "2"
     traffic.check()
     assert not traffic.failures
     assert "locked" not in rig.log.read_text()
@@ -53,3 +64,24 @@ def test_idle_connections_keep_no_forecast_waiting(rig):
         for each in idle:
             each.sendall(b"GET /healthz HTTP/1.1\r\nHost: probe\r\n\r\n")
             assert each.recv(12) == b"HTTP/1.1 200"
+
+
+def test_stalled_downloads_keep_nobody_from_a_bundle_or_a_forecast(rig):
+    admin, noise = rig.client_with(rig.tokens["admin"]), random.Random(1)
+    admin.create("tournaments/", {"slug": "long", "public": True})
+    # The bundle must be larger than the system's buffers, even when zipped.
+    for _ in range(8):
+        texts = [base64.b64encode(noise.randbytes(7000)).decode() for _ in range(200)]
+        drafts = [{"title": text[:40], "criteria": text, "closes_at": "2900-01-01"} for text in texts]
+        [question, *_] = admin.create("tournaments/long/questions/", drafts)
+    admin.current_board("long")
+    bundle = requests.get(f"{rig.url}/t/long/audit.zip", timeout=120).content
+    assert len(bundle) > 10_000_000
+    with ExitStack() as stack:
+        for _ in range(64):
+            stalled = stack.enter_context(socket.create_connection(("127.0.0.1", rig.port), timeout=60))
+            stalled.sendall(b"GET /t/long/audit.zip HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n")
+            assert stalled.recv(12) == b"HTTP/1.1 200"
+        assert requests.get(f"{rig.url}/t/long/audit.zip", timeout=120).content == bundle
+        rig.client_with(rig.tokens["alice"]).create("forecasts/", {"question": question["id"], "forecast": 0.8})
+    assert zipfile.ZipFile(io.BytesIO(bundle)).testzip() is None

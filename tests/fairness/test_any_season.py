@@ -1,6 +1,9 @@
 """Random seasons, in which organisers try everything. After each action, what a sceptic relies on must still hold."""
 
+import io
+import json
 import os
+import zipfile
 from collections import Counter
 from datetime import timedelta
 from itertools import pairwise
@@ -25,7 +28,13 @@ from scoring.audit.changes_file import check_changes
 from scoring.audit.continuity import compare_bundles
 from scoring.audit.record import Record
 from scoring.audit.rounds import check_rounds
+from scoring.audit.writing import bundle_state
+from scoring.models import ScoredPart
 from scoring.pipeline.rescoring import rescore
+from scoring.services.explorations import explore
+from scoring.services.prepared_results import result_key
+from scoring.services.reading import read_board
+from scoring.services.reports import topic_prefixes, topic_table
 from tests.fairness.actions import ACTIONS, Cast, NothingToActOn
 from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import forget_cached
@@ -82,6 +91,7 @@ class Sceptic:
         self.cast, self.tournament = cast, cast.tournament
         self.placings, self.record, self.seen_forecasts = placings(self.tournament), [], set()
         self.bundle, self.record_at_bundle, self.plain_acts = self.checked_bundle(), [], (0, 0)
+        self.kept_key, self.kept_files = None, None
 
     def check_step(self, action, closed_and_witnessed):
         before, self.placings = self.placings, placings(self.tournament)
@@ -98,6 +108,7 @@ class Sceptic:
         self.check_forecasts(closed_and_witnessed)
         self.check_organisers()
         self.check_rounds()
+        self.check_kept_bundle()
         for member in TeamMember.objects.filter(pk__in=self.cast.impostors):
             assert member.membership.counts_until, "An account that used another's invitation is still in their team."
         self.cast.impostors.clear()
@@ -146,6 +157,29 @@ class Sceptic:
             shut = each.questions.filter(first_resolved_at__lt=F("closes_at"), forecasts__participant__kind="market")
             assert not shut, "A round's question was shut early, and is scored at its deadline."
 
+    def check_kept_bundle(self):
+        """A bundle is kept under a key, so it must not change while its key stays the same."""
+        key = result_key(self.tournament, bundle_state(self.tournament))
+        with zipfile.ZipFile(io.BytesIO(bundle_of(self.tournament))) as bundle:
+            files = json.loads(bundle.read("manifest.json"))["files"]
+        assert key != self.kept_key or files == self.kept_files, "A kept bundle would be out of date."
+        self.kept_key, self.kept_files = key, files
+
+    def check_stored_results(self):
+        """Slices and topics must not depend on whether the worker's results are still stored."""
+
+        def slices_and_topics():
+            for board in self.tournament.boards.select_related("published"):
+                entries = read_board(board, board.published)["entries"]
+                yield explore(board.published, [])
+                yield [topic_table(board.published, entries, each) for each in topic_prefixes(board.published)]
+
+        stored = list(slices_and_topics())
+        with transaction.atomic():
+            ScoredPart.objects.all().delete()
+            assert list(slices_and_topics()) == stored
+            transaction.set_rollback(True)
+
     def checked_bundle(self):
         self.data = bundle_of(self.tournament)
         record = Record(Bundle.of(Source("b.zip", self.data)))
@@ -158,6 +192,7 @@ class Sceptic:
         assert occasions(since.entries) == occasions(added(self.record_at_bundle, self.record))
         self.record_at_bundle = self.record
         self.check_copy("followed")
+        self.check_stored_results()
 
     def check_copy(self, name):
         copy, _ = load(self.data, f"{self.tournament.slug}-{name}")

@@ -17,7 +17,6 @@ from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.models import Forecast, Tournament
 from markets.questions.asking import create_questions
 from markets.questions.resolutions import resolve
-from scoring.audit import forecasts_file
 from scoring.pipeline.rescoring import rescore
 from scoring.services import reading
 from scoring.services.reading import read_board
@@ -28,13 +27,10 @@ def forget_cached():
     """After a rollback under a stopped clock, ids and times repeat, which they never do in service."""
     caches["memory"].clear()
     caches["pages"].clear()
-    caches["results"].clear()
-    caches["entrants"].clear()
     reading._summary.cache_clear()
     reading._named.cache_clear()
     reading._named_teams.cache_clear()
     known._remembered.clear()
-    forecasts_file._kept.clear()
 
 
 def days(count):

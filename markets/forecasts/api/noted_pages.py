@@ -8,8 +8,8 @@ from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
 from markets.models import Note
+from markets.web.admission import LARGE_READS, MUCH_TEXT, admit
 from markets.web.api.protocol import Pagination
-from markets.web.lanes import HEAVY_READS, MUCH_TEXT, move_to
 
 MOST_TEXT = 8_000_000
 
@@ -28,7 +28,7 @@ class NotedPagination(Pagination):
                 self.limit, ids = count, ids[:count]
                 break
         if length > MUCH_TEXT:
-            move_to(HEAVY_READS)
+            admit(request, LARGE_READS)
         return list(queryset.filter(pk__in=ids))
 
     def get_next_link(self) -> str | None:

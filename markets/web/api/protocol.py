@@ -8,14 +8,12 @@ from rest_framework import serializers
 from rest_framework.exceptions import APIException, ParseError, ValidationError
 from rest_framework.pagination import LimitOffsetPagination
 from rest_framework.parsers import BaseParser
-from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 
-from markets.web.lanes import HEAVY_READS, giving_way, move_to
+from markets.web.admission import LARGE_READS, admit
 
 LARGEST_BODY = 4 * 1024 * 1024
 LARGEST_BATCH = 1000
-ITEMS_PER_STEP = 25
 SURROGATE = re.compile("[\\ud800-\\udfff]")
 
 
@@ -55,28 +53,6 @@ def _check_characters(data: Any, path: tuple[str, ...] = ()) -> None:
             _check_characters(value, (*path, str(index)))
 
 
-class StepwiseJsonRenderer(JSONRenderer):
-    """No other thread runs while Python's encoder does, so a forecast would wait for the whole of a long page."""
-
-    def render(self, data: Any, accepted_media_type: str | None = None, renderer_context: Any = None) -> bytes:
-        at_once = super().render
-        if not isinstance(data, dict) or not any(map(_is_long, data.values())):
-            return at_once(data, accepted_media_type, renderer_context)
-        members = []
-        for name, value in data.items():
-            if _is_long(value):
-                starts = giving_way(range(0, len(value), ITEMS_PER_STEP))
-                items = b",".join(at_once(value[start : start + ITEMS_PER_STEP])[1:-1] for start in starts)
-                members.append(b"%s:[%s]" % (at_once(name), items))
-            else:
-                members.append(at_once({name: value})[1:-1])
-        return b"{%s}" % b",".join(members)
-
-
-def _is_long(value: Any) -> bool:
-    return isinstance(value, list) and len(value) > ITEMS_PER_STEP
-
-
 class Pagination(LimitOffsetPagination):
     default_limit = 100
     max_limit = 1000
@@ -84,7 +60,7 @@ class Pagination(LimitOffsetPagination):
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list | None:
         # A bot that lists its questions must not wait behind strangers.
         if (self.get_limit(request) or 0) > self.default_limit and not request.user.is_authenticated:
-            move_to(HEAVY_READS)
+            admit(request, LARGE_READS)
         return super().paginate_queryset(queryset, request, view)
 
 

@@ -1,4 +1,4 @@
-"""Puts each request in its lane.
+"""Admits each request under the limit for its kind.
 
 The server hands over every request as it arrives, to be timed. Forecasts then queue apart from everything else.
 """
@@ -13,7 +13,7 @@ from django.http import HttpRequest, HttpResponse
 from brierboard.outages import crowded, unavailable
 from brierboard.probes import PROBE_PATHS
 from markets.domain.errors import Busy
-from markets.web.lanes import FORECASTS, READS, WRITES, Lane, occupying
+from markets.web.admission import FORECASTS, READS, WRITES, Limit, admission_of, admit
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -25,32 +25,34 @@ TAKES_FORECASTS = re.compile(
 )
 
 
-def in_lanes(get_response: View) -> View:
+def limit_requests(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         if request.path_info in PROBE_PATHS:
             return get_response(request)
-        lane = lane_for(request)
-        try:
-            if not lane.enter_if_free():
-                _queue(request, lane)
-        except OperationalError:
-            return unavailable(request)
-        except Busy as refusal:
-            return crowded(request, refusal)
-        with occupying(lane):
+        with admission_of(request):
+            try:
+                _admit(request, limit_for(request))
+            except OperationalError:
+                return unavailable(request)
+            except Busy as refusal:
+                return crowded(request, refusal)
             return get_response(request)
 
     return middleware
 
 
-def lane_for(request: HttpRequest) -> Lane:
+def limit_for(request: HttpRequest) -> Limit:
     if request.method in ("GET", "HEAD", "OPTIONS"):
         return READS
     return FORECASTS if TAKES_FORECASTS.fullmatch(request.path_info) else WRITES
 
 
-def _queue(request: HttpRequest, lane: Lane) -> None:
-    # Who sent it is settled now, so that signing out cannot call back a forecast that is waiting.
-    if lane is not READS:
+def _admit(request: HttpRequest, limit: Limit) -> None:
+    try:
+        admit(request, limit, may_wait=limit is READS)
+    except Busy:
+        if limit is READS:
+            raise
+        # Who sent it is settled before it waits, so that signing out cannot call back a forecast.
         request.user = get_user(request)
-    lane.enter()
+        admit(request, limit)
