@@ -1,4 +1,7 @@
-"""A simulated benchmark. Its rule has ended and its questions have no source, so it calls no venue."""
+"""A simulated benchmark of models against a market.
+
+Its rule has ended and its questions have no source, so it calls no venue.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -26,7 +29,7 @@ RULE = Rule(("manifold", "polymarket", "kalshi"), count=60, per_event=2, settles
 ROUNDS, POOL_SIZE = 8, 150
 # In log-odds: how the true chances spread, and how far the market errs at the opening and at the deadline.
 SPREAD, EARLY_ERROR, MARKET_ERROR = 1.5, 0.6, 0.9
-# No model says quite the same thing twice.
+# Noise in log-odds, since no model says quite the same thing twice.
 WOBBLE = 0.05
 SUBJECTS = {
     "economy": "Will Brierton's {} index end the week higher?",
@@ -38,7 +41,10 @@ NOUNS = ("harbour", "orchard", "railway", "market", "meadow", "bridge", "mill", 
 
 @dataclass(frozen=True)
 class Model:
-    """It mixes the market's price with its own view, which errs by `error`."""
+    """A simulated model, which mixes the market's price with its own view.
+
+    Its own view errs by `error`.
+    """
 
     name: str
     organisation: str

@@ -80,7 +80,7 @@ def _stated_range(belief: tuple[float, ...], boldness: float) -> tuple[float, ..
 
 
 def _stated(belief: tuple[float, ...], boldness: float) -> tuple[float, ...]:
-    """Bolder or meeker than the belief, and in whole percent as people give them."""
+    """Return probabilities that are bolder or meeker than the belief, in whole percent."""
     powered = np.array(belief if len(belief) > 1 else (belief[0], 1 - belief[0])) ** boldness
     percent = np.maximum(np.round(100 * powered / powered.sum()), 1)
     percent[percent.argmax()] += 100 - percent.sum()

@@ -29,13 +29,16 @@ ROADWORKS_MEAN, ROADWORKS_SPREAD, ROADWORKS_EDGES = -2, 3, (-6, -4, -2, 0)
 
 @dataclass(frozen=True)
 class Simulated:
-    """The outcome follows from the sum of `news`, one standard normal step spread over the window."""
+    """A simulated question, with the news that decides it.
+
+    The outcome follows from the sum of `news`, one standard normal step spread over the window.
+    """
 
     row: QuestionRow
     news: np.ndarray
 
     def belief(self, progress: float, insight: float, error: float) -> tuple[float, ...]:
-        """What someone who has seen that share of the news should think, were it not for their error."""
+        """Return the forecast of someone who has seen part of the news, shifted by their error."""
         seen = int(len(self.news) * (0.25 + 0.6 * progress) * insight)
         centre, spread = self.news[:seen].sum() + error, np.sqrt(1 - seen / len(self.news))
         if type_of(self.row.terms) is NUMERIC:

@@ -1,3 +1,5 @@
+"""Creating the simulated tournaments that `brierboard demo` shows."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -37,7 +39,7 @@ RESOLVED_LATER = 7
 
 @transaction.atomic
 def seed_demo() -> tuple[User, str]:
-    """Returns the admin and the main tournament's slug. What an earlier run left is kept."""
+    """Create any demo tournament that is missing, and return the admin and the main one's slug."""
     admin, _ = User.objects.get_or_create(username="admin", defaults={"is_staff": True, "is_superuser": True})
     random, now = np.random.default_rng(SEED), timezone.now()
     if not Tournament.objects.filter(slug=benchmark.SLUG).exists():
@@ -59,7 +61,10 @@ def seed_demo() -> tuple[User, str]:
 
 
 def _fill(tournament: Tournament, dataset: Dataset, admin: User) -> None:
-    """The last few questions are resolved in a second round, so that the boards have an earlier version."""
+    """Import the dataset into the tournament and score it.
+
+    The last few questions are resolved afterwards, so that the boards have an earlier version.
+    """
     later = {row.terms.key: row for row in [row for row in dataset.questions if row.outcome][-RESOLVED_LATER:]}
     earlier = [QuestionRow(row.terms) if row.terms.key in later else row for row in dataset.questions]
     import_dataset(replace(dataset, questions=earlier), ImportPlan(tournament.slug))

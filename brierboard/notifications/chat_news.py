@@ -1,4 +1,7 @@
-"""What a chat is told. Questions that open or resolve together make one message."""
+"""The messages that a Slack or Discord channel gets.
+
+Questions that open or resolve together make one message.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,7 @@
-"""A digest in words. It is plain text, and no header holds anything that a user wrote."""
+"""The email that carries a digest.
+
+It is plain text, and no header holds anything that a user wrote.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -20,13 +23,15 @@ MOST_LISTED = 10
 
 
 class Section(NamedTuple):
+    """How one topic of reminders is worded in a digest."""
+
     heading: str
-    # For the subject, after a count of this noun.
+    # The subject line has a count of `noun`, followed by `summary`.
     noun: str
     summary: str
-    # Of one tournament's questions.
+    # Writes the paragraphs about one tournament's questions.
     paragraphs: Callable[[User, Tournament, Sequence[Question]], list[str]]
-    # The page that has them all.
+    # The URL name of the page that lists all of this topic's questions.
     route: str
 
 

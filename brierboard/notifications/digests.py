@@ -1,4 +1,4 @@
-"""Sends each person's digest of reminders, at most once."""
+"""Sending each person's digest of reminders, at most once."""
 
 import logging
 import time
@@ -20,7 +20,8 @@ from scoring.pipeline.rescoring import boards_behind
 
 logger = logging.getLogger(__name__)
 
-# The next sweep carries on. So a slow mail server cannot fill the worker, which sources and webhooks share.
+# Stops a slow mail server from filling the worker, which sources and webhooks share. The next sweep
+# carries on.
 SECONDS_PER_SWEEP = 10
 
 
@@ -58,6 +59,7 @@ def send_digest(subscription: Subscription) -> None:
 def _hand_over(
     subscription: Subscription, contents: Contents, message: EmailMessage, connection: BaseEmailBackend
 ) -> None:
+    """Record the digest and send it. If the mail server refuses it, undo the record."""
     sent_at = timezone.now()
     if not subscriptions.record_digest(subscription, contents, sent_at):
         return
@@ -80,13 +82,16 @@ def _contents(subscription: Subscription) -> Contents:
 
 
 def _is_still_being_resolved(contents: Contents) -> bool:
-    """Gives an organiser time to finish a run of resolutions, and to correct a slip, before the day's digest goes."""
+    """Say whether the digest's results are all so recent that it should wait.
+
+    That gives an organiser time to finish a run of resolutions, and to correct a slip.
+    """
     moments = [moment for _, moment in contents.get(Reminder.Topic.RESOLVED, ())]
     return bool(moments) and min(moments) > timezone.now() - subscriptions.between_looks()
 
 
 def _tell_operator(obstacle: str) -> None:
-    """Once a day, and only if they have set up mail, and so expect it."""
+    """Log why no reminders are sent, once a day, if the operator has set up mail."""
     if settings.SENDS_EMAIL and caches["memory"].add("told-why-no-reminders", True, timeout=86_400):
         logger.warning("No reminders are sent, because %s.", obstacle)
 

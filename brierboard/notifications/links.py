@@ -12,5 +12,5 @@ def knows_own_address() -> bool:
 
 
 def absolute_url(path: str) -> str:
-    """Empty if the site's address is unknown."""
+    """Return the path's full URL, or "" if the site's address is unknown."""
     return settings.SITE_URL + path if knows_own_address() else ""

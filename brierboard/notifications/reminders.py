@@ -1,4 +1,7 @@
-"""What someone has yet to be told: for each topic, the questions, each with the `moment` that makes it news."""
+"""Finding the questions that someone has yet to be reminded of.
+
+Each topic has a finder, which annotates its questions with the `moment` that makes them news.
+"""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -18,7 +21,7 @@ Topic = Reminder.Topic
 
 
 def untold(subscription: Subscription, topic: Topic) -> QuerySet[Question, tuple[int, datetime]]:
-    """Each question's id and moment, earliest first."""
+    """Return the id and moment of each question not yet sent on this topic, earliest first."""
     now = timezone.now()
     told = subscription.reminders.filter(topic=topic, question=OuterRef("pk"), moment=OuterRef("moment"))
     recent = FINDERS[topic](subscription, now).filter(Q(moment__gt=now - NEWS_FOR))
@@ -40,7 +43,10 @@ def _closing(subscription: Subscription, now: datetime) -> QuestionQuerySet:
 
 
 def _resolved(subscription: Subscription, now: datetime) -> QuestionQuerySet:
-    """Only what they forecast here: a history that was imported under their name is no news to them."""
+    """Return the questions that they forecast here, and that resolved since they subscribed.
+
+    A history that was imported under their name is no news to them.
+    """
     places = _places(subscription).filter(tournament__is_journal=False)
     own = Forecast.objects.filter(question=OuterRef("pk"), participant__user=subscription.user, is_imported=False)
     decided = _questions_in(places).filter(resolution__created_at__gte=subscription.wanted_since)
@@ -54,7 +60,11 @@ def _journal(subscription: Subscription, now: datetime) -> QuestionQuerySet:
 
 
 def _waiting(subscription: Subscription, now: datetime) -> QuestionQuerySet:
-    """A question can close months before its answer is due. Until then, only a source's answer makes it news."""
+    """Return the questions that wait for them, as an organiser, to resolve.
+
+    A question can close months before its answer is due. Until then, only a source's answer makes
+    it news.
+    """
     places = _places(subscription).filter(is_organiser=True, tournament__is_journal=False)
     proposals = Proposal.objects.filter(question=OuterRef("pk"), is_pending=True).order_by("-id")
     moment = Coalesce(Subquery(proposals.values("created_at")[:1]), "due_at", "closes_at")

@@ -54,9 +54,10 @@ def next_subscriptions(due: QuerySet[Subscription]) -> Iterable[int]:
 
 @transaction.atomic
 def record_digest(subscription: Subscription, contents: Contents, sent_at: datetime) -> bool:
-    """Call this before sending, so that a crash loses a digest rather than repeats it.
+    """Record a digest as sent, and return whether the caller may send it.
 
-    False if it must not be sent: another worker has sent one since `subscription` was read, or it was turned off.
+    Call this before sending, so that a crash loses a digest rather than repeats it. It returns
+    False if another worker has sent one since `subscription` was read, or if it was turned off.
     """
     unchanged = Subscription.objects.filter(pk=subscription.pk, is_wanted=True, last_sent_at=subscription.last_sent_at)
     if not unchanged.update(last_sent_at=sent_at, next_look_at=sent_at + BETWEEN_DIGESTS, failures=0):
@@ -72,7 +73,7 @@ def record_digest(subscription: Subscription, contents: Contents, sent_at: datet
 
 @transaction.atomic
 def take_back_digest(subscription: Subscription, sent_at: datetime) -> None:
-    """For one that the mail server certainly does not have."""
+    """Undo the record of a digest that the mail server certainly lacks, and schedule a retry."""
     Subscription.objects.filter(pk=subscription.pk).update(last_sent_at=subscription.last_sent_at)
     subscription.reminders.filter(sent_at=sent_at).delete()
     try_again_later(subscription)
@@ -86,5 +87,5 @@ def try_again_later(subscription: Subscription) -> None:
 
 
 def _confirmed() -> QuerySet[EmailAddress]:
-    """The addresses of people: not of bots, models or accounts that were closed."""
+    """Return people's confirmed addresses, leaving out bots, models and closed accounts."""
     return EmailAddress.objects.filter(verified=True, user__is_active=True, user__owner=None, user__is_model=False)

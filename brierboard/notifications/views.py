@@ -58,10 +58,10 @@ def _back(request: HttpRequest) -> HttpResponse:
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def unsubscribe(request: HttpRequest, secret: str) -> HttpResponse:
-    """Scanners open every link in a mail, so a GET only asks.
+    """Turn someone's digest off, from the link in its email.
 
-    A mail program posts with no cookie and follows no redirect (RFC 8058). The secret stands in for both the
-    sign-in and the CSRF token.
+    Scanners open every link in a mail, so a GET only asks. A mail program posts with no cookie and
+    follows no redirect (RFC 8058). The secret stands in for both the sign-in and the CSRF token.
     """
     subscription = Subscription.objects.filter(secret=secret).select_related("user").first()
     if subscription and request.method == "POST":

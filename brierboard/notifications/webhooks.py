@@ -35,7 +35,10 @@ KEPT_FOR = timedelta(days=7)
 
 @transaction.atomic
 def save_webhook(webhook: Webhook, **fields: Any) -> Webhook:
-    """A chat is greeted when it is connected, so that a wrong address shows at once."""
+    """Check and save a webhook.
+
+    A chat is greeted when it is connected, so that a wrong address shows at once.
+    """
     stored = Webhook.objects.filter(pk=webhook.pk).first()
     for name, value in fields.items():
         setattr(webhook, name, value)
@@ -58,7 +61,11 @@ def announce(
     subjects: Iterable[dict[str, Any]],
     news: Callable[[Tournament], News] | None = None,
 ) -> None:
-    """Call this inside the event's transaction. `subjects` and, for chats, `news` are read only if someone listens."""
+    """Queue an event for each of the tournament's active webhooks.
+
+    Call this inside the event's transaction. `subjects` and, for chats, `news` are read only if
+    someone listens.
+    """
     webhooks = list(Webhook.objects.filter(tournament=tournament_id, is_active=True).select_related("tournament"))
     if programs := [webhook for webhook in webhooks if not webhook.chat]:
         envelope = {"type": event, "timestamp": timezone.now(), "tournament": programs[0].tournament.slug}
@@ -123,9 +130,10 @@ def deliver(delivery_id: UUID) -> None:
 
 
 def _not_overtaking(due: QuerySet[Delivery]) -> QuerySet[Delivery]:
-    """Workers send side by side, and a chat must not read a correction before what it corrects.
+    """Leave out each chat message that has an earlier one still untried.
 
-    A message that has failed holds back no other, since it may never be taken.
+    Workers send side by side, and a chat must not read a correction before what it corrects. A
+    message that has failed holds back no other, since it may never be taken.
     """
     chats = [webhook for webhook in Webhook.objects.filter(pk__in=due.values("webhook")) if webhook.chat]
     untried = Delivery.objects.filter(attempts=0, next_attempt_at__isnull=False)
@@ -140,7 +148,11 @@ def _tell_chats(webhooks: Iterable[Webhook], news: Callable[[Tournament], News])
 
 
 def _says_it_is_gone(webhook: Webhook, error: outbound.FetchError) -> bool:
-    """A chat's webhook that has been deleted answers 404. A program's may do so for a moment, while it is deployed."""
+    """Say whether the reply means that the webhook's address is gone for good.
+
+    A chat's webhook that has been deleted answers 404. A program's may do so for a moment, while it
+    is deployed.
+    """
     return error.status == HTTPStatus.GONE or (error.status == HTTPStatus.NOT_FOUND and webhook.chat is not None)
 
 

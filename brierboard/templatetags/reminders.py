@@ -12,7 +12,10 @@ register = template.Library()
 
 @register.inclusion_tag("markets/reminders_card.html")
 def reminders_card(user: User) -> dict[str, Any]:
-    """A tag, because the account page's view is in an app below this one."""
+    """Render the account page's card of reminders.
+
+    It is a tag because that page's view is in `accounts`, which cannot import this package.
+    """
     return {
         "subscription": Subscription.objects.filter(user=user).first() or Subscription(),
         "obstacle": why_none_are_sent(),
@@ -22,7 +25,7 @@ def reminders_card(user: User) -> dict[str, Any]:
 
 @register.inclusion_tag("markets/reminders_offer.html")
 def reminders_offer(user: User, next_path: str) -> dict[str, Any]:
-    """Shown until they confirm an address or decline."""
+    """Render an offer of reminders, until the user confirms an address or declines."""
     has_declined = Subscription.objects.filter(user=user, is_wanted=False)
     if why_none_are_sent() or confirmed_address(user) or has_declined.exists():
         return {}
@@ -30,7 +33,11 @@ def reminders_offer(user: User, next_path: str) -> dict[str, Any]:
 
 
 def _address_to_confirm(user: User) -> dict[str, Any]:
-    """A roster's address only saves typing: its link can be handed to anyone, so it too must be confirmed."""
+    """Return the template's context for the address that the user could confirm.
+
+    A roster's address only saves typing: its link can be handed to anyone, so it too must be
+    confirmed.
+    """
     if unconfirmed := unconfirmed_address(user):
         return {"unconfirmed": unconfirmed, "suggested": unconfirmed.email}
     on_rosters = RosterEntry.objects.filter(participant__user=user).exclude(email="").order_by("-id")

@@ -28,7 +28,7 @@ REFUSALS_OF_A_QUESTION = {
 
 
 class ForecastForm(forms.Form):
-    """A box for each number of the forecast, which can start from a standing one."""
+    """A form with a box for each number of a forecast."""
 
     def __init__(self, question: Question, data: Any = None, prefix: str | None = None) -> None:
         # On a sheet, most cards are left blank.
@@ -54,7 +54,7 @@ class ForecastForm(forms.Form):
         }
 
     def start_from(self, values: Sequence[float], guesses: Sequence[float | str]) -> None:
-        """Fills the boxes with a stored forecast."""
+        """Fill the boxes with a stored forecast."""
         texts = map(number_text if self.kind.takes_quantiles else percent_to_edit, values)
         self.initial = dict(zip(self.value_names, texts, strict=False))
 
@@ -62,7 +62,7 @@ class ForecastForm(forms.Form):
         return [self[name] for name in self.value_names]
 
     def values(self) -> list[float]:
-        """An option that is left blank gets 0."""
+        """Return the forecast's numbers, with 0 for an option that was left blank."""
         return [self.cleaned_data[name] or 0.0 for name in self.value_names]
 
     def guesses(self) -> list[float | str]:
@@ -106,7 +106,10 @@ class ForecastForm(forms.Form):
 
 
 class GuessesForm(ForecastForm):
-    """For many ordered options: three guesses, which are stored only once their distribution has been shown."""
+    """A form that takes a low, a middle and a high guess, for a question of many ordered options.
+
+    The guesses are stored only once their author has been shown the distribution that they make.
+    """
 
     is_previewed = True
     GUESSES = {

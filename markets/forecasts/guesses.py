@@ -13,10 +13,11 @@ PARTS = 10**6
 
 
 def from_guesses(cuts: Sequence[float], low: float, middle: float, high: float) -> list[float]:
-    """Gives the probability of each of the len(cuts) + 1 options. The guesses are on the same axis as the cuts.
+    """Return the probability of each of the len(cuts) + 1 options, from guesses on the cuts' axis.
 
-    The curve is a two-piece logistic, whose tails leave more room for surprise than a normal's. With r the reach
-    from the middle to the outer guess on x's side, the log odds of being at or below x are
+    The curve is a two-piece logistic, whose tails leave more room for surprise than a normal's.
+    With r the reach from the middle to the outer guess on x's side, the log odds of being at or
+    below x are
 
         L(x) = ln 9 * (x - middle) / r.
     """
@@ -27,11 +28,11 @@ def from_guesses(cuts: Sequence[float], low: float, middle: float, high: float) 
 
 
 def from_guessed_count(edges: Iterable[float], low: int, middle: int, high: int) -> list[float]:
-    """Gives the options' probabilities for a whole number: a count, a day, or the place of a named option.
+    """Return the options' probabilities for a whole number: a count, a day or an option's index.
 
-    The number n takes up the curve from n - 1/2 to n + 1/2. So that fewer than the middle guess is as likely as more,
-    the log odds are -a and a at its two ends, where a is the mean of what `from_guesses` would have there. From
-    those they run straight through the outer guesses:
+    The number n takes up the curve from n - 1/2 to n + 1/2. So that fewer than the middle guess is
+    as likely as more, the log odds are -a and a at its two ends, where a is the mean of what
+    `from_guesses` would have there. From those they run straight through the outer guesses:
 
         |L(x)| = a + (ln 9 - a) * (|x - middle| - 1/2) / (r - 1/2),
         a = ln 9 * (1 / (middle - low) + 1 / (high - middle)) / 4.
@@ -52,14 +53,21 @@ def from_guessed_count(edges: Iterable[float], low: int, middle: int, high: int)
 
 
 def is_count(edges: Sequence[float], guesses: Sequence[float]) -> bool:
-    """Tells whether whole guesses meet edges that are all halves, or all whole with two of them one apart."""
+    """Say whether the question and the guesses are about a whole number.
+
+    The guesses must be whole, and the edges all halves, or all whole with two of them one apart.
+    """
     fractions = {edge % 1 for edge in edges}
     singles_out_a_number = fractions == {0} and any(high - low == 1 for low, high in pairwise(edges))
     return (fractions == {0.5} or singles_out_a_number) and all(guess % 1 == 0 for guess in guesses)
 
 
 def _shares(cuts: Sequence[float], log_odds: Callable[[float], float]) -> list[float]:
-    """Rounds the running total and not each share, so that a guess on an edge stays exactly at its percentile."""
+    """Return each option's probability, from the log odds of being at or below each cut.
+
+    The running total is rounded, and not each share, so that a guess on an edge stays exactly at
+    its percentile.
+    """
     totals = [0]
     for place, cut in enumerate(cuts):
         # The logistic function, written with tanh, which cannot overflow.

@@ -28,7 +28,7 @@ def show_text(forecast: Forecast) -> None:
 
 
 def check_not_hidden(forecast: Forecast) -> None:
-    """Refuses public text on a forecast whose text is hidden. The caller holds the transaction."""
+    """Refuse a public note on a forecast whose text is hidden. The caller holds the transaction."""
     forecast = _locked(forecast)
     for texts in (Rationale.objects.filter(forecast=forecast), forecast.notes.all()):
         for reason in texts.filter(is_hidden=True).values_list("hidden_reason", flat=True)[:1]:
@@ -39,18 +39,18 @@ def check_not_hidden(forecast: Forecast) -> None:
 
 
 def recent_hidings(places: QuerySet[Participant]) -> QuerySet[Hiding]:
-    """Returns the hidings that these authors are still to be told of, newest first."""
+    """Return the hidings that these authors are still to be told of, newest first."""
     recent = Hiding.objects.filter(hidden_at__gt=timezone.now() - NOTICE_LASTS, forecast__participant__in=places)
     shown = recent.select_related("forecast__question__tournament", "forecast__participant", "forecast__rationale")
     return shown.order_by("-hidden_at")[:MOST_NOTICES]
 
 
 def _mark(forecast: Forecast, is_hidden: bool, reason: str) -> int:
-    """Marks all of the forecast's texts, and returns how many there are."""
+    """Mark the forecast's reasoning and notes as hidden or shown, and return how many there are."""
     forecast, marks = _locked(forecast), {"is_hidden": is_hidden, "hidden_reason": reason}
     return Rationale.objects.filter(forecast=forecast).update(**marks) + forecast.notes.update(**marks)
 
 
 def _locked(forecast: Forecast) -> Forecast:
-    """Locks the forecast, so that a note sent while its text is being hidden is either hidden too or refused."""
+    """Lock a forecast, so that a note sent while its text is being hidden is hidden or refused."""
     return Forecast.objects.select_for_update(no_key=True).get(pk=forecast.pk)

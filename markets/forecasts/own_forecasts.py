@@ -1,4 +1,4 @@
-"""What someone has said so far."""
+"""A user's own latest forecasts, and the checks that pages make against them."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ from markets.models import Forecast, Question
 
 
 def latest_forecasts(user: User, questions: Iterable[Question]) -> dict[int, Forecast]:
-    """By question id. The latest may be a withdrawal."""
+    """Return the user's latest forecast or withdrawal on each question, by question id."""
     newest_first = Forecast.objects.filter(question=OuterRef("pk"), participant__user=user).in_order().reverse()
     asked = Question.objects.filter(pk__in=[question.pk for question in questions])
     ids = asked.annotate(latest=Subquery(newest_first.values("pk")[:1])).values("latest")
@@ -19,14 +19,17 @@ def latest_forecasts(user: User, questions: Iterable[Question]) -> dict[int, For
 
 
 def check_not_withdrawn(question: Question, user: User) -> None:
-    """Refuses a second withdrawal from a page that was opened before the first. Programs may send one."""
+    """Refuse a second withdrawal from a page that was opened before the first.
+
+    Only pages check this: a program may withdraw twice.
+    """
     latest = latest_forecasts(user, [question]).get(question.pk)
     if latest and not latest.stated:
         raise Conflict(None, "You have already withdrawn your forecast, so nothing more was saved.", "withdrawn")
 
 
 def is_fixed_entry(question: Question, user: User) -> bool:
-    """Whether a journal already has the forecast that it scores on this question."""
+    """Say whether a journal already has the forecast that it scores on this question."""
     if not question.tournament.is_journal or question.closes_at is None:
         return False
     return question.forecasts.filter(participant__user=user).exists()

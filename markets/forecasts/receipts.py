@@ -14,12 +14,15 @@ from markets.models import Forecast, SigningKey
 
 @cache
 def instance_signer() -> Signer:
-    """Call this outside any transaction that may roll back, or a new key would be used and then lost."""
+    """Return the signer with this instance's key, creating the key if there is none.
+
+    Call this outside any transaction that may roll back, or a new key would be used and then lost.
+    """
     return Signer(SigningKey.objects.get_or_create(pk=1, defaults={"secret": secrets.token_hex(32)})[0].secret)
 
 
 def receipts_for(forecasts: Sequence[Accepted]) -> list[Receipt]:
-    """For the forecasts of one request, which share their times."""
+    """Sign a receipt for each forecast of one request. They all share the first one's times."""
     submitted_at, stored_at = iso(forecasts[0].submitted_at), iso(forecasts[0].stored_at)
     statements = [
         {

@@ -1,3 +1,5 @@
+"""Checking and storing forecasts, whether they come from a page or from an API."""
+
 import hashlib
 import json
 from collections.abc import Sequence
@@ -25,7 +27,10 @@ MOST_ON_A_QUESTION = 10_000
 
 
 class Submission(NamedTuple):
-    """`values` is None for a withdrawal. `guesses` are any that the values were made from."""
+    """A forecast as it was sent, before any check.
+
+    `values` is None for a withdrawal. `guesses` are any that the values were made from.
+    """
 
     question_id: int
     values: Sequence[float] | None
@@ -48,17 +53,20 @@ class Accepted(NamedTuple):
 def submit_forecasts(
     user: User, submissions: Sequence[Submission], idempotency_key: str = "", arrived_at: datetime | None = None
 ) -> list[Accepted]:
-    """Store all of them or none. A retry under the same key returns what the first attempt stored.
+    """Store all of a user's submissions or none, and return them as accepted.
 
-    They bear the time `arrived_at`, and are judged as things stood then. Otherwise their author could send
-    opposite forecasts and, while both waited for a lock, make only the right one valid.
+    A retry under the same key returns what the first attempt stored.
+
+    The forecasts bear the time `arrived_at`, and are judged as things stood then. Otherwise their
+    author could send opposite forecasts and, while both waited for a lock, make only the right one
+    valid.
     """
     arrived_at = arrived_at or timezone.now()
     return commit_in_time(partial(_store_once, user, submissions, idempotency_key, arrived_at), arrived_at)
 
 
 def as_accepted(forecast_ids: Sequence[int]) -> list[Accepted]:
-    """The stored forecasts of one request."""
+    """Load the stored forecasts of one request, each with its question as it stood then."""
     stored = Forecast.objects.filter(pk__in=forecast_ids).select_related("participant", "rationale")
     forecasts = list(stored.order_by("id"))
     submitted_at = forecasts[0].submitted_at
@@ -73,6 +81,7 @@ def as_accepted(forecast_ids: Sequence[int]) -> list[Accepted]:
 
 
 def _store_once(user: User, submissions: Sequence[Submission], key: str, arrived_at: datetime) -> list[Accepted]:
+    """Store the submissions, or return what an earlier request with this idempotency key stored."""
     if not key:
         return _store(user, submissions, arrived_at)
     # Only programs send keys, and they send no guesses. Stored fingerprints must go on matching.
@@ -94,6 +103,7 @@ def _store_once(user: User, submissions: Sequence[Submission], key: str, arrived
 
 
 def _store(user: User, submissions: Sequence[Submission], arrived_at: datetime) -> list[Accepted]:
+    """Lock the questions, check each submission, and append them all to the log."""
     locked = lock_published({submission.question_id for submission in submissions})
     known = {pk: asked.as_of(arrived_at) for pk, asked in locked.items()}
     places = _participants(user, {asked.question.tournament_id for asked in known.values()}, arrived_at)
@@ -147,7 +157,10 @@ def _store(user: User, submissions: Sequence[Submission], arrived_at: datetime) 
 
 
 def _participants(user: User, tournament_ids: set[int], arrived_at: datetime) -> dict[int, Participant]:
-    """The user's place in each of these tournaments that was open to them."""
+    """Return the user's participant in each tournament that was open to them, by tournament id.
+
+    A user who may enter a tournament, and has not yet, joins it here.
+    """
     # The ORM would take longer to write this query than the forecast takes to store.
     where = f"user_id = %s AND tournament_id IN ({listed(tournament_ids)})"
     own = Participant.objects.raw(f"SELECT * FROM markets_participant WHERE {where}", [user.pk])
@@ -163,7 +176,10 @@ def _participants(user: User, tournament_ids: set[int], arrived_at: datetime) ->
 
 
 def _not_open_to(user: User, question_id: int, asked: KnownQuestion | None, arrived_at: datetime) -> Refused:
-    """Only someone who can read the question learns that it exists."""
+    """Return the refusal for a question that the user may not forecast.
+
+    Only someone who can read the question learns that it exists.
+    """
     if asked and Tournament.objects.visible_to(user, arrived_at).filter(pk=asked.question.tournament_id).exists():
         return refusal_of_entry(asked.question.tournament_id, user)
     return Refused("question", f"There is no question {question_id} open to you.", "not_found")

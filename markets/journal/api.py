@@ -61,7 +61,7 @@ class Journal(ApiView, generics.ListCreateAPIView):
 
 
 class JournalEntry(ApiView, generics.DestroyAPIView):
-    """Deletes an entry for good, with its reasoning, notes and resolution."""
+    """Delete an entry for good, with its reasoning, notes and resolution."""
 
     serializer_class = JournalEntrySerializer
     permission_classes = [IsAuthenticated]

@@ -1,4 +1,7 @@
-"""A journal is a private tournament of one, scored on each entry's first forecast."""
+"""Adding, listing and deleting a journal's entries.
+
+A journal is a private tournament of one, scored on each entry's first forecast.
+"""
 
 import secrets
 from collections.abc import Sequence
@@ -29,7 +32,10 @@ def journal_of(user: User) -> Tournament | None:
 
 
 def entries_of(user: User) -> ForecastQuerySet:
-    """The scored forecast of each entry: the first or, where an import gave no deadline, the last."""
+    """Return the scored forecast of each of the user's entries, newest entry first.
+
+    That is the first forecast or, where an import gave no deadline, the last one in time.
+    """
     own = Forecast.objects.filter(participant__user=user, participant__tournament__is_journal=True)
     settled = own.filter(question__closes_at=None, submitted_at__isnull=False, question__resolution__isnull=False)
     times = settled.values_list("pk", "submitted_at", "question__resolution__known_at")
@@ -45,6 +51,7 @@ def entries_of(user: User) -> ForecastQuerySet:
 
 @transaction.atomic
 def open_journal(user: User, zone: str = "") -> Tournament:
+    """Return the user's journal, creating it or setting its time zone if need be."""
     # Locking the owner makes two first entries at once share one journal.
     User.objects.select_for_update(no_key=True).get(pk=user.pk)
     journal = journal_of(user) or create_tournament(
@@ -69,7 +76,11 @@ def add_entry(
     unit: str = "",
     zone: str = "",
 ) -> Forecast:
-    """One number is a probability; two are a 90% range. Having no opening time, it opens at this forecast."""
+    """Add a question and its forecast to the user's journal, and return the forecast.
+
+    One number is a probability, and two are a 90% range. The question has no opening time, so it
+    opens at this forecast.
+    """
     journal = open_journal(user, zone)
     terms = {"title": claim, "baseline": list(base_rate or ()), "unit": unit}
     terms["type"] = BINARY.name if len(forecast) < 2 else NUMERIC.name
@@ -87,7 +98,7 @@ def add_entry(
 
 @transaction.atomic
 def delete_entry(entry: Forecast) -> None:
-    """With its whole history. A journal ranks nobody, so nobody else relies on that."""
+    """Delete an entry with its whole history, on which nobody else relies."""
     locked = lock_questions(Question.objects.filter(pk=entry.question_id, tournament__is_journal=True))
     if not locked:
         return

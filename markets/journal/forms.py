@@ -73,7 +73,7 @@ class JournalForm(forms.Form):
 
 
 class ReviewForm(forms.Form):
-    """What can be typed under an entry."""
+    """The boxes under an entry: its actual value, and a review note."""
 
     use_required_attribute = False
 

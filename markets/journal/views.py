@@ -75,7 +75,7 @@ def _add(request: HttpRequest, form: JournalForm) -> bool:
 
 
 def _review(request: HttpRequest, form: ReviewForm, typed: Typed) -> bool:
-    """Does what an entry's button says and saves its note, or does neither."""
+    """Do what an entry's button says and save its note, or do neither and return False."""
     entry = form.entry
     if "delete" in typed:
         delete_entry(entry)

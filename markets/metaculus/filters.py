@@ -47,6 +47,8 @@ TIED_ORDERS = (
 
 
 def matching(request: Request) -> QuestionQuerySet:
+    """Return the questions that the request's query string asks for, in the order that it asks."""
+
     def listed(name: str) -> list[str]:
         parts = (part.strip() for value in request.query_params.getlist(name) for part in value.split(","))
         return [part for part in parts if part]
@@ -82,7 +84,10 @@ def _check_known(parameter: str, given: Sequence[str], known: Sequence[str]) -> 
 
 
 def _tournament_ids(viewer: Viewer, names: list[str]) -> set[int]:
-    """One that is hidden from the viewer gets the same answer as one that does not exist."""
+    """Return the ids of the tournaments that have these ids, slugs or aliases.
+
+    One that is hidden from the viewer gets the same answer as one that does not exist.
+    """
     visible = Tournament.objects.visible_to(viewer).filter(is_journal=False).values_list("pk", "slug", "aliases")
     ids = set()
     for name in set(names):

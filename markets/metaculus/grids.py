@@ -28,9 +28,10 @@ class Grid(NamedTuple):
     zero_point: float | None = None
 
     def points(self) -> Floats:
-        """Evenly spaced or, with a zero point z, at distances from z that grow by a constant factor.
+        """Return the points: evenly spaced or, with a zero point z, at geometric distances from z.
 
-        That is Metaculus's min + (max - min)(r^x - 1)/(r - 1), for even x from 0 to 1, with r = (max - z)/(min - z).
+        That is Metaculus's min + (max - min)(r^x - 1)/(r - 1), for even x from 0 to 1,
+        with r = (max - z)/(min - z).
         """
         if self.zero_point is None:
             return np.linspace(self.range_min, self.range_max, self.steps + 1)
@@ -53,7 +54,7 @@ def number_grid(edges: Sequence[float]) -> Grid | None:
 
 
 def date_grid(instants: Sequence[str]) -> Grid | None:
-    """In seconds since 1970."""
+    """Return the grid that these instants lie on, in seconds since 1970, or None."""
     if len(instants) < FEWEST_EDGES:
         return None
     edges = [datetime.fromisoformat(instant).timestamp() for instant in instants]
@@ -63,7 +64,11 @@ def date_grid(instants: Sequence[str]) -> Grid | None:
 
 
 def _likely_zero_points(edges: Sequence[float]) -> list[float]:
-    """0, and the z for which the low, middle and high edges have (middle - z)^2 = (low - z)(high - z)."""
+    """Return the zero points that are worth trying for these edges.
+
+    They are 0, and the z for which the low, middle and high edges have
+    (middle - z)^2 = (low - z)(high - z).
+    """
     half = (len(edges) - 1) // 2
     low, middle, high = edges[0], edges[half], edges[2 * half]
     lower_gap, upper_gap = middle - low, high - middle

@@ -30,28 +30,32 @@ class MetaculusType(ABC):
     @property
     @abstractmethod
     def forecast_field(self) -> str:
-        """Where a bot puts its forecast."""
+        """The JSON field in which a bot sends its forecast."""
 
     @property
     @abstractmethod
     def kinds(self) -> tuple[QuestionType, ...]:
-        """The types of ours that it can carry."""
+        """The Brierboard question types that can be offered as this type."""
 
     def carries(self, terms: Terms) -> bool:
-        """It may look only at the type and the edges, since the filter reads no more."""
+        """Say whether a question can be offered as this type.
+
+        An override may look only at the type and the edges, since the filter of posts reads no
+        more.
+        """
         return type_of(terms) in self.kinds
 
     def question_fields(self, terms: Terms) -> dict[str, Any]:
-        """What a question of this type adds to those that all have."""
+        """Return the JSON fields that a question of this type adds to the common ones."""
         return {}
 
     @abstractmethod
     def read_forecast(self, terms: Terms, given: Any) -> list[float]:
-        """From the forecast field to the numbers that are stored."""
+        """Convert the value of the forecast field to the numbers that are stored."""
 
     @abstractmethod
     def forecast_values(self, stated: Sequence[float]) -> list[float]:
-        """From the stored numbers to those in `my_forecasts`."""
+        """Convert stored numbers to those that `my_forecasts` shows."""
 
     def resolution(self, terms: Terms, outcome: str) -> str:
         return outcome
@@ -93,7 +97,10 @@ class MultipleChoice(MetaculusType):
 
 
 class Continuous(MetaculusType):
-    """A forecast is the probability at or below each edge. An option lies beyond each end, so both bounds are open."""
+    """A type whose forecast is the probability at or below each edge.
+
+    An option lies beyond each end, so both bounds are open.
+    """
 
     forecast_field = "continuous_cdf"
     kinds = (ORDERED,)
@@ -161,7 +168,10 @@ class Discrete(Continuous):
         return _grid_of_numbers(terms)
 
     def nominal_range(self, terms: Terms, grid: Grid) -> tuple[float, float]:
-        """The middles of the first and last options inside the range: 1 and 9, for edges from 0.5 to 9.5."""
+        """Return the middles of the first and last options inside the range.
+
+        For edges from 0.5 to 9.5, those are 1 and 9.
+        """
         points = grid.points()
         return float(points[:2].mean()), float(points[-2:].mean())
 
@@ -180,12 +190,16 @@ FORECAST_FIELDS = {metaculus_type.forecast_field for metaculus_type in METACULUS
 
 
 def offered_as(terms: Terms) -> MetaculusType:
-    """For a question of one of the OFFERED_KINDS."""
+    """Return the Metaculus type of a question, whose own type must be in OFFERED_KINDS."""
     return next(metaculus_type for metaculus_type in METACULUS_TYPES if metaculus_type.carries(terms))
 
 
 def _options_described(terms: Terms) -> str:
-    """A language model is shown the range but not the grid, and could not tell where a value on an edge belongs."""
+    """Return a sentence that lists a question's options.
+
+    A language model is shown the range but not the grid, and could not tell where a value on an
+    edge belongs.
+    """
     labels = ORDERED.labels(terms)
     shown = labels if len(labels) <= FEW_OPTIONS else (*labels[:3], "and so on", labels[-1])
     return f"A forecast is scored on the chances that it gives to these {len(labels)} options: {'; '.join(shown)}."

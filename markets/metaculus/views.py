@@ -27,7 +27,7 @@ from markets.web.api.fields import Flag, Id, KnownFieldsOnly, Number
 
 
 class NullOnly(serializers.Field):
-    """Metaculus acts on this field and we cannot, so any value is refused, with the reason."""
+    """A field that Metaculus acts on and Brierboard cannot, so any value is refused."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(required=False, allow_null=True)
@@ -71,7 +71,10 @@ class MetaculusView(ApiView):
     schema = None
 
     def query_parameters(self) -> set[str]:
-        """These ask for more of each post, and bots already get all that there is."""
+        """Return the parameters that are accepted and ignored.
+
+        They ask for more of each post, and bots already get all that there is.
+        """
         return {"with_cp", "include_conditional_cps", "include_description", "include_descriptions"}
 
 

@@ -24,22 +24,31 @@ def pack(values: Sequence[float]) -> bytes:
 
 
 def too_late(question: Question) -> Q:
-    """The forecasts that are kept but not scored, given the question's current resolution."""
+    """Return a filter for the forecasts that the question's resolution leaves too late to score."""
     last_moment = last_moment_in_time(question.closes_at, question.known_at)
     return Q(submitted_at__gt=last_moment) if last_moment else Q(pk__in=[])
 
 
 class ForecastQuerySet(models.QuerySet["Forecast"]):
     def in_order(self) -> "ForecastQuerySet":
-        """Oldest first. One that waited for a lock can have a higher id than a later one."""
+        """Sort by time of submission, oldest first.
+
+        Ids will not do: a forecast that waited for a lock can have a higher id than a later one.
+        """
         return self.order_by(F("submitted_at").asc(nulls_first=True), "id")
 
     def for_display(self, viewer: Viewer) -> "ForecastQuerySet":
-        """Their `notes` are only those that the viewer may read. The caller has checked the seal."""
+        """Load what showing the forecasts takes, with only the notes that the viewer may read.
+
+        The caller has checked that the forecasts are not sealed from the viewer.
+        """
         return self._with_notes(Prefetch("notes", Note.objects.readable_by(viewer), "loaded_notes"))
 
     def for_a_page(self, viewer: Viewer) -> "ForecastQuerySet":
-        """As `for_display`, with an `excerpt` of only the latest notes. One more is loaded, to tell that it exists."""
+        """Load what `for_display` does, but only an `excerpt` of each of the latest notes.
+
+        One note more than a page shows is loaded, to tell whether there are earlier ones.
+        """
         excerpts = Note.objects.readable_by(viewer).defer("text").annotate(excerpt=Left("text", LONGEST_EXCERPT + 1))
         return self._with_notes(Prefetch("notes", excerpts.order_by("-id")[: NOTES_ON_A_PAGE + 1], "loaded_notes"))
 
@@ -48,7 +57,7 @@ class ForecastQuerySet(models.QuerySet["Forecast"]):
 
 
 class Forecast(models.Model):
-    """A row of an append-only log: an update or a withdrawal is a new row."""
+    """One forecast, in an append-only log. An update or a withdrawal is a new row."""
 
     question = models.ForeignKey(Question, models.PROTECT, related_name="forecasts")
     participant = models.ForeignKey(Participant, models.PROTECT, related_name="forecasts")
@@ -70,8 +79,9 @@ class Forecast(models.Model):
 
     @property
     def stated(self) -> tuple[float, ...]:
+        """The forecast's numbers, which are empty for a withdrawal."""
         values = struct.unpack(f"<{len(self.packed_values) // 8}d", self.packed_values)
-        # Only such a forecast costs a query for its question.
+        # Only a forecast with an option that was not offered costs a query for its question.
         return given_outcome(self.question.terms, values, self.question.outcome) if NOT_OFFERED in values else values
 
     @property
@@ -96,7 +106,10 @@ class Forecast(models.Model):
 
     @property
     def hidden_reason(self) -> str:
-        """Empty too for text that was hidden before a reason was needed."""
+        """Why its text was hidden.
+
+        It is empty if none is hidden, or if that was done before a reason was needed.
+        """
         texts = (getattr(self, "rationale", None), *self.loaded_notes)
         return next((text.hidden_reason for text in texts if text and text.is_hidden), "")
 
@@ -114,12 +127,12 @@ class Forecast(models.Model):
 
     @cached_property
     def loaded_notes(self) -> list["Note"]:
-        """The query set fills this in with those that its viewer may read."""
+        """The forecast's notes. `for_display` presets this to those that its viewer may read."""
         return list(self.notes.all())
 
 
 class Rationale(models.Model):
-    """Kept apart from the log, so that it can be erased with its author."""
+    """A forecast's reasoning, stored apart from the log so that it can be erased."""
 
     forecast = models.OneToOneField(Forecast, models.CASCADE, primary_key=True, related_name="rationale")
     text = models.TextField()

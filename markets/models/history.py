@@ -14,7 +14,11 @@ from markets.models.tournaments import Participant
 
 
 class Resolution(models.Model):
-    """The latest row decides. A correction is a new row, and one with no outcome takes it back."""
+    """A decision on a question's outcome, in an append-only log.
+
+    The latest row decides. A correction is a new row, and one with no outcome takes the resolution
+    back.
+    """
 
     question = models.ForeignKey(Question, models.PROTECT, related_name="resolutions")
     outcome = models.CharField(max_length=200, blank=True)
@@ -34,7 +38,7 @@ class Resolution(models.Model):
 
 class AmendmentQuerySet(models.QuerySet["Amendment"]):
     def extensions(self) -> dict[int, list[Extension]]:
-        """By question, oldest first."""
+        """Return each question's extensions of its deadline, oldest first, by question id."""
         found = defaultdict(list)
         rows = self.exclude(closes_at=None).values_list("question", "created_at", "earlier_closes_at", "closes_at")
         for question_id, *times in rows:
@@ -42,7 +46,7 @@ class AmendmentQuerySet(models.QuerySet["Amendment"]):
         return found
 
     def by_question(self) -> dict[int, list[Amended]]:
-        """Returns each question's amendments, oldest first."""
+        """Return each question's amendments, oldest first, by question id."""
         found = defaultdict(list)
         for question_id, *fields in self.values_list("question", *Amended._fields):
             found[question_id].append(Amended(*fields))
@@ -50,7 +54,11 @@ class AmendmentQuerySet(models.QuerySet["Amendment"]):
 
 
 class Amendment(models.Model):
-    """A clarification or, where it has deadlines, an extension and its reason. Either may also mend the title."""
+    """A dated change to a question, in an append-only log.
+
+    It is a clarification or, where it has deadlines, an extension and its reason. Either may also
+    mend the title.
+    """
 
     question = models.ForeignKey(Question, models.PROTECT, related_name="amendments")
     text = models.TextField()

@@ -2,7 +2,10 @@ from django.db import models
 
 
 class SigningKey(models.Model):
-    """One row. It is in the database so that every host signs alike and every backup has it."""
+    """The key that signs receipts and bundles.
+
+    Its one row is in the database so that every host signs alike and every backup has it.
+    """
 
     secret = models.CharField(max_length=64)
 

@@ -22,11 +22,12 @@ UNKNOWN_ORIGIN = "unknown"
 
 
 def unsealed() -> Q:
+    """Return a filter for the questions that have closed or ever resolved, which ends the seal."""
     return Q(first_resolved_at__isnull=False) | Q(closes_at__lt=timezone.now())
 
 
 def asked_at(created_at: datetime, released_at: datetime | None, edited_at: datetime | None) -> datetime:
-    """Returns the moment from which entrants could read a published question as it now stands."""
+    """Return the moment from which entrants could read a published question as it now stands."""
     return max(filter(None, (created_at, released_at, edited_at)))
 
 
@@ -38,7 +39,7 @@ class QuestionQuerySet(models.QuerySet["Question"]):
         )
 
     def with_forecasts_visible_to(self, viewer: Viewer) -> "QuestionQuerySet":
-        """Those on which the viewer may see other people's forecasts."""
+        """Keep the questions on which the viewer may see other people's forecasts."""
         overseen = Tournament.objects.organised_by(viewer).filter(organisers_compete=False, models_compete=False)
         return self.visible_to(viewer).filter(unsealed() | Q(tournament__open_crowd=True) | Q(tournament__in=overseen))
 
@@ -61,11 +62,11 @@ class QuestionQuerySet(models.QuerySet["Question"]):
         return self.filter(resolution__outcome=status)
 
     def awaiting_release(self) -> "QuestionQuerySet":
-        """The scheduled questions that can still be released."""
+        """Keep the scheduled questions that can still be released."""
         return self.with_status("scheduled").filter(closes_at__gt=timezone.now(), tournament__finished_at=None)
 
     def unanswered_by(self, user: User) -> "QuestionQuerySet":
-        """Open questions that they may answer, on which they have never forecast or have withdrawn."""
+        """Keep the open questions that the user may answer, and has no standing forecast on."""
         forecasts = apps.get_model("markets", "Forecast").objects
         own = forecasts.filter(question=OuterRef("pk"), participant__user=user).in_order().reverse()
         size = Subquery(own.annotate(size=Length("packed_values")).values("size")[:1])
@@ -130,7 +131,7 @@ class Question(models.Model):
     published = models.BooleanField(
         default=True, help_text="A published question takes forecasts at once. Only organisers see a draft."
     )
-    # A draft that has one is scheduled.
+    # A draft with a release time is a scheduled question.
     release_at = models.DateTimeField(null=True, blank=True)
     # When it stopped being hidden, if it ever was.
     released_at = models.DateTimeField(null=True, editable=False)
@@ -178,7 +179,10 @@ class Question(models.Model):
 
     @property
     def is_frozen(self) -> bool:
-        """A round's questions are frozen from the start, or its draw could be undone."""
+        """Whether its terms are fixed: by a forecast, by a resolution, or by being in a round.
+
+        A round's questions are frozen from the start, or its draw could be undone.
+        """
         return bool(self.frozen_at or self.first_resolved_at or self.round_id)
 
     @property
@@ -202,7 +206,7 @@ class Question(models.Model):
         return self.released_at or self.created_at
 
     def has_missed_release(self, moment: datetime | None = None) -> bool:
-        """Whether it was to be released, but its deadline has come first."""
+        """Say whether the question was scheduled, but its deadline came before its release."""
         is_waiting = self.release_at is not None and self.released_at is None
         return is_waiting and self.closes_at is not None and self.closes_at <= (moment or timezone.now())
 
@@ -210,5 +214,5 @@ class Question(models.Model):
         return self.first_resolved_at is None and self.took_forecasts_at(moment)
 
     def took_forecasts_at(self, moment: datetime) -> bool:
-        """Whether it did then, though it may have been resolved since."""
+        """Say whether the question took forecasts at that moment, even if it has resolved since."""
         return self.published and is_in_time(moment, self.closes_at, self.first_resolved_at)

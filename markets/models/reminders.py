@@ -12,11 +12,11 @@ def new_unsubscribe_secret() -> str:
 
 
 class Subscription(models.Model):
-    """Whether someone gets the digest of reminders."""
+    """Whether and when someone gets the digest of reminders."""
 
     user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="subscription")
     is_wanted = models.BooleanField(default=True)
-    # Whoever has it can turn the digest off, and do nothing else.
+    # The secret in the unsubscribe link, which can do nothing but turn the digest off.
     secret = models.CharField(max_length=32, unique=True, default=new_unsubscribe_secret, editable=False)
     # What resolved before this is not news.
     wanted_since = models.DateTimeField(default=timezone.now)

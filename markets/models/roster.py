@@ -12,7 +12,7 @@ def new_invitation_code() -> str:
 
 
 class RosterEntry(models.Model):
-    """Someone who is invited in person. Only organisers see it."""
+    """A person on a tournament's roster, with a personal invitation. Only organisers see it."""
 
     class Mail(models.TextChoices):
         UNSENT = "unsent", "Not emailed"
@@ -25,14 +25,14 @@ class RosterEntry(models.Model):
     tournament = models.ForeignKey(Tournament, models.CASCADE, related_name="roster")
     email = models.EmailField(blank=True)
     name = models.CharField(max_length=LONGEST_NAME, blank=True)
-    # The organiser's own, such as a student number.
+    # An id that the organiser uses, such as a student number.
     external_id = models.CharField(max_length=LONGEST_NAME, blank=True)
     team = models.CharField(max_length=LONGEST_NAME, blank=True)
     # Their team was set here before the first forecast fixed the teams.
     is_founder = models.BooleanField(default=False)
     # Set once they have joined.
     participant = models.OneToOneField(Participant, models.SET_NULL, null=True, related_name="roster_entry")
-    # Lets one account join.
+    # The secret in their invitation link, which lets one account join.
     code = models.CharField(max_length=40, unique=True, default=new_invitation_code)
     mail_state = models.CharField(max_length=10, choices=Mail, default=Mail.UNSENT, db_index=True)
     # Where the link in the message leads. The worker has no request to learn that from.

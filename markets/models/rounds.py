@@ -10,7 +10,10 @@ from markets.models.tournaments import Tournament
 
 
 class RoundRule(models.Model):
-    """It is never edited: a change ends it, and states another."""
+    """A stored rule by which a benchmark draws its rounds.
+
+    It is never edited: a change ends it, and states another.
+    """
 
     tournament = models.ForeignKey(Tournament, models.CASCADE, related_name="round_rules")
     number = models.PositiveIntegerField()
@@ -35,12 +38,15 @@ class RoundRule(models.Model):
 
     @property
     def hours_apply_from(self) -> datetime:
-        """Return when the notice of its time to answer runs out, which is at once unless that time is shorter."""
+        """When rounds begin to give this rule's time to answer.
+
+        That is at once, unless the time is shorter than before, which takes notice.
+        """
         notices = running_notices(stated_rules(self.tournament)[: self.number], self.stated_at)
         return notices[-1].until if notices else self.stated_at
 
     def latest_turn(self, moment: datetime) -> datetime:
-        """The last of its scheduled times at or before the moment."""
+        """Return the last of the rule's scheduled times at or before the moment."""
         interval: timedelta = self.rule.interval
         return self.first_round_at + interval * ((moment - self.first_round_at) // interval)
 
@@ -51,14 +57,17 @@ def stated_rules(tournament: Tournament) -> list[StatedRule]:
 
 
 class Round(models.Model):
-    """It waits for its pool, then for its questions, and is then open. Only open ones are public."""
+    """A set of markets that are asked together.
+
+    It waits for its pool, then for its questions, and is then open. Only open rounds are public.
+    """
 
     LARGE_FIELDS = ("search", "pool", "drawn")
 
     tournament = models.ForeignKey(Tournament, models.CASCADE, related_name="rounds")
     number = models.PositiveIntegerField()
     is_hand_picked = models.BooleanField()
-    # Null where it is made of `addresses`.
+    # Null for a round that is made of the markets at `addresses`.
     rule = models.ForeignKey(RoundRule, models.RESTRICT, null=True, related_name="rounds")
     addresses = models.JSONField(default=list)
     scheduled_at = models.DateTimeField()
@@ -70,7 +79,7 @@ class Round(models.Model):
     pool_size = models.PositiveIntegerField(default=0)
     # The drawn markets in full, until they have become questions.
     drawn = models.JSONField(default=list)
-    # A venue, an address or a drawn market that is not in it, and why.
+    # Each venue, address or drawn market that was left out of the round, with the reason.
     left_out = models.JSONField(default=dict)
     opens_at = models.DateTimeField(null=True)
     closes_at = models.DateTimeField(null=True)

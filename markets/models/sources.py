@@ -73,12 +73,15 @@ class Proposal(models.Model):
 
     @property
     def is_plain(self) -> bool:
-        """It can be confirmed as it stands."""
+        """Whether it can be confirmed as it stands, with no decision by an organiser."""
         return bool(self.outcome and self.known_at and not self.is_alert)
 
 
 class HostTurn(models.Model):
-    """When a host may next be asked. It is in the database so that all workers share its rate limit."""
+    """A host's rate limit: when it may next be sent a request.
+
+    It is in the database so that all workers share it.
+    """
 
     host = models.CharField(max_length=300, primary_key=True)
     free_at = models.DateTimeField()

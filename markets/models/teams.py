@@ -11,12 +11,15 @@ class TeamMemberQuerySet(models.QuerySet["TeamMember"]):
         return self.filter(participant__tournament=tournament_id).select_related("participant").order_by("pk")
 
     def memberships(self) -> dict[int, Membership]:
-        """By participant."""
+        """Return each member's `Membership`, by participant id."""
         return {member.pk: member.membership for member in self}
 
 
 class TeamMember(models.Model):
-    """A team is the participants of one tournament who share its name."""
+    """A participant's membership of a team.
+
+    A team is the participants of one tournament who share its name.
+    """
 
     participant = models.OneToOneField(Participant, models.CASCADE, primary_key=True, related_name="team_membership")
     team = models.CharField(max_length=LONGEST_NAME)

@@ -15,9 +15,10 @@ from markets.models.addresses import AddressField
 
 class TournamentQuerySet(models.QuerySet["Tournament"]):
     def visible_to(self, viewer: Viewer, as_of: datetime | None = None) -> "TournamentQuerySet":
-        """A bot goes wherever its owner does, and a model only where it was entered.
+        """Keep the tournaments that the viewer may read, now or at the moment `as_of`.
 
-        A journal is its owner's alone, even against superusers.
+        A bot goes wherever its owner does, and a model only where it was entered. A journal is its
+        owner's alone, even against superusers.
         """
         if not isinstance(viewer, User):
             return self.filter(public=True)
@@ -36,7 +37,7 @@ class TournamentQuerySet(models.QuerySet["Tournament"]):
         return self.filter(visible)
 
     def enterable_by(self, viewer: Viewer, as_of: datetime | None = None) -> "TournamentQuerySet":
-        """Those in which they may forecast."""
+        """Keep the tournaments in which the viewer may forecast, now or at the moment `as_of`."""
         if not isinstance(viewer, User):
             return self.none()
         household = Participant.objects.of_household(viewer)
@@ -95,7 +96,7 @@ class Tournament(models.Model):
         "final board can prove more. There is no need if you publish them all first. Fixed by the first forecast.",
     )
     aliases = models.JSONField(default=list, blank=True)
-    # Whoever has it can join. Empty while there is no invitation link.
+    # The secret in the shared invitation link. Empty while there is no such link.
     invitation_code = models.CharField(max_length=40, blank=True, editable=False, db_index=True)
     is_simulated = models.BooleanField(default=False, editable=False)
     is_journal = models.BooleanField(default=False, editable=False)
@@ -153,13 +154,16 @@ class Tournament(models.Model):
 
 class ParticipantQuerySet(models.QuerySet["Participant"]):
     def members(self, as_of: datetime | None = None) -> "ParticipantQuerySet":
-        """Those who have joined and not been removed, now or at that moment."""
+        """Keep those who have joined and not been removed, now or at the moment `as_of`."""
         if as_of is None:
             return self.filter(removed_at=None)
         return self.filter(Q(removed_at=None) | Q(removed_at__gt=as_of), joined_at__lte=as_of)
 
     def of_household(self, user: User) -> "ParticipantQuerySet":
-        """A person and their bots know what any of them knows, and answer for each other."""
+        """Keep the participants of the user's household: one person and all their bots.
+
+        They know what any of them knows, and answer for each other.
+        """
         person = user.owner_id or user.pk
         return self.filter(user__in=User.objects.filter(Q(pk=person) | Q(owner=person)))
 
@@ -192,12 +196,12 @@ class Participant(models.Model):
     has_namesake = models.BooleanField(default=False, editable=False)
     # A hash of their name or id in imported files, by which a later import finds them.
     imported_as = models.CharField(max_length=64, blank=True, editable=False)
-    # The same, of each further name that was matched to them.
+    # A hash of each further name that was matched to them.
     also_imported_as = models.JSONField(default=list, editable=False)
     # Equal for those whose forecasts last came in one import.
     imported_with = models.CharField(max_length=64, blank=True, editable=False)
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.HUMAN)
-    # As `markets.domain.attributes` reads them.
+    # A model's organisation, dates and cost, in the form that `markets.domain.attributes` gives.
     attributes = models.JSONField(default=dict, editable=False)
     is_organiser = models.BooleanField(
         "organiser",
@@ -244,11 +248,11 @@ class Participant(models.Model):
 
     @property
     def is_someones_own(self) -> bool:
-        """A person's or their bot's. Organisers speak for the rest."""
+        """Whether it is a person with an account, or their bot. Organisers speak for the rest."""
         return self.user_id is not None and self.kind != self.Kind.MODEL
 
     def was_member_at(self, moment: datetime) -> bool:
-        """What `members` asks of many."""
+        """Say whether they had joined and not been removed by that moment, as `members` does."""
         return self.joined_at <= moment and (self.removed_at is None or self.removed_at > moment)
 
     def is_unranked_organiser(self, tournament: Tournament) -> bool:

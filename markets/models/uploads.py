@@ -18,7 +18,7 @@ class Upload(models.Model):
     # What was chosen on the page, by the name of each field.
     settings = models.JSONField(default=dict)
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
-    # The effect that its preview showed.
+    # A digest of the effect that its preview showed.
     previewed = models.CharField(max_length=64, blank=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     progress = models.CharField(max_length=200, blank=True)

@@ -36,11 +36,11 @@ class Webhook(models.Model):
     )
     secret = models.CharField(max_length=64, default=new_secret, editable=False)
     is_active = models.BooleanField("active", default=True)
-    # Empty unless it was its receiver that turned it off.
+    # Why it was turned off, if that was because its receiver said that it is gone.
     why_off = models.CharField(max_length=200, blank=True, default="", editable=False)
 
     def __str__(self) -> str:
-        """Only the start of its address, since the rest of a chat's is a password."""
+        """Return only the start of the address, since the rest of a chat's is a password."""
         return Truncator(self.url.partition("://")[2]).chars(32)
 
     @property
@@ -53,7 +53,11 @@ class Webhook(models.Model):
 
 
 class Delivery(models.Model):
-    """Written in the transaction of its event, so that none is lost and none tells of a change that was undone."""
+    """One message to a webhook, with its attempts.
+
+    It is written in its event's transaction, so that none is lost and none tells of a change that
+    was undone.
+    """
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries")

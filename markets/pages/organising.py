@@ -1,4 +1,4 @@
-"""The guided way to an open tournament. The admin does the rest."""
+"""The organiser's pages: creating, managing, finishing and deleting a tournament."""
 
 from contextlib import suppress
 

@@ -17,7 +17,7 @@ REMOVED = "An organiser removed you from this tournament, so you cannot forecast
 
 
 def refusal_of_entry(tournament_id: int, user: User) -> Forbidden:
-    """For someone who can read the tournament, but not enter it."""
+    """Return the refusal for someone who can read the tournament, but may not forecast in it."""
     if was_removed(tournament_id, user):
         return Forbidden("question", REMOVED, "removed")
     return Forbidden("question", NOT_INVITED, "not_invited")
@@ -35,7 +35,10 @@ def was_removed(tournament_id: int, user: User) -> bool:
 
 @transaction.atomic
 def remove_member(participant: Participant, reason: str) -> None:
-    """It covers a person and all their bots. Their forecasts stay, and are scored and ranked as before."""
+    """Remove a person and all their bots from the tournament.
+
+    Their forecasts stay, and are scored and ranked as before.
+    """
     reason = reason.strip()
     if not participant.is_someones_own:
         raise Refused("removal", "Only a person with an account, or their bot, can be removed.")

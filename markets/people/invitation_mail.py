@@ -22,7 +22,7 @@ from markets.models import RosterEntry, Tournament
 logger = logging.getLogger(__name__)
 
 Mail = RosterEntry.Mail
-# The worker has other jobs. Whatever is left waits for its next turn.
+# The worker has other jobs, so whatever is left waits for the task's next run.
 SECONDS_PER_TURN = 10
 
 
@@ -63,7 +63,10 @@ def _mailable(entries: QuerySet[RosterEntry]) -> QuerySet[RosterEntry]:
 
 
 def _send(entry: RosterEntry, connection: BaseEmailBackend) -> None:
-    """A fault of the connection is raised, and one of this message alone is not."""
+    """Send one invitation, and record how that went.
+
+    A fault of the connection is raised, and one of this message alone is not.
+    """
     row = RosterEntry.objects.filter(pk=entry.pk, code=entry.code)
     if not row.filter(mail_state=Mail.QUEUED).update(mail_state=Mail.SENDING):
         return

@@ -14,7 +14,7 @@ from markets.storage.changes import lock_tournament
 
 
 class Invitation(NamedTuple):
-    """The shared link has no entry."""
+    """What an invitation link stands for. `entry` is None for the tournament's shared link."""
 
     tournament: Tournament
     entry: RosterEntry | None
@@ -35,7 +35,10 @@ def find_invitation(code: str) -> Invitation | None:
 
 
 def check_may_accept(invitation: Invitation, user: User | None) -> None:
-    """There is no user while the visitor has yet to sign in."""
+    """Refuse an invitation that this user cannot accept.
+
+    `user` is None for a visitor who has yet to sign in.
+    """
     if invitation.is_used and not (user and invitation.was_used_by(user)):
         raise Gone(
             None, "This invitation has been used. If that was not you, ask the organisers for a new one.", "used"
@@ -53,7 +56,10 @@ def check_may_accept(invitation: Invitation, user: User | None) -> None:
 
 @transaction.atomic
 def accept_invitation(tournament: Tournament, code: str, user: User) -> str:
-    """Returns the reason, if they are in but could not be put in the roster's team."""
+    """Make the user a member, in the team that the roster gives them.
+
+    Return the reason if they joined but could not be put in that team, and otherwise "".
+    """
     # Read under the lock, so that of two accounts with one link only the first gets in.
     lock_tournament(tournament.pk)
     invitation = find_invitation(code)

@@ -29,12 +29,18 @@ UNRANKED = "Models are scored but not ranked here, since forecasting began befor
 
 
 def would_rank_models(tournament: Tournament) -> bool:
-    """Until models compete, organisers can read sealed forecasts, and so could pass them to a model."""
+    """Say whether a model that is entered now would be ranked.
+
+    Until models compete, organisers can read sealed forecasts, and so could pass them to a model.
+    """
     return tournament.models_compete or not (has_begun(tournament) or tournament.model_entrants.exists())
 
 
 def settle_whether_models_compete(tournament: Tournament) -> None:
-    """For when models are about to come. The caller has locked the tournament."""
+    """Make models compete, if that is still allowed, just before some are entered.
+
+    The caller has locked the tournament.
+    """
     if not tournament.models_compete and would_rank_models(tournament):
         tournament.models_compete = True
         tournament.save(update_fields=["models_compete"])
@@ -45,7 +51,10 @@ def settle_whether_models_compete(tournament: Tournament) -> None:
 def enter_models(
     tournament: Tournament, organiser: User | None, entries: Sequence[Mapping[str, Any]]
 ) -> list[tuple[Participant, str]]:
-    """All or none. Each entry has a `name` and perhaps `attributes`. The tokens cannot be recovered afterwards."""
+    """Enter all of the models or none, and return each with its token.
+
+    Each entry has a `name` and perhaps `attributes`. The tokens cannot be recovered afterwards.
+    """
     if not 0 < len(entries) <= MOST_MODELS_AT_ONCE:
         raise Refused(None, f"Enter 1 to {MOST_MODELS_AT_ONCE} models at a time.")
     _act_as(tournament, organiser)
@@ -77,7 +86,11 @@ def enter_models(
 def enter_or_correct_models(
     tournament: Tournament, entries: Sequence[Mapping[str, Any]], new_tokens: bool = False
 ) -> list[tuple[Participant, str]]:
-    """For an operator's list that grows. A model that is there already has an empty token, unless it gets a new one."""
+    """Enter the models that are new, correct the others' attributes, and return all with tokens.
+
+    This is for an operator's list that grows. A model that is there already has an empty token,
+    unless `new_tokens` is set.
+    """
     lock_tournament(tournament.pk)
     present = {model.name: model for model in tournament.model_entrants}
     rows, new = {}, []
@@ -93,7 +106,10 @@ def enter_or_correct_models(
 
 @transaction.atomic
 def replace_token(model: Participant, organiser: User | None) -> str:
-    """The earlier token stops working. A model that came from a bundle gets its first."""
+    """Give a model a new token, and return it.
+
+    The earlier token stops working. A model that came from a bundle gets its first.
+    """
     _act_as(model.tournament, organiser)
     lock_tournament(model.tournament_id)
     model.refresh_from_db()
@@ -106,7 +122,10 @@ def replace_token(model: Participant, organiser: User | None) -> str:
 
 @transaction.atomic
 def correct_attributes(participant: Participant, written: object) -> Participant:
-    """Those that are not mentioned stay, and an empty value removes one."""
+    """Change a participant's attributes.
+
+    Those that are not mentioned stay, and an empty value removes one.
+    """
     lock_tournament(participant.tournament_id)
     participant.refresh_from_db()
     attributes = read_attributes(written, participant.attributes)
@@ -118,7 +137,10 @@ def correct_attributes(participant: Participant, written: object) -> Participant
 
 
 def _act_as(tournament: Tournament, organiser: User | None) -> None:
-    """There is no organiser where the operator acts from the shell."""
+    """Check that the user organises the tournament, and mark them as having done so.
+
+    `organiser` is None where the operator acts from the shell.
+    """
     if organiser is None:
         return
     if not tournament.is_organised_by(organiser):

@@ -14,7 +14,11 @@ from markets.storage.changes import lock_tournament, record_change
 
 
 def name_digest(tournament: Tournament, person: Forecaster) -> str:
-    """Not the name itself, since it must outlive the person's erasure or the same file would bring them back."""
+    """Return the hash by which imports recognise a forecaster's name or id.
+
+    A hash is stored because it must outlive the person's erasure, or the same file would bring them
+    back.
+    """
     return hashlib.sha256(f"{tournament.pk}:{folded(person.identity)}".encode()).hexdigest()
 
 
@@ -35,7 +39,7 @@ def remember_digest(place: Participant, digest: str) -> None:
 
 @transaction.atomic
 def mend_name(place: Participant, name: str, reason: str) -> None:
-    """Gives an imported forecaster another name, in public. A later file may have either."""
+    """Give an imported forecaster another name, in public. A later file may have either."""
     tournament, name, reason = lock_tournament(place.tournament_id), " ".join(name.split()), reason.strip()
     place.refresh_from_db()
     if not 0 < len(name) <= LONGEST_NAME or name == place.name:

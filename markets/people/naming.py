@@ -15,12 +15,15 @@ from markets.record.entries import put_on_record
 from markets.storage.changes import lock_tournament, record_change
 
 MARKET_NAME = "Market price"
-# The record also gives the earlier name there.
+# Leaves room for the earlier name, which the record puts in the same text.
 LONGEST_REASON_FOR_MENDING = LONGEST_REASON - LONGEST_NAME - 50
 
 
 class TakenNames:
-    """Read it with the tournament locked."""
+    """The names that a tournament has given out, and their lookalikes.
+
+    Use it with the tournament locked.
+    """
 
     def __init__(self, tournament_id: int, apart_from: Participant | None = None) -> None:
         self.tournament_id = tournament_id
@@ -47,7 +50,11 @@ class TakenNames:
 
 @transaction.atomic
 def hide_name(participant: Participant) -> None:
-    """A receipt names its forecaster, so `verify` takes that name on anyone else for tampering."""
+    """Replace a participant's name with a pseudonym.
+
+    The name stays taken: a receipt names its forecaster, so `verify` would take that name on anyone
+    else for tampering.
+    """
     lock_tournament(participant.tournament_id)
     participant.refresh_from_db(fields=["name", "former_name"])
     if participant.has_pseudonym:
@@ -72,12 +79,15 @@ def restore_name(participant: Participant) -> None:
 
 
 def can_mend_name(participant: Participant) -> bool:
-    """Says whether only files have named them. Anyone else may hold receipts, or has had their name hidden."""
+    """Say whether a participant's name came only from files, and so may be corrected.
+
+    Anyone else may hold receipts, or has had their name hidden.
+    """
     return participant.kind == Participant.Kind.IMPORTED and not participant.user_id and not participant.has_pseudonym
 
 
 def names_taken_from_files(tournament_id: int, apart_from: Participant | None = None) -> TakenNames:
-    """Returns the tournament's names and every account's, none of which a file may use."""
+    """Return the tournament's names and every account's, none of which a file may use."""
     taken = TakenNames(tournament_id, apart_from)
     for name in User.objects.values_list("username", flat=True):
         taken.add(name)
@@ -91,19 +101,22 @@ def is_free_for_mending(participant: Participant, name: str) -> bool:
 
 
 def rename_on_record(participant: Participant, name: str, reason: str) -> None:
-    """Changes an imported name in public. The caller has locked the tournament."""
+    """Change an imported name, on the public record. The caller has locked the tournament."""
     if not can_mend_name(participant):
         raise Conflict("name", "Only a name that came from a file can be mended.", "not_imported")
     if not is_free_for_mending(participant, name):
         raise Conflict("name", f"“{name}” is taken or reserved, or looks like a name that is.", "unique")
-    # In the reason, since that is the part of an entry that can be erased.
+    # The earlier name goes in the reason, which is the part of an entry that can be erased.
     reason = f"The name was “{participant.name}”. {reason}"
     _rename(participant, name, hidden_name="")
     put_on_record(participant.tournament_id, Act.RENAMED, "had their imported name mended", [participant.pk], reason)
 
 
 def name_to_restore(participant: Participant) -> str:
-    """Older pseudonyms kept only a hash of the name, by which an account's can still be recognised."""
+    """Return the name that a participant's pseudonym replaced, or "" if it is unknown.
+
+    Older pseudonyms kept only a hash of the name, by which an account's can still be recognised.
+    """
     if participant.hidden_name or not (participant.has_pseudonym and participant.user):
         return participant.hidden_name
     username = participant.user.username
@@ -119,5 +132,8 @@ def _rename(participant: Participant, name: str, hidden_name: str) -> None:
 
 
 def _digests(tournament_id: int, name: str) -> list[str]:
-    """Not the name itself, which has to go when its owner is erased."""
+    """Return the hashes of a name's lookalike forms.
+
+    The name itself is not stored, since it has to go when its owner is erased.
+    """
     return sorted(hashlib.sha256(f"{tournament_id}:{each}".encode()).hexdigest() for each in skeletons(name))

@@ -1,3 +1,5 @@
+"""A tournament's participants: adding them, making them organisers and disqualifying them."""
+
 from datetime import datetime
 
 from django.db import transaction
@@ -16,7 +18,10 @@ from markets.storage.changes import has_begun, lock_questions, lock_tournament, 
 
 @transaction.atomic(savepoint=False)
 def participant_for(tournament_id: int, user: User) -> Participant:
-    """The user's place in a tournament, made if need be. The caller has checked that they may have one."""
+    """Return the user's participant in a tournament, creating it if need be.
+
+    The caller has checked that they may have one.
+    """
     places = Participant.objects.filter(tournament=tournament_id)
     if participant := places.filter(user=user).first():
         return participant
@@ -69,9 +74,10 @@ def update_participant(
     disqualification: str | None = None,
     reason: str = "",
 ) -> Participant:
-    """Changes someone's role or standing. A disqualification covers a person and all their bots.
+    """Change whether someone is an organiser, or is disqualified.
 
-    `reason` is for lifting a disqualification, or appointing.
+    A disqualification covers a person and all their bots. `reason` is for lifting one, or for
+    appointing an organiser.
     """
     answered = lock_participant(participant)
     participant.refresh_from_db()
@@ -105,7 +111,7 @@ def _has_a_rank_to_lose(participant: Participant) -> bool:
 
 @transaction.atomic
 def answer_request_to_organise(tournament: Tournament, user: User, accepts: bool) -> None:
-    """Answers for a person and their bots, since accepting unranks them all."""
+    """Accept or decline to organise, for a person and their bots, since accepting unranks all."""
     asked = tournament.participants.of_household(user).filter(is_asked_to_organise=True)
     if place := asked.first():
         lock_participant(place)
@@ -117,7 +123,10 @@ def answer_request_to_organise(tournament: Tournament, user: User, accepts: bool
 
 
 def check_an_organiser_stays(leaving: QuerySet[Participant], field: str | None) -> None:
-    """Call it with the tournament locked, or two organisers could each leave it to the other."""
+    """Refuse to let these participants go if no other organiser could sign in.
+
+    Call it with the tournament locked, or two organisers could each leave it to the other.
+    """
     if organiser := leaving.filter(is_organiser=True).first():
         others = Participant.objects.filter(tournament=organiser.tournament_id).exclude(pk__in=leaving)
         if not others.organisers_who_can_sign_in().exists():
@@ -127,7 +136,7 @@ def check_an_organiser_stays(leaving: QuerySet[Participant], field: str | None) 
 
 
 def carry_disqualification(participant: Participant, reason: str) -> None:
-    """From a later bundle, unless an organiser here has had their own say."""
+    """Copy a disqualification from a later bundle, unless an organiser here has decided on it."""
     if participant.moderated_at is None and participant.disqualification != reason:
         _set_disqualification(participant, reason, FROM_THE_ORIGINAL, lock_participant(participant))
 
@@ -144,6 +153,7 @@ def _set_disqualification(participant: Participant, reason: str, why_lifted: str
 
 
 def check_may_post_text(participant: Participant, field: str, arrived_at: datetime | None = None) -> None:
+    """Refuse text from a participant who had been removed or disqualified when it arrived."""
     if participant.removed_at and participant.removed_at <= (arrived_at or timezone.now()):
         raise Forbidden(field, "You were removed from this tournament, so you cannot post text in it.", "removed")
     was_decided_since = arrived_at and participant.moderated_at and participant.moderated_at > arrived_at
@@ -154,14 +164,20 @@ def check_may_post_text(participant: Participant, field: str, arrived_at: dateti
 
 
 def acting_organiser(tournament_id: int, user: User) -> Participant:
-    """The author for a log. A superuser who decides something here is an organiser here from then on."""
+    """Return the participant to name as the author of an organiser's act.
+
+    A superuser who decides something here counts as having organised here from then on.
+    """
     participant = participant_for(tournament_id, user)
     mark_as_having_organised(participant)
     return participant
 
 
 def mark_as_having_organised(participant: Participant, reason: str = "") -> None:
-    """Marks a person and their bots for good. Before the finish, that unranks them unless organisers compete."""
+    """Mark a person and their bots, for good, as having organised.
+
+    Before the finish, that unranks them unless organisers compete.
+    """
     unmarked = household_of(participant).filter(has_organised=False)
     if not unmarked.exists():
         return
@@ -179,7 +195,7 @@ def mark_as_having_organised(participant: Participant, reason: str = "") -> None
 
 
 def carry_organising(participant: Participant, keeps_rank: bool) -> None:
-    """Marks someone in a copy as their original is marked."""
+    """Mark someone in a copy as having organised, as they are in the original tournament."""
     if (participant.has_organised, participant.keeps_rank) == (True, keeps_rank):
         return
     answered = lock_participant(participant)
@@ -190,7 +206,7 @@ def carry_organising(participant: Participant, keeps_rank: bool) -> None:
 
 
 def mark_as_secondary_bot(participant: Participant) -> None:
-    """For a copy, whose earlier bundle hid this behind a disqualification."""
+    """Mark a bot in a copy as secondary, which an earlier bundle hid behind a disqualification."""
     answered = lock_participant(participant)
     Participant.objects.filter(pk=participant.pk).update(is_secondary_bot=True)
     what = "was marked as a secondary bot"
@@ -199,12 +215,13 @@ def mark_as_secondary_bot(participant: Participant) -> None:
 
 
 def household_of(participant: Participant) -> QuerySet[Participant]:
+    """Return the participants of this one's household: one person and all their bots."""
     places = Participant.objects.filter(tournament=participant.tournament_id)
     return places.of_household(participant.user) if participant.user else places.filter(pk=participant.pk)
 
 
 def lock_participant(participant: Participant) -> list[Question]:
-    """Locks and returns the questions that their household answered, whose crowd and peer scores depend on them.
+    """Lock and return the questions that their household answered, whose scores depend on them.
 
     The tournament is locked too, so that no bot of theirs joins meanwhile.
     """

@@ -30,7 +30,10 @@ class Tally(NamedTuple):
 
 @transaction.atomic
 def add_to_roster(tournament: Tournament, people: Sequence[Invitee]) -> Tally:
-    """All or none. Someone who is listed already keeps their invitation, and takes the cells that are filled in."""
+    """Add all of the people to the roster or none, and count those added and changed.
+
+    Someone who is listed already keeps their invitation, and takes the cells that are filled in.
+    """
     is_before_freeze = not has_begun(lock_tournament(tournament.pk))
     listed = _Listed(list(tournament.roster.all()))
     added, changed, problems = [], 0, []
@@ -71,7 +74,10 @@ def correct_entry(entry: RosterEntry, **cells: str) -> None:
 
 @transaction.atomic
 def replace_invitation(entry: RosterEntry) -> None:
-    """Makes a new link. An account that used the earlier one stays a member, but leaves its team."""
+    """Give a roster entry a new link.
+
+    An account that used the earlier one stays a member, but leaves its team.
+    """
     lock_tournament(entry.tournament_id)
     for place in Participant.objects.filter(roster_entry=entry):
         take_out_of_team(
@@ -84,13 +90,16 @@ def replace_invitation(entry: RosterEntry) -> None:
 
 @transaction.atomic
 def take_off_roster(entry: RosterEntry) -> None:
-    """Their link stops working. If they have joined, they stay a member."""
+    """Delete a roster entry, which voids its link. Someone who has joined stays a member."""
     lock_tournament(entry.tournament_id)
     entry.delete()
 
 
 class _Listed:
-    """Finds the entry that a row is about: by address, by id or, where those do not disagree, by name."""
+    """An index that finds the roster entry that a row is about.
+
+    It matches by address, by id or, where those do not disagree, by name.
+    """
 
     def __init__(self, entries: list[RosterEntry]) -> None:
         self._by_identifier: dict[tuple[str, str], RosterEntry] = {}
@@ -134,7 +143,10 @@ def _identifiers(person: Invitee | RosterEntry) -> list[tuple[str, str]]:
 
 
 def _seems_someone_else(person: Invitee, entry: RosterEntry) -> bool:
-    """Two classes may both be numbered from 1, so an id alone does not hand over an invitation."""
+    """Say whether a row that has an entry's id seems to be about another person.
+
+    Two classes may both be numbered from 1, so an id alone does not hand over an invitation.
+    """
     if person.name and entry.name:
         return person.name.casefold() != entry.name.casefold()
     return bool(person.email and entry.email)

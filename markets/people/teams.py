@@ -21,7 +21,7 @@ NO_TEAM_FOR_ORGANISERS = "An organiser or model that does not compete counts for
 
 
 def put_in_team(participant: Participant, team: str, was_listed: bool = False) -> None:
-    """An empty name takes them out."""
+    """Put one participant in a team or, given an empty name, take them out of theirs."""
     try:
         set_teams(participant.tournament_id, [(participant, team)], was_listed)
     except Refused as refusal:
@@ -31,10 +31,13 @@ def put_in_team(participant: Participant, team: str, was_listed: bool = False) -
 
 @transaction.atomic
 def set_teams(tournament_id: int, choices: Sequence[tuple[Participant, str]], were_listed: bool = False) -> list[str]:
-    """All or none. Returns each one's team, which may be an earlier spelling of the name that was given.
+    """Set the team of all of the participants or none, and return each one's team.
 
-    Those who `were_listed` in their team on the roster, before the first forecast, are only slow to accept. They count
-    from the start, until a question is unsealed and they could choose with hindsight.
+    A team that is returned may be an earlier spelling of the name that was given.
+
+    Those who `were_listed` in their team on the roster, before the first forecast, are only slow to
+    accept. They count from the start, until a question is unsealed and they could choose with
+    hindsight.
     """
     tournament = lock_tournament(tournament_id)
     is_frozen = has_begun(tournament)
@@ -67,12 +70,15 @@ def set_teams(tournament_id: int, choices: Sequence[tuple[Participant, str]], we
 
 
 def has_unsealed_a_question(tournament: Tournament) -> bool:
-    """One that counts, and that someone has forecast."""
+    """Say whether any question that has weight and a forecast has been unsealed."""
     return tournament.questions.filter(unsealed(), weight__gt=0, frozen_at__isnull=False).exists()
 
 
 def date_disqualifications(tournament_id: int) -> None:
-    """For whoever has just made or lifted one, with the tournament locked."""
+    """Date team members' new disqualifications, and clear the dates of lifted ones.
+
+    Call it after making or lifting one, with the tournament locked.
+    """
     members = TeamMember.objects.filter(participant__tournament=tournament_id)
     members.filter(disqualified_at=None).exclude(participant__disqualification="").update(
         disqualified_at=timezone.now()
@@ -81,10 +87,10 @@ def date_disqualifications(tournament_id: int) -> None:
 
 
 def take_out_of_team(participant_id: int, reason: str, may_have_counted: bool = True) -> None:
-    """Ends someone's time in their team. The caller has locked the tournament.
+    """End someone's time in their team. The caller has locked the tournament.
 
-    They keep the questions that have opened, so that a team cannot shed a bad result. Until the teams are fixed, or
-    unless they `may_have_counted`, they leave no trace.
+    They keep the questions that have opened, so that a team cannot shed a bad result. Until the
+    teams are fixed, or unless they `may_have_counted`, they leave no trace.
     """
     member = TeamMember.objects.filter(pk=participant_id).select_related("participant__tournament").first()
     if member is None or member.participant.tournament.finished_at:
@@ -104,7 +110,7 @@ def take_out_of_team(participant_id: int, reason: str, may_have_counted: bool = 
 
 
 def take_back_into_team(participant: Participant, team: str) -> None:
-    """Undoes the end of someone's time in this team, once they prove to be the person who was invited after all."""
+    """Undo the end of someone's time in this team, once they prove to be the person invited."""
     tournament = participant.tournament
     if tournament.finished_at or participant.is_unranked_organiser(tournament):
         return
@@ -115,7 +121,7 @@ def take_back_into_team(participant: Participant, team: str) -> None:
 
 
 def check_counts_for_no_team(organiser: Participant, question: Question) -> None:
-    """Refuses an organiser's forecast on a question where it would still count for the team that they have left."""
+    """Refuse an organiser's forecast where it would still count for the team that they left."""
     could_open_at = question.opens_at or question.visible_since
     member = TeamMember.objects.filter(pk=organiser.pk, left_at__gte=could_open_at).first()
     if member and organiser.is_unranked_organiser(organiser.tournament):
@@ -128,7 +134,10 @@ def check_counts_for_no_team(organiser: Participant, question: Question) -> None
 
 
 def fix_times_in_teams(tournament: Tournament) -> None:
-    """Stores until when each member counts, so that undoing a removal or disqualification later moves no team."""
+    """Store until when each member counts for their team.
+
+    Undoing a removal or disqualification afterwards then moves no team.
+    """
     members = list(TeamMember.objects.of(tournament.pk))
     for member in members:
         member.left_at = member.membership.counts_until

@@ -27,7 +27,7 @@ _as_json = DjangoJSONEncoder(indent=1).encode
 
 
 def data_of(user: User) -> Iterator[str]:
-    """One JSON object, in pieces: an account's forecasts can be more than fits in memory."""
+    """Yield the user's data as one JSON object, in pieces, since it may not fit in memory."""
     yield from _unclosed(user)
     yield ',\n "bots": ['
     for place, bot in enumerate(user.bots.order_by("id")):
@@ -38,7 +38,7 @@ def data_of(user: User) -> Iterator[str]:
 
 
 def _unclosed(user: User) -> Iterator[str]:
-    """One account's object, without its last brace."""
+    """Yield one account's JSON object, without its last brace."""
     yield _as_json(_account_data(user)).removesuffix("\n}")
     yield ',\n "forecasts": ['
     for place, forecast in enumerate(_forecasts_of(user)):

@@ -1,4 +1,4 @@
-"""Erases what is held about a person and their bots."""
+"""Erasing what is held about a person and their bots."""
 
 import re
 
@@ -26,7 +26,7 @@ ERASED_REASON = "The reason was erased with the account."
 
 
 def organised_only_by(user: User) -> QuerySet[Tournament]:
-    """The tournaments that would be left with no organiser without this account and its bots."""
+    """Return the tournaments that would have no organiser without this account and its bots."""
     own = Participant.objects.filter(user__in=user.household(), is_organiser=True)
     others = Participant.objects.organisers_who_can_sign_in().exclude(user=user)
     organised = Tournament.objects.filter(pk__in=own.values("tournament"), is_journal=False)
@@ -35,9 +35,10 @@ def organised_only_by(user: User) -> QuerySet[Tournament]:
 
 @transaction.atomic
 def delete_account(user: User, may_abandon: bool = False) -> None:
-    """Tournament forecasts stay, under a pseudonym, so that nobody else's score moves.
+    """Delete an account with its bots, its journal and its texts.
 
-    `may_abandon` says that they know that they leave tournaments with no organiser.
+    Tournament forecasts stay, under a pseudonym, so that nobody else's score moves. `may_abandon`
+    confirms that tournaments may be left with no organiser.
     """
     household = list(user.household())
     entered = Tournament.objects.filter(is_journal=False, participants__user__in=household)
@@ -69,7 +70,10 @@ def delete_account(user: User, may_abandon: bool = False) -> None:
 
 
 def _erase_from_reasons(place: Participant, names: set[str]) -> None:
-    """A reason that is about them may describe them in any words. Other people's may mention them by name."""
+    """Erase the public reasons that are about a participant, and their names from all others.
+
+    A reason that is about them may describe them in any words, so it goes whole.
+    """
     Participant.objects.filter(pk=place.pk).exclude(disqualification="").update(disqualification=ERASED_REASON)
     place.recorded_acts.exclude(reason="").update(reason=ERASED_REASON)
     longest_first = sorted(names, key=len, reverse=True)
@@ -87,7 +91,10 @@ def _erase_from_reasons(place: Participant, names: set[str]) -> None:
 
 
 def roster_entries_of(user: User) -> QuerySet[RosterEntry]:
-    """Those that they used, and unused ones for an address that they have shown to be theirs."""
+    """Return the roster entries that the user used, and unused ones for an address of theirs.
+
+    Only a confirmed address counts.
+    """
     confirmed = user.emailaddress_set.filter(verified=True).values(address=Lower("email"))  # type: ignore[attr-defined]
     entries = RosterEntry.objects.alias(address=Lower("email"))
     return entries.filter(Q(participant__user=user) | Q(participant=None, address__in=confirmed))

@@ -59,7 +59,7 @@ class AmendmentForm(EditForm):
         self.fields["closes_at"].help_text = in_zone(f"{purpose} {MOMENT_HELP}", question.tournament)
 
     def clean_title(self) -> str:
-        """Returns nothing for a box that was left alone."""
+        """Return the new title, or "" if the box was left alone."""
         return self.cleaned_data["title"] if "title" in self.changed_data else ""
 
 
@@ -173,7 +173,7 @@ class QuestionAdmin(ServiceAdmin):
 
     @admin.display(description="Actions")
     def act(self, question: Question) -> str:
-        # Resolving, which an app above adds, comes first.
+        # Reversed so that the link for resolving, which the scoring app adds, comes first.
         links = [page.question_link(question) for page in reversed(self.siblings())] if question.published else []
         if not question.tournament.finished_at:
             links.append((f"{reverse('new_question', args=[question.tournament.slug])}?copy={question.pk}", "Copy"))

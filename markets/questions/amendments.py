@@ -19,7 +19,10 @@ from markets.storage.changes import lock_question, lock_tournament, record_chang
 
 @transaction.atomic
 def amend(question: Question, author: User | None, text: str, closes_at: str = "", title: str = "") -> Amendment:
-    """Appends a clarification or, given a new deadline or a mended title, that change with `text` as its reason."""
+    """Append a clarification, a new deadline or a corrected title to a question.
+
+    With a deadline or a title, `text` is the reason for the change.
+    """
     question = lock_question(question)
     organiser = acting_organiser(question.tournament_id, author) if author else None
     # The time is read once no more waiting lies ahead, or the question could unseal before its extension showed.
@@ -45,7 +48,10 @@ def amend(question: Question, author: User | None, text: str, closes_at: str = "
 
 
 def mend_title(amendment: Amendment, title: str) -> None:
-    """Gives an unsaved amendment's locked question that title. A later file may have either wording."""
+    """Give the title to an unsaved amendment and its question, which the caller has locked.
+
+    A later file may have either wording.
+    """
     question = amendment.question
     check_terms(replace(question.terms, title=title))
     amendment.earlier_title, amendment.title = question.title, title

@@ -32,7 +32,11 @@ class QuestionFilter(filters.FilterSet):
 
 
 class Questions(TournamentView, BatchView, generics.ListAPIView):
-    """A question with status `open` takes forecasts, even before its `opens_at`. A `scheduled` one is hidden."""
+    """A tournament's questions.
+
+    A question with status `open` takes forecasts, even before its `opens_at`. A `scheduled` one is
+    hidden.
+    """
 
     serializer_class = QuestionSerializer
     filterset_class = QuestionFilter
@@ -53,7 +57,7 @@ class Questions(TournamentView, BatchView, generics.ListAPIView):
 
 
 class OneQuestion(QuestionView, generics.RetrieveUpdateDestroyAPIView):
-    """A question can be changed or deleted until its first forecast."""
+    """One question, which can be changed or deleted until its first forecast."""
 
     serializer_class = QuestionSerializer
 
@@ -68,7 +72,7 @@ class OneQuestion(QuestionView, generics.RetrieveUpdateDestroyAPIView):
 
 
 class Resolutions(QuestionView, generics.ListCreateAPIView):
-    """The history, oldest first. A later resolution corrects the one before."""
+    """A question's resolutions, oldest first. A later one corrects the one before."""
 
     serializer_class = ResolutionSerializer
     queryset = Resolution.objects.none()

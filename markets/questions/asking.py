@@ -1,3 +1,5 @@
+"""Creating, editing and deleting questions."""
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,7 +25,10 @@ EDITABLE_WHEN_FROZEN = ("tags",)
 
 @transaction.atomic
 def create_questions(tournament: Tournament, drafts: Sequence[dict[str, Any]]) -> list[Question]:
-    """All or none. Times may be given as text, which is read in the tournament's zone."""
+    """Create all of the questions or none.
+
+    Times may be given as text, which is read in the tournament's zone.
+    """
     tournament = lock_tournament(tournament.pk)
     keys = set(tournament.questions.values_list("key", flat=True))
     questions, has_rule = [], tournament.round_rules.exists()
@@ -109,13 +114,19 @@ def delete_question(question: Question) -> None:
 
 
 def is_deletable(question: Question) -> bool:
-    """The prices recorded from a market are nobody's forecasts, and go with the question."""
+    """Say whether a question has no history, and so may be deleted.
+
+    The prices recorded from a market are nobody's forecasts, and go with the question.
+    """
     forecasts = question.forecasts.exclude(participant__kind=Participant.Kind.MARKET, is_imported=False)
     return not (question.is_frozen or forecasts.exists() or question.amendments.exists())
 
 
 def check_baseline_given(question: Question) -> None:
-    """A journal has nobody to rank, so its ranges need no baseline, nor its units a common scale."""
+    """Refuse a numeric question that has no baseline, except in a journal.
+
+    A journal has nobody to rank, so its ranges need no baseline, nor its units a common scale.
+    """
     is_missing = question.kind.takes_quantiles and not question.baseline and not question.terms.lacks_baseline
     if is_missing and not question.tournament.is_journal:
         raise Refused(
@@ -126,6 +137,7 @@ def check_baseline_given(question: Question) -> None:
 
 
 def _with_times(tournament: Tournament, fields: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields with their typed times and edges read in the tournament's zone."""
     edges = {"edges": read_edges(fields["edges"], tournament.zone)} if "edges" in fields else {}
     return (
         fields
@@ -139,6 +151,7 @@ def _with_times(tournament: Tournament, fields: dict[str, Any]) -> dict[str, Any
 
 
 def _complete(question: Question, taken_keys: set[str]) -> None:
+    """Fill in a question's missing title, key and defaults, and check its terms."""
     if not question.title and not question.key:
         raise Refused("title", "A question needs its wording.", "required")
     if question.key in taken_keys:
@@ -163,6 +176,7 @@ def _free_key(title: str, taken_keys: set[str]) -> str:
 
 
 def _admit_numeric(tournament: Tournament) -> None:
+    """Check that the numeric questions can share a board, and signal their quantiles."""
     numeric = list(tournament.questions.filter(type__in=QUANTILE_TYPES))
     if not tournament.is_journal:
         # A copy's scales were fixed in its original.

@@ -28,7 +28,10 @@ def check_running(tournament: Tournament) -> None:
 
 
 def check_time_to_answer(question: Question) -> None:
-    """Refuses a question that leaves less time than a benchmark's rule gives a round, since it shares their boards."""
+    """Refuse a question that leaves less time than a benchmark's rule gives a round.
+
+    It would share the rounds' boards.
+    """
     if question.round_id or question.closes_at is None or not (question.published or question.release_at):
         return
     now = timezone.now()
@@ -51,7 +54,7 @@ def settle_release(question: Question, changed: Collection[str], was_hidden: boo
     elif "published" in changed and not question.published:
         question.release_at = None
     if question.published and was_hidden:
-        # Whoever backdates the opening in the same breath means it, as when they create a question.
+        # An opening that is backdated in the same edit is deliberate, as it is on a new question.
         _release(question, now, keep_opening="opens_at" in changed and not question.release_at)
     if not question.published:
         question.released_at = None
@@ -62,7 +65,7 @@ def settle_release(question: Question, changed: Collection[str], was_hidden: boo
 
 @transaction.atomic
 def publish_questions(questions: QuerySet[Question]) -> list[Question]:
-    """All or none. Returns those that were still hidden."""
+    """Publish all of the questions or none, and return those that were still hidden."""
     hidden = questions.filter(published=False)
     if hidden.count() > MOST_AT_ONCE:
         raise Refused(None, f"At most {MOST_AT_ONCE:,} questions can be published at once.")
@@ -78,7 +81,10 @@ def publish_questions(questions: QuerySet[Question]) -> list[Question]:
 
 
 def release_due_questions() -> None:
-    """Safe to run twice, or at once."""
+    """Publish the scheduled questions whose time has come.
+
+    It is safe to run twice, even at the same time.
+    """
     due = Question.objects.awaiting_release().filter(release_at__lte=timezone.now())
     for tournament_id in set(due.order_by().values_list("tournament", flat=True)):
         with transaction.atomic():
@@ -101,7 +107,10 @@ def _release_all(tournament: Tournament, questions: list[Question], now: datetim
 
 
 def _release(question: Question, now: datetime, keep_opening: bool = False) -> None:
-    """Nobody could see it until now, so it is not scored for any earlier time."""
+    """Mark a hidden question as published now. The caller saves it.
+
+    Nobody could see it until now, so its opening is moved up and no earlier time is scored.
+    """
     if question.has_missed_release(now):
         raise Conflict("closes_at", f"The deadline of “{question}” passed while it was hidden. Give it a new one.")
     question.published, question.released_at = True, now

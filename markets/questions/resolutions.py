@@ -1,3 +1,5 @@
+"""Resolving questions, and correcting or taking back their resolutions."""
+
 from datetime import datetime
 
 from django.db import transaction
@@ -28,10 +30,11 @@ def resolve(
     evidence: str,
     replaces: int | None = None,
 ) -> Resolution:
-    """Resolve, annul, dispute, correct or, with an empty outcome, take back.
+    """Resolve, annul or dispute a question, correct that or, with an empty outcome, take it back.
 
-    `replaces` is the id of the resolution that the author saw, or NO_RESOLUTION. Submitting takes the
-    same lock, so a forecast is either stored before this, and seen by the worker, or refused after it.
+    `replaces` is the id of the resolution that the author saw, or NO_RESOLUTION. Submitting takes
+    the same lock, so a forecast is either stored before this, and seen by the worker, or refused
+    after it.
     """
     question = lock_question(question)
     check_replaces(question, replaces)
@@ -52,7 +55,7 @@ def check_replaces(question: Question, replaces: int | None) -> None:
 
 
 def draft_resolution(question: Question, outcome: str, known_at: str | datetime | None, evidence: str) -> Resolution:
-    """A checked but unsaved resolution, which is also what a preview shows."""
+    """Return a checked but unsaved resolution, which is also what a preview shows."""
     if not question.published:
         raise Conflict(None, "A draft cannot be resolved. Publish or delete it.", "draft")
     if not outcome and not question.outcome:
@@ -79,7 +82,10 @@ def draft_resolution(question: Question, outcome: str, known_at: str | datetime 
 
 
 def has_untimed_outcome(question: Question) -> bool:
-    """Says whether its latest outcome was imported with no time, so that a correction needs none."""
+    """Say whether a question's latest outcome was imported with no time.
+
+    A correction of it then needs no time either.
+    """
     latest = question.resolutions.exclude(outcome__in=["", *NON_OUTCOMES]).last()
     return latest is not None and latest.known_at is None
 

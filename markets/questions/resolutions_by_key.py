@@ -21,7 +21,7 @@ MOVING_TIMES = ("now", "today")
 
 
 class Ruling(NamedTuple):
-    """As `resolve` takes them."""
+    """One item of a list of resolutions: a question's key, and the arguments of `resolve`."""
 
     key: str
     outcome: str
@@ -32,7 +32,7 @@ class Ruling(NamedTuple):
 
 @transaction.atomic
 def resolve_by_key(tournament: Tournament, author: User | None, rulings: Sequence[Ruling]) -> list[Resolution]:
-    """All or none. Returns the resolution that then stands on each question."""
+    """Resolve all of the questions or none, and return the resolution that then stands on each."""
     locked = lock_questions(tournament.questions.filter(key__in=[ruling.key for ruling in rulings]))
     questions, histories = {question.key: question for question in locked}, _histories(locked)
     standing: dict[str, Resolution] = {}
@@ -52,7 +52,10 @@ def resolve_by_key(tournament: Tournament, author: User | None, rulings: Sequenc
 
 
 def _histories(questions: list[Question]) -> dict[str, list[Resolution]]:
-    """By key, oldest first. Each question is given its standing resolution, so that it need not ask for it."""
+    """Return each question's resolutions, oldest first, by key.
+
+    Each question is also given its standing resolution, which saves a query.
+    """
     by_id, histories = {question.pk: question for question in questions}, defaultdict(list)
     for resolution in Resolution.objects.filter(question__in=list(by_id)).select_related("author").order_by("id"):
         question = resolution.question = by_id[resolution.question_id]
@@ -63,6 +66,7 @@ def _histories(questions: list[Question]) -> dict[str, list[Resolution]]:
 
 
 def _standing_after(ruling: Ruling, question: Question, history: list[Resolution]) -> Resolution:
+    """Return the standing resolution if the ruling was sent before, or else an unsaved one."""
     if question.resolution and _was_sent_before(ruling, question, history):
         return question.resolution
     check_replaces(question, ruling.replaces)
@@ -70,7 +74,11 @@ def _standing_after(ruling: Ruling, question: Question, history: list[Resolution
 
 
 def _was_sent_before(ruling: Ruling, question: Question, history: list[Resolution]) -> bool:
-    """The whole history counts, so that an old list does not undo a correction. Going back takes new evidence."""
+    """Say whether a ruling repeats any resolution in the question's history.
+
+    The whole history counts, so that an old list does not undo a correction. Going back takes new
+    evidence.
+    """
     outcome = ruling.outcome and read_outcome(question.terms, ruling.outcome)
     alike = [each for each in history if (each.outcome, each.evidence) == (outcome, ruling.evidence.strip())]
     if status_of(outcome) != "resolved":

@@ -38,7 +38,10 @@ def put_on_record(
     reason: str = "",
     question_id: int | None = None,
 ) -> None:
-    """Adds an entry. The caller has locked the tournament. A journal ranks nobody, so it has no record."""
+    """Add an entry to the tournament's public record.
+
+    The caller has locked the tournament. A journal ranks nobody, so it has no record.
+    """
     if Tournament.objects.filter(pk=tournament_id, is_journal=True).exists():
         return
     entry = RecordedAct.objects.create(
@@ -49,18 +52,18 @@ def put_on_record(
 
 
 def record_retagging(question: Question, tags: list[str], **kwargs: Any) -> None:
-    """Records a change of a question's tags, since they decide which slices and later boards score it."""
+    """Record a change of a question's tags, which decide the slices and boards that score it."""
     what = f"had its tags changed from {', '.join(question.tags) or 'none'} to {', '.join(tags) or 'none'}"
     put_on_record(question.tournament_id, Act.RETAGGED, what, question_id=question.pk)
 
 
 def began_at(tournament: Tournament) -> datetime | None:
-    """Returns when its first forecast was stored."""
+    """Return when the tournament's first forecast was stored."""
     return tournament.questions.aggregate(first=Min("frozen_at"))["first"]
 
 
 def changes_in(tournament: Tournament) -> list[Change]:
-    """Returns the whole record, oldest first."""
+    """Return the tournament's whole public record, oldest first."""
     if tournament.is_journal:
         return []
     start, zone = began_at(tournament), tournament.zone
@@ -72,14 +75,14 @@ def changes_in(tournament: Tournament) -> list[Change]:
 
 
 def changes_since_finish(tournament: Tournament) -> list[Change]:
-    """Returns the entries that follow the finish, oldest first."""
+    """Return the record's entries that follow the tournament's finish, oldest first."""
     changes = changes_in(tournament)
     finish = next((place for place, change in enumerate(changes) if change.act == Act.FINISHED), len(changes))
     return changes[finish + 1 :]
 
 
 def described(tournament: Tournament, changes: list[Change]) -> list[dict[str, Any]]:
-    """Gives entries as the page, the API and the bundle show them, with today's names."""
+    """Return entries as the page, the API and the bundle show them, with today's names."""
     names = dict(tournament.participants.values_list("pk", "name"))
     keys = {change.question for change in changes if change.question}
     asked = tournament.questions.all() if len(keys) > 1000 else tournament.questions.filter(key__in=keys)
@@ -101,9 +104,10 @@ def described(tournament: Tournament, changes: list[Change]) -> list[dict[str, A
 
 
 def entries_about(places: QuerySet[Participant]) -> list[tuple[RecordedAct, str]]:
-    """Returns what to tell one household, each with the name that it is about.
+    """Return the entries to show one household as notices, each with the name that it is about.
 
-    That is whatever still shuts them out or disqualifies them, and the latest recent entry of each act.
+    That is whatever still shuts them out or disqualifies them, and the latest recent entry of each
+    act.
     """
     named = Named.objects.filter(participant__in=places).select_related("participant", "recordedact__tournament")
     shown: dict[tuple[int, str | None], tuple[RecordedAct, str]] = {}

@@ -92,7 +92,7 @@ class PoolPreviewSerializer(serializers.Serializer):
 
 
 class Rounds(TournamentView, generics.ListAPIView):
-    """Newest first. Only organisers see those that have not opened."""
+    """A tournament's rounds, newest first. Only organisers see those that have not opened."""
 
     serializer_class = RoundSerializer
     queryset = Round.objects.none()
@@ -112,7 +112,7 @@ class TheRule(TournamentView):
     serializer_class = RuleSerializer
 
     def get(self, request: Request, slug: str) -> Response:
-        """The rule in force."""
+        """Get the rule in force."""
         stated = rule_in_force(self.tournament)
         if stated is None:
             raise NotFound("No rule is in force.")
@@ -135,7 +135,10 @@ class RulePreview(TournamentView):
 
     @extend_schema(responses={200: PoolPreviewSerializer, 202: None})
     def post(self, request: Request, slug: str) -> Response:
-        """The markets that meet a rule now. A worker searches. If that is slow, you get 202: send the same again."""
+        """List the markets that meet a rule now.
+
+        A worker searches. If that is slow, you get 202: send the same again.
+        """
         preview = request_preview(checked_rule(**_validated(self, request)), self.tournament)
         give_up_at = time.monotonic() + PREVIEW_PATIENCE_SECONDS
         while (result := collect_result(preview)) is None:

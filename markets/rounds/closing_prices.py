@@ -26,9 +26,10 @@ from markets.venues.connectors.outbound import FetchError
 from markets.venues.sources import market_forecaster
 
 PER_VENUE_PER_SWEEP = 20
-# Each is 6 hours after the last by then, so this is about three months.
+# About three months of retries, which are 6 hours apart by then.
 MOST_FAILURES = 360
-# About 11 hours. They are counted, and not timed, so that one after an outage is never the last.
+# About 11 hours of retries. Replies are counted, and not timed, so that the first one after an
+# outage is never the last.
 MOST_EMPTY_REPLIES = 7
 
 
@@ -39,6 +40,7 @@ def _next_lookups(due: QuerySet[PriceLookup]) -> Iterator[int]:
 
 
 def look_up_price(question_id: int) -> None:
+    """Read and store a question's price at its deadline, or schedule a retry."""
     waiting = PriceLookup.objects.filter(pk=question_id)
     lookup = waiting.select_related("question__connected_source").first()
     if lookup is None:
@@ -76,7 +78,7 @@ def look_up_price(question_id: int) -> None:
 
 
 def _record(question: Question, found: PastPrice) -> None:
-    """As an imported forecast, since its time is the venue's claim."""
+    """Store a price as the market's forecast. It is imported: its time is the venue's claim."""
     market = market_forecaster(question.tournament_id)
     row = (question.pk, market.pk, to_microseconds(found.set_at), 1)
     question_id, forecaster, time, length = (np.array([value]) for value in row)

@@ -1,4 +1,4 @@
-"""Opens a round in two steps, each of which happens once: recording its pool, and asking what was drawn."""
+"""Opening a round, in two steps that each happen once: record its pool, and ask what was drawn."""
 
 import logging
 from collections.abc import Mapping
@@ -33,13 +33,13 @@ logger = logging.getLogger(__name__)
 search_lease = partial(lease_length, 6)
 # After this, a round goes ahead without a venue that keeps failing, and says so.
 WAIT_FOR_A_VENUE = timedelta(hours=6)
-# A venue's history can lag its trading.
+# How long after a deadline its price is looked up, since a venue's history can lag its trading.
 LONGEST_LAG = timedelta(minutes=2)
 UNEXPECTED = "Something went wrong here. The operator can find it in the log."
 
 
 def open_round(round_id: int) -> None:
-    """A failure is kept on the round, for its organisers."""
+    """Take the remaining steps to open a round. A failure is stored on it, for its organisers."""
     unopened = Round.objects.filter(pk=round_id, opens_at=None, next_try_at__isnull=False)
     tried_at = timezone.now()
     try:
@@ -95,6 +95,7 @@ def _venue_error(failures: Mapping[str, Exception]) -> FetchError:
 
 
 def _waits_until(round: Round) -> datetime:
+    """Return when a round stops waiting for a failing venue."""
     longest = min(WAIT_FOR_A_VENUE, round.rule.rule.interval / 2) if round.rule else WAIT_FOR_A_VENUE
     return round.scheduled_at + longest
 
@@ -104,7 +105,11 @@ def _has_waited(round: Round) -> bool:
 
 
 def _drawn_in_detail(round: Round) -> list[Listing]:
-    """In the end, a failing venue's markets are asked as they were listed. No later round opens before this one."""
+    """Return the drawn markets, with the details that a search leaves out.
+
+    Once the round has waited long enough, a failing venue's markets are returned as they were
+    listed, because no later round opens before this one.
+    """
     listings, failing = [], set()
     for listing in map(Listing.from_json, round.drawn):
         try:
@@ -126,6 +131,7 @@ def _check_picked(pool: Pool) -> None:
 
 @transaction.atomic
 def _ask(unopened: QuerySet[Round], listings: list[Listing]) -> None:
+    """Create a round's questions from its listings, and mark it as open."""
     tournament_id = unopened.values_list("tournament", flat=True).first()
     tournament = tournament_id and lock_tournament(tournament_id)
     round = unopened.defer("pool").first()

@@ -1,4 +1,7 @@
-"""What a rule would find today. A search can take minutes, so a web request leaves it to a worker."""
+"""Previews of the markets that a rule would find today.
+
+A search can take minutes, so a web request leaves it to a worker.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -23,7 +26,10 @@ MOST_AT_ONCE = 2
 
 @dataclass(frozen=True)
 class PreviewResult:
-    """Busiest first. It does not show the draw, so that trying rules out is no way to choose one."""
+    """The markets that a preview found, busiest first.
+
+    It does not show the draw, so that trying rules out is no way to choose one.
+    """
 
     markets: list[Listing]
     round_size: int
@@ -32,7 +38,7 @@ class PreviewResult:
 
 
 def preview_pool(rule: Rule, tournament: Tournament | None) -> PreviewResult:
-    """Search the venues, and wait for them."""
+    """Search the venues for the markets that meet a rule, and wait for the result."""
     pool = pool_by_rule(rule, tournament, PoolSearch())
     markets = sorted(pool.listings.values(), key=lambda listing: -listing.volume)
     return PreviewResult(markets, len(draw(pool.candidates, rule, seed="", name="")), pool.problems, pool.skipped)
@@ -64,7 +70,7 @@ def delete_old_previews() -> None:
 
 
 def _next_previews(due: QuerySet[PoolPreview]) -> Iterable[UUID]:
-    """Returns those of the oldest unfinished previews that are not running already."""
+    """Return the ids of the oldest unfinished previews that are not running already."""
     oldest = PoolPreview.objects.exclude(next_try_at=None).order_by("created_at")[:MOST_AT_ONCE]
     return due.filter(pk__in=oldest).order_by("created_at").values_list("pk", flat=True)
 

@@ -1,4 +1,7 @@
-"""The markets from which a round is made. These wait on the venues, so call them outside any transaction."""
+"""Finding the markets from which a round is made.
+
+These functions wait on the venues, so call them outside any transaction.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -27,7 +30,10 @@ NO_SUCH_TOPIC = "There is no such topic at that venue, so it was skipped there."
 
 @dataclass
 class Pool:
-    """By each listing's key. `failures` has the venues that failed, and `skipped` what no retry would bring."""
+    """The markets that a search found, by each listing's key.
+
+    `failures` has the venues that failed, and `skipped` what no retry would bring.
+    """
 
     listings: dict[str, Listing] = field(default_factory=dict)
     failures: dict[str, Exception] = field(default_factory=dict)
@@ -107,7 +113,11 @@ def pool_at(addresses: Sequence[str], deadline: datetime, asked: set[str]) -> Po
 
 
 def with_details(listing: Listing) -> Listing:
-    """A market that has vanished since it was drawn is asked as it was listed, rather than hold up its round."""
+    """Return the listing with the details that a search leaves out.
+
+    A market that has vanished since it was drawn is asked as it was listed, rather than hold up its
+    round.
+    """
     try:
         return VENUES[listing.venue].details(listing)
     except SourceError:
@@ -119,6 +129,7 @@ def with_details(listing: Listing) -> Listing:
 
 
 def is_passing(error: FetchError) -> bool:
+    """Say whether an error may be temporary, and so is worth a retry."""
     return error.status not in (400, 404, 410, 422)
 
 

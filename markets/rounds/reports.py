@@ -7,7 +7,7 @@ from markets.models import Round, Tournament
 
 
 def with_sizes(rounds: QuerySet[Round]) -> QuerySet[Round]:
-    """`size` is the number of questions."""
+    """Annotate each round with `size`, its number of questions, and skip its large fields."""
     return rounds.defer(*Round.LARGE_FIELDS).select_related("rule").annotate(size=Count("questions"))
 
 

@@ -41,7 +41,10 @@ def rule_in_force(tournament: Tournament) -> RoundRule | None:
 
 @transaction.atomic
 def state_rule(tournament: Tournament, rule: Rule, first_round_at: str = "") -> RoundRule:
-    """It replaces the one in force, and by default keeps that one's next date. Stating it again changes nothing."""
+    """Put a rule in force, in place of any other, whose next date it keeps by default.
+
+    Stating the same rule again changes nothing.
+    """
     tournament = _lock_for_rounds(tournament)
     now, current = timezone.now(), rule_in_force(tournament)
     start = read_moment(first_round_at, "first_round_at", tournament.zone) if first_round_at else None
@@ -74,7 +77,10 @@ def stop_rounds(tournament: Tournament) -> None:
 
 @transaction.atomic
 def request_round(tournament: Tournament, addresses: Sequence[str] = (), closes_at: str = "") -> Round:
-    """A hand-picked round, for a worker to open: of the markets at these addresses, or else drawn by the rule."""
+    """Create a hand-picked round, for a worker to open.
+
+    It has the markets at these addresses or, with none, markets drawn by the rule.
+    """
     tournament = _lock_for_rounds(tournament)
     rule = None if addresses else tournament.round_rules.last()
     if not addresses and rule is None:
@@ -109,7 +115,10 @@ def dismiss_failure(tournament: Tournament, round_id: int) -> None:
 
 
 def schedule_due_rounds() -> None:
-    """One round for each rule whose time has come, however many of its times passed while no worker ran."""
+    """Create a round for each rule whose time has come.
+
+    A rule gets one round, however many of its times passed while no worker ran.
+    """
     due = RoundRule.objects.filter(ended_at=None, next_round_at__lte=timezone.now(), tournament__finished_at=None)
     for rule_id, tournament_id in due.values_list("pk", "tournament"):
         with transaction.atomic():
@@ -134,7 +143,10 @@ def _lock_for_rounds(tournament: Tournament) -> Tournament:
 
 
 def _end_rule(tournament: Tournament, now: datetime) -> None:
-    """A round whose pool is recorded still opens: otherwise this would be a way to turn a draw down."""
+    """End the rule in force, and delete its rounds that have no pool yet.
+
+    A round whose pool is recorded still opens: otherwise this would be a way to turn a draw down.
+    """
     tournament.round_rules.filter(ended_at=None).update(ended_at=now)
     tournament.rounds.filter(is_hand_picked=False, pooled_at=None).delete()
     record_change(tournament.pk)

@@ -1,4 +1,7 @@
-"""The forecast log in bulk. The ORM would spend longer building rows than scoring them takes."""
+"""Reading and appending forecasts in bulk.
+
+The ORM would spend longer building rows than scoring them takes.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -26,7 +29,7 @@ COLUMNS = "id, question_id, participant_id, submitted_at, packed_values, is_impo
 def read_log(
     question_ids: Sequence[int], participant_ids: Sequence[int] | None = None, up_to_id: int | None = None
 ) -> Log:
-    """The forecasts on these questions, with questions and forecasters as database ids."""
+    """Return the forecasts on these questions, with questions and forecasters as database ids."""
     where = f"question_id IN ({listed(question_ids)})"
     if participant_ids is not None:
         # The + 0 rules out the index of questions, by which the database may read everyone's forecasts to find theirs.
@@ -37,7 +40,7 @@ def read_log(
 
 
 def count_forecasts(question_ids: Sequence[int], participant_ids: Sequence[int] | None = None) -> Counter[int]:
-    """By question."""
+    """Count the forecasts on each of these questions, by question id."""
     where = f"question_id IN ({listed(question_ids)})"
     if participant_ids is not None:
         where += f" AND participant_id IN ({listed(participant_ids)})"
@@ -75,7 +78,8 @@ def append_imported(log: Log) -> range:
     rows = zip(ids, log.question.tolist(), log.forecaster.tolist(), times, log.packed_values(), repeat(True))
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            # Rows go all over the indexes. In the default 2 MB, this holds the write lock for over twice as long.
+            # The rows are scattered over the indexes. With the default cache of 2 MB, the insert
+            # holds the write lock for over twice as long.
             cursor.execute(f"PRAGMA cache_size = -{IMPORT_CACHE_KIB}")
             cursor.executemany(f"INSERT INTO markets_forecast ({COLUMNS}) VALUES (%s, %s, %s, %s, %s, %s)", list(rows))
         else:
@@ -86,7 +90,10 @@ def append_imported(log: Log) -> range:
 
 
 def fetch_binary(statement: str, parameters: Sequence[Any] | None = None) -> list[tuple]:
-    """Django's own cursors would have PostgreSQL spell bytes out in hex."""
+    """Run a query and return its rows, which PostgreSQL sends in binary.
+
+    Django's own cursors would have it spell bytes out in hex.
+    """
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
             return psycopg.Cursor(connection.connection).execute(statement, parameters, binary=True).fetchall()
@@ -95,12 +102,15 @@ def fetch_binary(statement: str, parameters: Sequence[Any] | None = None) -> lis
 
 
 def fetch_rows(values: QuerySet) -> list[tuple]:
-    """The rows of a `values_list` of plain columns. Django would parse each of PostgreSQL's times in Python."""
+    """Return the rows of a `values_list` of plain columns.
+
+    This is faster than Django, which would parse each of PostgreSQL's times in Python.
+    """
     return fetch_binary(*values.query.sql_with_params()) if connection.vendor == "postgresql" else list(values)
 
 
 def listed(ids: Iterable[int]) -> str:
-    """Ids to format into a statement, as integers, since SQLite limits the number of parameters."""
+    """Return ids as a list of SQL integers, since SQLite limits the number of parameters."""
     return ",".join(str(int(number)) for number in ids) or "NULL"
 
 

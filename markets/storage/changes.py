@@ -27,19 +27,25 @@ def lock_tournament(tournament_id: int) -> Tournament:
 
 
 def record_change(tournament_id: int, questions: Iterable[Question] = ()) -> None:
-    """Put the tournament's boards behind, and the scores of the given questions, which the caller has locked."""
+    """Raise the revision of the tournament and of the given questions, so that they are rescored.
+
+    The caller has locked the questions.
+    """
     Question.objects.filter(pk__in=[question.pk for question in questions]).update(revision=F("revision") + 1)
     Tournament.objects.filter(pk=tournament_id).update(revision=F("revision") + 1, changed_at=timezone.now())
     tournament_changed.send(Tournament, tournament_id=tournament_id)
 
 
 def has_begun(tournament: Tournament) -> bool:
-    """Says whether it has had its first forecast, which fixes its settings and teams."""
+    """Say whether the tournament has had its first forecast, which fixes its settings and teams."""
     return tournament.questions.filter(frozen_at__isnull=False).exists()
 
 
 def freeze(questions: Iterable[Question]) -> None:
-    """An entrant's first forecast freezes its question and, if that has weight, the tournament's boards."""
+    """Freeze the questions that are getting their first forecast from an entrant.
+
+    If one of them has weight, its tournament's boards freeze too.
+    """
     fresh = [question for question in questions if question.frozen_at is None]
     if not fresh:
         return
@@ -57,7 +63,10 @@ def freeze(questions: Iterable[Question]) -> None:
 
 
 def _drop_removed_from_teams(tournament: Tournament, fresh: list[Question]) -> None:
-    """Whoever was removed before the tournament's first forecast has no losses to leave in their team."""
+    """Delete removed participants from their teams, if this is the tournament's first forecast.
+
+    They have no losses to leave in their team.
+    """
     removed = TeamMember.objects.of(tournament.pk).exclude(participant__removed_at=None)
     frozen_before = tournament.questions.exclude(frozen_at=None).exclude(pk__in=[question.pk for question in fresh])
     if removed.exists() and not frozen_before.exists():

@@ -12,7 +12,11 @@ from django.utils import timezone
 
 @dataclass(frozen=True)
 class LeasedJob:
-    """Claiming a row puts its time off by `lease`, so it is queued once and comes round again if its task is lost."""
+    """A kind of background job, whose rows are claimed for a while and then run.
+
+    Claiming a row puts its time off by `lease`, so it is queued once, and is due again if its task
+    is lost.
+    """
 
     model: type[Model]
     time_field: str
@@ -22,7 +26,10 @@ class LeasedJob:
     run: Callable[[Any], None]
 
     def claim(self) -> Iterator[Any]:
-        """Leases each key only as it is asked for, so that stopping early holds back none of the rest."""
+        """Lease the rows that are due, and yield their keys.
+
+        Each is leased only as it is asked for, so that stopping early holds back none of the rest.
+        """
         due = self.model._default_manager.filter(**{f"{self.time_field}__lte": timezone.now()})
         for key in list(self.choose(due)):
             rows = due.filter(pk__in=key if isinstance(key, list) else [key]).order_by()

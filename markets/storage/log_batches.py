@@ -1,4 +1,4 @@
-"""Reads the forecasts on any number of questions, in batches of about one size."""
+"""Reading the forecasts on any number of questions, in batches of about one size."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,7 +13,10 @@ SIZE_OF_A_QUESTION = 5
 
 
 def read_in_batches(question_ids: Sequence[int], up_to_id: int | None = None) -> Iterator[tuple[slice, Log]]:
-    """Each batch's place among these rising ids, and its forecasts, whose questions are numbered within it."""
+    """Yield each batch's slice of `question_ids`, which must be rising, and its forecasts.
+
+    The forecasts' questions are numbered within the batch.
+    """
     counts = count_forecasts(question_ids)
     sizes = [counts[pk] + SIZE_OF_A_QUESTION for pk in question_ids]
     for place in cut_into_batches(sizes, FORECASTS_PER_BATCH):

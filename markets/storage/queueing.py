@@ -11,6 +11,10 @@ BROKER_AWAY = "broker-away"
 
 
 def queue_now(task: Task, *row_ids: int) -> None:
+    """Queue a task for work that is already stored.
+
+    If the broker is down, this only logs it, since the sweep will find the work.
+    """
     # Each attempt on a hung broker takes a second or two, which a run of resolutions must not pay every time.
     if caches["memory"].get(BROKER_AWAY):
         return

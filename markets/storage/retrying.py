@@ -10,7 +10,10 @@ SHORTEST_LEASE = timedelta(seconds=15)
 
 
 def retry_time(failures: int, error: Exception) -> datetime:
-    """The wait doubles with each earlier failure, and is never shorter than the host asked for."""
+    """Return when to retry after an error.
+
+    The wait doubles with each earlier failure, and is never shorter than the host asked for.
+    """
     backoff = min(timedelta(seconds=settings.POLL_SECONDS) * 2 ** min(failures, 20), LONGEST_BACKOFF)
     asked_for = timedelta(seconds=getattr(error, "retry_after", None) or 0)
     return timezone.now() + max(backoff, asked_for)

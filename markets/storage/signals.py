@@ -1,10 +1,13 @@
-"""How the apps above hear of changes here. Each is sent inside the transaction that makes the change."""
+"""The signals by which the apps above `markets` hear of its changes.
+
+Each is sent inside the transaction that makes the change.
+"""
 
 from django.dispatch import Signal
 
 # Arguments: tournament, primary_horizon.
 tournament_created = Signal()
-# Arguments: tournament_id. Its revision has been raised, so its boards are behind.
+# Arguments: tournament_id. Its revision has been raised, so its boards are out of date.
 tournament_changed = Signal()
 # Arguments: tournament, quantiles.
 numeric_question_saved = Signal()

@@ -7,7 +7,7 @@ from markets.domain.errors import Refused
 
 
 def check_fields(instance: Model, only: Collection[str]) -> None:
-    """The model's own limits, which forms apply by themselves and an import does not."""
+    """Refuse values that break the model's own limits, which forms apply but an import does not."""
     try:
         instance.clean_fields(exclude=[field.name for field in instance._meta.fields if field.name not in only])
     except ValidationError as error:

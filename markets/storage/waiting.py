@@ -1,4 +1,8 @@
-"""A forecast bears the time at which it arrived, so it waits for a lock rather than be lost, but not for ever."""
+"""Transactions with limits on how long they wait for a lock, or hold one.
+
+A forecast bears the time at which it arrived, so it waits for a lock rather than be lost, but not
+for ever.
+"""
 
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -22,7 +26,10 @@ LONGEST_PAUSE_SECONDS = 10
 
 @contextmanager
 def brief_transaction(lock_milliseconds: int | None = None) -> Iterator[None]:
-    """For one that others wait on. If this process freezes in it, PostgreSQL ends it and frees its locks."""
+    """Open a transaction that PostgreSQL ends, freeing its locks, if this process freezes in it.
+
+    Use it for one that others wait on. `lock_milliseconds` limits its own wait for each lock there.
+    """
     limits = {} if lock_milliseconds is None else {"lock_timeout": f"{lock_milliseconds}ms"}
     if not connection.in_atomic_block:
         limits["idle_in_transaction_session_timeout"] = f"{LONGEST_PAUSE_SECONDS}s"
@@ -38,7 +45,10 @@ def brief_transaction(lock_milliseconds: int | None = None) -> Iterator[None]:
 
 
 def commit_in_time(write: Callable[[], Result], arrived_at: datetime) -> Result:
-    """Runs `write` in a transaction, again each time that it gives up on a lock."""
+    """Run `write` in a transaction, and retry whenever it times out on a lock or deadlocks.
+
+    Raise `Busy`, with nothing stored, once it is too long after `arrived_at`.
+    """
     last_moment = arrived_at + LONGEST_WAIT - TIME_TO_COMMIT
     while (seconds_left := (last_moment - timezone.now()).total_seconds()) > 0:
         try:

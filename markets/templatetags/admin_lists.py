@@ -14,7 +14,10 @@ EMPTY_CELL = re.compile("<td[^>]*>(-|&nbsp;)?</td>")
 
 @register.filter
 def with_headings(cells: list[SafeString], headers: list[dict[str, Any]]) -> Iterator[SafeString]:
-    """On a phone a row is a card with no headings above it, so each cell with something to say carries its own."""
+    """Give each cell of an admin list's row its column's heading, unless the cell is empty.
+
+    On a phone a row is a card, with no headings above it.
+    """
     for cell, header in zip(cells, headers, strict=True):
         if "action-checkbox" in header["class_attrib"] or not cell.startswith("<td"):
             yield cell

@@ -13,7 +13,7 @@ register = template.Library()
 
 @register.inclusion_tag("markets/notices.html", takes_context=True)
 def notices(context: Any, tournament: Tournament | None = None) -> dict[str, Any]:
-    """Tells the reader what organisers did to them or ask of them, in one tournament or in all."""
+    """Render what organisers did to the reader or ask of them, in one tournament or in all."""
     user = context["user"]
     if not user.is_authenticated:
         return {}
@@ -30,5 +30,5 @@ def notices(context: Any, tournament: Tournament | None = None) -> dict[str, Any
 
 @register.simple_tag
 def barred(tournament: Tournament | None, viewer: Viewer) -> str:
-    """Says why a signed-in reader cannot forecast in a tournament, or nothing if they can."""
+    """Return why a signed-in reader cannot forecast in a tournament, or "" if they can."""
     return why_barred(tournament, viewer) if tournament and isinstance(viewer, User) else ""

@@ -20,7 +20,7 @@ register = template.Library()
 
 @register.filter
 def moment(value: datetime | None, zone: ZoneInfo | None = None) -> str:
-    """In the tournament's zone, until the page's script rewrites it in the reader's own."""
+    """Render a time in the tournament's zone. The page's script rewrites it in the reader's own."""
     if value is None:
         return ""
     local = value.astimezone(zone or UTC)
@@ -34,7 +34,7 @@ def says(question: Question, values: Sequence[float]) -> str:
 
 @register.filter
 def unsaid_quantiles(question: Question, values: Sequence[float]) -> list[tuple[str, str]]:
-    """Every label and value, where they are too many for `says`."""
+    """Return every quantile's label and value, if they are too many for `says` to give."""
     if not question.kind.takes_quantiles or len(values) <= FEW_QUANTILES:
         return []
     return list(zip(question.kind.labels(question.terms), map(stated_amount, values), strict=True))
@@ -57,7 +57,7 @@ def has_value_outcome(question: Question) -> bool:
 
 @register.filter
 def option_of(question: Question, stored: str) -> str:
-    """For an outcome that is a value among ordered options, the one that it falls in."""
+    """Return the label of the ordered option that an outcome's value falls in, if it has one."""
     terms = question.terms
     if not question.kind.has_order or not is_value(terms, stored):
         return ""

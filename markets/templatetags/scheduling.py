@@ -11,7 +11,7 @@ MOST_LISTED = 10
 
 @register.inclusion_tag("markets/scheduled.html")
 def scheduled_questions(tournament: Tournament) -> dict[str, Any]:
-    """Soonest first, which puts any that missed their release at the top."""
+    """Render the scheduled questions, soonest first, so any that missed their release lead."""
     questions = Question.objects.filter(tournament=tournament)
     scheduled = questions.with_status("scheduled").select_related("tournament").order_by("release_at", "id")
     return {

@@ -87,7 +87,10 @@ class Organising(TournamentView):
 
 
 class Participants(TournamentView, generics.ListCreateAPIView):
-    """For organisers. Posting a username adds that account, or changes its role or standing."""
+    """A tournament's participants, for its organisers only.
+
+    Posting a username adds that account, or changes its role or standing.
+    """
 
     serializer_class = ParticipantSerializer
     queryset = Participant.objects.none()

@@ -26,7 +26,11 @@ DELETE_FORECASTS = """DELETE FROM markets_forecast
 
 
 def why_not_deletable(tournament: Tournament, organiser: User) -> str:
-    """What may go is nobody's record: prices, copies of files, and the organiser's own trials."""
+    """Return why the organiser cannot delete the tournament, or "" if they can.
+
+    It may go only if it is nobody's record: if it holds just prices, copies of files, and the
+    organiser's own trials.
+    """
     if tournament.is_journal:
         return "A journal goes only with its owner's account."
     places = Participant.objects.filter(tournament=tournament)
@@ -58,7 +62,11 @@ def delete_tournament(tournament: Tournament, organiser: User) -> None:
 
 
 def erase_tournament(tournament: Tournament) -> None:
-    """The caller has checked that it may go. The database still refuses to delete an entrant's forecast."""
+    """Delete a tournament with its forecasts and history.
+
+    The caller has checked that it may go. The database still refuses to delete an entrant's
+    forecast.
+    """
     Tournament.objects.filter(pk=tournament.pk).update(is_being_erased=True)
     tournament.questions.update(resolution=None)
     for attached in (Rationale, Note, Guesses, Hiding):
@@ -72,7 +80,10 @@ def erase_tournament(tournament: Tournament) -> None:
 
 
 def _forget_submission_keys(tournament: Tournament) -> None:
-    """A retry under one of these would be answered with forecasts that are gone."""
+    """Delete the idempotency keys of the tournament's forecasts.
+
+    A retry under one of them would be answered with forecasts that are gone.
+    """
     sent = Forecast.objects.filter(question__tournament=tournament, is_imported=False, participant__user__isnull=False)
     forecast_ids = set(sent.values_list("pk", flat=True))
     keys = SubmissionKey.objects.filter(user__in=sent.values("participant__user"))

@@ -1,3 +1,5 @@
+"""Creating, editing and finishing a tournament."""
+
 import re
 from typing import Any
 
@@ -68,7 +70,7 @@ def update_tournament(tournament: Tournament, **fields: Any) -> Tournament:
 
 @transaction.atomic
 def finish_tournament(tournament: Tournament) -> Tournament:
-    """For good. Doing it again changes nothing."""
+    """Finish a tournament for good. Doing it again changes nothing."""
     # Resolving locks the tournament too, so no outcome can be taken back between the check and the act.
     tournament = lock_tournament(tournament.pk)
     if tournament.finished_at:
@@ -104,7 +106,7 @@ def why_not_finishable(tournament: Tournament) -> str:
 
 
 def awaited_prices(tournament: Tournament) -> int:
-    """Counts the resolved questions whose price at the deadline has still to be read."""
+    """Count the resolved questions whose price at the deadline has still to be read."""
     return PriceLookup.objects.filter(question__in=tournament.questions.with_status("resolved")).count()
 
 
@@ -122,7 +124,10 @@ def _check(tournament: Tournament) -> None:
 
 
 def renew_invitation(tournament: Tournament, enabled: bool = True) -> None:
-    """The earlier link stops working. Those who joined through it stay."""
+    """Replace the tournament's shared invitation link, or turn it off.
+
+    The earlier link stops working. Those who joined through it stay.
+    """
     tournament.invitation_code = new_invitation_code() if enabled and not tournament.is_journal else ""
     tournament.save(update_fields=["invitation_code"])
 

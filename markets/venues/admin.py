@@ -96,7 +96,7 @@ class SourceAdmin(ServiceAdmin):
         return [path("try/", view, name="markets_source_try"), *super().get_urls()]
 
     def try_view(self, request: HttpRequest) -> HttpResponse:
-        """Reads the source as the form now describes it, and stores nothing."""
+        """Read the source as the form now describes it and show the result, storing nothing."""
         context = self.admin_site.each_context(request) | {"title": "Test of the source"}
         fields = ["kind", *MARKET_FIELDS, *(name for name in JSON_FIELDS if name != "read_from")]
         form, asked = forms.modelform_factory(Source, fields=fields)(request.POST), request.POST.get("question", "")

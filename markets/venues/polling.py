@@ -1,4 +1,4 @@
-"""Reads the sources that are due: markets in batches, and the rest one by one."""
+"""Reading the sources that are due: markets in batches, and the rest one by one."""
 
 import json
 from collections import defaultdict
@@ -37,13 +37,15 @@ Job = int | list[int]
 
 
 class Heard(NamedTuple):
+    """What polling one source gave, with its raw reply."""
+
     source: Source
     reading: Reading | PriceAlone
     raw: str = ""
 
 
 def _next_jobs(due: QuerySet[Source]) -> list[Job]:
-    """Takes from each host in turn, so that one with many sources delays no other."""
+    """Return the jobs to run now, alternating between hosts so that a busy one delays no other."""
     now, by_host = timezone.now(), defaultdict(list)
     readable = due.filter(question__published=True).exclude(kind="json", read_from__gt=now)
     for source in readable.order_by("failures", "next_poll_at", "id"):
@@ -85,7 +87,11 @@ def _jobs(sources: list[Source], now: datetime) -> list[list[int]]:
 
 
 def _needs_full_reading(source: Source, now: datetime) -> bool:
-    """Whether its own slot has come round since it was last read. Slots are spread over the period by id."""
+    """Say whether a market that is polled in batches must be read singly this time.
+
+    That is so after a failure, or if its own slot has come round since it was last read. Slots are
+    spread over the period by id.
+    """
     if source.failures or source.polled_at is None:
         return bool(source.failures)
     period = settings.POLL_SECONDS * FULL_READING_SLOWDOWN
@@ -94,7 +100,7 @@ def _needs_full_reading(source: Source, now: datetime) -> bool:
 
 
 def _poll_batch(sources: list[Source]) -> list[Source]:
-    """Returns those that the batch left out."""
+    """Poll one venue's sources in a batch, and return those that must still be read singly."""
     try:
         parts = VENUES[sources[0].kind].fetch_batch(sources)
     except (FetchError, SourceError) as error:
@@ -144,6 +150,7 @@ def _record_failure(sources: Sequence[Source], error: FetchError | SourceError) 
 
 
 def _unedited(source: Source) -> QuerySet[Source]:
+    """Return the source's row, unless its settings have been edited since it was loaded."""
     return Source.objects.filter(pk=source.pk, **{name: getattr(source, name) for name in CONFIGURATION})
 
 
@@ -185,9 +192,10 @@ def _next_poll(question: Question, now: datetime) -> datetime | None:
 
 
 def _record_prices(prices: Sequence[tuple[Question, float]]) -> None:
-    """As forecasts of the unranked market forecaster, which freeze nothing.
+    """Store changed prices as forecasts of the unranked market forecaster, which freeze nothing.
 
-    A round's questions get none: their only price is the one at the deadline, from the venue's history.
+    A round's questions get none: their only price is the one at the deadline, from the venue's
+    history.
     """
     now = timezone.now()
     wanted = [(each, price) for each, price in prices if each.takes_forecasts_at(now) and not each.round_id]

@@ -24,7 +24,11 @@ WITHDRAWN = "It has taken its answer back."
 
 
 def consider(source: Source, reading: Reading, raw: str) -> Proposal | None:
-    """A new proposal, if the source says something new. The caller has locked the question."""
+    """Create and return a proposal, if the source says something new.
+
+    A plain first answer is confirmed at once if the source is set to that. The caller has locked
+    the question.
+    """
     question, now = source.question, timezone.now()
     last = question.proposals.last()
     had_answered = bool(last and last.outcome)
@@ -87,7 +91,10 @@ def evidence_of(proposal: Proposal) -> str:
 
 
 def _pinned_at(question: Question, outcome: str, known_at: datetime | None) -> datetime | None:
-    """The first of the last unbroken run of recorded prices that had all but reached the outcome."""
+    """Return when the recorded prices all but reached the outcome, and stayed there.
+
+    Return None unless that was before `known_at`.
+    """
     if outcome not in ("yes", "no"):
         return None
     prices = question.forecasts.filter(participant__kind=Participant.Kind.MARKET, is_imported=False).order_by("-id")
@@ -97,7 +104,10 @@ def _pinned_at(question: Question, outcome: str, known_at: datetime | None) -> d
 
 
 def _pin_matters(proposal: Proposal) -> bool:
-    """Whether anyone forecast after the market had made up its mind, but before it settled."""
+    """Say whether anyone forecast between the proposal's `pinned_at` and its `known_at`.
+
+    The market had made up its mind by then, though it had not settled.
+    """
     entrants = proposal.question.forecasts.exclude(participant__kind=Participant.Kind.MARKET)
     return (
         bool(proposal.pinned_at)
@@ -106,5 +116,5 @@ def _pin_matters(proposal: Proposal) -> bool:
 
 
 def _was_read_too_early(source: Source) -> bool:
-    """Whether the deadline has been extended to after the time to read from, which may then be out of date."""
+    """Say whether the deadline was extended past the time to read from, which may then be stale."""
     return not source.is_market and source.question.amendments.filter(closes_at__gt=source.read_from).exists()

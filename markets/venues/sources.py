@@ -33,7 +33,10 @@ OPEN_WHEN_OVERDUE = timedelta(days=7)
 
 
 def take_reading(source: Source) -> tuple[Reading, str]:
-    """Also returns the raw reply. Raises FetchError or SourceError. Call it outside any transaction."""
+    """Fetch and read a source, and return the reading with the raw reply.
+
+    It raises FetchError or SourceError. Call it outside any transaction.
+    """
     raw = CONNECTORS[source.kind].fetch(source)
     return reading_of(source, base.parsed(raw)), storable(raw.decode(errors="replace"))
 
@@ -94,6 +97,7 @@ def _market_of(source: Source) -> dict[str, Any]:
 
 @transaction.atomic(savepoint=False)
 def market_forecaster(tournament_id: int) -> Participant:
+    """Return the participant under which market prices are stored, creating it if need be."""
     markets = Participant.objects.filter(tournament=tournament_id, kind=Participant.Kind.MARKET).order_by("id")
     if found := markets.first():
         return found
@@ -111,7 +115,7 @@ def venue_of(url: str) -> Venue:
 
 
 def listings_at(url: str) -> list[Listing]:
-    """The open markets at a pasted address. Call it outside any transaction."""
+    """Return the open markets at a pasted address. Call it outside any transaction."""
     url = url.strip()
     venue = venue_of(url)
     try:
@@ -124,12 +128,16 @@ def listings_at(url: str) -> list[Listing]:
 
 
 def asked_markets(tournament: Tournament) -> set[str]:
-    """As the keys of their listings."""
+    """Return the listing key of each market that the tournament has a question about."""
     return _markets_named_by(tournament.questions.all()) | _connected_markets(tournament.pk)
 
 
 def markets_asked_for_good(tournament: Tournament) -> set[str]:
-    """Only these are kept out of a pool. A draft could be added to steer a draw, and then deleted without trace."""
+    """Return the listing key of each market that the tournament has a frozen question about.
+
+    Only these are kept out of a pool. A draft could be added to steer a draw, and then deleted
+    without trace.
+    """
     frozen = Q(round__isnull=False) | Q(frozen_at__isnull=False) | Q(first_resolved_at__isnull=False)
     return _markets_named_by(tournament.questions.filter(frozen, published=True))
 
@@ -141,7 +149,10 @@ def questions_from_listings(
     terms: Callable[[Listing], dict[str, Any]] | None = None,
     auto_confirm: bool = False,
 ) -> list[Question]:
-    """All or none. What `terms` gives for a listing overrides the usual terms, except that its tags are added."""
+    """Create a question and a source for all of the listings, or for none.
+
+    What `terms` gives for a listing overrides the usual terms, except that its tags are added.
+    """
     asked, now, drafts = asked_markets(lock_tournament(tournament.pk)), timezone.now(), []
     for index, listing in enumerate(listings):
         with batch_item(index):
@@ -166,7 +177,7 @@ def questions_from_listings(
 
 
 def drafts_from_market(tournament: Tournament, url: str) -> list[Question]:
-    """One for each open market at the address that has a price, and is not asked yet."""
+    """Create a draft for each open market at the address that has a price, and is not asked yet."""
     priced = [listing for listing in listings_at(url) if listing.price is not None]
     if not priced:
         raise Refused("url", "That market needs a price. Its book is empty, and it has not traded.")
@@ -200,7 +211,10 @@ def _terms_of(listing: Listing, now: datetime) -> dict[str, Any]:
 
 
 def _markets_named_by(questions: QuerySet[Question]) -> set[str]:
-    """A question keeps its key when its source is removed, or when it comes in a bundle."""
+    """Return the questions' keys that name a market.
+
+    A question keeps its key when its source is removed, or when it comes in a bundle.
+    """
     return {key for key in questions.values_list("key", flat=True) if key.partition(":")[0] in VENUES}
 
 
@@ -214,7 +228,11 @@ def _market_key(kind: str, market: str) -> str:
 
 
 def _check_not_asked(source: Source) -> None:
-    """One that was added twice before this was refused can still be edited."""
+    """Refuse a source whose market another question of the tournament already asks.
+
+    A source that keeps its market passes, so that a duplicate stored by an earlier release can
+    still be edited.
+    """
     key, stored = _market_key(source.kind, source.market), Source.objects.filter(pk=source.pk, kind=source.kind).first()
     if stored and _market_key(stored.kind, stored.market) == key:
         return

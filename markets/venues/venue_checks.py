@@ -1,4 +1,4 @@
-"""Tries every kind of request on a venue, so that an operator can see whether its replies are still understood."""
+"""Trying every kind of request on a venue, to show whether its replies are still understood."""
 
 from collections.abc import Callable, Iterator
 from datetime import timedelta
@@ -27,7 +27,10 @@ class Finding(NamedTuple):
 
 
 def check_venue(kind: str) -> Iterator[Finding]:
-    """Searches it, and then reads the busiest market found in each of the other ways. No market is stored."""
+    """Search a venue, read the busiest market found in each other way, and yield the findings.
+
+    No market is stored.
+    """
     now = timezone.now()
     wanted = f"settle within {DAYS_AHEAD} days, with a volume of {MIN_VOLUME:,} or more"
     search = Search(now + timedelta(days=1), now + timedelta(days=DAYS_AHEAD), min_volume=MIN_VOLUME)

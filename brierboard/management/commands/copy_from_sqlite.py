@@ -40,7 +40,11 @@ class Command(BaseCommand):
         triggers.install()
 
     def _copy_everything(self) -> None:
-        """Row by row and not through fixtures, which would cut times to milliseconds and so void every receipt."""
+        """Replace the rows of every table with the SQLite file's.
+
+        Fixtures are not used, because they would cut times to milliseconds and so void every
+        receipt.
+        """
         models = [model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy]
         quoted = connection.ops.quote_name
         triggers.remove()

@@ -72,7 +72,10 @@ class OwnForecasts(BatchView, generics.ListAPIView):
         return Response(data if is_batch else data[0], status=201)
 
     def _submissions(self) -> tuple[list[Submission], bool]:
-        """The serializer takes longer than storing a forecast does, so plainly right bodies skip it."""
+        """Return the request's submissions, and whether they came as a list.
+
+        The serializer takes longer than storing a forecast does, so plainly valid bodies skip it.
+        """
         is_batch = isinstance(self.request.data, list)
         items: Any = self.request.data if is_batch else [self.request.data]
         if 0 < len(items) <= LARGEST_BATCH and all(map(_is_plain, items)):
@@ -84,7 +87,7 @@ class OwnForecasts(BatchView, generics.ListAPIView):
 
 
 def submitted(request: Request, submissions: list[Submission]) -> list[dict[str, Any]]:
-    """Stores them, and returns the reply for each."""
+    """Store a request's submissions, and return the JSON reply for each."""
     key = request.headers.get(IDEMPOTENCY_KEY.name, "")
     if len(key) > LONGEST_KEY or not key.isprintable():
         raise Refused(IDEMPOTENCY_KEY.name, f"Use at most {LONGEST_KEY} printable characters.")
@@ -93,6 +96,7 @@ def submitted(request: Request, submissions: list[Submission]) -> list[dict[str,
 
 
 def _is_plain(item: Any) -> bool:
+    """Say whether an item holds only a question's id and one number, so needs no serializer."""
     is_pair = type(item) is dict and len(item) == 2 and type(item.get("forecast")) is float
     return is_pair and type(item.get("question")) is int and 0 <= item["question"] <= LARGEST_ID
 

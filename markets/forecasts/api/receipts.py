@@ -40,7 +40,7 @@ class KeyShape(serializers.Serializer):
 class Key(ApiView):
     @extend_schema(responses=KeyShape)
     def get(self, request: Request) -> Response:
-        """The key that signs receipts and audit bundles."""
+        """Get the public key that signs receipts and audit bundles."""
         public_key = instance_signer().public_key
         return Response({"algorithm": "Ed25519", "public_key": public_key, "fingerprint": fingerprint(public_key)})
 
@@ -50,5 +50,8 @@ class OneReceipt(ApiView):
 
     @extend_schema(responses=ReceiptShape)
     def get(self, request: Request, id: int) -> Response:
-        """A fresh receipt for a forecast of your own. It shows only what the server holds now."""
+        """Get a fresh receipt for a forecast of your own.
+
+        It shows only what the server holds now.
+        """
         return Response(fresh_receipt(signed_in(request), id))

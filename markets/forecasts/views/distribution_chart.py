@@ -27,7 +27,10 @@ class Option:
 
 @dataclass(frozen=True)
 class Chart:
-    """`lines` are a label and a path. `outcome_at` and the ticks' heights are percentages of the plot."""
+    """What the template needs to draw distributions.
+
+    `lines` are a label and a path. `outcome_at` and the ticks' heights are percentages of the plot.
+    """
 
     options: list[Option]
     lines: list[tuple[str, str]]
@@ -88,6 +91,6 @@ def _normalised(distribution: Distribution) -> list[float]:
 
 
 def _axis_labels(labels: tuple[str, ...]) -> list[str]:
-    """Both ends, and the middle where an option lies there or near enough."""
+    """Return the labels of both ends, and of the middle if an option lies there or near enough."""
     has_middle = len(labels) % 2 == 1 or len(labels) > FEW_OPTIONS
     return [labels[0], *([labels[len(labels) // 2]] if has_middle else []), labels[-1]]

@@ -19,7 +19,10 @@ from markets.storage.waiting import commit_in_time
 
 
 def take_forecast(request: HttpRequest, question: Question) -> HttpResponse | ForecastForm:
-    """A redirect once it is stored; otherwise the form, with its errors or its preview, and all that was typed."""
+    """Store the forecast that a question's page posted, and return a redirect.
+
+    If it was not stored, return the form, with its errors or its preview and all that was typed.
+    """
     form = forecast_form(question, request.POST)
     submission = submission_from(form)
     if submission is None or not store(request, form, submission, arrival_of(request)):
@@ -29,7 +32,7 @@ def take_forecast(request: HttpRequest, question: Question) -> HttpResponse | Fo
 
 
 def submission_from(form: ForecastForm) -> Submission | None:
-    """None while it has errors, or its author has yet to see the preview."""
+    """Return the form's submission, or None if it has errors or its preview has yet to be seen."""
     if not form.is_valid() or not (form.is_withdrawal or form.is_confirmed):
         return None
     rationale = form.cleaned_data["rationale"]
@@ -39,7 +42,10 @@ def submission_from(form: ForecastForm) -> Submission | None:
 
 
 def store(request: HttpRequest, form: ForecastForm, submission: Submission, arrived_at: datetime) -> bool:
-    """Stores a forecast with its form's key, unless a copy has. If it is refused, the form says why."""
+    """Store a forecast with its form's one-time key, and return whether it is saved.
+
+    A resent form stores nothing more. A refusal is added to the form's errors.
+    """
     user, question = signed_in(request), form.question
 
     def write() -> None:

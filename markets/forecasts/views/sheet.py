@@ -29,7 +29,10 @@ MOST_CARDS, MOST_BOXES = 20, 40
 
 
 class Card(NamedTuple):
-    """A question too large for the sheet has no form. `saved` is what this request stored."""
+    """One question on the sheet.
+
+    A question too large for the sheet has no form. `saved` is what this request stored.
+    """
 
     question: Question
     form: ForecastForm | None
@@ -83,7 +86,11 @@ def _save_in_place(request: HttpRequest, questions: QuestionQuerySet) -> JsonRes
 
 
 def _take_cards(request: HttpRequest, questions: list[Question]) -> list[Card]:
-    """Each stands or falls alone, and all count from the request's arrival, however long those before them took."""
+    """Store the forecast on each question's card, and return the cards.
+
+    Each is stored or refused alone. All count from the request's arrival, however long those before
+    them took.
+    """
     user, arrived_at = signed_in(request), arrival_of(request)
     latest = latest_forecasts(user, questions)
     only_previews = any(name.endswith("-preview") for name in request.POST)
@@ -101,7 +108,10 @@ def _take_cards(request: HttpRequest, questions: list[Question]) -> list[Card]:
 
 
 def _repeats(submission: Submission, latest: Forecast | None) -> bool:
-    """A card whose reply never came is sent again with the rest of the sheet."""
+    """Say whether a submission only repeats the user's latest forecast.
+
+    A card whose reply never came is sent again with the rest of the sheet.
+    """
     if latest is None or latest.stated != tuple(submission.values or ()):
         return False
     return latest.guessed == list(submission.guesses) and submission.rationale in ("", latest.shown_rationale)
@@ -118,7 +128,10 @@ def _report(request: HttpRequest, cards: list[Card]) -> None:
 def _sheet(
     request: HttpRequest, questions: QuestionQuerySet, context: dict[str, Any], unsaved: list[Card]
 ) -> HttpResponse:
-    """Cards that came back unsaved go first, even if their questions have closed."""
+    """Render one page of the sheet.
+
+    Cards that came back unsaved go first, even if their questions have closed.
+    """
     unanswered = questions.unanswered_by(signed_in(request))
     last_seen = questions.filter(pk=after).first() if (after := _id_in(request.GET.get("after", ""))) else None
     following = _after(unanswered, last_seen).exclude(pk__in=[card.question.pk for card in unsaved])
@@ -138,7 +151,10 @@ def _sheet(
 
 
 def _after(questions: QuerySet[Question], last_seen: Question | None) -> QuerySet[Question]:
-    """Numbered pages would skip questions, since each answer takes one off the list."""
+    """Return the questions that follow `last_seen` in the sheet's order.
+
+    Numbered pages would skip questions, since each answer takes one off the list.
+    """
     if last_seen is None:
         return questions
     if last_seen.closes_at is None:
@@ -153,7 +169,10 @@ def _form(question: Question, data: Any = None, saved: Submission | None = None)
 
 
 def _fits(question: Question) -> bool:
-    """Edges can be any number, as they take three guesses."""
+    """Say whether a question has few enough boxes for the sheet.
+
+    Its edges do not count, since any number of them takes at most three guesses or a few boxes.
+    """
     return max(len(question.options), len(question.quantiles)) <= MOST_BOXES
 
 

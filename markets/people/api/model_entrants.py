@@ -58,7 +58,7 @@ class ModelsView(TournamentView):
 
 
 class Models(ModelsView, BatchView, generics.ListAPIView):
-    """For organisers: the entrants that they run."""
+    """A tournament's models: the entrants that its organisers run. For organisers only."""
 
     largest_batch = MOST_MODELS_AT_ONCE
 
@@ -74,7 +74,7 @@ class Models(ModelsView, BatchView, generics.ListAPIView):
 
 class OneModel(ModelsView, generics.RetrieveAPIView):
     def patch(self, request: Request, slug: str, id: int) -> Response:
-        """Correct its attributes. Those that you leave out stay, and null removes one."""
+        """Correct a model's attributes. Those that you leave out stay, and null removes one."""
         model = self.get_object()
         changes = self.get_serializer(model, data=request.data, partial=True)
         changes.is_valid(raise_exception=True)

@@ -32,7 +32,7 @@ class TeamMemberSerializer(serializers.Serializer):
 
 
 class TeamMembers(TournamentView, BatchView, generics.ListAPIView):
-    """Who is in which team."""
+    """The members of a tournament's teams."""
 
     serializer_class = TeamMemberSerializer
     queryset = TeamMember.objects.none()

@@ -44,7 +44,7 @@ class EnterModelsForm(forms.Form):
 
 
 class AttributesForm(EditForm):
-    """A field for each known attribute, and for each other that the model has."""
+    """A form for a model's attributes: the known ones, and any others that it has."""
 
     def __init__(self, model: Participant, data: QueryDict | None = None) -> None:
         super().__init__(data, prefix="attribute")

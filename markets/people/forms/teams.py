@@ -15,7 +15,7 @@ FROZEN_MEANWHILE = (
 
 
 class TeamsForm(EditForm):
-    """A box for each person whose team can still be set."""
+    """A form with a box for each person whose team can still be set."""
 
     is_frozen = forms.BooleanField(
         widget=forms.HiddenInput, required=False, error_messages={"changed": FROZEN_MEANWHILE}

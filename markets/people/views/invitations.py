@@ -42,9 +42,10 @@ def holds_invitation(request: HttpRequest, **kwargs: Any) -> bool:
 
 
 def join_on_signing_up(request: HttpRequest, user: User, response: HttpResponse, **kwargs: Any) -> None:
-    """Lets in someone who signed up from an invitation's page, since their next stop may be their mail.
+    """Accept the invitation of someone who signed up from its page.
 
-    One that was only left open in this browser may be someone else's, so they must be on their way back to it.
+    Their next stop may be their mail, so this cannot wait. An invitation that was only left open in
+    this browser may be someone else's, so they must be on their way back to it.
     """
     code = request.session.get("invitation")
     if code and response.get("Location") == reverse("join", args=[code]) and (invitation := find_invitation(code)):
@@ -54,7 +55,7 @@ def join_on_signing_up(request: HttpRequest, user: User, response: HttpResponse,
 
 
 def _accept(request: HttpRequest, tournament: Tournament, code: str, user: User) -> str:
-    """Accepts the invitation, and returns the address to go on to."""
+    """Accept the invitation, and return the address to go on to."""
     remark = accept_invitation(tournament, code, user)
     messages.success(request, f"You have joined {tournament}. {remark}".strip())
     return reverse("to_forecast", args=[tournament.slug])

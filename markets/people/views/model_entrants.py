@@ -1,4 +1,4 @@
-"""The parts of Manage that look after models."""
+"""The sections of the organiser's pages that enter and edit models."""
 
 from typing import Any
 
@@ -22,7 +22,7 @@ from markets.people.model_entrants import (
 
 
 def models_section(request: HttpRequest, tournament: Tournament) -> dict[str, Any] | HttpResponse:
-    """Enters the models that were posted and redirects, or returns what the page shows."""
+    """Enter the models that were posted and redirect, or return the section's context."""
     form = EnterModelsForm(request.POST if "enter_models" in request.POST else None)
     if form.is_valid():
         entries = form.cleaned_data["models"]
@@ -35,7 +35,7 @@ def models_section(request: HttpRequest, tournament: Tournament) -> dict[str, An
 
 
 def one_model_section(request: HttpRequest, model: Participant) -> dict[str, Any] | HttpResponse:
-    """Replaces its token or corrects its attributes and redirects, or returns what the page shows."""
+    """Replace a model's token or attributes and redirect, or return the section's context."""
     form = AttributesForm(model, request.POST if "save_attributes" in request.POST else None)
     if "replace_token" in request.POST:
         return redirect_with_tokens(request, request.path, [(model, replace_token(model, signed_in(request)))])

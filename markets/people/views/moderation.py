@@ -1,4 +1,4 @@
-"""Looking after a tournament's people."""
+"""The pages that appoint, disqualify, rename, remove and readmit a participant."""
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -109,5 +109,5 @@ def answer_organising(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _back_to_manage(request: HttpRequest, tournament: Tournament) -> HttpResponse:
-    """Someone who has just stepped down, or removed themselves, can no longer open it."""
+    """Redirect to Manage, or home for someone who has just stepped down or removed themselves."""
     return redirect("manage", tournament.slug) if tournament.is_organised_by(request.user) else redirect("home")

@@ -1,4 +1,4 @@
-"""Where an organiser puts people in teams."""
+"""The page on which an organiser puts people in teams."""
 
 import re
 
@@ -41,7 +41,10 @@ def manage_teams(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _those_posted(request: HttpRequest, people: QuerySet[Participant]) -> QuerySet[Participant]:
-    """Not the page as it is now, which shifts whenever someone joins."""
+    """Return the people whose boxes were posted.
+
+    The current page will not do, since it shifts whenever someone joins.
+    """
     ids = [match[1] for name in request.POST if (match := re.fullmatch("team-([0-9]{1,15})", name))]
     return people.filter(pk__in=ids)
 

@@ -28,6 +28,7 @@ from markets.web.fields import (
 
 
 def in_zone(help_text: str, tournament: Tournament) -> str:
+    """Return a field's help text with the tournament's time zone named."""
     without_zone = help_text.replace(", in the tournament's time zone", "")
     return f"{without_zone} Times are in {tournament.timezone}."
 
@@ -95,7 +96,7 @@ class QuestionForm(forms.ModelForm):
 
 
 class NewQuestionForm(QuestionForm):
-    """The site's form, which folds away what a first question can do without."""
+    """The site's form for a new question, which folds away the less usual fields."""
 
     ESSENTIAL = [
         "title",
@@ -180,7 +181,10 @@ class NewQuestionForm(QuestionForm):
         return terms | {"release_at": self.cleaned_data["release_at"]}
 
     def keep_only_range_errors(self) -> None:
-        """Looking at the options is no attempt to save, so the rest of the form may still be empty."""
+        """Drop the errors of every field but the range's.
+
+        Looking at the options is no attempt to save, so the rest of the form may still be empty.
+        """
         for name in [name for name in self.errors if name not in (*self.RANGE, "unit")]:
             del self.errors[name]
 
@@ -198,7 +202,7 @@ class NewQuestionForm(QuestionForm):
         ]
 
     def _is_in_use(self, name: str) -> bool:
-        """A form folds away nothing that was typed or copied, or that is wrong."""
+        """Say whether a field has an error or an unusual value, and so must not be folded away."""
         return name in self.errors or self[name].value() not in ("", None, *self.USUAL.get(name, ()))
 
     def _later_opening(self) -> str:
@@ -217,7 +221,7 @@ class NewQuestionForm(QuestionForm):
 
 
 def _copy_of(original: Question) -> dict[str, Any]:
-    """Times that have passed would suit no new question."""
+    """Return the initial values for a copy of a question, less any times that have passed."""
     now, zone = timezone.now(), original.tournament.zone
     times = {name: getattr(original, name) for name in TYPED_TIMES}
     terms = {name: getattr(original, name) for name in NewQuestionForm.Meta.fields}

@@ -65,7 +65,7 @@ class ResolutionForm(forms.Form):
             del self.fields["number"]
 
     def propose(self, outcome: str, known_at: datetime | None, evidence: str = "") -> None:
-        """Without a time, any that was proposed before stays."""
+        """Fill the form with a proposed resolution. Without a time, any earlier one stays."""
         chosen = {"outcome": VALUE, "number": outcome} if is_value(self.terms, outcome) else {"outcome": outcome}
         self.initial.update({"number": ""} | chosen, evidence=evidence)
         if known_at:
@@ -83,7 +83,7 @@ class ResolutionForm(forms.Form):
             self.add_error("number", f"To use this value, choose “{VALUE_CHOICE}”. Otherwise, empty the box.")
 
     def answers(self) -> tuple[str, str, str]:
-        """The outcome, when it was knowable and the evidence, as the services take them."""
+        """Return the outcome, when it was knowable and the evidence, as `resolve` takes them."""
         values = self.cleaned_data
         outcome = {TAKE_BACK: "", VALUE: values.get("number", "")}.get(values["outcome"], values["outcome"])
         return outcome, values["known_at"], values["evidence"]
@@ -94,5 +94,9 @@ class ResolutionForm(forms.Form):
         show_refusal(self, refusal)
 
     def catch_up(self) -> None:
-        """The page now shows the other admin's resolution, so submitting again is a choice to replace it."""
+        """Make the form replace the question's latest resolution when it is next submitted.
+
+        The page now shows the other admin's resolution, so submitting again is a choice to replace
+        it.
+        """
         self.data = {**self.data, "replaces": self.latest}

@@ -27,7 +27,10 @@ def segment(text: str) -> str:
 
 
 def get_json(url: str, **query: Any) -> Any:
-    """A list is sent as a repeated parameter, and None is not sent."""
+    """Fetch and parse JSON from a venue's API.
+
+    In the query, a list is sent as a repeated parameter, and None is not sent.
+    """
     encoded = urlencode({name: value for name, value in query.items() if value is not None}, doseq=True)
     limits = Limits(LARGEST_PAGE, settings.FETCH_SECONDS * PAGE_SLOWDOWN)
     return base.parsed(turns.get(f"{url}?{encoded}" if encoded else url, limits))
@@ -61,7 +64,7 @@ def readable_page(step: Step, items: Iterable[Any], read: Callable[[Any], list])
 
 
 def readable(items: Iterable[Any], read: Callable[[Any], list]) -> list:
-    """All that `read` finds in them. A malformed item is passed over, unless every one is."""
+    """Return all that `read` finds in the items, skipping malformed ones unless all are."""
     found, sound, malformed = [], 0, 0
     for item in items:
         try:
@@ -75,7 +78,7 @@ def readable(items: Iterable[Any], read: Callable[[Any], list]) -> list:
 
 
 def checked(listing: Listing) -> Listing:
-    """Fit to be stored. Raises one of WRONG_SHAPE if it cannot be."""
+    """Return the listing with its texts made fit to store, or raise one of WRONG_SHAPE."""
     names = [listing.market, listing.event, listing.yes_means]
     if not (listing.market and listing.event and listing.title.strip() and is_web_address(listing.url)):
         raise ValueError
@@ -91,7 +94,10 @@ def checked(listing: Listing) -> Listing:
 
 
 def mentions(text: str, words: str) -> bool:
-    """Every one of the words, whole and in any case. A venue's own search would mean something else at each."""
+    """Say whether the text has every one of the words, whole and in any case.
+
+    The venues' own searches are not used, since each would mean something else.
+    """
     return set(re.findall(r"\w+", words.casefold())) <= set(re.findall(r"\w+", text.casefold()))
 
 
@@ -105,7 +111,7 @@ def meets(search: Search, listing: Listing) -> bool:
 
 
 def matching(search: Search, listings: Iterable[Listing]) -> list[Listing]:
-    """Each once, with the topics that were searched for first."""
+    """Return each listing that meets the search once, with the topics searched for put first."""
     found: dict[str, Listing] = {}
     for listing in listings:
         if meets(search, listing):

@@ -16,16 +16,19 @@ WIDEST_SPREAD = 0.1
 
 
 class SourceError(Exception):
-    """The reply cannot be used. It is never taken for a no, or for a price of 0."""
+    """A reply that cannot be used. It is never taken for a no, or for a price of 0."""
 
 
 class EmptyHistory(SourceError):
-    """The venue has no price up to that time, but its history is known to be empty for a while and then fill."""
+    """An empty price history, from a venue whose history is known to fill in after a while."""
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A source that `has_answered` with no `outcome`, or with no time, needs a person."""
+    """What a source says about a question now.
+
+    One that `has_answered` with no `outcome`, or with no time, needs a person to decide.
+    """
 
     summary: str
     has_answered: bool = False
@@ -51,7 +54,7 @@ UNKNOWN_SHAPE = for_a_person("The reply is not in a shape that Brierboard knows.
 
 @dataclass(frozen=True)
 class PriceAlone:
-    """From a reply that does not say whether the market has settled."""
+    """A price from a reply that does not say whether the market has settled."""
 
     price: float
 
@@ -78,7 +81,11 @@ class Connector(Protocol):
 
 
 class Venue(Connector, Protocol):
-    """What asks the venue raises FetchError or SourceError, and is called outside any transaction."""
+    """A prediction market's connector, which can also search and give past prices.
+
+    A method that sends a request raises FetchError or SourceError, and is called outside any
+    transaction.
+    """
 
     name: str
     site: str
@@ -87,10 +94,12 @@ class Venue(Connector, Protocol):
     batch_shows_settlement: bool
 
     def market_id(self, typed: str) -> str:
-        """As the venue spells it."""
+        """Return a typed market id as the venue spells it."""
 
     def fetch_batch(self, sources: Sequence[Source]) -> dict[str, Any]:
-        """By `Source.market`: its own part of the reply, as `read` takes it, or a PriceAlone.
+        """Fetch many markets, and return each one's part of the reply, by `Source.market`.
+
+        A part is what `read` takes, or a PriceAlone.
 
         A market that is left out must be read singly.
         """
@@ -99,17 +108,18 @@ class Venue(Connector, Protocol):
         """Take one step, such as reading a page. The first is empty, and finds which topics the venue has."""
 
     def details(self, listing: Listing) -> Listing:
-        """With what a search leaves out."""
+        """Return the listing with the details that a search leaves out."""
 
     def find(self, page: SplitResult) -> list[Listing]:
-        """The open markets on one of the venue's pages."""
+        """Return the open markets on one of the venue's pages."""
 
     def price_at(self, source: Source, moment: datetime) -> PastPrice | None:
-        """The last price at or before the moment, if there was one."""
+        """Return the last price at or before the moment, if there was one."""
 
 
 @contextmanager
 def known_shape() -> Iterator[None]:
+    """Turn any error from reading a reply of the wrong shape into a SourceError."""
     try:
         yield
     except WRONG_SHAPE:
@@ -128,14 +138,14 @@ def storable(text: str) -> str:
 
 
 def array(value: Any) -> list:
-    """An object or a text in its place must not pass for an empty list."""
+    """Return the value if it is a list, so that nothing else can pass for an empty one."""
     if not isinstance(value, list):
         raise TypeError
     return value
 
 
 def number(value: Any) -> float | None:
-    """A number, or one written as text. True is not 1."""
+    """Read a finite number, even one written as text, or return None. True is not 1."""
     with suppress(ValueError, TypeError, OverflowError):
         if not isinstance(value, bool) and abs(float(value)) < float("inf"):
             return float(value)
@@ -154,12 +164,15 @@ def price(value: Any, field: str) -> float:
 
 
 def is_narrow(bid: float, ask: float) -> bool:
-    """An empty book reads 0 to 1, whose middle is no price."""
+    """Say whether the bid and the ask are close enough for their middle to be a price.
+
+    An empty book reads 0 to 1, whose middle is no price.
+    """
     return ask > 0 and 0 <= round(ask - bid, 6) <= WIDEST_SPREAD
 
 
 def moment(value: Any) -> datetime | None:
-    """ISO 8601, or seconds or milliseconds since 1970."""
+    """Read a time in ISO 8601, or in seconds or milliseconds since 1970, or return None."""
     with suppress(ValueError, TypeError, OverflowError, OSError):
         if epoch := number(value):
             found = datetime.fromtimestamp(epoch / 1000 if epoch > 1e11 else epoch, UTC)

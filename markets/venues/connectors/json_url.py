@@ -1,4 +1,7 @@
-"""Any JSON address: a JMESPath expression picks a value, which is compared or taken as the outcome."""
+"""The connector for any JSON address.
+
+A JMESPath expression picks a value, which is compared or taken as the outcome.
+"""
 
 import json
 import operator

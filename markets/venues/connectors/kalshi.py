@@ -1,4 +1,8 @@
-"""Kalshi. A series has events, and an event has markets. About three months after it settles, a market is archived."""
+"""The connector for Kalshi.
+
+A series has events, and an event has markets. About three months after it settles, a market is
+archived.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -71,7 +75,11 @@ class Kalshi:
 
     @base.known_shape()
     def find(self, page: SplitResult) -> list[Listing]:
-        """Pages are /markets/SERIES/TITLE/EVENT, which may name a market after it, or only /markets/SERIES/TITLE."""
+        """Return the open markets on one of Kalshi's pages.
+
+        Pages are /markets/SERIES/TITLE/EVENT, which may name a market after it, or only
+        /markets/SERIES/TITLE.
+        """
         parts = unquote(page.path).strip("/").split("/")
         ticker = parse_qs(page.query).get("op_market_ticker", [page.fragment])[0] or parts[-1]
         if (reply := asking.get_if_found(_at("markets", ticker))) is not None:
@@ -236,7 +244,10 @@ def _listings(market: dict, event: dict, topics: tuple[str, ...]) -> list[Listin
 
 
 def _price(market: dict[str, Any]) -> float | None:
-    """A market that never traded has a last price of 0."""
+    """Return the middle of a narrow book, or else the last trade's price, or None.
+
+    A market that never traded has a last price of 0.
+    """
     bid, ask = (base.price(market.get(field), field) for field in ("yes_bid_dollars", "yes_ask_dollars"))
     if base.is_narrow(bid, ask):
         return round((bid + ask) / 2, 6)
@@ -244,7 +255,10 @@ def _price(market: dict[str, Any]) -> float | None:
 
 
 def _candles(address: str, moment: datetime) -> list[dict] | None:
-    """The latest that had ended by the moment, oldest first. None if there is no such market at the address."""
+    """Return the latest candles that had ended by the moment, oldest first.
+
+    Return None if there is no such market at the address.
+    """
     end = int(moment.timestamp())
     for minutes, lookback in LOOKBACKS:
         start = end - int(lookback.total_seconds())
@@ -268,7 +282,11 @@ def _closing_price(candles: list[dict]) -> PastPrice | None:
 
 
 def _dollars(prices: dict, field: str) -> float | None:
-    """The archive drops the suffix. Its dollars are text, which tells them from the whole cents of older replies."""
+    """Read one of a candle's prices, in dollars.
+
+    The archive drops the field's `_dollars` suffix. Its dollars are text, which tells them from the
+    whole cents of older replies.
+    """
     value = prices.get(f"{field}_dollars", prices.get(field))
     if value is None:
         return None

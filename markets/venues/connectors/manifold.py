@@ -1,4 +1,4 @@
-"""Manifold. One answer of a market with several is named MARKET:ANSWER."""
+"""The connector for Manifold. One answer of a market with several is named MARKET:ANSWER."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -46,7 +46,10 @@ class Manifold:
 
     @base.known_shape()
     def fetch_batch(self, sources: Sequence[Source]) -> dict[str, Any]:
-        """Prices alone. The markets that resolved most recently are left out, and so are read in full."""
+        """Fetch many markets' prices, with no word on whether they have settled.
+
+        The markets that resolved most recently are left out, and so are read in full.
+        """
         latest = asking.get_json(_api("search-markets"), filter="resolved", sort="resolve-date", limit=PAGE_SIZE)
         resolved = set(asking.readable(base.array(latest), lambda market: [market["id"]]))
         ids = sorted({_parts(source.market)[0] for source in sources} - resolved)
@@ -132,7 +135,11 @@ def _settlement(resolution: str, asked: dict) -> Reading:
 
 
 def _read_answer(market: dict, answer_id: str) -> Reading:
-    """Independent answers resolve one by one. Where only one can win, the market's resolution is its id."""
+    """Read one answer of a market with several.
+
+    Independent answers resolve one by one. Where only one can win, the market's resolution is its
+    id.
+    """
     answers = _answers(market)
     answer, resolution = answers[answer_id], market["resolution"] if market["isResolved"] else None
     if resolution in answers:
@@ -198,7 +205,10 @@ def _answers_of_market(step: Step) -> Found:
 
 
 def _if_promising(market: dict, search: Search) -> list[dict]:
-    """Judged as a whole, before a request is spent on its answers."""
+    """Return the market in a list if, taken whole, it meets the search, and otherwise [].
+
+    That saves spending a request on its answers.
+    """
     if market["outcomeType"] not in ("BINARY", "MULTIPLE_CHOICE"):
         return []
     wording = " ".join([market["question"], *(answer["text"] for answer in market.get("answers") or [])])

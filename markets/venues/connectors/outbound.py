@@ -1,4 +1,7 @@
-"""Every request that an organiser can aim: no private addresses, and bounded in time and size."""
+"""HTTP requests to addresses that an organiser can choose.
+
+Private addresses are refused, and each request is bounded in time and size.
+"""
 
 import socket
 import threading
@@ -42,13 +45,16 @@ class Limits(NamedTuple):
 
 
 def host_of(url: str) -> str:
-    """With its port, as the connection will read it."""
+    """Return a URL's host and port, as the connection will read them."""
     address = urllib3.util.parse_url(url)
     return f"{address.host}:{address.port or (443 if address.scheme == 'https' else 80)}"
 
 
 def get(url: str, limits: Limits | None = None) -> bytes:
-    """Redirects are followed here, one by one, so that each meets the guard."""
+    """Fetch a URL and return its body.
+
+    Redirects are followed here, one by one, so that each is checked for a private address.
+    """
     limits = limits or Limits(LARGEST_REPLY, settings.FETCH_SECONDS)
     deadline = time.monotonic() + limits.seconds
     for _ in range(MOST_REDIRECTS + 1):
@@ -95,7 +101,10 @@ def _send(
 
 
 def _connect(address: urllib3.util.Url, deadline: float) -> HTTPConnection:
-    """Connects to the very IP address that was checked, so that a second look-up cannot give a private one."""
+    """Check a host's IP address and connect to it.
+
+    The very address that was checked is used, so that a second look-up cannot give a private one.
+    """
     name, port = (address.host or "").strip("[]"), int(host_of(address.url).rpartition(":")[2])
     is_allowed = {address.host, host_of(address.url)} & set(settings.ALLOWED_OUTBOUND_HOSTS)
     host = name if is_allowed else filter_host(name, port, allow_loopback=False).strip("[]")
@@ -111,7 +120,10 @@ def _connect(address: urllib3.util.Url, deadline: float) -> HTTPConnection:
 
 @contextmanager
 def _hanging_up_at(deadline: float, connected: socket.socket) -> Iterator[None]:
-    """Limits the whole exchange. A socket's timeout starts again with every byte, so a slow drip never meets it."""
+    """Shut the socket at the deadline, to limit the time of the whole exchange.
+
+    A socket's timeout starts again with every byte, so a slow drip never meets it.
+    """
 
     def hang_up() -> None:
         with suppress(OSError):

@@ -1,4 +1,7 @@
-"""Polymarket. Markets come from its Gamma API, and their price history from its data API."""
+"""The connector for Polymarket.
+
+Markets come from its Gamma API, and their price history from its data API.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -89,7 +92,11 @@ class Polymarket:
 
     @base.known_shape()
     def find(self, page: SplitResult) -> list[Listing]:
-        """Pages are /event/EVENT, /event/EVENT/MARKET, /market/MARKET or /sports/…/EVENT, perhaps after a language."""
+        """Return the open markets on one of Polymarket's pages.
+
+        Pages are /event/EVENT, /event/EVENT/MARKET, /market/MARKET or /sports/…/EVENT, perhaps
+        after a language.
+        """
         *before, slug = ["", *unquote(page.path).strip("/").split("/")]
         is_event = before[-1] == "event" or "sports" in before
         for kind in ("events", "markets") if is_event else ("markets", "events"):
@@ -118,12 +125,12 @@ def _api(path: str) -> str:
 
 
 def _data_api(path: str) -> str:
-    """Any other address that the operator gives stands in for both APIs."""
+    """Return a URL in the data API. Any other address that the operator gives serves both APIs."""
     return _api(path).replace("//gamma-api.", "//data-api.", 1)
 
 
 def _listed(value: Any) -> list:
-    """The API sends its lists as JSON inside a string."""
+    """Read a list, which the API may send as JSON inside a string."""
     return list(json.loads(value) if isinstance(value, str) else value)
 
 
@@ -133,19 +140,27 @@ def _place_of_yes(market: dict, yes_means: str) -> int | None:
 
 
 def _status(market: dict) -> str | None:
-    """V2 markets have their own, which decides. The plural umaResolutionStatuses can lag, so it is not read."""
+    """Return a market's resolution status.
+
+    V2 markets have their own, which decides. The plural umaResolutionStatuses can lag, so it is not
+    read.
+    """
     own, oracle = market.get("resolutionStatus") or None, market.get("umaResolutionStatus") or None
     return oracle if own is None or (oracle == "disputed" and own != "resolved") else own
 
 
 def _has_narrow_book(market: dict) -> bool | None:
-    """None if the reply does not show the book."""
+    """Say whether the bid and the ask are close, or return None if the reply shows no book."""
     bid, ask = base.number(market.get("bestBid")), base.number(market.get("bestAsk"))
     return None if bid is None and ask is None else base.is_narrow(bid or 0, ask or 1)
 
 
 def _price(market: dict, yes: int) -> float | None:
-    """outcomePrices is the middle of the book, however wide. The book and the last trade are the first outcome's."""
+    """Return the price of yes: the middle of a narrow book, or else the last trade's, or None.
+
+    outcomePrices is the middle of the book, however wide. The book and the last trade are the first
+    outcome's.
+    """
     stated = [base.price(each, "outcomePrices") for each in _listed(market.get("outcomePrices") or [])]
     if len(stated) != 2 or abs(sum(stated) - 1) > 0.1:
         raise SourceError("The price, outcomePrices, is missing or does not add up to 1.")
@@ -215,7 +230,7 @@ def _search_page(search: Search, step: Step) -> Found:
 
 
 def _listings(market: dict, topic: str = "") -> list[Listing]:
-    """None for a market that is not trading, or whose outcome has been proposed."""
+    """Return a market's listing, or [] if it is not trading or its outcome has been proposed."""
     is_trading = not market["closed"] and market.get("active") is not False and not market.get("archived")
     if not is_trading or _status(market) not in (None, "requested", "active"):
         return []

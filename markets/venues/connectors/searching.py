@@ -10,6 +10,8 @@ from markets.venues.connectors.base import Step, Venue
 
 @dataclass
 class Progress:
+    """How far a search of one venue has got, so that it can resume at the step that failed."""
+
     steps_left: list[Step] = field(default_factory=lambda: [{}])
     listings: list[Listing] = field(default_factory=list)
     missing_topics: list[str] = field(default_factory=list)

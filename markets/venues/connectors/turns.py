@@ -1,4 +1,4 @@
-"""Requests at a pace that their host accepts, shared by every process."""
+"""Rate-limited requests. Every process shares each host's limit."""
 
 import time
 from datetime import timedelta
@@ -19,11 +19,14 @@ MOST_RETRIES = 4
 
 
 class HostIsBusy(FetchError):
-    """Nothing was sent, so this says nothing about the source."""
+    """A request that the rate limit held back. Nothing was sent, so the source is not at fault."""
 
 
 def get(url: str, limits: outbound.Limits | None = None) -> bytes:
-    """A short wait is sat out. A long one raises FetchError with `retry_after`. Call it outside any transaction."""
+    """Fetch a URL within its host's rate limit, retrying if the host asks for a short wait.
+
+    A long wait raises FetchError with `retry_after`. Call it outside any transaction.
+    """
     host, retries = outbound.host_of(url), 0
     while True:
         _wait_for_turn(host)
