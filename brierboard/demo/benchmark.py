@@ -30,7 +30,7 @@ ROUNDS, POOL_SIZE = 8, 150
 # In log-odds: how the true chances spread, and how far the market errs at the opening and at the deadline.
 SPREAD, EARLY_ERROR, MARKET_ERROR = 1.5, 0.6, 0.9
 # Noise in log-odds, since no model says quite the same thing twice.
-WOBBLE = 0.05
+ANSWER_NOISE = 0.05
 SUBJECTS = {
     "economy": "Will Brierton's {} index end the week higher?",
     "sport": "Will the Brierton {} club win its next match?",
@@ -97,7 +97,9 @@ def _play_round(
     # The market sees the truth through noise, and discounts what it sees as a calibrated forecaster would.
     closing = (truth + random.normal(0, MARKET_ERROR, POOL_SIZE)) * SPREAD**2 / (SPREAD**2 + MARKET_ERROR**2)
     opening = _probabilities(closing + random.normal(0, EARLY_ERROR, POOL_SIZE))
-    listed = [_market(number, place, price, settles_at, random) for place, price in enumerate(opening.tolist())]
+    listed = [
+        _simulated_market(number, place, price, settles_at, random) for place, price in enumerate(opening.tolist())
+    ]
     pool = [candidate for candidate in listed if RULE.admits(candidate, opens_at)]
     round = tournament.rounds.create(
         number=number,
@@ -110,16 +112,16 @@ def _play_round(
         **dict.fromkeys(("scheduled_at", "pooled_at", "opens_at"), opens_at),
     )
     drawn = draw(pool, RULE, stated.seed, round.name)
-    questions = create_questions(tournament, [_draft(round, candidate, random) for candidate in drawn])
+    questions = create_questions(tournament, [_question_draft(round, candidate, random) for candidate in drawn])
     places = [listed.index(candidate) for candidate in drawn]
     truth, closing, ids = truth[places], closing[places], np.array([question.pk for question in questions])
-    _forecast(market_forecaster(tournament.pk).pk, ids, deadline, closing)
+    _store_forecasts(market_forecaster(tournament.pk).pk, ids, deadline, closing)
     for entrant, model in models.items():
         own_view = truth + random.normal(0, model.error, len(ids))
         belief = model.trust_in_market * closing + (1 - model.trust_in_market) * own_view
-        belief += random.normal(0, WOBBLE, len(ids))
+        belief += random.normal(0, ANSWER_NOISE, len(ids))
         answered = (random.random(len(ids)) < model.turnout) & (number >= model.first_round)
-        _forecast(entrant, ids[answered], deadline - timedelta(minutes=5), belief[answered])
+        _store_forecasts(entrant, ids[answered], deadline - timedelta(minutes=5), belief[answered])
     freeze(questions)
     Question.objects.filter(round=round).update(has_imported_forecasts=True)
     outcomes = np.where(random.random(len(ids)) < expit(truth), "yes", "no").tolist()
@@ -130,12 +132,14 @@ def _play_round(
     append_resolutions(tournament.pk, resolutions)
 
 
-def _market(number: int, place: int, price: float, settles_at: datetime, random: np.random.Generator) -> Candidate:
+def _simulated_market(
+    number: int, place: int, price: float, settles_at: datetime, random: np.random.Generator
+) -> Candidate:
     venue, volume = RULE.venues[place % len(RULE.venues)], float(random.integers(1000, 100_000))
     return Candidate(f"{venue}:sim-{number}-{place}", f"{venue}:sim-{number}-{place // 6}", price, volume, settles_at)
 
 
-def _draft(round: Round, candidate: Candidate, random: np.random.Generator) -> dict:
+def _question_draft(round: Round, candidate: Candidate, random: np.random.Generator) -> dict:
     topic = str(random.choice(list(SUBJECTS)))
     return {
         "key": candidate.market,
@@ -153,7 +157,7 @@ def _draft(round: Round, candidate: Candidate, random: np.random.Generator) -> d
     }
 
 
-def _forecast(entrant: int, questions: np.ndarray, moment: datetime, log_odds: np.ndarray) -> None:
+def _store_forecasts(entrant: int, questions: np.ndarray, moment: datetime, log_odds: np.ndarray) -> None:
     if count := len(questions):
         entrants, times = np.full(count, entrant), np.full(count, to_microseconds(moment))
         append_imported(Log.end_to_end(questions, entrants, times, np.ones(count, int), _probabilities(log_odds)))

@@ -70,7 +70,7 @@ def _submissions(random: np.random.Generator, habit: Habit, question: Simulated)
     error = random.normal(0, habit.noise)
     for progress in (first, *np.sort(random.uniform(first, 1, habit.updates - 1))):
         belief = question.belief(max(progress, 0), habit.insight, error)
-        state = _stated_range if type_of(question.row.terms).takes_quantiles else _stated
+        state = _stated_range if type_of(question.row.terms).takes_quantiles else _stated_probabilities
         yield to_microseconds(opens_at + WINDOW * progress), state(belief, habit.boldness)
 
 
@@ -79,7 +79,7 @@ def _stated_range(belief: tuple[float, ...], boldness: float) -> tuple[float, ..
     return tuple(np.round(middle + (np.array(belief) - middle) / boldness))
 
 
-def _stated(belief: tuple[float, ...], boldness: float) -> tuple[float, ...]:
+def _stated_probabilities(belief: tuple[float, ...], boldness: float) -> tuple[float, ...]:
     """Return probabilities that are bolder or meeker than the belief, in whole percent."""
     powered = np.array(belief if len(belief) > 1 else (belief[0], 1 - belief[0])) ** boldness
     percent = np.maximum(np.round(100 * powered / powered.sum()), 1)

@@ -52,13 +52,13 @@ def simulate_questions(random: np.random.Generator, now: datetime) -> list[Simul
     first_deadline = now.replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(weeks=WEEKS_PAST, days=-6)
     questions = []
     for week in range(1, WEEKS_PAST + WEEKS_AHEAD + 1):
-        for terms in _week(week, first_deadline + timedelta(weeks=week - 1)):
+        for terms in _terms_for_week(week, first_deadline + timedelta(weeks=week - 1)):
             news = random.normal(size=100) / 10
-            questions.append(Simulated(_settled(terms, news.sum(), week), news))
+            questions.append(Simulated(_row_with_outcome(terms, news.sum(), week), news))
     return questions
 
 
-def _week(week: int, closes_at: datetime) -> list[Terms]:
+def _terms_for_week(week: int, closes_at: datetime) -> list[Terms]:
     shared = Terms(
         key="",
         criteria="Resolves by what the source shows for Monday to Sunday of that week. Brierton is invented.",
@@ -90,16 +90,16 @@ def _week(week: int, closes_at: datetime) -> list[Terms]:
         match = {"type": CATEGORICAL.name, "options": OPTIONS, "baseline": OPTION_RATES, "tags": ("sport",)}
         terms.append(replace(shared, key=f"match-{week}", title=title, source_name="League table", **match))  # type: ignore[arg-type]
     if week % 4 == 1:
-        terms.append(_visitors(shared, week))
+        terms.append(_visitors_question(shared, week))
     if week % 4 == 3:
-        terms.append(_roadworks(shared, week, closes_at))
+        terms.append(_roadworks_question(shared, week, closes_at))
     usual = tuple(np.round(CATCH_MEAN + CATCH_SPREAD * ndtri(CATCH_LEVELS)).tolist())
     catch = {"type": NUMERIC.name, "quantiles": CATCH_LEVELS, "unit": "tonnes", "baseline": usual, "tags": ("economy",)}
     title = f"How many tonnes of fish will be landed in week {week}?"
     return [*terms, replace(shared, key=f"catch-{week}", title=title, source_name="Harbour office", **catch)]  # type: ignore[arg-type]
 
 
-def _visitors(shared: Terms, week: int) -> Terms:
+def _visitors_question(shared: Terms, week: int) -> Terms:
     return replace(
         shared,
         key=f"visitors-{week}",
@@ -113,7 +113,7 @@ def _visitors(shared: Terms, week: int) -> Terms:
     )
 
 
-def _roadworks(shared: Terms, week: int, closes_at: datetime) -> Terms:
+def _roadworks_question(shared: Terms, week: int, closes_at: datetime) -> Terms:
     return replace(
         shared,
         key=f"roadworks-{week}",
@@ -131,7 +131,7 @@ def _normal_shares(edges: tuple[float, ...], mean: float, spread: float) -> tupl
     return tuple(np.diff([0, *at_or_below, 1]).round(4).tolist())
 
 
-def _settled(terms: Terms, total: float, week: int) -> QuestionRow:
+def _row_with_outcome(terms: Terms, total: float, week: int) -> QuestionRow:
     assert terms.closes_at
     if week >= WEEKS_PAST - 1:
         return QuestionRow(terms)

@@ -56,11 +56,11 @@ def seed_demo() -> tuple[User, str]:
                 public=True,
                 is_simulated=True,
             )
-            _fill(tournament, simulate_forecasts(random, questions, now), admin)
+            _import_and_score(tournament, simulate_forecasts(random, questions, now), admin)
     return admin, MAIN_SLUG
 
 
-def _fill(tournament: Tournament, dataset: Dataset, admin: User) -> None:
+def _import_and_score(tournament: Tournament, dataset: Dataset, admin: User) -> None:
     """Import the dataset into the tournament and score it.
 
     The last few questions are resolved afterwards, so that the boards have an earlier version.

@@ -20,7 +20,7 @@ def greeting(tournament: Tournament) -> News:
 
 
 def opened_news(tournament: Tournament, questions: Sequence[Question]) -> News:
-    items = [_item(question, _deadline(question, tournament)) for question in questions[:MOST_ITEMS]]
+    items = [_item(question, _deadline_text(question, tournament)) for question in questions[:MOST_ITEMS]]
     path = reverse("to_forecast", args=[tournament.slug])
     return _news(f"Now open in {tournament}:", items, len(questions), "Forecast:", path)
 
@@ -28,15 +28,15 @@ def opened_news(tournament: Tournament, questions: Sequence[Question]) -> News:
 def resolved_news(tournament: Tournament, resolutions: Sequence[Resolution]) -> News:
     # An import can bring a question's whole history, of which only the end is news.
     latest = list({resolution.question_id: resolution for resolution in resolutions}.values())
-    items = [_item(resolution.question, _outcome(resolution)) for resolution in latest[:MOST_ITEMS]]
+    items = [_item(resolution.question, _outcome_text(resolution)) for resolution in latest[:MOST_ITEMS]]
     return _news(f"Resolved in {tournament}:", items, len(latest), "Leaderboard:", tournament.get_absolute_url())
 
 
-def _deadline(question: Question, tournament: Tournament) -> str:
+def _deadline_text(question: Question, tournament: Tournament) -> str:
     return f"closes {local_text(question.closes_at, tournament.zone)}" if question.closes_at else "no deadline"
 
 
-def _outcome(resolution: Resolution) -> str:
+def _outcome_text(resolution: Resolution) -> str:
     return outcome_phrase(resolution.question.terms, resolution.outcome) if resolution.outcome else "taken back"
 
 

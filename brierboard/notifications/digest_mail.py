@@ -41,7 +41,7 @@ def digest_mail(subscription: Subscription, address: str, contents: Contents) ->
     for topic, rows in contents.items():
         section = SECTIONS[topic]
         summaries.append(f"{counted(len(rows), section.noun)} {section.summary}")
-        paragraphs += _section(section, user, [question_id for question_id, _ in rows])
+        paragraphs += _section_paragraphs(section, user, [question_id for question_id, _ in rows])
     paragraphs.append(f"-- \nYou get at most one of these a day. To stop them:\n{unsubscribe}\n")
     headers = {
         # RFC 8058: a mail program may unsubscribe by posting to the address, with no page between.
@@ -53,7 +53,7 @@ def digest_mail(subscription: Subscription, address: str, contents: Contents) ->
     return EmailMessage(subject, "\n\n".join(paragraphs), to=[address], headers=headers)
 
 
-def _section(section: Section, user: User, ids: list[int]) -> list[str]:
+def _section_paragraphs(section: Section, user: User, ids: list[int]) -> list[str]:
     listed = ids[:MOST_LISTED]
     questions = Question.objects.filter(pk__in=listed).select_related("tournament", "resolution")
     by_tournament = defaultdict(list)
@@ -67,30 +67,41 @@ def _section(section: Section, user: User, ids: list[int]) -> list[str]:
     return paragraphs
 
 
-def _closing(user: User, tournament: Tournament, questions: Sequence[Question]) -> list[str]:
-    items = [_item(question, [f"Closes {_deadline(question)}."], question.get_absolute_url()) for question in questions]
-    return [_in(tournament), *items]
+def _closing_paragraphs(user: User, tournament: Tournament, questions: Sequence[Question]) -> list[str]:
+    items = [
+        _list_item(question, [f"Closes {_deadline_text(question)}."], question.get_absolute_url())
+        for question in questions
+    ]
+    return [_tournament_heading(tournament), *items]
 
 
-def _resolved(user: User, tournament: Tournament, questions: Sequence[Question]) -> list[str]:
+def _resolved_paragraphs(user: User, tournament: Tournament, questions: Sequence[Question]) -> list[str]:
     results = OwnResults(tournament.participants.get(user=user), questions)
-    items = [_item(question, results.on(question), question.get_absolute_url()) for question in questions]
+    items = [_list_item(question, results.on(question), question.get_absolute_url()) for question in questions]
     if standing := results.standing():
         report = absolute_url(results.report_path())
-        return [_in(tournament), *items, f"Overall, {standing}. Lower is better. Your report card:\n{report}"]
-    return [_in(tournament), *items]
+        return [
+            _tournament_heading(tournament),
+            *items,
+            f"Overall, {standing}. Lower is better. Your report card:\n{report}",
+        ]
+    return [_tournament_heading(tournament), *items]
 
 
-def _journal(user: User, tournament: Tournament, questions: Sequence[Question]) -> list[str]:
-    items = [_item(question, [f"Due {_deadline(question)}."]) for question in questions]
+def _journal_paragraphs(user: User, tournament: Tournament, questions: Sequence[Question]) -> list[str]:
+    items = [_list_item(question, [f"Due {_deadline_text(question)}."]) for question in questions]
     return [*items, f"Say what happened: {absolute_url(reverse('journal'))}"]
 
 
-def _waiting(user: User, tournament: Tournament, questions: Sequence[Question]) -> list[str]:
+def _waiting_paragraphs(user: User, tournament: Tournament, questions: Sequence[Question]) -> list[str]:
     queue = reverse("admin:scoring_queuedquestion_changelist", query={"of": tournament.slug})
-    items = [_item(question, [_why_waiting(question)]) for question in questions]
+    items = [_list_item(question, [_why_waiting(question)]) for question in questions]
     in_all = tournament.questions.awaiting_resolution().count()
-    return [_in(tournament), *items, f"The queue has {counted(in_all, 'question')}: {absolute_url(queue)}"]
+    return [
+        _tournament_heading(tournament),
+        *items,
+        f"The queue has {counted(in_all, 'question')}: {absolute_url(queue)}",
+    ]
 
 
 def _why_waiting(question: Question) -> str:
@@ -99,26 +110,26 @@ def _why_waiting(question: Question) -> str:
     return "It is disputed." if question.outcome == "disputed" else "Its answer is due."
 
 
-def _in(tournament: Tournament) -> str:
+def _tournament_heading(tournament: Tournament) -> str:
     return f"In {one_line(tournament.title)}:"
 
 
-def _deadline(question: Question) -> str:
+def _deadline_text(question: Question) -> str:
     return local_text(question.closes_at, question.tournament.zone) if question.closes_at else "at no set time"
 
 
-def _item(question: Question, sentences: list[str], path: str = "") -> str:
+def _list_item(question: Question, sentences: list[str], path: str = "") -> str:
     lines = [*sentences, absolute_url(path)] if path else sentences
     return "\n  ".join([f"* {one_line(question.title or question.key)}", *lines])
 
 
 SECTIONS = {
     Reminder.Topic.CLOSING: Section(
-        "Closing soon, without your forecast", "question", "closing soon", _closing, "to_forecast"
+        "Closing soon, without your forecast", "question", "closing soon", _closing_paragraphs, "to_forecast"
     ),
-    Reminder.Topic.RESOLVED: Section("How you did", "result", "in", _resolved, "home"),
-    Reminder.Topic.JOURNAL: Section("Due in your journal", "journal forecast", "due", _journal, "journal"),
+    Reminder.Topic.RESOLVED: Section("How you did", "result", "in", _resolved_paragraphs, "home"),
+    Reminder.Topic.JOURNAL: Section("Due in your journal", "journal forecast", "due", _journal_paragraphs, "journal"),
     Reminder.Topic.WAITING: Section(
-        "For you to resolve", "question", "to resolve", _waiting, "admin:scoring_queuedquestion_changelist"
+        "For you to resolve", "question", "to resolve", _waiting_paragraphs, "admin:scoring_queuedquestion_changelist"
     ),
 }

@@ -27,12 +27,12 @@ def why_none_are_sent() -> str:
     return "" if knows_own_address() else f"{NO_ADDRESS}, which the links in them need"
 
 
-def between_looks() -> timedelta:
+def check_interval() -> timedelta:
     return timedelta(seconds=settings.REMINDER_SECONDS)
 
 
 def confirmed_address(user: User) -> str | None:
-    return _confirmed().filter(user=user).order_by("-primary", "id").values_list("email", flat=True).first()
+    return _confirmed_addresses().filter(user=user).order_by("-primary", "id").values_list("email", flat=True).first()
 
 
 def set_wanted(user: User, is_wanted: bool) -> None:
@@ -42,13 +42,13 @@ def set_wanted(user: User, is_wanted: bool) -> None:
 
 
 def subscribe_the_newly_confirmed() -> None:
-    users = _confirmed().filter(user__subscription=None).values_list("user", flat=True).distinct()
+    users = _confirmed_addresses().filter(user__subscription=None).values_list("user", flat=True).distinct()
     new = [Subscription(user_id=user_id) for user_id in users[:MOST_PER_SWEEP]]
     Subscription.objects.bulk_create(new, ignore_conflicts=True)
 
 
 def next_subscriptions(due: QuerySet[Subscription]) -> Iterable[int]:
-    wanted = due.filter(is_wanted=True, user__in=_confirmed().values("user"))
+    wanted = due.filter(is_wanted=True, user__in=_confirmed_addresses().values("user"))
     return wanted.order_by("next_look_at").values_list("pk", flat=True)[:MOST_PER_SWEEP]
 
 
@@ -72,7 +72,7 @@ def record_digest(subscription: Subscription, contents: Contents, sent_at: datet
 
 
 @transaction.atomic
-def take_back_digest(subscription: Subscription, sent_at: datetime) -> None:
+def undo_digest(subscription: Subscription, sent_at: datetime) -> None:
     """Undo the record of a digest that the mail server certainly lacks, and schedule a retry."""
     Subscription.objects.filter(pk=subscription.pk).update(last_sent_at=subscription.last_sent_at)
     subscription.reminders.filter(sent_at=sent_at).delete()
@@ -81,11 +81,11 @@ def take_back_digest(subscription: Subscription, sent_at: datetime) -> None:
 
 def try_again_later(subscription: Subscription) -> None:
     # The power is capped so that years of failures cannot overflow it.
-    wait = min(between_looks() * 2 ** min(subscription.failures, 20), LONGEST_RETRY)
+    wait = min(check_interval() * 2 ** min(subscription.failures, 20), LONGEST_RETRY)
     unsent = Subscription.objects.filter(pk=subscription.pk, last_sent_at=subscription.last_sent_at)
     unsent.update(next_look_at=timezone.now() + wait, failures=subscription.failures + 1)
 
 
-def _confirmed() -> QuerySet[EmailAddress]:
+def _confirmed_addresses() -> QuerySet[EmailAddress]:
     """Return people's confirmed addresses, leaving out bots, models and closed accounts."""
     return EmailAddress.objects.filter(verified=True, user__is_active=True, user__owner=None, user__is_model=False)

@@ -27,7 +27,7 @@ def switch_reminders(request: HttpRequest) -> HttpResponse:
     is_wanted = "on" in request.POST
     set_wanted(signed_in(request), is_wanted)
     messages.success(request, "Reminders are on." if is_wanted else "Reminders are off. The switch is under Account.")
-    return _back(request)
+    return _redirect_back(request)
 
 
 @rate_limit(action="manage_email")
@@ -35,7 +35,7 @@ def _send_link(request: HttpRequest) -> HttpResponse:
     form = AddressForm(request.POST)
     if not form.is_valid():
         messages.error(request, f"“{request.POST.get('email', '')[:254]}” is not an email address.")
-        return _back(request)
+        return _redirect_back(request)
     address = propose_address(signed_in(request), form.cleaned_data["email"])
     if address.verified:
         messages.info(request, f"You have already confirmed {address.email}.")
@@ -46,10 +46,10 @@ def _send_link(request: HttpRequest) -> HttpResponse:
         with suppress(ImmediateHttpResponse):
             address.send_confirmation(request)
             messages.success(request, f"We have mailed a link to {address.email}. Open it, and reminders will start.")
-    return _back(request)
+    return _redirect_back(request)
 
 
-def _back(request: HttpRequest) -> HttpResponse:
+def _redirect_back(request: HttpRequest) -> HttpResponse:
     path = request.GET.get("next", "")
     return redirect(path if path.startswith("/") and url_has_allowed_host_and_scheme(path, None) else "account")
 

@@ -30,7 +30,7 @@ FIRST_RETRY = timedelta(seconds=30)
 MOST_ATTEMPTS = 12
 PER_WEBHOOK_PER_ROUND = 20
 LEASE = timedelta(minutes=5)
-KEPT_FOR = timedelta(days=7)
+DELIVERY_RETENTION = timedelta(days=7)
 
 
 @transaction.atomic
@@ -48,10 +48,10 @@ def save_webhook(webhook: Webhook, **fields: Any) -> Webhook:
         webhook.why_off = ""
     webhook.save()
     if stored and stored.sent_as != webhook.sent_as:
-        _give_up_waiting(webhook, "It was written before the format changed.")
+        _cancel_deliveries(webhook, "It was written before the format changed.")
     was_connected = stored and stored.is_active and (stored.url, stored.sent_as) == (webhook.url, webhook.sent_as)
     if webhook.is_active and not was_connected:
-        _tell_chats([webhook], greeting)
+        _queue_for_chats([webhook], greeting)
     return webhook
 
 
@@ -72,19 +72,20 @@ def announce(
         bodies = (json.dumps(envelope | {"data": subject}, default=iso) for subject in subjects)
         Delivery.objects.bulk_create(Delivery(webhook=webhook, body=body) for body in bodies for webhook in programs)
     if news:
-        _tell_chats(webhooks, news)
+        _queue_for_chats(webhooks, news)
 
 
 def announce_opened(tournament_id: int, questions: Iterable[Question], **kwargs: Any) -> None:
     if opened := [question for question in questions if question.status == "open"]:
-        subjects = (_about(question) | {"closes_at": question.closes_at} for question in opened)
+        subjects = (_question_json(question) | {"closes_at": question.closes_at} for question in opened)
         announce(tournament_id, "question.opened", subjects, partial(opened_news, questions=opened))
 
 
 def announce_resolved(tournament_id: int, resolutions: Sequence[Resolution], **kwargs: Any) -> None:
     if resolutions:
         subjects = (
-            _about(each.question) | {"outcome": each.outcome or None, "known_at": each.known_at} for each in resolutions
+            _question_json(each.question) | {"outcome": each.outcome or None, "known_at": each.known_at}
+            for each in resolutions
         )
         announce(tournament_id, "question.resolved", subjects, partial(resolved_news, resolutions=resolutions))
 
@@ -94,13 +95,13 @@ def announce_published(tournament_id: int, slug: str, version: int, **kwargs: An
 
 
 def delete_old_deliveries() -> None:
-    Delivery.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
+    Delivery.objects.filter(created_at__lt=timezone.now() - DELIVERY_RETENTION).delete()
 
 
 def _next_deliveries(due: QuerySet[Delivery]) -> Iterable[UUID]:
-    ready = _not_overtaking(due.filter(webhook__is_active=True))
-    turns = ready.annotate(turn=Window(RowNumber(), partition_by=F("webhook"), order_by="created_at"))
-    return turns.filter(turn__lte=PER_WEBHOOK_PER_ROUND).order_by("turn").values_list("pk", flat=True)
+    ready = _in_order_for_chats(due.filter(webhook__is_active=True))
+    numbered = ready.annotate(position=Window(RowNumber(), partition_by=F("webhook"), order_by="created_at"))
+    return numbered.filter(position__lte=PER_WEBHOOK_PER_ROUND).order_by("position").values_list("pk", flat=True)
 
 
 def deliver(delivery_id: UUID) -> None:
@@ -129,7 +130,7 @@ def deliver(delivery_id: UUID) -> None:
             _turn_off(delivery.webhook, error)
 
 
-def _not_overtaking(due: QuerySet[Delivery]) -> QuerySet[Delivery]:
+def _in_order_for_chats(due: QuerySet[Delivery]) -> QuerySet[Delivery]:
     """Leave out each chat message that has an earlier one still untried.
 
     Workers send side by side, and a chat must not read a correction before what it corrects. A
@@ -141,7 +142,7 @@ def _not_overtaking(due: QuerySet[Delivery]) -> QuerySet[Delivery]:
     return due.exclude(Exists(earlier), webhook__in=chats)
 
 
-def _tell_chats(webhooks: Iterable[Webhook], news: Callable[[Tournament], News]) -> None:
+def _queue_for_chats(webhooks: Iterable[Webhook], news: Callable[[Tournament], News]) -> None:
     for webhook in webhooks:
         if webhook.chat:
             Delivery.objects.create(webhook=webhook, body=json.dumps(webhook.chat.body(news(webhook.tournament))))
@@ -162,14 +163,14 @@ def _turn_off(webhook: Webhook, error: outbound.FetchError) -> None:
     # If the address has been changed meanwhile, the answer was not the new one's.
     unchanged = Webhook.objects.filter(pk=webhook.pk, url=webhook.url)
     if unchanged.update(is_active=False, why_off=f"{reason} (HTTP {error.status})."):
-        _give_up_waiting(webhook, "The webhook was turned off.")
+        _cancel_deliveries(webhook, "The webhook was turned off.")
 
 
-def _give_up_waiting(webhook: Webhook, reason: str) -> None:
+def _cancel_deliveries(webhook: Webhook, reason: str) -> None:
     webhook.deliveries.exclude(next_attempt_at=None).update(next_attempt_at=None, error=reason)
 
 
-def _about(question: Question) -> dict[str, Any]:
+def _question_json(question: Question) -> dict[str, Any]:
     path = question.get_absolute_url()
     about = {"id": question.pk, "key": question.key, "title": question.title, "url": absolute_url(path) or path}
     return about if knows_own_address() else about | {"url_note": f"The url is only a path, because {NO_ADDRESS}."}

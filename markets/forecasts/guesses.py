@@ -24,7 +24,9 @@ def from_guesses(cuts: Sequence[float], low: float, middle: float, high: float) 
     _check_order(low, middle, high)
     if middle in (low, high):
         raise Refused("middle", "The three guesses must differ, if only a little. For a count, halves will do.")
-    return _shares(cuts, lambda cut: TAIL_LOG_ODDS * (cut - middle) / (middle - low if cut < middle else high - middle))
+    return _option_probabilities(
+        cuts, lambda cut: TAIL_LOG_ODDS * (cut - middle) / (middle - low if cut < middle else high - middle)
+    )
 
 
 def from_guessed_count(edges: Iterable[float], low: int, middle: int, high: int) -> list[float]:
@@ -49,7 +51,7 @@ def from_guessed_count(edges: Iterable[float], low: int, middle: int, high: int)
         size = at_ends + (TAIL_LOG_ODDS - at_ends) * (abs(cut - middle) - 0.5) / (reach - 0.5)
         return math.copysign(size, cut - middle)
 
-    return _shares(cuts, log_odds)
+    return _option_probabilities(cuts, log_odds)
 
 
 def is_count(edges: Sequence[float], guesses: Sequence[float]) -> bool:
@@ -62,7 +64,7 @@ def is_count(edges: Sequence[float], guesses: Sequence[float]) -> bool:
     return (fractions == {0.5} or singles_out_a_number) and all(guess % 1 == 0 for guess in guesses)
 
 
-def _shares(cuts: Sequence[float], log_odds: Callable[[float], float]) -> list[float]:
+def _option_probabilities(cuts: Sequence[float], log_odds: Callable[[float], float]) -> list[float]:
     """Return each option's probability, from the log odds of being at or below each cut.
 
     The running total is rounded, and not each share, so that a guess on an edge stays exactly at

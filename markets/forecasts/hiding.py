@@ -17,19 +17,19 @@ def hide_text(forecast: Forecast, reason: str) -> None:
     reason = reason.strip()
     if not 0 < len(reason) <= LONGEST_REASON:
         raise Refused("reason", f"Give a reason, of up to {LONGEST_REASON:,} characters. It is public.")
-    if _mark(forecast, is_hidden=True, reason=reason):
+    if _set_hidden(forecast, is_hidden=True, reason=reason):
         Hiding.objects.update_or_create(forecast=forecast, defaults={"hidden_at": timezone.now()})
 
 
 @transaction.atomic
 def show_text(forecast: Forecast) -> None:
-    _mark(forecast, is_hidden=False, reason="")
+    _set_hidden(forecast, is_hidden=False, reason="")
     Hiding.objects.filter(forecast=forecast).delete()
 
 
 def check_not_hidden(forecast: Forecast) -> None:
     """Refuse a public note on a forecast whose text is hidden. The caller holds the transaction."""
-    forecast = _locked(forecast)
+    forecast = _lock_forecast(forecast)
     for texts in (Rationale.objects.filter(forecast=forecast), forecast.notes.all()):
         for reason in texts.filter(is_hidden=True).values_list("hidden_reason", flat=True)[:1]:
             why = f" The reason: {reason}" if reason else ""
@@ -38,19 +38,19 @@ def check_not_hidden(forecast: Forecast) -> None:
             )
 
 
-def recent_hidings(places: QuerySet[Participant]) -> QuerySet[Hiding]:
+def recent_hidings(authors: QuerySet[Participant]) -> QuerySet[Hiding]:
     """Return the hidings that these authors are still to be told of, newest first."""
-    recent = Hiding.objects.filter(hidden_at__gt=timezone.now() - NOTICE_LASTS, forecast__participant__in=places)
+    recent = Hiding.objects.filter(hidden_at__gt=timezone.now() - NOTICE_LASTS, forecast__participant__in=authors)
     shown = recent.select_related("forecast__question__tournament", "forecast__participant", "forecast__rationale")
     return shown.order_by("-hidden_at")[:MOST_NOTICES]
 
 
-def _mark(forecast: Forecast, is_hidden: bool, reason: str) -> int:
+def _set_hidden(forecast: Forecast, is_hidden: bool, reason: str) -> int:
     """Mark the forecast's reasoning and notes as hidden or shown, and return how many there are."""
-    forecast, marks = _locked(forecast), {"is_hidden": is_hidden, "hidden_reason": reason}
+    forecast, marks = _lock_forecast(forecast), {"is_hidden": is_hidden, "hidden_reason": reason}
     return Rationale.objects.filter(forecast=forecast).update(**marks) + forecast.notes.update(**marks)
 
 
-def _locked(forecast: Forecast) -> Forecast:
+def _lock_forecast(forecast: Forecast) -> Forecast:
     """Lock a forecast, so that a note sent while its text is being hidden is hidden or refused."""
     return Forecast.objects.select_for_update(no_key=True).get(pk=forecast.pk)

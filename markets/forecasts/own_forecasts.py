@@ -35,6 +35,6 @@ def is_fixed_entry(question: Question, user: User) -> bool:
     return question.forecasts.filter(participant__user=user).exists()
 
 
-def check_correction_counts(question: Question, user: User) -> None:
+def check_not_fixed_in_journal(question: Question, user: User) -> None:
     if is_fixed_entry(question, user):
         raise Conflict(None, "A journal keeps your first forecast, so this was not saved.", "frozen")

@@ -8,7 +8,7 @@ from accounts.models import User
 from markets.domain.moments import iso
 from markets.domain.receipts import VERSION, Receipt, sign_receipts
 from markets.domain.signing import Signer
-from markets.forecasts.submitting import Accepted, as_accepted
+from markets.forecasts.submitting import Accepted, load_accepted
 from markets.models import Forecast, SigningKey
 
 
@@ -21,15 +21,15 @@ def instance_signer() -> Signer:
     return Signer(SigningKey.objects.get_or_create(pk=1, defaults={"secret": secrets.token_hex(32)})[0].secret)
 
 
-def receipts_for(forecasts: Sequence[Accepted]) -> list[Receipt]:
+def sign_forecast_receipts(forecasts: Sequence[Accepted]) -> list[Receipt]:
     """Sign a receipt for each forecast of one request. They all share the first one's times."""
     submitted_at, stored_at = iso(forecasts[0].submitted_at), iso(forecasts[0].stored_at)
     statements = [
         {
             "version": VERSION,
-            "tournament": forecast.asked.tournament,
-            "question": forecast.asked.terms.key,
-            "terms": forecast.asked.digest,
+            "tournament": forecast.known.tournament,
+            "question": forecast.known.terms.key,
+            "terms": forecast.known.digest,
             "entrant": forecast.participant.id,
             "forecaster": forecast.participant.name,
             "forecast": forecast.values,
@@ -48,4 +48,4 @@ def receipts_for(forecasts: Sequence[Accepted]) -> list[Receipt]:
 
 def fresh_receipt(user: User, forecast_id: int) -> Receipt:
     forecast = get_object_or_404(Forecast, pk=forecast_id, participant__user=user, is_imported=False)
-    return receipts_for(as_accepted([forecast.pk]))[0]
+    return sign_forecast_receipts(load_accepted([forecast.pk]))[0]

@@ -15,12 +15,12 @@ from markets.domain.errors import Conflict, Refused
 from markets.forecasts.known_questions import KnownQuestion, lock_published, read_questions
 from markets.models import Forecast, Guesses, Participant, Question, Rationale, SubmissionKey, Tournament
 from markets.models.forecasts import pack
-from markets.people.entry import refusal_of_entry
+from markets.people.entry import entry_refusal
 from markets.people.participants import check_may_post_text, mark_as_having_organised, participant_for
 from markets.people.teams import check_counts_for_no_team
 from markets.storage.bulk import append_witnessed, count_forecasts, listed
 from markets.storage.changes import freeze, record_change
-from markets.storage.waiting import commit_in_time
+from markets.storage.waiting import commit_with_retries
 
 # More than one an hour for a year.
 MOST_ON_A_QUESTION = 10_000
@@ -42,7 +42,7 @@ class Accepted(NamedTuple):
     """A stored forecast, with its question as it stood then. `values` is empty for a withdrawal."""
 
     id: int
-    asked: KnownQuestion
+    known: KnownQuestion
     participant: Participant
     values: Sequence[float]
     rationale: str
@@ -62,10 +62,10 @@ def submit_forecasts(
     valid.
     """
     arrived_at = arrived_at or timezone.now()
-    return commit_in_time(partial(_store_once, user, submissions, idempotency_key, arrived_at), arrived_at)
+    return commit_with_retries(partial(_store_once, user, submissions, idempotency_key, arrived_at), arrived_at)
 
 
-def as_accepted(forecast_ids: Sequence[int]) -> list[Accepted]:
+def load_accepted(forecast_ids: Sequence[int]) -> list[Accepted]:
     """Load the stored forecasts of one request, each with its question as it stood then."""
     stored = Forecast.objects.filter(pk__in=forecast_ids).select_related("participant", "rationale")
     forecasts = list(stored.order_by("id"))
@@ -73,9 +73,9 @@ def as_accepted(forecast_ids: Sequence[int]) -> list[Accepted]:
     assert submitted_at
     times = submitted_at, forecasts[0].stored_at or submitted_at
     known = read_questions({each.question_id for each in forecasts})
-    asked = {pk: question.as_of(submitted_at) for pk, question in known.items()}
+    as_submitted = {pk: question.as_of(submitted_at) for pk, question in known.items()}
     return [
-        Accepted(each.pk, asked[each.question_id], each.participant, each.stated, each.shown_rationale, *times)
+        Accepted(each.pk, as_submitted[each.question_id], each.participant, each.stated, each.shown_rationale, *times)
         for each in forecasts
     ]
 
@@ -95,7 +95,7 @@ def _store_once(user: User, submissions: Sequence[Submission], key: str, arrived
             raise Conflict(None, "This Idempotency-Key was already used for different forecasts.", "key_reused")
         return _store(user, submissions, arrived_at)
     if not is_new:
-        return as_accepted(claim.forecast_ids)
+        return load_accepted(claim.forecast_ids)
     accepted = _store(user, submissions, arrived_at)
     claim.forecast_ids = [each.id for each in accepted]
     claim.save(update_fields=["forecast_ids"])
@@ -105,37 +105,37 @@ def _store_once(user: User, submissions: Sequence[Submission], key: str, arrived
 def _store(user: User, submissions: Sequence[Submission], arrived_at: datetime) -> list[Accepted]:
     """Lock the questions, check each submission, and append them all to the log."""
     locked = lock_published({submission.question_id for submission in submissions})
-    known = {pk: asked.as_of(arrived_at) for pk, asked in locked.items()}
-    places = _participants(user, {asked.question.tournament_id for asked in known.values()}, arrived_at)
-    place_on = {
-        pk: places[asked.question.tournament_id]
-        for pk, asked in known.items()
-        if asked.question.tournament_id in places
+    known = {pk: each.as_of(arrived_at) for pk, each in locked.items()}
+    participants = _find_or_join(user, {each.question.tournament_id for each in known.values()}, arrived_at)
+    participant_on = {
+        pk: participants[each.question.tournament_id]
+        for pk, each in known.items()
+        if each.question.tournament_id in participants
     }
     rows: list[tuple[int, int, bytes]] = []
-    counts = count_forecasts(list(place_on), [place.pk for place in places.values()])
+    counts = count_forecasts(list(participant_on), [participant.pk for participant in participants.values()])
     for index, (question_id, values, rationale, _) in enumerate(submissions):
         try:
-            if (place := place_on.get(question_id)) is None:
-                raise _not_open_to(user, question_id, known.get(question_id), arrived_at)
+            if (participant := participant_on.get(question_id)) is None:
+                raise _not_open_refusal(user, question_id, known.get(question_id), arrived_at)
             _check_in_time(known[question_id].question, arrived_at)
-            if place.has_organised:
-                check_counts_for_no_team(place, known[question_id].question)
+            if participant.has_organised:
+                check_counts_for_no_team(participant, known[question_id].question)
             counts[question_id] += 1
             if counts[question_id] > MOST_ON_A_QUESTION:
                 message = f"The limit is {MOST_ON_A_QUESTION:,} forecasts by one forecaster on one question."
                 raise Refused("forecast", message, "too_many")
             if rationale:
-                check_may_post_text(place, "rationale", arrived_at)
+                check_may_post_text(participant, "rationale", arrived_at)
             if values is None:
-                _check_withdrawal(question_id, place, rows, arrived_at)
+                _check_withdrawal(question_id, participant, rows, arrived_at)
             else:
                 check_forecast(known[question_id].terms, values)
         except Refused as refusal:
             refusal.item = index
             raise
-        rows.append((question_id, place.id, pack(values or ())))
-    questions = [asked.question for asked in known.values()]
+        rows.append((question_id, participant.id, pack(values or ())))
+    questions = [each.question for each in known.values()]
     freeze(questions)
     for question in questions:
         # It was resolved while these waited, and may have been scored without them.
@@ -144,7 +144,7 @@ def _store(user: User, submissions: Sequence[Submission], arrived_at: datetime) 
     stored_at = timezone.now()
     ids = append_witnessed(rows, arrived_at, stored_at)
     accepted = [
-        Accepted(pk, known[question_id], place_on[question_id], values or (), rationale, arrived_at, stored_at)
+        Accepted(pk, known[question_id], participant_on[question_id], values or (), rationale, arrived_at, stored_at)
         for pk, (question_id, values, rationale, _) in zip(ids, submissions, strict=True)
     ]
     Rationale.objects.bulk_create(
@@ -156,7 +156,7 @@ def _store(user: User, submissions: Sequence[Submission], arrived_at: datetime) 
     return accepted
 
 
-def _participants(user: User, tournament_ids: set[int], arrived_at: datetime) -> dict[int, Participant]:
+def _find_or_join(user: User, tournament_ids: set[int], arrived_at: datetime) -> dict[int, Participant]:
     """Return the user's participant in each tournament that was open to them, by tournament id.
 
     A user who may enter a tournament, and has not yet, joins it here.
@@ -164,24 +164,24 @@ def _participants(user: User, tournament_ids: set[int], arrived_at: datetime) ->
     # The ORM would take longer to write this query than the forecast takes to store.
     where = f"user_id = %s AND tournament_id IN ({listed(tournament_ids)})"
     own = Participant.objects.raw(f"SELECT * FROM markets_participant WHERE {where}", [user.pk])
-    places = {place.tournament_id: place for place in own if place.was_member_at(arrived_at)}
-    if new := tournament_ids - places.keys():
+    participants = {each.tournament_id: each for each in own if each.was_member_at(arrived_at)}
+    if new := tournament_ids - participants.keys():
         for tournament in Tournament.objects.enterable_by(user, arrived_at).filter(pk__in=new).order_by("id"):
-            places[tournament.pk] = participant_for(tournament.pk, user)
+            participants[tournament.pk] = participant_for(tournament.pk, user)
     if user.is_superuser:
-        for place in places.values():
-            mark_as_having_organised(place)
-            place.has_organised = True
-    return places
+        for participant in participants.values():
+            mark_as_having_organised(participant)
+            participant.has_organised = True
+    return participants
 
 
-def _not_open_to(user: User, question_id: int, asked: KnownQuestion | None, arrived_at: datetime) -> Refused:
+def _not_open_refusal(user: User, question_id: int, known: KnownQuestion | None, arrived_at: datetime) -> Refused:
     """Return the refusal for a question that the user may not forecast.
 
     Only someone who can read the question learns that it exists.
     """
-    if asked and Tournament.objects.visible_to(user, arrived_at).filter(pk=asked.question.tournament_id).exists():
-        return refusal_of_entry(asked.question.tournament_id, user)
+    if known and Tournament.objects.visible_to(user, arrived_at).filter(pk=known.question.tournament_id).exists():
+        return entry_refusal(known.question.tournament_id, user)
     return Refused("question", f"There is no question {question_id} open to you.", "not_found")
 
 
@@ -193,8 +193,8 @@ def _check_in_time(question: Question, arrived_at: datetime) -> None:
 
 
 def _check_withdrawal(
-    question_id: int, place: Participant, same_batch: list[tuple[int, int, bytes]], arrived_at: datetime
+    question_id: int, participant: Participant, same_batch: list[tuple[int, int, bytes]], arrived_at: datetime
 ) -> None:
-    earlier = place.forecasts.filter(question=question_id).exclude(submitted_at__gt=arrived_at)
-    if not any(asked == question_id for asked, _, _ in same_batch) and not earlier.exists():
+    earlier = participant.forecasts.filter(question=question_id).exclude(submitted_at__gt=arrived_at)
+    if not any(pk == question_id for pk, _, _ in same_batch) and not earlier.exists():
         raise Refused("forecast", "You have no forecast on this question to withdraw.")

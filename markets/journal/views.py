@@ -30,7 +30,7 @@ BUTTONS = {"outcome", "resolve", "undo", "save_note", "delete"}
 @login_required
 def journal(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
-        return _page(request, JournalForm(), [])
+        return _render_page(request, JournalForm(), [])
     user = signed_in(request)
     # Entries with unsaved text are shown on top of a full page.
     typed = typed_by_card(request.POST, "e", 10 * ENTRIES_SHOWN)
@@ -40,14 +40,14 @@ def journal(request: HttpRequest) -> HttpResponse:
     form = JournalForm(initial=draft)
     if not pressed:
         form = JournalForm(request.POST)
-        has_draft = not _add(request, form)
+        has_draft = not _add_from_form(request, form)
     entries = entries_of(user).for_a_page(user).in_bulk(typed)
     unsaved = []
     for pk, entry in entries.items():
         boxes = typed[pk]
         if pk not in pressed:
             unsaved.append(ReviewForm(entry, initial=boxes))
-        elif not _review(request, review := ReviewForm(entry, request.POST), boxes):
+        elif not _apply_review(request, review := ReviewForm(entry, request.POST), boxes):
             unsaved.append(review)
         elif "save_note" in boxes and "actual" in boxes:
             with_note = entries_of(user).for_a_page(user).get(pk=pk)
@@ -59,10 +59,10 @@ def journal(request: HttpRequest) -> HttpResponse:
     form = form if has_draft else JournalForm()
     if (has_draft and not form.is_bound) or not all(review.is_bound for review in unsaved):
         messages.warning(request, "The rest of what you typed is still below, and is not saved yet.")
-    return _page(request, form, unsaved, stranded=stranded)
+    return _render_page(request, form, unsaved, stranded=stranded)
 
 
-def _add(request: HttpRequest, form: JournalForm) -> bool:
+def _add_from_form(request: HttpRequest, form: JournalForm) -> bool:
     if not form.is_valid():
         return False
     try:
@@ -74,7 +74,7 @@ def _add(request: HttpRequest, form: JournalForm) -> bool:
     return True
 
 
-def _review(request: HttpRequest, form: ReviewForm, typed: Typed) -> bool:
+def _apply_review(request: HttpRequest, form: ReviewForm, typed: Typed) -> bool:
     """Do what an entry's button says and save its note, or do neither and return False."""
     entry = form.entry
     if "delete" in typed:
@@ -122,7 +122,7 @@ def _resolved_message(entry: Forecast, outcome: str) -> str:
     return f"Resolved “{question}”: {outcome_phrase(question.terms, outcome)}. You said {said}."
 
 
-def _page(request: HttpRequest, form: JournalForm, unsaved: list[ReviewForm], **extra: Any) -> HttpResponse:
+def _render_page(request: HttpRequest, form: JournalForm, unsaved: list[ReviewForm], **extra: Any) -> HttpResponse:
     user = signed_in(request)
     # Entries still to be resolved come first, soonest due at the top.
     due = Case(When(question__resolution__outcome__gt="", then=None), default=F("question__closes_at"))

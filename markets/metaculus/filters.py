@@ -11,8 +11,8 @@ from rest_framework.request import Request
 from accounts.models import Viewer
 from markets.domain.errors import Forbidden, Refused
 from markets.domain.terms import Terms
-from markets.metaculus.posts import STATUSES, offered_to
-from markets.metaculus.types import METACULUS_TYPES, OFFERED_KINDS, offered_as
+from markets.metaculus.posts import STATUSES, offered_questions
+from markets.metaculus.types import METACULUS_TYPES, OFFERED_KINDS, metaculus_type_for
 from markets.models import Forecast, Question, Tournament
 from markets.models.questions import QuestionQuerySet
 
@@ -46,7 +46,7 @@ TIED_ORDERS = (
 )
 
 
-def matching(request: Request) -> QuestionQuerySet:
+def matching_questions(request: Request) -> QuestionQuerySet:
     """Return the questions that the request's query string asks for, in the order that it asks."""
 
     def listed(name: str) -> list[str]:
@@ -54,7 +54,7 @@ def matching(request: Request) -> QuestionQuerySet:
         return [part for part in parts if part]
 
     viewer = request.user
-    questions: QuestionQuerySet = offered_to(viewer).alias(
+    questions: QuestionQuerySet = offered_questions(viewer).alias(
         shown_at=Coalesce("released_at", "created_at"),
         open_time=Coalesce("opens_at", "shown_at"),
         # On SQLite, the greatest of a time and null is null.
@@ -63,17 +63,17 @@ def matching(request: Request) -> QuestionQuerySet:
     if names := listed("tournaments"):
         questions = questions.filter(tournament__in=_tournament_ids(viewer, names))
     if statuses := listed("statuses"):
-        questions = _with_statuses(questions, statuses)
+        questions = _filter_by_status(questions, statuses)
     if user_ids := listed("forecaster_id"):
         questions = questions.filter(_answered_by(viewer, "forecaster_id", user_ids))
     if user_ids := listed("not_forecaster_id"):
         questions = questions.exclude(_answered_by(viewer, "not_forecaster_id", user_ids))
     for theirs, ours in TIME_FILTERS.items():
         if text := request.query_params.get(theirs):
-            questions = questions.filter(**{ours: _moment(theirs, text)})
+            questions = questions.filter(**{ours: _parse_moment(theirs, text)})
     # Last, as it costs the most.
     if types := listed("forecast_type"):
-        questions = _of_types(questions, types)
+        questions = _filter_by_type(questions, types)
     return questions.order_by(*_ordering(request.query_params.get("order_by", "")), "-id")
 
 
@@ -103,7 +103,7 @@ def _tournament_ids(viewer: Viewer, names: list[str]) -> set[int]:
     return ids
 
 
-def _with_statuses(questions: QuestionQuerySet, names: list[str]) -> QuestionQuerySet:
+def _filter_by_status(questions: QuestionQuerySet, names: list[str]) -> QuestionQuerySet:
     _check_known("statuses", names, [*STATUSES, *ABSENT_STATUSES])
     wanted = Q(pk__in=[])
     for status in {ours for theirs in names for ours in STATUSES.get(theirs, ())}:
@@ -117,7 +117,7 @@ def _answered_by(viewer: Viewer, parameter: str, user_ids: list[str]) -> Q:
     return Q(pk__in=Forecast.objects.filter(participant__user=viewer.pk).values("question"))
 
 
-def _moment(parameter: str, text: str) -> datetime:
+def _parse_moment(parameter: str, text: str) -> datetime:
     try:
         return serializers.DateTimeField().run_validation(text)
     except serializers.ValidationError as error:
@@ -133,11 +133,11 @@ def _ordering(order: str) -> list[str]:
     return [f"-{TIMES[name]}" if order.startswith("-") else TIMES[name]]
 
 
-def _of_types(questions: QuestionQuerySet, names: list[str]) -> QuestionQuerySet:
+def _filter_by_type(questions: QuestionQuerySet, names: list[str]) -> QuestionQuerySet:
     _check_known("forecast_type", names, [*(each.name for each in METACULUS_TYPES), *ABSENT_TYPES])
 
     def is_wanted(kind: str, edges: Sequence[float | str] = ()) -> bool:
-        return offered_as(Terms("", type=kind, edges=tuple(edges))).name in names
+        return metaculus_type_for(Terms("", type=kind, edges=tuple(edges))).name in names
 
     # The database cannot tell whether edges make a grid, so those questions are looked at one by one.
     with_edges = questions.exclude(edges=[]).values_list("pk", "type", "edges")

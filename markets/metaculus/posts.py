@@ -9,7 +9,7 @@ from django.db.models.functions import RowNumber
 
 from accounts.models import Viewer
 from markets.domain.moments import iso
-from markets.metaculus.types import OFFERED_KINDS, MetaculusType, offered_as
+from markets.metaculus.types import OFFERED_KINDS, MetaculusType, metaculus_type_for
 from markets.models import Forecast, Question
 from markets.models.questions import QuestionQuerySet
 
@@ -17,7 +17,7 @@ STATUSES = {"open": ["open"], "closed": ["closed", "disputed"], "resolved": ["re
 LONGEST_HISTORY = 100
 
 
-def offered_to(viewer: Viewer) -> QuestionQuerySet:
+def offered_questions(viewer: Viewer) -> QuestionQuerySet:
     published = Question.objects.visible_to(viewer).filter(published=True, tournament__is_journal=False)
     questions = published.filter(type__in=OFFERED_KINDS)
     return questions.select_related("tournament", "resolution").prefetch_related("amendments")
@@ -36,7 +36,7 @@ def as_posts(questions: Sequence[Question], viewer: Viewer) -> list[dict[str, An
 
 def _post(question: Question, forecasts: list[Forecast]) -> dict[str, Any]:
     tournament, terms = question.tournament, question.terms
-    metaculus_type = offered_as(terms)
+    metaculus_type = metaculus_type_for(terms)
     project = {"id": tournament.pk, "slug": tournament.slug, "name": tournament.title}
     closes_at = question.closes_at and iso(question.closes_at)
     resolves_at = terms.scheduled_end and iso(terms.scheduled_end)

@@ -127,7 +127,7 @@ class Continuous(MetaculusType):
             "nominal_max": nominal_max,
             "continuous_range": terms.edges,
         }
-        return bounds | {"scaling": scaling | bounds, "description": _options_described(terms)}
+        return bounds | {"scaling": scaling | bounds, "description": _describe_options(terms)}
 
     def read_forecast(self, terms: Terms, given: list[float]) -> list[float]:
         if len(given) != len(terms.edges):
@@ -189,12 +189,12 @@ OFFERED_KINDS = {kind.name for metaculus_type in METACULUS_TYPES for kind in met
 FORECAST_FIELDS = {metaculus_type.forecast_field for metaculus_type in METACULUS_TYPES}
 
 
-def offered_as(terms: Terms) -> MetaculusType:
+def metaculus_type_for(terms: Terms) -> MetaculusType:
     """Return the Metaculus type of a question, whose own type must be in OFFERED_KINDS."""
     return next(metaculus_type for metaculus_type in METACULUS_TYPES if metaculus_type.carries(terms))
 
 
-def _options_described(terms: Terms) -> str:
+def _describe_options(terms: Terms) -> str:
     """Return a sentence that lists a question's options.
 
     A language model is shown the range but not the grid, and could not tell where a value on an

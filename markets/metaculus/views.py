@@ -15,11 +15,11 @@ from accounts.models import signed_in
 from markets.domain.errors import Refused, batch_item
 from markets.domain.types.ordered import MOST_OPTIONS
 from markets.forecasts.notes import add_note
-from markets.forecasts.receipts import receipts_for
+from markets.forecasts.receipts import sign_forecast_receipts
 from markets.forecasts.submitting import Submission, submit_forecasts
-from markets.metaculus.filters import LIST_FILTERS, TIME_FILTERS, matching
-from markets.metaculus.posts import as_posts, offered_to
-from markets.metaculus.types import FORECAST_FIELDS, offered_as
+from markets.metaculus.filters import LIST_FILTERS, TIME_FILTERS, matching_questions
+from markets.metaculus.posts import as_posts, offered_questions
+from markets.metaculus.types import FORECAST_FIELDS, metaculus_type_for
 from markets.models import Forecast, Question
 from markets.models.forecasts import LONGEST_NOTE
 from markets.web.api.base import ApiView, BatchView
@@ -85,13 +85,13 @@ class Posts(MetaculusView, ListModelMixin):
         return {*super().query_parameters(), *LIST_FILTERS, *TIME_FILTERS, "order_by"}
 
     def get(self, request: Request) -> Response:
-        page: list[Question] = list(self.paginate_queryset(matching(request)) or ())
+        page: list[Question] = list(self.paginate_queryset(matching_questions(request)) or ())
         return self.get_paginated_response(as_posts(page, request.user))
 
 
 class Post(MetaculusView):
     def get(self, request: Request, id: int) -> Response:
-        return Response(as_posts([get_object_or_404(offered_to(request.user), pk=id)], request.user)[0])
+        return Response(as_posts([get_object_or_404(offered_questions(request.user), pk=id)], request.user)[0])
 
 
 class SubmissionsView(MetaculusView, BatchView, ABC):
@@ -100,7 +100,7 @@ class SubmissionsView(MetaculusView, BatchView, ABC):
 
     def post(self, request: Request) -> Response:
         items, _ = self.validated_items()
-        questions = offered_to(request.user).in_bulk([item["question"] for item in items])
+        questions = offered_questions(request.user).in_bulk([item["question"] for item in items])
         submissions = []
         for index, item in enumerate(items):
             with batch_item(index):
@@ -108,7 +108,7 @@ class SubmissionsView(MetaculusView, BatchView, ABC):
                     raise Refused("question", f"There is no question {item['question']} open to you through this API.")
                 submissions.append(Submission(question.pk, self.values(question, item)))
         accepted = submit_forecasts(signed_in(request), submissions, arrived_at=arrival_of(request))
-        return Response([{"receipt": each} for each in receipts_for(accepted)], 201)
+        return Response([{"receipt": each} for each in sign_forecast_receipts(accepted)], 201)
 
 
 class Predictions(SubmissionsView):
@@ -116,7 +116,7 @@ class Predictions(SubmissionsView):
 
     def values(self, question: Question, item: dict[str, Any]) -> list[float]:
         terms = question.terms
-        metaculus_type = offered_as(terms)
+        metaculus_type = metaculus_type_for(terms)
         field = metaculus_type.forecast_field
         if item[field] is None:
             raise Refused(field, f"A {metaculus_type.name} question needs this.")

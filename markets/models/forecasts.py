@@ -42,7 +42,7 @@ class ForecastQuerySet(models.QuerySet["Forecast"]):
 
         The caller has checked that the forecasts are not sealed from the viewer.
         """
-        return self._with_notes(Prefetch("notes", Note.objects.readable_by(viewer), "loaded_notes"))
+        return self._load_for_display(Prefetch("notes", Note.objects.readable_by(viewer), "loaded_notes"))
 
     def for_a_page(self, viewer: Viewer) -> "ForecastQuerySet":
         """Load what `for_display` does, but only an `excerpt` of each of the latest notes.
@@ -50,9 +50,11 @@ class ForecastQuerySet(models.QuerySet["Forecast"]):
         One note more than a page shows is loaded, to tell whether there are earlier ones.
         """
         excerpts = Note.objects.readable_by(viewer).defer("text").annotate(excerpt=Left("text", LONGEST_EXCERPT + 1))
-        return self._with_notes(Prefetch("notes", excerpts.order_by("-id")[: NOTES_ON_A_PAGE + 1], "loaded_notes"))
+        return self._load_for_display(
+            Prefetch("notes", excerpts.order_by("-id")[: NOTES_ON_A_PAGE + 1], "loaded_notes")
+        )
 
-    def _with_notes(self, notes: Prefetch) -> "ForecastQuerySet":
+    def _load_for_display(self, notes: Prefetch) -> "ForecastQuerySet":
         return self.select_related("question__resolution", "participant", "rationale").prefetch_related(notes)
 
 

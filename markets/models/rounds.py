@@ -45,7 +45,7 @@ class RoundRule(models.Model):
         notices = running_notices(stated_rules(self.tournament)[: self.number], self.stated_at)
         return notices[-1].until if notices else self.stated_at
 
-    def latest_turn(self, moment: datetime) -> datetime:
+    def latest_scheduled_time(self, moment: datetime) -> datetime:
         """Return the last of the rule's scheduled times at or before the moment."""
         interval: timedelta = self.rule.interval
         return self.first_round_at + interval * ((moment - self.first_round_at) // interval)

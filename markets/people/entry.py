@@ -8,7 +8,7 @@ from markets.domain.errors import Forbidden, Refused
 from markets.domain.public_record import Act
 from markets.domain.terms import LONGEST_REASON
 from markets.models import Participant, Question, Tournament
-from markets.people.participants import check_an_organiser_stays, household_of
+from markets.people.participants import check_an_organiser_stays, household_participants
 from markets.record.entries import put_on_record
 from markets.storage.changes import lock_questions, lock_tournament
 
@@ -16,7 +16,7 @@ NOT_INVITED = "Only people who are invited can forecast in this tournament. Ask 
 REMOVED = "An organiser removed you from this tournament, so you cannot forecast in it."
 
 
-def refusal_of_entry(tournament_id: int, user: User) -> Forbidden:
+def entry_refusal(tournament_id: int, user: User) -> Forbidden:
     """Return the refusal for someone who can read the tournament, but may not forecast in it."""
     if was_removed(tournament_id, user):
         return Forbidden("question", REMOVED, "removed")
@@ -26,7 +26,7 @@ def refusal_of_entry(tournament_id: int, user: User) -> Forbidden:
 def why_barred(tournament: Tournament, user: User) -> str:
     if Tournament.objects.enterable_by(user).filter(pk=tournament.pk).exists():
         return ""
-    return refusal_of_entry(tournament.pk, user).message
+    return entry_refusal(tournament.pk, user).message
 
 
 def was_removed(tournament_id: int, user: User) -> bool:
@@ -47,7 +47,7 @@ def remove_member(participant: Participant, reason: str) -> None:
     # With every question locked before the clock is read, no forecast that arrives later can be stored.
     lock_questions(Question.objects.filter(tournament=participant.tournament_id))
     lock_tournament(participant.tournament_id)
-    leaving = household_of(participant).filter(removed_at=None)
+    leaving = household_participants(participant).filter(removed_at=None)
     check_an_organiser_stays(leaving, None)
     if people := list(leaving.values_list("pk", flat=True)):
         leaving.update(removed_at=timezone.now(), is_organiser=False, is_asked_to_organise=False)
@@ -58,7 +58,7 @@ def remove_member(participant: Participant, reason: str) -> None:
 @transaction.atomic
 def readmit_member(participant: Participant, reason: str = "") -> None:
     lock_tournament(participant.tournament_id)
-    returning = household_of(participant).exclude(removed_at=None)
+    returning = household_participants(participant).exclude(removed_at=None)
     if people := list(returning.values_list("pk", flat=True)):
         returning.update(removed_at=None)
         put_on_record(participant.tournament_id, Act.READMITTED, "was let back in", people, reason)

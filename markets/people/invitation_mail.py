@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 Mail = RosterEntry.Mail
 # The worker has other jobs, so whatever is left waits for the task's next run.
-SECONDS_PER_TURN = 10
+SECONDS_PER_RUN = 10
 
 
 def not_yet_mailed(tournament: Tournament) -> QuerySet[RosterEntry]:
@@ -43,7 +43,7 @@ def waiting_invitations() -> QuerySet[RosterEntry]:
 def send_waiting_invitations() -> None:
     if not waiting_invitations().exists():
         return
-    stop_at = time.monotonic() + SECONDS_PER_TURN
+    stop_at = time.monotonic() + SECONDS_PER_RUN
     try:
         with get_connection() as connection:
             if isinstance(connection, smtp.EmailBackend) and connection.connection:

@@ -57,7 +57,7 @@ def enter_models(
     """
     if not 0 < len(entries) <= MOST_MODELS_AT_ONCE:
         raise Refused(None, f"Enter 1 to {MOST_MODELS_AT_ONCE} models at a time.")
-    _act_as(tournament, organiser)
+    _check_organiser(tournament, organiser)
     # A first forecast takes this lock too, so it is either seen here or sealed from the start.
     locked = lock_tournament(tournament.pk)
     if locked.is_journal:
@@ -69,7 +69,7 @@ def enter_models(
     entered = []
     for index, entry in enumerate(entries):
         with batch_item(index):
-            name = _free_name(entry["name"], taken)
+            name = _checked_name(entry["name"], taken)
             attributes = read_attributes(entry.get("attributes") or {})
         taken.add(name)
         model = Participant(tournament=tournament, name=name, kind=Participant.Kind.MODEL, attributes=attributes)
@@ -95,7 +95,7 @@ def enter_or_correct_models(
     present = {model.name: model for model in tournament.model_entrants}
     rows, new = {}, []
     for entry in entries:
-        if model := present.get(_tidied(entry["name"])):
+        if model := present.get(_collapse_spaces(entry["name"])):
             correct_attributes(model, entry.get("attributes") or {})
             rows[model.name] = model, replace_token(model, None) if new_tokens else ""
         else:
@@ -110,7 +110,7 @@ def replace_token(model: Participant, organiser: User | None) -> str:
 
     The earlier token stops working. A model that came from a bundle gets its first.
     """
-    _act_as(model.tournament, organiser)
+    _check_organiser(model.tournament, organiser)
     lock_tournament(model.tournament_id)
     model.refresh_from_db()
     if model.kind != Participant.Kind.MODEL:
@@ -136,7 +136,7 @@ def correct_attributes(participant: Participant, written: object) -> Participant
     return participant
 
 
-def _act_as(tournament: Tournament, organiser: User | None) -> None:
+def _check_organiser(tournament: Tournament, organiser: User | None) -> None:
     """Check that the user organises the tournament, and mark them as having done so.
 
     `organiser` is None where the operator acts from the shell.
@@ -148,12 +148,12 @@ def _act_as(tournament: Tournament, organiser: User | None) -> None:
     acting_organiser(tournament.pk, organiser)
 
 
-def _tidied(name: str) -> str:
+def _collapse_spaces(name: str) -> str:
     return " ".join(name.split())
 
 
-def _free_name(written: str, taken: TakenNames) -> str:
-    name = _tidied(written)
+def _checked_name(written: str, taken: TakenNames) -> str:
+    name = _collapse_spaces(written)
     if not 0 < len(name) <= LONGEST_NAME:
         raise Refused("name", f"A model's name has 1 to {LONGEST_NAME} characters, unlike {name[:40]!r}.")
     if not is_one_line(name) or any(map(has_invisible_character, name.split())):

@@ -22,33 +22,33 @@ def name_digest(tournament: Tournament, person: Forecaster) -> str:
     return hashlib.sha256(f"{tournament.pk}:{folded(person.identity)}".encode()).hexdigest()
 
 
-def name_digests(place: Participant) -> list[str]:
-    return [place.imported_as, *place.also_imported_as]
+def name_digests(participant: Participant) -> list[str]:
+    return [participant.imported_as, *participant.also_imported_as]
 
 
-def remember_digest(place: Participant, digest: str) -> None:
-    if digest in name_digests(place):
+def remember_digest(participant: Participant, digest: str) -> None:
+    if digest in name_digests(participant):
         return
-    if place.imported_as:
-        place.also_imported_as = [*place.also_imported_as, digest]
+    if participant.imported_as:
+        participant.also_imported_as = [*participant.also_imported_as, digest]
     else:
-        place.imported_as = digest
-    place.save(update_fields=["imported_as", "also_imported_as"])
-    record_change(place.tournament_id)
+        participant.imported_as = digest
+    participant.save(update_fields=["imported_as", "also_imported_as"])
+    record_change(participant.tournament_id)
 
 
 @transaction.atomic
-def mend_name(place: Participant, name: str, reason: str) -> None:
+def mend_name(participant: Participant, name: str, reason: str) -> None:
     """Give an imported forecaster another name, in public. A later file may have either."""
-    tournament, name, reason = lock_tournament(place.tournament_id), " ".join(name.split()), reason.strip()
-    place.refresh_from_db()
-    if not 0 < len(name) <= LONGEST_NAME or name == place.name:
+    tournament, name, reason = lock_tournament(participant.tournament_id), " ".join(name.split()), reason.strip()
+    participant.refresh_from_db()
+    if not 0 < len(name) <= LONGEST_NAME or name == participant.name:
         raise Refused("name", f"Give another name, of up to {LONGEST_NAME} characters.")
     if not 0 < len(reason) <= LONGEST_REASON_FOR_MENDING:
         raise Refused("why", f"Give a reason, of up to {LONGEST_REASON_FOR_MENDING} characters. It is public.")
     digest = name_digest(tournament, Forecaster(name))
-    for other in tournament.participants.exclude(pk=place.pk).exclude(imported_as=""):
+    for other in tournament.participants.exclude(pk=participant.pk).exclude(imported_as=""):
         if digest in name_digests(other):
             raise Conflict("name", f"“{name}” is taken: in files, it stands for {other}.", "unique")
-    rename_on_record(place, name, reason)
-    remember_digest(place, digest)
+    rename_on_record(participant, name, reason)
+    remember_digest(participant, digest)

@@ -38,7 +38,7 @@ class TakenNames:
     def __contains__(self, name: str) -> bool:
         if not self._current.isdisjoint(skeletons(name)):
             return True
-        return not self._former.isdisjoint(_digests(self.tournament_id, name))
+        return not self._former.isdisjoint(_lookalike_digests(self.tournament_id, name))
 
     def add(self, name: str) -> None:
         self._current |= skeletons(name)
@@ -120,18 +120,18 @@ def name_to_restore(participant: Participant) -> str:
     if participant.hidden_name or not (participant.has_pseudonym and participant.user):
         return participant.hidden_name
     username = participant.user.username
-    return username if participant.former_name == _digests(participant.tournament_id, username) else ""
+    return username if participant.former_name == _lookalike_digests(participant.tournament_id, username) else ""
 
 
 def _rename(participant: Participant, name: str, hidden_name: str) -> None:
-    given_up = _digests(participant.tournament_id, participant.name)
+    given_up = _lookalike_digests(participant.tournament_id, participant.name)
     participant.former_name = sorted({*participant.former_name, *given_up})
     participant.name, participant.hidden_name = name, hidden_name
     participant.save(update_fields=["name", "hidden_name", "former_name"])
     record_change(participant.tournament_id)
 
 
-def _digests(tournament_id: int, name: str) -> list[str]:
+def _lookalike_digests(tournament_id: int, name: str) -> list[str]:
     """Return the hashes of a name's lookalike forms.
 
     The name itself is not stored, since it has to go when its owner is erased.

@@ -22,19 +22,19 @@ def participant_for(tournament_id: int, user: User) -> Participant:
 
     The caller has checked that they may have one.
     """
-    places = Participant.objects.filter(tournament=tournament_id)
-    if participant := places.filter(user=user).first():
+    participants = Participant.objects.filter(tournament=tournament_id)
+    if participant := participants.filter(user=user).first():
         return participant
     if user.is_model:
         raise Forbidden(None, "A model's token works only in the tournament that it was entered in.", "model")
     # Under the lock, so that two first forecasts at once make one row and an owner gets one ranked bot.
     lock_tournament(tournament_id)
-    if participant := places.filter(user=user).first():
+    if participant := participants.filter(user=user).first():
         return participant
     # An imported forecaster may already have an account's name, and is not that account.
     name = TakenNames(tournament_id).first_free(user.username)
     participant = Participant(tournament_id=tournament_id, user=user, name=name)
-    household = list(places.of_household(user))
+    household = list(participants.of_household(user))
     has_superuser = (user.owner or user).household().filter(is_superuser=True).exists()
     participant.has_organised = has_superuser or any(member.has_organised for member in household)
     participant.keeps_rank = any(member.keeps_rank for member in household)
@@ -93,7 +93,7 @@ def update_participant(
     if is_organiser and not must_accept:
         mark_as_having_organised(participant, reason)
     if disqualification is not None and disqualification.strip() != participant.disqualification:
-        household_of(participant).update(moderated_at=timezone.now())
+        household_participants(participant).update(moderated_at=timezone.now())
         _set_disqualification(participant, disqualification.strip(), reason, answered)
         date_disqualifications(participant.tournament_id)
     if is_organiser is not None:
@@ -106,19 +106,19 @@ def update_participant(
 def _has_a_rank_to_lose(participant: Participant) -> bool:
     if participant.has_organised or Tournament.objects.get(pk=participant.tournament_id).finished_at:
         return False
-    return Forecast.objects.filter(participant__in=household_of(participant)).exists()
+    return Forecast.objects.filter(participant__in=household_participants(participant)).exists()
 
 
 @transaction.atomic
 def answer_request_to_organise(tournament: Tournament, user: User, accepts: bool) -> None:
     """Accept or decline to organise, for a person and their bots, since accepting unranks all."""
     asked = tournament.participants.of_household(user).filter(is_asked_to_organise=True)
-    if place := asked.first():
-        lock_participant(place)
-    if not (place and asked.exists()):
+    if participant := asked.first():
+        lock_participant(participant)
+    if not (participant and asked.exists()):
         raise Conflict(None, "Nobody is asking you to organise this tournament.", "not_asked")
     if accepts:
-        mark_as_having_organised(place, "They were asked, and accepted.")
+        mark_as_having_organised(participant, "They were asked, and accepted.")
     asked.update(is_asked_to_organise=False, is_organiser=accepts)
 
 
@@ -142,7 +142,7 @@ def carry_disqualification(participant: Participant, reason: str) -> None:
 
 
 def _set_disqualification(participant: Participant, reason: str, why_lifted: str, answered: list[Question]) -> None:
-    household = household_of(participant)
+    household = household_participants(participant)
     household.update(disqualification=reason)
     people = household.values_list("pk", flat=True)
     if reason:
@@ -178,7 +178,7 @@ def mark_as_having_organised(participant: Participant, reason: str = "") -> None
 
     Before the finish, that unranks them unless organisers compete.
     """
-    unmarked = household_of(participant).filter(has_organised=False)
+    unmarked = household_participants(participant).filter(has_organised=False)
     if not unmarked.exists():
         return
     answered = lock_participant(participant)
@@ -214,10 +214,10 @@ def mark_as_secondary_bot(participant: Participant) -> None:
     record_change(participant.tournament_id, answered)
 
 
-def household_of(participant: Participant) -> QuerySet[Participant]:
+def household_participants(participant: Participant) -> QuerySet[Participant]:
     """Return the participants of this one's household: one person and all their bots."""
-    places = Participant.objects.filter(tournament=participant.tournament_id)
-    return places.of_household(participant.user) if participant.user else places.filter(pk=participant.pk)
+    participants = Participant.objects.filter(tournament=participant.tournament_id)
+    return participants.of_household(participant.user) if participant.user else participants.filter(pk=participant.pk)
 
 
 def lock_participant(participant: Participant) -> list[Question]:
@@ -225,7 +225,7 @@ def lock_participant(participant: Participant) -> list[Question]:
 
     The tournament is locked too, so that no bot of theirs joins meanwhile.
     """
-    answered = Question.objects.filter(forecasts__participant__in=household_of(participant)).values("pk")
+    answered = Question.objects.filter(forecasts__participant__in=household_participants(participant)).values("pk")
     questions = lock_questions(Question.objects.filter(pk__in=answered))
     lock_tournament(participant.tournament_id)
     return questions

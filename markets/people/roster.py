@@ -23,31 +23,31 @@ IDENTIFIERS = ("email", "external_id")
 MOST_PROBLEMS_SHOWN = 10
 
 
-class Tally(NamedTuple):
+class RosterChanges(NamedTuple):
     added: int
     changed: int
 
 
 @transaction.atomic
-def add_to_roster(tournament: Tournament, people: Sequence[Invitee]) -> Tally:
+def add_to_roster(tournament: Tournament, people: Sequence[Invitee]) -> RosterChanges:
     """Add all of the people to the roster or none, and count those added and changed.
 
     Someone who is listed already keeps their invitation, and takes the cells that are filled in.
     """
     is_before_freeze = not has_begun(lock_tournament(tournament.pk))
-    listed = _Listed(list(tournament.roster.all()))
+    index = _RosterIndex(list(tournament.roster.all()))
     added, changed, problems = [], 0, []
     for person in _without_repeats(people):
         try:
-            _check(person)
-            if entry := listed.find(person):
+            _check_invitee(person)
+            if entry := index.find(person):
                 filled = {field: getattr(person, field) or getattr(entry, field) for field in FIELDS}
-                changed += _change(entry, filled, is_before_freeze)
+                changed += _update_entry(entry, filled, is_before_freeze)
             else:
                 cells = {field: getattr(person, field) for field in FIELDS}
                 entry = RosterEntry(tournament=tournament, is_founder=is_before_freeze, **cells)
                 added.append(entry)
-            listed.note(entry, person.place)
+            index.note(entry, person.place)
         except Refused as refusal:
             problems.append(f"{person.place}: {refusal.message}")
     if len(problems) > MOST_PROBLEMS_SHOWN:
@@ -57,19 +57,19 @@ def add_to_roster(tournament: Tournament, people: Sequence[Invitee]) -> Tally:
     if tournament.roster.count() + len(added) > MOST_PEOPLE:
         raise InputError(f"A roster can have up to {MOST_PEOPLE:,} people.")
     RosterEntry.objects.bulk_create(added, batch_size=500)
-    return Tally(len(added), changed)
+    return RosterChanges(len(added), changed)
 
 
 @transaction.atomic
 def correct_entry(entry: RosterEntry, **cells: str) -> None:
     is_before_freeze = not has_begun(lock_tournament(entry.tournament_id))
     entry.refresh_from_db()
-    _check(Invitee("", **cells))
+    _check_invitee(Invitee("", **cells))
     others = RosterEntry.objects.filter(tournament=entry.tournament_id).exclude(pk=entry.pk)
     for field in IDENTIFIERS:
         if cells[field] and (other := others.filter(**{f"{field}__iexact": cells[field]}).first()):
             raise Refused(field, f"{other} has this {FIELDS[field]} already.")
-    _change(entry, cells, is_before_freeze)
+    _update_entry(entry, cells, is_before_freeze)
 
 
 @transaction.atomic
@@ -95,7 +95,7 @@ def take_off_roster(entry: RosterEntry) -> None:
     entry.delete()
 
 
-class _Listed:
+class _RosterIndex:
     """An index that finds the roster entry that a row is about.
 
     It matches by address, by id or, where those do not disagree, by name.
@@ -159,7 +159,7 @@ def _without_repeats(people: Sequence[Invitee]) -> list[Invitee]:
     return list(first_rows.values())
 
 
-def _check(person: Invitee) -> None:
+def _check_invitee(person: Invitee) -> None:
     if not (person.email or person.name or person.external_id):
         raise Refused(None, "Give an email address, a name or an id.")
     for field, label in FIELDS.items():
@@ -174,7 +174,7 @@ def _check(person: Invitee) -> None:
             raise Refused("email", f"'{person.email}' is not an email address.") from None
 
 
-def _change(entry: RosterEntry, cells: dict[str, str], is_before_freeze: bool) -> bool:
+def _update_entry(entry: RosterEntry, cells: dict[str, str], is_before_freeze: bool) -> bool:
     changes: dict[str, Any] = {field: text for field, text in cells.items() if text != getattr(entry, field)}
     if "team" in changes:
         changes["is_founder"] = is_before_freeze

@@ -61,7 +61,7 @@ def set_teams(tournament_id: int, choices: Sequence[tuple[Participant, str]], we
             TeamMember(participant_id=pk, team=team, is_late=is_late) for pk, team in changes.items() if team
         )
         if not were_listed:
-            _note_on_roster(tournament_id, changes, is_frozen)
+            _copy_teams_to_roster(tournament_id, changes, is_frozen)
         date_disqualifications(tournament_id)
         if is_frozen:
             _record_joining(tournament_id, changes, is_late)
@@ -133,7 +133,7 @@ def check_counts_for_no_team(organiser: Participant, question: Question) -> None
         )
 
 
-def fix_times_in_teams(tournament: Tournament) -> None:
+def freeze_team_memberships(tournament: Tournament) -> None:
     """Store until when each member counts for their team.
 
     Undoing a removal or disqualification afterwards then moves no team.
@@ -144,7 +144,7 @@ def fix_times_in_teams(tournament: Tournament) -> None:
     TeamMember.objects.bulk_update(members, ["left_at"], batch_size=100)
 
 
-def _note_on_roster(tournament_id: int, teams: dict[int, str], is_frozen: bool) -> None:
+def _copy_teams_to_roster(tournament_id: int, teams: dict[int, str], is_frozen: bool) -> None:
     entries = list(RosterEntry.objects.filter(tournament=tournament_id, participant__in=teams))
     for entry in entries:
         assert entry.participant_id

@@ -20,7 +20,7 @@ from markets.models import (
     Subscription,
     TeamMember,
 )
-from markets.personal_data.erasing import roster_entries_of
+from markets.personal_data.erasing import own_roster_entries
 
 CHARACTERS_PER_READ = 4_000_000
 _as_json = DjangoJSONEncoder(indent=1).encode
@@ -28,26 +28,26 @@ _as_json = DjangoJSONEncoder(indent=1).encode
 
 def data_of(user: User) -> Iterator[str]:
     """Yield the user's data as one JSON object, in pieces, since it may not fit in memory."""
-    yield from _unclosed(user)
+    yield from _account_json_unclosed(user)
     yield ',\n "bots": ['
     for place, bot in enumerate(user.bots.order_by("id")):
         yield ",\n" if place else "\n"
-        yield from _unclosed(bot)
+        yield from _account_json_unclosed(bot)
         yield "\n}"
     yield "]\n}"
 
 
-def _unclosed(user: User) -> Iterator[str]:
+def _account_json_unclosed(user: User) -> Iterator[str]:
     """Yield one account's JSON object, without its last brace."""
     yield _as_json(_account_data(user)).removesuffix("\n}")
     yield ',\n "forecasts": ['
-    for place, forecast in enumerate(_forecasts_of(user)):
+    for place, forecast in enumerate(_forecast_rows(user)):
         yield ",\n" if place else "\n"
         yield _as_json(forecast)
     yield "]"
 
 
-def _forecasts_of(user: User) -> Iterator[dict[str, Any]]:
+def _forecast_rows(user: User) -> Iterator[dict[str, Any]]:
     forecasts = Forecast.objects.filter(participant__user=user).order_by("id")
     notes = Note.objects.readable_by(user).filter(forecast__participant__user=user)
     ids = list(forecasts.values_list("pk", flat=True))
@@ -77,7 +77,7 @@ def _account_data(user: User) -> dict[str, Any]:
             for member in TeamMember.objects.filter(participant__user=user).order_by("pk")
         ],
         "hidden_names": list(user.participations.exclude(hidden_name="").values("tournament__slug", "hidden_name")),
-        "rosters": list(roster_entries_of(user).values("tournament__slug", "email", "name", "external_id", "team")),
+        "rosters": list(own_roster_entries(user).values("tournament__slug", "email", "name", "external_id", "team")),
         "changes": list(changes.values("tournament__slug", "made_at", "act", "what", "reason")),
         "resolutions": list(Resolution.objects.filter(**written).values("question", "outcome", "known_at", "evidence")),
         "amendments": list(Amendment.objects.filter(**written).values("question", "text", "created_at")),

@@ -48,49 +48,50 @@ def delete_account(user: User, may_abandon: bool = False) -> None:
         raise Conflict(None, f"You are the last organiser of “{abandoned}”.", "last_organiser")
     for journal in Tournament.objects.filter(is_journal=True, participants__user__in=household):
         erase_tournament(journal)
-    places = list(Participant.objects.filter(user__in=household).select_related("user").order_by("tournament_id"))
-    Rationale.objects.filter(forecast__participant__in=places).delete()
-    Note.objects.filter(forecast__participant__in=places).delete()
+    participants = list(Participant.objects.filter(user__in=household).select_related("user").order_by("tournament_id"))
+    Rationale.objects.filter(forecast__participant__in=participants).delete()
+    Note.objects.filter(forecast__participant__in=participants).delete()
     for account in household:
-        roster_entries_of(account).delete()
+        own_roster_entries(account).delete()
     # The admin's own log keeps the names of the rows that were edited there.
     LogEntry.objects.filter(
         Q(content_type__model="user", object_id__in=[str(each.pk) for each in household])
-        | Q(content_type__model="participant", object_id__in=[str(place.pk) for place in places])
+        | Q(content_type__model="participant", object_id__in=[str(participant.pk) for participant in participants])
     ).delete()
-    for place in places:
-        names = {place.name, place.hidden_name, place.user.username if place.user else ""} - {""}
-        hide_name(place)
-        Participant.objects.filter(pk=place.pk).update(
+    for participant in participants:
+        username = participant.user.username if participant.user else ""
+        names = {participant.name, participant.hidden_name, username} - {""}
+        hide_name(participant)
+        Participant.objects.filter(pk=participant.pk).update(
             user=None, is_organiser=False, is_asked_to_organise=False, hidden_name=""
         )
-        _erase_from_reasons(place, names)
+        _erase_from_reasons(participant, names)
     user.bots.all().delete()
     user.delete()
 
 
-def _erase_from_reasons(place: Participant, names: set[str]) -> None:
+def _erase_from_reasons(participant: Participant, names: set[str]) -> None:
     """Erase the public reasons that are about a participant, and their names from all others.
 
     A reason that is about them may describe them in any words, so it goes whole.
     """
-    Participant.objects.filter(pk=place.pk).exclude(disqualification="").update(disqualification=ERASED_REASON)
-    place.recorded_acts.exclude(reason="").update(reason=ERASED_REASON)
+    Participant.objects.filter(pk=participant.pk).exclude(disqualification="").update(disqualification=ERASED_REASON)
+    participant.recorded_acts.exclude(reason="").update(reason=ERASED_REASON)
     longest_first = sorted(names, key=len, reverse=True)
     mention = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, longest_first))})(?![\w-])", re.IGNORECASE)
-    places = Participant.objects.filter(tournament=place.tournament_id)
+    participants = Participant.objects.filter(tournament=participant.tournament_id)
     reasons: list[tuple[QuerySet, str]] = [
-        (places, "disqualification"),
-        (RecordedAct.objects.filter(tournament=place.tournament_id), "reason"),
-        (Rationale.objects.filter(forecast__participant__in=places, is_hidden=True), "hidden_reason"),
-        (Note.objects.filter(forecast__participant__in=places, is_hidden=True), "hidden_reason"),
+        (participants, "disqualification"),
+        (RecordedAct.objects.filter(tournament=participant.tournament_id), "reason"),
+        (Rationale.objects.filter(forecast__participant__in=participants, is_hidden=True), "hidden_reason"),
+        (Note.objects.filter(forecast__participant__in=participants, is_hidden=True), "hidden_reason"),
     ]
     for rows, field in reasons:
         for pk, reason in rows.exclude(**{f"{field}__in": ["", ERASED_REASON]}).values_list("pk", field):
-            rows.filter(pk=pk).update(**{field: mention.sub(place.name, reason)[:LONGEST_REASON]})
+            rows.filter(pk=pk).update(**{field: mention.sub(participant.name, reason)[:LONGEST_REASON]})
 
 
-def roster_entries_of(user: User) -> QuerySet[RosterEntry]:
+def own_roster_entries(user: User) -> QuerySet[RosterEntry]:
     """Return the roster entries that the user used, and unused ones for an address of theirs.
 
     Only a confirmed address counts.

@@ -27,7 +27,7 @@ from markets.questions.asking import (
     is_deletable,
     update_question,
 )
-from markets.questions.forms.questions import QuestionForm, in_zone
+from markets.questions.forms.questions import QuestionForm, help_with_zone
 from markets.questions.releases import publish_questions
 from markets.web.admin import ServiceAdmin, ServiceForm, TournamentFilter
 from markets.web.current_tournament import enter_tournament
@@ -56,7 +56,7 @@ class AmendmentForm(EditForm):
     def __init__(self, question: Question, data: QueryDict | None) -> None:
         super().__init__(data, initial={"title": question.title})
         purpose = "Only to extend it." if question.closes_at else "It has none yet. You can give it one in the future."
-        self.fields["closes_at"].help_text = in_zone(f"{purpose} {MOMENT_HELP}", question.tournament)
+        self.fields["closes_at"].help_text = help_with_zone(f"{purpose} {MOMENT_HELP}", question.tournament)
 
     def clean_title(self) -> str:
         """Return the new title, or "" if the box was left alone."""

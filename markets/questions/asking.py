@@ -16,7 +16,7 @@ from markets.domain.validity import check_due_at, check_terms, check_units
 from markets.models import Participant, Question, Tournament
 from markets.models.questions import UNKNOWN_ORIGIN
 from markets.questions.deadlines import move_deadline
-from markets.questions.releases import check_running, check_time_to_answer, settle_release
+from markets.questions.releases import apply_release_time, check_not_finished, check_time_to_answer
 from markets.storage.changes import lock_question, lock_tournament, record_change
 from markets.storage.signals import frozen_question_retagged, numeric_question_saved, questions_published
 
@@ -34,13 +34,13 @@ def create_questions(tournament: Tournament, drafts: Sequence[dict[str, Any]]) -
     questions, has_rule = [], tournament.round_rules.exists()
     for index, draft in enumerate(drafts):
         with batch_item(index):
-            question = Question(tournament=tournament, **_with_times(tournament, draft))
-            _complete(question, keys)
+            question = Question(tournament=tournament, **_parse_typed_times(tournament, draft))
+            _fill_in_and_check(question, keys)
             if question.closes_at is None:
                 raise Refused("closes_at", "A question needs a deadline.", "required")
             check_due_at(question.terms)
             if question.release_at:
-                settle_release(question, ["release_at"], was_hidden=True)
+                apply_release_time(question, ["release_at"], was_hidden=True)
             if has_rule:
                 check_time_to_answer(question)
         keys.add(question.key)
@@ -50,10 +50,10 @@ def create_questions(tournament: Tournament, drafts: Sequence[dict[str, Any]]) -
 
 
 def store_questions(tournament: Tournament, questions: list[Question]) -> list[Question]:
-    check_running(tournament)
+    check_not_finished(tournament)
     Question.objects.bulk_create(questions, batch_size=500)
     if any(question.kind.takes_quantiles for question in questions):
-        _admit_numeric(tournament)
+        _check_numeric_questions(tournament)
     record_change(tournament.pk)
     return questions
 
@@ -64,7 +64,9 @@ def update_question(question: Question, *, is_imported: bool = False, **fields: 
     tournament = lock_tournament(question.tournament_id)
     was_hidden = not question.published
     changes = {
-        name: value for name, value in _with_times(tournament, fields).items() if getattr(question, name) != value
+        name: value
+        for name, value in _parse_typed_times(tournament, fields).items()
+        if getattr(question, name) != value
     }
     for name, value in changes.items():
         if question.is_frozen and name not in EDITABLE_WHEN_FROZEN:
@@ -76,7 +78,7 @@ def update_question(question: Question, *, is_imported: bool = False, **fields: 
         if name == "tags" and question.is_frozen:
             frozen_question_retagged.send(Question, question=question, tags=value)
         if name == "published" or (name == "release_at" and value):
-            check_running(tournament)
+            check_not_finished(tournament)
         if name == "type" and (hasattr(question, "connected_source") or question.forecasts.exists()):
             raise Conflict(name, "A question with a source, or recorded prices, keeps its type.", "frozen")
         if name == "closes_at" and value is None:
@@ -84,17 +86,17 @@ def update_question(question: Question, *, is_imported: bool = False, **fields: 
         if name == "closes_at":
             move_deadline(question, value)
         setattr(question, name, value)
-    _complete(question, set(tournament.questions.exclude(pk=question.pk).values_list("key", flat=True)))
+    _fill_in_and_check(question, set(tournament.questions.exclude(pk=question.pk).values_list("key", flat=True)))
     if "due_at" in changes and not is_imported:
         check_due_at(question.terms)
-    settle_release(question, changes, was_hidden)
+    apply_release_time(question, changes, was_hidden)
     if changes.keys() - {"tags"} and not is_imported:
         check_time_to_answer(question)
     if changes and not question.is_frozen:
         question.edited_at = timezone.now()
     question.save()
     if question.kind.takes_quantiles:
-        _admit_numeric(tournament)
+        _check_numeric_questions(tournament)
     record_change(tournament.pk, [question])
     if was_hidden:
         questions_published.send(Question, tournament_id=tournament.pk, questions=[question])
@@ -136,7 +138,7 @@ def check_baseline_given(question: Question) -> None:
         )
 
 
-def _with_times(tournament: Tournament, fields: dict[str, Any]) -> dict[str, Any]:
+def _parse_typed_times(tournament: Tournament, fields: dict[str, Any]) -> dict[str, Any]:
     """Return the fields with their typed times and edges read in the tournament's zone."""
     edges = {"edges": read_edges(fields["edges"], tournament.zone)} if "edges" in fields else {}
     return (
@@ -150,7 +152,7 @@ def _with_times(tournament: Tournament, fields: dict[str, Any]) -> dict[str, Any
     )
 
 
-def _complete(question: Question, taken_keys: set[str]) -> None:
+def _fill_in_and_check(question: Question, taken_keys: set[str]) -> None:
     """Fill in a question's missing title, key and defaults, and check its terms."""
     if not question.title and not question.key:
         raise Refused("title", "A question needs its wording.", "required")
@@ -175,7 +177,7 @@ def _free_key(title: str, taken_keys: set[str]) -> str:
     return key
 
 
-def _admit_numeric(tournament: Tournament) -> None:
+def _check_numeric_questions(tournament: Tournament) -> None:
     """Check that the numeric questions can share a board, and signal their quantiles."""
     numeric = list(tournament.questions.filter(type__in=QUANTILE_TYPES))
     if not tournament.is_journal:

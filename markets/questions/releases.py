@@ -22,7 +22,7 @@ from markets.storage.signals import questions_published
 MOST_AT_ONCE = 1000
 
 
-def check_running(tournament: Tournament) -> None:
+def check_not_finished(tournament: Tournament) -> None:
     if tournament.finished_at:
         raise Conflict(None, "This tournament has finished, so it takes no new question.", "finished")
 
@@ -43,7 +43,7 @@ def check_time_to_answer(question: Question) -> None:
         )
 
 
-def settle_release(question: Question, changed: Collection[str], was_hidden: bool) -> None:
+def apply_release_time(question: Question, changed: Collection[str], was_hidden: bool) -> None:
     """Make a new or edited question's visibility agree with its release time. The caller saves it.
 
     A new release time overrules `published`, and otherwise a change of `published` overrules the release time.
@@ -72,7 +72,7 @@ def publish_questions(questions: QuerySet[Question]) -> list[Question]:
     locked = lock_questions(hidden)
     for tournament_id in sorted({question.tournament_id for question in locked}):
         tournament = lock_tournament(tournament_id)
-        check_running(tournament)
+        check_not_finished(tournament)
         own = [question for question in locked if question.tournament_id == tournament_id]
         _release_all(tournament, own, timezone.now())
         for question in own:

@@ -42,7 +42,7 @@ def resolve_by_key(tournament: Tournament, author: User | None, rulings: Sequenc
                 raise Refused("key", f"This tournament has no question '{ruling.key}'.", "not_found")
             if ruling.key in standing:
                 raise Refused("key", f"'{ruling.key}' is in the list twice.", "unique")
-            standing[ruling.key] = _standing_after(ruling, questions[ruling.key], histories[ruling.key])
+            standing[ruling.key] = _standing_or_draft(ruling, questions[ruling.key], histories[ruling.key])
     if drafts := [resolution for resolution in standing.values() if resolution.pk is None]:
         organiser = acting_organiser(tournament.pk, author) if author else None
         for draft in drafts:
@@ -65,7 +65,7 @@ def _histories(questions: list[Question]) -> dict[str, list[Resolution]]:
     return histories
 
 
-def _standing_after(ruling: Ruling, question: Question, history: list[Resolution]) -> Resolution:
+def _standing_or_draft(ruling: Ruling, question: Question, history: list[Resolution]) -> Resolution:
     """Return the standing resolution if the ruling was sent before, or else an unsaved one."""
     if question.resolution and _was_sent_before(ruling, question, history):
         return question.resolution

@@ -27,7 +27,7 @@ from markets.storage.changes import record_change
 NOTICE_LASTS = timedelta(days=7)
 FROM_THE_ORIGINAL = "As in the tournament that this one is a copy of."
 UNDOES = {Act.READMITTED: Act.REMOVED, Act.REINSTATED: Act.DISQUALIFIED}
-Named = RecordedAct.people.through
+EntryPerson = RecordedAct.people.through
 
 
 def put_on_record(
@@ -47,7 +47,8 @@ def put_on_record(
     entry = RecordedAct.objects.create(
         tournament_id=tournament_id, act=act, what=what, reason=reason.strip(), question_id=question_id
     )
-    Named.objects.bulk_create((Named(recordedact=entry, participant_id=pk) for pk in people), batch_size=1000)
+    named = [EntryPerson(recordedact=entry, participant_id=pk) for pk in people]
+    EntryPerson.objects.bulk_create(named, batch_size=1000)
     record_change(tournament_id)
 
 
@@ -103,20 +104,21 @@ def described(tournament: Tournament, changes: list[Change]) -> list[dict[str, A
     ]
 
 
-def entries_about(places: QuerySet[Participant]) -> list[tuple[RecordedAct, str]]:
+def notices_for_household(household: QuerySet[Participant]) -> list[tuple[RecordedAct, str]]:
     """Return the entries to show one household as notices, each with the name that it is about.
 
     That is whatever still shuts them out or disqualifies them, and the latest recent entry of each
     act.
     """
-    named = Named.objects.filter(participant__in=places).select_related("participant", "recordedact__tournament")
+    named = EntryPerson.objects.filter(participant__in=household)
+    named = named.select_related("participant", "recordedact__tournament")
     shown: dict[tuple[int, str | None], tuple[RecordedAct, str]] = {}
     for row in named.order_by("recordedact_id", "-participant_id"):
-        entry, place = row.recordedact, row.participant
-        still_holds = {Act.REMOVED: place.removed_at, Act.DISQUALIFIED: place.disqualification}.get(Act(entry.act))
-        is_own_doing = place.is_organiser and entry.act in (Act.MADE_ORGANISER, Act.IMPORTED)
+        entry, person = row.recordedact, row.participant
+        still_holds = {Act.REMOVED: person.removed_at, Act.DISQUALIFIED: person.disqualification}.get(Act(entry.act))
+        is_own_doing = person.is_organiser and entry.act in (Act.MADE_ORGANISER, Act.IMPORTED)
         if still_holds or (entry.made_at > timezone.now() - NOTICE_LASTS and not is_own_doing):
-            shown[entry.tournament_id, entry.act] = entry, place.name
+            shown[entry.tournament_id, entry.act] = entry, person.name
         shown.pop((entry.tournament_id, UNDOES.get(Act(entry.act))), None)
     return list(shown.values())
 
@@ -138,7 +140,7 @@ def _histories(tournament: Tournament) -> Iterator[QuestionHistory]:
 def _stored_changes(tournament: Tournament) -> Iterator[Change]:
     has_forecast = Exists(Forecast.objects.filter(participant=OuterRef("participant")))
     is_public = ~Q(recordedact__act__in=MEMBERSHIP_ACTS) | Q(participant__team_membership__isnull=False) | has_forecast
-    named = Named.objects.filter(is_public, recordedact__tournament=tournament).order_by("participant")
+    named = EntryPerson.objects.filter(is_public, recordedact__tournament=tournament).order_by("participant")
     people = defaultdict(list)
     for entry_id, participant_id in named.values_list("recordedact", "participant"):
         people[entry_id].append(participant_id)

@@ -19,7 +19,7 @@ from markets.web.api.base import TournamentView
 from markets.web.api.fields import KnownFieldsOnly, Moment, Number
 
 # Proxies commonly hang up after a minute.
-PREVIEW_PATIENCE_SECONDS, LOOK_EVERY_SECONDS = 50, 0.5
+PREVIEW_WAIT_SECONDS, SECONDS_BETWEEN_CHECKS = 50, 0.5
 
 
 class RuleTermsSerializer(KnownFieldsOnly):
@@ -140,11 +140,11 @@ class RulePreview(TournamentView):
         A worker searches. If that is slow, you get 202: send the same again.
         """
         preview = request_preview(checked_rule(**_validated(self, request)), self.tournament)
-        give_up_at = time.monotonic() + PREVIEW_PATIENCE_SECONDS
+        give_up_at = time.monotonic() + PREVIEW_WAIT_SECONDS
         while (result := collect_result(preview)) is None:
             if time.monotonic() >= give_up_at:
                 return Response(status=status.HTTP_202_ACCEPTED, headers={"Retry-After": "5"})
-            time.sleep(LOOK_EVERY_SECONDS)
+            time.sleep(SECONDS_BETWEEN_CHECKS)
         return Response(PoolPreviewSerializer(result).data)
 
 

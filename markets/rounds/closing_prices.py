@@ -71,13 +71,13 @@ def look_up_price(question_id: int) -> None:
         question = lock_question(question)
         was_waiting, _ = waiting.delete()
         if was_waiting and found:
-            _record(question, found)
+            _store_price(question, found)
         elif was_waiting:
             # Its boards were provisional while they waited.
             record_change(question.tournament_id)
 
 
-def _record(question: Question, found: PastPrice) -> None:
+def _store_price(question: Question, found: PastPrice) -> None:
     """Store a price as the market's forecast. It is imported: its time is the venue's claim."""
     market = market_forecaster(question.tournament_id)
     row = (question.pk, market.pk, to_microseconds(found.set_at), 1)

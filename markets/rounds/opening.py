@@ -18,7 +18,7 @@ from markets.domain.moments import EPOCH
 from markets.domain.notice import least_time
 from markets.models import PriceLookup, Round
 from markets.models.rounds import stated_rules
-from markets.rounds.pools import Pool, PoolSearch, pool_at, pool_by_rule, with_details
+from markets.rounds.pools import Pool, PoolSearch, fetch_details, pool_by_rule, pool_from_addresses
 from markets.storage.changes import lock_tournament
 from markets.storage.leasing import LeasedJob
 from markets.storage.retrying import lease_length, retry_time
@@ -46,11 +46,11 @@ def open_round(round_id: int) -> None:
         if without_pool := unopened.filter(pooled_at=None).first():
             _record_pool(without_pool, unopened.filter(pooled_at=None))
         if pooled := unopened.defer("pool").first():
-            _ask(unopened, _drawn_in_detail(pooled))
+            _create_questions(unopened, _drawn_in_detail(pooled))
     except (FetchError, Refused) as error:
-        _note_failure(unopened, error, tried_at)
+        _record_failure(unopened, error, tried_at)
     except Exception:
-        _note_failure(unopened, Refused(None, UNEXPECTED), tried_at)
+        _record_failure(unopened, Refused(None, UNEXPECTED), tried_at)
         raise
 
 
@@ -63,14 +63,16 @@ def _record_pool(round: Round, still_waiting: QuerySet[Round]) -> None:
     if round.rule:
         pool = pool_by_rule(round.rule.rule, round.tournament, searched)
     else:
-        pool = pool_at(round.addresses, _deadline(round, searched.began_at), asked_markets(round.tournament))
-    if pool.failures and not (_has_waited(round) and pool.listings):
+        pool = pool_from_addresses(
+            round.addresses, _deadline(round, searched.began_at), asked_markets(round.tournament)
+        )
+    if pool.failures and not (_has_waited_enough(round) and pool.listings):
         still_waiting.update(search=searched.to_json() if round.rule else {})
         raise _venue_error(pool.failures)
     if round.rule:
         if not pool.listings:
             still_waiting.update(search={})
-            raise Refused(None, f"No market that has not been asked yet meets the rule. {_listed(pool.skipped)}")
+            raise Refused(None, f"No market that has not been asked yet meets the rule. {_join_problems(pool.skipped)}")
         candidates = pool.candidates
         drawn = [pool.listings[each.market] for each in draw(candidates, round.rule.rule, round.rule.seed, round.name)]
     else:
@@ -91,7 +93,7 @@ def _record_pool(round: Round, still_waiting: QuerySet[Round]) -> None:
 def _venue_error(failures: Mapping[str, Exception]) -> FetchError:
     """Join the failures into one that names each venue, and asks for the longest of their waits."""
     waits = [error.retry_after or 0 for error in failures.values() if isinstance(error, FetchError)]
-    return FetchError(_listed(failures), retry_after=max(waits, default=0))
+    return FetchError(_join_problems(failures), retry_after=max(waits, default=0))
 
 
 def _waits_until(round: Round) -> datetime:
@@ -100,7 +102,7 @@ def _waits_until(round: Round) -> datetime:
     return round.scheduled_at + longest
 
 
-def _has_waited(round: Round) -> bool:
+def _has_waited_enough(round: Round) -> bool:
     return round.failures > 0 and timezone.now() >= _waits_until(round)
 
 
@@ -113,9 +115,9 @@ def _drawn_in_detail(round: Round) -> list[Listing]:
     listings, failing = [], set()
     for listing in map(Listing.from_json, round.drawn):
         try:
-            listings.append(listing if listing.venue in failing else with_details(listing))
+            listings.append(listing if listing.venue in failing else fetch_details(listing))
         except FetchError as error:
-            if not _has_waited(round):
+            if not _has_waited_enough(round):
                 raise _venue_error({VENUES[listing.venue].name: error}) from None
             failing.add(listing.venue)
             listings.append(listing)
@@ -124,13 +126,13 @@ def _drawn_in_detail(round: Round) -> list[Listing]:
 
 def _check_picked(pool: Pool) -> None:
     if not pool.listings:
-        raise Refused(None, f"None of those markets can be asked. {_listed(pool.skipped)}")
+        raise Refused(None, f"None of those markets can be asked. {_join_problems(pool.skipped)}")
     if len(pool.listings) > MOST_PER_ROUND:
         raise Refused(None, f"Those addresses hold more than the {MOST_PER_ROUND:,} markets that a round can have.")
 
 
 @transaction.atomic
-def _ask(unopened: QuerySet[Round], listings: list[Listing]) -> None:
+def _create_questions(unopened: QuerySet[Round], listings: list[Listing]) -> None:
     """Create a round's questions from its listings, and mark it as open."""
     tournament_id = unopened.values_list("tournament", flat=True).first()
     tournament = tournament_id and lock_tournament(tournament_id)
@@ -142,7 +144,7 @@ def _ask(unopened: QuerySet[Round], listings: list[Listing]) -> None:
     if deadline <= now:
         raise Refused(None, "Its deadline passed before it could be opened.")
     round.left_out |= {each.key: "Another question already asks it." for each in listings if each.key in asked}
-    terms = partial(_terms, round, opens_at=now, deadline=deadline)
+    terms = partial(_question_terms, round, opens_at=now, deadline=deadline)
     usable = [listing for listing in listings if listing.key not in asked]
     questions = questions_from_listings(tournament, usable, terms, auto_confirm=True)
     PriceLookup.objects.bulk_create(
@@ -151,7 +153,7 @@ def _ask(unopened: QuerySet[Round], listings: list[Listing]) -> None:
     unopened.update(opens_at=now, closes_at=deadline, left_out=round.left_out, drawn=[], next_try_at=None, error="")
 
 
-def _terms(round: Round, listing: Listing, opens_at: datetime, deadline: datetime) -> dict[str, Any]:
+def _question_terms(round: Round, listing: Listing, opens_at: datetime, deadline: datetime) -> dict[str, Any]:
     return {
         "round": round,
         "opens_at": opens_at,
@@ -175,7 +177,7 @@ def _deadline(round: Round, opens_at: datetime) -> datetime:
     return earliest + (EPOCH - earliest) % step
 
 
-def _note_failure(unopened: QuerySet[Round], error: FetchError | Refused, tried_at: datetime) -> None:
+def _record_failure(unopened: QuerySet[Round], error: FetchError | Refused, tried_at: datetime) -> None:
     round = unopened.defer(*Round.LARGE_FIELDS).select_related("tournament").first()
     if round is None:
         return
@@ -194,7 +196,7 @@ def _note_failure(unopened: QuerySet[Round], error: FetchError | Refused, tried_
     )
 
 
-def _listed(problems: Mapping[str, object]) -> str:
+def _join_problems(problems: Mapping[str, object]) -> str:
     return " ".join(f"{where}: {why}" for where, why in problems.items())
 
 

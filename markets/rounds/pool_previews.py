@@ -19,7 +19,7 @@ from markets.rounds.pools import PoolSearch, pool_by_rule
 from markets.storage.leasing import LeasedJob
 from markets.storage.signals import preview_requested
 
-KEPT_FOR = timedelta(hours=1)
+PREVIEW_RETENTION = timedelta(hours=1)
 # The rest of the worker's threads stay free for rounds, prices and webhooks.
 MOST_AT_ONCE = 2
 
@@ -65,7 +65,7 @@ def collect_result(preview: PoolPreview) -> PreviewResult | None:
 
 
 def delete_old_previews() -> None:
-    if (expired := PoolPreview.objects.filter(created_at__lt=timezone.now() - KEPT_FOR)).exists():
+    if (expired := PoolPreview.objects.filter(created_at__lt=timezone.now() - PREVIEW_RETENTION)).exists():
         expired.delete()
 
 

@@ -21,7 +21,7 @@ from markets.venues.connectors import VENUES
 from markets.venues.connectors.base import SourceError
 from markets.venues.connectors.outbound import FetchError
 from markets.venues.connectors.searching import Progress, search_venue
-from markets.venues.sources import markets_asked_for_good, venue_of
+from markets.venues.sources import frozen_markets, venue_for_url
 
 # The prices that a search found become baselines, so an older one begins again.
 RESUMABLE_FOR = timedelta(hours=2)
@@ -69,7 +69,7 @@ class PoolSearch:
 
 def pool_by_rule(rule: Rule, tournament: Tournament | None, searched: PoolSearch) -> Pool:
     """Search each of the rule's venues from where `searched` left off, and keep that up to date."""
-    pool, asked = Pool(), markets_asked_for_good(tournament) if tournament else set()
+    pool, asked = Pool(), frozen_markets(tournament) if tournament else set()
     moment = searched.began_at
     search = rule.search_at(moment, least_time(stated_rules(tournament) if tournament else [], moment))
     for kind in rule.venues:
@@ -87,17 +87,17 @@ def pool_by_rule(rule: Rule, tournament: Tournament | None, searched: PoolSearch
     return pool
 
 
-def pool_at(addresses: Sequence[str], deadline: datetime, asked: set[str]) -> Pool:
+def pool_from_addresses(addresses: Sequence[str], deadline: datetime, asked: set[str]) -> Pool:
     """Read the markets at the addresses. A venue that is in trouble is asked for no more of them."""
     pool = Pool()
     for address in addresses:
-        venue = venue_of(address)
+        venue = venue_for_url(address)
         if venue.name in pool.failures:
             continue
         try:
             listings = venue.find(urlsplit(address))
         except (FetchError, SourceError) as error:
-            if isinstance(error, FetchError) and is_passing(error):
+            if isinstance(error, FetchError) and is_temporary(error):
                 pool.failures[venue.name] = error
             else:
                 pool.skipped[address] = str(error)
@@ -112,7 +112,7 @@ def pool_at(addresses: Sequence[str], deadline: datetime, asked: set[str]) -> Po
     return pool
 
 
-def with_details(listing: Listing) -> Listing:
+def fetch_details(listing: Listing) -> Listing:
     """Return the listing with the details that a search leaves out.
 
     A market that has vanished since it was drawn is asked as it was listed, rather than hold up its
@@ -123,12 +123,12 @@ def with_details(listing: Listing) -> Listing:
     except SourceError:
         return listing
     except FetchError as error:
-        if is_passing(error):
+        if is_temporary(error):
             raise
         return listing
 
 
-def is_passing(error: FetchError) -> bool:
+def is_temporary(error: FetchError) -> bool:
     """Say whether an error may be temporary, and so is worth a retry."""
     return error.status not in (400, 404, 410, 422)
 

@@ -21,7 +21,7 @@ from markets.storage.changes import lock_tournament, record_change
 from markets.storage.signals import rounds_planned
 from markets.tournaments.running import update_tournament
 from markets.venues.connectors import VENUES
-from markets.venues.sources import market_forecaster, venue_of
+from markets.venues.sources import market_forecaster, venue_for_url
 
 
 def checked_rule(**terms: Any) -> Rule:
@@ -126,11 +126,11 @@ def schedule_due_rounds() -> None:
             stated = due.filter(pk=rule_id).first()
             if stated is None:
                 continue
-            turn = stated.latest_turn(timezone.now())
-            due.filter(pk=rule_id).update(next_round_at=turn + stated.rule.interval)
+            scheduled_at = stated.latest_scheduled_time(timezone.now())
+            due.filter(pk=rule_id).update(next_round_at=scheduled_at + stated.rule.interval)
             if not tournament.rounds.filter(is_hand_picked=False, opens_at=None).exists():
                 number = _next_number(tournament, is_hand_picked=False)
-                tournament.rounds.create(number=number, is_hand_picked=False, rule=stated, scheduled_at=turn)
+                tournament.rounds.create(number=number, is_hand_picked=False, rule=stated, scheduled_at=scheduled_at)
 
 
 def _lock_for_rounds(tournament: Tournament) -> Tournament:
@@ -179,6 +179,6 @@ def _check_addresses(addresses: Sequence[str]) -> None:
         raise Refused("addresses", f"A round can have at most {MOST_PER_ROUND:,} markets.")
     for address in addresses:
         try:
-            venue_of(address)
+            venue_for_url(address)
         except Refused as refusal:
             raise Refused("addresses", f"“{address[:100]}”: {refusal.message}") from None

@@ -7,7 +7,7 @@ from django.core.cache import caches
 
 logger = logging.getLogger(__name__)
 
-BROKER_AWAY = "broker-away"
+BROKER_DOWN = "broker-away"
 
 
 def queue_now(task: Task, *row_ids: int) -> None:
@@ -16,11 +16,11 @@ def queue_now(task: Task, *row_ids: int) -> None:
     If the broker is down, this only logs it, since the sweep will find the work.
     """
     # Each attempt on a hung broker takes a second or two, which a run of resolutions must not pay every time.
-    if caches["memory"].get(BROKER_AWAY):
+    if caches["memory"].get(BROKER_DOWN):
         return
     try:
         task.delay(*row_ids)
     except Exception as error:
         # The change is committed, so this is not the caller's failure.
-        caches["memory"].set(BROKER_AWAY, True, timeout=30)
+        caches["memory"].set(BROKER_DOWN, True, timeout=30)
         logger.warning("Could not queue %s of %s; the sweep will find it: %s", task.name, list(row_ids), error)

@@ -44,7 +44,7 @@ def brief_transaction(lock_milliseconds: int | None = None) -> Iterator[None]:
         raise
 
 
-def commit_in_time(write: Callable[[], Result], arrived_at: datetime) -> Result:
+def commit_with_retries(write: Callable[[], Result], arrived_at: datetime) -> Result:
     """Run `write` in a transaction, and retry whenever it times out on a lock or deadlocks.
 
     Raise `Busy`, with nothing stored, once it is too long after `arrived_at`.
@@ -54,21 +54,21 @@ def commit_in_time(write: Callable[[], Result], arrived_at: datetime) -> Result:
         try:
             result = _attempt(write, min(seconds_left, settings.LOCK_SECONDS), last_moment)
         except OperationalError as error:
-            if not _gave_up_on_a_lock(error):
+            if not _is_lock_failure(error):
                 raise
         else:
             return result
-    raise _too_long()
+    raise _busy_error()
 
 
-def _attempt(write: Callable[[], Result], patience: float, last_moment: datetime) -> Result:
-    milliseconds = max(1, round(1000 * patience))
+def _attempt(write: Callable[[], Result], lock_seconds: float, last_moment: datetime) -> Result:
+    milliseconds = max(1, round(1000 * lock_seconds))
     if connection.vendor == "sqlite":
         _execute(f"PRAGMA busy_timeout = {milliseconds}")
     with brief_transaction(milliseconds):
         result = write()
         if timezone.now() > last_moment:
-            raise _too_long()
+            raise _busy_error()
         return result
 
 
@@ -77,11 +77,11 @@ def _execute(statement: str) -> None:
         cursor.execute(statement)
 
 
-def _gave_up_on_a_lock(error: OperationalError) -> bool:
+def _is_lock_failure(error: OperationalError) -> bool:
     cause = error.__cause__
     is_busy = isinstance(cause, sqlite3.Error) and cause.sqlite_errorcode == sqlite3.SQLITE_BUSY
     return is_busy or isinstance(cause, LockNotAvailable | DeadlockDetected)
 
 
-def _too_long() -> Busy:
+def _busy_error() -> Busy:
     return Busy(None, "The database was busy for too long, so nothing was stored. Send it again.", "unavailable")

@@ -6,7 +6,7 @@ from accounts.models import User, Viewer
 from markets.forecasts.hiding import recent_hidings
 from markets.models import Participant, Tournament
 from markets.people.entry import why_barred
-from markets.record.entries import entries_about
+from markets.record.entries import notices_for_household
 
 register = template.Library()
 
@@ -17,14 +17,14 @@ def notices(context: Any, tournament: Tournament | None = None) -> dict[str, Any
     user = context["user"]
     if not user.is_authenticated:
         return {}
-    places = Participant.objects.of_household(user)
+    household = Participant.objects.of_household(user)
     if tournament:
-        places = places.filter(tournament=tournament)
+        household = household.filter(tournament=tournament)
     return {
         "tournament": tournament,
-        "invitations": places.filter(is_asked_to_organise=True).select_related("tournament"),
-        "entries": entries_about(places),
-        "hidings": recent_hidings(places),
+        "invitations": household.filter(is_asked_to_organise=True).select_related("tournament"),
+        "entries": notices_for_household(household),
+        "hidings": recent_hidings(household),
     }
 
 

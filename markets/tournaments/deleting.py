@@ -33,9 +33,9 @@ def why_not_deletable(tournament: Tournament, organiser: User) -> str:
     """
     if tournament.is_journal:
         return "A journal goes only with its owner's account."
-    places = Participant.objects.filter(tournament=tournament)
-    own = places.of_household(organiser).filter(has_organised=True)
-    others = places.exclude(pk__in=own).exclude(kind=Participant.Kind.MARKET)
+    participants = Participant.objects.filter(tournament=tournament)
+    own = participants.of_household(organiser).filter(has_organised=True)
+    others = participants.exclude(pk__in=own).exclude(kind=Participant.Kind.MARKET)
     accounts = others.exclude(user=None).exclude(kind=Participant.Kind.MODEL)
     if Forecast.objects.filter(Q(participant__in=others, is_imported=False) | Q(participant__in=accounts)).exists():
         return "Others have forecast in this tournament. Their forecasts and receipts are theirs, so it stays."
@@ -55,8 +55,8 @@ def delete_tournament(tournament: Tournament, organiser: User) -> None:
     _forget_submission_keys(tournament)
     model_accounts = list(tournament.model_entrants.values_list("user", flat=True))
     # The admin's own log keeps the names of the rows that were edited there.
-    place_ids = tournament.participants.annotate(as_text=Cast("pk", CharField())).values("as_text")
-    LogEntry.objects.filter(content_type__model="participant", object_id__in=place_ids).delete()
+    participant_ids = tournament.participants.annotate(as_text=Cast("pk", CharField())).values("as_text")
+    LogEntry.objects.filter(content_type__model="participant", object_id__in=participant_ids).delete()
     erase_tournament(tournament)
     User.objects.filter(pk__in=model_accounts).delete()
 

@@ -13,7 +13,7 @@ from markets.domain.moments import zone_named
 from markets.models import PriceLookup, Question, Tournament
 from markets.models.roster import new_invitation_code
 from markets.people.participants import add_member
-from markets.people.teams import NO_TEAM_FOR_ORGANISERS, fix_times_in_teams, take_out_of_team
+from markets.people.teams import NO_TEAM_FOR_ORGANISERS, freeze_team_memberships, take_out_of_team
 from markets.storage.changes import has_begun, lock_tournament, record_change
 from markets.storage.signals import tournament_created
 from markets.storage.validation import check_fields
@@ -26,7 +26,7 @@ MOST_ALIASES = 20
 @transaction.atomic
 def create_tournament(organiser: User | None, primary_horizon: str = "window", **fields: Any) -> Tournament:
     tournament = Tournament(**fields, is_entry_chosen="entry" in fields)
-    _check(tournament)
+    _check_tournament(tournament)
     taken = Conflict("slug", f"The address '{tournament.slug}' is taken.", "unique")
     # No constraint can say this, since stored addresses may differ only in case.
     if Tournament.objects.filter(slug__iexact=tournament.slug).exists():
@@ -59,7 +59,7 @@ def update_tournament(tournament: Tournament, **fields: Any) -> Tournament:
         changes["entry_closed_at"] = timezone.now()
     for name, value in changes.items():
         setattr(tournament, name, value)
-    _check(tournament)
+    _check_tournament(tournament)
     tournament.save(update_fields=changes)
     if changes.get("organisers_compete") is False:
         for organiser in tournament.participants.filter(has_organised=True).exclude(user=None):
@@ -79,7 +79,7 @@ def finish_tournament(tournament: Tournament) -> Tournament:
         raise Conflict(None, reason, "unsettled")
     tournament.finished_at = timezone.now()
     tournament.save(update_fields=["finished_at"])
-    fix_times_in_teams(tournament)
+    freeze_team_memberships(tournament)
     record_change(tournament.pk)
     return tournament
 
@@ -110,7 +110,7 @@ def awaited_prices(tournament: Tournament) -> int:
     return PriceLookup.objects.filter(question__in=tournament.questions.with_status("resolved")).count()
 
 
-def _check(tournament: Tournament) -> None:
+def _check_tournament(tournament: Tournament) -> None:
     check_fields(
         tournament, only=("slug", "title", "description", "entry", "timezone", "is_simulated", *FIXED_BY_FIRST_FORECAST)
     )

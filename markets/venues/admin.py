@@ -14,7 +14,7 @@ from accounts.models import User
 from markets.domain.errors import Refused
 from markets.domain.moments import as_typed
 from markets.models import Question, Source
-from markets.questions.forms.questions import in_zone
+from markets.questions.forms.questions import help_with_zone
 from markets.storage.changes import lock_question
 from markets.venues.connectors.base import SourceError
 from markets.venues.connectors.outbound import FetchError
@@ -38,7 +38,7 @@ class SourceForm(ServiceForm):
         if self.instance.pk:
             tournament, field = self.instance.question.tournament, self.fields["read_from"]
             self.initial["read_from"] = as_typed(self.instance.read_from, "read_from", tournament.zone)
-            field.help_text = in_zone(str(field.help_text), tournament)
+            field.help_text = help_with_zone(str(field.help_text), tournament)
 
 
 @admin.register(Source)

@@ -19,11 +19,11 @@ from markets.storage.changes import lock_questions
 from markets.storage.leasing import LeasedJob
 from markets.storage.retrying import lease_length, retry_time
 from markets.venues.connectors import CONNECTORS, VENUES, base
-from markets.venues.connectors.base import PriceAlone, Reading, SourceError
-from markets.venues.connectors.outbound import FetchError, host_of
+from markets.venues.connectors.base import PriceOnly, Reading, SourceError
+from markets.venues.connectors.outbound import FetchError, host_and_port
 from markets.venues.connectors.turns import HostIsBusy
-from markets.venues.proposals import consider
-from markets.venues.sources import market_forecaster, reading_of, take_reading
+from markets.venues.proposals import propose_if_new
+from markets.venues.sources import market_forecaster, read_reply, take_reading
 
 JOBS_PER_HOST = 20
 # A resolved question's source is still read, less often, in case it changes its answer.
@@ -36,11 +36,11 @@ CONFIGURATION = ("kind", "market", "yes_means", "url", "expression", "comparison
 Job = int | list[int]
 
 
-class Heard(NamedTuple):
+class PollResult(NamedTuple):
     """What polling one source gave, with its raw reply."""
 
     source: Source
-    reading: Reading | PriceAlone
+    reading: Reading | PriceOnly
     raw: str = ""
 
 
@@ -49,9 +49,9 @@ def _next_jobs(due: QuerySet[Source]) -> list[Job]:
     now, by_host = timezone.now(), defaultdict(list)
     readable = due.filter(question__published=True).exclude(kind="json", read_from__gt=now)
     for source in readable.order_by("failures", "next_poll_at", "id"):
-        by_host[host_of(CONNECTORS[source.kind].address(source))].append(source)
-    queues = [_jobs(sources, now)[:JOBS_PER_HOST] for sources in by_host.values()]
-    return [job if len(job) > 1 else job[0] for turn in zip_longest(*queues) for job in turn if job]
+        by_host[host_and_port(CONNECTORS[source.kind].address(source))].append(source)
+    queues = [_group_into_jobs(sources, now)[:JOBS_PER_HOST] for sources in by_host.values()]
+    return [job if len(job) > 1 else job[0] for one_per_host in zip_longest(*queues) for job in one_per_host if job]
 
 
 def poll(job: Job) -> None:
@@ -61,7 +61,7 @@ def poll(job: Job) -> None:
     unread = _poll_batch(sources) if is_batch else sources
     for place, source in enumerate(unread):
         try:
-            heard = Heard(source, *take_reading(source))
+            result = PollResult(source, *take_reading(source))
         except (FetchError, SourceError) as error:
             # If the venue is down, waiting for each of the rest in turn would outlast their lease.
             if isinstance(error, FetchError) and error.status != 404:
@@ -69,10 +69,10 @@ def poll(job: Job) -> None:
                 return
             _record_failure([source], error)
         else:
-            _record([heard])
+            _record_results([result])
 
 
-def _jobs(sources: list[Source], now: datetime) -> list[list[int]]:
+def _group_into_jobs(sources: list[Source], now: datetime) -> list[list[int]]:
     batched, singles = defaultdict(list), []
     for source in sources:
         if source.is_market and (VENUES[source.kind].batch_shows_settlement or not _needs_full_reading(source, now)):
@@ -115,23 +115,23 @@ def _poll_batch(sources: list[Source]) -> list[Source]:
         if source.market not in parts:
             continue
         try:
-            heard = _heard_in(source, parts[source.market])
+            result = _read_batch_part(source, parts[source.market])
         except SourceError as error:
             _record_failure([source], error)
             continue
         # One that may be resolved locks its tournament, so it gets a transaction of its own.
-        if isinstance(heard.reading, Reading) and (heard.reading.has_answered or source.question_id in proposed):
-            _record([heard])
+        if isinstance(result.reading, Reading) and (result.reading.has_answered or source.question_id in proposed):
+            _record_results([result])
         else:
-            quiet.append(heard)
-    _record(quiet, may_propose=False)
+            quiet.append(result)
+    _record_results(quiet, may_propose=False)
     return [source for source in sources if source.market not in parts]
 
 
-def _heard_in(source: Source, part: Any) -> Heard:
-    if isinstance(part, PriceAlone):
-        return Heard(source, part)
-    return Heard(source, reading_of(source, part), base.storable(json.dumps(part, ensure_ascii=False)))
+def _read_batch_part(source: Source, part: Any) -> PollResult:
+    if isinstance(part, PriceOnly):
+        return PollResult(source, part)
+    return PollResult(source, read_reply(source, part), base.storable(json.dumps(part, ensure_ascii=False)))
 
 
 def _record_failure(sources: Sequence[Source], error: FetchError | SourceError) -> None:
@@ -155,18 +155,20 @@ def _unedited(source: Source) -> QuerySet[Source]:
 
 
 @transaction.atomic
-def _record(replies: Sequence[Heard], may_propose: bool = True) -> None:
-    asked = Question.objects.filter(pk__in=[heard.source.question_id for heard in replies])
+def _record_results(replies: Sequence[PollResult], may_propose: bool = True) -> None:
+    asked = Question.objects.filter(pk__in=[result.source.question_id for result in replies])
     questions = {question.pk: question for question in lock_questions(asked)}
-    stored = Source.objects.in_bulk([heard.source.pk for heard in replies])
+    stored = Source.objects.in_bulk([result.source.pk for result in replies])
     # A source may have been edited or removed while its reply was on the way.
-    current = [heard._replace(source=stored[heard.source.pk]) for heard in replies if _is_same(heard.source, stored)]
-    for heard in current:
-        heard.source.question = questions[heard.source.question_id]
+    current = [
+        result._replace(source=stored[result.source.pk]) for result in replies if _is_unedited(result.source, stored)
+    ]
+    for result in current:
+        result.source.question = questions[result.source.question_id]
     _record_prices([(each.source.question, each.reading.price) for each in current if each.reading.price is not None])
     now, updates = timezone.now(), defaultdict(list)
     for source, reading, raw in current:
-        proposal = consider(source, reading, raw) if may_propose and isinstance(reading, Reading) else None
+        proposal = propose_if_new(source, reading, raw) if may_propose and isinstance(reading, Reading) else None
         # A JSON address may show a live value, and one alert is enough to say that it has moved on.
         is_done = proposal and proposal.is_alert and not source.is_market
         report = reading.summary if isinstance(reading, Reading) else source.last_report or "Its price was read."
@@ -175,7 +177,7 @@ def _record(replies: Sequence[Heard], may_propose: bool = True) -> None:
         Source.objects.filter(pk__in=ids).update(failures=0, last_report=report, polled_at=now, next_poll_at=next_at)
 
 
-def _is_same(source: Source, stored: dict[int, Source]) -> bool:
+def _is_unedited(source: Source, stored: dict[int, Source]) -> bool:
     return source.pk in stored and all(
         getattr(source, name) == getattr(stored[source.pk], name) for name in CONFIGURATION
     )

@@ -23,7 +23,7 @@ PINNED_WITHIN = 0.03
 WITHDRAWN = "It has taken its answer back."
 
 
-def consider(source: Source, reading: Reading, raw: str) -> Proposal | None:
+def propose_if_new(source: Source, reading: Reading, raw: str) -> Proposal | None:
     """Create and return a proposal, if the source says something new.
 
     A plain first answer is confirmed at once if the source is set to that. The caller has locked

@@ -24,7 +24,7 @@ from markets.questions.releases import check_time_to_answer
 from markets.storage.changes import lock_question, lock_tournament
 from markets.venues.connectors import CONNECTORS, VENUES, base
 from markets.venues.connectors.base import Reading, SourceError, Venue, storable
-from markets.venues.connectors.outbound import FetchError, host_of
+from markets.venues.connectors.outbound import FetchError, host_and_port
 
 WHICH_MARKET = ("kind", "market", "yes_means")
 MOST_TOPICS = 5
@@ -38,10 +38,10 @@ def take_reading(source: Source) -> tuple[Reading, str]:
     It raises FetchError or SourceError. Call it outside any transaction.
     """
     raw = CONNECTORS[source.kind].fetch(source)
-    return reading_of(source, base.parsed(raw)), storable(raw.decode(errors="replace"))
+    return read_reply(source, base.parsed(raw)), storable(raw.decode(errors="replace"))
 
 
-def reading_of(source: Source, reply: Any) -> Reading:
+def read_reply(source: Source, reply: Any) -> Reading:
     try:
         return CONNECTORS[source.kind].read(source, reply)
     except base.WRONG_SHAPE:
@@ -72,10 +72,10 @@ def checked_source(source: Source, **fields: Any) -> Source:
 @transaction.atomic
 def save_source(source: Source, **fields: Any) -> Source:
     source.question = lock_question(source.question)
-    before = _market_of(source) if source.pk else {}
+    before = _market_fields(source) if source.pk else {}
     checked_source(source, **fields)
     # Its price decides whether a board against the market scores the question, and how well everyone did.
-    after = _market_of(source)
+    after = _market_fields(source)
     if changed := next((name for name in WHICH_MARKET if before.get(name) != after.get(name)), None):
         if source.question.is_frozen:
             raise Conflict(changed, "The market, or having none, was fixed by the question's first forecast.", "frozen")
@@ -91,7 +91,7 @@ def save_source(source: Source, **fields: Any) -> Source:
     return source
 
 
-def _market_of(source: Source) -> dict[str, Any]:
+def _market_fields(source: Source) -> dict[str, Any]:
     return {name: getattr(source, name) for name in WHICH_MARKET} if source.is_market else {}
 
 
@@ -106,7 +106,7 @@ def market_forecaster(tournament_id: int) -> Participant:
     return markets.first() or markets.create(tournament_id=tournament_id, kind=Participant.Kind.MARKET, name=name)
 
 
-def venue_of(url: str) -> Venue:
+def venue_for_url(url: str) -> Venue:
     host = (urlsplit(url).hostname or "").removeprefix("www.") if is_web_address(url) else ""
     venue = next((venue for venue in VENUES.values() if venue.site == host), None)
     if venue is None or not urlsplit(url).path.strip("/"):
@@ -114,10 +114,10 @@ def venue_of(url: str) -> Venue:
     return venue
 
 
-def listings_at(url: str) -> list[Listing]:
+def fetch_listings(url: str) -> list[Listing]:
     """Return the open markets at a pasted address. Call it outside any transaction."""
     url = url.strip()
-    venue = venue_of(url)
+    venue = venue_for_url(url)
     try:
         listings = venue.find(urlsplit(url))
     except (FetchError, SourceError) as error:
@@ -132,7 +132,7 @@ def asked_markets(tournament: Tournament) -> set[str]:
     return _markets_named_by(tournament.questions.all()) | _connected_markets(tournament.pk)
 
 
-def markets_asked_for_good(tournament: Tournament) -> set[str]:
+def frozen_markets(tournament: Tournament) -> set[str]:
     """Return the listing key of each market that the tournament has a frozen question about.
 
     Only these are kept out of a pool. A draft could be added to steer a draw, and then deleted
@@ -159,7 +159,7 @@ def questions_from_listings(
             if listing.key in asked:
                 raise Conflict("url", f"This tournament already asks '{listing.title}'.", "unique")
         asked.add(listing.key)
-        usual, given = _terms_of(listing, now), terms(listing) if terms else {}
+        usual, given = _usual_terms(listing, now), terms(listing) if terms else {}
         tags = {tag.casefold(): tag for tag in [*given.get("tags", ()), *usual["tags"]]}
         drafts.append(usual | given | {"tags": list(tags.values())})
     if not drafts:
@@ -178,7 +178,7 @@ def questions_from_listings(
 
 def drafts_from_market(tournament: Tournament, url: str) -> list[Question]:
     """Create a draft for each open market at the address that has a price, and is not asked yet."""
-    priced = [listing for listing in listings_at(url) if listing.price is not None]
+    priced = [listing for listing in fetch_listings(url) if listing.price is not None]
     if not priced:
         raise Refused("url", "That market needs a price. Its book is empty, and it has not traded.")
     asked = asked_markets(tournament)
@@ -187,7 +187,7 @@ def drafts_from_market(tournament: Tournament, url: str) -> list[Question]:
     return questions_from_listings(tournament, new, lambda listing: {"published": False})
 
 
-def _terms_of(listing: Listing, now: datetime) -> dict[str, Any]:
+def _usual_terms(listing: Listing, now: datetime) -> dict[str, Any]:
     venue = VENUES[listing.venue].name
     due_at = listing.settles_at if listing.settles_at and listing.settles_at > now else None
     topics = [f"topic:{topic.replace('|', ' ')}"[:LONGEST_LABEL] for topic in listing.topics[:MOST_TOPICS]]
@@ -244,7 +244,7 @@ def _check_not_asked(source: Source) -> None:
 def _check_json_source(source: Source) -> None:
     host = ""
     with suppress(ValueError):
-        host = host_of(source.url) if is_web_address(source.url) else ""
+        host = host_and_port(source.url) if is_web_address(source.url) else ""
     if not 0 < len(host) < 300:
         raise Refused("url", "Give a whole address, starting with http:// or https://.")
     for name in ("expression", "time_expression"):

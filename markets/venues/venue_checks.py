@@ -11,10 +11,10 @@ from markets.domain.listings import Listing, Search
 from markets.domain.numbers import percent
 from markets.models import Source
 from markets.venues.connectors import VENUES
-from markets.venues.connectors.base import PriceAlone, Reading, SourceError
+from markets.venues.connectors.base import PriceOnly, Reading, SourceError
 from markets.venues.connectors.outbound import FetchError
 from markets.venues.connectors.searching import search_venue
-from markets.venues.sources import listings_at, reading_of, take_reading
+from markets.venues.sources import fetch_listings, read_reply, take_reading
 
 DAYS_AHEAD, MIN_VOLUME = 7, 1000
 MINUTES_BACK = 10
@@ -60,7 +60,7 @@ def _describe(listing: Listing) -> str:
 
 
 def _find_by_address(listing: Listing) -> str:
-    if listing.key not in {each.key for each in listings_at(listing.url)}:
+    if listing.key not in {each.key for each in fetch_listings(listing.url)}:
         raise SourceError(f"It was not found at {listing.url}")
     return f"It is at {listing.url}"
 
@@ -75,7 +75,7 @@ def _read_in_batch(listing: Listing) -> str:
     part = VENUES[listing.venue].fetch_batch([source]).get(source.market)
     if part is None:
         raise SourceError("The reply leaves it out.")
-    return _price_in(part if isinstance(part, PriceAlone) else reading_of(source, part))
+    return _price_in(part if isinstance(part, PriceOnly) else read_reply(source, part))
 
 
 def _read_history(listing: Listing) -> str:
@@ -89,7 +89,7 @@ def _source(listing: Listing) -> Source:
     return Source(kind=listing.venue, market=listing.market, yes_means=listing.yes_means)
 
 
-def _price_in(reading: Reading | PriceAlone) -> str:
+def _price_in(reading: Reading | PriceOnly) -> str:
     if reading.price is not None:
         return f"Its price is {percent(reading.price)}."
     raise SourceError(f"No price was read. {getattr(reading, 'summary', '')}")

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from accounts.arrival import arrival_of
 from accounts.models import signed_in
 from markets.domain.errors import Refused, batch_item
-from markets.forecasts.api.forecasts import IDEMPOTENCY_KEY, AcceptedForecastShape, submitted
+from markets.forecasts.api.forecasts import IDEMPOTENCY_KEY, AcceptedForecastShape, submit_from_request
 from markets.forecasts.submitting import Submission
 from markets.models import Question, Tournament
 from markets.questions.resolutions_by_key import MOST_RESOLUTIONS_AT_ONCE, Ruling, resolve_by_key
@@ -21,11 +21,11 @@ from markets.web.api.errors import items_named_if
 from markets.web.api.schema import one_or_many
 from markets.web.api.serializers import ForecastSerializer, ResolutionSerializer
 
-LONGEST_KEY = Question._meta.get_field("key").max_length
+LONGEST_QUESTION_KEY = Question._meta.get_field("key").max_length
 
 
 class KeyedForecastSerializer(ForecastSerializer):
-    key = serializers.CharField(max_length=LONGEST_KEY)
+    key = serializers.CharField(max_length=LONGEST_QUESTION_KEY)
     question = None  # type: ignore[assignment]
 
 
@@ -34,7 +34,7 @@ class AcceptedKeyedForecastSerializer(AcceptedForecastShape):
 
 
 class KeyedResolutionSerializer(ResolutionSerializer):
-    key = serializers.CharField(source="question.key", max_length=LONGEST_KEY)
+    key = serializers.CharField(source="question.key", max_length=LONGEST_QUESTION_KEY)
 
     class Meta(ResolutionSerializer.Meta):
         fields = ["key", *ResolutionSerializer.Meta.fields]
@@ -68,7 +68,7 @@ class ForecastsByKey(BatchView):
                         raise Refused("key", f"This tournament has no question '{item['key']}'.", "not_found")
                 submissions.append(Submission(ids[item["key"]], item["stated"], item["shown_rationale"] or ""))
             try:
-                accepted = submitted(request, submissions)
+                accepted = submit_from_request(request, submissions)
             except Refused as refusal:
                 if refusal.field == "question":
                     refusal.field = "key"

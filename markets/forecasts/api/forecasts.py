@@ -18,7 +18,7 @@ from markets.domain.receipts import Receipt
 from markets.forecasts.api.noted_pages import NotedPagination
 from markets.forecasts.api.receipts import ReceiptShape
 from markets.forecasts.notes import add_note
-from markets.forecasts.receipts import receipts_for
+from markets.forecasts.receipts import sign_forecast_receipts
 from markets.forecasts.submitting import Accepted, Submission, submit_forecasts
 from markets.models import Forecast, Question
 from markets.web.api.base import ApiView, BatchView, QuestionView
@@ -68,7 +68,7 @@ class OwnForecasts(BatchView, generics.ListAPIView):
         """Submit one forecast, or a list of them: all or none. An update is just another forecast."""
         submissions, is_batch = self._submissions()
         with items_named_if(is_batch):
-            data = submitted(request, submissions)
+            data = submit_from_request(request, submissions)
         return Response(data if is_batch else data[0], status=201)
 
     def _submissions(self) -> tuple[list[Submission], bool]:
@@ -78,7 +78,7 @@ class OwnForecasts(BatchView, generics.ListAPIView):
         """
         is_batch = isinstance(self.request.data, list)
         items: Any = self.request.data if is_batch else [self.request.data]
-        if 0 < len(items) <= LARGEST_BATCH and all(map(_is_plain, items)):
+        if 0 < len(items) <= LARGEST_BATCH and all(map(_needs_no_serializer, items)):
             return [Submission(item["question"], [item["forecast"]]) for item in items], is_batch
         items, _ = self.validated_items()
         return [
@@ -86,16 +86,16 @@ class OwnForecasts(BatchView, generics.ListAPIView):
         ], is_batch
 
 
-def submitted(request: Request, submissions: list[Submission]) -> list[dict[str, Any]]:
+def submit_from_request(request: Request, submissions: list[Submission]) -> list[dict[str, Any]]:
     """Store a request's submissions, and return the JSON reply for each."""
     key = request.headers.get(IDEMPOTENCY_KEY.name, "")
     if len(key) > LONGEST_KEY or not key.isprintable():
         raise Refused(IDEMPOTENCY_KEY.name, f"Use at most {LONGEST_KEY} printable characters.")
     forecasts = submit_forecasts(signed_in(request), submissions, key, arrival_of(request))
-    return [_accepted_json(*each) for each in zip(forecasts, receipts_for(forecasts), strict=True)]
+    return [_accepted_json(*each) for each in zip(forecasts, sign_forecast_receipts(forecasts), strict=True)]
 
 
-def _is_plain(item: Any) -> bool:
+def _needs_no_serializer(item: Any) -> bool:
     """Say whether an item holds only a question's id and one number, so needs no serializer."""
     is_pair = type(item) is dict and len(item) == 2 and type(item.get("forecast")) is float
     return is_pair and type(item.get("question")) is int and 0 <= item["question"] <= LARGEST_ID
@@ -105,7 +105,7 @@ def _accepted_json(forecast: Accepted, receipt: Receipt) -> dict[str, Any]:
     values = forecast.values
     return {
         "id": forecast.id,
-        "question": forecast.asked.question.id,
+        "question": forecast.known.question.id,
         "forecaster": receipt["forecaster"],
         "forecast": values[0] if len(values) == 1 else values or "withdrawn",
         "rationale": forecast.rationale,

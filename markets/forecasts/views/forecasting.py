@@ -12,10 +12,10 @@ from accounts.services.sent_forms import Overtaken, use_key
 from markets.domain.errors import Refused
 from markets.domain.phrases import forecast_phrase
 from markets.forecasts.forms import ForecastForm, forecast_form
-from markets.forecasts.own_forecasts import check_correction_counts, check_not_withdrawn, latest_forecasts
+from markets.forecasts.own_forecasts import check_not_fixed_in_journal, check_not_withdrawn, latest_forecasts
 from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.models import Question
-from markets.storage.waiting import commit_in_time
+from markets.storage.waiting import commit_with_retries
 
 
 def take_forecast(request: HttpRequest, question: Question) -> HttpResponse | ForecastForm:
@@ -24,14 +24,14 @@ def take_forecast(request: HttpRequest, question: Question) -> HttpResponse | Fo
     If it was not stored, return the form, with its errors or its preview and all that was typed.
     """
     form = forecast_form(question, request.POST)
-    submission = submission_from(form)
-    if submission is None or not store(request, form, submission, arrival_of(request)):
+    submission = read_submission(form)
+    if submission is None or not store_from_form(request, form, submission, arrival_of(request)):
         return form
     messages.success(request, saved_message(question, submission))
     return redirect(question)
 
 
-def submission_from(form: ForecastForm) -> Submission | None:
+def read_submission(form: ForecastForm) -> Submission | None:
     """Return the form's submission, or None if it has errors or its preview has yet to be seen."""
     if not form.is_valid() or not (form.is_withdrawal or form.is_confirmed):
         return None
@@ -41,7 +41,7 @@ def submission_from(form: ForecastForm) -> Submission | None:
     return Submission(form.question.pk, form.values(), rationale, form.guesses())
 
 
-def store(request: HttpRequest, form: ForecastForm, submission: Submission, arrived_at: datetime) -> bool:
+def store_from_form(request: HttpRequest, form: ForecastForm, submission: Submission, arrived_at: datetime) -> bool:
     """Store a forecast with its form's one-time key, and return whether it is saved.
 
     A resent form stores nothing more. A refusal is added to the form's errors.
@@ -54,13 +54,13 @@ def store(request: HttpRequest, form: ForecastForm, submission: Submission, arri
             if latest is None or latest.stated != tuple(submission.values or ()):
                 raise Overtaken
             return
-        check_correction_counts(question, user)
+        check_not_fixed_in_journal(question, user)
         if submission.values is None:
             check_not_withdrawn(question, user)
         submit_forecasts(user, [submission], arrived_at=arrived_at)
 
     try:
-        commit_in_time(write, arrived_at)
+        commit_with_retries(write, arrived_at)
     except Refused as refusal:
         form.refuse(refusal)
         return False

@@ -18,7 +18,7 @@ from accounts.models import signed_in
 from markets.forecasts.forms import ForecastForm, forecast_form
 from markets.forecasts.own_forecasts import latest_forecasts
 from markets.forecasts.submitting import Submission
-from markets.forecasts.views.forecasting import saved_message, store, submission_from
+from markets.forecasts.views.forecasting import read_submission, saved_message, store_from_form
 from markets.models import Forecast, Question
 from markets.models.questions import QuestionQuerySet
 from markets.web.context import tournament_context, visible_tournament
@@ -51,31 +51,31 @@ def to_forecast(request: HttpRequest, slug: str | None = None) -> HttpResponse:
     questions = questions.order_by(F("closes_at").asc(nulls_last=True), "id")
     context = tournament_context(request, tournament, "forecast") if tournament else {}
     if request.method != "POST":
-        return _sheet(request, questions, context, [])
+        return _render_sheet(request, questions, context, [])
     typed = typed_by_card(request.POST, "q", MOST_CARDS)
     if "in_place" in request.POST:
         return _save_in_place(request, questions)
-    cards = _take_cards(request, list(questions.filter(pk__in=typed)))
+    cards = _save_cards(request, list(questions.filter(pk__in=typed)))
     found = {card.question.pk for card in cards}
     stranded = [text for pk, boxes in typed.items() if pk not in found for text in boxes.values()]
     unsaved = [card for card in cards if not card.saved]
     # The browser scrolls to the first error or preview, and an error matters more.
     unsaved.sort(key=lambda card: not (card.form and card.form.errors))
-    _report(request, cards)
+    _report_saved(request, cards)
     if unsaved or stranded:
-        return _sheet(request, questions, context | {"stranded": stranded}, unsaved)
-    if last_seen := _id_in(request.POST.get("after", "")):
+        return _render_sheet(request, questions, context | {"stranded": stranded}, unsaved)
+    if last_seen := _parse_id(request.POST.get("after", "")):
         return redirect(f"{request.path}?after={last_seen}")
     return redirect(request.get_full_path())
 
 
 def _save_in_place(request: HttpRequest, questions: QuestionQuerySet) -> JsonResponse:
-    cards = _take_cards(request, list(questions.filter(pk=_id_in(request.POST["in_place"]))))
+    cards = _save_cards(request, list(questions.filter(pk=_parse_id(request.POST["in_place"]))))
     if not cards:
         raise Http404
     [card] = cards
     if card.saved:
-        card = card._replace(form=_form(card.question, saved=card.saved))
+        card = card._replace(form=_card_form(card.question, saved=card.saved))
     return JsonResponse(
         {
             "html": render_to_string("markets/sheet_answer.html", card._asdict(), request),
@@ -85,7 +85,7 @@ def _save_in_place(request: HttpRequest, questions: QuestionQuerySet) -> JsonRes
     )
 
 
-def _take_cards(request: HttpRequest, questions: list[Question]) -> list[Card]:
+def _save_cards(request: HttpRequest, questions: list[Question]) -> list[Card]:
     """Store the forecast on each question's card, and return the cards.
 
     Each is stored or refused alone. All count from the request's arrival, however long those before
@@ -96,18 +96,20 @@ def _take_cards(request: HttpRequest, questions: list[Question]) -> list[Card]:
     only_previews = any(name.endswith("-preview") for name in request.POST)
     cards = []
     for question in questions:
-        form = _form(question, request.POST)
-        submission = submission_from(form)
+        form = _card_form(question, request.POST)
+        submission = read_submission(form)
         if submission is None or only_previews:
             cards.append(Card(question, form))
-        elif _repeats(submission, latest.get(question.pk)) or store(request, form, submission, arrived_at):
+        elif _repeats_latest(submission, latest.get(question.pk)) or store_from_form(
+            request, form, submission, arrived_at
+        ):
             cards.append(Card(question, form, submission))
         else:
             cards.append(Card(question, form))
     return cards
 
 
-def _repeats(submission: Submission, latest: Forecast | None) -> bool:
+def _repeats_latest(submission: Submission, latest: Forecast | None) -> bool:
     """Say whether a submission only repeats the user's latest forecast.
 
     A card whose reply never came is sent again with the rest of the sheet.
@@ -117,7 +119,7 @@ def _repeats(submission: Submission, latest: Forecast | None) -> bool:
     return latest.guessed == list(submission.guesses) and submission.rationale in ("", latest.shown_rationale)
 
 
-def _report(request: HttpRequest, cards: list[Card]) -> None:
+def _report_saved(request: HttpRequest, cards: list[Card]) -> None:
     saved = [saved_message(card.question, card.saved) for card in cards if card.saved]
     if saved:
         messages.success(request, saved[0] if len(saved) == 1 else f"Saved {len(saved)} forecasts.")
@@ -125,7 +127,7 @@ def _report(request: HttpRequest, cards: list[Card]) -> None:
         messages.warning(request, "There was nothing new to save.")
 
 
-def _sheet(
+def _render_sheet(
     request: HttpRequest, questions: QuestionQuerySet, context: dict[str, Any], unsaved: list[Card]
 ) -> HttpResponse:
     """Render one page of the sheet.
@@ -133,12 +135,12 @@ def _sheet(
     Cards that came back unsaved go first, even if their questions have closed.
     """
     unanswered = questions.unanswered_by(signed_in(request))
-    last_seen = questions.filter(pk=after).first() if (after := _id_in(request.GET.get("after", ""))) else None
-    following = _after(unanswered, last_seen).exclude(pk__in=[card.question.pk for card in unsaved])
+    last_seen = questions.filter(pk=after).first() if (after := _parse_id(request.GET.get("after", ""))) else None
+    following = _questions_after(unanswered, last_seen).exclude(pk__in=[card.question.pk for card in unsaved])
     room = MOST_CARDS - len(unsaved)
     upcoming = list(following[: room + 1])
     page = upcoming[:room]
-    blank = [Card(question, _form(question) if _fits(question) else None) for question in page]
+    blank = [Card(question, _card_form(question) if _fits_on_sheet(question) else None) for question in page]
     shown = {
         "page": page,
         "cards": unsaved + blank,
@@ -150,7 +152,7 @@ def _sheet(
     return render(request, "markets/to_forecast.html", context | shown)
 
 
-def _after(questions: QuerySet[Question], last_seen: Question | None) -> QuerySet[Question]:
+def _questions_after(questions: QuerySet[Question], last_seen: Question | None) -> QuerySet[Question]:
     """Return the questions that follow `last_seen` in the sheet's order.
 
     Numbered pages would skip questions, since each answer takes one off the list.
@@ -163,12 +165,12 @@ def _after(questions: QuerySet[Question], last_seen: Question | None) -> QuerySe
     return questions.filter(closes_later | Q(closes_at=last_seen.closes_at, pk__gt=last_seen.pk))
 
 
-def _form(question: Question, data: Any = None, saved: Submission | None = None) -> ForecastForm:
+def _card_form(question: Question, data: Any = None, saved: Submission | None = None) -> ForecastForm:
     standing, guesses = (saved.values or (), saved.guesses) if saved else ((), ())
     return forecast_form(question, data, standing, guesses, prefix=f"q{question.pk}")
 
 
-def _fits(question: Question) -> bool:
+def _fits_on_sheet(question: Question) -> bool:
     """Say whether a question has few enough boxes for the sheet.
 
     Its edges do not count, since any number of them takes at most three guesses or a few boxes.
@@ -176,5 +178,5 @@ def _fits(question: Question) -> bool:
     return max(len(question.options), len(question.quantiles)) <= MOST_BOXES
 
 
-def _id_in(text: str) -> int:
+def _parse_id(text: str) -> int:
     return int(text[:18]) if text.isdecimal() else 0

@@ -53,7 +53,7 @@ class ModelsView(TournamentView):
     def get_object(self) -> Participant:
         return get_object_or_404(self.get_queryset(), pk=self.kwargs["id"])
 
-    def with_token(self, model: Participant, token: str) -> dict:
+    def serialize_with_token(self, model: Participant, token: str) -> dict:
         return {**self.get_serializer(model).data, "token": token}
 
 
@@ -68,7 +68,7 @@ class Models(ModelsView, BatchView, generics.ListAPIView):
         entries, is_batch = self.validated_items()
         with items_named_if(is_batch):
             entered = enter_models(self.tournament, signed_in(request), entries)
-        data = [self.with_token(model, token) for model, token in entered]
+        data = [self.serialize_with_token(model, token) for model, token in entered]
         return Response(data if is_batch else data[0], status=201)
 
 
@@ -90,4 +90,4 @@ class ModelToken(ModelsView):
         """Give the model a new token. The earlier one stops working."""
         model = self.get_object()
         KnownFieldsOnly(data=request.data).is_valid(raise_exception=True)
-        return Response(self.with_token(model, replace_token(model, signed_in(request))), status=201)
+        return Response(self.serialize_with_token(model, replace_token(model, signed_in(request))), status=201)

@@ -51,13 +51,13 @@ class TeamMembers(TournamentView, BatchView, generics.ListAPIView):
         """
         items, is_batch = self.validated_items()
         with items_named_if(is_batch):
-            people = self._named([item["forecaster"] for item in items])
+            people = self._find_by_name([item["forecaster"] for item in items])
             choices = [(person, item["team"]) for person, item in zip(people, items, strict=True)]
             teams = set_teams(self.tournament.pk, choices)
         data = [{"forecaster": person.name, "team": team} for person, team in zip(people, teams, strict=True)]
         return Response(data if is_batch else data[0])
 
-    def _named(self, names: list[str]) -> list[Participant]:
+    def _find_by_name(self, names: list[str]) -> list[Participant]:
         by_name = {person.name: person for person in self.tournament.participants.filter(name__in=names)}
         for index, name in enumerate(names):
             with batch_item(index):

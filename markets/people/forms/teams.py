@@ -25,19 +25,19 @@ class TeamsForm(EditForm):
         super().__init__(data, initial={"is_frozen": is_frozen})
         self.people = list(people)
         for person in self.people:
-            if is_frozen and _team_of(person):
+            if is_frozen and _current_team(person):
                 continue
             self.fields[field_name(person)] = forms.CharField(
                 label=person.name,
                 required=False,
                 max_length=LONGEST_NAME,
-                initial=_team_of(person),
+                initial=_current_team(person),
                 widget=forms.TextInput({"list": "team-names", "autocomplete": "off"}),
             )
 
     def rows(self) -> Iterator[tuple[Participant, str, forms.BoundField | None]]:
         for person in self.people:
-            yield person, _team_of(person), self[field_name(person)] if field_name(person) in self.fields else None
+            yield person, _current_team(person), self[field_name(person)] if field_name(person) in self.fields else None
 
     def edits(self) -> list[tuple[Participant, str]]:
         edited = [person for person in self.people if field_name(person) in self.changed_data]
@@ -52,5 +52,5 @@ def field_name(person: Participant) -> str:
     return f"team-{person.pk}"
 
 
-def _team_of(person: Participant) -> str:
+def _current_team(person: Participant) -> str:
     return person.team_membership.team if hasattr(person, "team_membership") else ""

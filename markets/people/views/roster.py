@@ -37,9 +37,9 @@ def roster(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         try:
             people, notes = form.read()
-            tally = add_to_roster(tournament, people)
-            summary = f"Added {tally.added:,} to the roster" + (
-                f", and updated {tally.changed:,}." if tally.changed else "."
+            counts = add_to_roster(tournament, people)
+            summary = f"Added {counts.added:,} to the roster" + (
+                f", and updated {counts.changed:,}." if counts.changed else "."
             )
             messages.success(request, " ".join([summary, *notes]))
             return redirect("roster", slug)
@@ -65,7 +65,7 @@ def roster(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_POST
 def mail(request: HttpRequest, slug: str) -> HttpResponse:
-    _queue(request, not_yet_mailed(organised_tournament(request, slug)))
+    _queue_mail(request, not_yet_mailed(organised_tournament(request, slug)))
     return redirect("roster", slug)
 
 
@@ -96,7 +96,7 @@ def one_entry(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         return redirect(request.path)
     if "mail" in request.POST:
         # Only in the state that the page showed, so that a page left open does not send it again.
-        _queue(request, tournament.roster.filter(pk=pk, mail_state__in=_states_named(request.POST["mail"])))
+        _queue_mail(request, tournament.roster.filter(pk=pk, mail_state__in=_states_named(request.POST["mail"])))
         return redirect(request.path)
     # A copy, since validating writes what was typed into the instance.
     form = EntryForm(request.POST if request.method == "POST" else None, instance=copy(entry))
@@ -115,7 +115,7 @@ def _states_named(text: str) -> list[str]:
     return [state for state in RosterEntry.Mail.values if state == text]
 
 
-def _queue(request: HttpRequest, entries: QuerySet[RosterEntry]) -> None:
+def _queue_mail(request: HttpRequest, entries: QuerySet[RosterEntry]) -> None:
     try:
         count = queue_invitations(entries, site_url(request))
     except Refused as refusal:

@@ -26,8 +26,8 @@ def manage_teams(request: HttpRequest, slug: str) -> HttpResponse:
     people = people.order_by("name")
     page = page_of(request, people.filter(name__icontains=search, removed_at=None), PEOPLE_PER_PAGE)
     is_frozen, data = has_begun(tournament), request.POST if request.method == "POST" else None
-    form = TeamsForm(page if data is None else _those_posted(request, people), is_frozen, data)
-    if form.is_valid() and _save(request, tournament, form):
+    form = TeamsForm(page if data is None else _posted_people(request, people), is_frozen, data)
+    if form.is_valid() and _save_teams(request, tournament, form):
         return redirect(request.get_full_path())
     sizes = TeamMember.objects.of(tournament.pk).values_list("team").annotate(Count("pk")).order_by("team")
     context = {
@@ -40,7 +40,7 @@ def manage_teams(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "markets/manage_teams.html", tournament_context(request, tournament, "manage") | context)
 
 
-def _those_posted(request: HttpRequest, people: QuerySet[Participant]) -> QuerySet[Participant]:
+def _posted_people(request: HttpRequest, people: QuerySet[Participant]) -> QuerySet[Participant]:
     """Return the people whose boxes were posted.
 
     The current page will not do, since it shifts whenever someone joins.
@@ -49,7 +49,7 @@ def _those_posted(request: HttpRequest, people: QuerySet[Participant]) -> QueryS
     return people.filter(pk__in=ids)
 
 
-def _save(request: HttpRequest, tournament: Tournament, form: TeamsForm) -> bool:
+def _save_teams(request: HttpRequest, tournament: Tournament, form: TeamsForm) -> bool:
     edits = form.edits()
     try:
         teams = set_teams(tournament.pk, edits)

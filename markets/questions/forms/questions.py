@@ -27,7 +27,7 @@ from markets.web.fields import (
 )
 
 
-def in_zone(help_text: str, tournament: Tournament) -> str:
+def help_with_zone(help_text: str, tournament: Tournament) -> str:
     """Return a field's help text with the tournament's time zone named."""
     without_zone = help_text.replace(", in the tournament's time zone", "")
     return f"{without_zone} Times are in {tournament.timezone}."
@@ -80,7 +80,7 @@ class QuestionForm(forms.ModelForm):
     def name_zone(self, tournament: Tournament) -> None:
         for name in self.fields.keys() & TYPED_TIMES:
             field = self.fields[name]
-            field.help_text = in_zone(str(field.help_text), tournament)
+            field.help_text = help_with_zone(str(field.help_text), tournament)
 
     def clean_type(self) -> str:
         return self.cleaned_data["type"] or BINARY.name
@@ -146,7 +146,7 @@ class NewQuestionForm(QuestionForm):
         field_classes = {"weight": NumberField, "scale": NumberField}
 
     def __init__(self, tournament: Tournament, data: QueryDict | None = None, original: Question | None = None) -> None:
-        super().__init__(data, initial=_copy_of(original) if original else None)
+        super().__init__(data, initial=_initial_for_copy(original) if original else None)
         self.fields["opens_at"].help_text += " It stays hidden until it opens, unless you give an earlier time above."
         self.name_zone(tournament)
         self.zone = tournament.zone
@@ -220,7 +220,7 @@ class NewQuestionForm(QuestionForm):
         return even_edges(low, high, bins, self.zone)
 
 
-def _copy_of(original: Question) -> dict[str, Any]:
+def _initial_for_copy(original: Question) -> dict[str, Any]:
     """Return the initial values for a copy of a question, less any times that have passed."""
     now, zone = timezone.now(), original.tournament.zone
     times = {name: getattr(original, name) for name in TYPED_TIMES}

@@ -14,7 +14,7 @@ from markets.web.fields import show_refusal
 
 def new_question(request: HttpRequest, slug: str) -> HttpResponse:
     tournament = organised_tournament(request, slug)
-    original = _original(tournament, request.GET["copy"]) if "copy" in request.GET else None
+    original = _question_to_copy(tournament, request.GET["copy"]) if "copy" in request.GET else None
     form = NewQuestionForm(tournament, request.POST or None, original)
     if "show_options" in request.POST:
         form.keep_only_range_errors()
@@ -23,7 +23,7 @@ def new_question(request: HttpRequest, slug: str) -> HttpResponse:
             [question] = create_questions(tournament, [form.draft()])
             options = f" Its options are: {options_phrase(question.terms)}." if question.edges else ""
             level = messages.WARNING if question.status == "closed" else messages.SUCCESS
-            messages.add_message(request, level, f"“{question}” {_what_happens_to(question)}{options}")
+            messages.add_message(request, level, f"“{question}” {_status_sentence(question)}{options}")
             return redirect("new_question" if "another" in request.POST else "manage", slug)
         except Refused as refusal:
             show_refusal(form, refusal)
@@ -31,13 +31,13 @@ def new_question(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "markets/new_question.html", context)
 
 
-def _original(tournament: Tournament, number: str) -> Question:
+def _question_to_copy(tournament: Tournament, number: str) -> Question:
     if not number.isdecimal():
         raise Http404
     return get_object_or_404(tournament.questions, pk=int(number[:18]))
 
 
-def _what_happens_to(question: Question) -> str:
+def _status_sentence(question: Question) -> str:
     zone = question.tournament.zone
     deadline = question.closes_at and labelled(question.closes_at, zone)
     if question.release_at and not question.published:

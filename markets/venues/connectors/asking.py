@@ -53,7 +53,7 @@ def next_page(step: Step, **changes: Any) -> Step:
     return step | changes | {"page": number}
 
 
-def readable_page(step: Step, items: Iterable[Any], read: Callable[[Any], list]) -> list:
+def read_page_items(step: Step, items: Iterable[Any], read: Callable[[Any], list]) -> list:
     """Read a page as `readable` does. Only a first page can show that the replies have changed shape."""
     try:
         return readable(items, read)

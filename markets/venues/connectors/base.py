@@ -45,15 +45,15 @@ def settled(summary: str, outcome: str, known_at: datetime | None) -> Reading:
     return Reading(summary, True, outcome, known_at)
 
 
-def for_a_person(summary: str) -> Reading:
+def needs_decision(summary: str) -> Reading:
     return Reading(summary, True)
 
 
-UNKNOWN_SHAPE = for_a_person("The reply is not in a shape that Brierboard knows.")
+UNKNOWN_SHAPE = needs_decision("The reply is not in a shape that Brierboard knows.")
 
 
 @dataclass(frozen=True)
-class PriceAlone:
+class PriceOnly:
     """A price from a reply that does not say whether the market has settled."""
 
     price: float
@@ -99,7 +99,7 @@ class Venue(Connector, Protocol):
     def fetch_batch(self, sources: Sequence[Source]) -> dict[str, Any]:
         """Fetch many markets, and return each one's part of the reply, by `Source.market`.
 
-        A part is what `read` takes, or a PriceAlone.
+        A part is what `read` takes, or a PriceOnly.
 
         A market that is left out must be read singly.
         """
@@ -152,13 +152,13 @@ def number(value: Any) -> float | None:
     return None
 
 
-def price_if_sound(value: Any) -> float | None:
+def price_or_none(value: Any) -> float | None:
     found = number(value)
     return found if found is not None and 0 <= found <= 1 else None
 
 
 def price(value: Any, field: str) -> float:
-    if (found := price_if_sound(value)) is None:
+    if (found := price_or_none(value)) is None:
         raise SourceError(f"The price, {field}, is missing or is not from 0 to 1.")
     return found
 
@@ -183,7 +183,7 @@ def moment(value: Any) -> datetime | None:
     return None
 
 
-def stated_moment(value: Any) -> datetime:
+def required_moment(value: Any) -> datetime:
     if (found := moment(value)) is None:
         raise SourceError("A time in its price history is missing.")
     return found

@@ -28,7 +28,7 @@ COMPARISONS = {
     "=": operator.eq,
     "!=": operator.ne,
 }
-PATIENCE = timedelta(days=1)
+WAIT_FOR_A_VALUE = timedelta(days=1)
 
 
 class JsonUrl:
@@ -42,12 +42,12 @@ class JsonUrl:
         assert source.read_from
         value = jmespath.search(source.expression, reply)
         if value is None:
-            is_overdue = timezone.now() > source.read_from + PATIENCE
-            return (base.for_a_person if is_overdue else base.waiting)("The expression finds no value.")
+            is_overdue = timezone.now() > source.read_from + WAIT_FOR_A_VALUE
+            return (base.needs_decision if is_overdue else base.waiting)("The expression finds no value.")
         summary = f"The value is {json.dumps(value)[:200]}."
         outcome = "" if isinstance(value, list | dict) or value == "" else _outcome(source, value)
         if not outcome:
-            return base.for_a_person(f"{summary} That does not settle the question.")
+            return base.needs_decision(f"{summary} That does not settle the question.")
         own_time = source.time_expression and base.moment(jmespath.search(source.time_expression, reply))
         return base.settled(summary, outcome, own_time if source.time_expression else source.read_from)  # type: ignore[arg-type]
 

@@ -36,7 +36,7 @@ class Kalshi:
         return typed.strip().upper()
 
     def address(self, source: Source) -> str:
-        return _at("markets", source.market)
+        return _ticker_url("markets", source.market)
 
     def fetch(self, source: Source) -> bytes:
         try:
@@ -44,7 +44,7 @@ class Kalshi:
         except FetchError as error:
             if error.status != 404:
                 raise
-            return turns.get(_at("historical/markets", source.market))
+            return turns.get(_ticker_url("historical/markets", source.market))
 
     def read(self, source: Source, reply: Any) -> Reading:
         market = reply["market"]
@@ -52,9 +52,9 @@ class Kalshi:
         if status == "finalized" and result in ("yes", "no"):
             return base.settled(f"It was finalized as {result}.", result, base.moment(market.get("settlement_ts")))
         if status == "finalized" and result == "scalar":
-            return base.for_a_person("It was finalized with a partial payout.")
+            return base.needs_decision("It was finalized with a partial payout.")
         if status in ("disputed", "amended"):
-            return base.for_a_person(f"Its result is {status}, and not final.")
+            return base.needs_decision(f"Its result is {status}, and not final.")
         if status in NOT_TRADING:
             return base.waiting(f"It is {status}, and not final.")
         return base.waiting("It is not resolved.", _price(market)) if status == "active" else base.UNKNOWN_SHAPE
@@ -62,7 +62,7 @@ class Kalshi:
     @base.known_shape()
     def fetch_batch(self, sources: Sequence[Source]) -> dict[str, Any]:
         tickers = {source.market: self.market_id(source.market) for source in sources}
-        markets = _paged("markets", tickers=",".join(sorted(set(tickers.values()))))
+        markets = _all_items("markets", tickers=",".join(sorted(set(tickers.values()))))
         found = dict(asking.readable(markets, lambda market: [(market["ticker"].upper(), market)]))
         return {typed: {"market": found[ticker]} for typed, ticker in tickers.items() if ticker in found}
 
@@ -82,7 +82,7 @@ class Kalshi:
         """
         parts = unquote(page.path).strip("/").split("/")
         ticker = parse_qs(page.query).get("op_market_ticker", [page.fragment])[0] or parts[-1]
-        if (reply := asking.get_if_found(_at("markets", ticker))) is not None:
+        if (reply := asking.get_if_found(_ticker_url("markets", ticker))) is not None:
             event = _event(reply["market"]["event_ticker"]) or {}
             return _listings(reply["market"], event, _primary_category(event))
         series = parts[1] if parts[0] == "markets" and len(parts) > 1 else ticker
@@ -95,10 +95,10 @@ class Kalshi:
     @base.known_shape()
     def price_at(self, source: Source, moment: datetime) -> PastPrice | None:
         # A ticker nearly always starts with its series, which saves looking that up.
-        guessed = _at("series", source.market.partition("-")[0])
+        guessed = _ticker_url("series", source.market.partition("-")[0])
         addresses = [
             f"{guessed}/markets/{segment(self.market_id(source.market))}",
-            _at("historical/markets", source.market),
+            _ticker_url("historical/markets", source.market),
         ]
         is_known = False
         for address in addresses:
@@ -109,28 +109,28 @@ class Kalshi:
         if is_known:
             return None
         market = base.parsed(self.fetch(source))["market"]
-        series = asking.get_json(_at("events", market["event_ticker"]))["event"]["series_ticker"]
-        candles = _candles(f"{_at('series', series)}/markets/{segment(market['ticker'])}", moment)
+        series = asking.get_json(_ticker_url("events", market["event_ticker"]))["event"]["series_ticker"]
+        candles = _candles(f"{_ticker_url('series', series)}/markets/{segment(market['ticker'])}", moment)
         if candles is None:
             raise SourceError("Its price history was not found.")
         return _closing_price(candles) if candles else None
 
 
-def _api(path: str) -> str:
+def _api_url(path: str) -> str:
     return f"{settings.MARKET_APIS['kalshi']}/{path}"
 
 
-def _at(collection: str, ticker: str) -> str:
-    return _api(f"{collection}/{segment(ticker.strip().upper())}")
+def _ticker_url(collection: str, ticker: str) -> str:
+    return _api_url(f"{collection}/{segment(ticker.strip().upper())}")
 
 
 def _page(collection: str, step: Step, **query: Any) -> tuple[list, list[Step]]:
     """Return a page's items, and the step for the next page if there is one."""
-    page = asking.get_json(_api(collection), **query, limit=PAGE_SIZE, cursor=step.get("cursor"))
+    page = asking.get_json(_api_url(collection), **query, limit=PAGE_SIZE, cursor=step.get("cursor"))
     return base.array(page[collection]), [asking.next_page(step, cursor=page["cursor"])] if page.get("cursor") else []
 
 
-def _paged(collection: str, **query: Any) -> Iterator[Any]:
+def _all_items(collection: str, **query: Any) -> Iterator[Any]:
     steps: list[Step] = [{}]
     while steps:
         items, steps = _page(collection, steps[0], **query)
@@ -140,9 +140,11 @@ def _paged(collection: str, **query: Any) -> Iterator[Any]:
 def _categories(tickers: Sequence[str] = ()) -> dict[str, list[str]]:
     """Return the categories of these series, or of all, by ticker. The primary one is first."""
     if tickers:
-        series = [reply["series"] for ticker in tickers if (reply := asking.get_if_found(_at("series", ticker)))]
+        series = [
+            reply["series"] for ticker in tickers if (reply := asking.get_if_found(_ticker_url("series", ticker)))
+        ]
     else:
-        series = base.array(asking.get_json(_api("series"))["series"])
+        series = base.array(asking.get_json(_api_url("series"))["series"])
 
     def named(each: dict) -> list:
         names = [each.get("category"), *(each.get("categories") or [])]
@@ -178,12 +180,12 @@ def _search_page(search: Search, step: Step) -> Found:
     by_series = step.get("topics_by_series")
     if by_series is None and any(isinstance(event, dict) and not event.get("category") for event in events):
         by_series = {ticker: names[:1] for ticker, names in _categories().items()}
-    listings = asking.readable_page(step, events, lambda event: _found_in(event, search, by_series or {}))
+    listings = asking.read_page_items(step, events, lambda event: _event_listings(event, search, by_series or {}))
     return Found(listings, [each | {"topics_by_series": by_series} for each in steps])
 
 
 def _event(ticker: str) -> dict | None:
-    reply = asking.get_if_found(_at("events", ticker), with_nested_markets="true")
+    reply = asking.get_if_found(_ticker_url("events", ticker), with_nested_markets="true")
     if reply is None:
         return None
     return reply["event"] | {"markets": reply["event"].get("markets") or reply.get("markets") or []}
@@ -192,7 +194,7 @@ def _event(ticker: str) -> dict | None:
 def _only_open_event(series: str, path: list[str]) -> dict:
     names_an_event = len(path) > 3
     events = (
-        list(_paged("events", **OPEN_EVENTS, series_ticker=series.upper())) if series and not names_an_event else []
+        list(_all_items("events", **OPEN_EVENTS, series_ticker=series.upper())) if series and not names_an_event else []
     )
     if not events:
         raise SourceError("It has no market, event or series with open events at that address.")
@@ -205,7 +207,7 @@ def _only_open_event(series: str, path: list[str]) -> dict:
     return events[0]
 
 
-def _found_in(event: dict, search: Search, topics_by_series: dict[str, list[str]]) -> list[Listing]:
+def _event_listings(event: dict, search: Search, topics_by_series: dict[str, list[str]]) -> list[Listing]:
     topics = tuple(topics_by_series.get(event["series_ticker"].upper(), ()))
     if search.topics and not topics:
         return []
@@ -272,7 +274,7 @@ def _candles(address: str, moment: datetime) -> list[dict] | None:
 
 def _closing_price(candles: list[dict]) -> PastPrice | None:
     last = candles[-1]
-    ended_at = base.stated_moment(last["end_period_ts"])
+    ended_at = base.required_moment(last["end_period_ts"])
     bid, ask = _dollars(last["yes_bid"], "close"), _dollars(last["yes_ask"], "close")
     if bid is not None and ask is not None and base.is_narrow(bid, ask):
         return PastPrice(round((bid + ask) / 2, 6), ended_at)

@@ -14,7 +14,7 @@ from markets.domain.listings import Listing, PastPrice, Search
 from markets.models import Source
 from markets.venues.connectors import asking, base, turns
 from markets.venues.connectors.asking import segment
-from markets.venues.connectors.base import Found, PriceAlone, Reading, SourceError, Step
+from markets.venues.connectors.base import Found, PriceOnly, Reading, SourceError, Step
 
 PAGE_SIZE = 200
 FIRST_BETS, MOST_BETS = 20, 1000
@@ -29,13 +29,13 @@ class Manifold:
         return typed.strip()
 
     def address(self, source: Source) -> str:
-        return _address(source.market)
+        return _market_url(source.market)
 
     def fetch(self, source: Source) -> bytes:
         return turns.get(self.address(source))
 
     def read(self, source: Source, reply: Any) -> Reading:
-        _, answer_id = _parts(source.market)
+        _, answer_id = _split_name(source.market)
         if reply["outcomeType"] != ("MULTIPLE_CHOICE" if answer_id else "BINARY"):
             return base.UNKNOWN_SHAPE
         if not isinstance(reply["isResolved"], bool):
@@ -50,35 +50,37 @@ class Manifold:
 
         The markets that resolved most recently are left out, and so are read in full.
         """
-        latest = asking.get_json(_api("search-markets"), filter="resolved", sort="resolve-date", limit=PAGE_SIZE)
+        latest = asking.get_json(_api_url("search-markets"), filter="resolved", sort="resolve-date", limit=PAGE_SIZE)
         resolved = set(asking.readable(base.array(latest), lambda market: [market["id"]]))
-        ids = sorted({_parts(source.market)[0] for source in sources} - resolved)
+        ids = sorted({_split_name(source.market)[0] for source in sources} - resolved)
         # A lone id is refused, as not being a list.
-        quotes = asking.get_json(_api("market-probs"), ids=ids * 2 if len(ids) == 1 else ids) if ids else {}
-        prices = {source.market: _quoted(quotes, source.market) for source in sources}
+        quotes = asking.get_json(_api_url("market-probs"), ids=ids * 2 if len(ids) == 1 else ids) if ids else {}
+        prices = {source.market: _quoted_price(quotes, source.market) for source in sources}
         # Trading never takes a price to 0 or 1, so such a market has probably resolved.
-        return {market: PriceAlone(price) for market, price in prices.items() if price is not None and 0 < price < 1}
+        return {market: PriceOnly(price) for market, price in prices.items() if price is not None and 0 < price < 1}
 
     @base.known_shape()
     def search_step(self, search: Search, step: Step) -> Found:
         if step:
             return _answers_of_market(step) if "market" in step else _search_page(search, step)
         # A search of an unknown topic answers 500, as an outage does.
-        missing = [each for each in search.topics if not asking.get_if_found(_api(f"group/{segment(each.lower())}"))]
+        missing = [
+            each for each in search.topics if not asking.get_if_found(_api_url(f"group/{segment(each.lower())}"))
+        ]
         return Found([], [{"topic": topic} for topic in search.topics or [""] if topic not in missing], missing)
 
     @base.known_shape()
     def details(self, listing: Listing) -> Listing:
         if listing.criteria:
             return listing
-        market = asking.get_json(_address(listing.market))
+        market = asking.get_json(_market_url(listing.market))
         topics = listing.topics or tuple(market.get("groupSlugs") or ())
         return asking.checked(replace(listing, criteria=market.get("textDescription") or "", topics=topics))
 
     @base.known_shape()
     def find(self, page: SplitResult) -> list[Listing]:
         slug = unquote(page.path.rstrip("/").rpartition("/")[2])
-        market = asking.get_if_found(_api(f"slug/{segment(slug)}"))
+        market = asking.get_if_found(_api_url(f"slug/{segment(slug)}"))
         if market is None:
             raise SourceError("It has no market at that address.")
         if market["outcomeType"] not in ("BINARY", "MULTIPLE_CHOICE"):
@@ -91,11 +93,11 @@ class Manifold:
         if bets := [bet for bet in _nearest_bets(source, milliseconds, "desc") if bet["createdTime"] <= milliseconds]:
             # Several can share an instant, and one that only places an order moves nothing.
             last = max(bets, key=lambda bet: (bet["createdTime"], bet.get("probBefore") != bet["probAfter"]))
-            return PastPrice(base.price(last["probAfter"], "probAfter"), base.stated_moment(last["createdTime"]))
+            return PastPrice(base.price(last["probAfter"], "probAfter"), base.required_moment(last["createdTime"]))
         # With no bet yet, its market maker was still quoting the price that it opened with.
-        market, answer_id = asking.get_json(self.address(source)), _parts(source.market)[1]
+        market, answer_id = asking.get_json(self.address(source)), _split_name(source.market)[1]
         asked = _answers(market)[answer_id] if answer_id else market
-        opened_at = base.stated_moment(asked["createdTime"])
+        opened_at = base.required_moment(asked["createdTime"])
         later = _nearest_bets(source, milliseconds, "asc")
         if opened_at > moment or (not later and (market["isResolved"] or asked.get("resolution"))):
             return None
@@ -104,17 +106,17 @@ class Manifold:
         )
 
 
-def _api(path: str) -> str:
+def _api_url(path: str) -> str:
     return f"{settings.MARKET_APIS['manifold']}/{path}"
 
 
-def _parts(name: str) -> tuple[str, str]:
+def _split_name(name: str) -> tuple[str, str]:
     market_id, _, answer_id = name.partition(":")
     return market_id, answer_id
 
 
-def _address(name: str) -> str:
-    return _api(f"market/{segment(_parts(name)[0])}")
+def _market_url(name: str) -> str:
+    return _api_url(f"market/{segment(_split_name(name)[0])}")
 
 
 def _answers(market: dict) -> dict[str, dict]:
@@ -130,8 +132,8 @@ def _settlement(resolution: str, asked: dict) -> Reading:
     if resolution in ("YES", "NO"):
         return base.settled(f"It resolved {resolution}.", resolution.lower(), base.moment(asked.get("resolutionTime")))
     if resolution in ("MKT", "CHOOSE_MULTIPLE"):
-        return base.for_a_person("It resolved to a partial payout.")
-    return base.for_a_person("It was cancelled.") if resolution == "CANCEL" else base.UNKNOWN_SHAPE
+        return base.needs_decision("It resolved to a partial payout.")
+    return base.needs_decision("It was cancelled.") if resolution == "CANCEL" else base.UNKNOWN_SHAPE
 
 
 def _read_answer(market: dict, answer_id: str) -> Reading:
@@ -151,24 +153,24 @@ def _read_answer(market: dict, answer_id: str) -> Reading:
     return base.UNKNOWN_SHAPE if resolution in ("YES", "NO") else _settlement(resolution, market)
 
 
-def _quoted(quotes: dict, name: str) -> float | None:
-    market_id, answer_id = _parts(name)
+def _quoted_price(quotes: dict, name: str) -> float | None:
+    market_id, answer_id = _split_name(name)
     try:
         quote = quotes[market_id]
-        return base.price_if_sound(quote["answerProbs"][answer_id] if answer_id else quote["prob"])
+        return base.price_or_none(quote["answerProbs"][answer_id] if answer_id else quote["prob"])
     except base.WRONG_SHAPE:
         return None
 
 
 def _nearest_bets(source: Source, milliseconds: int, order: Literal["asc", "desc"]) -> list[dict]:
     """Return the bets that show the price, nearest first: those up to the moment, or with "asc" those after it."""
-    market_id, answer_id = _parts(source.market)
+    market_id, answer_id = _split_name(source.market)
     # A bet on one answer moves the others through redemptions of no shares.
     query = {"contractId": market_id, "answerId": answer_id or None, "includeZeroShareRedemptions": "true"}
     name, bound, overlap = ("beforeTime", milliseconds + 1, 1) if order == "desc" else ("afterTime", milliseconds, -1)
     for number in range(asking.MOST_PAGES):
         paging = {name: bound, "order": order, "limit": MOST_BETS if number else FIRST_BETS}
-        page = base.array(asking.get_json(_api("bets"), **query, **paging))
+        page = base.array(asking.get_json(_api_url("bets"), **query, **paging))
         # A redemption that moves nothing can carry the price from when a resting order was placed.
         bets = [bet for bet in page if not (bet.get("isRedemption") and bet["probBefore"] == bet["probAfter"])]
         if bets or not page:
@@ -184,11 +186,13 @@ def _search_page(search: Search, step: Step) -> Found:
     topic, before, ahead = step["topic"], step.get("before"), search.settles_before - timezone.now()
     closing = next((name for name, days in CLOSING_WITHIN.items() if ahead <= timedelta(days=days)), "open")
     query = {"filter": closing, "sort": "newest", "topicSlug": topic.lower() or None, "includeLiteAnswers": "true"}
-    page = base.array(asking.get_json(_api("search-markets"), **query, limit=PAGE_SIZE, beforeTime=before))
+    page = base.array(asking.get_json(_api_url("search-markets"), **query, limit=PAGE_SIZE, beforeTime=before))
     if not page:
         return Found()
-    markets = asking.readable_page(step, page, lambda market: _if_promising(market | {"groupSlugs": [topic]}, search))
-    listings = asking.readable_page(step, [each for each in markets if each["outcomeType"] == "BINARY"], _listings)
+    markets = asking.read_page_items(
+        step, page, lambda market: _keep_if_matching(market | {"groupSlugs": [topic]}, search)
+    )
+    listings = asking.read_page_items(step, [each for each in markets if each["outcomeType"] == "BINARY"], _listings)
     # A page does not say which answers are open, so each market with several costs a request.
     steps = [{"topic": topic, "market": each["id"]} for each in markets if each["outcomeType"] != "BINARY"]
     oldest = min(asking.readable(page, lambda market: [int(market["createdTime"])]))
@@ -197,14 +201,14 @@ def _search_page(search: Search, step: Step) -> Found:
 
 
 def _answers_of_market(step: Step) -> Found:
-    market = asking.get_if_found(_address(step["market"]))
+    market = asking.get_if_found(_market_url(step["market"]))
     # One that has vanished, or is malformed, is passed over.
     with suppress(*base.WRONG_SHAPE):
         return Found(_listings(market | {"groupSlugs": [step["topic"]]}))
     return Found()
 
 
-def _if_promising(market: dict, search: Search) -> list[dict]:
+def _keep_if_matching(market: dict, search: Search) -> list[dict]:
     """Return the market in a list if, taken whole, it meets the search, and otherwise [].
 
     That saves spending a request on its answers.
@@ -212,11 +216,11 @@ def _if_promising(market: dict, search: Search) -> list[dict]:
     if market["outcomeType"] not in ("BINARY", "MULTIPLE_CHOICE"):
         return []
     wording = " ".join([market["question"], *(answer["text"] for answer in market.get("answers") or [])])
-    return [market] if asking.meets(search, replace(_whole(market), title=wording)) else []
+    return [market] if asking.meets(search, replace(_market_listing(market), title=wording)) else []
 
 
 def _listings(market: dict) -> list[Listing]:
-    whole = _whole(market)
+    whole = _market_listing(market)
     if market["isResolved"] or (whole.settles_at and whole.settles_at <= timezone.now()):
         return []
     if market["outcomeType"] == "BINARY":
@@ -224,7 +228,7 @@ def _listings(market: dict) -> list[Listing]:
     return asking.readable(market["answers"], lambda answer: _answer_listings(whole, answer))
 
 
-def _whole(market: dict) -> Listing:
+def _market_listing(market: dict) -> Listing:
     listing = Listing(
         venue="manifold",
         market=market["id"],
@@ -232,7 +236,7 @@ def _whole(market: dict) -> Listing:
         title=market["question"],
         url=market["url"],
         criteria=market.get("textDescription") or "",
-        price=base.price_if_sound(market.get("probability")),
+        price=base.price_or_none(market.get("probability")),
         volume=base.number(market.get("volume")) or 0.0,
         settles_at=base.moment(market.get("closeTime")),
         topics=tuple(market.get("groupSlugs") or ()),
@@ -249,7 +253,7 @@ def _answer_listings(whole: Listing, answer: dict) -> list[Listing]:
         whole,
         market=f"{whole.market}:{answer['id']}",
         title=f"{whole.title} ({answer['text']})",
-        price=base.price_if_sound(answer.get("probability")),
+        price=base.price_or_none(answer.get("probability")),
         volume=whole.volume if volume is None else volume,
     )
     return [asking.checked(listing)]

@@ -44,7 +44,7 @@ class Limits(NamedTuple):
     seconds: float
 
 
-def host_of(url: str) -> str:
+def host_and_port(url: str) -> str:
     """Return a URL's host and port, as the connection will read them."""
     address = urllib3.util.parse_url(url)
     return f"{address.host}:{address.port or (443 if address.scheme == 'https' else 80)}"
@@ -87,8 +87,10 @@ def _send(
                 if location := response.get_redirect_location():
                     return Reply(response.status, location, b"")
                 if response.status >= 300:
-                    raise FetchError(f"It answered with HTTP {response.status}.", response.status, _wait(response))
-                return Reply(response.status, None, _body(response, largest) if method == "GET" else b"")
+                    raise FetchError(
+                        f"It answered with HTTP {response.status}.", response.status, _retry_after(response)
+                    )
+                return Reply(response.status, None, _read_body(response, largest) if method == "GET" else b"")
     except InvalidIPAddress:
         raise FetchError("That address is private. The operator can allow it with BRIERBOARD_ALLOW_HOSTS.") from None
     except urllib3.exceptions.NewConnectionError:
@@ -105,8 +107,8 @@ def _connect(address: urllib3.util.Url, deadline: float) -> HTTPConnection:
 
     The very address that was checked is used, so that a second look-up cannot give a private one.
     """
-    name, port = (address.host or "").strip("[]"), int(host_of(address.url).rpartition(":")[2])
-    is_allowed = {address.host, host_of(address.url)} & set(settings.ALLOWED_OUTBOUND_HOSTS)
+    name, port = (address.host or "").strip("[]"), int(host_and_port(address.url).rpartition(":")[2])
+    is_allowed = {address.host, host_and_port(address.url)} & set(settings.ALLOWED_OUTBOUND_HOSTS)
     host = name if is_allowed else filter_host(name, port, allow_loopback=False).strip("[]")
     timeout = max(deadline - time.monotonic(), 0.1)
     connection = (
@@ -141,7 +143,7 @@ def _hanging_up_at(deadline: float, connected: socket.socket) -> Iterator[None]:
             raise TimeoutError
 
 
-def _body(response: urllib3.HTTPResponse, largest: int) -> bytes:
+def _read_body(response: urllib3.HTTPResponse, largest: int) -> bytes:
     body = bytearray()
     while chunk := response.read1(65_536, decode_content=True):
         body += chunk
@@ -150,7 +152,7 @@ def _body(response: urllib3.HTTPResponse, largest: int) -> bytes:
     return bytes(body)
 
 
-def _wait(response: urllib3.HTTPResponse) -> float | None:
+def _retry_after(response: urllib3.HTTPResponse) -> float | None:
     text = response.headers.get("Retry-After", "").strip()
     with suppress(ValueError, OverflowError):
         seconds = int(text) if text.isdigit() else parsedate_to_datetime(text).timestamp() - time.time()

@@ -38,33 +38,33 @@ class Polymarket:
         return typed.strip()
 
     def address(self, source: Source) -> str:
-        return _api(f"markets/{segment(source.market)}")
+        return _api_url(f"markets/{segment(source.market)}")
 
     def fetch(self, source: Source) -> bytes:
         return turns.get(self.address(source))
 
     def read(self, source: Source, reply: Any) -> Reading:
-        outcomes = _listed(reply["outcomes"])
-        yes = _place_of_yes(reply, source.yes_means)
+        outcomes = _read_list(reply["outcomes"])
+        yes = _index_of_yes(reply, source.yes_means)
         if yes is None:
-            return base.for_a_person(
+            return base.needs_decision(
                 f"Its outcomes are {', '.join(outcomes)[:200]}, and it is not set which means yes."
             )
-        prices = [base.number(each) for each in _listed(reply.get("outcomePrices") or [])]
+        prices = [base.number(each) for each in _read_list(reply.get("outcomePrices") or [])]
         status = _status(reply)
         if status in FINAL and prices in ([1, 0], [0, 1]):
             known_at = base.moment(reply.get("closedTime")) or base.moment(reply.get("umaEndDate"))
             return base.settled(f"It resolved {outcomes[prices.index(1)]}.", "yes" if prices[yes] else "no", known_at)
         if status in FINAL:
-            return base.for_a_person("It resolved without paying one side in full.")
+            return base.needs_decision("It resolved without paying one side in full.")
         if status == "disputed":
-            return base.for_a_person("Its outcome is disputed.")
+            return base.needs_decision("Its outcome is disputed.")
         if status not in UNDECIDED:
             return base.UNKNOWN_SHAPE
         if reply["closed"] and status:
             return base.waiting("It has closed, and its outcome is not final.")
         if reply["closed"]:
-            return base.for_a_person("It closed with no resolution status.")
+            return base.needs_decision("It closed with no resolution status.")
         return base.waiting("It is not resolved.", _price(reply, yes))
 
     @base.known_shape()
@@ -82,7 +82,7 @@ class Polymarket:
     def search_step(self, search: Search, step: Step) -> Found:
         if step:
             return _search_page(search, step)
-        tags = {topic: asking.get_if_found(_api(f"tags/slug/{segment(topic.lower())}")) for topic in search.topics}
+        tags = {topic: asking.get_if_found(_api_url(f"tags/slug/{segment(topic.lower())}")) for topic in search.topics}
         steps = [{"topic": topic, "tag_id": tag["id"]} for topic, tag in tags.items() if tag is not None]
         missing = [topic for topic, tag in tags.items() if tag is None]
         return Found([], steps if tags else [{"topic": "", "tag_id": None}], missing)
@@ -100,7 +100,7 @@ class Polymarket:
         *before, slug = ["", *unquote(page.path).strip("/").split("/")]
         is_event = before[-1] == "event" or "sports" in before
         for kind in ("events", "markets") if is_event else ("markets", "events"):
-            if (found := asking.get_if_found(_api(f"{kind}/slug/{segment(slug)}"))) is not None:
+            if (found := asking.get_if_found(_api_url(f"{kind}/slug/{segment(slug)}"))) is not None:
                 if kind == "markets":
                     return _listings(found)
                 return asking.readable(found["markets"], lambda market: _listings(market | {"events": [found]}))
@@ -109,33 +109,33 @@ class Polymarket:
     @base.known_shape()
     def price_at(self, source: Source, moment: datetime) -> PastPrice | None:
         market = asking.get_json(self.address(source))
-        yes = _place_of_yes(market, source.yes_means)
+        yes = _index_of_yes(market, source.yes_means)
         if yes is None:
             raise SourceError("It is not set which of its outcomes means yes.")
         fields = ("positionIds", "clobTokenIds") if market.get("version") == "v2" else ("clobTokenIds", "positionIds")
-        tokens = _listed(market.get(fields[0]) or []) or _listed(market[fields[1]])
+        tokens = _read_list(market.get(fields[0]) or []) or _read_list(market[fields[1]])
         past = _last_point(tokens[yes], int(moment.timestamp()))
         # The history has no book, so only one that is still empty can be told from even odds.
         is_empty = not market["closed"] and _has_narrow_book(market) is False
         return None if is_empty and EMPTY_MIDDLE[0] <= past.price <= EMPTY_MIDDLE[1] else past
 
 
-def _api(path: str) -> str:
+def _api_url(path: str) -> str:
     return f"{settings.MARKET_APIS['polymarket']}/{path}"
 
 
-def _data_api(path: str) -> str:
+def _data_api_url(path: str) -> str:
     """Return a URL in the data API. Any other address that the operator gives serves both APIs."""
-    return _api(path).replace("//gamma-api.", "//data-api.", 1)
+    return _api_url(path).replace("//gamma-api.", "//data-api.", 1)
 
 
-def _listed(value: Any) -> list:
+def _read_list(value: Any) -> list:
     """Read a list, which the API may send as JSON inside a string."""
     return list(json.loads(value) if isinstance(value, str) else value)
 
 
-def _place_of_yes(market: dict, yes_means: str) -> int | None:
-    labels, yes = [label.casefold() for label in _listed(market["outcomes"])], (yes_means or "Yes").casefold()
+def _index_of_yes(market: dict, yes_means: str) -> int | None:
+    labels, yes = [label.casefold() for label in _read_list(market["outcomes"])], (yes_means or "Yes").casefold()
     return labels.index(yes) if len(labels) == 2 and labels.count(yes) == 1 else None
 
 
@@ -161,25 +161,25 @@ def _price(market: dict, yes: int) -> float | None:
     outcomePrices is the middle of the book, however wide. The book and the last trade are the first
     outcome's.
     """
-    stated = [base.price(each, "outcomePrices") for each in _listed(market.get("outcomePrices") or [])]
+    stated = [base.price(each, "outcomePrices") for each in _read_list(market.get("outcomePrices") or [])]
     if len(stated) != 2 or abs(sum(stated) - 1) > 0.1:
         raise SourceError("The price, outcomePrices, is missing or does not add up to 1.")
     is_narrow = _has_narrow_book(market)
     if is_narrow or (is_narrow is None and stated[yes] != 0.5):
         return stated[yes]
-    traded = base.price_if_sound(market.get("lastTradePrice"))
+    traded = base.price_or_none(market.get("lastTradePrice"))
     return (round(1 - traded, 6) if yes else traded) if traded else None
 
 
 def _last_point(token: str, seconds: int) -> PastPrice:
     as_of = seconds
     for _ in range(2):
-        points = base.array(asking.get_json(_data_api("v2/prices-history"), token_id=token, as_of=as_of)["data"])
+        points = base.array(asking.get_json(_data_api_url("v2/prices-history"), token_id=token, as_of=as_of)["data"])
         if not points:
             raise EmptyHistory("Its price history is empty up to that time.")
         last = max(points, key=lambda point: point["timestamp"])
         if last["timestamp"] + (last.get("resolution_seconds") or 0) <= seconds:
-            return PastPrice(base.price(last["price"], "price"), base.stated_moment(last["timestamp"]))
+            return PastPrice(base.price(last["price"], "price"), base.required_moment(last["timestamp"]))
         # The point stands for a period that ends too late, so the one before it is taken.
         as_of = min(last["timestamp"], seconds) - 1
     raise SourceError("Its history gives only prices from after that time.")
@@ -188,7 +188,7 @@ def _last_point(token: str, seconds: int) -> PastPrice:
 def _page(step: Step, **query: Any) -> tuple[list, str | None]:
     """Return a page's markets, and the cursor of the next page if there is one."""
     paging = {"limit": PAGE_SIZE, "after_cursor": step.get("cursor")}
-    page = asking.get_json(_api("markets/keyset"), **query, version=VERSIONS, **paging)
+    page = asking.get_json(_api_url("markets/keyset"), **query, version=VERSIONS, **paging)
     return base.array(page["markets"]), page.get("next_cursor")
 
 
@@ -219,8 +219,8 @@ def _search_page(search: Search, step: Step) -> Found:
         if error.status not in (400, 422) or not order or "page" in step:
             raise
         return Found([], [step | {"is_order_refused": True}])
-    listings = asking.readable_page(step, markets, lambda market: _listings(market, step["topic"]))
-    dated = asking.readable_page(step, markets, lambda market: [base.moment(market.get("endDate"))])
+    listings = asking.read_page_items(step, markets, lambda market: _listings(market, step["topic"]))
+    dated = asking.read_page_items(step, markets, lambda market: [base.moment(market.get("endDate"))])
     ends = step.get("ends", []) + [end.timestamp() for end in dated if end]
     # The order is believed only while every page has kept to it, and once it has been seen to fall.
     is_in_order = step.get("is_in_order", bool(order)) and ends == sorted(ends, reverse=True)
@@ -234,7 +234,7 @@ def _listings(market: dict, topic: str = "") -> list[Listing]:
     is_trading = not market["closed"] and market.get("active") is not False and not market.get("archived")
     if not is_trading or _status(market) not in (None, "requested", "active"):
         return []
-    if market.get("umaResolutionStatus") == "proposed" or len(outcomes := _listed(market["outcomes"])) != 2:
+    if market.get("umaResolutionStatus") == "proposed" or len(outcomes := _read_list(market["outcomes"])) != 2:
         return []
     event, title, yes_means = (market.get("events") or [{}])[0], market["question"], ""
     is_game = bool(market.get("sportsMarketType"))
@@ -243,7 +243,7 @@ def _listings(market: dict, topic: str = "") -> list[Listing]:
     if {label.casefold() for label in outcomes} != {"yes", "no"}:
         yes_means = outcomes[0]
         title = f"{title} (yes means {outcomes[0]}; no means {outcomes[1]})"
-    yes, price = _place_of_yes(market, yes_means), None
+    yes, price = _index_of_yes(market, yes_means), None
     if yes is None:
         return []
     with suppress(SourceError):

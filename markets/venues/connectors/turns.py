@@ -27,9 +27,9 @@ def get(url: str, limits: outbound.Limits | None = None) -> bytes:
 
     A long wait raises FetchError with `retry_after`. Call it outside any transaction.
     """
-    host, retries = outbound.host_of(url), 0
+    host, retries = outbound.host_and_port(url), 0
     while True:
-        _wait_for_turn(host)
+        _wait_for_slot(host)
         try:
             return outbound.get(url, limits)
         except FetchError as error:
@@ -39,25 +39,25 @@ def get(url: str, limits: outbound.Limits | None = None) -> bytes:
                 wait = FIRST_BACKOFF * 2**retries
             else:
                 raise
-            _pause(host, wait)
+            _pause_host(host, wait)
             if wait > LONGEST_QUEUE or retries == MOST_RETRIES:
                 raise
             retries += 1
 
 
-def _wait_for_turn(host: str) -> None:
+def _wait_for_slot(host: str) -> None:
     with transaction.atomic():
-        turn, _ = HostTurn.objects.select_for_update().get_or_create(host=host, defaults={"free_at": timezone.now()})
+        limit, _ = HostTurn.objects.select_for_update().get_or_create(host=host, defaults={"free_at": timezone.now()})
         now = timezone.now()
-        wait = max(turn.free_at - now, timedelta(0))
+        wait = max(limit.free_at - now, timedelta(0))
         if wait > LONGEST_QUEUE:
             seconds = wait.total_seconds()
             raise HostIsBusy(f"It cannot be asked again for {seconds:,.0f} seconds.", retry_after=seconds)
-        turn.free_at = now + wait + SPACING
-        turn.save()
+        limit.free_at = now + wait + SPACING
+        limit.save()
     time.sleep(wait.total_seconds())
 
 
-def _pause(host: str, wait: timedelta) -> None:
+def _pause_host(host: str, wait: timedelta) -> None:
     until = timezone.now() + wait
     HostTurn.objects.filter(host=host, free_at__lt=until).update(free_at=until)

@@ -49,7 +49,7 @@ def test_the_worker_searches_for_a_preview_and_the_form_keeps_what_was_typed(cup
 
 
 def test_a_program_that_outwaits_a_preview_sends_it_again(cup, venues, organiser, monkeypatch):
-    monkeypatch.setattr(rounds_api, "PREVIEW_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(rounds_api, "PREVIEW_WAIT_SECONDS", 0)
     own, path = api(organiser), "/api/v1/tournaments/cup/rule/preview/"
     for first in (1, 2):
         stock(venues, 1, first)

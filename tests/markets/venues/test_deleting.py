@@ -7,13 +7,13 @@ from markets.domain.errors import Conflict
 from markets.models import Forecast, Question
 from markets.questions.asking import delete_question
 from markets.venues.polling import poll
-from markets.venues.sources import asked_markets, listings_at, questions_from_listings
+from markets.venues.sources import asked_markets, fetch_listings, questions_from_listings
 from tests.harness.factories import forecast
 
 
 @pytest.fixture
 def question(venues, cup):
-    [question] = questions_from_listings(cup, listings_at(venues.add("kalshi", "RAIN").url))
+    [question] = questions_from_listings(cup, fetch_listings(venues.add("kalshi", "RAIN").url))
     poll(question.connected_source.pk)
     assert question.forecasts.count() == 1
     return question

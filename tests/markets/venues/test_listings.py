@@ -17,7 +17,7 @@ from markets.venues.polling import poll
 from markets.venues.sources import (
     asked_markets,
     drafts_from_market,
-    listings_at,
+    fetch_listings,
     questions_from_listings,
     save_source,
 )
@@ -51,7 +51,7 @@ def test_a_search_pages_through_all_that_meet_it(venues, venue):
     }
     assert len(search(venue)) == 11
     assert VENUES[venue].details(found[0]).criteria == "By the rules."
-    assert ids(listings_at(found[0].url)) == [found[0].market]
+    assert ids(fetch_listings(found[0].url)) == [found[0].market]
 
 
 @every_venue
@@ -108,7 +108,7 @@ def test_a_short_wait_is_sat_out_and_a_long_one_pauses_the_host(venues, venue):
             request()
         assert refused.value.retry_after == pytest.approx(600, abs=60)
     with pytest.raises(Refused, match="cannot be asked again"):
-        listings_at(market.url)
+        fetch_listings(market.url)
     assert len(venues.requests(venue)) == sent + 1
 
 
@@ -158,26 +158,26 @@ def test_a_polymarket_event_gives_all_its_open_markets(venues, path):
     for number in range(100, 140):
         venues.add("polymarket", number, event="cup")
     venues.settle("polymarket", 100, "no")
-    assert ids(listings_at(f"https://polymarket.com/{path}")) == [str(number) for number in range(101, 140)]
+    assert ids(fetch_listings(f"https://polymarket.com/{path}")) == [str(number) for number in range(101, 140)]
 
 
 def test_kalshi_s_pages(venues):
     series = "https://kalshi.com/markets/kxrain/rain-in-ayr"
     first = venues.add("kalshi", "KXRAIN-1-Y", event="KXRAIN-1")
-    assert ids(listings_at(series)) == ids(listings_at("https://kalshi.com/markets/kxrain")) == [first.id]
+    assert ids(fetch_listings(series)) == ids(fetch_listings("https://kalshi.com/markets/kxrain")) == [first.id]
     second = venues.add("kalshi", "KXRAIN-2-Y", event="KXRAIN-2")
     with pytest.raises(Refused, match=r"a series, with 2 open events.*#KXRAIN-1, #KXRAIN-2"):
-        listings_at(series)
-    assert ids(listings_at(f"{series}#KXRAIN-2")) == ids(listings_at(f"{series}/kxrain-2")) == [second.id]
+        fetch_listings(series)
+    assert ids(fetch_listings(f"{series}#KXRAIN-2")) == ids(fetch_listings(f"{series}/kxrain-2")) == [second.id]
     first.is_archived = True
     with pytest.raises(Refused, match="archived"):
-        listings_at(f"{series}/kxrain-1")
+        fetch_listings(f"{series}/kxrain-1")
 
 
 @pytest.mark.parametrize("page", ["manifold.markets/a/b", "polymarket.com/event/b", "kalshi.com/markets/a/b/c"])
 def test_an_address_with_no_market_says_so(venues, page):
     with pytest.raises(Refused, match="It has no market"):
-        listings_at(f"https://{page}")
+        fetch_listings(f"https://{page}")
 
 
 def test_questions_are_made_in_bulk_and_all_or_none(cup, django_assert_max_num_queries):
