@@ -3,6 +3,7 @@ from contextlib import suppress
 from allauth.core import ratelimit
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.decorators import rate_limit
+from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
@@ -14,9 +15,12 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.models import signed_in
 from accounts.services.addresses import propose_address
-from brierboard.notifications.forms import AddressForm
 from brierboard.notifications.subscriptions import set_wanted
 from markets.models import Subscription
+
+
+class AddressForm(forms.Form):
+    email = forms.EmailField(max_length=254)
 
 
 @login_required

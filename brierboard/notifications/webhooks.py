@@ -1,4 +1,8 @@
-"""Outgoing webhooks, to programs and to chats, signed as the Standard Webhooks specification describes."""
+"""Outgoing webhooks, to programs and to chats.
+
+They are signed as the Standard Webhooks specification describes. In a chat, questions that open or
+resolve together make one message.
+"""
 
 import base64
 import hmac
@@ -13,15 +17,16 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet, Window
 from django.db.models.functions import RowNumber
+from django.urls import reverse
 from django.utils import timezone
 
-from brierboard.notifications.chat_news import greeting, opened_news, resolved_news
 from brierboard.notifications.links import NO_ADDRESS, absolute_url, knows_own_address
 from markets.domain.addresses import is_web_address
-from markets.domain.chat import News
+from markets.domain.chat import MOST_ITEMS, Item, News
 from markets.domain.errors import Refused
 from markets.domain.lines import local_text
 from markets.domain.moments import iso
+from markets.domain.phrases import outcome_phrase
 from markets.models import Delivery, Question, Resolution, Tournament, Webhook
 from markets.storage.leasing import LeasedJob
 from markets.venues.connectors import outbound
@@ -177,3 +182,38 @@ def _question_json(question: Question) -> dict[str, Any]:
 
 
 DELIVERIES = LeasedJob(Delivery, "next_attempt_at", lambda: LEASE, _next_deliveries, deliver)
+
+
+def greeting(tournament: Tournament) -> News:
+    heading = f"This channel will be told when questions open and resolve in {tournament}."
+    return _news(heading, [], 0, "Leaderboard:", tournament.get_absolute_url())
+
+
+def opened_news(tournament: Tournament, questions: Sequence[Question]) -> News:
+    items = [_item(question, _deadline_text(question, tournament)) for question in questions[:MOST_ITEMS]]
+    path = reverse("to_forecast", args=[tournament.slug])
+    return _news(f"Now open in {tournament}:", items, len(questions), "Forecast:", path)
+
+
+def resolved_news(tournament: Tournament, resolutions: Sequence[Resolution]) -> News:
+    # An import can bring a question's whole history, of which only the end is news.
+    latest = list({resolution.question_id: resolution for resolution in resolutions}.values())
+    items = [_item(resolution.question, _outcome_text(resolution)) for resolution in latest[:MOST_ITEMS]]
+    return _news(f"Resolved in {tournament}:", items, len(latest), "Leaderboard:", tournament.get_absolute_url())
+
+
+def _deadline_text(question: Question, tournament: Tournament) -> str:
+    return f"closes {local_text(question.closes_at, tournament.zone)}" if question.closes_at else "no deadline"
+
+
+def _outcome_text(resolution: Resolution) -> str:
+    return outcome_phrase(resolution.question.terms, resolution.outcome) if resolution.outcome else "taken back"
+
+
+def _item(question: Question, detail: str) -> Item:
+    return Item(question.title or question.key, detail, absolute_url(question.get_absolute_url()))
+
+
+def _news(heading: str, items: Sequence[Item], total: int, label: str, path: str) -> News:
+    footer = label if knows_own_address() else f"There are no links, because {NO_ADDRESS}."
+    return News(heading, items, total, footer, absolute_url(path))
