@@ -6,7 +6,7 @@ from accounts.editing import SEEN, EditForm
 from markets.domain.draw import LONGEST_SEARCH, Rule
 from markets.domain.errors import Refused
 from markets.models import Tournament
-from markets.people.forms.model_entrants import EnterModelsForm
+from markets.people.forms import EnterModelsForm
 from markets.rounds.rules import checked_rule
 from markets.tournaments.forms import entry_field, yes_or_no
 from markets.venues.connectors import VENUES

@@ -10,7 +10,7 @@ from accounts.models import signed_in
 from accounts.services.tokens import redirect_with_tokens
 from markets.domain.errors import Refused
 from markets.models import Participant, Tournament
-from markets.people.forms.model_entrants import AttributesForm, EnterModelsForm
+from markets.people.forms import AttributesForm, EnterModelsForm
 from markets.people.model_entrants import (
     RANKED,
     UNRANKED,

@@ -1,26 +1,90 @@
 """The pages that appoint, disqualify, rename, remove and readmit a participant."""
 
+from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from accounts.editing import locked_when_posted
+from accounts.editing import EditForm, locked_when_posted
 from accounts.models import signed_in
 from accounts.services.tokens import render_with_tokens
 from markets.domain.errors import Refused
 from markets.domain.public_record import Act
+from markets.domain.terms import LONGEST_NAME, LONGEST_REASON
 from markets.models import Participant, Tournament
 from markets.people.entry import readmit_member, remove_member
-from markets.people.forms.moderation import ModerationForm, NameForm, ReadmissionForm, RemovalForm
 from markets.people.names_in_files import mend_name
-from markets.people.naming import can_mend_name, hide_name, restore_name
+from markets.people.naming import LONGEST_REASON_FOR_MENDING, can_mend_name, hide_name, name_to_restore, restore_name
 from markets.people.participants import answer_request_to_organise, lock_participant, update_participant
 from markets.people.views.model_entrants import one_model_section
 from markets.web.context import organised_tournament, tournament_context, visible_tournament
 from markets.web.fields import show_refusal
+
+
+class ModerationForm(EditForm):
+    disqualification = forms.CharField(
+        label="Reason for disqualifying",
+        max_length=LONGEST_REASON,
+        required=False,
+        help_text="It covers the person and all their bots, and is shown on every board. Clear it to rank them again.",
+    )
+    is_organiser = forms.BooleanField(
+        label="Organiser",
+        required=False,
+        help_text=Participant._meta.get_field("is_organiser").help_text,
+    )
+    reason = forms.CharField(
+        label="Reason for ranking them again",
+        max_length=LONGEST_REASON,
+        required=False,
+        help_text="Public. Needed if you clear their disqualification.",
+    )
+    hide_name = forms.BooleanField(label="Replace their name with a pseudonym", required=False)
+
+    def __init__(self, person: Participant, data: QueryDict | None = None) -> None:
+        self.person = person
+        is_organiser = person.is_organiser or person.is_asked_to_organise
+        super().__init__(data, initial=vars(person) | {"is_organiser": is_organiser})
+        self.order_fields(["disqualification", "reason"])
+        if not person.disqualification:
+            del self.fields["reason"]
+        if person.is_asked_to_organise:
+            self.fields["is_organiser"].help_text = "They have been asked, and have yet to accept."
+        if person.has_pseudonym:
+            del self.fields["hide_name"]
+        if name := name_to_restore(person):
+            self.fields["restore_name"] = forms.BooleanField(label=f"Give back the name “{name}”", required=False)
+        if person.removed_at:
+            del self.fields["is_organiser"]
+
+    def clean(self) -> None:
+        is_lifted = self.person.disqualification and self.cleaned_data.get("disqualification") == ""
+        if is_lifted and self.cleaned_data.get("reason") == "":
+            self.add_error("reason", "Say why they are ranked again.")
+
+
+class NameForm(EditForm):
+    prefix = "mend"
+
+    name = forms.CharField(max_length=LONGEST_NAME, help_text="Later files can have either name.")
+    why = forms.CharField(
+        label="Reason for mending", max_length=LONGEST_REASON_FOR_MENDING, help_text="Public, with the earlier name."
+    )
+
+
+class RemovalForm(forms.Form):
+    removal = forms.CharField(
+        label="Reason for removing",
+        max_length=LONGEST_REASON,
+        help_text="If they have forecast, everyone who can read the tournament sees it, with the date, for good.",
+    )
+
+
+class ReadmissionForm(forms.Form):
+    reason = forms.CharField(label="Reason for letting them back in", max_length=LONGEST_REASON, help_text="Public.")
 
 
 def _lock_person(request: HttpRequest, slug: str, pk: int) -> None:

@@ -2,7 +2,9 @@
 
 import csv
 from copy import copy
+from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db.models import Count, Q, QuerySet
@@ -11,18 +13,59 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
+from accounts.editing import EditModelForm
 from markets.domain.errors import Refused
 from markets.files.cells.formulas import neutralise
+from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
+from markets.files.rosters import Roster, read_roster
 from markets.models import Participant, RosterEntry, Tournament
-from markets.people.forms.roster import EntryForm, RosterForm
 from markets.people.invitation_mail import not_yet_mailed, queue_invitations
 from markets.people.roster import add_to_roster, correct_entry, replace_invitation, take_off_roster
 from markets.web.context import organised_tournament, page_of, search_text, site_url, tournament_context
 from markets.web.editing import locks_tournament
 from markets.web.fields import show_refusal
 
+LARGEST_ROSTER = 2**20
 SHOWN = {"joined": Q(participant__isnull=False), "waiting": Q(participant=None)}
+
+
+class RosterForm(forms.Form):
+    pasted = forms.CharField(
+        label="Paste a list",
+        required=False,
+        strip=False,
+        max_length=LARGEST_ROSTER // 2,
+        widget=forms.Textarea(
+            {"spellcheck": "false", "autocapitalize": "none", "placeholder": "email, name, id, team"}
+        ),
+        help_text="Addresses, names, or rows from a spreadsheet under any of the headers email, name, id and team.",
+    )
+    file = forms.FileField(label="Or choose a file", required=False, help_text="CSV or xlsx, of up to 1 MB.")
+
+    def clean(self) -> dict[str, Any]:
+        file, has_text = self.cleaned_data.get("file"), bool(self.cleaned_data.get("pasted", "").strip())
+        if file and file.size > LARGEST_ROSTER:
+            self.add_error("file", "This file is over 1 MB.")
+        elif not self.errors and bool(file) == has_text:
+            self.add_error("pasted", "Paste a list or choose a file" + (", not both." if has_text else "."))
+        return self.cleaned_data
+
+    @property
+    def filled_field(self) -> str:
+        return "file" if self.cleaned_data["file"] else "pasted"
+
+    def read(self) -> Roster:
+        if file := self.cleaned_data["file"]:
+            return read_roster(Source(file.name, file.read()))
+        return read_roster(Source("Your list", self.cleaned_data["pasted"].encode()), encoding="utf-8")
+
+
+class EntryForm(EditModelForm):
+    class Meta:
+        model = RosterEntry
+        fields = ["name", "email", "external_id", "team"]
+        labels = {"external_id": "Id"}
 
 
 def roster_counts(tournament: Tournament) -> dict[str, int]:

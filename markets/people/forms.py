@@ -1,3 +1,5 @@
+"""The forms that enter models and edit their attributes."""
+
 from typing import Any
 
 from django import forms
