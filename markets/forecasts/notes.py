@@ -7,7 +7,7 @@ from markets.forecasts.hiding import check_not_hidden
 from markets.models import Forecast, Note
 from markets.models.forecasts import LONGEST_NOTE
 from markets.people.participants import check_may_post_text
-from markets.storage.ids import reserve_ids
+from markets.storage.bulk import reserve_ids
 
 MOST_NOTES = 100
 MOST_TEXT_ON_A_QUESTION = 5_000_000

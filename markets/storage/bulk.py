@@ -3,6 +3,7 @@
 The ORM would spend longer building rows than scoring them takes.
 """
 
+import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -13,17 +14,23 @@ from typing import Any
 import numpy as np
 import psycopg
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Max, Model, QuerySet
 
 from markets.domain.log import NO_TIME, Log
 from markets.models import Forecast
-from markets.storage.ids import reserve_ids
 
 # PostgreSQL counts microseconds from 2000, and sends minus infinity as the smallest integer, NO_TIME.
 POSTGRESQL_EPOCH = 946_684_800_000_000
 POSTGRESQL_ROW = np.dtype([("id", ">i8"), ("forecaster", ">i8"), ("time", ">i8"), ("bytes", ">i4")])
 IMPORT_CACHE_KIB = 128 * 1024
 COLUMNS = "id, question_id, participant_id, submitted_at, packed_values, is_imported"
+ID_LOCK = 0x42524944
+# A session-level lock is held for this one statement. A transaction-level one would make every
+# submission wait for the one before it to commit.
+RESERVE = f"""
+    SELECT setval(sequence, greatest(nextval(sequence), (extract(epoch FROM clock_timestamp()) * 1e6)::bigint) + %s),
+        pg_advisory_unlock({ID_LOCK})
+    FROM pg_advisory_lock({ID_LOCK}), pg_get_serial_sequence(%s, 'id') AS sequence"""
 
 
 def read_log(
@@ -149,3 +156,23 @@ def _read_sqlite(where: str) -> Log:
         np.frombuffer(b"".join(packed for _, _, _, packed, _ in rows), dtype="<f8"),
     )
     return replace(log, id=np.array([forecast_id for _, _, _, _, forecast_id in rows], dtype=np.int64))
+
+
+def reserve_ids(model: type[Model], count: int) -> range:
+    """Reserve consecutive ids for new rows, taken from the clock.
+
+    Were ids counted out, the gap between two of a user's forecasts would be the number of sealed
+    ones by rivals. So an id is the clock, in microseconds: ids still rise, and stay under 2^53,
+    where JSON's numbers are exact.
+
+    Call this inside the transaction that uses them: on SQLite, its write lock is what reserves
+    them.
+    """
+    if connection.vendor == "sqlite":
+        newest = model._default_manager.aggregate(id=Max("id", default=0))["id"]
+        first = max(newest + 1, time.time_ns() // 1000)
+        return range(first, first + count)
+    with connection.cursor() as cursor:
+        cursor.execute(RESERVE, [count - 1, model._meta.db_table])
+        last, _ = cursor.fetchone()
+    return range(last + 1 - count, last + 1)

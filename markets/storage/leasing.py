@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.utils import timezone
+
+LONGEST_BACKOFF = timedelta(hours=6)
+SHORTEST_LEASE = timedelta(seconds=15)
 
 
 @dataclass(frozen=True)
@@ -38,3 +42,17 @@ class LeasedJob:
                 due.filter(pk__in=free).update(**{self.time_field: timezone.now() + self.lease()})
             if free:
                 yield free if isinstance(key, list) else key
+
+
+def retry_time(failures: int, error: Exception) -> datetime:
+    """Return when to retry after an error.
+
+    The wait doubles with each earlier failure, and is never shorter than the host asked for.
+    """
+    backoff = min(timedelta(seconds=settings.POLL_SECONDS) * 2 ** min(failures, 20), LONGEST_BACKOFF)
+    asked_for = timedelta(seconds=getattr(error, "retry_after", None) or 0)
+    return timezone.now() + max(backoff, asked_for)
+
+
+def lease_length(intervals: int = 1) -> timedelta:
+    return max(timedelta(seconds=settings.POLL_SECONDS * intervals), SHORTEST_LEASE)

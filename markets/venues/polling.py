@@ -16,8 +16,7 @@ from markets.models import Forecast, Participant, Proposal, Question, Source
 from markets.models.forecasts import pack
 from markets.storage.bulk import append_witnessed
 from markets.storage.changes import lock_questions
-from markets.storage.leasing import LeasedJob
-from markets.storage.retrying import lease_length, retry_time
+from markets.storage.leasing import LeasedJob, lease_length, retry_time
 from markets.venues.connectors import CONNECTORS, VENUES, base
 from markets.venues.connectors.base import PriceOnly, Reading, SourceError
 from markets.venues.connectors.outbound import FetchError, host_and_port
