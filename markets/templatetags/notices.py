@@ -3,7 +3,7 @@ from typing import Any
 from django import template
 
 from accounts.models import User, Viewer
-from markets.forecasts.hiding import recent_hidings
+from markets.forecasts.notes import recent_hidings
 from markets.models import Participant, Tournament
 from markets.people.entry import why_barred
 from markets.record.entries import notices_for_household

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from markets.domain.terms import LONGEST_REASON
-from markets.forecasts.hiding import hide_text, show_text
+from markets.forecasts.notes import hide_text, show_text
 from markets.models import Forecast, Question
 from markets.web.context import organised_tournament, tournament_context
 

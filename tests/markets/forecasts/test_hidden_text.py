@@ -4,8 +4,7 @@ import pytest
 import time_machine
 
 from accounts.services.bots import create_bot
-from markets.forecasts.hiding import hide_text, show_text
-from markets.forecasts.notes import add_note
+from markets.forecasts.notes import add_note, hide_text, show_text
 from tests.harness.factories import account, api, ask, days, errors, forecast
 
 

@@ -6,8 +6,7 @@ from django.core.management import call_command
 from accounts.models import User
 from accounts.services.bots import create_bot
 from accounts.services.tokens import issue_token
-from markets.forecasts.hiding import hide_text
-from markets.forecasts.notes import add_note
+from markets.forecasts.notes import add_note, hide_text
 from markets.journal.entries import add_entry, journal_of
 from markets.people.entry import remove_member
 from markets.people.naming import hide_name
