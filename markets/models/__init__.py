@@ -1,7 +1,5 @@
-from markets.models.forecasts import Forecast, Guesses, Note, Rationale, SubmissionKey
-from markets.models.history import Amendment, Hiding, Resolution
-from markets.models.instance import SigningKey
-from markets.models.public_record import RecordedAct
+from markets.models.forecasts import Forecast, Guesses, Note, Rationale, SigningKey, SubmissionKey
+from markets.models.history import Amendment, Hiding, RecordedAct, Resolution
 from markets.models.questions import Question
 from markets.models.reminders import Reminder, Subscription
 from markets.models.roster import RosterEntry

@@ -1,4 +1,4 @@
-"""What organisers did: the two append-only logs of a question, and when they hid a forecast's text."""
+"""What organisers did: a question's two append-only logs, hidden texts, and recorded acts."""
 
 from collections import defaultdict
 
@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from markets.domain.history import Amended, Extension
 from markets.domain.phrases import outcome_phrase
-from markets.domain.terms import TEXT_LIMITS
+from markets.domain.terms import LONGEST_REASON, TEXT_LIMITS
 from markets.models.forecasts import Forecast
 from markets.models.questions import Question
-from markets.models.tournaments import Participant
+from markets.models.tournaments import Participant, Tournament
 
 
 class Resolution(models.Model):
@@ -88,3 +88,21 @@ class Hiding(models.Model):
 
     def __str__(self) -> str:
         return f"Hiding of forecast {self.pk}"
+
+
+class RecordedAct(models.Model):
+    """An entry of the public record, for an act that leaves no other history. See `markets.domain.public_record`."""
+
+    tournament = models.ForeignKey(Tournament, models.CASCADE, related_name="recorded_acts")
+    made_at = models.DateTimeField(default=timezone.now)
+    act = models.CharField(max_length=20)
+    what = models.TextField()
+    reason = models.CharField(max_length=LONGEST_REASON, blank=True)
+    question = models.ForeignKey(Question, models.CASCADE, null=True, related_name="+")
+    people = models.ManyToManyField(Participant, related_name="recorded_acts")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.act} at {self.made_at}"
