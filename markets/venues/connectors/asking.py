@@ -1,8 +1,8 @@
-"""Asking a venue's API, and gathering listings from its pages."""
+"""What the venues' connectors share: fetching JSON, reading pages, and searching step by step."""
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -12,7 +12,7 @@ from markets.domain.addresses import is_web_address
 from markets.domain.listings import Listing, Search
 from markets.domain.terms import LONGEST_NAME, TEXT_LIMITS
 from markets.venues.connectors import base, turns
-from markets.venues.connectors.base import SourceError, Step
+from markets.venues.connectors.base import SourceError, Step, Venue
 from markets.venues.connectors.outbound import FetchError, Limits
 
 MOST_PAGES = 250
@@ -119,3 +119,30 @@ def matching(search: Search, listings: Iterable[Listing]) -> list[Listing]:
             searched_first = sorted(topics, key=lambda topic: topic not in search.topics)
             found[listing.key] = replace(listing, topics=tuple(searched_first))
     return list(found.values())
+
+
+@dataclass
+class Progress:
+    """How far a search of one venue has got, so that it can resume at the step that failed."""
+
+    steps_left: list[Step] = field(default_factory=lambda: [{}])
+    listings: list[Listing] = field(default_factory=list)
+    missing_topics: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Progress":
+        return cls(stored["steps_left"], list(map(Listing.from_json, stored["listings"])), stored["missing_topics"])
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"listings": [listing.to_json() for listing in self.listings]}
+
+
+def search_venue(venue: Venue, search: Search, progress: Progress | None = None) -> list[Listing]:
+    """Return every open market that meets the search. If this raises, the same `progress` resumes it."""
+    progress = progress or Progress()
+    while progress.steps_left:
+        found = venue.search_step(search, progress.steps_left[0])
+        progress.steps_left[:1] = found.next_steps
+        progress.listings += [listing for listing in found.listings if meets(search, listing)]
+        progress.missing_topics += found.missing_topics
+    return matching(search, progress.listings)

@@ -10,9 +10,9 @@ from markets.domain.errors import Conflict, Refused
 from markets.domain.listings import Listing, Search
 from markets.models import Source
 from markets.venues.connectors import VENUES, asking, turns
+from markets.venues.connectors.asking import search_venue
 from markets.venues.connectors.base import SourceError
 from markets.venues.connectors.outbound import FetchError
-from markets.venues.connectors.searching import search_venue
 from markets.venues.polling import poll
 from markets.venues.sources import (
     asked_markets,
