@@ -18,9 +18,9 @@ from markets.domain.notice import least_time
 from markets.models import Tournament
 from markets.models.rounds import stated_rules
 from markets.venues.connectors import VENUES
-from markets.venues.connectors.asking import Progress, search_venue
 from markets.venues.connectors.base import SourceError
 from markets.venues.connectors.outbound import FetchError
+from markets.venues.connectors.venue_api import Progress, search_venue
 from markets.venues.sources import frozen_markets, venue_for_url
 
 # The prices that a search found become baselines, so an older one begins again.

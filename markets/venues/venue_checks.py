@@ -11,9 +11,9 @@ from markets.domain.listings import Listing, Search
 from markets.domain.numbers import percent
 from markets.models import Source
 from markets.venues.connectors import VENUES
-from markets.venues.connectors.asking import search_venue
 from markets.venues.connectors.base import PriceOnly, Reading, SourceError
 from markets.venues.connectors.outbound import FetchError
+from markets.venues.connectors.venue_api import search_venue
 from markets.venues.sources import fetch_listings, read_reply, take_reading
 
 DAYS_AHEAD, MIN_VOLUME = 7, 1000

@@ -15,10 +15,10 @@ from django.utils.text import slugify
 
 from markets.domain.listings import Listing, PastPrice, Search
 from markets.models import Source
-from markets.venues.connectors import asking, base, turns
-from markets.venues.connectors.asking import segment
+from markets.venues.connectors import base, turns, venue_api
 from markets.venues.connectors.base import Found, Reading, SourceError, Step
 from markets.venues.connectors.outbound import FetchError
+from markets.venues.connectors.venue_api import segment
 
 NOT_TRADING = ("initialized", "inactive", "closed", "determined")
 PAGE_SIZE = 200
@@ -63,7 +63,7 @@ class Kalshi:
     def fetch_batch(self, sources: Sequence[Source]) -> dict[str, Any]:
         tickers = {source.market: self.market_id(source.market) for source in sources}
         markets = _all_items("markets", tickers=",".join(sorted(set(tickers.values()))))
-        found = dict(asking.readable(markets, lambda market: [(market["ticker"].upper(), market)]))
+        found = dict(venue_api.readable(markets, lambda market: [(market["ticker"].upper(), market)]))
         return {typed: {"market": found[ticker]} for typed, ticker in tickers.items() if ticker in found}
 
     @base.known_shape()
@@ -82,7 +82,7 @@ class Kalshi:
         """
         parts = unquote(page.path).strip("/").split("/")
         ticker = parse_qs(page.query).get("op_market_ticker", [page.fragment])[0] or parts[-1]
-        if (reply := asking.get_if_found(_ticker_url("markets", ticker))) is not None:
+        if (reply := venue_api.get_if_found(_ticker_url("markets", ticker))) is not None:
             event = _event(reply["market"]["event_ticker"]) or {}
             return _listings(reply["market"], event, _primary_category(event))
         series = parts[1] if parts[0] == "markets" and len(parts) > 1 else ticker
@@ -90,7 +90,7 @@ class Kalshi:
         if not event["markets"]:
             raise SourceError("That event has no markets now. Those that settled months ago are archived.")
         topics = _primary_category(event)
-        return asking.readable(event["markets"], lambda market: _listings(market, event, topics))
+        return venue_api.readable(event["markets"], lambda market: _listings(market, event, topics))
 
     @base.known_shape()
     def price_at(self, source: Source, moment: datetime) -> PastPrice | None:
@@ -109,7 +109,7 @@ class Kalshi:
         if is_known:
             return None
         market = base.parsed(self.fetch(source))["market"]
-        series = asking.get_json(_ticker_url("events", market["event_ticker"]))["event"]["series_ticker"]
+        series = venue_api.get_json(_ticker_url("events", market["event_ticker"]))["event"]["series_ticker"]
         candles = _candles(f"{_ticker_url('series', series)}/markets/{segment(market['ticker'])}", moment)
         if candles is None:
             raise SourceError("Its price history was not found.")
@@ -126,8 +126,10 @@ def _ticker_url(collection: str, ticker: str) -> str:
 
 def _page(collection: str, step: Step, **query: Any) -> tuple[list, list[Step]]:
     """Return a page's items, and the step for the next page if there is one."""
-    page = asking.get_json(_api_url(collection), **query, limit=PAGE_SIZE, cursor=step.get("cursor"))
-    return base.array(page[collection]), [asking.next_page(step, cursor=page["cursor"])] if page.get("cursor") else []
+    page = venue_api.get_json(_api_url(collection), **query, limit=PAGE_SIZE, cursor=step.get("cursor"))
+    return base.array(page[collection]), [venue_api.next_page(step, cursor=page["cursor"])] if page.get(
+        "cursor"
+    ) else []
 
 
 def _all_items(collection: str, **query: Any) -> Iterator[Any]:
@@ -141,16 +143,16 @@ def _categories(tickers: Sequence[str] = ()) -> dict[str, list[str]]:
     """Return the categories of these series, or of all, by ticker. The primary one is first."""
     if tickers:
         series = [
-            reply["series"] for ticker in tickers if (reply := asking.get_if_found(_ticker_url("series", ticker)))
+            reply["series"] for ticker in tickers if (reply := venue_api.get_if_found(_ticker_url("series", ticker)))
         ]
     else:
-        series = base.array(asking.get_json(_api_url("series"))["series"])
+        series = base.array(venue_api.get_json(_api_url("series"))["series"])
 
     def named(each: dict) -> list:
         names = [each.get("category"), *(each.get("categories") or [])]
         return [(each["ticker"].upper(), [name.strip() for name in names if name])]
 
-    return dict(asking.readable(series, named))
+    return dict(venue_api.readable(series, named))
 
 
 def _primary_category(event: dict) -> tuple[str, ...]:
@@ -180,12 +182,12 @@ def _search_page(search: Search, step: Step) -> Found:
     by_series = step.get("topics_by_series")
     if by_series is None and any(isinstance(event, dict) and not event.get("category") for event in events):
         by_series = {ticker: names[:1] for ticker, names in _categories().items()}
-    listings = asking.read_page_items(step, events, lambda event: _event_listings(event, search, by_series or {}))
+    listings = venue_api.read_page_items(step, events, lambda event: _event_listings(event, search, by_series or {}))
     return Found(listings, [each | {"topics_by_series": by_series} for each in steps])
 
 
 def _event(ticker: str) -> dict | None:
-    reply = asking.get_if_found(_ticker_url("events", ticker), with_nested_markets="true")
+    reply = venue_api.get_if_found(_ticker_url("events", ticker), with_nested_markets="true")
     if reply is None:
         return None
     return reply["event"] | {"markets": reply["event"].get("markets") or reply.get("markets") or []}
@@ -212,7 +214,7 @@ def _event_listings(event: dict, search: Search, topics_by_series: dict[str, lis
     if search.topics and not topics:
         return []
     try:
-        return asking.readable(event.get("markets") or [], lambda market: _listings(market, event, topics))
+        return venue_api.readable(event.get("markets") or [], lambda market: _listings(market, event, topics))
     except SourceError:
         raise ValueError("None of the event's markets can be read.") from None
 
@@ -242,7 +244,7 @@ def _listings(market: dict, event: dict, topics: tuple[str, ...]) -> list[Listin
         settles_at=base.earliest(market.get("close_time"), market.get("expected_expiration_time")),
         topics=topics or (event.get("category") or "",),
     )
-    return [asking.checked(listing)]
+    return [venue_api.checked(listing)]
 
 
 def _price(market: dict[str, Any]) -> float | None:
@@ -264,7 +266,7 @@ def _candles(address: str, moment: datetime) -> list[dict] | None:
     end = int(moment.timestamp())
     for minutes, lookback in LOOKBACKS:
         start = end - int(lookback.total_seconds())
-        reply = asking.get_if_found(f"{address}/candlesticks", start_ts=start, end_ts=end, period_interval=minutes)
+        reply = venue_api.get_if_found(f"{address}/candlesticks", start_ts=start, end_ts=end, period_interval=minutes)
         if reply is None:
             return None
         if ended := [candle for candle in base.array(reply["candlesticks"]) if candle["end_period_ts"] <= end]:

@@ -12,9 +12,9 @@ from django.utils import timezone
 
 from markets.domain.listings import Listing, PastPrice, Search
 from markets.models import Source
-from markets.venues.connectors import asking, base, turns
-from markets.venues.connectors.asking import segment
+from markets.venues.connectors import base, turns, venue_api
 from markets.venues.connectors.base import Found, PriceOnly, Reading, SourceError, Step
+from markets.venues.connectors.venue_api import segment
 
 PAGE_SIZE = 200
 FIRST_BETS, MOST_BETS = 20, 1000
@@ -50,11 +50,11 @@ class Manifold:
 
         The markets that resolved most recently are left out, and so are read in full.
         """
-        latest = asking.get_json(_api_url("search-markets"), filter="resolved", sort="resolve-date", limit=PAGE_SIZE)
-        resolved = set(asking.readable(base.array(latest), lambda market: [market["id"]]))
+        latest = venue_api.get_json(_api_url("search-markets"), filter="resolved", sort="resolve-date", limit=PAGE_SIZE)
+        resolved = set(venue_api.readable(base.array(latest), lambda market: [market["id"]]))
         ids = sorted({_split_name(source.market)[0] for source in sources} - resolved)
         # A lone id is refused, as not being a list.
-        quotes = asking.get_json(_api_url("market-probs"), ids=ids * 2 if len(ids) == 1 else ids) if ids else {}
+        quotes = venue_api.get_json(_api_url("market-probs"), ids=ids * 2 if len(ids) == 1 else ids) if ids else {}
         prices = {source.market: _quoted_price(quotes, source.market) for source in sources}
         # Trading never takes a price to 0 or 1, so such a market has probably resolved.
         return {market: PriceOnly(price) for market, price in prices.items() if price is not None and 0 < price < 1}
@@ -65,7 +65,7 @@ class Manifold:
             return _answers_of_market(step) if "market" in step else _search_page(search, step)
         # A search of an unknown topic answers 500, as an outage does.
         missing = [
-            each for each in search.topics if not asking.get_if_found(_api_url(f"group/{segment(each.lower())}"))
+            each for each in search.topics if not venue_api.get_if_found(_api_url(f"group/{segment(each.lower())}"))
         ]
         return Found([], [{"topic": topic} for topic in search.topics or [""] if topic not in missing], missing)
 
@@ -73,14 +73,14 @@ class Manifold:
     def details(self, listing: Listing) -> Listing:
         if listing.criteria:
             return listing
-        market = asking.get_json(_market_url(listing.market))
+        market = venue_api.get_json(_market_url(listing.market))
         topics = listing.topics or tuple(market.get("groupSlugs") or ())
-        return asking.checked(replace(listing, criteria=market.get("textDescription") or "", topics=topics))
+        return venue_api.checked(replace(listing, criteria=market.get("textDescription") or "", topics=topics))
 
     @base.known_shape()
     def find(self, page: SplitResult) -> list[Listing]:
         slug = unquote(page.path.rstrip("/").rpartition("/")[2])
-        market = asking.get_if_found(_api_url(f"slug/{segment(slug)}"))
+        market = venue_api.get_if_found(_api_url(f"slug/{segment(slug)}"))
         if market is None:
             raise SourceError("It has no market at that address.")
         if market["outcomeType"] not in ("BINARY", "MULTIPLE_CHOICE"):
@@ -95,7 +95,7 @@ class Manifold:
             last = max(bets, key=lambda bet: (bet["createdTime"], bet.get("probBefore") != bet["probAfter"]))
             return PastPrice(base.price(last["probAfter"], "probAfter"), base.required_moment(last["createdTime"]))
         # With no bet yet, its market maker was still quoting the price that it opened with.
-        market, answer_id = asking.get_json(self.address(source)), _split_name(source.market)[1]
+        market, answer_id = venue_api.get_json(self.address(source)), _split_name(source.market)[1]
         asked = _answers(market)[answer_id] if answer_id else market
         opened_at = base.required_moment(asked["createdTime"])
         later = _nearest_bets(source, milliseconds, "asc")
@@ -168,9 +168,9 @@ def _nearest_bets(source: Source, milliseconds: int, order: Literal["asc", "desc
     # A bet on one answer moves the others through redemptions of no shares.
     query = {"contractId": market_id, "answerId": answer_id or None, "includeZeroShareRedemptions": "true"}
     name, bound, overlap = ("beforeTime", milliseconds + 1, 1) if order == "desc" else ("afterTime", milliseconds, -1)
-    for number in range(asking.MOST_PAGES):
+    for number in range(venue_api.MOST_PAGES):
         paging = {name: bound, "order": order, "limit": MOST_BETS if number else FIRST_BETS}
-        page = base.array(asking.get_json(_api_url("bets"), **query, **paging))
+        page = base.array(venue_api.get_json(_api_url("bets"), **query, **paging))
         # A redemption that moves nothing can carry the price from when a resting order was placed.
         bets = [bet for bet in page if not (bet.get("isRedemption") and bet["probBefore"] == bet["probAfter"])]
         if bets or not page:
@@ -186,22 +186,22 @@ def _search_page(search: Search, step: Step) -> Found:
     topic, before, ahead = step["topic"], step.get("before"), search.settles_before - timezone.now()
     closing = next((name for name, days in CLOSING_WITHIN.items() if ahead <= timedelta(days=days)), "open")
     query = {"filter": closing, "sort": "newest", "topicSlug": topic.lower() or None, "includeLiteAnswers": "true"}
-    page = base.array(asking.get_json(_api_url("search-markets"), **query, limit=PAGE_SIZE, beforeTime=before))
+    page = base.array(venue_api.get_json(_api_url("search-markets"), **query, limit=PAGE_SIZE, beforeTime=before))
     if not page:
         return Found()
-    markets = asking.read_page_items(
+    markets = venue_api.read_page_items(
         step, page, lambda market: _keep_if_matching(market | {"groupSlugs": [topic]}, search)
     )
-    listings = asking.read_page_items(step, [each for each in markets if each["outcomeType"] == "BINARY"], _listings)
+    listings = venue_api.read_page_items(step, [each for each in markets if each["outcomeType"] == "BINARY"], _listings)
     # A page does not say which answers are open, so each market with several costs a request.
     steps = [{"topic": topic, "market": each["id"]} for each in markets if each["outcomeType"] != "BINARY"]
-    oldest = min(asking.readable(page, lambda market: [int(market["createdTime"])]))
+    oldest = min(venue_api.readable(page, lambda market: [int(market["createdTime"])]))
     # Pages overlap by a millisecond, in case two markets were made in it.
-    return Found(listings, [*steps, asking.next_page(step, before=oldest if before == oldest + 1 else oldest + 1)])
+    return Found(listings, [*steps, venue_api.next_page(step, before=oldest if before == oldest + 1 else oldest + 1)])
 
 
 def _answers_of_market(step: Step) -> Found:
-    market = asking.get_if_found(_market_url(step["market"]))
+    market = venue_api.get_if_found(_market_url(step["market"]))
     # One that has vanished, or is malformed, is passed over.
     with suppress(*base.WRONG_SHAPE):
         return Found(_listings(market | {"groupSlugs": [step["topic"]]}))
@@ -216,7 +216,7 @@ def _keep_if_matching(market: dict, search: Search) -> list[dict]:
     if market["outcomeType"] not in ("BINARY", "MULTIPLE_CHOICE"):
         return []
     wording = " ".join([market["question"], *(answer["text"] for answer in market.get("answers") or [])])
-    return [market] if asking.meets(search, replace(_market_listing(market), title=wording)) else []
+    return [market] if venue_api.meets(search, replace(_market_listing(market), title=wording)) else []
 
 
 def _listings(market: dict) -> list[Listing]:
@@ -225,7 +225,7 @@ def _listings(market: dict) -> list[Listing]:
         return []
     if market["outcomeType"] == "BINARY":
         return [whole]
-    return asking.readable(market["answers"], lambda answer: _answer_listings(whole, answer))
+    return venue_api.readable(market["answers"], lambda answer: _answer_listings(whole, answer))
 
 
 def _market_listing(market: dict) -> Listing:
@@ -241,7 +241,7 @@ def _market_listing(market: dict) -> Listing:
         settles_at=base.moment(market.get("closeTime")),
         topics=tuple(market.get("groupSlugs") or ()),
     )
-    return asking.checked(listing)
+    return venue_api.checked(listing)
 
 
 def _answer_listings(whole: Listing, answer: dict) -> list[Listing]:
@@ -256,4 +256,4 @@ def _answer_listings(whole: Listing, answer: dict) -> list[Listing]:
         price=base.price_or_none(answer.get("probability")),
         volume=whole.volume if volume is None else volume,
     )
-    return [asking.checked(listing)]
+    return [venue_api.checked(listing)]

@@ -14,10 +14,10 @@ from django.conf import settings
 
 from markets.domain.listings import Listing, PastPrice, Search
 from markets.models import Source
-from markets.venues.connectors import asking, base, turns
-from markets.venues.connectors.asking import segment
+from markets.venues.connectors import base, turns, venue_api
 from markets.venues.connectors.base import EmptyHistory, Found, Reading, SourceError, Step
 from markets.venues.connectors.outbound import FetchError
+from markets.venues.connectors.venue_api import segment
 
 PAGE_SIZE = 100
 # Unless both are asked for, V2 markets are hidden.
@@ -75,14 +75,16 @@ class Polymarket:
         for closed in ("false", "true"):
             if missing := sorted(ids - found.keys()):
                 markets = _markets(id=missing, closed=closed)
-                found.update(asking.readable(markets, lambda market: [(str(market["id"]), market)]))
+                found.update(venue_api.readable(markets, lambda market: [(str(market["id"]), market)]))
         return found
 
     @base.known_shape()
     def search_step(self, search: Search, step: Step) -> Found:
         if step:
             return _search_page(search, step)
-        tags = {topic: asking.get_if_found(_api_url(f"tags/slug/{segment(topic.lower())}")) for topic in search.topics}
+        tags = {
+            topic: venue_api.get_if_found(_api_url(f"tags/slug/{segment(topic.lower())}")) for topic in search.topics
+        }
         steps = [{"topic": topic, "tag_id": tag["id"]} for topic, tag in tags.items() if tag is not None]
         missing = [topic for topic, tag in tags.items() if tag is None]
         return Found([], steps if tags else [{"topic": "", "tag_id": None}], missing)
@@ -100,15 +102,15 @@ class Polymarket:
         *before, slug = ["", *unquote(page.path).strip("/").split("/")]
         is_event = before[-1] == "event" or "sports" in before
         for kind in ("events", "markets") if is_event else ("markets", "events"):
-            if (found := asking.get_if_found(_api_url(f"{kind}/slug/{segment(slug)}"))) is not None:
+            if (found := venue_api.get_if_found(_api_url(f"{kind}/slug/{segment(slug)}"))) is not None:
                 if kind == "markets":
                     return _listings(found)
-                return asking.readable(found["markets"], lambda market: _listings(market | {"events": [found]}))
+                return venue_api.readable(found["markets"], lambda market: _listings(market | {"events": [found]}))
         raise SourceError("It has no market or event at that address.")
 
     @base.known_shape()
     def price_at(self, source: Source, moment: datetime) -> PastPrice | None:
-        market = asking.get_json(self.address(source))
+        market = venue_api.get_json(self.address(source))
         yes = _index_of_yes(market, source.yes_means)
         if yes is None:
             raise SourceError("It is not set which of its outcomes means yes.")
@@ -174,7 +176,7 @@ def _price(market: dict, yes: int) -> float | None:
 def _last_point(token: str, seconds: int) -> PastPrice:
     as_of = seconds
     for _ in range(2):
-        points = base.array(asking.get_json(_data_api_url("v2/prices-history"), token_id=token, as_of=as_of)["data"])
+        points = base.array(venue_api.get_json(_data_api_url("v2/prices-history"), token_id=token, as_of=as_of)["data"])
         if not points:
             raise EmptyHistory("Its price history is empty up to that time.")
         last = max(points, key=lambda point: point["timestamp"])
@@ -188,7 +190,7 @@ def _last_point(token: str, seconds: int) -> PastPrice:
 def _page(step: Step, **query: Any) -> tuple[list, str | None]:
     """Return a page's markets, and the cursor of the next page if there is one."""
     paging = {"limit": PAGE_SIZE, "after_cursor": step.get("cursor")}
-    page = asking.get_json(_api_url("markets/keyset"), **query, version=VERSIONS, **paging)
+    page = venue_api.get_json(_api_url("markets/keyset"), **query, version=VERSIONS, **paging)
     return base.array(page["markets"]), page.get("next_cursor")
 
 
@@ -199,7 +201,7 @@ def _markets(**query: Any) -> Iterator[Any]:
         yield from markets
         if not cursor:
             return
-        step = asking.next_page(step, cursor=cursor)
+        step = venue_api.next_page(step, cursor=cursor)
 
 
 def _search_page(search: Search, step: Step) -> Found:
@@ -219,14 +221,16 @@ def _search_page(search: Search, step: Step) -> Found:
         if error.status not in (400, 422) or not order or "page" in step:
             raise
         return Found([], [step | {"is_order_refused": True}])
-    listings = asking.read_page_items(step, markets, lambda market: _listings(market, step["topic"]))
-    dated = asking.read_page_items(step, markets, lambda market: [base.moment(market.get("endDate"))])
+    listings = venue_api.read_page_items(step, markets, lambda market: _listings(market, step["topic"]))
+    dated = venue_api.read_page_items(step, markets, lambda market: [base.moment(market.get("endDate"))])
     ends = step.get("ends", []) + [end.timestamp() for end in dated if end]
     # The order is believed only while every page has kept to it, and once it has been seen to fall.
     is_in_order = step.get("is_in_order", bool(order)) and ends == sorted(ends, reverse=True)
     if not cursor or (is_in_order and ends and ends[-1] < min(ends[0], search.settles_after.timestamp())):
         return Found(listings)
-    return Found(listings, [asking.next_page(step, cursor=cursor, is_in_order=is_in_order, ends=ends[:1] + ends[-1:])])
+    return Found(
+        listings, [venue_api.next_page(step, cursor=cursor, is_in_order=is_in_order, ends=ends[:1] + ends[-1:])]
+    )
 
 
 def _listings(market: dict, topic: str = "") -> list[Listing]:
@@ -262,4 +266,4 @@ def _listings(market: dict, topic: str = "") -> list[Listing]:
         topics=(topic,) if topic else tuple(tag.get("slug") for tag in market.get("tags") or event.get("tags") or []),
         yes_means=yes_means,
     )
-    return [asking.checked(listing)]
+    return [venue_api.checked(listing)]

@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from markets.rounds.rules import checked_rule, request_round, state_rule
-from markets.venues.connectors import VENUES, asking
+from markets.venues.connectors import VENUES, venue_api
 from tests.harness.benchmarks import run_scheduler, stock
 from tests.harness.bundles import bundle_of
 from tests.harness.factories import days
@@ -69,7 +69,7 @@ def test_polymarket_s_overdue_markets_neither_fail_a_search_nor_cut_it_short(cup
     api = venues.servers["polymarket"].api
     keyset = api.keyset
     if order == "obeyed":
-        monkeypatch.setattr(asking, "MOST_PAGES", 3)
+        monkeypatch.setattr(venue_api, "MOST_PAGES", 3)
     elif order == "ignored":
         api.keyset = lambda query: keyset(query | {"order": ["id"]})
     else:

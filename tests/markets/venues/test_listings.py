@@ -9,10 +9,10 @@ import pytest
 from markets.domain.errors import Conflict, Refused
 from markets.domain.listings import Listing, Search
 from markets.models import Source
-from markets.venues.connectors import VENUES, asking, turns
-from markets.venues.connectors.asking import search_venue
+from markets.venues.connectors import VENUES, turns, venue_api
 from markets.venues.connectors.base import SourceError
 from markets.venues.connectors.outbound import FetchError
+from markets.venues.connectors.venue_api import search_venue
 from markets.venues.polling import poll
 from markets.venues.sources import (
     asked_markets,
@@ -56,7 +56,7 @@ def test_a_search_pages_through_all_that_meet_it(venues, venue):
 
 @every_venue
 def test_a_search_past_the_limit_is_refused_and_not_cut_short(venues, venue, monkeypatch):
-    monkeypatch.setattr(asking, "MOST_PAGES", 2)
+    monkeypatch.setattr(venue_api, "MOST_PAGES", 2)
     for number in range(7):
         venues.add(venue, number)
     with pytest.raises(SourceError, match="Narrow the rule"):
