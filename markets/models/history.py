@@ -1,4 +1,4 @@
-"""What organisers did: the two append-only logs of a question, and when they hid a forecast's text."""
+"""What organisers did: a question's two append-only logs, hidden texts, and recorded acts."""
 
 from collections import defaultdict
 
@@ -7,14 +7,18 @@ from django.utils import timezone
 
 from markets.domain.history import Amended, Extension
 from markets.domain.phrases import outcome_phrase
-from markets.domain.terms import TEXT_LIMITS
+from markets.domain.terms import LONGEST_REASON, TEXT_LIMITS
 from markets.models.forecasts import Forecast
 from markets.models.questions import Question
-from markets.models.tournaments import Participant
+from markets.models.tournaments import Participant, Tournament
 
 
 class Resolution(models.Model):
-    """The latest row decides. A correction is a new row, and one with no outcome takes it back."""
+    """A decision on a question's outcome, in an append-only log.
+
+    The latest row decides. A correction is a new row, and one with no outcome takes the resolution
+    back.
+    """
 
     question = models.ForeignKey(Question, models.PROTECT, related_name="resolutions")
     outcome = models.CharField(max_length=200, blank=True)
@@ -34,7 +38,7 @@ class Resolution(models.Model):
 
 class AmendmentQuerySet(models.QuerySet["Amendment"]):
     def extensions(self) -> dict[int, list[Extension]]:
-        """By question, oldest first."""
+        """Return each question's extensions of its deadline, oldest first, by question id."""
         found = defaultdict(list)
         rows = self.exclude(closes_at=None).values_list("question", "created_at", "earlier_closes_at", "closes_at")
         for question_id, *times in rows:
@@ -42,7 +46,7 @@ class AmendmentQuerySet(models.QuerySet["Amendment"]):
         return found
 
     def by_question(self) -> dict[int, list[Amended]]:
-        """Returns each question's amendments, oldest first."""
+        """Return each question's amendments, oldest first, by question id."""
         found = defaultdict(list)
         for question_id, *fields in self.values_list("question", *Amended._fields):
             found[question_id].append(Amended(*fields))
@@ -50,7 +54,11 @@ class AmendmentQuerySet(models.QuerySet["Amendment"]):
 
 
 class Amendment(models.Model):
-    """A clarification or, where it has deadlines, an extension and its reason. Either may also mend the title."""
+    """A dated change to a question, in an append-only log.
+
+    It is a clarification or, where it has deadlines, an extension and its reason. Either may also
+    mend the title.
+    """
 
     question = models.ForeignKey(Question, models.PROTECT, related_name="amendments")
     text = models.TextField()
@@ -80,3 +88,21 @@ class Hiding(models.Model):
 
     def __str__(self) -> str:
         return f"Hiding of forecast {self.pk}"
+
+
+class RecordedAct(models.Model):
+    """An entry of the public record, for an act that leaves no other history. See `markets.domain.public_record`."""
+
+    tournament = models.ForeignKey(Tournament, models.CASCADE, related_name="recorded_acts")
+    made_at = models.DateTimeField(default=timezone.now)
+    act = models.CharField(max_length=20)
+    what = models.TextField()
+    reason = models.CharField(max_length=LONGEST_REASON, blank=True)
+    question = models.ForeignKey(Question, models.CASCADE, null=True, related_name="+")
+    people = models.ManyToManyField(Participant, related_name="recorded_acts")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.act} at {self.made_at}"

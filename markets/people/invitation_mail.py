@@ -22,8 +22,8 @@ from markets.models import RosterEntry, Tournament
 logger = logging.getLogger(__name__)
 
 Mail = RosterEntry.Mail
-# The worker has other jobs. Whatever is left waits for its next turn.
-SECONDS_PER_TURN = 10
+# The worker has other jobs, so whatever is left waits for the task's next run.
+SECONDS_PER_RUN = 10
 
 
 def not_yet_mailed(tournament: Tournament) -> QuerySet[RosterEntry]:
@@ -43,7 +43,7 @@ def waiting_invitations() -> QuerySet[RosterEntry]:
 def send_waiting_invitations() -> None:
     if not waiting_invitations().exists():
         return
-    stop_at = time.monotonic() + SECONDS_PER_TURN
+    stop_at = time.monotonic() + SECONDS_PER_RUN
     try:
         with get_connection() as connection:
             if isinstance(connection, smtp.EmailBackend) and connection.connection:
@@ -63,7 +63,10 @@ def _mailable(entries: QuerySet[RosterEntry]) -> QuerySet[RosterEntry]:
 
 
 def _send(entry: RosterEntry, connection: BaseEmailBackend) -> None:
-    """A fault of the connection is raised, and one of this message alone is not."""
+    """Send one invitation, and record how that went.
+
+    A fault of the connection is raised, and one of this message alone is not.
+    """
     row = RosterEntry.objects.filter(pk=entry.pk, code=entry.code)
     if not row.filter(mail_state=Mail.QUEUED).update(mail_state=Mail.SENDING):
         return

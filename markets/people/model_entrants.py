@@ -29,12 +29,18 @@ UNRANKED = "Models are scored but not ranked here, since forecasting began befor
 
 
 def would_rank_models(tournament: Tournament) -> bool:
-    """Until models compete, organisers can read sealed forecasts, and so could pass them to a model."""
+    """Say whether a model that is entered now would be ranked.
+
+    Until models compete, organisers can read sealed forecasts, and so could pass them to a model.
+    """
     return tournament.models_compete or not (has_begun(tournament) or tournament.model_entrants.exists())
 
 
 def settle_whether_models_compete(tournament: Tournament) -> None:
-    """For when models are about to come. The caller has locked the tournament."""
+    """Make models compete, if that is still allowed, just before some are entered.
+
+    The caller has locked the tournament.
+    """
     if not tournament.models_compete and would_rank_models(tournament):
         tournament.models_compete = True
         tournament.save(update_fields=["models_compete"])
@@ -45,10 +51,13 @@ def settle_whether_models_compete(tournament: Tournament) -> None:
 def enter_models(
     tournament: Tournament, organiser: User | None, entries: Sequence[Mapping[str, Any]]
 ) -> list[tuple[Participant, str]]:
-    """All or none. Each entry has a `name` and perhaps `attributes`. The tokens cannot be recovered afterwards."""
+    """Enter all of the models or none, and return each with its token.
+
+    Each entry has a `name` and perhaps `attributes`. The tokens cannot be recovered afterwards.
+    """
     if not 0 < len(entries) <= MOST_MODELS_AT_ONCE:
         raise Refused(None, f"Enter 1 to {MOST_MODELS_AT_ONCE} models at a time.")
-    _act_as(tournament, organiser)
+    _check_organiser(tournament, organiser)
     # A first forecast takes this lock too, so it is either seen here or sealed from the start.
     locked = lock_tournament(tournament.pk)
     if locked.is_journal:
@@ -60,7 +69,7 @@ def enter_models(
     entered = []
     for index, entry in enumerate(entries):
         with batch_item(index):
-            name = _free_name(entry["name"], taken)
+            name = _checked_name(entry["name"], taken)
             attributes = read_attributes(entry.get("attributes") or {})
         taken.add(name)
         model = Participant(tournament=tournament, name=name, kind=Participant.Kind.MODEL, attributes=attributes)
@@ -77,12 +86,16 @@ def enter_models(
 def enter_or_correct_models(
     tournament: Tournament, entries: Sequence[Mapping[str, Any]], new_tokens: bool = False
 ) -> list[tuple[Participant, str]]:
-    """For an operator's list that grows. A model that is there already has an empty token, unless it gets a new one."""
+    """Enter the models that are new, correct the others' attributes, and return all with tokens.
+
+    This is for an operator's list that grows. A model that is there already has an empty token,
+    unless `new_tokens` is set.
+    """
     lock_tournament(tournament.pk)
     present = {model.name: model for model in tournament.model_entrants}
     rows, new = {}, []
     for entry in entries:
-        if model := present.get(_tidied(entry["name"])):
+        if model := present.get(_collapse_spaces(entry["name"])):
             correct_attributes(model, entry.get("attributes") or {})
             rows[model.name] = model, replace_token(model, None) if new_tokens else ""
         else:
@@ -93,8 +106,11 @@ def enter_or_correct_models(
 
 @transaction.atomic
 def replace_token(model: Participant, organiser: User | None) -> str:
-    """The earlier token stops working. A model that came from a bundle gets its first."""
-    _act_as(model.tournament, organiser)
+    """Give a model a new token, and return it.
+
+    The earlier token stops working. A model that came from a bundle gets its first.
+    """
+    _check_organiser(model.tournament, organiser)
     lock_tournament(model.tournament_id)
     model.refresh_from_db()
     if model.kind != Participant.Kind.MODEL:
@@ -106,7 +122,10 @@ def replace_token(model: Participant, organiser: User | None) -> str:
 
 @transaction.atomic
 def correct_attributes(participant: Participant, written: object) -> Participant:
-    """Those that are not mentioned stay, and an empty value removes one."""
+    """Change a participant's attributes.
+
+    Those that are not mentioned stay, and an empty value removes one.
+    """
     lock_tournament(participant.tournament_id)
     participant.refresh_from_db()
     attributes = read_attributes(written, participant.attributes)
@@ -117,8 +136,11 @@ def correct_attributes(participant: Participant, written: object) -> Participant
     return participant
 
 
-def _act_as(tournament: Tournament, organiser: User | None) -> None:
-    """There is no organiser where the operator acts from the shell."""
+def _check_organiser(tournament: Tournament, organiser: User | None) -> None:
+    """Check that the user organises the tournament, and mark them as having done so.
+
+    `organiser` is None where the operator acts from the shell.
+    """
     if organiser is None:
         return
     if not tournament.is_organised_by(organiser):
@@ -126,12 +148,12 @@ def _act_as(tournament: Tournament, organiser: User | None) -> None:
     acting_organiser(tournament.pk, organiser)
 
 
-def _tidied(name: str) -> str:
+def _collapse_spaces(name: str) -> str:
     return " ".join(name.split())
 
 
-def _free_name(written: str, taken: TakenNames) -> str:
-    name = _tidied(written)
+def _checked_name(written: str, taken: TakenNames) -> str:
+    name = _collapse_spaces(written)
     if not 0 < len(name) <= LONGEST_NAME:
         raise Refused("name", f"A model's name has 1 to {LONGEST_NAME} characters, unlike {name[:40]!r}.")
     if not is_one_line(name) or any(map(has_invisible_character, name.split())):

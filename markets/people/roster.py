@@ -23,28 +23,31 @@ IDENTIFIERS = ("email", "external_id")
 MOST_PROBLEMS_SHOWN = 10
 
 
-class Tally(NamedTuple):
+class RosterChanges(NamedTuple):
     added: int
     changed: int
 
 
 @transaction.atomic
-def add_to_roster(tournament: Tournament, people: Sequence[Invitee]) -> Tally:
-    """All or none. Someone who is listed already keeps their invitation, and takes the cells that are filled in."""
+def add_to_roster(tournament: Tournament, people: Sequence[Invitee]) -> RosterChanges:
+    """Add all of the people to the roster or none, and count those added and changed.
+
+    Someone who is listed already keeps their invitation, and takes the cells that are filled in.
+    """
     is_before_freeze = not has_begun(lock_tournament(tournament.pk))
-    listed = _Listed(list(tournament.roster.all()))
+    index = _RosterIndex(list(tournament.roster.all()))
     added, changed, problems = [], 0, []
     for person in _without_repeats(people):
         try:
-            _check(person)
-            if entry := listed.find(person):
+            _check_invitee(person)
+            if entry := index.find(person):
                 filled = {field: getattr(person, field) or getattr(entry, field) for field in FIELDS}
-                changed += _change(entry, filled, is_before_freeze)
+                changed += _update_entry(entry, filled, is_before_freeze)
             else:
                 cells = {field: getattr(person, field) for field in FIELDS}
                 entry = RosterEntry(tournament=tournament, is_founder=is_before_freeze, **cells)
                 added.append(entry)
-            listed.note(entry, person.place)
+            index.note(entry, person.place)
         except Refused as refusal:
             problems.append(f"{person.place}: {refusal.message}")
     if len(problems) > MOST_PROBLEMS_SHOWN:
@@ -54,24 +57,27 @@ def add_to_roster(tournament: Tournament, people: Sequence[Invitee]) -> Tally:
     if tournament.roster.count() + len(added) > MOST_PEOPLE:
         raise InputError(f"A roster can have up to {MOST_PEOPLE:,} people.")
     RosterEntry.objects.bulk_create(added, batch_size=500)
-    return Tally(len(added), changed)
+    return RosterChanges(len(added), changed)
 
 
 @transaction.atomic
 def correct_entry(entry: RosterEntry, **cells: str) -> None:
     is_before_freeze = not has_begun(lock_tournament(entry.tournament_id))
     entry.refresh_from_db()
-    _check(Invitee("", **cells))
+    _check_invitee(Invitee("", **cells))
     others = RosterEntry.objects.filter(tournament=entry.tournament_id).exclude(pk=entry.pk)
     for field in IDENTIFIERS:
         if cells[field] and (other := others.filter(**{f"{field}__iexact": cells[field]}).first()):
             raise Refused(field, f"{other} has this {FIELDS[field]} already.")
-    _change(entry, cells, is_before_freeze)
+    _update_entry(entry, cells, is_before_freeze)
 
 
 @transaction.atomic
 def replace_invitation(entry: RosterEntry) -> None:
-    """Makes a new link. An account that used the earlier one stays a member, but leaves its team."""
+    """Give a roster entry a new link.
+
+    An account that used the earlier one stays a member, but leaves its team.
+    """
     lock_tournament(entry.tournament_id)
     for place in Participant.objects.filter(roster_entry=entry):
         take_out_of_team(
@@ -84,13 +90,16 @@ def replace_invitation(entry: RosterEntry) -> None:
 
 @transaction.atomic
 def take_off_roster(entry: RosterEntry) -> None:
-    """Their link stops working. If they have joined, they stay a member."""
+    """Delete a roster entry, which voids its link. Someone who has joined stays a member."""
     lock_tournament(entry.tournament_id)
     entry.delete()
 
 
-class _Listed:
-    """Finds the entry that a row is about: by address, by id or, where those do not disagree, by name."""
+class _RosterIndex:
+    """An index that finds the roster entry that a row is about.
+
+    It matches by address, by id or, where those do not disagree, by name.
+    """
 
     def __init__(self, entries: list[RosterEntry]) -> None:
         self._by_identifier: dict[tuple[str, str], RosterEntry] = {}
@@ -134,7 +143,10 @@ def _identifiers(person: Invitee | RosterEntry) -> list[tuple[str, str]]:
 
 
 def _seems_someone_else(person: Invitee, entry: RosterEntry) -> bool:
-    """Two classes may both be numbered from 1, so an id alone does not hand over an invitation."""
+    """Say whether a row that has an entry's id seems to be about another person.
+
+    Two classes may both be numbered from 1, so an id alone does not hand over an invitation.
+    """
     if person.name and entry.name:
         return person.name.casefold() != entry.name.casefold()
     return bool(person.email and entry.email)
@@ -147,7 +159,7 @@ def _without_repeats(people: Sequence[Invitee]) -> list[Invitee]:
     return list(first_rows.values())
 
 
-def _check(person: Invitee) -> None:
+def _check_invitee(person: Invitee) -> None:
     if not (person.email or person.name or person.external_id):
         raise Refused(None, "Give an email address, a name or an id.")
     for field, label in FIELDS.items():
@@ -162,7 +174,7 @@ def _check(person: Invitee) -> None:
             raise Refused("email", f"'{person.email}' is not an email address.") from None
 
 
-def _change(entry: RosterEntry, cells: dict[str, str], is_before_freeze: bool) -> bool:
+def _update_entry(entry: RosterEntry, cells: dict[str, str], is_before_freeze: bool) -> bool:
     changes: dict[str, Any] = {field: text for field, text in cells.items() if text != getattr(entry, field)}
     if "team" in changes:
         changes["is_founder"] = is_before_freeze

@@ -27,7 +27,7 @@ from markets.questions.asking import (
     is_deletable,
     update_question,
 )
-from markets.questions.forms.questions import QuestionForm, in_zone
+from markets.questions.forms.questions import QuestionForm, help_with_zone
 from markets.questions.releases import publish_questions
 from markets.web.admin import ServiceAdmin, ServiceForm, TournamentFilter
 from markets.web.current_tournament import enter_tournament
@@ -56,10 +56,10 @@ class AmendmentForm(EditForm):
     def __init__(self, question: Question, data: QueryDict | None) -> None:
         super().__init__(data, initial={"title": question.title})
         purpose = "Only to extend it." if question.closes_at else "It has none yet. You can give it one in the future."
-        self.fields["closes_at"].help_text = in_zone(f"{purpose} {MOMENT_HELP}", question.tournament)
+        self.fields["closes_at"].help_text = help_with_zone(f"{purpose} {MOMENT_HELP}", question.tournament)
 
     def clean_title(self) -> str:
-        """Returns nothing for a box that was left alone."""
+        """Return the new title, or "" if the box was left alone."""
         return self.cleaned_data["title"] if "title" in self.changed_data else ""
 
 
@@ -173,7 +173,7 @@ class QuestionAdmin(ServiceAdmin):
 
     @admin.display(description="Actions")
     def act(self, question: Question) -> str:
-        # Resolving, which an app above adds, comes first.
+        # Reversed so that the link for resolving, which the scoring app adds, comes first.
         links = [page.question_link(question) for page in reversed(self.siblings())] if question.published else []
         if not question.tournament.finished_at:
             links.append((f"{reverse('new_question', args=[question.tournament.slug])}?copy={question.pk}", "Copy"))

@@ -27,7 +27,7 @@ from markets.storage.changes import record_change
 NOTICE_LASTS = timedelta(days=7)
 FROM_THE_ORIGINAL = "As in the tournament that this one is a copy of."
 UNDOES = {Act.READMITTED: Act.REMOVED, Act.REINSTATED: Act.DISQUALIFIED}
-Named = RecordedAct.people.through
+EntryPerson = RecordedAct.people.through
 
 
 def put_on_record(
@@ -38,29 +38,33 @@ def put_on_record(
     reason: str = "",
     question_id: int | None = None,
 ) -> None:
-    """Adds an entry. The caller has locked the tournament. A journal ranks nobody, so it has no record."""
+    """Add an entry to the tournament's public record.
+
+    The caller has locked the tournament. A journal ranks nobody, so it has no record.
+    """
     if Tournament.objects.filter(pk=tournament_id, is_journal=True).exists():
         return
     entry = RecordedAct.objects.create(
         tournament_id=tournament_id, act=act, what=what, reason=reason.strip(), question_id=question_id
     )
-    Named.objects.bulk_create((Named(recordedact=entry, participant_id=pk) for pk in people), batch_size=1000)
+    named = [EntryPerson(recordedact=entry, participant_id=pk) for pk in people]
+    EntryPerson.objects.bulk_create(named, batch_size=1000)
     record_change(tournament_id)
 
 
 def record_retagging(question: Question, tags: list[str], **kwargs: Any) -> None:
-    """Records a change of a question's tags, since they decide which slices and later boards score it."""
+    """Record a change of a question's tags, which decide the slices and boards that score it."""
     what = f"had its tags changed from {', '.join(question.tags) or 'none'} to {', '.join(tags) or 'none'}"
     put_on_record(question.tournament_id, Act.RETAGGED, what, question_id=question.pk)
 
 
 def began_at(tournament: Tournament) -> datetime | None:
-    """Returns when its first forecast was stored."""
+    """Return when the tournament's first forecast was stored."""
     return tournament.questions.aggregate(first=Min("frozen_at"))["first"]
 
 
 def changes_in(tournament: Tournament) -> list[Change]:
-    """Returns the whole record, oldest first."""
+    """Return the tournament's whole public record, oldest first."""
     if tournament.is_journal:
         return []
     start, zone = began_at(tournament), tournament.zone
@@ -72,14 +76,14 @@ def changes_in(tournament: Tournament) -> list[Change]:
 
 
 def changes_since_finish(tournament: Tournament) -> list[Change]:
-    """Returns the entries that follow the finish, oldest first."""
+    """Return the record's entries that follow the tournament's finish, oldest first."""
     changes = changes_in(tournament)
     finish = next((place for place, change in enumerate(changes) if change.act == Act.FINISHED), len(changes))
     return changes[finish + 1 :]
 
 
 def described(tournament: Tournament, changes: list[Change]) -> list[dict[str, Any]]:
-    """Gives entries as the page, the API and the bundle show them, with today's names."""
+    """Return entries as the page, the API and the bundle show them, with today's names."""
     names = dict(tournament.participants.values_list("pk", "name"))
     keys = {change.question for change in changes if change.question}
     asked = tournament.questions.all() if len(keys) > 1000 else tournament.questions.filter(key__in=keys)
@@ -100,19 +104,21 @@ def described(tournament: Tournament, changes: list[Change]) -> list[dict[str, A
     ]
 
 
-def entries_about(places: QuerySet[Participant]) -> list[tuple[RecordedAct, str]]:
-    """Returns what to tell one household, each with the name that it is about.
+def notices_for_household(household: QuerySet[Participant]) -> list[tuple[RecordedAct, str]]:
+    """Return the entries to show one household as notices, each with the name that it is about.
 
-    That is whatever still shuts them out or disqualifies them, and the latest recent entry of each act.
+    That is whatever still shuts them out or disqualifies them, and the latest recent entry of each
+    act.
     """
-    named = Named.objects.filter(participant__in=places).select_related("participant", "recordedact__tournament")
+    named = EntryPerson.objects.filter(participant__in=household)
+    named = named.select_related("participant", "recordedact__tournament")
     shown: dict[tuple[int, str | None], tuple[RecordedAct, str]] = {}
     for row in named.order_by("recordedact_id", "-participant_id"):
-        entry, place = row.recordedact, row.participant
-        still_holds = {Act.REMOVED: place.removed_at, Act.DISQUALIFIED: place.disqualification}.get(Act(entry.act))
-        is_own_doing = place.is_organiser and entry.act in (Act.MADE_ORGANISER, Act.IMPORTED)
+        entry, person = row.recordedact, row.participant
+        still_holds = {Act.REMOVED: person.removed_at, Act.DISQUALIFIED: person.disqualification}.get(Act(entry.act))
+        is_own_doing = person.is_organiser and entry.act in (Act.MADE_ORGANISER, Act.IMPORTED)
         if still_holds or (entry.made_at > timezone.now() - NOTICE_LASTS and not is_own_doing):
-            shown[entry.tournament_id, entry.act] = entry, place.name
+            shown[entry.tournament_id, entry.act] = entry, person.name
         shown.pop((entry.tournament_id, UNDOES.get(Act(entry.act))), None)
     return list(shown.values())
 
@@ -134,7 +140,7 @@ def _histories(tournament: Tournament) -> Iterator[QuestionHistory]:
 def _stored_changes(tournament: Tournament) -> Iterator[Change]:
     has_forecast = Exists(Forecast.objects.filter(participant=OuterRef("participant")))
     is_public = ~Q(recordedact__act__in=MEMBERSHIP_ACTS) | Q(participant__team_membership__isnull=False) | has_forecast
-    named = Named.objects.filter(is_public, recordedact__tournament=tournament).order_by("participant")
+    named = EntryPerson.objects.filter(is_public, recordedact__tournament=tournament).order_by("participant")
     people = defaultdict(list)
     for entry_id, participant_id in named.values_list("recordedact", "participant"):
         people[entry_id].append(participant_id)

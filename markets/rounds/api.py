@@ -19,7 +19,7 @@ from markets.web.api.base import TournamentView
 from markets.web.api.fields import KnownFieldsOnly, Moment, Number
 
 # Proxies commonly hang up after a minute.
-PREVIEW_PATIENCE_SECONDS, LOOK_EVERY_SECONDS = 50, 0.5
+PREVIEW_WAIT_SECONDS, SECONDS_BETWEEN_CHECKS = 50, 0.5
 
 
 class RuleTermsSerializer(KnownFieldsOnly):
@@ -92,7 +92,7 @@ class PoolPreviewSerializer(serializers.Serializer):
 
 
 class Rounds(TournamentView, generics.ListAPIView):
-    """Newest first. Only organisers see those that have not opened."""
+    """A tournament's rounds, newest first. Only organisers see those that have not opened."""
 
     serializer_class = RoundSerializer
     queryset = Round.objects.none()
@@ -112,7 +112,7 @@ class TheRule(TournamentView):
     serializer_class = RuleSerializer
 
     def get(self, request: Request, slug: str) -> Response:
-        """The rule in force."""
+        """Get the rule in force."""
         stated = rule_in_force(self.tournament)
         if stated is None:
             raise NotFound("No rule is in force.")
@@ -135,13 +135,16 @@ class RulePreview(TournamentView):
 
     @extend_schema(responses={200: PoolPreviewSerializer, 202: None})
     def post(self, request: Request, slug: str) -> Response:
-        """The markets that meet a rule now. A worker searches. If that is slow, you get 202: send the same again."""
+        """List the markets that meet a rule now.
+
+        A worker searches. If that is slow, you get 202: send the same again.
+        """
         preview = request_preview(checked_rule(**_validated(self, request)), self.tournament)
-        give_up_at = time.monotonic() + PREVIEW_PATIENCE_SECONDS
+        give_up_at = time.monotonic() + PREVIEW_WAIT_SECONDS
         while (result := collect_result(preview)) is None:
             if time.monotonic() >= give_up_at:
                 return Response(status=status.HTTP_202_ACCEPTED, headers={"Retry-After": "5"})
-            time.sleep(LOOK_EVERY_SECONDS)
+            time.sleep(SECONDS_BETWEEN_CHECKS)
         return Response(PoolPreviewSerializer(result).data)
 
 

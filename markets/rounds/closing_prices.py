@@ -18,17 +18,17 @@ from markets.models import PriceLookup, Question
 from markets.rounds.opening import price_lag
 from markets.storage.bulk import append_imported
 from markets.storage.changes import lock_question, record_change
-from markets.storage.leasing import LeasedJob
-from markets.storage.retrying import lease_length, retry_time
+from markets.storage.leasing import LeasedJob, lease_length, retry_time
 from markets.venues.connectors import VENUES
 from markets.venues.connectors.base import EmptyHistory, SourceError
 from markets.venues.connectors.outbound import FetchError
 from markets.venues.sources import market_forecaster
 
 PER_VENUE_PER_SWEEP = 20
-# Each is 6 hours after the last by then, so this is about three months.
+# About three months of retries, which are 6 hours apart by then.
 MOST_FAILURES = 360
-# About 11 hours. They are counted, and not timed, so that one after an outage is never the last.
+# About 11 hours of retries. Replies are counted, and not timed, so that the first one after an
+# outage is never the last.
 MOST_EMPTY_REPLIES = 7
 
 
@@ -39,6 +39,7 @@ def _next_lookups(due: QuerySet[PriceLookup]) -> Iterator[int]:
 
 
 def look_up_price(question_id: int) -> None:
+    """Read and store a question's price at its deadline, or schedule a retry."""
     waiting = PriceLookup.objects.filter(pk=question_id)
     lookup = waiting.select_related("question__connected_source").first()
     if lookup is None:
@@ -69,14 +70,14 @@ def look_up_price(question_id: int) -> None:
         question = lock_question(question)
         was_waiting, _ = waiting.delete()
         if was_waiting and found:
-            _record(question, found)
+            _store_price(question, found)
         elif was_waiting:
             # Its boards were provisional while they waited.
             record_change(question.tournament_id)
 
 
-def _record(question: Question, found: PastPrice) -> None:
-    """As an imported forecast, since its time is the venue's claim."""
+def _store_price(question: Question, found: PastPrice) -> None:
+    """Store a price as the market's forecast. It is imported: its time is the venue's claim."""
     market = market_forecaster(question.tournament_id)
     row = (question.pk, market.pk, to_microseconds(found.set_at), 1)
     question_id, forecaster, time, length = (np.array([value]) for value in row)

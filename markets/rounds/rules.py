@@ -21,7 +21,7 @@ from markets.storage.changes import lock_tournament, record_change
 from markets.storage.signals import rounds_planned
 from markets.tournaments.running import update_tournament
 from markets.venues.connectors import VENUES
-from markets.venues.sources import market_forecaster, venue_of
+from markets.venues.sources import market_forecaster, venue_for_url
 
 
 def checked_rule(**terms: Any) -> Rule:
@@ -41,7 +41,10 @@ def rule_in_force(tournament: Tournament) -> RoundRule | None:
 
 @transaction.atomic
 def state_rule(tournament: Tournament, rule: Rule, first_round_at: str = "") -> RoundRule:
-    """It replaces the one in force, and by default keeps that one's next date. Stating it again changes nothing."""
+    """Put a rule in force, in place of any other, whose next date it keeps by default.
+
+    Stating the same rule again changes nothing.
+    """
     tournament = _lock_for_rounds(tournament)
     now, current = timezone.now(), rule_in_force(tournament)
     start = read_moment(first_round_at, "first_round_at", tournament.zone) if first_round_at else None
@@ -74,7 +77,10 @@ def stop_rounds(tournament: Tournament) -> None:
 
 @transaction.atomic
 def request_round(tournament: Tournament, addresses: Sequence[str] = (), closes_at: str = "") -> Round:
-    """A hand-picked round, for a worker to open: of the markets at these addresses, or else drawn by the rule."""
+    """Create a hand-picked round, for a worker to open.
+
+    It has the markets at these addresses or, with none, markets drawn by the rule.
+    """
     tournament = _lock_for_rounds(tournament)
     rule = None if addresses else tournament.round_rules.last()
     if not addresses and rule is None:
@@ -109,7 +115,10 @@ def dismiss_failure(tournament: Tournament, round_id: int) -> None:
 
 
 def schedule_due_rounds() -> None:
-    """One round for each rule whose time has come, however many of its times passed while no worker ran."""
+    """Create a round for each rule whose time has come.
+
+    A rule gets one round, however many of its times passed while no worker ran.
+    """
     due = RoundRule.objects.filter(ended_at=None, next_round_at__lte=timezone.now(), tournament__finished_at=None)
     for rule_id, tournament_id in due.values_list("pk", "tournament"):
         with transaction.atomic():
@@ -117,11 +126,11 @@ def schedule_due_rounds() -> None:
             stated = due.filter(pk=rule_id).first()
             if stated is None:
                 continue
-            turn = stated.latest_turn(timezone.now())
-            due.filter(pk=rule_id).update(next_round_at=turn + stated.rule.interval)
+            scheduled_at = stated.latest_scheduled_time(timezone.now())
+            due.filter(pk=rule_id).update(next_round_at=scheduled_at + stated.rule.interval)
             if not tournament.rounds.filter(is_hand_picked=False, opens_at=None).exists():
                 number = _next_number(tournament, is_hand_picked=False)
-                tournament.rounds.create(number=number, is_hand_picked=False, rule=stated, scheduled_at=turn)
+                tournament.rounds.create(number=number, is_hand_picked=False, rule=stated, scheduled_at=scheduled_at)
 
 
 def _lock_for_rounds(tournament: Tournament) -> Tournament:
@@ -134,7 +143,10 @@ def _lock_for_rounds(tournament: Tournament) -> Tournament:
 
 
 def _end_rule(tournament: Tournament, now: datetime) -> None:
-    """A round whose pool is recorded still opens: otherwise this would be a way to turn a draw down."""
+    """End the rule in force, and delete its rounds that have no pool yet.
+
+    A round whose pool is recorded still opens: otherwise this would be a way to turn a draw down.
+    """
     tournament.round_rules.filter(ended_at=None).update(ended_at=now)
     tournament.rounds.filter(is_hand_picked=False, pooled_at=None).delete()
     record_change(tournament.pk)
@@ -167,6 +179,6 @@ def _check_addresses(addresses: Sequence[str]) -> None:
         raise Refused("addresses", f"A round can have at most {MOST_PER_ROUND:,} markets.")
     for address in addresses:
         try:
-            venue_of(address)
+            venue_for_url(address)
         except Refused as refusal:
             raise Refused("addresses", f"“{address[:100]}”: {refusal.message}") from None

@@ -1,5 +1,9 @@
-"""The forecast log in bulk. The ORM would spend longer building rows than scoring them takes."""
+"""Reading and appending forecasts in bulk.
 
+The ORM would spend longer building rows than scoring them takes.
+"""
+
+import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,23 +14,29 @@ from typing import Any
 import numpy as np
 import psycopg
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Max, Model, QuerySet
 
 from markets.domain.log import NO_TIME, Log
 from markets.models import Forecast
-from markets.storage.ids import reserve_ids
 
 # PostgreSQL counts microseconds from 2000, and sends minus infinity as the smallest integer, NO_TIME.
 POSTGRESQL_EPOCH = 946_684_800_000_000
 POSTGRESQL_ROW = np.dtype([("id", ">i8"), ("forecaster", ">i8"), ("time", ">i8"), ("bytes", ">i4")])
 IMPORT_CACHE_KIB = 128 * 1024
 COLUMNS = "id, question_id, participant_id, submitted_at, packed_values, is_imported"
+ID_LOCK = 0x42524944
+# A session-level lock is held for this one statement. A transaction-level one would make every
+# submission wait for the one before it to commit.
+RESERVE = f"""
+    SELECT setval(sequence, greatest(nextval(sequence), (extract(epoch FROM clock_timestamp()) * 1e6)::bigint) + %s),
+        pg_advisory_unlock({ID_LOCK})
+    FROM pg_advisory_lock({ID_LOCK}), pg_get_serial_sequence(%s, 'id') AS sequence"""
 
 
 def read_log(
     question_ids: Sequence[int], participant_ids: Sequence[int] | None = None, up_to_id: int | None = None
 ) -> Log:
-    """The forecasts on these questions, with questions and forecasters as database ids."""
+    """Return the forecasts on these questions, with questions and forecasters as database ids."""
     where = f"question_id IN ({listed(question_ids)})"
     if participant_ids is not None:
         # The + 0 rules out the index of questions, by which the database may read everyone's forecasts to find theirs.
@@ -37,7 +47,7 @@ def read_log(
 
 
 def count_forecasts(question_ids: Sequence[int], participant_ids: Sequence[int] | None = None) -> Counter[int]:
-    """By question."""
+    """Count the forecasts on each of these questions, by question id."""
     where = f"question_id IN ({listed(question_ids)})"
     if participant_ids is not None:
         where += f" AND participant_id IN ({listed(participant_ids)})"
@@ -75,7 +85,8 @@ def append_imported(log: Log) -> range:
     rows = zip(ids, log.question.tolist(), log.forecaster.tolist(), times, log.packed_values(), repeat(True))
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            # Rows go all over the indexes. In the default 2 MB, this holds the write lock for over twice as long.
+            # The rows are scattered over the indexes. With the default cache of 2 MB, the insert
+            # holds the write lock for over twice as long.
             cursor.execute(f"PRAGMA cache_size = -{IMPORT_CACHE_KIB}")
             cursor.executemany(f"INSERT INTO markets_forecast ({COLUMNS}) VALUES (%s, %s, %s, %s, %s, %s)", list(rows))
         else:
@@ -86,7 +97,10 @@ def append_imported(log: Log) -> range:
 
 
 def fetch_binary(statement: str, parameters: Sequence[Any] | None = None) -> list[tuple]:
-    """Django's own cursors would have PostgreSQL spell bytes out in hex."""
+    """Run a query and return its rows, which PostgreSQL sends in binary.
+
+    Django's own cursors would have it spell bytes out in hex.
+    """
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
             return psycopg.Cursor(connection.connection).execute(statement, parameters, binary=True).fetchall()
@@ -95,12 +109,15 @@ def fetch_binary(statement: str, parameters: Sequence[Any] | None = None) -> lis
 
 
 def fetch_rows(values: QuerySet) -> list[tuple]:
-    """The rows of a `values_list` of plain columns. Django would parse each of PostgreSQL's times in Python."""
+    """Return the rows of a `values_list` of plain columns.
+
+    This is faster than Django, which would parse each of PostgreSQL's times in Python.
+    """
     return fetch_binary(*values.query.sql_with_params()) if connection.vendor == "postgresql" else list(values)
 
 
 def listed(ids: Iterable[int]) -> str:
-    """Ids to format into a statement, as integers, since SQLite limits the number of parameters."""
+    """Return ids as a list of SQL integers, since SQLite limits the number of parameters."""
     return ",".join(str(int(number)) for number in ids) or "NULL"
 
 
@@ -139,3 +156,23 @@ def _read_sqlite(where: str) -> Log:
         np.frombuffer(b"".join(packed for _, _, _, packed, _ in rows), dtype="<f8"),
     )
     return replace(log, id=np.array([forecast_id for _, _, _, _, forecast_id in rows], dtype=np.int64))
+
+
+def reserve_ids(model: type[Model], count: int) -> range:
+    """Reserve consecutive ids for new rows, taken from the clock.
+
+    Were ids counted out, the gap between two of a user's forecasts would be the number of sealed
+    ones by rivals. So an id is the clock, in microseconds: ids still rise, and stay under 2^53,
+    where JSON's numbers are exact.
+
+    Call this inside the transaction that uses them: on SQLite, its write lock is what reserves
+    them.
+    """
+    if connection.vendor == "sqlite":
+        newest = model._default_manager.aggregate(id=Max("id", default=0))["id"]
+        first = max(newest + 1, time.time_ns() // 1000)
+        return range(first, first + count)
+    with connection.cursor() as cursor:
+        cursor.execute(RESERVE, [count - 1, model._meta.db_table])
+        last, _ = cursor.fetchone()
+    return range(last + 1 - count, last + 1)

@@ -2,17 +2,25 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.utils import timezone
 
+LONGEST_BACKOFF = timedelta(hours=6)
+SHORTEST_LEASE = timedelta(seconds=15)
+
 
 @dataclass(frozen=True)
 class LeasedJob:
-    """Claiming a row puts its time off by `lease`, so it is queued once and comes round again if its task is lost."""
+    """A kind of background job, whose rows are claimed for a while and then run.
+
+    Claiming a row puts its time off by `lease`, so it is queued once, and is due again if its task
+    is lost.
+    """
 
     model: type[Model]
     time_field: str
@@ -22,7 +30,10 @@ class LeasedJob:
     run: Callable[[Any], None]
 
     def claim(self) -> Iterator[Any]:
-        """Leases each key only as it is asked for, so that stopping early holds back none of the rest."""
+        """Lease the rows that are due, and yield their keys.
+
+        Each is leased only as it is asked for, so that stopping early holds back none of the rest.
+        """
         due = self.model._default_manager.filter(**{f"{self.time_field}__lte": timezone.now()})
         for key in list(self.choose(due)):
             rows = due.filter(pk__in=key if isinstance(key, list) else [key]).order_by()
@@ -31,3 +42,17 @@ class LeasedJob:
                 due.filter(pk__in=free).update(**{self.time_field: timezone.now() + self.lease()})
             if free:
                 yield free if isinstance(key, list) else key
+
+
+def retry_time(failures: int, error: Exception) -> datetime:
+    """Return when to retry after an error.
+
+    The wait doubles with each earlier failure, and is never shorter than the host asked for.
+    """
+    backoff = min(timedelta(seconds=settings.POLL_SECONDS) * 2 ** min(failures, 20), LONGEST_BACKOFF)
+    asked_for = timedelta(seconds=getattr(error, "retry_after", None) or 0)
+    return timezone.now() + max(backoff, asked_for)
+
+
+def lease_length(intervals: int = 1) -> timedelta:
+    return max(timedelta(seconds=settings.POLL_SECONDS * intervals), SHORTEST_LEASE)

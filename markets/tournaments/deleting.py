@@ -26,12 +26,16 @@ DELETE_FORECASTS = """DELETE FROM markets_forecast
 
 
 def why_not_deletable(tournament: Tournament, organiser: User) -> str:
-    """What may go is nobody's record: prices, copies of files, and the organiser's own trials."""
+    """Return why the organiser cannot delete the tournament, or "" if they can.
+
+    It may go only if it is nobody's record: if it holds just prices, copies of files, and the
+    organiser's own trials.
+    """
     if tournament.is_journal:
         return "A journal goes only with its owner's account."
-    places = Participant.objects.filter(tournament=tournament)
-    own = places.of_household(organiser).filter(has_organised=True)
-    others = places.exclude(pk__in=own).exclude(kind=Participant.Kind.MARKET)
+    participants = Participant.objects.filter(tournament=tournament)
+    own = participants.of_household(organiser).filter(has_organised=True)
+    others = participants.exclude(pk__in=own).exclude(kind=Participant.Kind.MARKET)
     accounts = others.exclude(user=None).exclude(kind=Participant.Kind.MODEL)
     if Forecast.objects.filter(Q(participant__in=others, is_imported=False) | Q(participant__in=accounts)).exists():
         return "Others have forecast in this tournament. Their forecasts and receipts are theirs, so it stays."
@@ -51,14 +55,18 @@ def delete_tournament(tournament: Tournament, organiser: User) -> None:
     _forget_submission_keys(tournament)
     model_accounts = list(tournament.model_entrants.values_list("user", flat=True))
     # The admin's own log keeps the names of the rows that were edited there.
-    place_ids = tournament.participants.annotate(as_text=Cast("pk", CharField())).values("as_text")
-    LogEntry.objects.filter(content_type__model="participant", object_id__in=place_ids).delete()
+    participant_ids = tournament.participants.annotate(as_text=Cast("pk", CharField())).values("as_text")
+    LogEntry.objects.filter(content_type__model="participant", object_id__in=participant_ids).delete()
     erase_tournament(tournament)
     User.objects.filter(pk__in=model_accounts).delete()
 
 
 def erase_tournament(tournament: Tournament) -> None:
-    """The caller has checked that it may go. The database still refuses to delete an entrant's forecast."""
+    """Delete a tournament with its forecasts and history.
+
+    The caller has checked that it may go. The database still refuses to delete an entrant's
+    forecast.
+    """
     Tournament.objects.filter(pk=tournament.pk).update(is_being_erased=True)
     tournament.questions.update(resolution=None)
     for attached in (Rationale, Note, Guesses, Hiding):
@@ -72,7 +80,10 @@ def erase_tournament(tournament: Tournament) -> None:
 
 
 def _forget_submission_keys(tournament: Tournament) -> None:
-    """A retry under one of these would be answered with forecasts that are gone."""
+    """Delete the idempotency keys of the tournament's forecasts.
+
+    A retry under one of them would be answered with forecasts that are gone.
+    """
     sent = Forecast.objects.filter(question__tournament=tournament, is_imported=False, participant__user__isnull=False)
     forecast_ids = set(sent.values_list("pk", flat=True))
     keys = SubmissionKey.objects.filter(user__in=sent.values("participant__user"))

@@ -14,7 +14,7 @@ from accounts.models import User
 from markets.domain.errors import Refused
 from markets.domain.moments import as_typed
 from markets.models import Question, Source
-from markets.questions.forms.questions import in_zone
+from markets.questions.forms.questions import help_with_zone
 from markets.storage.changes import lock_question
 from markets.venues.connectors.base import SourceError
 from markets.venues.connectors.outbound import FetchError
@@ -38,7 +38,7 @@ class SourceForm(ServiceForm):
         if self.instance.pk:
             tournament, field = self.instance.question.tournament, self.fields["read_from"]
             self.initial["read_from"] = as_typed(self.instance.read_from, "read_from", tournament.zone)
-            field.help_text = in_zone(str(field.help_text), tournament)
+            field.help_text = help_with_zone(str(field.help_text), tournament)
 
 
 @admin.register(Source)
@@ -96,7 +96,7 @@ class SourceAdmin(ServiceAdmin):
         return [path("try/", view, name="markets_source_try"), *super().get_urls()]
 
     def try_view(self, request: HttpRequest) -> HttpResponse:
-        """Reads the source as the form now describes it, and stores nothing."""
+        """Read the source as the form now describes it and show the result, storing nothing."""
         context = self.admin_site.each_context(request) | {"title": "Test of the source"}
         fields = ["kind", *MARKET_FIELDS, *(name for name in JSON_FIELDS if name != "read_from")]
         form, asked = forms.modelform_factory(Source, fields=fields)(request.POST), request.POST.get("question", "")

@@ -24,7 +24,7 @@ from markets.questions.releases import check_time_to_answer
 from markets.storage.changes import lock_question, lock_tournament
 from markets.venues.connectors import CONNECTORS, VENUES, base
 from markets.venues.connectors.base import Reading, SourceError, Venue, storable
-from markets.venues.connectors.outbound import FetchError, host_of
+from markets.venues.connectors.outbound import FetchError, host_and_port
 
 WHICH_MARKET = ("kind", "market", "yes_means")
 MOST_TOPICS = 5
@@ -33,12 +33,15 @@ OPEN_WHEN_OVERDUE = timedelta(days=7)
 
 
 def take_reading(source: Source) -> tuple[Reading, str]:
-    """Also returns the raw reply. Raises FetchError or SourceError. Call it outside any transaction."""
+    """Fetch and read a source, and return the reading with the raw reply.
+
+    It raises FetchError or SourceError. Call it outside any transaction.
+    """
     raw = CONNECTORS[source.kind].fetch(source)
-    return reading_of(source, base.parsed(raw)), storable(raw.decode(errors="replace"))
+    return read_reply(source, base.parsed(raw)), storable(raw.decode(errors="replace"))
 
 
-def reading_of(source: Source, reply: Any) -> Reading:
+def read_reply(source: Source, reply: Any) -> Reading:
     try:
         return CONNECTORS[source.kind].read(source, reply)
     except base.WRONG_SHAPE:
@@ -69,10 +72,10 @@ def checked_source(source: Source, **fields: Any) -> Source:
 @transaction.atomic
 def save_source(source: Source, **fields: Any) -> Source:
     source.question = lock_question(source.question)
-    before = _market_of(source) if source.pk else {}
+    before = _market_fields(source) if source.pk else {}
     checked_source(source, **fields)
     # Its price decides whether a board against the market scores the question, and how well everyone did.
-    after = _market_of(source)
+    after = _market_fields(source)
     if changed := next((name for name in WHICH_MARKET if before.get(name) != after.get(name)), None):
         if source.question.is_frozen:
             raise Conflict(changed, "The market, or having none, was fixed by the question's first forecast.", "frozen")
@@ -88,12 +91,13 @@ def save_source(source: Source, **fields: Any) -> Source:
     return source
 
 
-def _market_of(source: Source) -> dict[str, Any]:
+def _market_fields(source: Source) -> dict[str, Any]:
     return {name: getattr(source, name) for name in WHICH_MARKET} if source.is_market else {}
 
 
 @transaction.atomic(savepoint=False)
 def market_forecaster(tournament_id: int) -> Participant:
+    """Return the participant under which market prices are stored, creating it if need be."""
     markets = Participant.objects.filter(tournament=tournament_id, kind=Participant.Kind.MARKET).order_by("id")
     if found := markets.first():
         return found
@@ -102,7 +106,7 @@ def market_forecaster(tournament_id: int) -> Participant:
     return markets.first() or markets.create(tournament_id=tournament_id, kind=Participant.Kind.MARKET, name=name)
 
 
-def venue_of(url: str) -> Venue:
+def venue_for_url(url: str) -> Venue:
     host = (urlsplit(url).hostname or "").removeprefix("www.") if is_web_address(url) else ""
     venue = next((venue for venue in VENUES.values() if venue.site == host), None)
     if venue is None or not urlsplit(url).path.strip("/"):
@@ -110,10 +114,10 @@ def venue_of(url: str) -> Venue:
     return venue
 
 
-def listings_at(url: str) -> list[Listing]:
-    """The open markets at a pasted address. Call it outside any transaction."""
+def fetch_listings(url: str) -> list[Listing]:
+    """Return the open markets at a pasted address. Call it outside any transaction."""
     url = url.strip()
-    venue = venue_of(url)
+    venue = venue_for_url(url)
     try:
         listings = venue.find(urlsplit(url))
     except (FetchError, SourceError) as error:
@@ -124,12 +128,16 @@ def listings_at(url: str) -> list[Listing]:
 
 
 def asked_markets(tournament: Tournament) -> set[str]:
-    """As the keys of their listings."""
+    """Return the listing key of each market that the tournament has a question about."""
     return _markets_named_by(tournament.questions.all()) | _connected_markets(tournament.pk)
 
 
-def markets_asked_for_good(tournament: Tournament) -> set[str]:
-    """Only these are kept out of a pool. A draft could be added to steer a draw, and then deleted without trace."""
+def frozen_markets(tournament: Tournament) -> set[str]:
+    """Return the listing key of each market that the tournament has a frozen question about.
+
+    Only these are kept out of a pool. A draft could be added to steer a draw, and then deleted
+    without trace.
+    """
     frozen = Q(round__isnull=False) | Q(frozen_at__isnull=False) | Q(first_resolved_at__isnull=False)
     return _markets_named_by(tournament.questions.filter(frozen, published=True))
 
@@ -141,14 +149,17 @@ def questions_from_listings(
     terms: Callable[[Listing], dict[str, Any]] | None = None,
     auto_confirm: bool = False,
 ) -> list[Question]:
-    """All or none. What `terms` gives for a listing overrides the usual terms, except that its tags are added."""
+    """Create a question and a source for all of the listings, or for none.
+
+    What `terms` gives for a listing overrides the usual terms, except that its tags are added.
+    """
     asked, now, drafts = asked_markets(lock_tournament(tournament.pk)), timezone.now(), []
     for index, listing in enumerate(listings):
         with batch_item(index):
             if listing.key in asked:
                 raise Conflict("url", f"This tournament already asks '{listing.title}'.", "unique")
         asked.add(listing.key)
-        usual, given = _terms_of(listing, now), terms(listing) if terms else {}
+        usual, given = _usual_terms(listing, now), terms(listing) if terms else {}
         tags = {tag.casefold(): tag for tag in [*given.get("tags", ()), *usual["tags"]]}
         drafts.append(usual | given | {"tags": list(tags.values())})
     if not drafts:
@@ -166,8 +177,8 @@ def questions_from_listings(
 
 
 def drafts_from_market(tournament: Tournament, url: str) -> list[Question]:
-    """One for each open market at the address that has a price, and is not asked yet."""
-    priced = [listing for listing in listings_at(url) if listing.price is not None]
+    """Create a draft for each open market at the address that has a price, and is not asked yet."""
+    priced = [listing for listing in fetch_listings(url) if listing.price is not None]
     if not priced:
         raise Refused("url", "That market needs a price. Its book is empty, and it has not traded.")
     asked = asked_markets(tournament)
@@ -176,7 +187,7 @@ def drafts_from_market(tournament: Tournament, url: str) -> list[Question]:
     return questions_from_listings(tournament, new, lambda listing: {"published": False})
 
 
-def _terms_of(listing: Listing, now: datetime) -> dict[str, Any]:
+def _usual_terms(listing: Listing, now: datetime) -> dict[str, Any]:
     venue = VENUES[listing.venue].name
     due_at = listing.settles_at if listing.settles_at and listing.settles_at > now else None
     topics = [f"topic:{topic.replace('|', ' ')}"[:LONGEST_LABEL] for topic in listing.topics[:MOST_TOPICS]]
@@ -200,7 +211,10 @@ def _terms_of(listing: Listing, now: datetime) -> dict[str, Any]:
 
 
 def _markets_named_by(questions: QuerySet[Question]) -> set[str]:
-    """A question keeps its key when its source is removed, or when it comes in a bundle."""
+    """Return the questions' keys that name a market.
+
+    A question keeps its key when its source is removed, or when it comes in a bundle.
+    """
     return {key for key in questions.values_list("key", flat=True) if key.partition(":")[0] in VENUES}
 
 
@@ -214,7 +228,11 @@ def _market_key(kind: str, market: str) -> str:
 
 
 def _check_not_asked(source: Source) -> None:
-    """One that was added twice before this was refused can still be edited."""
+    """Refuse a source whose market another question of the tournament already asks.
+
+    A source that keeps its market passes, so that a duplicate stored by an earlier release can
+    still be edited.
+    """
     key, stored = _market_key(source.kind, source.market), Source.objects.filter(pk=source.pk, kind=source.kind).first()
     if stored and _market_key(stored.kind, stored.market) == key:
         return
@@ -226,7 +244,7 @@ def _check_not_asked(source: Source) -> None:
 def _check_json_source(source: Source) -> None:
     host = ""
     with suppress(ValueError):
-        host = host_of(source.url) if is_web_address(source.url) else ""
+        host = host_and_port(source.url) if is_web_address(source.url) else ""
     if not 0 < len(host) < 300:
         raise Refused("url", "Give a whole address, starting with http:// or https://.")
     for name in ("expression", "time_expression"):

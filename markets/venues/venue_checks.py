@@ -1,4 +1,4 @@
-"""Tries every kind of request on a venue, so that an operator can see whether its replies are still understood."""
+"""Trying every kind of request on a venue, to show whether its replies are still understood."""
 
 from collections.abc import Callable, Iterator
 from datetime import timedelta
@@ -11,10 +11,10 @@ from markets.domain.listings import Listing, Search
 from markets.domain.numbers import percent
 from markets.models import Source
 from markets.venues.connectors import VENUES
-from markets.venues.connectors.base import PriceAlone, Reading, SourceError
+from markets.venues.connectors.base import PriceOnly, Reading, SourceError
 from markets.venues.connectors.outbound import FetchError
-from markets.venues.connectors.searching import search_venue
-from markets.venues.sources import listings_at, reading_of, take_reading
+from markets.venues.connectors.venue_api import search_venue
+from markets.venues.sources import fetch_listings, read_reply, take_reading
 
 DAYS_AHEAD, MIN_VOLUME = 7, 1000
 MINUTES_BACK = 10
@@ -27,7 +27,10 @@ class Finding(NamedTuple):
 
 
 def check_venue(kind: str) -> Iterator[Finding]:
-    """Searches it, and then reads the busiest market found in each of the other ways. No market is stored."""
+    """Search a venue, read the busiest market found in each other way, and yield the findings.
+
+    No market is stored.
+    """
     now = timezone.now()
     wanted = f"settle within {DAYS_AHEAD} days, with a volume of {MIN_VOLUME:,} or more"
     search = Search(now + timedelta(days=1), now + timedelta(days=DAYS_AHEAD), min_volume=MIN_VOLUME)
@@ -57,7 +60,7 @@ def _describe(listing: Listing) -> str:
 
 
 def _find_by_address(listing: Listing) -> str:
-    if listing.key not in {each.key for each in listings_at(listing.url)}:
+    if listing.key not in {each.key for each in fetch_listings(listing.url)}:
         raise SourceError(f"It was not found at {listing.url}")
     return f"It is at {listing.url}"
 
@@ -72,7 +75,7 @@ def _read_in_batch(listing: Listing) -> str:
     part = VENUES[listing.venue].fetch_batch([source]).get(source.market)
     if part is None:
         raise SourceError("The reply leaves it out.")
-    return _price_in(part if isinstance(part, PriceAlone) else reading_of(source, part))
+    return _price_in(part if isinstance(part, PriceOnly) else read_reply(source, part))
 
 
 def _read_history(listing: Listing) -> str:
@@ -86,7 +89,7 @@ def _source(listing: Listing) -> Source:
     return Source(kind=listing.venue, market=listing.market, yes_means=listing.yes_means)
 
 
-def _price_in(reading: Reading | PriceAlone) -> str:
+def _price_in(reading: Reading | PriceOnly) -> str:
     if reading.price is not None:
         return f"Its price is {percent(reading.price)}."
     raise SourceError(f"No price was read. {getattr(reading, 'summary', '')}")

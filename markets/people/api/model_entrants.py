@@ -53,12 +53,12 @@ class ModelsView(TournamentView):
     def get_object(self) -> Participant:
         return get_object_or_404(self.get_queryset(), pk=self.kwargs["id"])
 
-    def with_token(self, model: Participant, token: str) -> dict:
+    def serialize_with_token(self, model: Participant, token: str) -> dict:
         return {**self.get_serializer(model).data, "token": token}
 
 
 class Models(ModelsView, BatchView, generics.ListAPIView):
-    """For organisers: the entrants that they run."""
+    """A tournament's models: the entrants that its organisers run. For organisers only."""
 
     largest_batch = MOST_MODELS_AT_ONCE
 
@@ -68,13 +68,13 @@ class Models(ModelsView, BatchView, generics.ListAPIView):
         entries, is_batch = self.validated_items()
         with items_named_if(is_batch):
             entered = enter_models(self.tournament, signed_in(request), entries)
-        data = [self.with_token(model, token) for model, token in entered]
+        data = [self.serialize_with_token(model, token) for model, token in entered]
         return Response(data if is_batch else data[0], status=201)
 
 
 class OneModel(ModelsView, generics.RetrieveAPIView):
     def patch(self, request: Request, slug: str, id: int) -> Response:
-        """Correct its attributes. Those that you leave out stay, and null removes one."""
+        """Correct a model's attributes. Those that you leave out stay, and null removes one."""
         model = self.get_object()
         changes = self.get_serializer(model, data=request.data, partial=True)
         changes.is_valid(raise_exception=True)
@@ -90,4 +90,4 @@ class ModelToken(ModelsView):
         """Give the model a new token. The earlier one stops working."""
         model = self.get_object()
         KnownFieldsOnly(data=request.data).is_valid(raise_exception=True)
-        return Response(self.with_token(model, replace_token(model, signed_in(request))), status=201)
+        return Response(self.serialize_with_token(model, replace_token(model, signed_in(request))), status=201)

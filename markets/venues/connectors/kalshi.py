@@ -1,4 +1,8 @@
-"""Kalshi. A series has events, and an event has markets. About three months after it settles, a market is archived."""
+"""The connector for Kalshi.
+
+A series has events, and an event has markets. About three months after it settles, a market is
+archived.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,10 +15,10 @@ from django.utils.text import slugify
 
 from markets.domain.listings import Listing, PastPrice, Search
 from markets.models import Source
-from markets.venues.connectors import asking, base, turns
-from markets.venues.connectors.asking import segment
+from markets.venues.connectors import base, turns, venue_api
 from markets.venues.connectors.base import Found, Reading, SourceError, Step
 from markets.venues.connectors.outbound import FetchError
+from markets.venues.connectors.venue_api import segment
 
 NOT_TRADING = ("initialized", "inactive", "closed", "determined")
 PAGE_SIZE = 200
@@ -32,7 +36,7 @@ class Kalshi:
         return typed.strip().upper()
 
     def address(self, source: Source) -> str:
-        return _at("markets", source.market)
+        return _ticker_url("markets", source.market)
 
     def fetch(self, source: Source) -> bytes:
         try:
@@ -40,7 +44,7 @@ class Kalshi:
         except FetchError as error:
             if error.status != 404:
                 raise
-            return turns.get(_at("historical/markets", source.market))
+            return turns.get(_ticker_url("historical/markets", source.market))
 
     def read(self, source: Source, reply: Any) -> Reading:
         market = reply["market"]
@@ -48,9 +52,9 @@ class Kalshi:
         if status == "finalized" and result in ("yes", "no"):
             return base.settled(f"It was finalized as {result}.", result, base.moment(market.get("settlement_ts")))
         if status == "finalized" and result == "scalar":
-            return base.for_a_person("It was finalized with a partial payout.")
+            return base.needs_decision("It was finalized with a partial payout.")
         if status in ("disputed", "amended"):
-            return base.for_a_person(f"Its result is {status}, and not final.")
+            return base.needs_decision(f"Its result is {status}, and not final.")
         if status in NOT_TRADING:
             return base.waiting(f"It is {status}, and not final.")
         return base.waiting("It is not resolved.", _price(market)) if status == "active" else base.UNKNOWN_SHAPE
@@ -58,8 +62,8 @@ class Kalshi:
     @base.known_shape()
     def fetch_batch(self, sources: Sequence[Source]) -> dict[str, Any]:
         tickers = {source.market: self.market_id(source.market) for source in sources}
-        markets = _paged("markets", tickers=",".join(sorted(set(tickers.values()))))
-        found = dict(asking.readable(markets, lambda market: [(market["ticker"].upper(), market)]))
+        markets = _all_items("markets", tickers=",".join(sorted(set(tickers.values()))))
+        found = dict(venue_api.readable(markets, lambda market: [(market["ticker"].upper(), market)]))
         return {typed: {"market": found[ticker]} for typed, ticker in tickers.items() if ticker in found}
 
     @base.known_shape()
@@ -71,10 +75,14 @@ class Kalshi:
 
     @base.known_shape()
     def find(self, page: SplitResult) -> list[Listing]:
-        """Pages are /markets/SERIES/TITLE/EVENT, which may name a market after it, or only /markets/SERIES/TITLE."""
+        """Return the open markets on one of Kalshi's pages.
+
+        Pages are /markets/SERIES/TITLE/EVENT, which may name a market after it, or only
+        /markets/SERIES/TITLE.
+        """
         parts = unquote(page.path).strip("/").split("/")
         ticker = parse_qs(page.query).get("op_market_ticker", [page.fragment])[0] or parts[-1]
-        if (reply := asking.get_if_found(_at("markets", ticker))) is not None:
+        if (reply := venue_api.get_if_found(_ticker_url("markets", ticker))) is not None:
             event = _event(reply["market"]["event_ticker"]) or {}
             return _listings(reply["market"], event, _primary_category(event))
         series = parts[1] if parts[0] == "markets" and len(parts) > 1 else ticker
@@ -82,15 +90,15 @@ class Kalshi:
         if not event["markets"]:
             raise SourceError("That event has no markets now. Those that settled months ago are archived.")
         topics = _primary_category(event)
-        return asking.readable(event["markets"], lambda market: _listings(market, event, topics))
+        return venue_api.readable(event["markets"], lambda market: _listings(market, event, topics))
 
     @base.known_shape()
     def price_at(self, source: Source, moment: datetime) -> PastPrice | None:
         # A ticker nearly always starts with its series, which saves looking that up.
-        guessed = _at("series", source.market.partition("-")[0])
+        guessed = _ticker_url("series", source.market.partition("-")[0])
         addresses = [
             f"{guessed}/markets/{segment(self.market_id(source.market))}",
-            _at("historical/markets", source.market),
+            _ticker_url("historical/markets", source.market),
         ]
         is_known = False
         for address in addresses:
@@ -101,28 +109,30 @@ class Kalshi:
         if is_known:
             return None
         market = base.parsed(self.fetch(source))["market"]
-        series = asking.get_json(_at("events", market["event_ticker"]))["event"]["series_ticker"]
-        candles = _candles(f"{_at('series', series)}/markets/{segment(market['ticker'])}", moment)
+        series = venue_api.get_json(_ticker_url("events", market["event_ticker"]))["event"]["series_ticker"]
+        candles = _candles(f"{_ticker_url('series', series)}/markets/{segment(market['ticker'])}", moment)
         if candles is None:
             raise SourceError("Its price history was not found.")
         return _closing_price(candles) if candles else None
 
 
-def _api(path: str) -> str:
+def _api_url(path: str) -> str:
     return f"{settings.MARKET_APIS['kalshi']}/{path}"
 
 
-def _at(collection: str, ticker: str) -> str:
-    return _api(f"{collection}/{segment(ticker.strip().upper())}")
+def _ticker_url(collection: str, ticker: str) -> str:
+    return _api_url(f"{collection}/{segment(ticker.strip().upper())}")
 
 
 def _page(collection: str, step: Step, **query: Any) -> tuple[list, list[Step]]:
     """Return a page's items, and the step for the next page if there is one."""
-    page = asking.get_json(_api(collection), **query, limit=PAGE_SIZE, cursor=step.get("cursor"))
-    return base.array(page[collection]), [asking.next_page(step, cursor=page["cursor"])] if page.get("cursor") else []
+    page = venue_api.get_json(_api_url(collection), **query, limit=PAGE_SIZE, cursor=step.get("cursor"))
+    return base.array(page[collection]), [venue_api.next_page(step, cursor=page["cursor"])] if page.get(
+        "cursor"
+    ) else []
 
 
-def _paged(collection: str, **query: Any) -> Iterator[Any]:
+def _all_items(collection: str, **query: Any) -> Iterator[Any]:
     steps: list[Step] = [{}]
     while steps:
         items, steps = _page(collection, steps[0], **query)
@@ -132,15 +142,17 @@ def _paged(collection: str, **query: Any) -> Iterator[Any]:
 def _categories(tickers: Sequence[str] = ()) -> dict[str, list[str]]:
     """Return the categories of these series, or of all, by ticker. The primary one is first."""
     if tickers:
-        series = [reply["series"] for ticker in tickers if (reply := asking.get_if_found(_at("series", ticker)))]
+        series = [
+            reply["series"] for ticker in tickers if (reply := venue_api.get_if_found(_ticker_url("series", ticker)))
+        ]
     else:
-        series = base.array(asking.get_json(_api("series"))["series"])
+        series = base.array(venue_api.get_json(_api_url("series"))["series"])
 
     def named(each: dict) -> list:
         names = [each.get("category"), *(each.get("categories") or [])]
         return [(each["ticker"].upper(), [name.strip() for name in names if name])]
 
-    return dict(asking.readable(series, named))
+    return dict(venue_api.readable(series, named))
 
 
 def _primary_category(event: dict) -> tuple[str, ...]:
@@ -170,12 +182,12 @@ def _search_page(search: Search, step: Step) -> Found:
     by_series = step.get("topics_by_series")
     if by_series is None and any(isinstance(event, dict) and not event.get("category") for event in events):
         by_series = {ticker: names[:1] for ticker, names in _categories().items()}
-    listings = asking.readable_page(step, events, lambda event: _found_in(event, search, by_series or {}))
+    listings = venue_api.read_page_items(step, events, lambda event: _event_listings(event, search, by_series or {}))
     return Found(listings, [each | {"topics_by_series": by_series} for each in steps])
 
 
 def _event(ticker: str) -> dict | None:
-    reply = asking.get_if_found(_at("events", ticker), with_nested_markets="true")
+    reply = venue_api.get_if_found(_ticker_url("events", ticker), with_nested_markets="true")
     if reply is None:
         return None
     return reply["event"] | {"markets": reply["event"].get("markets") or reply.get("markets") or []}
@@ -184,7 +196,7 @@ def _event(ticker: str) -> dict | None:
 def _only_open_event(series: str, path: list[str]) -> dict:
     names_an_event = len(path) > 3
     events = (
-        list(_paged("events", **OPEN_EVENTS, series_ticker=series.upper())) if series and not names_an_event else []
+        list(_all_items("events", **OPEN_EVENTS, series_ticker=series.upper())) if series and not names_an_event else []
     )
     if not events:
         raise SourceError("It has no market, event or series with open events at that address.")
@@ -197,12 +209,12 @@ def _only_open_event(series: str, path: list[str]) -> dict:
     return events[0]
 
 
-def _found_in(event: dict, search: Search, topics_by_series: dict[str, list[str]]) -> list[Listing]:
+def _event_listings(event: dict, search: Search, topics_by_series: dict[str, list[str]]) -> list[Listing]:
     topics = tuple(topics_by_series.get(event["series_ticker"].upper(), ()))
     if search.topics and not topics:
         return []
     try:
-        return asking.readable(event.get("markets") or [], lambda market: _listings(market, event, topics))
+        return venue_api.readable(event.get("markets") or [], lambda market: _listings(market, event, topics))
     except SourceError:
         raise ValueError("None of the event's markets can be read.") from None
 
@@ -232,11 +244,14 @@ def _listings(market: dict, event: dict, topics: tuple[str, ...]) -> list[Listin
         settles_at=base.earliest(market.get("close_time"), market.get("expected_expiration_time")),
         topics=topics or (event.get("category") or "",),
     )
-    return [asking.checked(listing)]
+    return [venue_api.checked(listing)]
 
 
 def _price(market: dict[str, Any]) -> float | None:
-    """A market that never traded has a last price of 0."""
+    """Return the middle of a narrow book, or else the last trade's price, or None.
+
+    A market that never traded has a last price of 0.
+    """
     bid, ask = (base.price(market.get(field), field) for field in ("yes_bid_dollars", "yes_ask_dollars"))
     if base.is_narrow(bid, ask):
         return round((bid + ask) / 2, 6)
@@ -244,11 +259,14 @@ def _price(market: dict[str, Any]) -> float | None:
 
 
 def _candles(address: str, moment: datetime) -> list[dict] | None:
-    """The latest that had ended by the moment, oldest first. None if there is no such market at the address."""
+    """Return the latest candles that had ended by the moment, oldest first.
+
+    Return None if there is no such market at the address.
+    """
     end = int(moment.timestamp())
     for minutes, lookback in LOOKBACKS:
         start = end - int(lookback.total_seconds())
-        reply = asking.get_if_found(f"{address}/candlesticks", start_ts=start, end_ts=end, period_interval=minutes)
+        reply = venue_api.get_if_found(f"{address}/candlesticks", start_ts=start, end_ts=end, period_interval=minutes)
         if reply is None:
             return None
         if ended := [candle for candle in base.array(reply["candlesticks"]) if candle["end_period_ts"] <= end]:
@@ -258,7 +276,7 @@ def _candles(address: str, moment: datetime) -> list[dict] | None:
 
 def _closing_price(candles: list[dict]) -> PastPrice | None:
     last = candles[-1]
-    ended_at = base.stated_moment(last["end_period_ts"])
+    ended_at = base.required_moment(last["end_period_ts"])
     bid, ask = _dollars(last["yes_bid"], "close"), _dollars(last["yes_ask"], "close")
     if bid is not None and ask is not None and base.is_narrow(bid, ask):
         return PastPrice(round((bid + ask) / 2, 6), ended_at)
@@ -268,7 +286,11 @@ def _closing_price(candles: list[dict]) -> PastPrice | None:
 
 
 def _dollars(prices: dict, field: str) -> float | None:
-    """The archive drops the suffix. Its dollars are text, which tells them from the whole cents of older replies."""
+    """Read one of a candle's prices, in dollars.
+
+    The archive drops the field's `_dollars` suffix. Its dollars are text, which tells them from the
+    whole cents of older replies.
+    """
     value = prices.get(f"{field}_dollars", prices.get(field))
     if value is None:
         return None

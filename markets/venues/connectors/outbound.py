@@ -1,4 +1,7 @@
-"""Every request that an organiser can aim: no private addresses, and bounded in time and size."""
+"""HTTP requests to addresses that an organiser can choose.
+
+Private addresses are refused, and each request is bounded in time and size.
+"""
 
 import socket
 import threading
@@ -41,14 +44,17 @@ class Limits(NamedTuple):
     seconds: float
 
 
-def host_of(url: str) -> str:
-    """With its port, as the connection will read it."""
+def host_and_port(url: str) -> str:
+    """Return a URL's host and port, as the connection will read them."""
     address = urllib3.util.parse_url(url)
     return f"{address.host}:{address.port or (443 if address.scheme == 'https' else 80)}"
 
 
 def get(url: str, limits: Limits | None = None) -> bytes:
-    """Redirects are followed here, one by one, so that each meets the guard."""
+    """Fetch a URL and return its body.
+
+    Redirects are followed here, one by one, so that each is checked for a private address.
+    """
     limits = limits or Limits(LARGEST_REPLY, settings.FETCH_SECONDS)
     deadline = time.monotonic() + limits.seconds
     for _ in range(MOST_REDIRECTS + 1):
@@ -81,8 +87,10 @@ def _send(
                 if location := response.get_redirect_location():
                     return Reply(response.status, location, b"")
                 if response.status >= 300:
-                    raise FetchError(f"It answered with HTTP {response.status}.", response.status, _wait(response))
-                return Reply(response.status, None, _body(response, largest) if method == "GET" else b"")
+                    raise FetchError(
+                        f"It answered with HTTP {response.status}.", response.status, _retry_after(response)
+                    )
+                return Reply(response.status, None, _read_body(response, largest) if method == "GET" else b"")
     except InvalidIPAddress:
         raise FetchError("That address is private. The operator can allow it with BRIERBOARD_ALLOW_HOSTS.") from None
     except urllib3.exceptions.NewConnectionError:
@@ -95,9 +103,12 @@ def _send(
 
 
 def _connect(address: urllib3.util.Url, deadline: float) -> HTTPConnection:
-    """Connects to the very IP address that was checked, so that a second look-up cannot give a private one."""
-    name, port = (address.host or "").strip("[]"), int(host_of(address.url).rpartition(":")[2])
-    is_allowed = {address.host, host_of(address.url)} & set(settings.ALLOWED_OUTBOUND_HOSTS)
+    """Check a host's IP address and connect to it.
+
+    The very address that was checked is used, so that a second look-up cannot give a private one.
+    """
+    name, port = (address.host or "").strip("[]"), int(host_and_port(address.url).rpartition(":")[2])
+    is_allowed = {address.host, host_and_port(address.url)} & set(settings.ALLOWED_OUTBOUND_HOSTS)
     host = name if is_allowed else filter_host(name, port, allow_loopback=False).strip("[]")
     timeout = max(deadline - time.monotonic(), 0.1)
     connection = (
@@ -111,7 +122,10 @@ def _connect(address: urllib3.util.Url, deadline: float) -> HTTPConnection:
 
 @contextmanager
 def _hanging_up_at(deadline: float, connected: socket.socket) -> Iterator[None]:
-    """Limits the whole exchange. A socket's timeout starts again with every byte, so a slow drip never meets it."""
+    """Shut the socket at the deadline, to limit the time of the whole exchange.
+
+    A socket's timeout starts again with every byte, so a slow drip never meets it.
+    """
 
     def hang_up() -> None:
         with suppress(OSError):
@@ -129,7 +143,7 @@ def _hanging_up_at(deadline: float, connected: socket.socket) -> Iterator[None]:
             raise TimeoutError
 
 
-def _body(response: urllib3.HTTPResponse, largest: int) -> bytes:
+def _read_body(response: urllib3.HTTPResponse, largest: int) -> bytes:
     body = bytearray()
     while chunk := response.read1(65_536, decode_content=True):
         body += chunk
@@ -138,7 +152,7 @@ def _body(response: urllib3.HTTPResponse, largest: int) -> bytes:
     return bytes(body)
 
 
-def _wait(response: urllib3.HTTPResponse) -> float | None:
+def _retry_after(response: urllib3.HTTPResponse) -> float | None:
     text = response.headers.get("Retry-After", "").strip()
     with suppress(ValueError, OverflowError):
         seconds = int(text) if text.isdigit() else parsedate_to_datetime(text).timestamp() - time.time()

@@ -1,8 +1,8 @@
-"""Asking a venue's API, and gathering listings from its pages."""
+"""What the venues' connectors share: fetching JSON, reading pages, and searching step by step."""
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -12,7 +12,7 @@ from markets.domain.addresses import is_web_address
 from markets.domain.listings import Listing, Search
 from markets.domain.terms import LONGEST_NAME, TEXT_LIMITS
 from markets.venues.connectors import base, turns
-from markets.venues.connectors.base import SourceError, Step
+from markets.venues.connectors.base import SourceError, Step, Venue
 from markets.venues.connectors.outbound import FetchError, Limits
 
 MOST_PAGES = 250
@@ -27,7 +27,10 @@ def segment(text: str) -> str:
 
 
 def get_json(url: str, **query: Any) -> Any:
-    """A list is sent as a repeated parameter, and None is not sent."""
+    """Fetch and parse JSON from a venue's API.
+
+    In the query, a list is sent as a repeated parameter, and None is not sent.
+    """
     encoded = urlencode({name: value for name, value in query.items() if value is not None}, doseq=True)
     limits = Limits(LARGEST_PAGE, settings.FETCH_SECONDS * PAGE_SLOWDOWN)
     return base.parsed(turns.get(f"{url}?{encoded}" if encoded else url, limits))
@@ -50,7 +53,7 @@ def next_page(step: Step, **changes: Any) -> Step:
     return step | changes | {"page": number}
 
 
-def readable_page(step: Step, items: Iterable[Any], read: Callable[[Any], list]) -> list:
+def read_page_items(step: Step, items: Iterable[Any], read: Callable[[Any], list]) -> list:
     """Read a page as `readable` does. Only a first page can show that the replies have changed shape."""
     try:
         return readable(items, read)
@@ -61,7 +64,7 @@ def readable_page(step: Step, items: Iterable[Any], read: Callable[[Any], list])
 
 
 def readable(items: Iterable[Any], read: Callable[[Any], list]) -> list:
-    """All that `read` finds in them. A malformed item is passed over, unless every one is."""
+    """Return all that `read` finds in the items, skipping malformed ones unless all are."""
     found, sound, malformed = [], 0, 0
     for item in items:
         try:
@@ -75,7 +78,7 @@ def readable(items: Iterable[Any], read: Callable[[Any], list]) -> list:
 
 
 def checked(listing: Listing) -> Listing:
-    """Fit to be stored. Raises one of WRONG_SHAPE if it cannot be."""
+    """Return the listing with its texts made fit to store, or raise one of WRONG_SHAPE."""
     names = [listing.market, listing.event, listing.yes_means]
     if not (listing.market and listing.event and listing.title.strip() and is_web_address(listing.url)):
         raise ValueError
@@ -91,7 +94,10 @@ def checked(listing: Listing) -> Listing:
 
 
 def mentions(text: str, words: str) -> bool:
-    """Every one of the words, whole and in any case. A venue's own search would mean something else at each."""
+    """Say whether the text has every one of the words, whole and in any case.
+
+    The venues' own searches are not used, since each would mean something else.
+    """
     return set(re.findall(r"\w+", words.casefold())) <= set(re.findall(r"\w+", text.casefold()))
 
 
@@ -105,7 +111,7 @@ def meets(search: Search, listing: Listing) -> bool:
 
 
 def matching(search: Search, listings: Iterable[Listing]) -> list[Listing]:
-    """Each once, with the topics that were searched for first."""
+    """Return each listing that meets the search once, with the topics searched for put first."""
     found: dict[str, Listing] = {}
     for listing in listings:
         if meets(search, listing):
@@ -113,3 +119,30 @@ def matching(search: Search, listings: Iterable[Listing]) -> list[Listing]:
             searched_first = sorted(topics, key=lambda topic: topic not in search.topics)
             found[listing.key] = replace(listing, topics=tuple(searched_first))
     return list(found.values())
+
+
+@dataclass
+class Progress:
+    """How far a search of one venue has got, so that it can resume at the step that failed."""
+
+    steps_left: list[Step] = field(default_factory=lambda: [{}])
+    listings: list[Listing] = field(default_factory=list)
+    missing_topics: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Progress":
+        return cls(stored["steps_left"], list(map(Listing.from_json, stored["listings"])), stored["missing_topics"])
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"listings": [listing.to_json() for listing in self.listings]}
+
+
+def search_venue(venue: Venue, search: Search, progress: Progress | None = None) -> list[Listing]:
+    """Return every open market that meets the search. If this raises, the same `progress` resumes it."""
+    progress = progress or Progress()
+    while progress.steps_left:
+        found = venue.search_step(search, progress.steps_left[0])
+        progress.steps_left[:1] = found.next_steps
+        progress.listings += [listing for listing in found.listings if meets(search, listing)]
+        progress.missing_topics += found.missing_topics
+    return matching(search, progress.listings)
