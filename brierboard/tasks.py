@@ -15,7 +15,7 @@ from markets.people import invitation_mail
 from markets.people.tasks import mail_invitations
 from markets.questions.releases import release_due_questions
 from markets.rounds import closing_prices, opening, pool_previews, rules
-from markets.storage.queueing import queue_now
+from markets.storage.jobs import queue_now
 from markets.venues import polling
 from scoring.pipeline.heartbeat import record_sweep
 from scoring.pipeline.rescoring import tournaments_behind

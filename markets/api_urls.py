@@ -1,6 +1,6 @@
 from django.urls import path
 
-from markets.forecasts.api import by_key, forecasts, receipts
+from markets.forecasts.api import forecasts
 from markets.journal import api as journal
 from markets.people.api import model_entrants, teams
 from markets.questions import api as questions
@@ -22,8 +22,8 @@ urlpatterns = [
     path("tournaments/<slug:slug>/rule/", rounds.TheRule.as_view()),
     path("tournaments/<slug:slug>/rule/preview/", rounds.RulePreview.as_view()),
     path("tournaments/<slug:slug>/rounds/", rounds.Rounds.as_view()),
-    path("tournaments/<slug:slug>/forecasts/", by_key.ForecastsByKey.as_view()),
-    path("tournaments/<slug:slug>/resolutions/", by_key.ResolutionsByKey.as_view()),
+    path("tournaments/<slug:slug>/forecasts/", forecasts.ForecastsByKey.as_view()),
+    path("tournaments/<slug:slug>/resolutions/", questions.ResolutionsByKey.as_view()),
     path("tournaments/<slug:slug>/questions/", questions.Questions.as_view()),
     path("questions/<int:id>/", questions.OneQuestion.as_view()),
     path("questions/<int:id>/amendments/", questions.Amendments.as_view()),
@@ -31,8 +31,8 @@ urlpatterns = [
     path("questions/<int:id>/forecasts/", forecasts.QuestionForecasts.as_view()),
     path("forecasts/", forecasts.OwnForecasts.as_view()),
     path("forecasts/<int:id>/notes/", forecasts.Notes.as_view()),
-    path("forecasts/<int:id>/receipt/", receipts.OneReceipt.as_view()),
-    path("key/", receipts.Key.as_view()),
+    path("forecasts/<int:id>/receipt/", forecasts.OneReceipt.as_view()),
+    path("key/", forecasts.Key.as_view()),
     path("journal/", journal.Journal.as_view()),
     path("journal/<int:id>/", journal.JournalEntry.as_view()),
 ]

@@ -7,7 +7,7 @@ from celery import shared_task
 from django.conf import settings
 from django.db import transaction
 
-from markets.storage.queueing import queue_now
+from markets.storage.jobs import queue_now
 from scoring.pipeline.rescoring import rescore, wait_out_a_burst
 
 

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect, sync_playwright
 
 from brierboard.cli import main
-from markets.forecasts.receipts import instance_signer
+from markets.forecasts.submitting import instance_signer
 from markets.models import triggers
 from markets.tournaments.running import create_tournament
 from tests.harness.factories import account, forget_cached

@@ -18,9 +18,8 @@ from markets.domain.moments import iso
 from markets.files.dataset import QuestionRow
 from markets.models import Amendment, Question, Resolution
 from markets.models.questions import UNKNOWN_ORIGIN
-from markets.questions.amendments import amend, mend_title
+from markets.questions.amendments import amend, mend_title, move_deadline
 from markets.questions.asking import update_question
-from markets.questions.deadlines import move_deadline
 from markets.questions.resolutions import draft_resolution
 from markets.storage.changes import record_change
 

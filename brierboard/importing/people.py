@@ -15,12 +15,14 @@ from markets.files.dataset import Forecaster
 from markets.files.errors import Choice, InputError, Setting
 from markets.models import Forecast, Participant, Tournament
 from markets.people.model_entrants import correct_attributes
-from markets.people.names_in_files import name_digest, name_digests, remember_digest
 from markets.people.naming import (
     MARKET_NAME,
     can_mend_name,
     is_free_for_mending,
+    name_digest,
+    name_digests,
     names_taken_from_files,
+    remember_digest,
     rename_on_record,
 )
 from markets.people.participants import (

@@ -5,7 +5,7 @@ from celery import shared_task
 from django.db import transaction
 
 from brierboard.importing.uploads import run_import
-from markets.storage.queueing import queue_now
+from markets.storage.jobs import queue_now
 
 
 @shared_task(name="import", queue="imports")

@@ -24,7 +24,7 @@ from brierboard.notifications.reminders import forget_old_reminders, unsent_remi
 from brierboard.notifications.subscriptions import Contents
 from markets.domain.lines import local_text, one_line
 from markets.models import Question, Reminder, Subscription, Tournament
-from markets.storage.leasing import LeasedJob
+from markets.storage.jobs import LeasedJob
 from scoring.pipeline.rescoring import boards_behind
 from scoring.presenting.formats import counted
 from scoring.services.own_results import OwnResults

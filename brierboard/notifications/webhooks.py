@@ -28,7 +28,7 @@ from markets.domain.lines import local_text
 from markets.domain.moments import iso
 from markets.domain.phrases import outcome_phrase
 from markets.models import Delivery, Question, Resolution, Tournament, Webhook
-from markets.storage.leasing import LeasedJob
+from markets.storage.jobs import LeasedJob
 from markets.venues.connectors import outbound
 
 FIRST_RETRY = timedelta(seconds=30)

@@ -1,26 +1,30 @@
-"""Checking and storing forecasts, whether they come from a page or from an API."""
+"""Checking and storing forecasts, from a page or from an API, and signing their receipts."""
 
 import hashlib
 import json
+import secrets
 from collections.abc import Sequence
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from accounts.models import User
 from markets.domain.answers import check_forecast
 from markets.domain.errors import Conflict, Refused
+from markets.domain.moments import iso
+from markets.domain.receipts import VERSION, Receipt, sign_receipts
+from markets.domain.signing import Signer
 from markets.forecasts.known_questions import KnownQuestion, lock_published, read_questions
-from markets.models import Forecast, Guesses, Participant, Question, Rationale, SubmissionKey, Tournament
+from markets.models import Forecast, Guesses, Participant, Question, Rationale, SigningKey, SubmissionKey, Tournament
 from markets.models.forecasts import pack
 from markets.people.entry import entry_refusal
 from markets.people.participants import check_may_post_text, mark_as_having_organised, participant_for
 from markets.people.teams import check_counts_for_no_team
 from markets.storage.bulk import append_witnessed, count_forecasts, listed
-from markets.storage.changes import freeze, record_change
-from markets.storage.waiting import commit_with_retries
+from markets.storage.changes import commit_with_retries, freeze, record_change
 
 # More than one an hour for a year.
 MOST_ON_A_QUESTION = 10_000
@@ -198,3 +202,42 @@ def _check_withdrawal(
     earlier = participant.forecasts.filter(question=question_id).exclude(submitted_at__gt=arrived_at)
     if not any(pk == question_id for pk, _, _ in same_batch) and not earlier.exists():
         raise Refused("forecast", "You have no forecast on this question to withdraw.")
+
+
+@cache
+def instance_signer() -> Signer:
+    """Return the signer with this instance's key, creating the key if there is none.
+
+    Call this outside any transaction that may roll back, or a new key would be used and then lost.
+    """
+    return Signer(SigningKey.objects.get_or_create(pk=1, defaults={"secret": secrets.token_hex(32)})[0].secret)
+
+
+def sign_forecast_receipts(forecasts: Sequence[Accepted]) -> list[Receipt]:
+    """Sign a receipt for each forecast of one request. They all share the first one's times."""
+    submitted_at, stored_at = iso(forecasts[0].submitted_at), iso(forecasts[0].stored_at)
+    statements = [
+        {
+            "version": VERSION,
+            "tournament": forecast.known.tournament,
+            "question": forecast.known.terms.key,
+            "terms": forecast.known.digest,
+            "entrant": forecast.participant.id,
+            "forecaster": forecast.participant.name,
+            "forecast": forecast.values,
+            "submitted_at": submitted_at,
+            "context": {
+                "stored_at": stored_at,
+                "kind": forecast.participant.kind,
+                "secondary_bot": forecast.participant.is_secondary_bot,
+                "sole_name": not forecast.participant.has_namesake,
+            },
+        }
+        for forecast in forecasts
+    ]
+    return sign_receipts(statements, instance_signer())
+
+
+def fresh_receipt(user: User, forecast_id: int) -> Receipt:
+    forecast = get_object_or_404(Forecast, pk=forecast_id, participant__user=user, is_imported=False)
+    return sign_forecast_receipts(load_accepted([forecast.pk]))[0]

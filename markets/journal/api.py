@@ -4,9 +4,9 @@ from rest_framework.permissions import IsAuthenticated
 
 from accounts.models import signed_in
 from markets.domain.answers import LONGEST_RATIONALE
+from markets.forecasts.api.forecasts import ReceiptShape
 from markets.forecasts.api.noted_pages import NotedPagination
-from markets.forecasts.api.receipts import ReceiptShape
-from markets.forecasts.receipts import fresh_receipt
+from markets.forecasts.submitting import fresh_receipt
 from markets.journal.entries import add_entry, delete_entry, entries_of
 from markets.models import Forecast
 from markets.web.api.base import ApiView

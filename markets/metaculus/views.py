@@ -15,8 +15,7 @@ from accounts.models import signed_in
 from markets.domain.errors import Refused, batch_item
 from markets.domain.types.ordered import MOST_OPTIONS
 from markets.forecasts.notes import add_note
-from markets.forecasts.receipts import sign_forecast_receipts
-from markets.forecasts.submitting import Submission, submit_forecasts
+from markets.forecasts.submitting import Submission, sign_forecast_receipts, submit_forecasts
 from markets.metaculus.filters import LIST_FILTERS, TIME_FILTERS, matching_questions
 from markets.metaculus.posts import as_posts, offered_questions
 from markets.metaculus.types import FORECAST_FIELDS, metaculus_type_for

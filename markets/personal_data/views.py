@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 
 from accounts.models import signed_in
 from markets.domain.errors import Conflict
-from markets.forecasts.receipts import fresh_receipt
+from markets.forecasts.submitting import fresh_receipt
 from markets.personal_data.download import data_of
 from markets.personal_data.erasing import delete_account, organised_only_by
 from markets.web.admission import LARGE_READS, admit

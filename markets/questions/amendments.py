@@ -1,6 +1,7 @@
 """The changes still allowed once a question is frozen. All are dated and public."""
 
 from dataclasses import replace
+from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Q
@@ -11,9 +12,8 @@ from markets.domain.errors import Refused
 from markets.domain.history import Extension, check_extension
 from markets.domain.moments import read_moment
 from markets.domain.validity import check_terms
-from markets.models import Amendment, Question
+from markets.models import Amendment, Question, Source
 from markets.people.participants import acting_organiser
-from markets.questions.deadlines import move_deadline
 from markets.storage.changes import lock_question, lock_tournament, record_change
 
 
@@ -58,3 +58,14 @@ def mend_title(amendment: Amendment, title: str) -> None:
     question.imported_as = list(dict.fromkeys([*question.imported_as, question.title, title]))
     question.title = title
     question.save(update_fields=["title", "imported_as"])
+
+
+def move_deadline(question: Question, closes_at: datetime) -> None:
+    """Set a question's deadline, and move a source that is read from the deadline with it.
+
+    The caller has locked the question.
+    """
+    if question.closes_at:
+        Source.objects.filter(question=question, read_from=question.closes_at).update(read_from=closes_at)
+    question.closes_at = closes_at
+    Question.objects.filter(pk=question.pk).update(closes_at=closes_at)

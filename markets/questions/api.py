@@ -1,17 +1,18 @@
 from django.db.models import QuerySet
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
-from rest_framework import generics
+from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
 from accounts.models import signed_in
+from markets.domain.terms import TEXT_LIMITS
 from markets.models import Amendment, Question, Resolution
 from markets.models.questions import STATUSES, QuestionQuerySet
 from markets.questions.amendments import amend
 from markets.questions.asking import create_questions, delete_question, update_question
-from markets.questions.resolutions import resolve
+from markets.questions.resolutions import MOST_RESOLUTIONS_AT_ONCE, Ruling, resolve, resolve_by_key
 from markets.web.api.base import BatchView, QuestionView, TournamentView
 from markets.web.api.errors import items_named_if
 from markets.web.api.fields import LARGEST_ID
@@ -90,6 +91,42 @@ class Resolutions(QuestionView, generics.ListCreateAPIView):
             fields["evidence"],
             fields.get("replaces"),
         )
+
+
+class KeyedResolutionSerializer(ResolutionSerializer):
+    key = serializers.CharField(source="question.key", max_length=TEXT_LIMITS["key"])
+
+    class Meta(ResolutionSerializer.Meta):
+        fields = ["key", *ResolutionSerializer.Meta.fields]
+
+
+class ResolutionsByKey(TournamentView, BatchView):
+    serializer_class = KeyedResolutionSerializer
+    largest_batch = MOST_RESOLUTIONS_AT_ONCE
+
+    @extend_schema(
+        request=one_or_many(KeyedResolutionSerializer), responses={201: one_or_many(KeyedResolutionSerializer)}
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        """Resolve one question, or a list of them: all or none. What was sent before is not stored again.
+
+        The reply has the resolution that now stands on each.
+        """
+        items, is_batch = self.validated_items()
+        rulings = [
+            Ruling(
+                item["question"]["key"],
+                item["outcome"] or "",
+                item.get("known_at"),
+                item["evidence"],
+                item.get("replaces"),
+            )
+            for item in items
+        ]
+        with items_named_if(is_batch):
+            standing = resolve_by_key(self.tournament, signed_in(request), rulings)
+        data = self.get_serializer(standing, many=True).data
+        return Response(data if is_batch else data[0], status=201)
 
 
 class Amendments(QuestionView, generics.ListCreateAPIView):

@@ -15,7 +15,7 @@ from markets.domain.types import QUANTILE_TYPES
 from markets.domain.validity import check_due_at, check_terms, check_units
 from markets.models import Participant, Question, Tournament
 from markets.models.questions import UNKNOWN_ORIGIN
-from markets.questions.deadlines import move_deadline
+from markets.questions.amendments import move_deadline
 from markets.questions.releases import apply_release_time, check_not_finished, check_time_to_answer
 from markets.storage.changes import lock_question, lock_tournament, record_change
 from markets.storage.signals import frozen_question_retagged, numeric_question_saved, questions_published

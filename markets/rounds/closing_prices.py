@@ -18,7 +18,7 @@ from markets.models import PriceLookup, Question
 from markets.rounds.opening import price_lag
 from markets.storage.bulk import append_imported
 from markets.storage.changes import lock_question, record_change
-from markets.storage.leasing import LeasedJob, lease_length, retry_time
+from markets.storage.jobs import LeasedJob, lease_length, retry_time
 from markets.venues.connectors import VENUES
 from markets.venues.connectors.base import EmptyHistory, SourceError
 from markets.venues.connectors.outbound import FetchError

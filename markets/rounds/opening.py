@@ -20,7 +20,7 @@ from markets.models import PriceLookup, Round
 from markets.models.rounds import stated_rules
 from markets.rounds.pools import Pool, PoolSearch, fetch_details, pool_by_rule, pool_from_addresses
 from markets.storage.changes import lock_tournament
-from markets.storage.leasing import LeasedJob, lease_length, retry_time
+from markets.storage.jobs import LeasedJob, lease_length, retry_time
 from markets.venues.connectors import VENUES
 from markets.venues.connectors.base import storable
 from markets.venues.connectors.outbound import FetchError

@@ -16,7 +16,7 @@ from markets.domain.listings import Listing
 from markets.models import PoolPreview, Tournament
 from markets.rounds.opening import UNEXPECTED, search_lease
 from markets.rounds.pools import PoolSearch, pool_by_rule
-from markets.storage.leasing import LeasedJob
+from markets.storage.jobs import LeasedJob
 from markets.storage.signals import preview_requested
 
 PREVIEW_RETENTION = timedelta(hours=1)

@@ -5,7 +5,7 @@ The ORM would spend longer building rows than scoring them takes.
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import repeat
@@ -16,6 +16,7 @@ import psycopg
 from django.db import connection
 from django.db.models import Max, Model, QuerySet
 
+from markets.domain.batches import cut_into_batches
 from markets.domain.log import NO_TIME, Log
 from markets.models import Forecast
 
@@ -31,6 +32,10 @@ RESERVE = f"""
     SELECT setval(sequence, greatest(nextval(sequence), (extract(epoch FROM clock_timestamp()) * 1e6)::bigint) + %s),
         pg_advisory_unlock({ID_LOCK})
     FROM pg_advisory_lock({ID_LOCK}), pg_get_serial_sequence(%s, 'id') AS sequence"""
+# Bounds memory, and keeps the arrays small enough for the processor's cache.
+FORECASTS_PER_BATCH = 30_000
+# A question takes about as much room as this many of its forecasts.
+SIZE_OF_A_QUESTION = 5
 
 
 def read_log(
@@ -176,3 +181,15 @@ def reserve_ids(model: type[Model], count: int) -> range:
         cursor.execute(RESERVE, [count - 1, model._meta.db_table])
         last, _ = cursor.fetchone()
     return range(last + 1 - count, last + 1)
+
+
+def read_in_batches(question_ids: Sequence[int], up_to_id: int | None = None) -> Iterator[tuple[slice, Log]]:
+    """Yield each batch's slice of `question_ids`, which must be rising, and its forecasts.
+
+    The forecasts' questions are numbered within the batch.
+    """
+    counts = count_forecasts(question_ids)
+    sizes = [counts[pk] + SIZE_OF_A_QUESTION for pk in question_ids]
+    for place in cut_into_batches(sizes, FORECASTS_PER_BATCH):
+        ids = question_ids[place]
+        yield place, read_log(ids, None, up_to_id).renumbered(ids)

@@ -16,11 +16,11 @@ from markets.models import Forecast, Participant, Proposal, Question, Source
 from markets.models.forecasts import pack
 from markets.storage.bulk import append_witnessed
 from markets.storage.changes import lock_questions
-from markets.storage.leasing import LeasedJob, lease_length, retry_time
+from markets.storage.jobs import LeasedJob, lease_length, retry_time
 from markets.venues.connectors import CONNECTORS, VENUES, base
 from markets.venues.connectors.base import PriceOnly, Reading, SourceError
 from markets.venues.connectors.outbound import FetchError, host_and_port
-from markets.venues.connectors.turns import HostIsBusy
+from markets.venues.connectors.rate_limit import HostIsBusy
 from markets.venues.proposals import propose_if_new
 from markets.venues.sources import market_forecaster, read_reply, take_reading
 

@@ -28,11 +28,11 @@ from markets.domain.signing import MANIFEST_CONTEXT
 from markets.files.bundle import format as bundle_format
 from markets.files.cells.formulas import neutralise
 from markets.files.dataset import QUESTION_COLUMNS
-from markets.forecasts.receipts import instance_signer
+from markets.forecasts.submitting import instance_signer
 from markets.models import Amendment, Forecast, Question, Resolution, TeamMember, Tournament
 from markets.models.questions import asked_at
 from markets.record.entries import began_at, changes_in, described
-from markets.storage.log_batches import read_in_batches
+from markets.storage.bulk import read_in_batches
 from scoring.core.inputs import Bools
 from scoring.presenting.reports import with_calibration
 from scoring.services.reading import read_board, read_teams

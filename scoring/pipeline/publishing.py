@@ -8,8 +8,8 @@ from datetime import datetime
 from functools import cache
 
 from markets.models import Participant
+from markets.storage.changes import brief_transaction
 from markets.storage.signals import board_published
-from markets.storage.waiting import brief_transaction
 from scoring.core.outputs import Entry, Standings
 from scoring.core.per_question.results import Results
 from scoring.core.rules import CHOICES

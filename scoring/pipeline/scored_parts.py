@@ -13,8 +13,7 @@ from functools import cache
 import numpy as np
 
 from markets.domain.log import Log
-from markets.storage.bulk import fetch_binary
-from markets.storage.log_batches import read_in_batches
+from markets.storage.bulk import fetch_binary, read_in_batches
 from scoring.core.inputs import Records
 from scoring.core.per_question.batch import Batch
 from scoring.core.per_question.periods import REASONS, scored_period, with_openings

@@ -15,7 +15,7 @@ from markets.domain.teams import Membership
 from markets.domain.terms import Terms
 from markets.models import Amendment, Forecast, Participant, TeamMember, Tournament
 from markets.storage.bulk import fetch_rows
-from markets.storage.waiting import brief_transaction
+from markets.storage.changes import brief_transaction
 from scoring.core import inputs
 from scoring.core.claims.season import Season
 from scoring.core.conversion import core_question

@@ -9,7 +9,7 @@ from django.db.models import F
 from markets.domain.errors import Refused
 from markets.domain.terms import has_tags
 from markets.models import Question
-from markets.storage.log_batches import read_in_batches
+from markets.storage.bulk import read_in_batches
 from scoring.core import inputs
 from scoring.core.claims.season import UNSETTLED, Season
 from scoring.core.inputs import Roster

@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from markets.forecasts.receipts import instance_signer
+from markets.forecasts.submitting import instance_signer
 from scoring.services.checks import six_checks, tournament_facts
 from scoring.services.reading import find_board, main_board
 from scoring.views.context import Shown, explaining_refusals

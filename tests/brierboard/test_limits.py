@@ -19,7 +19,7 @@ from markets.forecasts import notes
 from markets.forecasts import submitting as forecasts
 from markets.models import Note
 from markets.models.forecasts import LONGEST_NOTE
-from markets.storage import log_batches
+from markets.storage import bulk
 from markets.storage.bulk import append_imported
 from tests.harness.factories import account, api, ask, days, errors, forecast, rescored, settle
 
@@ -160,7 +160,7 @@ def test_a_small_workbook_that_would_fill_memory_is_refused(tmp_path, cells, tex
 
 
 def test_quiet_questions_do_not_let_a_batch_of_busy_ones_grow(cup, monkeypatch):
-    monkeypatch.setattr(log_batches, "FORECASTS_PER_BATCH", 50)
+    monkeypatch.setattr(bulk, "FORECASTS_PER_BATCH", 50)
     ids = [ask(cup).pk for _ in range(12)]
     forecasts.submit_forecasts(account("ann"), [forecasts.Submission(pk, [0.5]) for pk in ids[8:]] * 40)
-    assert [len(log) for _, log in log_batches.read_in_batches(ids)] == [0, 40, 40, 40, 40]
+    assert [len(log) for _, log in bulk.read_in_batches(ids)] == [0, 40, 40, 40, 40]

@@ -13,8 +13,7 @@ from markets.models import Forecast, Participant, Proposal, Source
 from markets.people.entry import readmit_member, remove_member
 from markets.people.invitations import accept_invitation
 from markets.people.model_entrants import correct_attributes, enter_models, enter_or_correct_models, replace_token
-from markets.people.names_in_files import mend_name
-from markets.people.naming import hide_name, restore_name
+from markets.people.naming import hide_name, mend_name, restore_name
 from markets.people.participants import add_member, answer_request_to_organise, update_participant
 from markets.people.roster import add_to_roster, correct_entry, replace_invitation
 from markets.people.teams import set_teams
@@ -22,8 +21,7 @@ from markets.personal_data.erasing import delete_account
 from markets.questions.amendments import amend
 from markets.questions.asking import create_questions, delete_question, update_question
 from markets.questions.releases import publish_questions, release_due_questions
-from markets.questions.resolutions import resolve
-from markets.questions.resolutions_by_key import Ruling, resolve_by_key
+from markets.questions.resolutions import Ruling, resolve, resolve_by_key
 from markets.rounds import closing_prices, opening, rules
 from markets.tournaments.running import create_tournament, finish_tournament, update_tournament
 from markets.venues import polling

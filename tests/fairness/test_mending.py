@@ -5,7 +5,7 @@ import json
 import pytest
 
 from markets.domain.errors import Refused
-from markets.forecasts.receipts import fresh_receipt, instance_signer
+from markets.forecasts.submitting import fresh_receipt, instance_signer
 from markets.people.naming import hide_name
 from markets.questions.amendments import amend
 from tests.harness.bundles import altered, bundle_of, files_in, load, repacked, with_record

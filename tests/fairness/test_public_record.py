@@ -8,7 +8,7 @@ from django.test import Client
 
 from accounts.services.bots import create_bot
 from markets.domain.moments import iso
-from markets.forecasts.receipts import instance_signer
+from markets.forecasts.submitting import instance_signer
 from markets.models import RecordedAct
 from markets.people.entry import remove_member
 from markets.people.participants import add_member, update_participant

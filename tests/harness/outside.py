@@ -6,14 +6,14 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from markets.venues.connectors import turns
+from markets.venues.connectors import rate_limit
 from tests.harness.mock_server import MockServer
 from tests.harness.venues import Venues
 
 
 @pytest.fixture
 def server(db, settings, monkeypatch):
-    monkeypatch.setattr(turns, "SPACING", timedelta(0))
+    monkeypatch.setattr(rate_limit, "SPACING", timedelta(0))
     with MockServer() as mock:
         settings.ALLOWED_OUTBOUND_HOSTS = [f"127.0.0.1:{mock.server_port}"]
         settings.MARKET_APIS = dict.fromkeys(settings.MARKET_APIS, mock.url)

@@ -15,7 +15,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from django.test import override_settings
 
-from markets.venues.connectors import turns
+from markets.venues.connectors import rate_limit
 from tests.harness.mock_server import MockServer
 from tests.harness.venue_apis import KalshiApi, ManifoldApi, PolymarketApi
 
@@ -100,7 +100,7 @@ class Venues(ExitStack):
         apis = {venue: server.url for venue, server in self.servers.items()}
         with (
             override_settings(MARKET_APIS=apis, ALLOWED_OUTBOUND_HOSTS=self.hosts),
-            mock.patch.object(turns, "SPACING", timedelta(0)),
+            mock.patch.object(rate_limit, "SPACING", timedelta(0)),
         ):
             yield self
 

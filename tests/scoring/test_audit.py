@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from markets.domain.signing import Signer, fingerprint
 from markets.domain.types import ORDERED
 from markets.files.decoding.sources import Source
-from markets.forecasts.receipts import instance_signer
+from markets.forecasts.submitting import instance_signer
 from markets.people.naming import hide_name, restore_name
 from markets.people.participants import update_participant
 from markets.questions.amendments import amend

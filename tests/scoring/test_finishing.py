@@ -11,7 +11,7 @@ from brierboard.importing.storing import known_questions
 from markets.domain.errors import Conflict
 from markets.files.decoding.sources import Source
 from markets.files.reader import read_dataset
-from markets.forecasts.receipts import instance_signer
+from markets.forecasts.submitting import instance_signer
 from markets.models import Tournament
 from markets.questions.asking import update_question
 from markets.questions.resolutions import resolve

@@ -11,7 +11,7 @@ from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.reader import read_dataset
-from markets.forecasts.receipts import fresh_receipt
+from markets.forecasts.submitting import fresh_receipt
 from markets.people.model_entrants import correct_attributes, enter_models, replace_token
 from markets.tournaments.running import create_tournament
 from scoring.audit.continuity import check_continuity

@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from markets.forecasts.notes import add_note
-from markets.forecasts.receipts import instance_signer
+from markets.forecasts.submitting import instance_signer
 from markets.journal.entries import add_entry
 from markets.models import Participant
 from markets.people.participants import add_member, update_participant

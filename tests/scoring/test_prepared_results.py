@@ -15,7 +15,7 @@ from django.utils import timezone
 from brierboard.celery import app
 from markets.models import Forecast, Participant
 from markets.personal_data.erasing import delete_account
-from markets.storage import log_batches
+from markets.storage import bulk
 from markets.tournaments.running import update_tournament
 from markets.web import large_downloads
 from scoring.models import PreparedPiece, PreparedResult, ScoredPart
@@ -165,7 +165,7 @@ def test_a_failure_is_not_kept(client, played, as_if_large, monkeypatch):
 @pytest.mark.parametrize("path", FROM_EVERYONES_RESULTS)
 def test_slices_and_topics_come_from_stored_results_or_else_from_the_forecasts(client, played, monkeypatch, path):
     with monkeypatch.context() as unreadable:
-        for module in (ledgers, log_batches):
+        for module in (ledgers, bulk):
             unreadable.setattr(module, "read_log", None)
         stored = reply_to(client, path)
     ScoredPart.objects.all().delete()

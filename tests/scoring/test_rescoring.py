@@ -5,7 +5,7 @@ import time_machine
 
 from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.people.participants import add_member, answer_request_to_organise, update_participant
-from markets.storage import log_batches
+from markets.storage import bulk
 from markets.tournaments.running import update_tournament
 from scoring.models import BoardVersion, ScoredPart
 from scoring.pipeline import publishing, rescoring, scored_parts
@@ -44,8 +44,8 @@ def test_only_changed_questions_are_read(cup, answered, monkeypatch):
     settle(answered)
     other = ask(cup)
     rescored(cup)
-    read, real = [], log_batches.read_log
-    monkeypatch.setattr(log_batches, "read_log", lambda ids, *rest: read.extend(ids) or real(ids, *rest))
+    read, real = [], bulk.read_log
+    monkeypatch.setattr(bulk, "read_log", lambda ids, *rest: read.extend(ids) or real(ids, *rest))
     settle(other)
     incremental = rescored(cup)
     assert read == [other.pk]

@@ -12,7 +12,7 @@ from celery.signals import after_task_publish
 from django.db import connection
 
 from markets.models import Tournament
-from markets.storage import log_batches
+from markets.storage import bulk
 from markets.storage.signals import board_published
 from markets.tournaments.running import create_tournament, update_tournament
 from scoring.models import Board, BoardVersion, ScoredPart
@@ -53,7 +53,7 @@ def work_on(cup):
 @contextmanager
 def frozen_worker(cup, monkeypatch):
     """It stops as it reads its first share, and wakes on leaving."""
-    has_stopped, may_go_on, read_log = threading.Event(), threading.Event(), log_batches.read_log
+    has_stopped, may_go_on, read_log = threading.Event(), threading.Event(), bulk.read_log
 
     def stopping_once(*arguments):
         if not has_stopped.is_set():
@@ -61,7 +61,7 @@ def frozen_worker(cup, monkeypatch):
             may_go_on.wait(90)
         return read_log(*arguments)
 
-    monkeypatch.setattr(log_batches, "read_log", stopping_once)
+    monkeypatch.setattr(bulk, "read_log", stopping_once)
     with ThreadPoolExecutor(1) as pool:
         job = pool.submit(work_on, cup)
         assert has_stopped.wait(90)
@@ -82,14 +82,14 @@ def test_shares_give_the_same_boards_bit_for_bit_and_call_for_help(cup, played):
 
 
 def test_a_rescore_that_is_cut_off_again_and_again_still_finishes(cup, played, monkeypatch):
-    read_log, reads = log_batches.read_log, count(1)
+    read_log, reads = bulk.read_log, count(1)
 
     def ending_at_every_fifth(*arguments):
         if next(reads) % 5 == 0:
             raise SystemExit
         return read_log(*arguments)
 
-    monkeypatch.setattr(log_batches, "read_log", ending_at_every_fifth)
+    monkeypatch.setattr(bulk, "read_log", ending_at_every_fifth)
     for _ in range(6):
         with suppress(SystemExit):
             rescoring.rescore(cup.pk)

@@ -6,7 +6,7 @@ import time_machine
 from markets.domain.errors import Conflict
 from markets.domain.moments import iso
 from markets.files.errors import InputError
-from markets.forecasts.receipts import instance_signer
+from markets.forecasts.submitting import instance_signer
 from markets.models import TeamMember
 from markets.people.participants import update_participant
 from markets.storage.changes import record_change

@@ -1,10 +1,13 @@
+"""The API for forecasts: submitting them by id or by key, listing them, notes and receipts."""
+
+from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import generics
+from rest_framework import generics, serializers
 from rest_framework.exceptions import PermissionDenied
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
@@ -13,20 +16,31 @@ from rest_framework.serializers import BaseSerializer
 
 from accounts.arrival import arrival_of
 from accounts.models import signed_in
-from markets.domain.errors import Refused
+from markets.domain.errors import Refused, batch_item
 from markets.domain.receipts import Receipt
+from markets.domain.signing import fingerprint
+from markets.domain.terms import TEXT_LIMITS
 from markets.forecasts.api.noted_pages import NotedPagination
-from markets.forecasts.api.receipts import ReceiptShape
 from markets.forecasts.notes import add_note
-from markets.forecasts.receipts import sign_forecast_receipts
-from markets.forecasts.submitting import Accepted, Submission, submit_forecasts
-from markets.models import Forecast, Question
+from markets.forecasts.submitting import (
+    Accepted,
+    Submission,
+    fresh_receipt,
+    instance_signer,
+    sign_forecast_receipts,
+    submit_forecasts,
+)
+from markets.models import Forecast, Question, Tournament
 from markets.web.api.base import ApiView, BatchView, QuestionView
 from markets.web.api.errors import items_named_if
 from markets.web.api.fields import LARGEST_ID
 from markets.web.api.protocol import LARGEST_BATCH
 from markets.web.api.schema import one_or_many
-from markets.web.api.serializers import ForecastSerializer, NotedForecastSerializer, NoteSerializer
+from markets.web.api.serializers import (
+    ForecastSerializer,
+    NotedForecastSerializer,
+    NoteSerializer,
+)
 
 LONGEST_KEY = 255
 IDEMPOTENCY_KEY = OpenApiParameter(
@@ -34,6 +48,53 @@ IDEMPOTENCY_KEY = OpenApiParameter(
     location=OpenApiParameter.HEADER,
     description=f"Any text of up to {LONGEST_KEY} characters. A retry with the same key stores nothing new.",
 )
+
+
+class ContextShape(serializers.Serializer):
+    stored_at = serializers.DateTimeField(help_text="After any wait for the database.")
+    kind = serializers.CharField()
+    secondary_bot = serializers.BooleanField()
+    sole_name = serializers.BooleanField(help_text="Nobody else in the tournament has, or will have, a name like it.")
+
+
+class ReceiptShape(serializers.Serializer):
+    version = serializers.IntegerField()
+    tournament = serializers.CharField()
+    question = serializers.CharField(help_text="Its key.")
+    terms = serializers.CharField(help_text="The SHA-256 of its frozen terms.")
+    entrant = serializers.IntegerField()
+    forecaster = serializers.CharField()
+    forecast = serializers.ListField(child=serializers.FloatField(), help_text="Empty for a withdrawal.")
+    submitted_at = serializers.DateTimeField()
+    context = ContextShape()  # type: ignore[assignment]
+    path = serializers.ListField(child=serializers.CharField())
+    signature = serializers.CharField()
+
+
+class KeyShape(serializers.Serializer):
+    algorithm = serializers.CharField()
+    public_key = serializers.CharField()
+    fingerprint = serializers.CharField()
+
+
+class Key(ApiView):
+    @extend_schema(responses=KeyShape)
+    def get(self, request: Request) -> Response:
+        """Get the public key that signs receipts and audit bundles."""
+        public_key = instance_signer().public_key
+        return Response({"algorithm": "Ed25519", "public_key": public_key, "fingerprint": fingerprint(public_key)})
+
+
+class OneReceipt(ApiView):
+    permission_classes = [IsAuthenticated]
+
+    @extend_schema(responses=ReceiptShape)
+    def get(self, request: Request, id: int) -> Response:
+        """Get a fresh receipt for a forecast of your own.
+
+        It shows only what the server holds now.
+        """
+        return Response(fresh_receipt(signed_in(request), id))
 
 
 class AcceptedForecastShape(ForecastSerializer):
@@ -135,3 +196,49 @@ class Notes(ApiView, generics.CreateAPIView):
     def perform_create(self, serializer: BaseSerializer) -> None:
         forecast = get_object_or_404(Forecast, pk=self.kwargs["id"], participant__user=signed_in(self.request))
         serializer.instance = add_note(forecast, **serializer.validated_data)
+
+
+class KeyedForecastSerializer(ForecastSerializer):
+    key = serializers.CharField(max_length=TEXT_LIMITS["key"])
+    question = None  # type: ignore[assignment]
+
+
+class AcceptedKeyedForecastSerializer(AcceptedForecastShape):
+    key = serializers.CharField()
+
+
+class ForecastsByKey(BatchView):
+    serializer_class = KeyedForecastSerializer
+    permission_classes = [IsAuthenticated]
+
+    @cached_property
+    def tournament(self) -> Tournament:
+        visible = Tournament.objects.visible_to(self.request.user, arrival_of(self.request))
+        return get_object_or_404(visible, slug=self.kwargs["slug"])
+
+    @extend_schema(
+        request=one_or_many(KeyedForecastSerializer),
+        responses={201: one_or_many(AcceptedKeyedForecastSerializer)},
+        parameters=[IDEMPOTENCY_KEY],
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        """Submit one forecast, or a list of them: all or none. As forecasts/, with `key` in place of `question`."""
+        published = self.tournament.questions.filter(published=True)
+        items, is_batch = self.validated_items()
+        keys = [item["key"] for item in items]
+        ids = dict(published.filter(key__in=keys).values_list("key", "pk"))
+        with items_named_if(is_batch):
+            submissions = []
+            for index, item in enumerate(items):
+                with batch_item(index):
+                    if item["key"] not in ids:
+                        raise Refused("key", f"This tournament has no question '{item['key']}'.", "not_found")
+                submissions.append(Submission(ids[item["key"]], item["stated"], item["shown_rationale"] or ""))
+            try:
+                accepted = submit_from_request(request, submissions)
+            except Refused as refusal:
+                if refusal.field == "question":
+                    refusal.field = "key"
+                raise
+        data = [forecast | {"key": key} for forecast, key in zip(accepted, keys, strict=True)]
+        return Response(data if is_batch else data[0], status=201)

@@ -15,7 +15,7 @@ from markets.forecasts.forms import ForecastForm, forecast_form
 from markets.forecasts.own_forecasts import check_not_fixed_in_journal, check_not_withdrawn, latest_forecasts
 from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.models import Question
-from markets.storage.waiting import commit_with_retries
+from markets.storage.changes import commit_with_retries
 
 
 def take_forecast(request: HttpRequest, question: Question) -> HttpResponse | ForecastForm:

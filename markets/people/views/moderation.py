@@ -16,8 +16,14 @@ from markets.domain.public_record import Act
 from markets.domain.terms import LONGEST_NAME, LONGEST_REASON
 from markets.models import Participant, Tournament
 from markets.people.entry import readmit_member, remove_member
-from markets.people.names_in_files import mend_name
-from markets.people.naming import LONGEST_REASON_FOR_MENDING, can_mend_name, hide_name, name_to_restore, restore_name
+from markets.people.naming import (
+    LONGEST_REASON_FOR_MENDING,
+    can_mend_name,
+    hide_name,
+    mend_name,
+    name_to_restore,
+    restore_name,
+)
 from markets.people.participants import answer_request_to_organise, lock_participant, update_participant
 from markets.people.views.model_entrants import one_model_section
 from markets.web.context import organised_tournament, tournament_context, visible_tournament

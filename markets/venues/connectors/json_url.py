@@ -17,7 +17,7 @@ from markets.domain.measures import INSTANTS
 from markets.domain.moments import iso
 from markets.domain.types import BINARY
 from markets.models import Source
-from markets.venues.connectors import base, turns
+from markets.venues.connectors import base, rate_limit
 from markets.venues.connectors.base import Reading
 
 COMPARISONS = {
@@ -36,7 +36,7 @@ class JsonUrl:
         return source.url
 
     def fetch(self, source: Source) -> bytes:
-        return turns.get(source.url)
+        return rate_limit.get(source.url)
 
     def read(self, source: Source, reply: Any) -> Reading:
         assert source.read_from

@@ -15,7 +15,7 @@ from django.utils.text import slugify
 
 from markets.domain.listings import Listing, PastPrice, Search
 from markets.models import Source
-from markets.venues.connectors import base, turns, venue_api
+from markets.venues.connectors import base, rate_limit, venue_api
 from markets.venues.connectors.base import Found, Reading, SourceError, Step
 from markets.venues.connectors.outbound import FetchError
 from markets.venues.connectors.venue_api import segment
@@ -40,11 +40,11 @@ class Kalshi:
 
     def fetch(self, source: Source) -> bytes:
         try:
-            return turns.get(self.address(source))
+            return rate_limit.get(self.address(source))
         except FetchError as error:
             if error.status != 404:
                 raise
-            return turns.get(_ticker_url("historical/markets", source.market))
+            return rate_limit.get(_ticker_url("historical/markets", source.market))
 
     def read(self, source: Source, reply: Any) -> Reading:
         market = reply["market"]

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from markets.domain.listings import Listing, PastPrice, Search
 from markets.models import Source
-from markets.venues.connectors import base, turns, venue_api
+from markets.venues.connectors import base, rate_limit, venue_api
 from markets.venues.connectors.base import Found, PriceOnly, Reading, SourceError, Step
 from markets.venues.connectors.venue_api import segment
 
@@ -32,7 +32,7 @@ class Manifold:
         return _market_url(source.market)
 
     def fetch(self, source: Source) -> bytes:
-        return turns.get(self.address(source))
+        return rate_limit.get(self.address(source))
 
     def read(self, source: Source, reply: Any) -> Reading:
         _, answer_id = _split_name(source.market)

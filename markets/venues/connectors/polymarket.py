@@ -14,7 +14,7 @@ from django.conf import settings
 
 from markets.domain.listings import Listing, PastPrice, Search
 from markets.models import Source
-from markets.venues.connectors import base, turns, venue_api
+from markets.venues.connectors import base, rate_limit, venue_api
 from markets.venues.connectors.base import EmptyHistory, Found, Reading, SourceError, Step
 from markets.venues.connectors.outbound import FetchError
 from markets.venues.connectors.venue_api import segment
@@ -41,7 +41,7 @@ class Polymarket:
         return _api_url(f"markets/{segment(source.market)}")
 
     def fetch(self, source: Source) -> bytes:
-        return turns.get(self.address(source))
+        return rate_limit.get(self.address(source))
 
     def read(self, source: Source, reply: Any) -> Reading:
         outcomes = _read_list(reply["outcomes"])

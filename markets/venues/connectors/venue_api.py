@@ -11,7 +11,7 @@ from django.conf import settings
 from markets.domain.addresses import is_web_address
 from markets.domain.listings import Listing, Search
 from markets.domain.terms import LONGEST_NAME, TEXT_LIMITS
-from markets.venues.connectors import base, turns
+from markets.venues.connectors import base, rate_limit
 from markets.venues.connectors.base import SourceError, Step, Venue
 from markets.venues.connectors.outbound import FetchError, Limits
 
@@ -33,7 +33,7 @@ def get_json(url: str, **query: Any) -> Any:
     """
     encoded = urlencode({name: value for name, value in query.items() if value is not None}, doseq=True)
     limits = Limits(LARGEST_PAGE, settings.FETCH_SECONDS * PAGE_SLOWDOWN)
-    return base.parsed(turns.get(f"{url}?{encoded}" if encoded else url, limits))
+    return base.parsed(rate_limit.get(f"{url}?{encoded}" if encoded else url, limits))
 
 
 def get_if_found(url: str, **query: Any) -> Any:

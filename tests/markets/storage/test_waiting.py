@@ -17,7 +17,7 @@ from markets.models import Forecast, Tournament
 from markets.people.participants import add_member, update_participant
 from markets.questions.amendments import amend
 from markets.questions.asking import update_question
-from markets.storage import waiting
+from markets.storage import changes
 from markets.storage.changes import lock_tournament
 from markets.tournaments.running import update_tournament
 from tests.harness.bundles import bundle_of
@@ -114,14 +114,14 @@ def test_its_author_cannot_join_afterwards(cup, finish):
 
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="Only PostgreSQL can end a client's transaction")
 def test_a_process_that_freezes_loses_its_locks_and_is_told_to_try_again(committing_db, cup, monkeypatch):
-    monkeypatch.setattr(waiting, "LONGEST_PAUSE_SECONDS", 0.2)
+    monkeypatch.setattr(changes, "LONGEST_PAUSE_SECONDS", 0.2)
 
     def rename():
         with closing(connection):
             Tournament.objects.update(title="Renamed")
 
     def freeze_with_the_lock(pool):
-        with waiting.brief_transaction():
+        with changes.brief_transaction():
             lock_tournament(cup.pk)
             pool.submit(rename).result()
             Tournament.objects.update(title="Too late")

@@ -9,7 +9,7 @@ import pytest
 from markets.domain.errors import Conflict, Refused
 from markets.domain.listings import Listing, Search
 from markets.models import Source
-from markets.venues.connectors import VENUES, turns, venue_api
+from markets.venues.connectors import VENUES, rate_limit, venue_api
 from markets.venues.connectors.base import SourceError
 from markets.venues.connectors.outbound import FetchError
 from markets.venues.connectors.venue_api import search_venue
@@ -217,7 +217,7 @@ def test_the_admin_drafts_all_of_an_event_and_then_says_that_it_is_asked(venues,
 
 
 def test_a_429_that_names_no_wait_is_retried_with_backoff(venues, monkeypatch):
-    monkeypatch.setattr(turns, "FIRST_BACKOFF", timedelta(milliseconds=20))
+    monkeypatch.setattr(rate_limit, "FIRST_BACKOFF", timedelta(milliseconds=20))
     venues.add("kalshi", 1)
     venues.fail("kalshi", 429, times=4)
     began = time.monotonic()

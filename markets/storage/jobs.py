@@ -1,17 +1,26 @@
-"""Background work that is stored as rows, each with a time to try it next."""
+"""Background jobs: queueing them, leasing their rows, and when to retry.
 
+The work is stored as rows, each with a time to try it next, so a lost message only delays it.
+"""
+
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
+from celery import Task
 from django.conf import settings
+from django.core.cache import caches
 from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 LONGEST_BACKOFF = timedelta(hours=6)
 SHORTEST_LEASE = timedelta(seconds=15)
+logger = logging.getLogger(__name__)
+
+BROKER_DOWN = "broker-away"
 
 
 @dataclass(frozen=True)
@@ -56,3 +65,19 @@ def retry_time(failures: int, error: Exception) -> datetime:
 
 def lease_length(intervals: int = 1) -> timedelta:
     return max(timedelta(seconds=settings.POLL_SECONDS * intervals), SHORTEST_LEASE)
+
+
+def queue_now(task: Task, *row_ids: int) -> None:
+    """Queue a task for work that is already stored.
+
+    If the broker is down, this only logs it, since the sweep will find the work.
+    """
+    # Each attempt on a hung broker takes a second or two, which a run of resolutions must not pay every time.
+    if caches["memory"].get(BROKER_DOWN):
+        return
+    try:
+        task.delay(*row_ids)
+    except Exception as error:
+        # The change is committed, so this is not the caller's failure.
+        caches["memory"].set(BROKER_DOWN, True, timeout=30)
+        logger.warning("Could not queue %s of %s; the sweep will find it: %s", task.name, list(row_ids), error)
