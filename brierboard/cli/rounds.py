@@ -93,14 +93,14 @@ def open_now(
     from markets.files.decoding.sources import Source
     from markets.files.options import ReadOptions
     from markets.rounds.opening import open_round
-    from markets.rounds.reports import with_sizes
+    from markets.rounds.reports import annotate_sizes
     from markets.rounds.rules import request_round
 
     listed = decoded(Source.at(addresses), ReadOptions())[0].split() if addresses else []
     requested = request_round(tournament, listed, closes_at)
     _say_if_entry_closed(tournament)
     open_round(requested.pk)
-    round = with_sizes(tournament.rounds.all()).get(pk=requested.pk)
+    round = annotate_sizes(tournament.rounds.all()).get(pk=requested.pk)
     _say(_described(round), *(f"Left out: {what}: {why}" for what, why in round.left_out.items()))
     raise typer.Exit(0 if round.opens_at else 1)
 
@@ -109,9 +109,9 @@ def open_now(
 def list_rounds(slug: str) -> None:
     """List the rounds, with how each was chosen."""
     tournament = _tournament(slug)
-    from markets.rounds.reports import with_sizes
+    from markets.rounds.reports import annotate_sizes
 
-    _say(*map(_described, with_sizes(tournament.rounds.all()).order_by("id")))
+    _say(*map(_described, annotate_sizes(tournament.rounds.all()).order_by("id")))
 
 
 def _tournament(slug: str) -> "Tournament":

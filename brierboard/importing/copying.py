@@ -16,7 +16,7 @@ from markets.files.bundle.format import well_formed
 from markets.files.bundle.lawfulness import read_memberships
 from markets.files.dataset import Dataset
 from markets.models import Participant, Tournament
-from markets.people.teams import date_disqualifications
+from markets.people.teams import update_disqualification_dates
 from markets.questions.asking import delete_question, is_deletable
 from markets.storage.changes import has_begun
 from markets.tournaments.running import finish_tournament, update_tournament, why_not_finishable
@@ -65,7 +65,7 @@ class Copying:
             memberships = read_memberships(self.bundled, timezone.now())
             if "teams" in self.bundled:
                 carry_teams(self.tournament, people, memberships, self.is_copy)
-        date_disqualifications(self.tournament.pk)
+        update_disqualification_dates(self.tournament.pk)
 
     def after_outcomes(self) -> None:
         """Finishes the copy, dated now. An outcome that the original has since taken back leaves it running."""

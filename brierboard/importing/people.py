@@ -21,15 +21,15 @@ from markets.people.naming import (
     is_free_for_mending,
     name_digest,
     name_digests,
-    names_taken_from_files,
+    names_barred_to_files,
     remember_digest,
     rename_on_record,
 )
 from markets.people.participants import (
-    carry_disqualification,
-    carry_organising,
+    copy_disqualification,
+    copy_organiser_mark,
+    get_or_create_participant,
     mark_as_secondary_bot,
-    participant_for,
 )
 from markets.record.entries import FROM_THE_ORIGINAL, put_on_record
 
@@ -90,7 +90,7 @@ class Directory:
 
     def may_write_to(self, place: Participant) -> bool:
         is_journal = bool(self._tournament and self._tournament.is_journal)
-        return is_journal or not place.is_someones_own or place.user_id in self._account_ids
+        return is_journal or not place.is_person_or_bot or place.user_id in self._account_ids
 
     def is_other_name(self, person: Forecaster, place: Participant) -> bool:
         if person.name == place.name:
@@ -124,7 +124,7 @@ def add_forecasters(
     for person in forecasters:
         place = directory.place_to_write_to(person)
         if place is None and (account := directory.account_of(person)):
-            place = participant_for(tournament.pk, User.objects.get(pk=account))
+            place = get_or_create_participant(tournament.pk, User.objects.get(pk=account))
         if place is None:
             place = _stranger(tournament, person)
             strangers.append(place)
@@ -150,7 +150,7 @@ def follow_mended_names(places: list[Participant], forecasters: list[Forecaster]
             continue
         name = person.name
         if not is_free_for_mending(place, name):
-            name = names_taken_from_files(place.tournament_id, place).first_free(_marked(name))
+            name = names_barred_to_files(place.tournament_id, place).first_free(_marked(name))
         if place.name not in (person.name, name):
             rename_on_record(place, name, FROM_THE_ORIGINAL)
 
@@ -164,7 +164,7 @@ def _mark_as_imported_together(places: list[Participant]) -> None:
 
 def _keep_names_apart(tournament: Tournament, strangers: list[Participant], is_copy: bool) -> list[str]:
     """Marks, and returns, the names that could pass for an account's, a participant's or a board's own rows."""
-    taken = names_taken_from_files(tournament.pk)
+    taken = names_barred_to_files(tournament.pk)
     clashing = [place for place in strangers if place.name in taken or _poses_as_market(place)]
     holders = Counter(skeleton for place in strangers for skeleton in skeletons(place.name))
     for place in strangers:
@@ -190,21 +190,21 @@ def _poses_as_market(place: Participant) -> bool:
 
 def _carry_standing(place: Participant, person: Forecaster) -> None:
     """A bundle speaks only for the people that it brought, and not for an account that was linked to one."""
-    if place.is_someones_own:
+    if place.is_person_or_bot:
         return
-    carry_disqualification(place, person.disqualification)
+    copy_disqualification(place, person.disqualification)
     # A disqualification hides this in a bundle, so it may show only in a later one.
     if person.unranked == "secondary_bot" and not place.is_secondary_bot:
         mark_as_secondary_bot(place)
     if person.unranked == "organiser":
-        carry_organising(place, keeps_rank=False)
+        copy_organiser_mark(place, keeps_rank=False)
     elif person.is_organiser and not place.has_organised:
-        carry_organising(place, keeps_rank=True)
+        copy_organiser_mark(place, keeps_rank=True)
 
 
 def _carry_attributes(place: Participant, person: Forecaster) -> None:
     """A file adds to them. A bundle has them all."""
-    removed = dict.fromkeys(place.attributes) if person.origin and not place.is_someones_own else {}
+    removed = dict.fromkeys(place.attributes) if person.origin and not place.is_person_or_bot else {}
     changes = {**removed, **person.attributes}
     if not changes.items() <= place.attributes.items():
         correct_attributes(place, changes)

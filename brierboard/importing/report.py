@@ -103,7 +103,7 @@ def _names(names: Names, things: str, option: str) -> Iterator[str]:
 
 
 def _accounts(written: Written) -> Iterator[str]:
-    linked = [person.name for person in written.people if person.is_someones_own]
+    linked = [person.name for person in written.people if person.is_person_or_bot]
     if linked and written.links_accounts:
         yield f"These forecasts go into the accounts of {quoted(linked)}."
     if written.kept_apart:

@@ -21,7 +21,7 @@ from markets.files.bundle.lawfulness import models_compete
 from markets.files.dataset import Dataset
 from markets.journal.entries import journal_of, open_journal
 from markets.models import Participant, Question, Tournament
-from markets.people.model_entrants import settle_whether_models_compete
+from markets.people.model_entrants import let_models_compete_if_allowed
 from markets.storage.changes import lock_questions, lock_tournament
 from markets.storage.signals import questions_published
 from markets.tournaments.running import (
@@ -170,7 +170,7 @@ def _settle_models(tournament: Tournament, dataset: Dataset) -> None:
     if not dataset.tournament:
         return
     if models_compete(dataset.tournament):
-        settle_whether_models_compete(tournament)
+        let_models_compete_if_allowed(tournament)
     elif tournament.models_compete and any(person.kind == Participant.Kind.MODEL for person in dataset.forecasters):
         raise Conflict(
             None,

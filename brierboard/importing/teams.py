@@ -13,10 +13,10 @@ from markets.domain.public_record import Act
 from markets.domain.teams import Membership
 from markets.models import Forecast, Participant, TeamMember, Tournament
 from markets.people.teams import (
-    date_disqualifications,
     has_unsealed_a_question,
     set_teams,
     take_out_of_team,
+    update_disqualification_dates,
 )
 from markets.record.entries import FROM_THE_ORIGINAL, put_on_record
 from markets.storage.changes import has_begun, record_change
@@ -54,7 +54,7 @@ def carry_teams(
             row.joined_at, row.is_late = membership.joined_at, membership.is_late
         _carry_leaving(row, membership, is_live)
     TeamMember.objects.bulk_update([rows[person.pk] for person in wanted], DATES, batch_size=100)
-    date_disqualifications(tournament.pk)
+    update_disqualification_dates(tournament.pk)
     after = members.all().memberships()
     redated = [pk for pk in before.keys() & after.keys() if before[pk].counts_until != after[pk].counts_until]
     if is_frozen and redated:
@@ -71,7 +71,7 @@ def _is_elsewhere(member: TeamMember, brought: Membership | None) -> bool:
 
 def _carry_leaving(row: TeamMember, membership: Membership, is_live: bool) -> None:
     """As with a disqualification itself, a bundle speaks neither for an account nor over an organiser here."""
-    if row.participant.is_someones_own:
+    if row.participant.is_person_or_bot:
         return
 
     def dated(claimed: datetime | None, stored: datetime | None) -> datetime | None:

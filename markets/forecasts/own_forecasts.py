@@ -28,7 +28,7 @@ def check_not_withdrawn(question: Question, user: User) -> None:
         raise Conflict(None, "You have already withdrawn your forecast, so nothing more was saved.", "withdrawn")
 
 
-def is_fixed_entry(question: Question, user: User) -> bool:
+def has_scored_journal_forecast(question: Question, user: User) -> bool:
     """Say whether a journal already has the forecast that it scores on this question."""
     if not question.tournament.is_journal or question.closes_at is None:
         return False
@@ -36,5 +36,5 @@ def is_fixed_entry(question: Question, user: User) -> bool:
 
 
 def check_not_fixed_in_journal(question: Question, user: User) -> None:
-    if is_fixed_entry(question, user):
+    if has_scored_journal_forecast(question, user):
         raise Conflict(None, "A journal keeps your first forecast, so this was not saved.", "frozen")

@@ -21,7 +21,7 @@ from markets.forecasts.known_questions import KnownQuestion, lock_published, rea
 from markets.models import Forecast, Guesses, Participant, Question, Rationale, SigningKey, SubmissionKey, Tournament
 from markets.models.forecasts import pack
 from markets.people.entry import entry_refusal
-from markets.people.participants import check_may_post_text, mark_as_having_organised, participant_for
+from markets.people.participants import check_may_post_text, get_or_create_participant, mark_as_having_organised
 from markets.people.teams import check_counts_for_no_team
 from markets.storage.bulk import append_witnessed, count_forecasts, listed
 from markets.storage.changes import commit_with_retries, freeze, record_change
@@ -171,7 +171,7 @@ def _find_or_join(user: User, tournament_ids: set[int], arrived_at: datetime) ->
     participants = {each.tournament_id: each for each in own if each.was_member_at(arrived_at)}
     if new := tournament_ids - participants.keys():
         for tournament in Tournament.objects.enterable_by(user, arrived_at).filter(pk__in=new).order_by("id"):
-            participants[tournament.pk] = participant_for(tournament.pk, user)
+            participants[tournament.pk] = get_or_create_participant(tournament.pk, user)
     if user.is_superuser:
         for participant in participants.values():
             mark_as_having_organised(participant)

@@ -7,7 +7,7 @@ from markets.domain.answers import LONGEST_RATIONALE
 from markets.forecasts.api.forecasts import ReceiptShape
 from markets.forecasts.api.noted_pages import NotedPagination
 from markets.forecasts.submitting import fresh_receipt
-from markets.journal.entries import add_entry, delete_entry, entries_of
+from markets.journal.entries import add_entry, delete_entry, journal_entries
 from markets.models import Forecast
 from markets.web.api.base import ApiView
 from markets.web.api.fields import KnownFieldsOnly, Moment, Values
@@ -43,7 +43,7 @@ class Journal(ApiView, generics.ListCreateAPIView):
 
     def get_queryset(self) -> QuerySet[Forecast]:
         user = signed_in(self.request)
-        return entries_of(user).for_display(user).select_related("question__tournament")
+        return journal_entries(user).for_display(user).select_related("question__tournament")
 
     def perform_create(self, serializer: serializers.BaseSerializer) -> None:
         fields, terms = serializer.validated_data, serializer.validated_data["question"]
@@ -69,7 +69,7 @@ class JournalEntry(ApiView, generics.DestroyAPIView):
     lookup_field = "id"
 
     def get_queryset(self) -> QuerySet[Forecast]:
-        return entries_of(signed_in(self.request))
+        return journal_entries(signed_in(self.request))
 
     def perform_destroy(self, instance: Forecast) -> None:
         delete_entry(instance)

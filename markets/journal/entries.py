@@ -31,7 +31,7 @@ def journal_of(user: User) -> Tournament | None:
     return Tournament.objects.filter(is_journal=True, participants__user=user).first()
 
 
-def entries_of(user: User) -> ForecastQuerySet:
+def journal_entries(user: User) -> ForecastQuerySet:
     """Return the scored forecast of each of the user's entries, newest entry first.
 
     That is the first forecast or, where an import gave no deadline, the last one in time.

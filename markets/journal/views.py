@@ -14,7 +14,7 @@ from markets.domain.answers import status_of
 from markets.domain.errors import Refused
 from markets.domain.phrases import forecast_phrase, outcome_phrase
 from markets.forecasts.notes import add_note
-from markets.journal.entries import add_entry, delete_entry, entries_of, journal_of
+from markets.journal.entries import add_entry, delete_entry, journal_entries, journal_of
 from markets.journal.forms import JournalForm, ReviewForm
 from markets.models import Forecast, Resolution
 from markets.questions.resolutions import resolve
@@ -41,7 +41,7 @@ def journal(request: HttpRequest) -> HttpResponse:
     if not pressed:
         form = JournalForm(request.POST)
         has_draft = not _add_from_form(request, form)
-    entries = entries_of(user).for_a_page(user).in_bulk(typed)
+    entries = journal_entries(user).for_display_with_excerpts(user).in_bulk(typed)
     unsaved = []
     for pk, entry in entries.items():
         boxes = typed[pk]
@@ -50,7 +50,7 @@ def journal(request: HttpRequest) -> HttpResponse:
         elif not _apply_review(request, review := ReviewForm(entry, request.POST), boxes):
             unsaved.append(review)
         elif "save_note" in boxes and "actual" in boxes:
-            with_note = entries_of(user).for_a_page(user).get(pk=pk)
+            with_note = journal_entries(user).for_display_with_excerpts(user).get(pk=pk)
             unsaved.append(ReviewForm(with_note, initial={"actual": boxes["actual"]}))
     gone = [boxes for pk, boxes in typed.items() if pk not in entries]
     stranded = [text for boxes in gone for name, text in boxes.items() if name not in BUTTONS]
@@ -126,7 +126,7 @@ def _render_page(request: HttpRequest, form: JournalForm, unsaved: list[ReviewFo
     user = signed_in(request)
     # Entries still to be resolved come first, soonest due at the top.
     due = Case(When(question__resolution__outcome__gt="", then=None), default=F("question__closes_at"))
-    entries = entries_of(user).for_a_page(user).order_by(due.asc(nulls_last=True), "-id")
+    entries = journal_entries(user).for_display_with_excerpts(user).order_by(due.asc(nulls_last=True), "-id")
     page = page_of(request, entries, ENTRIES_SHOWN)
     on_top = {review.entry.pk for review in unsaved}
     reviews = unsaved + [ReviewForm(entry) for entry in page if entry.pk not in on_top]

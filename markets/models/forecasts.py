@@ -44,7 +44,7 @@ class ForecastQuerySet(models.QuerySet["Forecast"]):
         """
         return self._load_for_display(Prefetch("notes", Note.objects.readable_by(viewer), "loaded_notes"))
 
-    def for_a_page(self, viewer: Viewer) -> "ForecastQuerySet":
+    def for_display_with_excerpts(self, viewer: Viewer) -> "ForecastQuerySet":
         """Load what `for_display` does, but only an `excerpt` of each of the latest notes.
 
         One note more than a page shows is loaded, to tell whether there are earlier ones.

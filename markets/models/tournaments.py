@@ -247,7 +247,7 @@ class Participant(models.Model):
         return bool(self.former_name and re.fullmatch(rf"{self.pseudonym}( \([0-9]+\))?", self.name))
 
     @property
-    def is_someones_own(self) -> bool:
+    def is_person_or_bot(self) -> bool:
         """Whether it is a person with an account, or their bot. Organisers speak for the rest."""
         return self.user_id is not None and self.kind != self.Kind.MODEL
 

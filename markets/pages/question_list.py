@@ -4,7 +4,7 @@ from django.shortcuts import render
 
 from accounts.models import signed_in
 from markets.forecasts.own_forecasts import latest_forecasts
-from markets.journal.entries import entries_of
+from markets.journal.entries import journal_entries
 from markets.models import Forecast, Question, Tournament
 from markets.models.questions import HIDDEN_STATUSES, STATUSES
 from markets.web.context import page_of, search_text, tournament_context, visible_tournament
@@ -36,5 +36,7 @@ def _own_answers(request: HttpRequest, tournament: Tournament, questions: list[Q
     if not request.user.is_authenticated:
         return {}
     if tournament.is_journal:
-        return {entry.question_id: entry for entry in entries_of(signed_in(request)).filter(question__in=questions)}
+        return {
+            entry.question_id: entry for entry in journal_entries(signed_in(request)).filter(question__in=questions)
+        }
     return latest_forecasts(signed_in(request), questions)

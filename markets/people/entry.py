@@ -40,7 +40,7 @@ def remove_member(participant: Participant, reason: str) -> None:
     Their forecasts stay, and are scored and ranked as before.
     """
     reason = reason.strip()
-    if not participant.is_someones_own:
+    if not participant.is_person_or_bot:
         raise Refused("removal", "Only a person with an account, or their bot, can be removed.")
     if not 0 < len(reason) <= LONGEST_REASON:
         raise Refused("removal", f"Give a reason, of up to {LONGEST_REASON:,} characters. It is public.")

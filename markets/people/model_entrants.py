@@ -36,7 +36,7 @@ def would_rank_models(tournament: Tournament) -> bool:
     return tournament.models_compete or not (has_begun(tournament) or tournament.model_entrants.exists())
 
 
-def settle_whether_models_compete(tournament: Tournament) -> None:
+def let_models_compete_if_allowed(tournament: Tournament) -> None:
     """Make models compete, if that is still allowed, just before some are entered.
 
     The caller has locked the tournament.
@@ -64,7 +64,7 @@ def enter_models(
         raise Refused(None, "A journal has one member, its owner.")
     if locked.finished_at:
         raise Conflict(None, "This tournament is finished, so it takes no more models.", "finished")
-    settle_whether_models_compete(locked)
+    let_models_compete_if_allowed(locked)
     taken = TakenNames(tournament.pk)
     entered = []
     for index, entry in enumerate(entries):

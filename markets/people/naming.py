@@ -91,7 +91,7 @@ def can_mend_name(participant: Participant) -> bool:
     return participant.kind == Participant.Kind.IMPORTED and not participant.user_id and not participant.has_pseudonym
 
 
-def names_taken_from_files(tournament_id: int, apart_from: Participant | None = None) -> TakenNames:
+def names_barred_to_files(tournament_id: int, apart_from: Participant | None = None) -> TakenNames:
     """Return the tournament's names and every account's, none of which a file may use."""
     taken = TakenNames(tournament_id, apart_from)
     for name in User.objects.values_list("username", flat=True):
@@ -102,7 +102,7 @@ def names_taken_from_files(tournament_id: int, apart_from: Participant | None = 
 def is_free_for_mending(participant: Participant, name: str) -> bool:
     # Not even their own pseudonym, which would say that their name had been hidden.
     is_reserved = passes_for_any(name, [MARKET_NAME]) or name.partition(" (")[0] == participant.pseudonym
-    return not is_reserved and name not in names_taken_from_files(participant.tournament_id, participant)
+    return not is_reserved and name not in names_barred_to_files(participant.tournament_id, participant)
 
 
 def rename_on_record(participant: Participant, name: str, reason: str) -> None:

@@ -11,13 +11,13 @@ from markets.domain.errors import Conflict, Forbidden, Refused
 from markets.domain.public_record import Act
 from markets.models import Forecast, Participant, Question, Tournament
 from markets.people.naming import TakenNames
-from markets.people.teams import NO_TEAM_FOR_ORGANISERS, date_disqualifications, take_out_of_team
+from markets.people.teams import NO_TEAM_FOR_ORGANISERS, take_out_of_team, update_disqualification_dates
 from markets.record.entries import FROM_THE_ORIGINAL, put_on_record
 from markets.storage.changes import has_begun, lock_questions, lock_tournament, record_change
 
 
 @transaction.atomic(savepoint=False)
-def participant_for(tournament_id: int, user: User) -> Participant:
+def get_or_create_participant(tournament_id: int, user: User) -> Participant:
     """Return the user's participant in a tournament, creating it if need be.
 
     The caller has checked that they may have one.
@@ -61,7 +61,7 @@ def find_user(username: str) -> User:
 def add_member(tournament: Tournament, user: User, is_organiser: bool = False) -> Participant:
     if tournament.is_journal and tournament.participants.exclude(user=user).exists():
         raise Refused("username", "A journal has one member, its owner.")
-    participant = participant_for(tournament.pk, user)
+    participant = get_or_create_participant(tournament.pk, user)
     if participant.removed_at:
         raise Conflict("username", f"{user.username} was removed. Let them back in first.", "removed")
     return update_participant(participant, is_organiser=True) if is_organiser else participant
@@ -95,7 +95,7 @@ def update_participant(
     if disqualification is not None and disqualification.strip() != participant.disqualification:
         household_participants(participant).update(moderated_at=timezone.now())
         _set_disqualification(participant, disqualification.strip(), reason, answered)
-        date_disqualifications(participant.tournament_id)
+        update_disqualification_dates(participant.tournament_id)
     if is_organiser is not None:
         role = {"is_organiser": is_organiser and not must_accept, "is_asked_to_organise": must_accept}
         Participant.objects.filter(pk=participant.pk).update(**role)
@@ -135,7 +135,7 @@ def check_an_organiser_stays(leaving: QuerySet[Participant], field: str | None) 
             )
 
 
-def carry_disqualification(participant: Participant, reason: str) -> None:
+def copy_disqualification(participant: Participant, reason: str) -> None:
     """Copy a disqualification from a later bundle, unless an organiser here has decided on it."""
     if participant.moderated_at is None and participant.disqualification != reason:
         _set_disqualification(participant, reason, FROM_THE_ORIGINAL, lock_participant(participant))
@@ -168,7 +168,7 @@ def acting_organiser(tournament_id: int, user: User) -> Participant:
 
     A superuser who decides something here counts as having organised here from then on.
     """
-    participant = participant_for(tournament_id, user)
+    participant = get_or_create_participant(tournament_id, user)
     mark_as_having_organised(participant)
     return participant
 
@@ -194,7 +194,7 @@ def mark_as_having_organised(participant: Participant, reason: str = "") -> None
     record_change(tournament.pk, answered)
 
 
-def carry_organising(participant: Participant, keeps_rank: bool) -> None:
+def copy_organiser_mark(participant: Participant, keeps_rank: bool) -> None:
     """Mark someone in a copy as having organised, as they are in the original tournament."""
     if (participant.has_organised, participant.keeps_rank) == (True, keeps_rank):
         return

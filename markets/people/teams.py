@@ -62,7 +62,7 @@ def set_teams(tournament_id: int, choices: Sequence[tuple[Participant, str]], we
         )
         if not were_listed:
             _copy_teams_to_roster(tournament_id, changes, is_frozen)
-        date_disqualifications(tournament_id)
+        update_disqualification_dates(tournament_id)
         if is_frozen:
             _record_joining(tournament_id, changes, is_late)
         record_change(tournament_id)
@@ -74,7 +74,7 @@ def has_unsealed_a_question(tournament: Tournament) -> bool:
     return tournament.questions.filter(unsealed(), weight__gt=0, frozen_at__isnull=False).exists()
 
 
-def date_disqualifications(tournament_id: int) -> None:
+def update_disqualification_dates(tournament_id: int) -> None:
     """Date team members' new disqualifications, and clear the dates of lifted ones.
 
     Call it after making or lifting one, with the tournament locked.

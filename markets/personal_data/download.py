@@ -26,7 +26,7 @@ CHARACTERS_PER_READ = 4_000_000
 _as_json = DjangoJSONEncoder(indent=1).encode
 
 
-def data_of(user: User) -> Iterator[str]:
+def personal_data_json(user: User) -> Iterator[str]:
     """Yield the user's data as one JSON object, in pieces, since it may not fit in memory."""
     yield from _account_json_unclosed(user)
     yield ',\n "bots": ['

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from accounts.models import signed_in
 from markets.domain.errors import Conflict
 from markets.forecasts.submitting import fresh_receipt
-from markets.personal_data.download import data_of
+from markets.personal_data.download import personal_data_json
 from markets.personal_data.erasing import delete_account, organised_only_by
 from markets.web.admission import LARGE_READS, admit
 from markets.web.large_downloads import send_file, write_to_disk
@@ -19,7 +19,7 @@ from markets.web.large_downloads import send_file, write_to_disk
 @login_required
 def download(request: HttpRequest) -> HttpResponseBase:
     admit(request, LARGE_READS)
-    file = write_to_disk(map(str.encode, data_of(signed_in(request))))
+    file = write_to_disk(map(str.encode, personal_data_json(signed_in(request))))
     headers = {"Content-Type": "application/json", "Content-Disposition": 'attachment; filename="brierboard-data.json"'}
     return send_file(request, file, headers)
 

@@ -12,7 +12,7 @@ from markets.models import Amendment, Question, Resolution
 from markets.models.questions import STATUSES, QuestionQuerySet
 from markets.questions.amendments import amend
 from markets.questions.asking import create_questions, delete_question, update_question
-from markets.questions.resolutions import MOST_RESOLUTIONS_AT_ONCE, Ruling, resolve, resolve_by_key
+from markets.questions.resolutions import MOST_RESOLUTIONS_AT_ONCE, KeyedResolution, resolve, resolve_by_key
 from markets.web.api.base import BatchView, QuestionView, TournamentView
 from markets.web.api.errors import items_named_if
 from markets.web.api.fields import LARGEST_ID
@@ -114,7 +114,7 @@ class ResolutionsByKey(TournamentView, BatchView):
         """
         items, is_batch = self.validated_items()
         rulings = [
-            Ruling(
+            KeyedResolution(
                 item["question"]["key"],
                 item["outcome"] or "",
                 item.get("known_at"),

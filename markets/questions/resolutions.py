@@ -116,7 +116,7 @@ def append_resolutions(tournament_id: int, resolutions: list[Resolution]) -> Non
     questions_resolved.send(Question, tournament_id=tournament_id, resolutions=resolutions)
 
 
-class Ruling(NamedTuple):
+class KeyedResolution(NamedTuple):
     """One item of a list of resolutions: a question's key, and the arguments of `resolve`."""
 
     key: str
@@ -127,7 +127,7 @@ class Ruling(NamedTuple):
 
 
 @transaction.atomic
-def resolve_by_key(tournament: Tournament, author: User | None, rulings: Sequence[Ruling]) -> list[Resolution]:
+def resolve_by_key(tournament: Tournament, author: User | None, rulings: Sequence[KeyedResolution]) -> list[Resolution]:
     """Resolve all of the questions or none, and return the resolution that then stands on each."""
     locked = lock_questions(tournament.questions.filter(key__in=[ruling.key for ruling in rulings]))
     questions, histories = {question.key: question for question in locked}, _histories(locked)
@@ -161,7 +161,7 @@ def _histories(questions: list[Question]) -> dict[str, list[Resolution]]:
     return histories
 
 
-def _standing_or_draft(ruling: Ruling, question: Question, history: list[Resolution]) -> Resolution:
+def _standing_or_draft(ruling: KeyedResolution, question: Question, history: list[Resolution]) -> Resolution:
     """Return the standing resolution if the ruling was sent before, or else an unsaved one."""
     if question.resolution and _was_sent_before(ruling, question, history):
         return question.resolution
@@ -169,7 +169,7 @@ def _standing_or_draft(ruling: Ruling, question: Question, history: list[Resolut
     return draft_resolution(question, ruling.outcome, ruling.known_at, ruling.evidence)
 
 
-def _was_sent_before(ruling: Ruling, question: Question, history: list[Resolution]) -> bool:
+def _was_sent_before(ruling: KeyedResolution, question: Question, history: list[Resolution]) -> bool:
     """Say whether a ruling repeats any resolution in the question's history.
 
     The whole history counts, so that an old list does not undo a correction. Going back takes new

@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework import generics, serializers
 
 from markets.domain.public_record import Act
-from markets.record.entries import changes_in, described
+from markets.record.entries import describe_changes, public_changes
 from markets.web.admission import admit_by_rows
 from markets.web.api.base import TournamentView
 
@@ -26,7 +26,7 @@ class Changes(TournamentView, generics.ListAPIView):
 
     def get_queryset(self) -> Any:
         admit_by_rows(self.request, self.tournament.questions.count())
-        return changes_in(self.tournament)
+        return public_changes(self.tournament)
 
     def paginate_queryset(self, queryset: Any) -> Any:
-        return described(self.tournament, list(super().paginate_queryset(queryset) or ()))
+        return describe_changes(self.tournament, list(super().paginate_queryset(queryset) or ()))

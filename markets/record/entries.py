@@ -63,7 +63,7 @@ def began_at(tournament: Tournament) -> datetime | None:
     return tournament.questions.aggregate(first=Min("frozen_at"))["first"]
 
 
-def changes_in(tournament: Tournament) -> list[Change]:
+def public_changes(tournament: Tournament) -> list[Change]:
     """Return the tournament's whole public record, oldest first."""
     if tournament.is_journal:
         return []
@@ -77,12 +77,12 @@ def changes_in(tournament: Tournament) -> list[Change]:
 
 def changes_since_finish(tournament: Tournament) -> list[Change]:
     """Return the record's entries that follow the tournament's finish, oldest first."""
-    changes = changes_in(tournament)
+    changes = public_changes(tournament)
     finish = next((place for place, change in enumerate(changes) if change.act == Act.FINISHED), len(changes))
     return changes[finish + 1 :]
 
 
-def described(tournament: Tournament, changes: list[Change]) -> list[dict[str, Any]]:
+def describe_changes(tournament: Tournament, changes: list[Change]) -> list[dict[str, Any]]:
     """Return entries as the page, the API and the bundle show them, with today's names."""
     names = dict(tournament.participants.values_list("pk", "name"))
     keys = {change.question for change in changes if change.question}

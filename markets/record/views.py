@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from markets.domain.public_record import ACTS_ON_PEOPLE, Act
-from markets.record.entries import changes_in, described
+from markets.record.entries import describe_changes, public_changes
 from markets.web.admission import admit_by_rows
 from markets.web.context import page_of, tournament_context, visible_tournament
 
@@ -17,7 +17,7 @@ SUBJECTS = {
 def changes(request: HttpRequest, slug: str) -> HttpResponse:
     tournament = visible_tournament(request, slug)
     admit_by_rows(request, tournament.questions.count())
-    everything = changes_in(tournament)[::-1]
+    everything = public_changes(tournament)[::-1]
     about = request.GET.get("about", "")
     subject_of = {act: subject for subject, acts in SUBJECTS.items() for act in acts}
     subjects = sorted({subject_of.get(change.act, "questions") for change in everything})
@@ -25,5 +25,5 @@ def changes(request: HttpRequest, slug: str) -> HttpResponse:
         change for change in everything if about not in subjects or subject_of.get(change.act, "questions") == about
     ]
     page = page_of(request, chosen)
-    context = {"page": page, "changes": described(tournament, list(page)), "subjects": subjects, "about": about}
+    context = {"page": page, "changes": describe_changes(tournament, list(page)), "subjects": subjects, "about": about}
     return render(request, "markets/changes.html", tournament_context(request, tournament, "changes") | context)

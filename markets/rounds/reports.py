@@ -6,13 +6,13 @@ from accounts.models import Viewer
 from markets.models import Round, Tournament
 
 
-def with_sizes(rounds: QuerySet[Round]) -> QuerySet[Round]:
+def annotate_sizes(rounds: QuerySet[Round]) -> QuerySet[Round]:
     """Annotate each round with `size`, its number of questions, and skip its large fields."""
     return rounds.defer(*Round.LARGE_FIELDS).select_related("rule").annotate(size=Count("questions"))
 
 
 def rounds_visible_to(viewer: Viewer, tournament: Tournament) -> QuerySet[Round]:
-    rounds = with_sizes(tournament.rounds.all())
+    rounds = annotate_sizes(tournament.rounds.all())
     rounds = rounds.prefetch_related("rule__tournament__round_rules")
     return (rounds if tournament.is_organised_by(viewer) else rounds.exclude(opens_at=None)).order_by("-id")
 

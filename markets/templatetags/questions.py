@@ -56,7 +56,7 @@ def has_value_outcome(question: Question) -> bool:
 
 
 @register.filter
-def option_of(question: Question, stored: str) -> str:
+def option_containing(question: Question, stored: str) -> str:
     """Return the label of the ordered option that an outcome's value falls in, if it has one."""
     terms = question.terms
     if not question.kind.has_order or not is_value(terms, stored):

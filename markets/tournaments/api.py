@@ -15,7 +15,7 @@ from markets.people.participants import (
     add_member,
     answer_request_to_organise,
     find_user,
-    participant_for,
+    get_or_create_participant,
     update_participant,
 )
 from markets.tournaments.deleting import delete_tournament
@@ -105,7 +105,7 @@ class Participants(TournamentView, generics.ListCreateAPIView):
         user = find_user(fields.pop("username"))
         # A username alone asks for them to be a member, which is refused if they were removed.
         if fields and was_removed(self.tournament.pk, user):
-            member = participant_for(self.tournament.pk, user)
+            member = get_or_create_participant(self.tournament.pk, user)
         else:
             member = add_member(self.tournament, user)
         removal = fields.pop("removal", None)

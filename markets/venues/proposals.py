@@ -76,7 +76,7 @@ def confirm(proposal: Proposal, author: User | None, at_pinned_time: bool = Fals
         author,
         proposal.outcome,
         known_at,
-        evidence_of(proposal) + ("" if author else " Confirmed automatically."),
+        proposal_evidence(proposal) + ("" if author else " Confirmed automatically."),
     )
 
 
@@ -84,7 +84,7 @@ def dismiss(proposals: list[Proposal]) -> None:
     Proposal.objects.filter(pk__in=[proposal.pk for proposal in proposals]).update(is_pending=False)
 
 
-def evidence_of(proposal: Proposal) -> str:
+def proposal_evidence(proposal: Proposal) -> str:
     digest = hashlib.sha256(proposal.raw_reply.encode()).hexdigest()
     read_at = labelled(proposal.created_at, proposal.question.tournament.zone)
     return f"{proposal.summary} Its reply of {read_at} is kept, with SHA-256 {digest}."

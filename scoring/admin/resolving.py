@@ -20,7 +20,7 @@ from markets.domain.phrases import outcome_as_typed
 from markets.models import Proposal, Question
 from markets.questions.forms.resolutions import ResolutionForm
 from markets.questions.resolutions import draft_resolution, resolve
-from markets.venues.proposals import confirm, dismiss, evidence_of
+from markets.venues.proposals import confirm, dismiss, proposal_evidence
 from markets.web.admin import OrganiserAdmin, TournamentFilter
 from scoring.models import QueuedQuestion
 from scoring.services.preview import preview_proposal, preview_resolution
@@ -109,7 +109,9 @@ class QueueAdmin(OrganiserAdmin):
             standing = earlier.outcome if earlier == question.resolution else ""
             form.propose(outcome_as_typed(question.terms, standing), earlier.known_at)
         for proposal in [each for each in proposals if each.is_pending][:1]:
-            form.propose(outcome_as_typed(question.terms, proposal.outcome), proposal.known_at, evidence_of(proposal))
+            form.propose(
+                outcome_as_typed(question.terms, proposal.outcome), proposal.known_at, proposal_evidence(proposal)
+            )
         title = "Correct the resolution" if question.outcome else "Resolve"
         context: dict[str, Any] = {"title": title, "question": question, "form": form, "proposals": proposals}
         if form.is_valid() and "edit" not in request.POST:
@@ -123,7 +125,7 @@ class QueueAdmin(OrganiserAdmin):
             except Refused as refusal:
                 form.show(refusal)
                 if refusal.code == "changed":
-                    form.catch_up()
+                    form.accept_latest_resolution()
         return TemplateResponse(request, "admin/scoring/resolve.html", self.admin_site.each_context(request) | context)
 
     def _preview(self, request: HttpRequest, question: Question, form: ResolutionForm) -> dict[str, Any]:

@@ -31,7 +31,7 @@ from markets.files.dataset import QUESTION_COLUMNS
 from markets.forecasts.submitting import instance_signer
 from markets.models import Amendment, Forecast, Question, Resolution, TeamMember, Tournament
 from markets.models.questions import asked_at
-from markets.record.entries import began_at, changes_in, described
+from markets.record.entries import began_at, describe_changes, public_changes
 from markets.storage.bulk import read_in_batches
 from scoring.core.inputs import Bools
 from scoring.presenting.reports import with_calibration
@@ -84,7 +84,7 @@ def _gather_files(tournament_id: int, forecasts_path: Path) -> tuple[dict[str, b
     people, shown = tournament.participants.in_bulk(), {board.reference_id for board in boards if board.reference_id}
     names = {pk: person.name for pk, person in people.items()}
     memberships = TeamMember.objects.of(tournament_id).memberships()
-    changes = described(tournament, changes_in(tournament))
+    changes = describe_changes(tournament, public_changes(tournament))
     shown.update(memberships, *(change["entrants"] for change in changes))
     renamed = {pk for change in changes if change["act"] == Act.RENAMED for pk in change["entrants"]}
     files = {

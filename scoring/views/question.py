@@ -7,8 +7,8 @@ from django.shortcuts import get_object_or_404, render
 
 from accounts.models import signed_in
 from markets.forecasts.forms import ForecastForm, forecast_form
-from markets.forecasts.own_forecasts import is_fixed_entry
-from markets.forecasts.views.forecasting import take_forecast
+from markets.forecasts.own_forecasts import has_scored_journal_forecast
+from markets.forecasts.views.forecasting import save_posted_forecast
 from markets.models import Forecast, Question
 from markets.models.forecasts import LONGEST_EXCERPT, ForecastQuerySet, too_late
 from markets.web.admission import LARGE_READS, MUCH_TEXT, WRITES, admit
@@ -24,13 +24,17 @@ def question_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     question = get_object_or_404(visible, pk=pk, tournament__slug=slug)
     form: HttpResponse | ForecastForm | None = None
     if request.method == "POST":
-        form = take_forecast(request, question) if request.user.is_authenticated else redirect_to_login(request.path)
+        form = (
+            save_posted_forecast(request, question)
+            if request.user.is_authenticated
+            else redirect_to_login(request.path)
+        )
     if isinstance(form, HttpResponse):
         return form
     if form is not None:
         # It was refused. Showing why must not hold up other forecasts.
         admit(request, WRITES)
-    forecasts = Forecast.objects.filter(question=question).for_a_page(request.user).in_order().reverse()
+    forecasts = Forecast.objects.filter(question=question).for_display_with_excerpts(request.user).in_order().reverse()
     context = tournament_context(request, question.tournament, "questions") | {
         "question": question,
         "amendments": list(question.amendments.all()),
@@ -58,7 +62,7 @@ def _own_part(
 ) -> dict[str, Any]:
     user = signed_in(request)
     own = forecasts.filter(participant__user=user)
-    is_fixed = is_fixed_entry(question, user)
+    is_fixed = has_scored_journal_forecast(question, user)
     counted = own.last() if is_fixed else own.first()
     standing = counted.stated if counted else ()
     return {

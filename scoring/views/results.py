@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from accounts.downloads import accepting_tokens
-from markets.record.entries import changes_since_finish, described
+from markets.record.entries import changes_since_finish, describe_changes
 from markets.web.admission import admit_by_rows
 from markets.web.context import organised_tournament
 from scoring.presenting.claims import headline
@@ -37,7 +37,7 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
     admit_by_rows(request, tournament.questions.count())
     changes = changes_since_finish(tournament)[::-1]
     context |= {
-        "changes": described(tournament, changes[:MOST_CHANGES_LISTED]),
+        "changes": describe_changes(tournament, changes[:MOST_CHANGES_LISTED]),
         "earlier_changes": len(changes[MOST_CHANGES_LISTED:]),
         "winner": winner_sentence(standings),
         "verdict": verdict_sentences(standings),

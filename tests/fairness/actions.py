@@ -21,7 +21,7 @@ from markets.personal_data.erasing import delete_account
 from markets.questions.amendments import amend
 from markets.questions.asking import create_questions, delete_question, update_question
 from markets.questions.releases import publish_questions, release_due_questions
-from markets.questions.resolutions import Ruling, resolve, resolve_by_key
+from markets.questions.resolutions import KeyedResolution, resolve, resolve_by_key
 from markets.rounds import closing_prices, opening, rules
 from markets.tournaments.running import create_tournament, finish_tournament, update_tournament
 from markets.venues import polling
@@ -125,7 +125,9 @@ def resolve_plainly(cast):
     if cast.random.random() < 0.5:
         resolve(question, cast.organiser, cast.outcome_for(question), "deadline", "Seen.")
     else:
-        resolve_by_key(cast.tournament, None, [Ruling(question.key, cast.outcome_for(question), "now", "Seen.")])
+        resolve_by_key(
+            cast.tournament, None, [KeyedResolution(question.key, cast.outcome_for(question), "now", "Seen.")]
+        )
 
 
 @action(2)

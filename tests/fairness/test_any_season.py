@@ -22,7 +22,7 @@ from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
 from markets.models import Forecast, PriceLookup, TeamMember
 from markets.questions.resolutions import resolve
-from markets.record.entries import changes_in
+from markets.record.entries import public_changes
 from scoring.audit.boards import check_boards
 from scoring.audit.changes_file import check_changes
 from scoring.audit.continuity import compare_bundles
@@ -95,7 +95,7 @@ class Sceptic:
 
     def check_step(self, action, closed_and_witnessed):
         before, self.placings = self.placings, placings(self.tournament)
-        earlier, self.record = self.record, changes_in(self.tournament)
+        earlier, self.record = self.record, public_changes(self.tournament)
         plain_acts, self.plain_acts = self.plain_acts, self.count_plain_acts()
         new_acts = {change.act for change in added(earlier, self.record)}
         entrants_moved, teams_moved = ranks_moved(before, self.placings)

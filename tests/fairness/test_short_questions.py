@@ -7,7 +7,7 @@ from markets.domain.errors import Conflict, Refused
 from markets.models import Source
 from markets.questions.asking import update_question
 from markets.questions.releases import publish_questions
-from markets.record.entries import changes_in
+from markets.record.entries import public_changes
 from markets.rounds.rules import checked_rule, state_rule
 from markets.venues.sources import save_source
 from tests.harness.factories import ask, days, forecast, settle
@@ -52,10 +52,10 @@ def test_a_market_cannot_be_linked_once_the_forecasts_are_in(cup, had_json_sourc
 def test_a_short_question_is_on_record_though_it_got_the_first_forecast(cup):
     ask(cup, key="plain")
     forecast("friend", ask(cup, key="heads", weight=1000, weight_reason="Big.", closes_at=days(2 * SECOND)), 1)
-    [entry] = changes_in(cup)
+    [entry] = public_changes(cup)
     assert entry.summary({}, {}) == "“heads” was asked, with weight 1,000 and 2 seconds to answer."
 
 
 def test_the_record_says_that_a_dispute_shut_a_question(cup):
     settle(ask(cup, key="rain", closes_at=days(3)), "disputed")
-    assert changes_in(cup)[0].summary({}, {}) == "“rain” was disputed. That shut it 3 days early."
+    assert public_changes(cup)[0].summary({}, {}) == "“rain” was disputed. That shut it 3 days early."

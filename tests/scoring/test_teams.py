@@ -8,7 +8,7 @@ import time_machine
 from markets.domain.errors import Conflict
 from markets.models import TeamMember
 from markets.people.participants import add_member, update_participant
-from markets.personal_data.download import data_of
+from markets.personal_data.download import personal_data_json
 from markets.personal_data.erasing import delete_account
 from markets.tournaments.running import finish_tournament
 from tests.harness.factories import account, api, ask, days, errors, forecast, rescored
@@ -149,7 +149,8 @@ def test_an_erased_member_stays_in_the_score_under_a_pseudonym(cup, clock, clien
     play(cup, clock, annabel=0.1, bo=0.9)
     before = team_scores(cup)
     assert [
-        (each["tournament"], each["team"]) for each in json.loads("".join(data_of(account("annabel"))))["teams"]
+        (each["tournament"], each["team"])
+        for each in json.loads("".join(personal_data_json(account("annabel"))))["teams"]
     ] == [("cup", "Red")]
     delete_account(account("annabel"))
     assert team_scores(cup) == before

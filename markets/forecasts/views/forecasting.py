@@ -18,7 +18,7 @@ from markets.models import Question
 from markets.storage.changes import commit_with_retries
 
 
-def take_forecast(request: HttpRequest, question: Question) -> HttpResponse | ForecastForm:
+def save_posted_forecast(request: HttpRequest, question: Question) -> HttpResponse | ForecastForm:
     """Store the forecast that a question's page posted, and return a redirect.
 
     If it was not stored, return the form, with its errors or its preview and all that was typed.

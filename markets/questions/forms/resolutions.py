@@ -93,7 +93,7 @@ class ResolutionForm(forms.Form):
             refusal.field = "number"
         show_refusal(self, refusal)
 
-    def catch_up(self) -> None:
+    def accept_latest_resolution(self) -> None:
         """Make the form replace the question's latest resolution when it is next submitted.
 
         The page now shows the other admin's resolution, so submitting again is a choice to replace

@@ -18,7 +18,7 @@ from markets.journal.entries import add_entry
 from markets.models import Participant, Proposal, Reminder, Subscription
 from markets.people.model_entrants import enter_models
 from markets.people.participants import add_member
-from markets.personal_data.download import data_of
+from markets.personal_data.download import personal_data_json
 from markets.personal_data.erasing import delete_account
 from markets.questions.amendments import amend
 from markets.questions.asking import create_questions
@@ -324,7 +324,7 @@ def test_without_the_site_s_address_none_is_sent_and_the_operator_is_told(cup, a
 def test_what_is_kept_is_in_the_download_and_goes_with_the_account(cup, ann, sent):
     question = ask(cup, closes_at=days(1))
     sent(hours=1)
-    assert json.loads("".join(data_of(ann)))["reminders"]["recently_told"] == [
+    assert json.loads("".join(personal_data_json(ann)))["reminders"]["recently_told"] == [
         {"question": question.pk, "topic": "closing", "sent_at": days(0).strftime("%Y-%m-%dT%H:%M:%SZ")}
     ]
     delete_account(ann)
