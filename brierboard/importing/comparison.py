@@ -1,4 +1,4 @@
-"""A dataset beside the tournament that it is for. This only reads, so it needs no lock."""
+"""Compares a dataset with the tournament that it is for. This only reads, so it needs no lock."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -20,15 +20,16 @@ from markets.files.dataset import Dataset, Forecaster
 from markets.models import Forecast, Participant, Question, Tournament
 from markets.storage.bulk import read_log
 
-# Only so many of the new and of the missing are compared for likeness: the last, as sheets grow at the end.
+# Only this many new and missing names are compared: the last ones, since sheets grow at the end.
 MOST_COMPARED = 500
 
 
 @dataclass(frozen=True)
 class Names:
-    """Of questions, or of people. The dictionaries go from a name in the file to a stored one.
+    """How a file's names, of questions or of people, compare with the stored ones.
 
-    `reworded` gives the file's wording of each frozen question that has kept its key.
+    `matched` and `likely` map a name in the file to a stored one. `reworded` gives the file's
+    wording of each frozen question that has kept its key.
     """
 
     new: list[str]
@@ -39,7 +40,11 @@ class Names:
 
 
 class Comparison:
-    """Ids are the database's. A question or person that is new has -1 minus its place in the dataset."""
+    """A dataset's questions, people and forecasts, matched to those of a tournament.
+
+    Ids are the database's. The id of a new question or person is -1 minus its position in the
+    dataset.
+    """
 
     def __init__(
         self,
@@ -51,7 +56,7 @@ class Comparison:
     ) -> None:
         self.tournament, self.dataset, self.matches, self.importer = tournament, dataset, matches, importer
         self.stored_questions = list(tournament.questions.all()) if tournament else []
-        # Settled before anything is written, since a rehearsal's outcomes would lift the seal.
+        # Found before anything is written, since a rehearsal's outcomes would unseal the questions.
         self.sealed = _sealed_from(importer, self.stored_questions)
         by_name = questions_by_name(self.stored_questions, matches)
         self.questions = [by_name.get(row.terms.key) for row in dataset.questions]
@@ -67,7 +72,11 @@ class Comparison:
 
     @property
     def apparently_new(self) -> pl.DataFrame:
-        """The slots that get a row. On a sealed question that is all of the file's, or a refusal would test a guess."""
+        """The slots that get a new row, as far as the importer may know.
+
+        On a sealed question all of the file's slots count. Otherwise, a refusal would confirm a
+        guess at a sealed forecast.
+        """
         appended, given = rows_of(self.appended.log), rows_of(self._given)
         is_sealed = pl.col("question").is_in(list(self.sealed))
         return pl.concat([appended.filter(~is_sealed), given.filter(is_sealed)]).select(SLOT)
@@ -97,7 +106,7 @@ class Comparison:
             cells = self._cells(earlier, "question", "forecaster")
             pairs = likely_pairs(undecided, candidates, cells, _bar(len(matched), len(missing)), could_be)
             likely |= {new[one]: missing[other].key for one, other in pairs.items()}
-        # A mended title is as good as the key, which keeps the slip.
+        # A key keeps a typo that was mended in the title, so using the title is no rename.
         titles = {question.key: question.title for question in stored.values()}
         renamed = {name: key for name, key in matched.items() if name not in (key, titles[key])}
         return Names(list(new.values()), [each.key for each in missing.values()], renamed, likely, reworded)
@@ -145,21 +154,21 @@ class Comparison:
         return read_log(self.question_ids[self.question_ids > 0].tolist())
 
     def _undecided(self, new: dict[int, str], decided: Iterable[str]) -> dict[int, str]:
-        """A bundle's names are exact."""
+        """Return the new names that may be stored ones renamed. A bundle's names are exact."""
         if self.dataset.origin or self.matches.rest_are_new:
             return {}
         names = set(decided)
         return dict([(pk, name) for pk, name in new.items() if name not in names][-MOST_COMPARED:])
 
     def _cells(self, stored: Log, owner: str, across: str) -> pl.DataFrame:
-        """The forecasts that new and missing owners could have in common."""
+        """Return a hash of each forecast that a new and a missing owner could have in common."""
         before = standing(rows_of(stored)).filter(~pl.col("question").is_in(list(self.sealed)))
         given = standing(rows_of(self._given)).join(before, on=across, how="semi")
         cells = pl.concat([before.join(given, on=across, how="semi"), given]).filter(pl.col("values").bin.size() > 0)
         return cells.select(owner=owner, cell=pl.struct(across, "time", "values").hash())
 
     def _blank_slots(self) -> pl.DataFrame:
-        """No empty cell touches a forecast that its author made here."""
+        """Return the slots that the file leaves empty, except those forecast on this site."""
         blanks = self.dataset.blanks
         if blanks is None or not len(blanks) or not len(self._stored):
             return pl.DataFrame(schema=dict.fromkeys(SLOT, pl.Int64))
@@ -175,10 +184,11 @@ class Comparison:
         return slots.join(rows_of(self._stored.take(np.isin(self._stored.id, ids))), on=SLOT, how="anti")
 
     def _spoken_for(self, names: Sequence[str]) -> dict[str, int]:
-        """Those whose empty cells count.
+        """Return, by name, the ids of the forecasters whose empty cells clear their forecasts.
 
-        One person's own copy of a blank sheet has everyone else's column empty. So someone with no forecast at
-        all in a file is cleared only if at least as many of those they were last imported with still have some.
+        One person's own copy of a blank sheet has everyone else's column empty. So someone with no
+        forecast at all in a file is cleared only if at least as many of those they were last
+        imported with still have some.
         """
         present = {person.name: place for person, place in zip(self.dataset.forecasters, self.people, strict=True)}
         absent = {name: self.directory.place_of(Forecaster(name)) for name in names if name not in present}
@@ -194,7 +204,7 @@ class Comparison:
 
 
 def _sealed_from(importer: User | None, questions: list[Question]) -> set[int]:
-    """Those whose forecasts the importer may not see, nor learn anything about."""
+    """Return the ids of the questions whose forecasts the importer may learn nothing about."""
     if importer is None or not questions:
         return set()
     visible = Question.objects.with_forecasts_visible_to(importer).filter(tournament=questions[0].tournament_id)

@@ -29,10 +29,11 @@ FOLLOWED_SETTINGS = ("organisers_compete", "open_crowd")
 
 @dataclass(frozen=True)
 class Copying:
-    """One bundle on its way into one tournament.
+    """The import of one bundle into one tournament.
 
-    The tournament `is_copy` if it has no questions from elsewhere. The bundle `is_latest` unless the copy has had a
-    later one. Only the latest bundle of a copy's original may change or remove anything.
+    The tournament `is_copy` if it has no questions from elsewhere. The bundle `is_latest` unless
+    the copy has had a later one. Only the latest bundle of a copy's original may change or remove
+    anything.
     """
 
     tournament: Tournament
@@ -54,7 +55,7 @@ class Copying:
         return self.dataset.tournament
 
     def before_questions(self, people: list[Participant], named: Callable[[str | None], Participant | None]) -> None:
-        """Copies all that the first forecast would fix."""
+        """Copy the settings, boards and teams, which the first forecast would freeze."""
         if self.is_latest:
             self._follow_settings()
             self._drop_withdrawn_questions()
@@ -68,7 +69,10 @@ class Copying:
         date_disqualifications(self.tournament.pk)
 
     def after_outcomes(self) -> None:
-        """Finishes the copy, dated now. An outcome that the original has since taken back leaves it running."""
+        """Finish the copy, dated now, if its original has finished.
+
+        An outcome that the original has since taken back leaves it running.
+        """
         has_finished = self.dataset.length and self.dataset.length.finished_at
         if self.is_copy and has_finished and not why_not_finishable(self.tournament):
             finish_tournament(self.tournament)
@@ -86,14 +90,17 @@ class Copying:
         Tournament.objects.filter(pk=tournament.pk).update(**copied)
 
     def _drop_withdrawn_questions(self) -> None:
-        """A question that nobody had forecast may have been deleted there. Left here, it would never be settled."""
+        """Delete the questions that nobody has forecast and that the bundle no longer has.
+
+        They were deleted in the original. Left here, they would never be settled.
+        """
         asked = {row.terms.key for row in self.dataset.questions}
         for question in self.tournament.questions.filter(frozen_at=None, first_resolved_at=None):
             if question.key not in asked and is_deletable(question):
                 delete_question(question)
 
     def _follow_boards(self, named: Callable[[str | None], Participant | None]) -> None:
-        """Boards that the copy's own organisers added stay."""
+        """Make the boards match the bundle's, keeping any that the copy's organisers added."""
         tournament, wanted = self.tournament, {board["slug"]: board for board in self.bundled["boards"]}
         brought = (
             tournament.boards.all() if self.is_new else tournament.boards.filter(slug__in=tournament.copied_boards)
@@ -119,7 +126,10 @@ class Copying:
         Board.objects.filter(pk=made.pk).update(after_the_fact=is_late)
 
     def _comes_by_itself(self, rules: Rules, reference: Participant | None) -> bool:
-        """Says whether it is the board that a first numeric question brings, which is never labelled as late."""
+        """Return whether this is the board that a first numeric question brings.
+
+        That board is never labelled as chosen after the fact.
+        """
         boards = self.tournament.boards
         automatic = Rules(metric="wis", horizon=boards.get(is_primary=True).horizon, level=rules.level)
         has_one = any(board.rules.numeric for board in boards.filter(after_the_fact=False))

@@ -1,6 +1,6 @@
-"""What to append to the stored forecasts, so that what stands is what a file shows.
+"""Works out which forecasts to append, so that the standing ones are those that a file shows.
 
-A slot is one forecaster's place on one question at one time, or at no time. Of its rows, the last stands.
+A slot is one forecaster, question and time (or no time). The last row in a slot stands.
 """
 
 from dataclasses import dataclass, replace
@@ -11,14 +11,18 @@ import polars as pl
 from markets.domain.log import Log
 
 SLOT = ["question", "forecaster", "time"]
-# In place of a row of the file, for a row that an empty cell brings about.
+# The id of a row that clears an emptied cell, and so has no row in the file.
 NO_ROW = -1
 WITHDRAWAL = b""
 
 
 @dataclass(frozen=True)
 class Appended:
-    """A row's id in the log is its row of the file, or NO_ROW. `replaces` marks those whose slot was in use."""
+    """The forecasts that an import appends.
+
+    A row's id in the log is its row of the file, or NO_ROW. `replaces` marks those whose slot was
+    in use.
+    """
 
     log: Log
     replaces: np.ndarray
@@ -45,7 +49,11 @@ def standing(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def to_append(given: Log, blank_slots: pl.DataFrame, stored: Log, is_whole_history: bool) -> Appended:
-    """A bundle is a whole history, and an earlier one adds nothing. Any other file says what stands now."""
+    """Return the rows that bring the stored forecasts into line with the file's.
+
+    A bundle is a whole history, so an earlier one adds nothing. Any other file says what stands
+    now.
+    """
     if not len(stored):
         return Appended(given, np.zeros(len(given), dtype=bool))
     in_file, before = rows_of(given), rows_of(stored)
@@ -62,7 +70,11 @@ def to_append(given: Log, blank_slots: pl.DataFrame, stored: Log, is_whole_histo
 
 
 def _not_yet_stored(given: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
-    """Rows are matched one for one, so a row that a file has twice is stored twice, and then never again."""
+    """Return the given rows that have no stored counterpart.
+
+    Rows are matched one for one, so a row that a file has twice is stored twice, and then never
+    again.
+    """
     alike = [*SLOT, "values"]
     turn = pl.col("id").cum_count().over(alike).alias("turn")
     unmatched = given.with_columns(turn).join(
@@ -72,7 +84,10 @@ def _not_yet_stored(given: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
 
 
 def _clearing(blank_slots: pl.DataFrame, standing_rows: pl.DataFrame) -> pl.DataFrame:
-    """An empty cell leaves its author's forecast from an earlier time in force or, without one, nothing."""
+    """Return the rows that undo the forecasts whose cells are now empty.
+
+    Each restores its author's forecast from an earlier time or, without one, is a withdrawal.
+    """
     cleared = standing_rows.join(blank_slots, on=SLOT, how="semi").sort("time", "question", "forecaster")
     others = standing_rows.join(blank_slots, on=SLOT, how="anti").select(*SLOT, earlier="values").sort("time")
     cleared = cleared.join_asof(others, on="time", by=["question", "forecaster"], check_sortedness=False)

@@ -29,6 +29,7 @@ Row = TypeVar("Row", Amended, Resolved)
 
 
 def check_origin(question: Question, origin: str) -> None:
+    """Refuse a bundle that adds to a question from anywhere else."""
     if question.copied_from == UNKNOWN_ORIGIN and not _is_forecast_here(question):
         question.copied_from = origin
         question.save(update_fields=["copied_from"])
@@ -52,7 +53,7 @@ def add_amendments(question: Question, row: QuestionRow, author: User | None) ->
 
 
 def new_resolutions(question: Question, row: QuestionRow) -> list[Resolution]:
-    """Checked, but not yet stored."""
+    """Return the resolutions that a row adds to a question, checked but not yet stored."""
     rows = question.resolutions.values_list(*Resolved._fields) if question.resolution_id else ()
     stored = list(map(Resolved._make, rows))
     return _from_bundle(question, row, stored) if row.resolutions else _from_file(question, row, stored)
@@ -63,7 +64,7 @@ def _is_forecast_here(question: Question) -> bool:
 
 
 def _missing(wanted: Sequence[Row], present: Sequence[Row]) -> list[Row]:
-    """Whatever their dates, since a row may have been dated afresh here."""
+    """Return the wanted rows that are not present, ignoring dates, which may have been reset here."""
     unmatched, missing = Counter(_undated(row) for row in present), []
     for row in wanted:
         if unmatched[_undated(row)] == 0:

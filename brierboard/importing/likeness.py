@@ -17,7 +17,11 @@ LONGEST_COMPARED = 300
 
 
 class Bar(NamedTuple):
-    """What it takes: names this alike, or else this share of their forecasts, and this many, in common."""
+    """What it takes for a new name to be proposed as a stored one.
+
+    Either the names have this `likeness`, or they have at least `shared_forecasts` in common, which
+    are at least the fraction `agreement` of their forecasts.
+    """
 
     likeness: float
     agreement: float
@@ -37,7 +41,11 @@ def likely_pairs(
     bar: Bar,
     could_be: Callable[[int, int], bool] = lambda new_id, missing_id: True,
 ) -> dict[int, int]:
-    """By id, one for one. Each of the `cells` has an `owner` among those ids, and a `cell` that is equal if alike."""
+    """Pair new ids with the missing ids that they probably are, one for one.
+
+    Each row of `cells` has an `owner` among those ids, and a `cell` that is equal for equal
+    forecasts.
+    """
     evidence: dict[tuple[int, int], float] = defaultdict(float)
     for one, other, strength in (*_by_name(new, missing, bar), *_by_forecasts(list(new), list(missing), cells, bar)):
         evidence[one, other] += strength
@@ -51,7 +59,10 @@ def likely_pairs(
 def _by_name(
     new: Mapping[int, str], missing: Mapping[int, Sequence[str]], bar: Bar
 ) -> Iterator[tuple[int, int, float]]:
-    """Names with other numbers in them are of other things: days, rounds or versions."""
+    """Yield each new id with the missing id whose name is most like it, and their likeness.
+
+    Names with different numbers in them never match: they are other days, rounds or versions.
+    """
     by_numbers = defaultdict(list)
     for other, names in missing.items():
         for words in map(_words, names):
@@ -60,7 +71,7 @@ def _by_name(
         words = _words(name)
         letter_pairs = set(pairwise(words))
         if candidates := by_numbers[_numbers(words)]:
-            # Comparing in full is slow, so only the nearest is.
+            # A full comparison is slow, so only the nearest candidate gets one.
             other, nearest, _ = max(candidates, key=lambda each: _overlap(letter_pairs, each[2]))
             likeness = SequenceMatcher(None, words, nearest, autojunk=False).ratio()
             if _extends(words, nearest):
@@ -97,6 +108,6 @@ def _overlap(one: set, other: set) -> float:
 
 
 def _extends(one: str, other: str) -> bool:
-    """As Priya Shah does Priya."""
+    """Return whether one name contains the other as whole words, like Priya Shah and Priya."""
     shorter, longer = sorted((one, other), key=len)
     return f" {shorter} " in f" {longer} "

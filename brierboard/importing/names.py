@@ -14,7 +14,11 @@ from markets.storage.changes import record_change
 
 @dataclass(frozen=True)
 class Matches:
-    """From a name in the file to the stored key or name that it stands for, or to "" if it is new."""
+    """The user's decisions about new names.
+
+    Each mapping goes from a name in the file to the stored key or name that it stands for, or to ""
+    if it is new.
+    """
 
     questions: Mapping[str, str] = field(default_factory=dict)
     people: Mapping[str, str] = field(default_factory=dict)
@@ -24,14 +28,14 @@ class Matches:
 def read_matches(
     tournament: Tournament | None, questions: Sequence[str], people: Sequence[str], rest_are_new: bool = False
 ) -> Matches:
-    """Each is NEW=STORED."""
+    """Parse matches that are written as NEW=STORED."""
     keys = set(tournament.questions.values_list("key", flat=True)) if tournament and questions else set()
     names = set(tournament.participants.values_list("name", flat=True)) if tournament and people else set()
     return Matches(_pairs(questions, keys, "question"), _pairs(people, names, "person"), rest_are_new)
 
 
 def _pairs(texts: Iterable[str], stored: Collection[str], kind: str) -> dict[str, str]:
-    """Either name may have an equals sign of its own."""
+    """Split each NEW=STORED in two. Either name may contain an equals sign."""
     pairs = {}
     for text in texts:
         splits = [(text[:place].strip(), text[place + 1 :].strip()) for place, sign in enumerate(text) if sign == "="]
@@ -54,7 +58,10 @@ def questions_by_name(stored: Sequence[Question], matches: Matches) -> dict[str,
 
 
 def under_stored_name(row: QuestionRow, question: Question, matches: Matches) -> QuestionRow:
-    """Also remembers a new match. A question that nobody has forecast takes its new wording."""
+    """Return the row with its stored question's key, and save any new match as an alias.
+
+    A question that nobody has forecast takes its new wording.
+    """
     key, title = row.terms.key, row.terms.title
     if matches.questions.get(key):
         if names := {key, title} - {question.key, question.title, *question.imported_as}:

@@ -39,14 +39,14 @@ WHO_MAY_LINK = (
 
 
 class Directory:
-    """Who is there already, and whose accounts this import may write into. It only reads."""
+    """A read-only index of a tournament's participants, and of the accounts open to an import."""
 
     def __init__(
         self, tournament: Tournament | None, matches: Matches, importer: User | None, link_accounts: bool
     ) -> None:
         self._tournament, self._matches, self._link_accounts = tournament, matches, link_accounts
         self._places = list(tournament.participants.order_by("pk")) if tournament else []
-        # Those whom a file may be about, under whatever name.
+        # The participants that a name in a file can be matched to.
         self.imported = [place for place in self._places if place.imported_as or place.kind == Participant.Kind.MODEL]
         self._by_digest = {digest: place for place in self.imported for digest in name_digests(place)}
         self._by_name = {place.name: place for place in self.imported}
@@ -97,9 +97,11 @@ class Directory:
 
 
 def linkable_accounts(tournament: Tournament | None, importer: User | None) -> QuerySet[User]:
-    """To write into an account is to speak in its name. An organiser can make anyone a member, so that is no consent.
+    """Return the accounts into which the importer may write forecasts.
 
-    There is no importer on the command line, where whoever runs the site can do anything.
+    To write into an account is to speak in its name. An organiser can make anyone a member, so
+    membership is no consent. There is no importer on the command line, where whoever runs the site
+    can do anything.
     """
     if importer is None:
         return User.objects.all()
@@ -117,7 +119,11 @@ def linkable_accounts(tournament: Tournament | None, importer: User | None) -> Q
 def add_forecasters(
     tournament: Tournament, forecasters: list[Forecaster], directory: Directory
 ) -> tuple[list[Participant], list[str]]:
-    """Also returns the names that were kept apart from someone else's, since a file cannot speak for anyone."""
+    """Find or create a participant for each forecaster.
+
+    Return them, and the names that were marked as imported so that they cannot pass for someone
+    else's.
+    """
     matched, strangers = [], []
     for person in forecasters:
         place = directory.place_to_write_to(person)
@@ -142,7 +148,7 @@ def add_forecasters(
 
 
 def follow_mended_names(places: list[Participant], forecasters: list[Forecaster]) -> None:
-    """Gives a copy's people the names that were mended in its original, marked if they are taken here."""
+    """Give a copy's people the names that were mended in its original, marked if taken here."""
     for place, person in zip(places, forecasters, strict=True):
         if not person.is_renamed or not can_mend_name(place):
             continue
@@ -161,7 +167,7 @@ def _mark_as_imported_together(places: list[Participant]) -> None:
 
 
 def _keep_names_apart(tournament: Tournament, strangers: list[Participant], is_copy: bool) -> list[str]:
-    """Marks, and returns, the names that could pass for an account's, a participant's or a board's own rows."""
+    """Mark and return the names that could pass for an account, participant or board row."""
     taken = names_taken_from_files(tournament.pk)
     clashing = [place for place in strangers if place.name in taken or _poses_as_market(place)]
     holders = Counter(skeleton for place in strangers for skeleton in skeletons(place.name))
@@ -187,7 +193,11 @@ def _poses_as_market(place: Participant) -> bool:
 
 
 def _carry_standing(place: Participant, person: Forecaster) -> None:
-    """A bundle speaks only for the people that it brought, and not for an account that was linked to one."""
+    """Copy a person's disqualification, or other reason to be unranked, from a bundle.
+
+    A bundle speaks only for the people that it brought, and not for an account that was linked to
+    one.
+    """
     if place.is_someones_own:
         return
     carry_disqualification(place, person.disqualification)
@@ -201,7 +211,7 @@ def _carry_standing(place: Participant, person: Forecaster) -> None:
 
 
 def _carry_attributes(place: Participant, person: Forecaster) -> None:
-    """A file adds to them. A bundle has them all."""
+    """Update a participant's attributes. A file adds to them, and a bundle replaces them."""
     removed = dict.fromkeys(place.attributes) if person.origin and not place.is_someones_own else {}
     changes = {**removed, **person.attributes}
     if not changes.items() <= place.attributes.items():

@@ -26,7 +26,7 @@ from scoring.presenting.shapes import OfflineStandings
 
 @dataclass(frozen=True)
 class ImportPreview:
-    """`title` is the tournament's, and `board` its primary board."""
+    """What an import would do. `title` is the tournament's, and `board` its primary board."""
 
     title: str
     is_new: bool
@@ -82,6 +82,6 @@ def _forecaster(person: Participant, tournament: Tournament) -> Forecaster:
 
 
 def _by_position(log: Log, questions: list[Question], people: list[Participant]) -> Log:
-    """Both lists are in order of id."""
+    """Replace the log's ids by positions in the two lists, which must be in order of id."""
     forecaster = np.searchsorted([person.pk for person in people], log.forecaster)
     return replace(log.renumbered([each.pk for each in questions]), id=np.arange(len(log)), forecaster=forecaster)

@@ -16,7 +16,11 @@ MOST_ASKED = 20
 
 @dataclass(frozen=True)
 class Written:
-    """`log` has the forecasts that were appended, and `people` a participant for each of the file's forecasters."""
+    """The result of writing an import.
+
+    `log` has the forecasts that were appended, and `people` a participant for each of the file's
+    forecasters.
+    """
 
     comparison: Comparison
     tournament: Tournament
@@ -28,7 +32,10 @@ class Written:
 
 
 def check_no_name_is_in_doubt(comparison: Comparison) -> None:
-    """It has to ask, since a question or person that was doubled could never be taken out again."""
+    """Ask the user about each new name that may be a stored one renamed.
+
+    A question or person that was stored twice could never be taken out again.
+    """
     questions, people = comparison.question_names, comparison.people_names
     causes = [
         f"The question '{name}' is worded '{questions.reworded[name]}' in the file, and its stored wording is frozen."
@@ -67,7 +74,10 @@ def report(written: Written, verb: str) -> list[str]:
 
 
 def _counts(written: Written, verb: str) -> Iterator[str]:
-    """On a sealed question, to say that a forecast was there already would confirm a guess at it."""
+    """Yield the sentences that count what was imported.
+
+    On a sealed question, to say that a forecast was there already would confirm a guess at it.
+    """
     comparison, tournament = written.comparison, written.tournament
     appended, sealed = comparison.appended, list(comparison.sealed)
     is_shown = ~np.isin(appended.log.question, sealed)

@@ -34,9 +34,11 @@ from scoring.services.boards import amend_primary_rules, set_primary_rules
 
 @dataclass(frozen=True)
 class ImportPlan:
-    """Into the tournament `slug`, which is made if need be, or else into the journal of `journal_of`.
+    """Where an import goes, and with which settings.
 
-    With `previewed`, the `effect` of a preview, the import is refused unless it still has that effect.
+    It goes into the tournament `slug`, which is made if need be, or else into the journal of
+    `journal_of`. With `previewed`, the `effect` of a preview, the import is refused unless it still
+    has that effect.
     """
 
     slug: str = ""
@@ -52,7 +54,7 @@ class ImportPlan:
 
 
 def import_dataset(dataset: Dataset, plan: ImportPlan, progress: Progress = lambda _: None) -> list[str]:
-    """Returns what to tell the user."""
+    """Import a dataset, all or nothing, and return what to tell the user."""
     return import_compared(compare(dataset, plan), plan, progress)
 
 
@@ -66,7 +68,7 @@ def import_compared(comparison: Comparison, plan: ImportPlan, progress: Progress
 
 
 def target_of(plan: ImportPlan) -> Tournament | None:
-    """None if the import will make it."""
+    """Return the tournament that the plan imports into, or None if the import will create it."""
     if plan.journal_of:
         return journal_of(plan.journal_of)
     tournament = Tournament.objects.filter(slug=plan.slug).first()
@@ -87,13 +89,13 @@ def compare(dataset: Dataset, plan: ImportPlan) -> Comparison:
 
 
 def check_before_locking(comparison: Comparison) -> None:
-    """The slow part of an import that only reads, during which others can still write."""
+    """Run the slow checks that only read, while others can still write."""
     check_no_name_is_in_doubt(comparison)
     comparison.check_no_score_is_rewritten()
 
 
 def write(comparison: Comparison, plan: ImportPlan, progress: Progress, is_rehearsal: bool = False) -> Written:
-    """The caller holds the transaction. A rehearsal leaves out the forecasts, which are what takes time."""
+    """Store the import, in the caller's transaction. A rehearsal skips the forecasts, for speed."""
     comparison = _locked(comparison, plan)
     check_witnessed_forecasts_stand(comparison)
     dataset, kept_apart = comparison.dataset, list[str]()
@@ -122,7 +124,10 @@ def write(comparison: Comparison, plan: ImportPlan, progress: Progress, is_rehea
 
 
 def effect_of(written: Written) -> str:
-    """Equal for two imports of one file that do the same. It is keyed, so it tells nothing about sealed forecasts."""
+    """Return a digest that is equal for two imports of one file that have the same effect.
+
+    It is keyed, so it tells nothing about sealed forecasts.
+    """
     comparison, board = written.comparison, written.tournament.boards.get(is_primary=True)
     summary = (
         comparison.tournament and comparison.tournament.pk,
@@ -142,7 +147,7 @@ def _as_bytes(log: Log) -> bytes:
 
 
 def _locked(comparison: Comparison, plan: ImportPlan) -> Comparison:
-    """Two imports at once take turns, so the second must see what the first added."""
+    """Lock the tournament, and compare again if it has changed, as after a concurrent import."""
     compared, tournament = comparison.tournament, target_of(plan)
     if tournament:
         lock_questions(tournament.questions.all())
@@ -166,7 +171,11 @@ def _tournament_for(comparison: Comparison, plan: ImportPlan) -> Tournament:
 
 
 def _settle_models(tournament: Tournament, dataset: Dataset) -> None:
-    """A bundle's models are ranked here only if they were there, and if nobody here could have told them anything."""
+    """Check that the bundle's models may compete here.
+
+    They are ranked only if they were in the original, and if nobody here could have told them
+    anything.
+    """
     if not dataset.tournament:
         return
     if models_compete(dataset.tournament):
@@ -182,7 +191,7 @@ def _settle_models(tournament: Tournament, dataset: Dataset) -> None:
 def _set_boards(
     tournament: Tournament, is_new: bool, dataset: Dataset, plan: ImportPlan, people: list[Participant]
 ) -> Copying | None:
-    """Sets the primary board's rules or, from a bundle, all that its original had fixed."""
+    """Set the primary board's rules or, from a bundle, all that its original had fixed."""
 
     def named(name: str | None) -> Participant | None:
         place = find_forecaster(dataset, name)

@@ -29,7 +29,7 @@ Progress = Callable[[str], None]
 
 
 def known_questions(tournament: Tournament | None, matches: Matches | None = None) -> dict[str, QuestionRow]:
-    """For the reader, under every name that a file may give them."""
+    """Return the tournament's questions for the reader, under every name that a file may use."""
     stored = list(tournament.questions.select_related("resolution")) if tournament else []
     return {
         name: QuestionRow(replace(question.terms, key=name), is_settled=question.status in ("resolved", "annulled"))
@@ -38,7 +38,7 @@ def known_questions(tournament: Tournament | None, matches: Matches | None = Non
 
 
 def add_questions(tournament: Tournament, comparison: Comparison, author: User | None) -> list[Question]:
-    """Returns the stored question for each of the dataset's."""
+    """Create or update the dataset's questions, and return them in its order."""
     dataset = comparison.dataset
     stored = {question.pk: question for question in lock_questions(tournament.questions.all())}
     questions, new = [], []
@@ -58,7 +58,7 @@ def add_questions(tournament: Tournament, comparison: Comparison, author: User |
 
 
 def with_stored_ids(log: Log, questions: list[Question], people: list[Participant]) -> Log:
-    """A comparison's log, once its new questions and people have been stored."""
+    """Replace the placeholder ids in a comparison's log, now that their rows are stored."""
 
     def stored(ids: Ints, rows: list[Question] | list[Participant]) -> Ints:
         pks = np.array([row.pk for row in rows], dtype=np.int64)
@@ -91,7 +91,7 @@ def _record_import(answered: list[Question], log: Log) -> None:
 
 
 def add_outcomes(tournament: Tournament, questions: list[Question], dataset: Dataset, author: User | None) -> int:
-    """Returns how many were new."""
+    """Store the dataset's new resolutions, and return how many there were."""
     resolutions = []
     for question, row in zip(questions, dataset.questions, strict=True):
         with _naming(question):
@@ -114,7 +114,10 @@ def _new_question(tournament: Tournament, row: QuestionRow, origin: str) -> Ques
 
 
 def _brought_up_to_date(question: Question, row: QuestionRow, origin: str, author: User | None) -> Question:
-    """A later bundle brings later amendments. Otherwise, terms change only while they are not frozen."""
+    """Update a stored question from its row in the file.
+
+    A later bundle brings later amendments. Otherwise, terms change only while they are not frozen.
+    """
     if not question.published:
         raise Conflict(None, f"The question '{question.key}' is a draft. Publish it first.")
     if origin:
@@ -153,6 +156,7 @@ def _append_in_steps(log: Log, rationales: dict[int, str], progress: Progress) -
 
 @contextmanager
 def _naming(question: Question) -> Iterator[None]:
+    """Put the question's key at the start of any refusal."""
     try:
         yield
     except Refused as refusal:

@@ -27,7 +27,11 @@ DATES = ("joined_at", "is_late", "left_at", "disqualified_at")
 def carry_teams(
     tournament: Tournament, people: list[Participant], brought: Mapping[int, Membership], is_copy: bool
 ) -> None:
-    """`brought` is by position in `people`."""
+    """Make the teams match a bundle's. `brought` is keyed by position in `people`.
+
+    The bundle's dates are kept until somebody forecasts here. After that, what it adds is dated
+    now, or else a bundle that anyone can sign could pick the questions on which a member counts.
+    """
     wanted = {people[position]: membership for position, membership in brought.items()}
     members, is_frozen = TeamMember.objects.of(tournament.pk), has_begun(tournament)
     before = members.all().memberships()
@@ -65,12 +69,15 @@ def carry_teams(
 
 
 def _is_elsewhere(member: TeamMember, brought: Membership | None) -> bool:
-    """Says whether the bundle has them in another team, or in the same one from a later date."""
+    """Return whether the bundle has a member in another team, or in theirs from a later date."""
     return brought is not None and (brought.team != member.team or brought.is_late > member.is_late)
 
 
 def _carry_leaving(row: TeamMember, membership: Membership, is_live: bool) -> None:
-    """As with a disqualification itself, a bundle speaks neither for an account nor over an organiser here."""
+    """Copy the dates on which a member left their team or was disqualified.
+
+    A bundle cannot change an account's membership, nor overrule an organiser here.
+    """
     if row.participant.is_someones_own:
         return
 

@@ -16,6 +16,11 @@ from markets.models import Upload
 
 @contextmanager
 def reporting_progress(upload: Upload) -> Iterator[Progress]:
+    """Yield a function that publishes an import's progress from inside its open transaction.
+
+    On PostgreSQL it takes a connection of its own. SQLite has one writer, but also one host, so
+    there it writes a file.
+    """
     if settings.USES_SQLITE:
         path = _file_of(upload)
 

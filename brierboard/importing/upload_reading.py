@@ -27,7 +27,11 @@ Settings = dict[str, Any]
 
 @dataclass(frozen=True)
 class UploadReading:
-    """The settings `question_matches` and `person_matches` hold what was chosen in the page's menus."""
+    """An upload's files and settings as a dataset and a plan, for both its preview and its import.
+
+    A setting named like a field of `ReadOptions`, or like a rule, is passed on as that. The
+    settings `question_matches` and `person_matches` hold what was chosen in the page's menus.
+    """
 
     upload: Upload
     settings: Settings
@@ -65,7 +69,10 @@ class UploadReading:
 
     @property
     def _sources(self) -> tuple[list[Source], list[Source]]:
-        """Loads them afresh, since a source keeps what it has unpacked, and that would not be counted again."""
+        """The files of forecasts and of questions, loaded afresh.
+
+        A file caches what it has unpacked, which would then not count against the next allowance.
+        """
         forecasts: list[Source] = []
         questions: list[Source] = []
         for file in self.upload.files.all():

@@ -25,7 +25,7 @@ from scoring.pipeline.turns import Turns
 logger = logging.getLogger(__name__)
 
 KEPT_FOR = timedelta(hours=6)
-# A file that takes more memory than there is would otherwise kill each worker in turn, for ever.
+# A file that takes more memory than there is would otherwise kill one worker after another, for ever.
 MOST_ATTEMPTS = 3
 REFUSALS = (InputError, Refused, RuleError)
 # Arguments: upload_id.
@@ -48,7 +48,7 @@ def change_settings(upload: Upload, settings: Settings) -> None:
 
 
 def queue_import(upload: Upload, settings: Settings, previewed: str) -> None:
-    """Doing it again changes nothing."""
+    """Queue a draft upload for the worker. A second call changes nothing."""
     fresh = {"attempts": 0, "progress": "", "report": []}
     drafts = _in_state(upload.pk, Upload.State.DRAFT)
     if drafts.update(state=Upload.State.QUEUED, settings=settings, previewed=previewed, **fresh):
@@ -60,7 +60,11 @@ def queued_uploads() -> list[int]:
 
 
 def run_import(upload_id: int) -> None:
-    """Safe to run twice, or to kill: the job is marked as done in the transaction that imports it."""
+    """Run a queued import.
+
+    It is safe to run twice, or to kill: the job is marked as done in the transaction that imports
+    it.
+    """
     queued = _in_state(upload_id, Upload.State.QUEUED)
     with Turns() as turns:
         if not turns.take(f"import upload {upload_id}") or not (upload := queued.select_related("user").first()):

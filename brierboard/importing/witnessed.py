@@ -12,7 +12,7 @@ INSTEAD = "Leave those rows out, or import the file as a new tournament."
 
 
 def check_witnessed_forecasts_stand(comparison: Comparison) -> None:
-    """Refuses an import that supersedes a witnessed forecast, or that competes with one in hindsight.
+    """Refuse an import that supersedes a forecast made here, or competes with one in hindsight.
 
     Call it with the questions locked, since a forecast or a deadline raises no revision.
     """
@@ -40,7 +40,7 @@ def check_witnessed_forecasts_stand(comparison: Comparison) -> None:
             f"'{person}' on '{question.key}'. Only their author can update them. {INSTEAD}",
         )
 
-    # A copy's own bundle is late by nature, and any other bundle is refused for its origin.
+    # Bundles are exempt: a copy's own always arrives late, and `check_origin` refuses any other.
     contested = set() if comparison.dataset.origin else set(first_times["question"]) & _decided(comparison)
     if len(late := added.filter(pl.col("question").is_in(list(contested)))):
         raise Conflict(
@@ -52,6 +52,6 @@ def check_witnessed_forecasts_stand(comparison: Comparison) -> None:
 
 
 def _decided(comparison: Comparison) -> set[int]:
-    """Returns the ids of stored questions that are closed, or that the file resolves."""
+    """Return the ids of the stored questions that are closed, or that the file resolves."""
     pairs = zip(comparison.questions, comparison.dataset.questions, strict=True)
     return {question.pk for question, row in pairs if question and (row.outcome or question.status != "open")}

@@ -45,23 +45,26 @@ class Board:
         return frame_of(columns, self._library)
 
     def to_dict(self) -> Json:
-        """What `brierboard score --format json` prints."""
+        """Return what `brierboard score --format json` prints."""
         return deepcopy({**self.standings, "notes": self.dataset.notes})
 
     def report(self, forecaster: str) -> Report:
-        """One entrant's calibration, slices, and the lines that add up to their score."""
+        """Return one entrant's calibration, slices, and the lines that add up to their score."""
         with advising_in_python({}):
             entry = entry_named(self.standings, forecaster, "report")
         return deepcopy(report_card(self.standings, entry, self.scored.ledger, self.scored.rules.bins))
 
     def compare(self, first: str, second: str) -> Comparison:
-        """A head to head, on the questions that both answered. A negative difference favours the first."""
+        """Compare two entrants on the questions that both answered.
+
+        A negative difference favours the first.
+        """
         with advising_in_python({}):
             pair = pair_named(self.standings, [first, second], ["compare", "compare"])
         return comparison(self.standings, pair, self.scored.ledger, lambda: self.scored.field)
 
     def by(self, prefix: str, figure: Literal["score", "skill", "baseline_score", "coverage"] = "score") -> Any:
-        """A data frame with a row for each entrant, and a column for each tag that starts with `prefix:`."""
+        """Return a data frame of entrants by the tags that start with `prefix:`."""
         with advising_in_python({}):
             table = self.scored.topic_table(prefix)
         columns: dict[str, list[Any]] = {"forecaster": [row["forecaster"] for row in table["rows"]]}
@@ -73,7 +76,7 @@ class Board:
     def add_to_standings(
         self, calibration: bool, report: str | None, compare: Sequence[str] | None, by: str | None
     ) -> None:
-        """The parts that `to_dict` has only if they are asked for."""
+        """Add the parts that `to_dict` has only if they are asked for."""
         if calibration:
             ledger, scheme = self.scored.ledger, self.scored.rules.bins
             calibrations = [ledger.calibration(entry["entrant"], scheme) for entry in self.scored.standings["entries"]]
@@ -102,5 +105,5 @@ def _flattened(entry: NamedEntry) -> Json:
 
 
 def _as_number(value: Any) -> Any:
-    """JSON has no infinity, and a frame has."""
+    """Turn JSON's text for an infinity back into a float."""
     return float(value) if value in ("Infinity", "-Infinity") else value

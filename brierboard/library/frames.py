@@ -1,4 +1,4 @@
-"""Paths, and pandas or polars frames, in; frames of the same library out."""
+"""Takes paths and pandas or polars frames as input, and builds frames of the same library."""
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
@@ -18,7 +18,7 @@ Inputs = Input | Sequence[Input]
 
 
 def sources_of(inputs: Inputs | None, name: str) -> list[Source]:
-    """`name` is what messages call a frame."""
+    """Wrap each path or frame for the reader. `name` is what messages call a frame."""
     listed = _listed(inputs)
     return [
         Source.at(Path(each).expanduser())
@@ -29,7 +29,7 @@ def sources_of(inputs: Inputs | None, name: str) -> list[Source]:
 
 
 def library_of(*inputs: Inputs | None) -> nw.Implementation:
-    """pandas for someone who gave a pandas frame, and otherwise polars, which is always installed."""
+    """Choose pandas if any input is a pandas frame, or else polars, which is always installed."""
     uses_pandas = any(nw.dependencies.is_pandas_dataframe(each) for given in inputs for each in _listed(given))
     return nw.Implementation.PANDAS if uses_pandas else nw.Implementation.POLARS
 
@@ -53,7 +53,7 @@ def _as_polars(frame: Any, name: str) -> pl.DataFrame:
     headers = [" ".join(map(str, each)).strip() if isinstance(each, tuple) else str(each) for each in frame.columns]
     if len(set(headers)) < len(headers):
         raise InputError(f"{name}: two columns have the same name.")
-    # The libraries' own conversion needs pyarrow, which pandas does not.
+    # pl.from_pandas needs pyarrow, which someone who has pandas may lack.
     return pl.DataFrame({header: _column(frame.iloc[:, place]) for place, header in enumerate(headers)})
 
 

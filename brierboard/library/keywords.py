@@ -27,7 +27,7 @@ def as_texts(pairs: Pairs) -> tuple[str, ...]:
 
 
 def chosen_rules(keywords: Keywords) -> dict[str, Any]:
-    """Only those that were given, since a bundle or the questions settle the rest."""
+    """Return the rules that were given. A bundle or the questions settle the rest."""
     chosen = {rule.name: keywords[rule.name] for rule in fields(Rules) if keywords[rule.name] not in (None, (), [])}
     if "tag" in chosen:
         chosen["tag"] = _listed(chosen["tag"])
@@ -46,7 +46,10 @@ def read(
     zone: str = "UTC",
     known: Mapping[str, QuestionRow] | None = None,
 ) -> Dataset:
-    """For an import, `known` are the tournament's questions, and `zone` is its time zone."""
+    """Read the files that the keywords name into a dataset.
+
+    For an import, `known` are the tournament's questions, and `zone` is its time zone.
+    """
     options = ReadOptions(
         zone_named(keywords["timezone"] or zone),
         as_texts(keywords["column"]),

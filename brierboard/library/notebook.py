@@ -27,6 +27,7 @@ FIGURE_HEADERS = {"distance": "Distance, in points", "growth": "Growth"}
 
 
 def board_html(board: NamedStandings, notes: Sequence[str]) -> str:
+    """Draw a board for a notebook, with inline styles that suit a light or a dark theme."""
     entries, opponent = board["entries"][:MOST_ROWS], opponent_of(board)
     scale, said = Scale(entries), headline(board)
     headers = ["Rank", "Forecaster", "Score", "Skill", "Coverage", f"Against {opponent}", "95% interval", "Verdict"]

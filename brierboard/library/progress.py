@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def reading_bar() -> Iterator[Callable[[int, int], None]]:
-    """Gives `ReadOptions.on_progress`. The bar is on standard error, and only if that is a terminal."""
+    """Yield a `ReadOptions.on_progress` that draws a bar on standard error, if it is a terminal."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return

@@ -13,6 +13,7 @@ OPTION_OF_FIELD = {"slug": "tournament"} | {name: name for name in ("reference",
 
 
 def as_input_error(error: InputError | Refused | RuleError) -> InputError:
+    """Turn any refusal into an InputError that names the option at fault."""
     if isinstance(error, InputError):
         return error
     option = error.field if isinstance(error, RuleError) else OPTION_OF_FIELD.get(error.field or "")
@@ -21,7 +22,10 @@ def as_input_error(error: InputError | Refused | RuleError) -> InputError:
 
 @contextmanager
 def advising_in_python(keywords: Mapping[str, Any]) -> Iterator[None]:
-    """`keywords` are those of the call, which the advice adds to."""
+    """Raise any refusal as an InputError that advises keywords instead of command-line options.
+
+    `keywords` are those of the call, which the advice adds to.
+    """
     try:
         yield
     except (InputError, Refused, RuleError) as error:

@@ -56,7 +56,10 @@ def _as_spelled(typed: str, dataset: Dataset) -> str:
 
 
 def _check_was_applied_before(name: str, dataset: Dataset) -> None:
-    """A later import, of outcomes or of another entrant, may repeat the option."""
+    """Refuse an unknown forecaster, unless an earlier import took the baselines from them.
+
+    A later import, of outcomes or of another entrant, may repeat the option.
+    """
     sources = {row.terms.baseline_source.casefold() for row in dataset.questions}
     if sources <= {_source(name).casefold(), SKIPPED_BY_BASELINE.casefold()}:
         return
@@ -67,7 +70,10 @@ def _check_was_applied_before(name: str, dataset: Dataset) -> None:
 
 
 def _first_forecasts(dataset: Dataset, forecaster: int) -> dict[int, tuple[float, ...]]:
-    """By question. One that came too late could know the outcome, so it is no baseline."""
+    """Return a forecaster's first forecast on each question, by the question's position.
+
+    One that came too late could know the outcome, so it is no baseline.
+    """
     log = dataset.log
     rows = np.flatnonzero((log.forecaster == forecaster) & (log.length > 0))
     rows = rows[np.argsort(log.time[rows], kind="stable")]
@@ -82,7 +88,10 @@ def _first_forecasts(dataset: Dataset, forecaster: int) -> dict[int, tuple[float
 
 
 def _stored(known: QuestionRow | None, name: str) -> tuple[float, ...]:
-    """An earlier import had their first forecast, and this one may have only an update."""
+    """Return the baseline that an earlier import took from this forecaster, if any.
+
+    This file may have only their update.
+    """
     return known.terms.baseline if known and known.terms.baseline_source == _source(name) else ()
 
 

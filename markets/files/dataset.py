@@ -1,4 +1,4 @@
-"""What the readers produce."""
+"""The dataset that every layout is read into."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ QUESTION_COLUMNS = (*(name for name in TERM_NAMES if name != "key"), "outcome", 
 
 @dataclass(frozen=True, slots=True)
 class QuestionRow:
-    """Only an audit bundle has the two histories."""
+    """A question's terms and outcome. Only an audit bundle gives amendments and resolutions."""
 
     terms: Terms
     outcome: str = ""
@@ -54,10 +54,13 @@ class Forecaster(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
-    """The log's questions and forecasters index the two lists; `rationales` is by row of the log.
+    """The checked questions, forecasters and forecasts of one input.
 
-    `notes` tell the user how the input was read. `tournament` is an audit bundle's settings and boards,
-    `origin` names the instance and tournament that it came from, and `length` is how that stood at `made_at`.
+    The log's questions and forecasters index the two lists; `rationales` is by row of the log.
+
+    `notes` tell the user how the input was read. `tournament` is an audit bundle's settings and
+    boards, `origin` names the instance and tournament that it came from, and `length` is how that
+    stood at `made_at`.
     """
 
     questions: list[QuestionRow]

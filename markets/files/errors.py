@@ -21,7 +21,7 @@ SKIP_BAD_ROWS = Setting("skip-bad-rows")
 
 
 class Choice(NamedTuple):
-    """One answer. `condition` is a clause such as "If they are percentages"."""
+    """One answer to a doubt, and its settings. `condition` is like "If they are percentages"."""
 
     condition: str
     settings: Sequence[Setting]
@@ -31,7 +31,10 @@ class Choice(NamedTuple):
 
 
 class InputError(Exception):
-    """`causes` say what is wrong or unclear, and each of the `choices` would settle it."""
+    """A refusal of the input.
+
+    `causes` say what is wrong or unclear, and each of the `choices` would settle it.
+    """
 
     def __init__(self, *causes: str, choices: Sequence[Choice] = ()) -> None:
         self.causes, self.choices = causes, choices
@@ -48,6 +51,7 @@ class Doubt(Refused):
 
 
 def naming(role: str, *headers: str) -> list[Setting]:
+    """Return the --column settings that give these headers this role."""
     return [Setting("column", f"{role}={header}") for header in headers]
 
 

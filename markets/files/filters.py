@@ -1,4 +1,4 @@
-"""--where: keeping only some of a file's rows."""
+"""Applies --where, which keeps only some of a file's rows."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -12,7 +12,7 @@ from markets.files.table import Table
 
 
 def conditions(options: ReadOptions) -> dict[str, list[str]]:
-    """From a header, in lower case, to the values of which it must have one."""
+    """Map each header in --where, in lower case, to the values that it may have."""
     wanted = defaultdict(list)
     for condition in options.where:
         header, equals, value = condition.partition("=")
@@ -28,7 +28,10 @@ def check_conditions_apply(headers: Collection[str], options: ReadOptions) -> No
 
 
 def is_wanted(table: Table, options: ReadOptions) -> pl.Expr:
-    """A condition on a column that this table lacks is about another file."""
+    """Return an expression for the rows that meet --where.
+
+    A condition on a column that this table lacks is about another file.
+    """
     wanted = conditions(options)
     tests = [
         comparable(pl.col(header)).is_in(comparable_texts(wanted[header.casefold()]))

@@ -39,7 +39,7 @@ class ReadOptions:
     level: float = 0.9
     # No time in the input may be later than this.
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
-    # Told how many of how many files have been read.
+    # Called with the number of files that have been read, and their total.
     on_progress: Callable[[int, int], None] = lambda done, total: None
 
     def __post_init__(self) -> None:

@@ -15,6 +15,7 @@ MOST_SUGGESTED, LONGEST_SUGGESTED = 6, 200
 
 
 def with_meanings(table: Table, options: ReadOptions) -> Table:
+    """Replace the file's own words for outcomes by what --outcome says that they mean."""
     if "outcome" not in table or not options.outcomes:
         return table
     values, meanings = zip(*map(_meaning, options.outcomes), strict=True)
@@ -24,7 +25,10 @@ def with_meanings(table: Table, options: ReadOptions) -> Table:
 
 
 def suggested_meanings(unknown: Mapping[str, Terms], others_are_known: bool) -> list[Choice]:
-    """`unknown` has each outcome that could not be read, with one of its questions."""
+    """Suggest --outcome settings for the outcomes that could not be read.
+
+    `unknown` maps each of those to one of its questions.
+    """
     values = list(unknown)
     if not 0 < len(values) <= MOST_SUGGESTED or max(map(len, values)) > LONGEST_SUGGESTED:
         return []

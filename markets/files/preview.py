@@ -17,7 +17,7 @@ ONE_QUESTION = "answers"
 
 
 class Preview(NamedTuple):
-    """`roles` is by header. A column that is not used has the role IGNORE."""
+    """A table's first rows, and each header's role. An unused column has the role IGNORE."""
 
     name: str
     headers: list[str]
@@ -26,7 +26,7 @@ class Preview(NamedTuple):
 
 
 def previews_of(given: Given) -> list[Preview]:
-    """For the forecasts, and the questions if there are any. None where the layout has no table of the user's own."""
+    """Preview the forecasts and any questions, unless the layout fixes its own headers."""
     with suppress(InputError):
         layout = next(layout for layout in LAYOUTS if _recognises(layout, given))
         if isinstance(layout, TableLayout) and not layout.has_fixed_headers:
@@ -44,7 +44,7 @@ def _recognises(layout: Layout, given: Given) -> bool:
 
 
 def _understood(layout: TableLayout, given: Given) -> tuple[Table | None, Table | None]:
-    """As far as the reader gets."""
+    """Return the forecasts and questions by role, as far as the reader gets before an error."""
     with suppress(InputError):
         arranged = layout.arrange(given)
         return arranged.forecasts, arranged.questions

@@ -32,11 +32,11 @@ class Problems:
     def __init__(self, skip_bad_rows: bool = False) -> None:
         self._skip_bad_rows = skip_bad_rows
         self._found: dict[Cell, Problem] = {}
-        # Those that are bad for a reason found outside their own row.
+        # The keys of questions with a problem that was found outside their own row.
         self.bad_questions: set[str] = set()
 
     def add(self, table: Table, row: int, column: str | None, message: str) -> None:
-        """`column` is a role, or else the file's own header."""
+        """Record a problem in a row. `column` is a role, or else the file's own header."""
         if len(message) > LONGEST_MESSAGE:
             message = f"{message[: LONGEST_MESSAGE // 2]} … {message[-LONGEST_MESSAGE // 2 :]}"
         header = table.header_of(column or "")
@@ -60,7 +60,10 @@ class Problems:
             self.add_refusal(table, row, refusal.field, refusal)
 
     def settle(self, is_any_left: bool, remedies: Sequence[Choice] = ()) -> list[str]:
-        """Refuses the input, or else says what was skipped. `is_any_left` is whether skipping leaves anything."""
+        """Refuse the input for its problems, or else return notes on what was skipped.
+
+        `is_any_left` is whether skipping leaves anything.
+        """
         found = sorted(self._found.items())
         if self._skip_bad_rows and is_any_left:
             return _counted_by_cause(found)

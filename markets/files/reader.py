@@ -26,7 +26,10 @@ def read_dataset(
     known: Mapping[str, QuestionRow] | None = None,
     layouts: Sequence[Layout] = LAYOUTS,
 ) -> Dataset:
-    """`known` are the questions already in the tournament that this is for."""
+    """Read the input with the first layout that recognises it.
+
+    `known` are the questions already in the tournament that this is for.
+    """
     given = given_of(forecasts, questions, options, known, layouts)
     layout = next(layout for layout in layouts if layout.recognises(given))
     dataset = with_listings(layout.read(given), given.listings.values(), given.options)
@@ -41,7 +44,7 @@ def given_of(
     known: Mapping[str, QuestionRow] | None = None,
     layouts: Sequence[Layout] = LAYOUTS,
 ) -> Given:
-    """Questions that come alone are read as the main input."""
+    """Gather the files and options for the layouts. Questions given alone are the main input."""
     first, second = ([each] if isinstance(each, Source) else list(each or ()) for each in (forecasts, questions))
     zipped_names = [layout.zipped_names for layout in layouts if layout.zipped_names]
     options = options or ReadOptions()

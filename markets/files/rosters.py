@@ -34,7 +34,7 @@ BARE_ADDRESS = re.compile(r'[^\s<>,;"@]+@[^\s<>,;"@]+')
 SURNAME_FIRST = re.compile(r'^([^<>,"@]+,[^<>,"@]+)<')
 NAMED_ADDRESS = re.compile(r'"?(.*?)"? ?<([^<>]*)>')
 
-# Under the header of a gradebook from Canvas.
+# A gradebook from Canvas has this in its column of names, just under the header.
 NOT_A_NAME = "Points Possible"
 
 
@@ -48,7 +48,7 @@ class Invitee(NamedTuple):
 
 
 class Roster(NamedTuple):
-    """`notes` say what was assumed or left out."""
+    """The people that a file lists, and notes on what was assumed or left out."""
 
     people: list[Invitee]
     notes: list[str]
@@ -86,7 +86,7 @@ KNOWN_KEYS = {key for keys in KEYS.values() for key in keys}
 
 
 def _has_header(lines: list[tuple[str, str]]) -> bool:
-    """A row that names a column, and holds no address, near the top.
+    """Return whether a row near the top names a column and holds no address.
 
     Below a row as wide as itself, one such word is more likely a surname, as in "Person, Ann".
     """
@@ -152,7 +152,7 @@ def _without_header(name: str, lines: list[tuple[str, str]]) -> Roster:
 
 
 def _addresses_in(line: str) -> list[dict[str, str]]:
-    """As a mail program lists them, if the line holds nothing else."""
+    """Parse a line of addresses as a mail program lists them. Return none if it holds more."""
     if "\t" in line.strip():
         return []
     if not re.search("[<,;]", line):
@@ -169,7 +169,7 @@ def _addresses_in(line: str) -> list[dict[str, str]]:
 
 
 def _addresses_among(words: list[str]) -> list[dict[str, str]]:
-    """With only spaces between them: several addresses, or a name and then one address."""
+    """Parse words that are several addresses, or a name and then one address."""
     if all(map(BARE_ADDRESS.fullmatch, words)):
         return [{"email": word} for word in words]
     name, last = " ".join(words[:-1]), words[-1]

@@ -26,7 +26,7 @@ def is_blank(column: str) -> pl.Expr:
 
 @dataclass(frozen=True)
 class Form:
-    """How the bytes were read. The `description` is only for the report."""
+    """How a file's bytes were read. The `description` is only for the report."""
 
     description: str = ""
     # Semicolons separate cells where the decimal mark is a comma, and there 1.234 may be over a thousand.
@@ -39,11 +39,11 @@ class Form:
 
 @dataclass(frozen=True)
 class Table:
-    """Empty cells are empty strings.
+    """A file's rows as a frame of text, in which empty cells are empty strings.
 
-    `headers` gives the file's own name for a renamed column, and `joined` the names of several that make one.
-    If several files were stacked, `parts` gives each one's name and what was added to its row numbers.
-    `notes` count the rows that were left out on the way, and say what was inferred.
+    `headers` gives the file's own name for a renamed column, and `joined` the names of several that
+    make one. If several files were stacked, `parts` gives each one's name and what was added to its
+    row numbers. `notes` count the rows that were left out on the way, and say what was inferred.
     `attributes` are by forecaster, from columns that have been taken out.
     """
 
@@ -69,7 +69,7 @@ class Table:
 
     @cached_property
     def profiles(self) -> dict[str, Any]:
-        """What is known of each column so far, since several steps ask."""
+        """A cache of each column's profile, which several steps need."""
         return {}
 
     def header_of(self, column: str) -> str:
@@ -84,7 +84,7 @@ class Table:
         return f"{name}, row {row - offset}"
 
     def unassigned(self, role: str) -> "Table":
-        """The column with that role, if there is one, as one with no role."""
+        """Return a copy in which the column with this role, if any, has no role."""
         if role not in self:
             return self
         header = self.header_of(role)
@@ -98,10 +98,11 @@ class Table:
         return replace(self, frame=frame)
 
     def padded(self, *columns: str) -> "Table":
+        """Return a copy with an empty column for each of these that is missing."""
         return self.having(self.frame.with_columns(pl.lit("").alias(name) for name in columns if name not in self))
 
     def require(self, *columns: str) -> None:
-        """For a layout whose headers are fixed."""
+        """Refuse the table unless it has all of these columns."""
         for column in columns:
             if column not in self:
                 found = quoted([self.header_of(each) for each in self.columns], 30)

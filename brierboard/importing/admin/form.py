@@ -102,7 +102,7 @@ RULES: dict[str, forms.Field] = {
     "reference": _text("Reference", "Measure skill against the forecaster of this name, who is then not ranked."),
 }
 FOLDED = {"How to read the files": READING, "Rules of the primary board": RULES}
-# Where a setting is not named as the reader's option is.
+# The page's names for the reader's options, where they differ.
 SETTING_OF = {"column": "columns", "outcome": "outcomes"}
 LISTS = ("columns", *(name for name, field in READING.items() if isinstance(field, Lines)))
 
@@ -134,12 +134,16 @@ class SettingsForm(forms.Form):
         return [self[name] for name in TOURNAMENT]
 
     def folded(self) -> list[tuple[str, list[forms.BoundField], bool]]:
-        """Each part's title and fields, and whether it is open, as it is once anything in it is set."""
+        """Return the title and fields of each collapsible section, and whether it is open.
+
+        A section is open once anything in it is set.
+        """
         parts = {title: [self[name] for name in table] for title, table in FOLDED.items()}
         return [(title, fields, any(field.value() for field in fields)) for title, fields in parts.items()]
 
 
 def with_setting(settings: Settings, setting: Setting) -> Settings:
+    """Return the page's settings with one of the reader's suggested settings applied."""
     name = SETTING_OF.get(setting.option, setting.option.replace("-", "_"))
     if name in LISTS:
         return settings | {name: list(dict.fromkeys([*settings.get(name, ()), setting.value]))}

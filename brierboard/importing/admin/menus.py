@@ -14,7 +14,7 @@ from markets.files.layouts.given import Given
 from markets.files.preview import ONE_QUESTION, Preview, previews_of
 from markets.files.table import BLANKS
 
-# A form may send a thousand fields.
+# Django refuses a form of over a thousand fields.
 MOST_COLUMNS, MOST_NAMES = 100, 300
 MOST_UNMATCHED, MOST_OFFERED, MOST_OPTIONS = 50, 200, 12
 GUESS = ""
@@ -54,7 +54,10 @@ OTHER_ROLES = {
 
 @dataclass(frozen=True)
 class Menu:
-    """It says of the column or name `subject` what goes under the setting `setting`. `options` are labels by value."""
+    """A drop-down menu about one column or name, its `subject`.
+
+    The chosen value is stored under `setting`. `options` maps each value to its label.
+    """
 
     field: str
     setting: str
@@ -65,11 +68,15 @@ class Menu:
 
     @property
     def labelled(self) -> list[tuple[str, str]]:
-        """In a template, `options.items` would be the option of that name, if a file had one."""
+        """The options as pairs of value and label.
+
+        In a template, `options.items` would be the option of that name, if a file had one.
+        """
         return list(self.options.items())
 
 
 class Sheet(NamedTuple):
+    """The first rows of one table, with a menu over each column."""
     name: str
     menus: list[Menu]
     rows: list[tuple[str, ...]]
@@ -95,7 +102,10 @@ def sheets_of(given: Given) -> list[Sheet]:
 
 
 def _attribute_roles(given: Given, forecasts: Preview, told: set[str]) -> dict[str, str]:
-    """The reader takes these columns out of the table, so the preview has no role for them."""
+    """Return the role ATTRIBUTE for each column that describes the forecasters.
+
+    The reader takes these columns out of the table, so the preview has no role for them.
+    """
     taken: set[str] = set()
     with suppress(InputError):
         taken = {name for stated in given.forecasts_by_role.attributes.values() for name in stated}
@@ -115,7 +125,10 @@ def _column_menu(field: str, header: str, role: str, options: list[str], is_told
 
 
 def _outcomes_named(given: Given, previews: list[Preview]) -> list[str]:
-    """These may be the options that other columns give the chances of."""
+    """Return the distinct outcomes in the files, unless there are many.
+
+    These may be the options that other columns give the chances of.
+    """
     names = {
         name
         for preview, table in zip(previews, filter(None, given.whole_tables), strict=True)
@@ -128,7 +141,10 @@ def _outcomes_named(given: Given, previews: list[Preview]) -> list[str]:
 
 
 def name_menus(setting: str, settings: Settings, names: Names | None, proposed: Collection[str]) -> Iterator[Menu]:
-    """Without `names`, the input was refused, and only what was chosen before can be shown."""
+    """Yield the menus that match the file's new names to stored ones.
+
+    Without `names`, the input was refused, and only what was chosen before can be shown.
+    """
     chosen: dict[str, str] = settings.get(setting, {})
     missing = [*filter(None, chosen.values()), *(names.missing[-MOST_OFFERED:] if names else ())]
     unmatched = [name for name in names.new if name not in chosen][:MOST_UNMATCHED] if names and missing else []

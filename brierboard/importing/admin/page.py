@@ -21,12 +21,15 @@ from markets.files.errors import Choice, InputError, Setting
 from markets.models import Upload
 
 QUESTIONS, PEOPLE = "question_matches", "person_matches"
-# When one of these changes, the settings beside it were about other columns, or other stored names.
+# Changing a key clears the settings that it lists, which were about other columns or stored names.
 OUTDATES = {"sheet": ["columns"], "encoding": ["columns"], "slug": [QUESTIONS, PEOPLE]}
 
 
 class ImportPage:
-    """It has either a `preview` or `problems`. Its `settings` include the matches that it proposes."""
+    """The content of an upload's page: either a `preview` or `problems`.
+
+    Its `settings` include the matches that it proposes.
+    """
 
     def __init__(self, upload: Upload, settings: Settings) -> None:
         self.upload, self.settings = upload, settings
@@ -50,7 +53,10 @@ class ImportPage:
 
     @property
     def shown(self) -> str:
-        """Comes back with the form, so that a menu that was left alone can be told from one that was changed."""
+        """A signed record of what the page showed, which comes back with the form.
+
+        It tells a menu that was left alone from one that was changed.
+        """
         menus: list[Menu] = [menu for sheet in self.sheets for menu in sheet.menus]
         menus += [menu for group in self.name_menus.values() for menu in group]
         shown = {
@@ -81,7 +87,7 @@ class ImportPage:
         return comparison
 
     def _propose(self) -> bool:
-        """Only as many as get a menu. Returns whether there were any."""
+        """Add likely matches to the settings, as many as get a menu. Say if there were any."""
         before = self.settings
         for setting, names in self._names.items():
             chosen = self.settings.get(setting, {})
@@ -99,14 +105,17 @@ def _sheets(reading: UploadReading) -> list[Sheet]:
 
 @dataclass(frozen=True)
 class Answer:
-    """`previewed` is the effect that the page showed. It is empty unless that was of these very settings."""
+    """The settings that a posted page asks for.
+
+    `previewed` is the effect that the page showed. It is empty if any setting has changed since.
+    """
 
     settings: Settings
     previewed: str
 
 
 def answer_to(upload: Upload, posted: Mapping[str, Any], fields: Settings) -> Answer:
-    """Raises BadSignature unless it answers a page of this upload."""
+    """Read a posted page. Raise BadSignature unless it is a page of this upload."""
     shown = signing.loads(posted.get("shown", ""), salt=_salt(upload))
     before = shown["settings"]
     settings = before | fields
@@ -128,7 +137,7 @@ def answer_to(upload: Upload, posted: Mapping[str, Any], fields: Settings) -> An
 
 
 def _flat(value: str) -> list[str]:
-    """Browsers send their own line ends."""
+    """Split a value into lines, since browsers send their own line ends."""
     return value.splitlines()
 
 

@@ -1,1 +1,1 @@
-"""From tables with one row per forecast, whatever their layout was, to a checked dataset."""
+"""Turns tables with one row per forecast, whatever their layout was, into a checked dataset."""

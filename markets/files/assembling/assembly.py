@@ -32,7 +32,10 @@ def assemble(
     known: Mapping[str, QuestionRow],
     exact: bool = False,
 ) -> Dataset:
-    """`exact` is for files that this program wrote, whose names are taken as they are."""
+    """Read and check tables whose columns are named by role, and return their dataset.
+
+    `exact` is for files that this program wrote, whose names are taken as they are.
+    """
     problems = Problems(options.skip_bad_rows and not exact)
     if not exact:
         keys = list(known)
@@ -92,7 +95,10 @@ def assemble(
 
 
 def _questions_of(forecasts: Table, questions: Table | None, problems: Problems) -> Table:
-    """The file of questions, if there is one, gains the columns that only the forecasts have."""
+    """Return one row per question, from the file of questions or else from the forecasts.
+
+    The file of questions, if there is one, gains the columns that only the forecasts have.
+    """
     extra = [name for name in ABOUT_QUESTIONS if name in forecasts and not (questions and name in questions)]
     if questions and "outcome" in questions and "outcome" in forecasts:
         _check_outcomes_agree(forecasts, questions, problems)

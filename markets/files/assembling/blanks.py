@@ -14,7 +14,11 @@ CELL = ["question", "forecaster", "submitted_at"]
 
 
 def blank_cells(forecasts: Table, dates: Dates, options: ReadOptions) -> pl.DataFrame:
-    """A forecast that is spread over several cells is blank only if they all are."""
+    """Return the question, forecaster and time of each cell that holds no forecast.
+
+    In a later copy of a sheet, someone may have cleared it. A forecast that is spread over several
+    cells is blank only if they all are.
+    """
     frame = forecasts.padded("forecaster", "forecast", "submitted_at").frame
     is_cell = pl.col("forecaster") != ""
     if OTHER + FILE in forecasts and HEADER in frame.columns:
@@ -30,7 +34,10 @@ def blank_cells(forecasts: Table, dates: Dates, options: ReadOptions) -> pl.Data
 
 
 def _empty_columns(forecasts: Table, options: ReadOptions) -> list[str]:
-    """Among a column for each forecaster, an empty one is taken for nobody's, but may once have been someone's."""
+    """Return the names that head empty columns, in a sheet with a column for each forecaster.
+
+    The layout ignores such a column, but it may have held someone's forecasts in an earlier copy.
+    """
     if HEADER not in forecasts.frame.columns or "forecaster" in forecasts.headers or OTHER + FILE in forecasts:
         return []
     ignored = {told.header for told in told_columns(options) if told.role == IGNORE}

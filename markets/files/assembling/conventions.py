@@ -15,6 +15,7 @@ MIXED_COLUMNS = ("edges", "outcome")
 
 
 def numbers_of(tables: list[Table], options: ReadOptions) -> Numbers:
+    """Make a reader of numbers from the cells that show the input's decimal mark."""
     mixed = _items(_cells(tables, MIXED_COLUMNS))
     # Neither 15.02.2027 nor "over 1,000" shows a decimal mark.
     is_number = ~mixed.str.contains(DATE_LIKE) & ~mixed.str.contains(r"\p{L}")
@@ -23,6 +24,7 @@ def numbers_of(tables: list[Table], options: ReadOptions) -> Numbers:
 
 
 def dates_of(tables: list[Table], date_questions: set[str], options: ReadOptions) -> Dates:
+    """Make a reader of dates from the cells that show whether days or months come first."""
     cells = [_cells(tables, DATE_COLUMNS)]
     if date_questions:
         is_asked_when = pl.col("question").is_in(list(date_questions))

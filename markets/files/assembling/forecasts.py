@@ -30,7 +30,7 @@ SCALE_NOTES = {PERCENTAGE: "Bare forecasts were read as percentages.", ODDS: "Fo
 
 
 class Values(NamedTuple):
-    """A row's numbers are `numbers[start : start + length]`."""
+    """The numbers of all forecasts. A row's are `numbers[start : start + length]`."""
 
     start: Ints
     length: Ints
@@ -45,7 +45,10 @@ def read_forecasts(
     options: ReadOptions,
     problems: Problems,
 ) -> Dataset:
-    """The table has a forecast in every row, and all five columns. Rows with a problem are left out."""
+    """Read the forecasts into a dataset, leaving out the rows with a problem.
+
+    The table must have a forecast in every row, and all five columns.
+    """
     table = _with_sound_texts(table, list(questions), problems)
     sound = [question for question in questions.values() if question]
     keys = [question.terms.key for question in sound]
@@ -161,7 +164,10 @@ def _read_values(terms: Terms, text: str, numbers: Numbers, scale: str, form: Fo
 
 
 def _implied_by(odds: tuple[float, ...]) -> tuple[float, ...]:
-    """1/odds. Over a question's options they are normalised, which takes out the bookmaker's margin."""
+    """Convert decimal odds to probabilities, as 1/odds.
+
+    Over a question's options they are normalised, which takes out the bookmaker's margin.
+    """
     if min(odds) < 1:
         raise Refused("forecast", "Decimal odds are at least 1, and every option needs them.")
     chances = [1 / each for each in odds]
@@ -169,8 +175,9 @@ def _implied_by(odds: tuple[float, ...]) -> tuple[float, ...]:
 
 
 def times_in(table: Table, dates: Dates, now: datetime, problems: Problems) -> Ints:
+    """Return each row's time in microseconds: NO_TIME if it is blank, and BAD if it has a problem."""
     frame, text = table.frame, pl.col("submitted_at")
-    # In UTC, a time with no offset is as plain as one with.
+    # If the input's zone is UTC, a time with no offset can take the fast path too.
     is_plain = text.str.contains(UTC_TIME + ("?$" if dates.zone.key == "UTC" else "$"))
     clock = pl.when(is_plain).then(
         text.str.strip_suffix("Z").str.strip_suffix("+00:00").str.replace(" ", "T", literal=True)

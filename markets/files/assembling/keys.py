@@ -13,7 +13,10 @@ from markets.files.table import ROW, Table, is_blank
 
 
 def respelled(table: Table, column: str, established: Iterable[str] = ()) -> Table:
-    """Names that differ only in case, spacing or a full stop take the established spelling, or else their first."""
+    """Give one spelling to names that differ only in case, spacing or a final full stop.
+
+    They take the established spelling, or else their first.
+    """
     exact = set(established)
     spellings = {folded(name).removesuffix("."): name for name in sorted(exact)}
     changes = {
@@ -25,13 +28,13 @@ def respelled(table: Table, column: str, established: Iterable[str] = ()) -> Tab
 
 
 def without_null_names(table: Table) -> Table:
-    """As programs spell a missing name. Na and Nan are people."""
+    """Blank the forecasters that are a program's word for null. Na and Nan are people."""
     nulls = ("NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "undefined")
     return table.having(table.frame.with_columns(pl.col("forecaster").replace(dict.fromkeys(nulls, ""))))
 
 
 def with_short_keys(table: Table) -> Table:
-    """A wording too long to be a key becomes the title, and a hash keeps the key unique."""
+    """Move a wording that is too long for a key into the title, and end the key with a hash."""
     limit = TEXT_LIMITS["key"]
     is_long = pl.col("question").str.len_chars() > limit
     long = table.frame.filter(is_long)["question"].unique()
@@ -43,7 +46,7 @@ def with_short_keys(table: Table) -> Table:
 
 
 def questions_within(table: Table, columns: list[str], problems: Problems) -> Table:
-    """One row per question, from columns that each of its forecasts may repeat but not contradict."""
+    """Return one row per question, from columns that its rows may repeat but not contradict."""
     frame = table.frame.filter(pl.col("question") != "")
     questions = frame.select(ROW, "question").unique("question", keep="first", maintain_order=True)
     for column in columns:

@@ -13,7 +13,7 @@ from markets.files.table import Table, is_blank
 
 @dataclass(frozen=True)
 class OrderedKeys:
-    """Each set lies within the one before."""
+    """The keys of the ordered questions. Each set lies within the one before."""
 
     every: set[str]
     with_edges: set[str]
@@ -21,6 +21,7 @@ class OrderedKeys:
 
 
 def ordered_keys(tables: list[Table], known: Mapping[str, QuestionRow]) -> OrderedKeys:
+    """Find the ordered questions, which must be known before other cells can be read."""
     stored = [row.terms for row in known.values()]
     edges = _cells_by_key(tables, "edges")
 

@@ -22,7 +22,10 @@ HOW_TO_NAME_AN_OPTION = " Name each option by its upper edge, and the last one '
 
 
 def with_ranges(table: Table, numbers: Numbers, level: float, problems: Problems) -> Table:
-    """Lower and upper columns as a forecast of two quantiles. Beside them, a confidence is the range's level."""
+    """Turn lower and upper columns into a forecast of two quantiles.
+
+    Beside them, a column headed "confidence" is the range's level.
+    """
     table = table.padded("level", "quantiles")
     is_range = ~(is_blank("lower") & is_blank("upper"))
     frame = table.frame
@@ -49,7 +52,10 @@ def with_ranges(table: Table, numbers: Numbers, level: float, problems: Problems
 
 
 def _levels(table: Table, column: str, header: str, numbers: Numbers, problems: Problems) -> dict[str, float]:
-    """By their text, from 0 to 1. The column has one scale: beside 99.5, 0.5 is a percentage too."""
+    """Map each text in a column of levels to its value, from 0 to 1.
+
+    The column has one scale: beside 99.5, 0.5 is a percentage too.
+    """
     rows = table.frame.filter(~is_blank(column)).group_by(column, maintain_order=True).agg(ROW)
     stated, faults = {}, {}
     for text in rows[column]:
@@ -71,7 +77,7 @@ def _levels(table: Table, column: str, header: str, numbers: Numbers, problems: 
 def with_parts_listed(
     table: Table, known: Collection[str], ordered: OrderedKeys, numbers: Numbers, problems: Problems
 ) -> Table:
-    """For a row per option or quantile: adds each question's options or levels, and a `part` column.
+    """Add each question's options or levels, and a `part` column, to a table with a row for each.
 
     An ordered question must list its own, since rows may be sorted by name or leave an option out.
     """
@@ -109,7 +115,7 @@ def with_parts_listed(
 
 
 def with_options_labelled(table: Table, terms_of: dict[str, Terms], numbers: Numbers, dates: Dates) -> Table:
-    """An option that edges make has several names. Each `part` becomes its label."""
+    """Set `part` to the option's label on questions with edges, whose options have several names."""
     with_edges = [key for key, terms in terms_of.items() if terms.edges]
     written = table.frame.filter(pl.col("question").is_in(with_edges)).select("question", "option").unique()
     if not len(written):
@@ -121,7 +127,10 @@ def with_options_labelled(table: Table, terms_of: dict[str, Terms], numbers: Num
 
 
 def gather_parts(table: Table, terms_of: dict[str, Terms], problems: Problems) -> Table:
-    """One row per forecaster, question and time. An option without a row has probability 0."""
+    """Combine the parts into one row per forecaster, question and time.
+
+    An option without a row has probability 0.
+    """
     whole, parts = table.frame.filter(pl.col("part") == ""), table.frame.filter(pl.col("part") != "")
     marks = [HEADER] if HEADER in table.frame.columns else []
     grouped = parts.group_by("forecaster", "question", "submitted_at", maintain_order=True)
@@ -154,6 +163,6 @@ def gather_parts(table: Table, terms_of: dict[str, Terms], problems: Problems) -
 
 
 def _parts(terms: Terms) -> list[str]:
-    """As the `part` column writes them, in the order of a forecast's numbers."""
+    """Return a question's values of `part`, in the order of a forecast's numbers."""
     options = type_of(terms).labels(terms) if terms.edges else terms.options
     return [*map(str.lower, options), *(f"{level:.9f}" for level in terms.quantiles)]

@@ -27,7 +27,7 @@ from markets.files.problems import Problems
 from markets.files.table import BLANKS, ROW, Table
 
 TYPE_WORDS = {alias: kind.name for kind in TYPES.values() for alias in kind.aliases}
-# Not the weight: a dash there could mean 0 as well as the default, 1.
+# In these columns, a word such as n/a is a blank. A dash in `weight` could mean 0 as well as 1.
 VALUE_COLUMNS = ("type", "options", "edges", "quantiles", "scale", *TIME_TERMS, "known_at", "baseline")
 EARLY_OUTCOME_CHOICES = (
     Choice("If those outcomes are known, and their questions should close now", [Setting("early-outcomes", "known")]),
@@ -42,7 +42,10 @@ def type_in(text: str) -> str:
 
 @dataclass(frozen=True)
 class QuestionReader:
-    """`known` are the questions already in the tournament, whose terms stand wherever a cell is empty."""
+    """A reader of the table of questions.
+
+    `known` are the questions already in the tournament, whose terms stand wherever a cell is empty.
+    """
 
     numbers: Numbers
     dates: Dates
@@ -53,7 +56,10 @@ class QuestionReader:
     early: list[str] = field(default_factory=list)
 
     def read(self, table: Table, options: ReadOptions, problems: Problems) -> dict[str, QuestionRow | None]:
-        """By key. A question with a problem is None, so that its forecasts raise no second complaint."""
+        """Return the questions by key.
+
+        A question with a problem is None, so that its forecasts raise no second complaint.
+        """
         table.require("question")
         check_room(table.name, questions=len(table.frame))
         rows = [
@@ -86,7 +92,11 @@ class QuestionReader:
             raise
 
     def _baselines_are_percent(self, table: Table, rows: list[dict[str, str]], options: ReadOptions) -> bool:
-        """Their column is judged alone, since 0.7 often stands beside forecasts of 80. The flag only breaks a tie."""
+        """Return whether the bare numbers among the baselines are percentages.
+
+        Their column is judged alone, since 0.7 often stands beside forecasts of 80. --probabilities
+        only breaks a tie.
+        """
         cells = table.frame.filter(
             pl.Series([self._type(each) not in QUANTILE_TYPES for each in rows], dtype=pl.Boolean)
         )

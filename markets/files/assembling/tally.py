@@ -14,6 +14,7 @@ NEVER = np.iinfo(np.int64).max
 
 
 def tally(dataset: Dataset, blanks: int, table: Table) -> list[str]:
+    """Return notes that count the forecasts, and those that are late, repeated or blank."""
     log, questions = dataset.log, dataset.questions
     last_moments = [last_moment_in_time(row.terms.closes_at, row.known_at) for row in questions]
     limits = np.array([to_microseconds(moment) if moment else NEVER for moment in last_moments], dtype=np.int64)
@@ -44,7 +45,11 @@ def tally(dataset: Dataset, blanks: int, table: Table) -> list[str]:
 
 
 def _replaced(dataset: Dataset, table: Table, is_in_time: np.ndarray) -> list[str]:
-    """Without a deadline only the last forecast is scored. That is right for updates, but not for a daily claim."""
+    """Return a note on forecasts that a later one replaced, on questions with no deadline.
+
+    Only the last is scored there. That is right for updates, but not for a claim that is made
+    daily.
+    """
     is_endless = np.array([row.terms.closes_at is None for row in dataset.questions], dtype=bool)
     log = dataset.log.take(is_in_time & is_endless[dataset.log.question])
     slots = pl.DataFrame({"question": log.question, "forecaster": log.forecaster, "time": log.time})

@@ -12,7 +12,7 @@ from markets.files.table import Table
 
 
 def with_attributes(dataset: Dataset, by_name: Mapping[str, Attributes]) -> Dataset:
-    """They are laid over any that the forecasters have."""
+    """Add attributes to the dataset's forecasters, overriding any of the same names."""
     if not by_name:
         return dataset
     stated = {folded(name): attributes for name, attributes in by_name.items()}

@@ -13,7 +13,10 @@ from markets.files.table import Table, is_blank
 
 
 def with_attributes_taken(table: Table, options: ReadOptions) -> Table:
-    """One that is not the same in all of a forecaster's rows, or does not read as that attribute, is left as it is."""
+    """Move the columns that describe the forecasters into the table's `attributes`.
+
+    A column stays if it varies within a forecaster's rows, or does not read as that attribute.
+    """
     # With a row for each person, any column is the same in all of their rows, and may be a question.
     if "forecaster" not in table or not ("question" in table or "forecast" in table):
         return table

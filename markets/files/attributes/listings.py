@@ -21,12 +21,16 @@ NAME_HEADERS = ("forecaster", "name", "model")
 
 
 class Listed(NamedTuple):
+    """One forecaster's row in a listing."""
     name: str
     attributes: Attributes
 
 
 def listings_among(sources: Sequence[Source], options: ReadOptions) -> dict[Source, Table]:
-    """A file of such a name may hold forecasts instead, as it must where no other file does."""
+    """Find the files named forecasters or models that list attributes, and read their tables.
+
+    A file of such a name may hold forecasts instead, as it must where no other file does.
+    """
     files = [file for source in sources for file in source.files]
     named = [file for file in files if file.path.stem.lower() in STEMS and file.path.suffix.lower() in TABLE_SUFFIXES]
     if not named:
@@ -42,7 +46,7 @@ def listings_among(sources: Sequence[Source], options: ReadOptions) -> dict[Sour
 
 
 def read_listing(source: Source) -> list[Listed]:
-    """Of a file that is given as nothing else."""
+    """Read a file that was given as a listing of forecasters."""
     tables = _tables_in(source, ReadOptions())
     if len(tables) != 1:
         raise InputError(f"{source.name}: it needs one sheet or list with a 'name' column.")
@@ -69,12 +73,15 @@ def listed_in(table: Table, problems: Problems) -> list[Listed]:
 
 
 def _tables_in(source: Source, options: ReadOptions) -> list[Table]:
-    """What the user said of the forecasts' columns does not apply here."""
+    """Read a listing's tables, ignoring what the user said of the forecasts' columns."""
     return list(read_tables(source, ReadOptions(encoding=options.encoding)).values())
 
 
 def _as_listing(file: Source, options: ReadOptions) -> Table | None:
-    """Anything else is left to the layouts, which report it if they read it."""
+    """Return the file's table if it is a listing.
+
+    Anything else is left to the layouts, which report it if they read it.
+    """
     try:
         tables = _tables_in(file, options)
     except OverAllowance:

@@ -17,6 +17,7 @@ class Mismatch(InputError):
 
 @contextmanager
 def well_formed(what: str) -> Iterator[None]:
+    """Report any error that malformed JSON causes inside the block as a Mismatch."""
     try:
         yield
     except (KeyError, TypeError, ValueError, AttributeError, IndexError, RecursionError) as error:

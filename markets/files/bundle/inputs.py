@@ -26,7 +26,7 @@ class AuditBundle(Layout):
         return Bundle.of(source).dataset(given.options.now)
 
 
-# It goes first, since its two CSV files would pass for an ordinary pair, and its signature go unchecked.
+# The bundle goes first, since its two CSV files would pass for an ordinary pair, and its signature go unchecked.
 ALL_LAYOUTS = (AuditBundle(), *LAYOUTS)
 
 
@@ -36,4 +36,5 @@ def read_input(
     options: ReadOptions | None = None,
     known: Mapping[str, QuestionRow] | None = None,
 ) -> Dataset:
+    """Read an audit bundle or any other files. `score`, `import` and uploads all start here."""
     return read_dataset(forecasts, questions, options, known, ALL_LAYOUTS)

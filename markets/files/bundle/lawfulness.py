@@ -71,7 +71,7 @@ def read_forecasters(record: dict[str, Any], public_key: str) -> list[Forecaster
 
 
 def models_compete(record: dict[str, Any]) -> bool:
-    """A bundle from before there were models does not say."""
+    """Return whether the bundle's models are ranked. Older bundles do not say, and have none."""
     stated = record.get("models_compete", False)
     if not isinstance(stated, bool):
         raise ValueError("models_compete is not true or false")
@@ -79,7 +79,7 @@ def models_compete(record: dict[str, Any]) -> bool:
 
 
 def read_length(record: dict[str, Any], questions: list[QuestionRow], now: datetime) -> Length:
-    """Format 1 has none of it, and so is of a running tournament."""
+    """Read the tournament's planned length and finish. Format 1 has neither, and so is running."""
     counts = [record.get(name) for name in ("planned_questions", "questions_at_start")]
     if not all(count is None or (type(count) is int and 0 <= count < 2**31) for count in counts):
         raise ValueError("a number of questions is not a whole number")
@@ -90,7 +90,7 @@ def read_length(record: dict[str, Any], questions: list[QuestionRow], now: datet
 
 
 def read_memberships(record: dict[str, Any], now: datetime) -> dict[int, Membership]:
-    """By position among the forecasters. A bundle from before there were teams lists none."""
+    """Read the team memberships, by position among the forecasters. Older bundles have none."""
     positions = {person["id"]: position for position, person in enumerate(record["forecasters"])}
     memberships, names = {}, TeamNames()
     for row in record.get("teams", ()):
@@ -118,6 +118,7 @@ def check_boards_listed(boards: list[dict[str, Any]]) -> None:
 
 
 def stored_text(text: str, limit: int | None = None) -> str:
+    """Return the text, or raise ValueError if the database could not store it."""
     if UNSTORABLE.search(text) or (limit and len(text) > limit):
         raise ValueError(f"{text[:50]!r} is too long, or is not text")
     return text

@@ -32,7 +32,10 @@ from markets.files.table import Table
 
 
 class Bundle:
-    """Opening one checks its hashes, and that the key it names signed them. Whose key that is, is for the caller."""
+    """An opened audit bundle, whose hashes and signature have been checked.
+
+    The caller must check whose key signed it.
+    """
 
     def __init__(self, name: str, members: dict[str, bytes]) -> None:
         self.name, self.members = name, members
@@ -57,7 +60,7 @@ class Bundle:
 
     @classmethod
     def of(cls, source: Source) -> "Bundle":
-        """A zip, or the folder that it was unzipped to."""
+        """Open a zip, or the folder that it was unzipped to."""
         try:
             files = (
                 {name: each.data for name, each in source.members.items()} if source.is_container else source.unpack()
@@ -67,7 +70,7 @@ class Bundle:
         return cls(source.name, files)
 
     def dataset(self, now: datetime) -> Dataset:
-        """Nothing in it may be later than `now`."""
+        """Read the bundle as a dataset, refusing anything dated later than `now`."""
         with well_formed(self.name):
             asked = read_exact("questions.csv", self.members["questions.csv"])
             options = ReadOptions(
@@ -89,7 +92,7 @@ class Bundle:
             return Dataset(questions, people, log, {}, notes, self.tournament, origin, length, self.created_at)
 
     def witnessed(self) -> np.ndarray | None:
-        """For each forecast, whether the instance timed it itself. Format 1 does not say."""
+        """Return whether the instance timed each forecast itself, or None for format 1."""
         if self.version == 1:
             return None
         self._forecast_table.require("imported")

@@ -22,13 +22,14 @@ DEFAULTS = (datetime.fromisoformat("2001-01-01T00:00"), datetime.fromisoformat("
 
 
 def looks_like_a_date(text: str) -> bool:
-    """For a cell that may hold a number instead: it has a year, a month and a day, or a month's name."""
+    """Return whether a cell has a year, a month and a day, or a month's name."""
     return bool(re.search(DATE_LIKE, text))
 
 
 class Dates:
+    """A reader of one input's dates and times."""
     def __init__(self, cells: pl.Series, options: ReadOptions) -> None:
-        """`cells` are all those that hold dates."""
+        """Settle the order of day and month from `cells`, which are all those that hold dates."""
         self.zone, self.order = options.zone, options.dates
         if self.order is None:
             unusual = cells.filter(~cells.str.contains("^([0-9]{4}-|$)"))
@@ -89,7 +90,7 @@ class Dates:
 
 
 def _offset(name: str | None, seconds: int | None) -> timezone | None:
-    """An abbreviation such as CST names several zones, so only an offset will do."""
+    """Return the zone of an offset, refusing an abbreviation such as CST, which names several."""
     if name and seconds is None:
         raise ValueError(name)
     return None if seconds is None else timezone(timedelta(seconds=seconds))

@@ -19,7 +19,7 @@ def edges_in(text: str, unit: str, numbers: Numbers, dates: Dates) -> tuple[floa
 
 
 def option_in(text: str, terms: Terms, numbers: Numbers, dates: Dates) -> str | None:
-    """The label of the option that is named by its upper edge, or as the lowest or highest."""
+    """Return the label of the option that is named by its upper edge, or as lowest or highest."""
     kind = type_of(terms)
     labels = kind.labels(terms)
     if end := outcome_named(text, replace(terms, zone=dates.zone)):

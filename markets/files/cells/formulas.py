@@ -7,5 +7,6 @@ PLAIN_NUMBER = re.compile(r"-[0-9.]+(e[+-]?[0-9]+)?")
 
 
 def neutralise(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     dangerous = isinstance(cell, str) and FORMULA.match(cell) and not PLAIN_NUMBER.fullmatch(cell)
     return f"'{cell}" if dangerous else cell

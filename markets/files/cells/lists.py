@@ -13,6 +13,7 @@ LONGEST_LIST = 50_000
 
 
 def with_lists_unwrapped(table: Table) -> Table:
+    """Rewrite lists in JSON or Python, such as ["a", "b"], as a|b."""
     frame = table.frame
     for column in LIST_COLUMNS:
         if column in table:
@@ -23,7 +24,7 @@ def with_lists_unwrapped(table: Table) -> Table:
 
 
 def _unwrapped(text: str) -> str:
-    """Anything else that starts with a bracket is left as it is."""
+    """Return a list's items joined by bars, or any other text as it is."""
     try:
         items = ast.literal_eval(text) if text.startswith("['") and len(text) < LONGEST_LIST else json.loads(text)
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

@@ -22,8 +22,12 @@ class NotANumber(Refused):
 
 
 class Numbers:
+    """A reader of one input's numbers."""
     def __init__(self, cells: pl.Series, options: ReadOptions, dots_may_group: bool = False) -> None:
-        """`cells` are all those that hold numbers. Dots may also group thousands if one is like 1.000.000."""
+        """Settle the decimal mark from `cells`, which are all those that hold numbers.
+
+        Dots may also group thousands if a cell is like 1.000.000.
+        """
         dots_may_group = dots_may_group or bool(cells.str.contains(r"[0-9]\.[0-9]{3}\.[0-9]{3}").any())
         self.decimal = options.decimal
         self.doubtful = ",." if dots_may_group else ","
@@ -31,7 +35,7 @@ class Numbers:
             self.decimal = _decimal_mark_shown(cells)
 
     def number(self, text: str, field: str) -> float:
-        """Any percent sign is left to the caller."""
+        """Read one number. A percent sign is dropped, and scaling is left to the caller."""
         if PLAIN_FRACTION.fullmatch(text):
             return float(text)
         bare = unicodedata.normalize("NFKC", text).replace("−", "-").strip(UNIT_SIGNS)
@@ -68,7 +72,10 @@ def _thousands_or_decimals(field: str, text: str, has_comma: bool) -> Doubt:
 
 
 def _decimal_mark_shown(cells: pl.Series) -> str | None:
-    """0,5 shows a comma, and so does 1.000.000. On its own, 1,000 shows nothing, and nor does $1,000."""
+    """Return the decimal mark that the cells show, or None if they show neither or both.
+
+    0,5 shows a comma, and so does 1.000.000. On its own, 1,000 shows nothing, and nor does $1,000.
+    """
     written = cells.str.normalize("NFKC").str.split("|").explode(empty_as_null=True)
     parts = written.str.strip_chars(UNIT_SIGNS + MINUS_AND_PLUS)
     shown = []

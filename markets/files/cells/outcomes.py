@@ -31,12 +31,12 @@ NO_OUTCOME_WORDS = {
 
 
 def comparable_outcome(cell: pl.Expr) -> pl.Expr:
-    """Equal for two spellings of one outcome."""
+    """Return an expression that is equal for two spellings of one outcome."""
     return comparable(cell).replace(YES_OR_NO | {word: meaning or word for word, meaning in NO_OUTCOME_WORDS.items()})
 
 
 def outcome_in(text: str, terms: Terms, numbers: Numbers, dates: Dates, form: Form) -> str:
-    """As it is stored, or empty if there is none yet."""
+    """Return a cell's outcome as it is stored, or "" if there is none yet."""
     # A date in a file is in the file's zone, which need not be the tournament's.
     terms = replace(terms, zone=dates.zone)
     if named := outcome_named(text, terms):
@@ -62,7 +62,7 @@ def outcome_named(text: str, terms: Terms) -> str | None:
 def _value_among_edges(text: str, terms: Terms, numbers: Numbers, dates: Dates, form: Form) -> str:
     kind = type_of(terms)
     if not any(map(str.isdigit, text)):
-        # It is no value, and the refusal lists what is allowed.
+        # Text without digits is no value. `read_outcome` refuses it, and lists what is allowed.
         return read_outcome(terms, text)
     if folded(text) in map(folded, kind.labels(terms)):
         raise Refused("outcome", f"'{text}' is an option in the middle. Give the number or date itself.")

@@ -15,12 +15,15 @@ from markets.files.table import HEADER, ROW, Table
 FRACTION, PERCENTAGE, ODDS = "fraction", "percent", "odds"
 AS_PERCENT = Choice("If they are percentages", [Setting("probabilities", PERCENTAGE)])
 AS_ODDS = Choice("If they are decimal odds", [Setting("probabilities", ODDS)])
-# Most odds and ratings are under the first. Odds on outsiders run to the second, but have decimals.
+# Most odds and ratings are under USUAL_ODDS. Odds on outsiders reach LONG_ODDS, but have decimals.
 USUAL_ODDS, LONG_ODDS = 10, 25
 
 
 def scale_of(table: Table, cells: pl.DataFrame, column: str, numbers: Numbers, may_be_odds: bool = False) -> str:
-    """From these rows of the table."""
+    """Decide whether a column's bare numbers are fractions or percentages, asking if in doubt.
+
+    `cells` are the rows of the table to judge by. The answer holds for the whole column.
+    """
     header = pl.col(HEADER) if HEADER in cells.columns else pl.lit(table.header_of(column))
     values = cells.select(ROW, header=header, text=column, value=pl.col(column).cast(pl.Float64, strict=False))
     odd = values.filter(pl.col("value").is_null()).unique("text", keep="first", maintain_order=True)
@@ -45,7 +48,7 @@ def scale_of(table: Table, cells: pl.DataFrame, column: str, numbers: Numbers, m
 
 
 def _bare(text: str, numbers: Numbers) -> list[float]:
-    """The numbers in a cell that show whether it is in percent."""
+    """Return the numbers in a cell that have no percent sign."""
     try:
         return [numbers.number(part, "") for part in split_list(text) if not has_percent_sign(part)]
     except Refused:
@@ -73,7 +76,10 @@ def _mixed(table: Table, above: pl.DataFrame, between: pl.DataFrame) -> InputErr
 
 
 def _of_highest_column(values: pl.DataFrame) -> pl.Series:
-    """In a sheet, one column that clearly holds percentages speaks for those beside it."""
+    """Return the values of the column with the highest median.
+
+    In a sheet, one column that clearly holds percentages settles those beside it.
+    """
     middle = pl.col("value").median().over("header")
     return values.filter(middle == middle.max())["value"]
 

@@ -1,4 +1,4 @@
-"""Names as they are compared: whatever their case, spacing or typography."""
+"""Normalises names, so that they can be compared whatever their case, spacing or typography."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -13,7 +13,10 @@ def folded(name: str) -> str:
 
 
 def comparable(cell: pl.Expr) -> pl.Expr:
-    """Equal for cells that differ only in case, or in zeros after a decimal point. A code such as 06 stays as it is."""
+    """Return an expression that ignores a cell's case, and trailing zeros after a decimal point.
+
+    A code such as 06 stays as it is.
+    """
     return cell.str.to_lowercase().str.replace(r"^(-?[0-9]+)(?:\.0*|(\.[0-9]*[1-9])0+)$", "${1}${2}")
 
 

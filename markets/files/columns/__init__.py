@@ -1,1 +1,1 @@
-"""Which column is which."""
+"""Works out the role of each column: question, forecaster, forecast, outcome and so on."""

@@ -10,6 +10,11 @@ from markets.files.table import Table
 
 
 def with_evidence(table: Table) -> Table:
+    """Give the role of evidence to a column of that name, in a table that holds no forecasts.
+
+    Beside forecasts, such a column may be each forecaster's own, and an outcome's evidence is
+    public.
+    """
     columns = [column for column in others(table) if plain(table.header_of(column)) == EVIDENCE]
     if not columns or EVIDENCE in table or "outcome" not in table:
         return table

@@ -20,7 +20,10 @@ def has_forecast(table: Table) -> bool:
 
 
 def with_forecast(table: Table, options: ReadOptions) -> Table:
-    """Beside a range the column may be empty, until the range is written into it."""
+    """Return the table with a `forecast` column, or ask which column that is.
+
+    Beside a range the column may be empty, until the range is written into it.
+    """
     if _has_range(table):
         for end in {"lower", "upper"} - set(table.columns):
             raise InputError(f"{table.name}: a range needs its {end} end too. Name it with --column {end}=HEADER.")

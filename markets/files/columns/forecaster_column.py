@@ -5,11 +5,12 @@ from markets.files.columns.splitting import contradictions, labels_in
 from markets.files.options import ReadOptions
 from markets.files.table import Table
 
-# The first two name people more often than not.
+# Headers that may hold forecasters or what they forecast. Those in PEOPLE_HEADERS are usually people.
 PEOPLE_HEADERS, LOOSE_HEADERS = ("name", "person"), ("name", "person", "team", "player")
 
 
 def with_forecaster_settled(table: Table, options: ReadOptions) -> Table:
+    """Take the role of forecaster from a column, such as "team", that holds what was forecast."""
     header = table.header_of("forecaster")
     is_told = any(told.role == "forecaster" for told in told_columns(options))
     if "forecaster" not in table or is_told or plain(header) not in LOOSE_HEADERS or _names_forecasters(table):
@@ -18,7 +19,11 @@ def with_forecaster_settled(table: Table, options: ReadOptions) -> Table:
 
 
 def _names_forecasters(table: Table) -> bool:
-    """Forecasters meet on a question, and agree on its outcome. Two teams that meet have opposite ones."""
+    """Return whether the supposed column of forecasters really holds forecasters.
+
+    Forecasters share questions and agree on their outcomes. Two teams in a match have opposite
+    outcomes.
+    """
     frame, is_people = table.frame, plain(table.header_of("forecaster")) in PEOPLE_HEADERS
     if "question" not in table and "outcome" not in table:
         # A row for each person, or forecasts whose questions are in another file.

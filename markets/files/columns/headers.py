@@ -61,6 +61,7 @@ LONGEST_READ = 500
 
 @lru_cache(maxsize=4096)
 def plain(header: str) -> str:
+    """Normalise a header to lower-case words joined by underscores, without units or brackets."""
     text = PERCENT.sub("", header[:LONGEST_READ])
     text = unicodedata.normalize("NFKC", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", text))
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"\(.*\)|\[.*\]", "", text).casefold()))
@@ -78,13 +79,13 @@ _RUN_TOGETHER = {alias.replace("_", ""): role for alias, role in ROLE_OF.items()
 
 
 def words_of(header: str) -> set[str]:
-    """In elo_prob1 they are elo, prob and 1; and in probwin, prob and win."""
+    """Split a header into words: elo_prob1 into elo, prob and 1, and probwin into prob and win."""
     parted = re.sub(r"(?<![a-z])prob(?=win|tie|draw|home|away|yes)|(?<=win)prob", "_prob_", plain(header))
     return set(re.findall(r"[^\W\d_]+|[0-9]+", parted))
 
 
 class Told(NamedTuple):
-    """One --column. The header is in lower case."""
+    """A role that the user gave to a column with --column. The header is in lower case."""
 
     role: str
     header: str
@@ -107,11 +108,11 @@ def _told(mapping: str) -> Told:
 
 
 def header_score(cells: list[str], options: ReadOptions) -> int:
-    """How much a row looks like the header."""
+    """Count the cells that are known headers, as a measure of how likely a row is the header."""
     told = {each.header for each in told_columns(options)}
     return sum(cell.strip().casefold() in told or role_of(cell[:200]) is not None for cell in cells[:200])
 
 
 def others(table: Table) -> list[str]:
-    """The columns that have no role."""
+    """Return the columns that have no role."""
     return [column for column in table.columns if column.startswith(OTHER)]

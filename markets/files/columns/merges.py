@@ -12,12 +12,15 @@ from markets.files.table import HEADER, ROW, Table, is_blank
 
 # A column with no more values than this, such as a horizon, divides the forecasts into kinds.
 FEW_KINDS = 20
-# Under this share of the questions, outcomes that disagree are slips, and no sign of a wrong key.
+# Under this share of the questions, outcomes that disagree are typos, and no sign of a wrong key.
 SLIPS = 0.05
 
 
 def check_nothing_merged(table: Table, options: ReadOptions, has_own_questions: bool) -> None:
-    """Without `has_own_questions`, another file lists the questions, so the key cannot grow."""
+    """Ask the user before merging rows that an unused column tells apart.
+
+    Without `has_own_questions`, another file lists the questions, so the key cannot grow.
+    """
     labels = labels_in(table)
     if "lower" not in table:
         table = table.having(table.frame.filter(~is_blank("forecast")))
@@ -61,7 +64,11 @@ def _check_outcomes(table: Table, labels: list[str], options: ReadOptions) -> No
 
 
 def _tells_apart(table: Table, name: str) -> bool:
-    """Forecasts with different times are updates, unless the column is an id in a journal, or gives each a kind."""
+    """Return whether a column separates rows that would otherwise be one forecaster's on one question.
+
+    Forecasts with different times are updates, unless the column is an id in a journal, or gives
+    each a kind.
+    """
     frame = table.frame
     timed = ["submitted_at"] if "submitted_at" in table else []
     if merged_rows(frame, ["question", *timed, name]) < merged_rows(frame, ["question", *timed]):

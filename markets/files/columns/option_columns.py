@@ -21,7 +21,11 @@ PUNCTUATION = " _-.:()[]%"
 
 
 def option_sets(table: Table, outcomes: Column | None, options: ReadOptions) -> dict[str, OptionSet]:
-    """By what their headers share. Several sets, such as two bookmakers' odds, are several forecasters'."""
+    """Find the sets of columns with one option's probability each, such as p_home and p_away.
+
+    They are keyed by what their headers share. Several sets, such as two bookmakers' odds, are
+    several forecasters'.
+    """
     by_header = {table.header_of(name).casefold(): name for name in others(table)}
     told = told_columns(options)
     if named := {
@@ -51,13 +55,20 @@ def option_sets(table: Table, outcomes: Column | None, options: ReadOptions) -> 
 
 
 def _fullest(sets: dict[str, OptionSet]) -> dict[str, OptionSet]:
-    """Beside odds on home, draw and away, those on only home and away are about something else, such as a handicap."""
+    """Keep the sets with the most options.
+
+    Beside odds on home, draw and away, those on only home and away are about something else, such
+    as a handicap.
+    """
     most = max(map(len, sets.values()), default=0)
     return {stem: columns for stem, columns in sets.items() if len(columns) == most}
 
 
 def _named_after(labels: Sequence[str], columns: dict[str, Column]) -> Iterator[tuple[str, OptionSet]]:
-    """For each header that holds an outcome: the columns named so for every outcome, then all that are named so."""
+    """Yield candidate sets of options, from each header that contains the first outcome.
+
+    First come the columns that follow its pattern for every outcome, and then all that follow it.
+    """
     headers = {column.header.casefold(): name for name, column in columns.items()}
     for header, name in headers.items():
         start = header.rfind(labels[0].casefold())

@@ -21,7 +21,10 @@ MOST_CHOICES = 6
 
 
 def settle_outcome(table: Table, free: Sequence[Column], is_needed: bool, has_others: bool) -> list[str]:
-    """The header, if there is one, or a header for each side. `free` are the columns that have no other role."""
+    """Return the outcome's header, or a header for each side, or none.
+
+    `free` are the columns that have no other role.
+    """
     named = [column for column in free if role_of(column.header) == "outcome"]
     if {plain(column.header) for column in free} & TRADE_HEADERS:
         sides = [column for column in named if plain(column.header) == "outcome"]
@@ -68,7 +71,7 @@ def no_outcome(table: Table, free: Sequence[Column]) -> InputError:
 
 
 def _likeliest(free: Sequence[Column]) -> list[Column]:
-    """None, where it is not clear."""
+    """Guess the outcome's columns from their headers and values. Return none if it is unclear."""
     alike = [column for column in free if _is_named_like_one(column) and not column.is_dates]
     # A "target" of zeros and ones is what a model was to predict. Elsewhere, it names a question.
     alike += [column for column in free if plain(column.header) == "target" and column.is_yes_or_no]

@@ -28,6 +28,7 @@ def told_people(table: Table, options: ReadOptions) -> list[str]:
 
 
 def people_in(table: Table, options: ReadOptions) -> list[str]:
+    """Return the forecasters' columns, in a sheet with a column for each."""
     told = told_people(table, options)
     if any(each.role == "forecast" for each in told_columns(options)):
         return told
@@ -35,7 +36,7 @@ def people_in(table: Table, options: ReadOptions) -> list[str]:
     possible = [columns[name] for name in possible_forecasts(table) if name not in told]
     possible = _without_by_products(possible)
     clear = _clear_ones([*(columns[name] for name in told), *possible])
-    # Where headers say which columns are forecasts, other numbers are in doubt only if they look the part.
+    # Where headers say which columns are forecasts, other numbers are in doubt only if they look like chances.
     are_named = any(column.words & FORECAST_WORDS for column in clear)
     unclear = [each.header for each in possible if each not in clear and (_look_like_chances(each) or not are_named)]
     if unclear:
@@ -53,7 +54,10 @@ def people_in(table: Table, options: ReadOptions) -> list[str]:
 
 
 def _without_by_products(columns: list[Column]) -> list[Column]:
-    """Beside a model's probabilities, what else it "predicted" is a class or a number of goals."""
+    """Drop the columns that hold a model's other predictions, such as a class or a number of goals.
+
+    This applies only beside a column that plainly holds probabilities.
+    """
     if not any(each.is_plainly_probabilities for each in columns):
         return columns
     return [each for each in columns if _look_like_chances(each) or each.words & PROBABILITY_WORDS]
@@ -65,7 +69,10 @@ def _look_like_chances(column: Column) -> bool:
 
 
 def _clear_ones(columns: Sequence[Column]) -> list[Column]:
-    """Probabilities or percentages, and what moves with them. If none is clearly either, all are alike."""
+    """Return the columns of probabilities or percentages, and those that correlate with them.
+
+    If none is clearly either, return all.
+    """
     fractions = [each for each in columns if each.is_fractions]
     marked = [each for each in columns if each.has_percent_signs or not each.is_numeric or each.words & FORECAST_WORDS]
     large = [each for each in columns if (each.numbers > SMALL).any()]
@@ -73,14 +80,17 @@ def _clear_ones(columns: Sequence[Column]) -> list[Column]:
         # Other fractions may be a model's features or settings, which seldom move with its forecast.
         rivals = [each for each in fractions if len(each.numbers) < FEWEST_TO_CORRELATE or _agrees(each, named)]
         return [*rivals, *marked]
-    # Among fractions, whole numbers are percentages only if they look the part, or agree with the rest.
+    # Among fractions, whole numbers are percentages only if they are rounded, or correlate with the rest.
     percentages = [each for each in large if not fractions or _looks_typed(each)]
     clear = [*fractions, *marked, *percentages]
     return [each for each in columns if not clear or each in clear or _agrees(each, clear)]
 
 
 def _looks_typed(column: Column) -> bool:
-    """People round their percentages. Zeros show nothing, since counts are full of them."""
+    """Return whether most numbers are multiples of 5, as the percentages that people type are.
+
+    Zeros show nothing, since counts are full of them.
+    """
     stated = column.numbers.filter(column.numbers != 0)
     return len(stated) > 0 and (stated % 5 == 0).sum() >= ROUNDED * len(stated)
 
@@ -95,7 +105,7 @@ def _agrees(column: Column, clear: Sequence[Column]) -> bool:
 
 
 def _check_no_complements(table: Table, people: Sequence[Column]) -> None:
-    """Columns that always add up to 1 are one forecast's two sides, or its options, and not rivals."""
+    """Ask about columns that always add up to 1: they may be one forecast's sides or options."""
     if len(people) > MOST_PAIRED:
         return
     headers = [each.header for each in people]

@@ -1,4 +1,4 @@
-"""A probability that is about a side: "no, 90% sure", or "the home team, 60%" beside the name of the winner."""
+"""Reads probabilities that are about a side: "no, 90% sure", or "the home team, 60%"."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ NEARLY_ALL = 0.9
 
 
 def with_side_named(table: Table, forecast_headers: list[str]) -> Table:
-    """Where the outcome names one of two columns, such as the teams, the forecast is about one of those."""
+    """Work out which side is forecast, where the outcome names one of two, such as the teams."""
     if {"pick", "option", "options"} & set(table.columns) or "outcome" not in table:
         return table
     outcome = Column.of(table, "outcome")
@@ -49,7 +49,7 @@ def with_side_named(table: Table, forecast_headers: list[str]) -> Table:
 
 
 def _with_named_outcome_as_yes(table: Table, forecast_headers: list[str]) -> Table:
-    """Under p_home, where the outcomes are home and away, home is yes."""
+    """Read the outcome that a forecast's header names as yes: under p_home, home is yes."""
     outcome = pl.col("outcome").str.to_lowercase()
     labels = set(table.frame.select(outcome.unique()).to_series()) - {*NO_OUTCOME_WORDS, "disputed"}
     named = {frozenset(words_of(header) & labels) for header in forecast_headers}
@@ -61,7 +61,7 @@ def _with_named_outcome_as_yes(table: Table, forecast_headers: list[str]) -> Tab
 
 
 def with_picks_applied(table: Table, options: ReadOptions) -> Table:
-    """Each question becomes one of yes or no, and a forecast for the other side is marked as its complement."""
+    """Make each question one of yes or no, and mark forecasts for the other side as complements."""
     if "pick" not in table:
         return table
     is_yes_or_no = Column.of(table, "pick").is_yes_or_no
@@ -78,7 +78,10 @@ def with_picks_applied(table: Table, options: ReadOptions) -> Table:
 
 
 def _is_confidence(table: Table, options: ReadOptions) -> bool:
-    """Beside "no", 90% is confidence in that pick, and 10% is the chance of yes."""
+    """Return whether forecasts are confidence in the pick, rather than the chance of yes.
+
+    Beside "no", 90% is confidence in that pick, and 10% is the chance of yes.
+    """
     if any(told.role == "pick" for told in told_columns(options)):
         return True
     stated = Column.of(table, "forecast").first_numbers
@@ -119,7 +122,7 @@ def _outcome(table: Table, side: pl.Expr, picks_are_yes_or_no: bool) -> pl.Expr:
 
 
 def _check_two_sided(table: Table) -> None:
-    """With a third side, such as a draw, the chance of one says nothing of another's."""
+    """Refuse a third side, such as a draw: the chance of one then says nothing of another's."""
     pick, outcome = (comparable_outcome(pl.col(name)) for name in ("pick", "outcome"))
     stated = table.frame.filter(~is_blank("pick"), ~is_blank("forecast"))
     picks = pick.n_unique().over("question")

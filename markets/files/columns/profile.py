@@ -28,6 +28,7 @@ SMALL = 10
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """A column's header and cells, with cached judgements about what it holds."""
     header: str
     cells: pl.Series
 
@@ -44,7 +45,7 @@ class Column:
 
     @cached_property
     def filled(self) -> pl.Series:
-        """Its cells that are not blank, or an even sample of them."""
+        """The cells that are not blank, or an even sample of them."""
         cells = self.cells
         if len(cells) > SAMPLE:
             cells = cells.filter(cells != "")
@@ -57,7 +58,7 @@ class Column:
 
     @cached_property
     def first_numbers(self) -> np.ndarray:
-        """Row by row, for comparing columns. NaN where there is none."""
+        """The first rows as numbers, with NaN where there is none, for comparing columns."""
         return as_numbers(self.cells.head(SAMPLE)).to_numpy()
 
     @cached_property
@@ -80,7 +81,7 @@ class Column:
 
     @property
     def is_measure(self) -> bool:
-        """Numbers that are no labels."""
+        """Whether it holds fractional numbers, which cannot be labels."""
         return self.is_numeric and not self.is_whole and not self.is_dates
 
     @cached_property
@@ -111,15 +112,15 @@ class Column:
 
     @property
     def is_plainly_probabilities(self) -> bool:
-        """By both its header and its values."""
+        """Whether both its header and its values show probabilities."""
         return bool(self.words & PROBABILITY_WORDS) and self.is_fractions
 
     @cached_property
     def may_be_forecasts(self) -> bool:
-        """Lists of numbers, or single ones that are not too large for percentages."""
+        """Whether it holds lists of numbers, or numbers that are small enough for percentages."""
         if self.is_dates or not self.mostly(self.filled.str.contains(FORECAST_LIKE), 0.5):
             return False
-        # Even in a short sheet, one slip must be reported, and not cost a person their place.
+        # Even in a short sheet, one typo must be reported, rather than the whole column be ignored.
         slips = max((1 - MOSTLY) * len(self.filled), 1 if len(self.filled) > 2 else 0)
         return (~self.numbers.is_between(0, 100)).sum() <= slips
 
@@ -133,6 +134,9 @@ class Column:
 
 
 def as_numbers(cells: pl.Series) -> pl.Series:
-    """Only for judging a column: a comma is taken for a decimal mark, and a percent sign is dropped."""
+    """Read cells roughly as numbers, only for judging a column.
+
+    A comma is taken for a decimal mark, and a percent sign is dropped.
+    """
     numbers = cells.str.strip_chars(" %").str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     return numbers.fill_nan(None)

@@ -23,7 +23,10 @@ FEWEST_REPEATS = 6
 
 
 def with_own_key(table: Table, forecast_columns: Collection[str] = ()) -> Table:
-    """Without a question column, the key is an id, or the columns that describe each row, or else its number."""
+    """Return the table with a `question` column, making one if need be.
+
+    The key is then an id, or the columns that describe each row, or else the row's number.
+    """
     if "question" in table:
         return table
     frame, labels = table.frame, labels_in(table, forecast_columns)
@@ -47,7 +50,7 @@ def with_own_key(table: Table, forecast_columns: Collection[str] = ()) -> Table:
 
 
 def with_shared_key(forecasts: Table, questions: Table, forecast_columns: Collection[str] = ()) -> tuple[Table, Table]:
-    """The columns by which a file of forecasts names the rows of a file of questions."""
+    """Key both tables by the columns with which the forecasts refer to the questions."""
     dated = ["submitted_at"] if "submitted_at" in forecasts else []
     asking = ["question"] if "question" in forecasts else [*labels_in(forecasts, forecast_columns), *dated]
     naming_them = [name for name in ("question", "title") if name in questions] + labels_in(questions)
@@ -72,7 +75,7 @@ def with_shared_key(forecasts: Table, questions: Table, forecast_columns: Collec
 
 
 def keyed_by(table: Table, columns: Sequence[str]) -> Table:
-    """A column that was taken for the question becomes its title."""
+    """Make these columns the question's key. An earlier `question` column becomes the title."""
     if list(columns) == ["question"]:
         return table
     frame, headers = table.frame, dict(table.headers)
@@ -86,7 +89,10 @@ def keyed_by(table: Table, columns: Sequence[str]) -> Table:
 
 
 def _check_no_rivals(table: Table, key: list[str], has_one_forecast: bool) -> None:
-    """Rows that differ only in a word, such as a model's version, and always end alike, may be about one question."""
+    """Ask about rows that differ only in one word and always have the same outcome.
+
+    They may be rival forecasts on one question, as from two versions of a model.
+    """
     frame = table.frame
     for name in key if "outcome" in table and len(key) > 1 else ():
         column, rest = Column.of(table, name), [each for each in key if each != name]
@@ -106,6 +112,7 @@ def _check_no_rivals(table: Table, key: list[str], has_one_forecast: bool) -> No
 
 
 def _padded(table: Table, key: list[str], labels: list[str], is_sheet: bool) -> list[str]:
+    """Add columns to a key that make it readable without splitting any question."""
     frame, padded = table.frame, list(key)
     questions = frame.n_unique(key) if key else 1
     # A wording says enough alone, and so does the date of a sheet with a row for each day.
@@ -120,7 +127,7 @@ def _padded(table: Table, key: list[str], labels: list[str], is_sheet: bool) -> 
 
 
 def _numbering_repeats(table: Table) -> Table:
-    """Rows that nothing tells apart are still questions of their own."""
+    """Number the repeats of a key, so that rows that nothing tells apart stay separate questions."""
     slot = [name for name in ("question", "option", "quantile") if name in table]
     turn = pl.int_range(1, pl.len() + 1).over(slot)
     key = pl.when(turn > 1).then(pl.format("{} ({})", "question", turn)).otherwise("question")
@@ -128,7 +135,11 @@ def _numbering_repeats(table: Table) -> Table:
 
 
 def _keyed_by_row(table: Table) -> Table:
-    """The hash keeps row 2 of one file from passing for row 2 of another. Its outcome may be filled in later."""
+    """Key each row by its number and a hash of its cells.
+
+    The hash keeps row 2 of one file from passing for row 2 of another. It leaves out the outcome,
+    which may be filled in later.
+    """
     if "option" in table or "quantile" in table:
         raise _no_question(table)
     keys = []
@@ -139,7 +150,11 @@ def _keyed_by_row(table: Table) -> Table:
 
 
 def _are_alike(forecasts: Table, own: str, questions: Table, theirs: str) -> bool:
-    """Any two columns of small numbers overlap, so those must also be named alike, as market_id and id are."""
+    """Return whether a column of the forecasts could refer to a column of the questions.
+
+    Any two columns of small numbers overlap, so those must also be named alike, as market_id and id
+    are.
+    """
     one, other = Column.of(forecasts, own), Column.of(questions, theirs)
     return own == "question" or not one.is_numeric or (other.words <= one.words and not _numbers_rows(forecasts, own))
 
@@ -149,7 +164,10 @@ def _numbers_rows(table: Table, column: str) -> bool:
 
 
 def _mostly_among(asked: pl.Series, keys: pl.Series) -> bool:
-    """Either file may have many questions that the other lacks."""
+    """Return whether at least half of the smaller set of keys is in the other.
+
+    Either file may have many questions that the other lacks.
+    """
     one, other = (set(pl.select(comparable(pl.lit(each.unique()))).to_series()) - {""} for each in (asked, keys))
     return 2 * len(one & other) >= min(len(one), len(other)) > 0
 

@@ -37,7 +37,11 @@ def with_roles(
     needs_outcome: bool = False,
     has_outcomes: bool = False,
 ) -> Table:
-    """The table's outcome column may be one that it `needs`, or a second beside a file that `has` them."""
+    """Rename the table's columns by role.
+
+    With `needs_outcome`, the outcome's column is guessed if no header names it. `has_outcomes` says
+    that another file gives the outcomes.
+    """
     columns = {header: Column(header, table.frame[header]) for header in table.columns}
     told = _told(table, options)
     spoken_for = {header for headers in told.values() for header in headers}
@@ -66,7 +70,10 @@ def with_roles(
 
 
 def _told(table: Table, options: ReadOptions) -> Candidates:
-    """Several columns that are each called the forecast are several forecasters'."""
+    """Return the headers that the user named with --column, by role.
+
+    Several columns that are each called the forecast are several forecasters'.
+    """
     by_name = {header.casefold(): header for header in table.columns}
     told = defaultdict(list)
     for role, header in told_columns(options):
@@ -82,7 +89,10 @@ def _told(table: Table, options: ReadOptions) -> Candidates:
 
 
 def _bears_out(column: Column, role: str) -> bool:
-    """Our own headers are taken at their word, so that a mistake in their cells is reported."""
+    """Return whether a column's values fit the role that its header suggests.
+
+    Our own headers are taken at their word, so that a mistake in their cells is reported.
+    """
     if not len(column.filled) or (plain(column.header) == role and role not in ("type", "level", "forecaster")):
         return True
     if role in TIME_ROLES:
@@ -101,13 +111,17 @@ def _is_clock(column: Column) -> bool:
 
 
 def _keep_to_questions(guessed: Candidates) -> None:
-    """In a file of questions, a name is no forecaster's, and a value is no forecast."""
+    """Drop the roles that a file of questions cannot have, such as forecaster for "name"."""
     for role in ("forecaster", "forecast", "submitted_at", "pick"):
         guessed.pop(role, None)
 
 
 def _settle_loose_forecast(table: Table, guessed: Candidates, free: list[Column]) -> None:
-    """Beside a column such as home_win_prob, a "prediction" may be a class, and a "confidence" a rating or a margin."""
+    """Check a vaguely named forecast against a column of plain probabilities.
+
+    Beside a column such as home_win_prob, a "prediction" may be a class, and a "confidence" a
+    rating or a margin.
+    """
     loose = [column for column in free if column.header in guessed["forecast"]]
     if not loose or any(plain(column.header) not in LOOSE_FORECASTS for column in loose):
         return
@@ -124,7 +138,7 @@ def _settle_loose_forecast(table: Table, guessed: Candidates, free: list[Column]
 
 
 def _settle_pick(guessed: Candidates, told: Candidates, columns: dict[str, Column]) -> None:
-    """A "prediction" beside a probability is the side that was picked, or else the wording."""
+    """Read a "prediction" beside a probability as the side that was picked, or else the wording."""
     numeric = [header for header in guessed["forecast"] if not _is_wording(columns[header])] + told.get("forecast", [])
     wordings = [header for header in guessed["forecast"] if header not in numeric]
     if not numeric or len(wordings) != 1:
@@ -148,7 +162,7 @@ def _is_wording(column: Column) -> bool:
 
 
 def _settle_question(guessed: Candidates, told: Candidates) -> None:
-    """An id beside the wording is the key."""
+    """Choose the question's key: an id if there is one beside the wording, or else the wording."""
     ids = [header for header in guessed["question"] if plain(header) in ("question_id", "question_key")]
     if len(ids) == 1 and len(guessed["question"]) > 1:
         guessed["title"] = guessed["title"] or [header for header in guessed["question"] if header not in ids]
@@ -158,7 +172,11 @@ def _settle_question(guessed: Candidates, told: Candidates) -> None:
 
 
 def _settle_range(guessed: Candidates, told: Candidates, columns: dict[str, Column]) -> None:
-    """Beside yes-or-no outcomes, a low and a high are a day's temperatures or prices, or a probability's margin."""
+    """Drop the roles lower and upper where they cannot be a forecast's range.
+
+    Beside yes-or-no outcomes, a low and a high are a day's temperatures or prices, or a
+    probability's margin.
+    """
     outcomes = guessed["outcome"] + told.get("outcome", [])
     is_binary = any(columns[header].is_yes_or_no for header in outcomes)
     has_forecast = guessed["forecast"] or "forecast" in told
@@ -168,6 +186,7 @@ def _settle_range(guessed: Candidates, told: Candidates, columns: dict[str, Colu
 
 
 def _one_of(table: Table, role: str, headers: list[str], columns: dict[str, Column]) -> list[str]:
+    """Choose among the headers that could have a role, or ask the user to."""
     if role == "outcome":
         return headers
     if role == "submitted_at":
@@ -196,7 +215,10 @@ def _one_of(table: Table, role: str, headers: list[str], columns: dict[str, Colu
 
 
 def _renamed(table: Table, roles: Candidates, columns: dict[str, Column]) -> Table:
-    """Columns keep their order. One with no role, or that is a person's or an option's, gets the mark OTHER."""
+    """Return the table with its columns named by role, in their order.
+
+    One with no role, or that is a person's or an option's, gets the prefix OTHER.
+    """
     by_header = defaultdict(list)
     for role, headers in roles.items():
         if headers and role != PERSON and not role.startswith(OPTION_PREFIX):
@@ -228,7 +250,7 @@ def _cells_of(role: str, parts: list[Column], headers: list[str]) -> pl.Series:
 
 
 def joined(columns: list[pl.Series], joiner: str = JOINER) -> pl.Series:
-    """Empty where every part is."""
+    """Join columns cell by cell. The result is empty where every part is."""
     if len(columns) == 1:
         return columns[0]
     parts = [pl.lit(column) for column in columns]

@@ -20,7 +20,7 @@ NEAREST = 40
 
 
 def nobodys(table: Table) -> set[str]:
-    """Among the unused columns."""
+    """Return the unused columns that hold scores, summaries or the like, and so no forecasts."""
     columns = {name: Column.of(table, name) for name in table.columns if name.startswith(("forecast", OTHER))}
     beside = list(columns.values())
     derived = {name for name in others(table) if _is_nobodys(columns[name], beside)}
@@ -30,7 +30,7 @@ def nobodys(table: Table) -> set[str]:
 
 
 def _is_nobodys(column: Column, beside: Sequence[Column]) -> bool:
-    """A row number, a date, a score, or a summary of other columns."""
+    """Return whether a column is a row number, a date, a score, or a summary of other columns."""
     if column.is_row_number or column.is_dates or plain(column.header) in (*SUMMARIES, *CALENDAR):
         return True
     # P(loss) is a forecast.
@@ -42,7 +42,11 @@ def _is_nobodys(column: Column, beside: Sequence[Column]) -> bool:
 
 
 def _losses_among(columns: dict[str, Column], outcome: Column) -> Iterator[str]:
-    """Each of two columns can be the other's absolute error. The one on the right was worked out."""
+    """Yield the columns whose values are a loss of a column to their left.
+
+    Each of two columns can be the other's absolute error, so the one on the right is taken as
+    derived.
+    """
     happened = outcome.first_outcomes
     on_its_left: deque[np.ndarray] = deque(maxlen=NEAREST)
     for name, column in columns.items():
@@ -55,7 +59,10 @@ def _losses_among(columns: dict[str, Column], outcome: Column) -> Iterator[str]:
 
 
 def _losses_of(stated: np.ndarray, happened: np.ndarray) -> np.ndarray:
-    """A row for each of the absolute error, two squared errors and two log losses. NaN where a forecast was certain."""
+    """Return a row for each of the absolute error, two squared errors and two log losses.
+
+    They are NaN where a forecast was certain.
+    """
     error = np.abs(stated / (100 if (stated > 1).any() else 1) - happened)
     error = np.where((error > 0) & (error < 1), error, np.nan)
     return np.array([error, error**2, 2 * error**2, -np.log1p(-error), -np.log2(1 - error)])

@@ -17,7 +17,7 @@ FEWEST_PER_QUESTION = 1.5
 
 
 def labels_in(table: Table, excluding: Collection[str] = ()) -> list[str]:
-    """The unused columns that could describe a question: dates first, then text, then whole numbers."""
+    """Return the unused columns that could describe a question: dates, text, then whole numbers."""
     columns = {name: Column.of(table, name) for name in others(table) if name not in (*excluding, OTHER + FILE)}
     labels = [
         name
@@ -31,13 +31,16 @@ def labels_in(table: Table, excluding: Collection[str] = ()) -> list[str]:
 
 
 def merged_rows(frame: pl.DataFrame, key: Sequence[str]) -> int:
-    """How many rows would be a second forecast by one forecaster on one question."""
+    """Count the rows that would be a second forecast by one forecaster on one question."""
     slot = [*key, *(name for name in ("forecaster", "option", "quantile") if name in frame.columns)]
     return len(frame) - (frame.n_unique(slot) if slot else min(len(frame), 1))
 
 
 def contradictions(frame: pl.DataFrame, key: Sequence[str]) -> int:
-    """How many more outcomes than questions there would be. A row per option may say yes or no of that option."""
+    """Count how many more outcomes than questions there would be under this key.
+
+    A row per option may say yes or no of that option.
+    """
     if "outcome" not in frame.columns:
         return 0
     per_question = [*key, "option"] if "option" in frame.columns else list(key)
@@ -47,7 +50,7 @@ def contradictions(frame: pl.DataFrame, key: Sequence[str]) -> int:
 
 
 def splitting_columns(frame: pl.DataFrame, key: Sequence[str], candidates: Sequence[str], timed: bool) -> list[str]:
-    """Few of the candidates that, with the key, leave as few merged rows and contradictions as can be.
+    """Choose a few candidates that, added to the key, leave fewest merged rows and contradictions.
 
     If the forecasts are `timed`, a second one at another time is an update, and merges nothing.
     """

@@ -19,7 +19,7 @@ DRAWS = ("draw", "tie")
 
 
 def are_flags(columns: Sequence[Column]) -> bool:
-    """Whether each row says yes in just one of them."""
+    """Return whether most rows say yes in just one of these columns."""
     if len(columns) < 2:
         return False
     said = np.array([each.first_outcomes for each in columns])
@@ -28,7 +28,7 @@ def are_flags(columns: Sequence[Column]) -> bool:
 
 
 def pairs_of_tallies(columns: Sequence[Column]) -> list[list[str]]:
-    """The headers of pairs such as score1 and score2, or home_goals and away_goals."""
+    """Return the headers of pairs such as score1 and score2, or home_goals and away_goals."""
     pairs = defaultdict(list)
     for column in columns:
         if column.words & TALLY_WORDS and not column.is_named_as_forecast and column.is_whole:
@@ -39,7 +39,11 @@ def pairs_of_tallies(columns: Sequence[Column]) -> list[list[str]]:
 
 
 def highest_side(columns: Sequence[Column], headers: Sequence[str]) -> pl.Series:
-    """A side is named by what sets its header apart. Equal numbers are a draw, if one of the `headers` forecasts it."""
+    """Return the name of the side with the highest number in each row.
+
+    A side is named by what sets its header apart. Equal numbers are a draw if one of the `headers`
+    forecasts it, and otherwise annulled.
+    """
     sides = _what_differs([each.header for each in columns])
     tallies = np.array([_as_tally(each.cells) for each in columns])
     highest = tallies.max(axis=0)
@@ -54,7 +58,10 @@ def highest_side(columns: Sequence[Column], headers: Sequence[str]) -> pl.Series
 
 
 def with_winner_as_option(table: Table) -> Table:
-    """Beside a Winner and a Loser, forecasts are headed as B365W and B365L are, and the W always happened."""
+    """Make the outcome always the winner's option, in a table with Winner and Loser columns.
+
+    Forecasts there are headed like B365W and B365L.
+    """
     headers = [plain(table.header_of(name)) for name in others(table)]
     if "outcome" not in table or plain(table.header_of("outcome")) != "winner" or "loser" not in headers:
         return table
@@ -76,5 +83,5 @@ def _what_differs(headers: list[str]) -> list[str]:
 
 
 def _shared_length(texts: list[str]) -> int:
-    """Of the start that all have."""
+    """Return the length of the texts' common prefix."""
     return len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))))

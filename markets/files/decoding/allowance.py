@@ -31,11 +31,15 @@ SEPARATING_MARKS = b",;\t|\n[{"
 
 
 class OverAllowance(InputError):
-    """Refuses the whole upload, even where a file with a fault would be skipped."""
+    """An error that refuses the whole upload, even where a file with a fault would be skipped."""
 
 
 class Allowance(NamedTuple):
-    """`most` is by the names in UNITS, and allows none of a unit that it leaves out. `advice` ends a refusal."""
+    """The limits on what one request may read.
+
+    `most` is by the names in UNITS, and allows none of a unit that it leaves out. `advice` ends a
+    refusal.
+    """
 
     most: dict[str, int]
     advice: str
@@ -75,7 +79,7 @@ _current: ContextVar[tuple[Allowance, Counter[str]] | None] = ContextVar("allowa
 
 @contextmanager
 def reading_within(allowance: Allowance) -> Iterator[None]:
-    """Makes everything that is read inside it share this allowance."""
+    """Make everything that is read inside the block share this allowance."""
     token = _current.set((allowance, Counter()))
     try:
         yield
@@ -95,7 +99,7 @@ def room_for(unit: str) -> int:
 
 
 def check_room(name: str, **amounts: int) -> None:
-    """Refuses the file of this name unless the amounts fit in what is left."""
+    """Refuse the file of this name unless the amounts fit in what is left."""
     if current := _current.get():
         allowance, _ = current
         for unit, amount in amounts.items():
@@ -105,13 +109,13 @@ def check_room(name: str, **amounts: int) -> None:
 
 
 def spend(name: str, **amounts: int) -> None:
-    """Takes the amounts from what is left, or refuses the file of this name."""
+    """Take the amounts from what is left, or refuse the file of this name."""
     check_room(name, **amounts)
     if current := _current.get():
         current[1].update(amounts)
 
 
 def check_room_to_split(name: str, *contents: bytes) -> None:
-    """Refuses text that has more separators than there is room for cells, whichever of them it turns out to use."""
+    """Refuse text that has more separators, of any kind, than there is room for cells."""
     if is_limited():
         check_room(name, cells=sum(data.count(mark) for data in contents for mark in SEPARATING_MARKS))

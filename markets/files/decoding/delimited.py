@@ -1,4 +1,4 @@
-"""CSV and its relatives."""
+"""Reads CSV, and text that is separated by semicolons, tabs or bars."""
 
 import csv
 import io
@@ -45,7 +45,7 @@ def read_delimited(name: str, text: str, encoding: str, options: ReadOptions) ->
 
 
 def read_exact(name: str, data: bytes) -> Table:
-    """A file that this program wrote: every cell is taken as it is."""
+    """Read a CSV file that this program wrote, taking every cell as it is."""
     with _long_cells():
         rows = _rows(name, data.decode(errors="replace"), ",", tidy=False)
         header = next(rows, [])
@@ -55,7 +55,7 @@ def read_exact(name: str, data: bytes) -> Table:
 
 @contextmanager
 def _long_cells() -> Iterator[None]:
-    """The csv module has one limit on a cell's length for the whole process, so it is raised only while we read."""
+    """Raise the csv module's limit on a cell's length, which is process-wide, inside the block."""
     with _FIELD_LIMIT_LOCK:
         earlier_limit = csv.field_size_limit(LONGEST_CELL)
         try:
@@ -65,12 +65,15 @@ def _long_cells() -> Iterator[None]:
 
 
 def _worth_trying(start: str) -> list[str]:
-    """One that is not there would leave a single column. That is as good a guess only for the first, the comma."""
+    """Return the separators that occur in the text, and always the comma.
+
+    An absent one would leave a single column, so trying one of those is enough.
+    """
     return [separator for separator in SEPARATORS if separator in start or separator == ","]
 
 
 def _is_clean(text: str, separator: str) -> bool:
-    """Whether no cell can need tidying, as in most files that programs write."""
+    """Return whether no cell can need tidying, as in most files that programs write."""
     if not text.isascii() or text.encode().translate(None, ORDINARY + separator.encode()):
         return False
     if " " not in text:
@@ -80,9 +83,9 @@ def _is_clean(text: str, separator: str) -> bool:
 
 
 def _split_plainly(name: str, text: str, separator: str, width: int) -> pl.DataFrame | None:
-    """What `frame_of` would give, many times sooner.
+    """Split simple text with polars, which gives what `frame_of` would, many times faster.
 
-    None if a row is too long, or if any separator or line end might not mean just that.
+    Return None if a row is too long, or if any separator or line end might be inside a cell.
     """
     if "\r" in text and text.count("\r") > text.count("\r\n"):
         return None
@@ -110,9 +113,10 @@ def _split_plainly(name: str, text: str, separator: str, width: int) -> pl.DataF
 
 
 def _rows(name: str, text: str, separator: str, tidy: bool) -> Iterator[list[str]]:
-    """Within a line, quotation marks may be as loose as people type them.
+    """Yield the rows of the text, allowing loose quotation marks within a line.
 
-    A row that runs over several lines must be quoted strictly, or a stray mark would swallow the rows after it.
+    A row that runs over several lines must be quoted strictly, or a stray mark would swallow the
+    rows after it.
     """
     # The empty line at the end makes a mark that is never closed run over, even from the last row.
     lines = [*io.StringIO(text, newline=""), ""]

@@ -18,7 +18,7 @@ HEADER_WITHIN = 50
 MOST_CELLS = 200_000_000
 # As many as a spreadsheet has.
 MOST_COLUMNS = 16_384
-# Few enough that Python's collector has little to search.
+# Small batches leave Python's garbage collector little to search.
 ROWS_PER_STEP = 2000
 SUMMARY = re.compile(
     r"(?i)((grand|total|mean|average|avg\.?|sum|brier|log|loss|skill|scores?|totals|median|rank|points|count) ?)+:?"
@@ -27,9 +27,10 @@ INVISIBLE = "\x00\ufeff\u200b\x1a"
 
 
 def find_header(name: str, top: Sequence[list[str]], options: ReadOptions) -> int:
-    """The row with the most known headers; of those, the first that is fullest. Above it is a title.
+    """Return the position of the header: the row with the most known headers, then the fullest.
 
-    A full row above it is no title, though. So if one is there, that is the header, and a cell below it only looks so.
+    Rows above it are taken for a title. But if the best row has only one known header and a full
+    row lies above it, the full row is the header.
     """
     filled = [sum(bool(cell.strip()) for cell in row) for row in top]
     if not any(filled):
@@ -47,7 +48,7 @@ def find_header(name: str, top: Sequence[list[str]], options: ReadOptions) -> in
 
 
 def frame_of(name: str, rows: Iterable[Sequence[str]], width: int) -> pl.DataFrame:
-    """With one column more than `width`, for whatever lay beyond it."""
+    """Build a frame of `width` columns, and one more for whatever lay beyond them."""
     rows, steps, count = iter(rows), [], 0
     while step := list(islice(rows, ROWS_PER_STEP)):
         count += len(step)
@@ -69,7 +70,10 @@ def check_size(name: str, rows: int, columns: int) -> None:
 
 
 def characters_in(frame: pl.DataFrame) -> int:
-    """Counts its text, if reading is limited. Cells can share one copy of a text, until a step gives each its own."""
+    """Count a frame's characters, or return 0 if reading is not limited.
+
+    Cells can share one copy of a text, until a step gives each its own.
+    """
     return sum(map(_characters_in_column, frame)) if is_limited() else 0
 
 
@@ -95,7 +99,10 @@ def table_of(
     tidy: bool = True,
     is_clean: bool = False,
 ) -> Table:
-    """The last column of `cells` holds whatever lay beyond the header's width."""
+    """Build a table from the rows under the header, dropping empty rows, remarks and totals.
+
+    The last column of `cells` holds whatever lay beyond the header's width.
+    """
     rows, columns = cells.height, cells.width - 1
     spend(name, rows=rows, columns=columns, cells=rows * columns, characters=characters_in(cells))
     filled = [column.fill_null("") if column.has_nulls() else column for column in cells]
@@ -130,7 +137,10 @@ def _without_remarks(table: Table, headers: list[str]) -> Table:
 
 
 def _without_summaries(table: Table) -> Table:
-    """A last row with one label, such as "Total", that is not also a name above it, and otherwise only numbers."""
+    """Drop rows at the end that have only numbers and one label, such as "Total".
+
+    The row stays if that label is also a name above it.
+    """
     while len(table.frame):
         last = table.frame.row(-1, named=True)
         labels = [column for column in table.columns if re.search(r"[^\W\d_]{2}", last[column])]
@@ -143,6 +153,7 @@ def _without_summaries(table: Table) -> Table:
 
 
 def _without_spills(table: Table, headers: list[str], options: ReadOptions) -> Table:
+    """Drop the rows that have more cells than the header, and report each as a problem."""
     spills, problems = pl.col(table.columns[-1]) != "", Problems(options.skip_bad_rows)
     for row in table.frame.filter(spills)[ROW]:
         problems.add(

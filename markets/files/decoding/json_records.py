@@ -1,4 +1,4 @@
-"""JSON and JSON Lines, wherever in them the records are."""
+"""Reads JSON and JSON Lines into tables, wherever in them the records are."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from markets.files.options import ReadOptions
 from markets.files.table import ROW, Form, Table
 
 Record = dict[str, Any]
-# Blank space and remarks, as chat windows and hand edits leave between values.
+# White space, comments and code fences, which chat windows and hand edits leave between values.
 GAP = re.compile(r"(?:\s|(?:```|//|#)[^\r\n]*+)*+")
 DEEPEST = 5
 
@@ -24,7 +24,7 @@ def is_json(text: str) -> bool:
 
 
 def values_in(name: str, text: str) -> dict[int, Any]:
-    """The one value of a JSON file, or the many of JSON Lines, by the line on which each starts."""
+    """Parse the one value of a JSON file, or the many of JSON Lines, keyed by starting line."""
     decoder, values, line, position = json.JSONDecoder(), {}, 1, 0
     while (gap := GAP.match(text, position)) and gap.end() < len(text):
         line += len(re.findall("\r\n|\r|\n", gap[0]))
@@ -37,7 +37,7 @@ def values_in(name: str, text: str) -> dict[int, Any]:
 
 
 def read_json(name: str, text: str, options: ReadOptions) -> dict[str, Table]:
-    """By the key that holds each list of records, in lower case, as for a workbook's sheets."""
+    """Return a table for each list of records, by the list's key in lower case."""
     values = values_in(name, text)
     [first, *_] = values.values()
     if len(values) > 1:
@@ -50,7 +50,10 @@ def read_json(name: str, text: str, options: ReadOptions) -> dict[str, Table]:
 
 
 def _record_lists(name: str, document: Record, options: ReadOptions) -> dict[str, list[Record]]:
-    """One object may be a record itself, hold lists of them, or be a table by id or by column."""
+    """Find the lists of records in an object.
+
+    It may be a record itself, hold lists of them, or be a table by id or by column.
+    """
     flat = _flattened(name, document)
     lists = {key.rpartition(".")[2]: value for key, value in flat.items() if _is_records(value)}
     lists = {key: _with_context(name, flat, records) for key, records in lists.items()}
@@ -102,7 +105,7 @@ def _table(name: str, numbered: dict[int, Any], options: ReadOptions) -> Table:
 
 
 def _rows_of(name: str, record: Record) -> Iterator[Record]:
-    """A question that holds its list of forecasts gives a row for each."""
+    """Yield a record as one row or, if it holds a list of forecasts, as a row for each."""
     flat = _flattened(name, record)
     lists = [[_with_forecast_lifted(name, each) for each in value] for value in flat.values() if _is_records(value)]
     inner = [records for records in lists if any(map(_has_forecast, records))]
@@ -114,7 +117,7 @@ def _rows_of(name: str, record: Record) -> Iterator[Record]:
 
 
 def _with_forecast_lifted(name: str, record: Record) -> Record:
-    """Flattened, and with actions.credence as credence."""
+    """Flatten a record, and shorten a nested forecast's key: actions.credence to credence."""
     flat = _flattened(name, record)
     if _has_forecast(flat):
         return flat
@@ -124,7 +127,7 @@ def _with_forecast_lifted(name: str, record: Record) -> Record:
 
 
 def _with_context(name: str, outer: Record, records: list[Record]) -> list[Record]:
-    """What the object around them says, such as whose they are."""
+    """Give each record the forecaster, question or outcome of the object around it."""
     context = {key: value for key, value in outer.items() if role_of(key) in ("forecaster", "question", "outcome")}
     given = set(map(role_of, records[0]))
     context = {key: value for key, value in context.items() if role_of(key) not in given and not _is_records(value)}

@@ -1,4 +1,4 @@
-"""From a file of any form to its tables."""
+"""Detects a file's format and encoding, and reads its tables."""
 
 import io
 
@@ -17,7 +17,7 @@ from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.table import Table
 
-# Those that spreadsheets save in. Among all that the library knows, a few names would often match a rare one.
+# The encodings that spreadsheets save in. Given all that it knows, chardet often picks a rare one.
 ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "gb18030", "cp949"),
@@ -25,7 +25,7 @@ ENCODINGS = [
 
 
 def read_tables(source: Source, options: ReadOptions) -> dict[str, Table]:
-    """By the name, in lower case, of a workbook's sheet or a JSON object's list. A plain table has none."""
+    """Return a file's tables, by the lower-case name of their sheet or JSON list, or else by ""."""
     if isinstance(source.content, pl.DataFrame):
         return {"": read_frame(source.name, source.content, "a data frame", options)}
     loaded = source if isinstance(source.content, bytes) else Source(source.name, source.data)
@@ -40,13 +40,13 @@ def read_tables(source: Source, options: ReadOptions) -> dict[str, Table]:
 
 
 def decoded(source: Source, options: ReadOptions) -> tuple[str, str]:
-    """The text, and its encoding as the report names it."""
+    """Return a file's text, and its encoding as the report names it."""
     data = source.data
     if not data.strip():
         raise InputError(f"{source.name}: the file is empty.")
     check_room_to_split(source.name, data)
     encoding = options.encoding or chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)["encoding"]
-    # The library calls a file with a control character binary, and gives it no encoding.
+    # chardet calls a file with a control character binary, and gives it no encoding.
     encoding = (encoding or "utf-8").lower()
     try:
         text = data.decode(encoding).removeprefix("\ufeff")

@@ -23,7 +23,7 @@ COUNT = 1
 SHARED_PREFIXES = 7
 # Thrift's types.
 TRUE, FALSE, BYTE, SHORT, INTEGER, LONG, DOUBLE, BINARY, LIST, SET, STRUCT = *range(1, 11), 12
-# So that empty pages are limited too.
+# Each page counts as at least this large, so that the number of empty pages is limited too.
 LEAST_PAGE_SIZE = 1024
 
 Struct = dict[int, Any]
@@ -50,7 +50,10 @@ def check_parquet_size(name: str, data: bytes) -> None:
 
 
 def check_footer_size(name: str, data: bytes) -> None:
-    """Each byte of it may be a value. One that is longer than the file is left for the parser to report."""
+    """Refuse a footer with more bytes than there is room for cells, since each may be a value.
+
+    One that is longer than the file is left for the parser to report.
+    """
     check_room(name, cells=min(_footer_size(data), len(data)))
 
 
@@ -68,7 +71,7 @@ def _pages(data: bytes, column: Struct) -> Iterator[Struct]:
 
 
 class _Thrift:
-    """Reads whole numbers, lists and structs, and steps over the rest."""
+    """A reader of Thrift's whole numbers, lists and structs, which steps over the rest."""
 
     def __init__(self, data: bytes, position: int) -> None:
         self._data, self.position = data, position

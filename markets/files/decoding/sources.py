@@ -1,4 +1,4 @@
-"""Files, folders and zips, within the size limits."""
+"""Opens files, folders and zips, within the size limits."""
 
 import io
 import sys
@@ -18,9 +18,9 @@ LARGEST_FILE = 2**30
 LARGEST_UNPACKED = 2**30
 MOST_MEMBERS = 20_000
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
-# It starts each entry in a zip's list of files.
+# The bytes that start each entry in a zip's list of files.
 MEMBER_MARK = b"PK\x01\x02"
-# With any other, Python unpacks a whole block before it stops at the declared size.
+# With any other compression, Python unpacks a whole block before it stops at the declared size.
 STEPWISE_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 STANDARD_INPUT = "-"
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
@@ -32,7 +32,11 @@ class DamagedZip(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """A path is read only when its `data` is asked for, and each time, so a large folder is never all in memory."""
+    """A named input: a file, a folder, a zip or a data frame.
+
+    A path is read only when its `data` is asked for, and each time, so a large folder is never all
+    in memory.
+    """
 
     name: str
     content: bytes | Path | pl.DataFrame
@@ -74,13 +78,16 @@ class Source:
 
     @property
     def files(self) -> list["Source"]:
-        """Itself, or else what it contains, less the hidden files that file managers leave about."""
+        """The file itself, or a container's files less the hidden ones that file managers leave."""
         if not self.is_container:
             return [self]
         return [member for name, member in sorted(self.members.items()) if not _is_hidden(member.path)]
 
     def unpack(self) -> dict[str, bytes]:
-        """Into memory, so that a member's name can lead nowhere. None unpacks past its declared size."""
+        """Unpack a zip into memory, so that a member's name can lead nowhere on disk.
+
+        No member unpacks past its declared size.
+        """
         data = self.data
         check_room(self.name, files=data.count(MEMBER_MARK))
         try:

@@ -12,7 +12,10 @@ from markets.files.table import ROW, Form, Table
 
 
 def stacked(tables: Sequence[Table]) -> Table:
-    """Headers that differ only in case, or that mean the same, become one column under the first's."""
+    """Stack several files' tables into one.
+
+    Headers that differ only in case, or that mean the same, become one column under the first's.
+    """
     if len(tables) == 1:
         return tables[0]
     spellings: dict[tuple[str, bool], str] = {}

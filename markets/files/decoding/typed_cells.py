@@ -13,13 +13,14 @@ from markets.files.decoding.grids import characters_in, check_size, table_of
 from markets.files.options import ReadOptions
 from markets.files.table import Form, Table
 
-# A real number is not open to doubt, so 1.125 must not look like 1,125 with a dot for thousands.
+# A float such as 1.125 gets a final 0, so that its dot cannot be taken to group thousands.
 LIKE_THOUSANDS = r"^(-?[1-9][0-9]{0,2}\.[0-9]{3})$"
-# Of lists within lists.
+# How deeply lists within lists are read.
 DEEPEST = 5
 
 
 def text_of(cell: Any, depth: int = DEEPEST) -> str:
+    """Return a typed cell, from a workbook, JSON or a frame, as the text that the reader works on."""
     if isinstance(cell, list | tuple | np.ndarray):
         return "|".join(text_of(item, depth - 1) for item in cell) if depth else "…"
     if isinstance(cell, float):
@@ -30,7 +31,7 @@ def text_of(cell: Any, depth: int = DEEPEST) -> str:
 
 
 def read_frame(name: str, frame: pl.DataFrame, description: str, options: ReadOptions) -> Table:
-    """Rows are numbered as a spreadsheet would show them, under a header."""
+    """Turn a frame into a table, numbering its rows as a spreadsheet would under a header."""
     while structs := [column for column, kind in frame.schema.items() if kind == pl.Struct]:
         frame = frame.unnest(structs, separator=".")
     check_size(name, *frame.shape)

@@ -13,15 +13,16 @@ from markets.files.errors import InputError
 LARGEST_UNPACKED = 256 * 2**20
 MOST_TEXT = 256_000_000
 MOST_EMPTY_CELLS = 2_000_000
-# One that only has a format closes its own tag, and the library skips it.
+# A cell that only has a format closes its own tag, and calamine skips it.
 FILLED_CELL = re.compile(rb'\sr=["\']([A-Za-z]{1,9})([0-9]{1,9})[^<>/]{0,200}>')
-# One that does not say where it is follows the one before it.
+# A cell that gives no position follows the one before it.
 UNPLACED_CELL = re.compile(rb"<(?:\w+:)?c(?:/?>|\s(?![^<>]*\br=))")
 ROW_START = re.compile(rb"<(?:\w+:)?row[\s/>]")
 SHORTEST_TEXT_CELL = len('<c t="s"><v>0</v></c>')
 
 
 def check_workbook_size(source: Source) -> None:
+    """Refuse a workbook that is small on disk and vast once read, before calamine aborts on it."""
     parts = {name.lower(): member.data for name, member in source.members.items()}
     if sum(map(len, parts.values())) > LARGEST_UNPACKED:
         raise InputError(f"{source.name}: unpacked, it is over the limit of {LARGEST_UNPACKED // 2**20} MiB. Use CSV.")
@@ -39,7 +40,10 @@ def check_workbook_size(source: Source) -> None:
 
 
 def _check_extent(name: str, xml: bytes) -> None:
-    """The library fills a sheet's whole rectangle, so one far-off cell could exhaust memory."""
+    """Refuse a sheet with too large a rectangle of cells.
+
+    calamine fills a sheet's whole rectangle, so one far-off cell could exhaust memory.
+    """
     row_numbers = re.findall(rb' r=["\'][A-Za-z]*([0-9]{1,9})', xml)
     column_names = set(re.findall(rb' r=["\']([A-Za-z]{1,9})', xml))
     rows, columns = _reach(row_numbers, column_names)
@@ -62,7 +66,7 @@ def _reach(row_numbers: list[bytes], column_names: set[bytes]) -> tuple[int, int
 
 
 def _column_number(letters: bytes) -> int:
-    """A is 1, Z is 26 and AA is 27."""
+    """Convert a column's letters to its number: A is 1, Z is 26 and AA is 27."""
     number = 0
     for letter in letters.upper():
         number = number * 26 + letter - ord("A") + 1
@@ -70,7 +74,10 @@ def _column_number(letters: bytes) -> int:
 
 
 def _most_text(parts: dict[str, bytes]) -> int:
-    """A workbook stores each text once, and the library copies it into every cell that uses it."""
+    """Return an upper bound on the characters in a workbook's cells.
+
+    A workbook stores each text once, and calamine copies it into every cell that uses it.
+    """
     tables = [xml for name, xml in parts.items() if "sharedstrings" in name]
     lengths = [sum(map(len, text.itertext())) for xml in tables for text in _elements(xml, "si")]
     rough_bound = max(lengths, default=0) * sum(map(len, parts.values())) // SHORTEST_TEXT_CELL

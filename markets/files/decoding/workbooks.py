@@ -16,7 +16,7 @@ WORKBOOK = Form("a workbook", hides_percent_signs=True)
 
 
 def read_workbook(source: Source, options: ReadOptions) -> dict[str, Table]:
-    """The sheets that have a header, by their names in lower case."""
+    """Return the sheets that have a header, by their names in lower case."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     check_workbook_size(source)

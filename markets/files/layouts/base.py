@@ -20,11 +20,12 @@ MOST_IGNORED_SHOWN = 20
 
 
 class Layout(ABC):
+    """A way in which files can be laid out, which recognises such files and reads them."""
     zipped_names: ZippedNames | None = None
 
     @abstractmethod
     def recognises(self, given: Given) -> bool:
-        """It is asked only if no earlier layout in the table said yes."""
+        """Return whether the input has this layout. Earlier layouts have all said no."""
 
     @abstractmethod
     def read(self, given: Given) -> Dataset: ...
@@ -44,7 +45,7 @@ class Arranged:
 
 
 class TableLayout(Layout):
-    """It only rearranges rows and columns. The cells are then read and checked in the same way for all."""
+    """A layout that only rearranges rows and columns. `assemble` then reads the cells."""
 
     # Where a program fixes the headers, the report need not say which was taken for what.
     has_fixed_headers = False
@@ -86,7 +87,7 @@ class TableLayout(Layout):
 
 
 def _on_these_questions(forecasts: Table, questions: Table) -> Table:
-    """Where --where has left questions out, their forecasts go with them."""
+    """Drop the forecasts on questions that --where has left out."""
     keys = comparable_texts(questions.frame["question"])
     kept = forecasts.frame.filter(comparable(pl.col("question")).is_in(keys))
     note = f"{forecasts.name}: left out {len(forecasts.frame) - len(kept):,} row(s) that are on other questions."

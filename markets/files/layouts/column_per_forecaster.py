@@ -40,7 +40,7 @@ class ColumnPerForecaster(TableLayout):
 
 
 def _on_one_scale(table: Table, people: list[str]) -> Table:
-    """Each person has their own habit: one may type 80 where another types 0.8."""
+    """Add percent signs to the columns in percent, where one person types 80 and another 0.8."""
     columns = {name: Column.of(table, name) for name in people}
     bare = {name: column for name, column in columns.items() if not column.has_percent_signs}
     has_fractions = {name for name, column in bare.items() if column.numbers.is_between(0, 1, closed="none").any()}

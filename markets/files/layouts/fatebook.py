@@ -1,3 +1,4 @@
+"""Reads Fatebook's exports."""
 import polars as pl
 
 from markets.files.layouts.base import Arranged, TableLayout
@@ -37,7 +38,11 @@ class Fatebook(TableLayout):
 
 
 def _by_role(table: Table) -> Table:
-    """Fatebook's options need not exclude each other, and are forecast one by one, so they stay separate."""
+    """Rename the export's columns by role, with a question for each option.
+
+    Fatebook's options need not exclude each other, and are forecast one by one, so they stay
+    separate.
+    """
     table.require(*HEADERS.values(), CREATED, CREATOR)
     title, created = pl.col(HEADERS["question"]), pl.col(CREATED)
     has_option = ~pl.col(OPTION).is_in(["", "null", "undefined"])
@@ -65,7 +70,10 @@ def _by_role(table: Table) -> Table:
 
 
 def _twin_number(table: Table) -> pl.Expr:
-    """Questions made together can share a title and a time. Their other cells, or a repeated forecast, part them."""
+    """Number the questions that share a title and a time, as those made together can.
+
+    Their other cells, or a repeated forecast, tell them apart.
+    """
     title, rows = HEADERS["question"], pl.int_range(pl.len())
     described = [title, CREATED, CREATOR, HEADERS["closes_at"], HEADERS["rationale"], TAGS]
     settled = [OPTION, HEADERS["outcome"], HEADERS["known_at"]]

@@ -21,7 +21,10 @@ SOLE_FORECASTER = "me"
 
 
 def check_outcomes_given(given: Given) -> None:
-    """An import may be of open questions, unless a column looks as if it might be their outcomes."""
+    """Refuse input that has no outcomes.
+
+    An import may be of open questions, unless a column looks as if it might be their outcomes.
+    """
     table = given.forecasts_by_role
     if "outcome" not in table and not given.questions_by_role and not given.known:
         refusal = no_outcome(table, [Column.of(table, name) for name in others(table)])
@@ -30,10 +33,13 @@ def check_outcomes_given(given: Given) -> None:
 
 
 def keyed(given: Given, table: Table, forecast_columns: Collection[str] = ()) -> Tables:
-    """`forecast_columns` are those, beside the one with that role, that hold forecasts."""
+    """Give the forecasts, and any table of questions, a `question` column.
+
+    `forecast_columns` are the columns that hold forecasts, other than the one with that role.
+    """
     if questions := given.questions_by_role:
         if "option" in table and "options" in questions and not _has_lists(questions.frame["options"]):
-            # It describes them in words, and the forecasts' rows name them.
+            # The column describes the options in prose, so they are taken from the forecasts' rows.
             questions = questions.unassigned("options")
         return Tables(*with_shared_key(table, questions, forecast_columns))
     return Tables(with_own_key(table, forecast_columns))
@@ -48,7 +54,10 @@ def with_one_side(table: Table, forecast_columns: Sequence[str] = ("forecast",))
 
 
 def unpivoted(table: Table, labels: dict[str, dict[str, str]]) -> Table:
-    """A row for each cell of some columns. `labels` gives each of those the cells that say whose, or on what, it is."""
+    """Return a row for each cell of the columns in `labels`.
+
+    `labels` gives each column the forecaster, question or option that its cells belong to.
+    """
     shared = [name for name in table.columns if name not in labels]
     repeated = characters_in(table.frame.select(shared)) * len(labels)
     check_room(table.name, forecasts=len(table.frame) * len(labels), characters=repeated)
@@ -75,6 +84,7 @@ def signed(table: Table) -> Table:
 
 
 def arranged(given: Given, tables: Tables, description: str) -> Arranged:
+    """Apply any picks, check that no forecasts would be merged, and return the tables."""
     forecasts = with_picks_applied(tables.forecasts, given.options)
     check_nothing_merged(forecasts, given.options, has_own_questions=tables.questions is None)
     return Arranged(forecasts, tables.questions, description)

@@ -39,7 +39,11 @@ class Tables(NamedTuple):
 
 @dataclass(frozen=True)
 class Given:
-    """`known` are the questions already in the tournament that this is for. `listings` describe the forecasters."""
+    """The user's files and options, with each step of opening them cached for all layouts.
+
+    `known` are the questions already in the tournament that this is for. `listings` describe the
+    forecasters.
+    """
 
     forecasts: Sequence[Source]
     questions: Sequence[Source]
@@ -55,7 +59,7 @@ class Given:
 
     @cached_property
     def whole_tables(self) -> Tables:
-        """Under the files' own headers, with every row."""
+        """The tables under the files' own headers, with every row."""
         found = [each for source in self.forecasts for each in self._tables_in(source, "forecasts", self.options.sheet)]
         asked = [
             each.questions or each.forecasts
@@ -70,7 +74,7 @@ class Given:
 
     @cached_property
     def tables(self) -> Tables:
-        """Under the files' own headers."""
+        """The tables under the files' own headers, with the rows that meet --where."""
         forecasts, questions = self.whole_tables
         headers = [*forecasts.columns, *(questions.columns if questions else ())]
         _check_told_columns_exist(headers, self.options)

@@ -9,7 +9,7 @@ from markets.files.table import OTHER, Table
 
 
 class Journal(TableLayout):
-    """No column names a forecaster. So it is one person's or, in several files on the same questions, one each."""
+    """A table that names no forecaster: one person's, or one for each file on the same questions."""
 
     def recognises(self, given: Given) -> bool:
         return has_forecast(given.forecasts_by_role)

@@ -103,7 +103,7 @@ def _read_questions(table: Table, forecasts: Table) -> dict[str, Question]:
 
 
 def _point_counts(forecasts: Table) -> dict[str, int]:
-    """Only a forecast shows how many points a discrete question has."""
+    """Count each question's points from a forecast, as nothing else shows a discrete question's."""
     cumulative = forecasts.frame.filter(~is_blank(CDF)).unique(KEY, keep="first")
     return dict(cumulative.select(KEY, pl.col(CDF).str.count_matches(",") + 1).iter_rows())
 
@@ -169,7 +169,7 @@ def _probabilities(table: Table, cells: Cells, question: Question) -> list[float
 
 
 def _with_later_options(stated: list[float | None], question: Question) -> list[float]:
-    """Marks each option that was not on offer, which the export gives as None."""
+    """Mark each option that was not on offer, which the export gives as None."""
     if len(stated) != len(question.options):
         raise ValueError(f"it has {len(stated)} values, and the question has {len(question.options)} options")
     *named, other = stated
@@ -177,7 +177,7 @@ def _with_later_options(stated: list[float | None], question: Question) -> list[
 
 
 def _with_withdrawals(stated: Table, asked: Table, now: datetime) -> Table:
-    """A forecast that ended before the close, with no other starting then, was withdrawn or expired."""
+    """Add a withdrawal for each forecast that ended before the close with no other starting then."""
     deadlines = asked.frame.select("question", "closes_at")
     ended = stated.frame.filter(~is_blank(END)).join(deadlines, on="question", maintain_order="left")
     ended_early = ended.filter(_clock(END) < pl.min_horizontal(_clock("closes_at"), pl.lit(now.astimezone(UTC))))
@@ -202,7 +202,7 @@ def _reading(table: Table, cells: Cells, column: str) -> Iterator[None]:
 
 
 def _list(text: str) -> list[Any]:
-    """As Python prints one. NumPy prints its numbers as np.float64(0.5)."""
+    """Parse a list as Python prints it, with NumPy's numbers as np.float64(0.5)."""
     try:
         items = ast.literal_eval(re.sub(r"np\.float64\(([^()]*)\)", r"\1", text[:LONGEST_LIST]))
     except (ValueError, SyntaxError, RecursionError, MemoryError):
@@ -221,7 +221,7 @@ def _is_true(table: Table, cells: Cells, column: str) -> bool:
 
 
 def _label(option: object) -> str:
-    """A bar separates the items of our lists."""
+    """Return an option's label without bars, which separate the items of our lists."""
     return str(option).replace("|", "/").strip()
 
 

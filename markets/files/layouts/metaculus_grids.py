@@ -26,6 +26,11 @@ SMALLEST_NUDGE = 1e-15
 
 @dataclass(frozen=True)
 class Grid:
+    """The points of a numeric, discrete or date question, which is read as an ordered one.
+
+    A forecast is the cumulative probability at N + 1 points, from the lower bound to the upper. The
+    points are our edges, except for a closed bound, which has nothing beyond it.
+    """
     points: Sequence[float] | Sequence[datetime]
     open_below: bool
     open_above: bool
@@ -39,7 +44,11 @@ class Grid:
         return slice(0 if self.open_below else 1, None if self.open_above else -1)
 
     def probabilities(self, cumulative: Sequence[float]) -> list[float]:
-        """P(option k) = F(edge k) - F(edge k - 1), with F = 0 below the first edge and 1 above the last."""
+        """Convert cumulative probabilities F to a probability for each option.
+
+        P(option k) = F(edge k) - F(edge k - 1), with F = 0 below the first edge and 1 above the
+        last.
+        """
         if len(cumulative) != len(self.points):
             raise ValueError(f"it has {len(cumulative)} values, and the question has {len(self.points)} points")
         differences = np.diff([0, *cumulative[self._at_edges], 1])
@@ -47,9 +56,11 @@ class Grid:
         return (differences.round(PROBABILITY_DIGITS) + 0).tolist()
 
     def outcome(self, resolution: str) -> str:
-        """Metaculus counts the lower bound itself as within range, where we put a value on an edge below it.
+        """Convert a resolution to an outcome.
 
-        So an outcome exactly on an open lower bound moves up by a hair, into the option that forecasters meant.
+        Metaculus counts the lower bound itself as within range, where we put a value on an edge
+        below it. So an outcome exactly on an open lower bound moves up by a hair, into the option
+        that forecasters meant.
         """
         if resolution in BEYOND_BOUNDS:
             return BEYOND_BOUNDS[resolution]
@@ -62,7 +73,11 @@ class Grid:
 
 
 def number_points(listed: Sequence[float], count: int) -> list[float]:
-    """The export lists 201 points, linear or logarithmic, even for a discrete question, which has `count` even ones."""
+    """Return a question's `count` points, rounded.
+
+    The export lists 201 points, linear or logarithmic, even for a discrete question, which has
+    `count` even ones.
+    """
     points = np.array(listed, dtype=float) if count == len(listed) else np.linspace(listed[0], listed[-1], count)
     steps = np.diff(points)
     if not len(steps) or not np.isfinite(points).all() or steps.min() <= 0:
@@ -73,10 +88,10 @@ def number_points(listed: Sequence[float], count: int) -> list[float]:
 
 
 def date_points(listed: Sequence[str]) -> list[datetime]:
-    """The export keeps only each point's day, in UTC.
+    """Estimate a date question's points, of which the export keeps only the day, in UTC.
 
-    If even steps from midnight to midnight fall on those days, they are the points. Otherwise, each day's
-    points are spread evenly over it, which leaves them less than a day from the true ones.
+    If even steps from midnight to midnight fall on those days, they are the points. Otherwise, each
+    day's points are spread evenly over it, which leaves them less than a day from the true ones.
     """
     days = list(map(_instant, listed))
     span, steps = days[-1] - days[0], len(days) - 1

@@ -19,7 +19,10 @@ from markets.files.table import Table
 
 @dataclass
 class Findings:
-    """`counts` are by the sentence that reports each, which has {} for the number."""
+    """The problems and counts that a layout gathers when it builds its dataset itself.
+
+    `counts` are by the sentence that reports each, which has {} for the number.
+    """
 
     problems: Problems
     counts: Counter[str] = field(default_factory=Counter)
@@ -29,19 +32,19 @@ class Findings:
         self.counts[sentence] += number
 
     def notes_on(self, dataset: Dataset, is_any_left: bool) -> list[str]:
-        """Refuses the input if it has problems that are not to be skipped."""
+        """Return the notes on a dataset, or refuse it if it has problems that are not skipped."""
         skipped = self.problems.settle(is_any_left)
         counted = [sentence.replace("{}", f"{number:,}", 1) for sentence, number in self.counts.items() if number]
         return [*counted, *skipped, *tally(dataset, self.blanks, place_in(""))]
 
 
 def place_in(name: str) -> Table:
-    """Names a file in a problem, without keeping its rows in memory."""
+    """Return an empty table that names a file in a problem, without keeping its rows in memory."""
     return Table(name, pl.DataFrame())
 
 
 def moment_on(day: date, term: str, deadline: datetime | None = None) -> datetime:
-    """In UTC, so that a question's terms do not depend on who reads it."""
+    """Turn a day into a term's time, in UTC so that the terms do not depend on who reads them."""
     return place(day, term, ZoneInfo("UTC"), deadline)
 
 

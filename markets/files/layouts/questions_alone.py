@@ -7,10 +7,10 @@ from markets.files.layouts.given import Given
 
 
 class QuestionsAlone(TableLayout):
-    """New questions, or outcomes, to import."""
+    """A table with no forecasts: new questions, or outcomes, to import."""
 
     def recognises(self, given: Given) -> bool:
-        """No other layout found a forecast, so this one takes whatever is left."""
+        """Accept any input, since no other layout found a forecast in it."""
         return True
 
     def arrange(self, given: Given) -> Arranged:

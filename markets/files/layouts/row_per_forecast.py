@@ -5,7 +5,7 @@ from markets.files.layouts.given import Given, ZippedNames
 
 
 class RowPerForecast(TableLayout):
-    """Each row names its forecaster. The questions are described in the same rows, or in a second file."""
+    """A row for each forecast, naming its forecaster. The questions may be in a second file."""
 
     zipped_names = ZippedNames(forecasts="forecasts.csv", questions="questions.csv")
 

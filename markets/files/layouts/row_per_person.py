@@ -56,7 +56,11 @@ def _listed_questions(given: Given) -> Table | None:
 
 
 def _keys_of_columns(given: Given) -> dict[str, str]:
-    """A header names a question by its key, its title or its number. With no list of questions, it is a new one."""
+    """Map each column to the key of its question.
+
+    A header names a question by its key, its title or its number. With no list of questions, it is
+    a new one.
+    """
     table, questions = given.forecasts_by_role, _listed_questions(given)
     listed = [(key, row.terms.title) for key, row in given.known.items()]
     listed += questions.padded("title").frame.select("question", "title").rows() if questions else []

@@ -13,7 +13,7 @@ from markets.files.problems import Problems
 
 
 class ForecastBench(Layout):
-    """The sets can come in any order, as the forecasts or as the questions."""
+    """ForecastBench's sets, which can come in any order, as the forecasts or as the questions."""
 
     def recognises(self, given: Given) -> bool:
         return not given.options.columns and any(set_in(file, given.options) for file in _files(given))
@@ -49,7 +49,10 @@ def _files(given: Given) -> list[Source]:
 
 
 def _sorted_by_kind(given: Given) -> tuple[dict[str, list[Source]], list[str]]:
-    """With the names of the other files in folders. Each set is opened again later, so only one is ever in memory."""
+    """Return the files of each kind of set, and the names of the other files in folders.
+
+    Each set is opened again later, so only one is ever in memory.
+    """
     files: dict[str, list[Source]] = {QUESTIONS: [], RESOLUTIONS: [], FORECASTS: []}
     unread = []
     for file in _files(given):

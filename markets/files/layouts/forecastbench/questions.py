@@ -31,7 +31,7 @@ def questions_in(subject: Subject, record: Record, findings: Findings) -> list[T
 
 
 def resolved(terms: Terms, record: Record, now: datetime) -> QuestionRow:
-    """Until `resolved` is true, `resolved_to` is only the latest price."""
+    """Return a question with its outcome. Until `resolved` is true, `resolved_to` is a price."""
     if not isinstance(record.get("resolved"), bool):
         raise Refused("resolved", "Expected true or false.")
     if not record["resolved"]:
@@ -88,7 +88,7 @@ def _frozen_price(record: Record) -> tuple[float, ...]:
 
 
 def _market_close(record: Record) -> datetime | None:
-    """When it is expected to settle. Not every venue says."""
+    """Return when a market is expected to settle, if its venue says."""
     with suppress(Refused):
         return place(parse_iso(text_in(record, "market_info_close_datetime"), "due_at"), "due_at", ZoneInfo("UTC"))
     return None

@@ -24,7 +24,10 @@ TAGS, AUTHORS = ("round", "source", "kind"), ("model", "organization")
 
 
 class Rounds:
-    """Every question set goes in before any other. A question that the tournament has keeps its terms."""
+    """A builder of one dataset from the sets of any number of rounds.
+
+    Add every question set before any other. A question that the tournament has keeps its terms.
+    """
 
     def __init__(self, given: Given, findings: Findings) -> None:
         self._options, self._findings, self._wanted = given.options, findings, conditions(given.options)
@@ -91,7 +94,7 @@ class Rounds:
         return Dataset(list(self._rows.values()), forecasters, log, self._rationales)
 
     def _attributes_in(self, document: Record) -> Attributes:
-        """`organization` entered the model, and `model_organization` made it."""
+        """Return a set's attributes. `organization` entered the model, `model_organization` made it."""
         maker = text_in(document, "model_organization") or text_in(document, "organization")
         try:
             return read_attributes({"organisation": maker})
@@ -123,13 +126,13 @@ class Rounds:
             self._rationales[len(self._forecasts)] = text[:LONGEST_RATIONALE]
 
     def _key_of(self, subject: Subject, record: Record) -> str:
-        """A market is one question, whatever date a record gives it."""
+        """Return the key of a record's question. A market has one, whatever the record's date."""
         if subject.key() in self._asked or not text_in(record, "resolution_date"):
             return subject.key()
         return subject.key(day_in(record["resolution_date"], "resolution_date"))
 
     def _is_taken(self, key: str, what: str) -> bool:
-        """Whether the question meets --where. If so, it is in the dataset from now on."""
+        """Add the question to the dataset if it meets --where, and return whether it does."""
         if key in self._rows:
             return True
         terms = self._asked[key]
@@ -147,7 +150,10 @@ class Rounds:
         )
 
     def _settle(self, new: QuestionRow) -> None:
-        """Older sets list a market once for each horizon, and a folder may hold two copies of a set."""
+        """Record a question's outcome, keeping the earliest of several that agree.
+
+        Older sets list a market once for each horizon, and a folder may hold two copies of a set.
+        """
         key = new.terms.key
         earlier = self._rows[key]
         if earlier.outcome and new.outcome not in ("", earlier.outcome):
@@ -158,7 +164,10 @@ class Rounds:
 
 
 def _name_of(document: Record, record: Record) -> str:
-    """Two organisations can enter the same model, and a survey's set holds many people."""
+    """Name a forecaster by model, user and organisation.
+
+    Two organisations can enter the same model, and a survey's set holds many people.
+    """
     name = " ".join(filter(None, [text_in(document, "model"), text_in(record, "user_id")]))
     if organization := text_in(document, "organization"):
         name = f"{name} ({organization})"

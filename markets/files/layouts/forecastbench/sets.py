@@ -34,19 +34,20 @@ class Subject(NamedTuple):
         return f"{self.source}/{self.id}"
 
     def key(self, day: date | None = None) -> str:
-        """A series has a question for each of its days. A market has one, with no day."""
+        """Return the key of a series' question for one day, or of a market's only question."""
         return f"{self.round}/{self.group}/{day}" if day else f"{self.round}/{self.group}"
 
 
 @dataclass(frozen=True)
 class PublishedSet:
+    """One of ForecastBench's files, parsed."""
     name: str
     kind: str
     round: date
     document: Record
 
     def records(self, findings: Findings) -> Iterator[tuple[int, Subject, Record]]:
-        """With their places in the list, from 1."""
+        """Yield each record with its position in the list, from 1, and its subject."""
         for row, record in enumerate(self.document[self.kind], 1):
             if not isinstance(record, dict) or not (text_in(record, "id") and text_in(record, "source")):
                 findings.problems.add(place_in(self.name), row, None, "Expected an object with an id and a source.")
@@ -57,6 +58,7 @@ class PublishedSet:
 
 
 def set_in(file: Source, options: ReadOptions) -> PublishedSet | None:
+    """Parse a file as one of the three kinds of set, or return None if it is none."""
     if not _may_be_a_set(file):
         return None
     document, *others = values_in(file.name, decoded(file, options)[0]).values()
@@ -86,7 +88,10 @@ def day_in(written: Any, field: str) -> date:
 
 
 def _may_be_a_set(file: Source) -> bool:
-    """Without decoding it. A file that was named is opened whatever it is called, and one in a folder if it is JSON."""
+    """Return whether a file could be a set, without decoding it.
+
+    A file that was named is opened whatever it is called, and one in a folder only if it is JSON.
+    """
     if not isinstance(file.content, bytes) and file.path.suffix.lower() != ".json":
         return False
     data = file.data

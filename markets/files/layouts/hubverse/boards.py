@@ -28,7 +28,10 @@ class Series(NamedTuple):
 
 
 def unobserved(questions: dict[Task, QuestionRow], config: Config, findings: Findings) -> set[Series]:
-    """Those without a single outcome, beside others that have some. There is no board to choose for them."""
+    """Return the series that have no outcome at all, unless that is true of every series.
+
+    There is no board to choose for them.
+    """
     observed = {Series.of(task, config) for task, row in questions.items() if row.outcome}
     others = {Series.of(task, config) for task in questions} - observed
     for series in sorted(others):
@@ -42,7 +45,10 @@ def unobserved(questions: dict[Task, QuestionRow], config: Config, findings: Fin
 def board_choices(
     tasks: Collection[Task], present: Collection[Series], config: Config, options: ReadOptions
 ) -> list[Choice]:
-    """One for each series among the tasks. Refuses quantiles in several units, whatever the board's rules."""
+    """Return a choice that picks each series among the tasks.
+
+    Quantiles in several units are refused, whatever the board's rules.
+    """
     every = sorted({Series.of(task, config) for task in tasks})
     choices = [
         Choice(f"To score {series}", settings) for series in every if (settings := _picking(series, present, options))
@@ -58,7 +64,10 @@ def board_choices(
 
 
 def baseline_advice(dataset: Dataset, options: ReadOptions) -> list[str]:
-    """Quantiles are ranked only against a baseline, and a tournament takes none without."""
+    """Advise --baseline-from where quantiles have no baseline, or refuse such an import.
+
+    Quantiles are ranked only against a baseline, and a tournament takes none without.
+    """
     lacking = any(
         row.terms.quantiles and not (row.terms.baseline or row.terms.lacks_baseline) for row in dataset.questions
     )
@@ -73,7 +82,11 @@ def baseline_advice(dataset: Dataset, options: ReadOptions) -> list[str]:
 
 
 def _picking(series: Series, present: Collection[Series], options: ReadOptions) -> list[Setting]:
-    """None where --where has several values for a column already, since one more would not narrow it."""
+    """Return the --where settings that pick one series.
+
+    There are none if --where has several values for a column already, since one more would not
+    narrow it.
+    """
     cells = list(series.target)
     if sum(each.target == series.target for each in present) > 1:
         cells.append(("output_type", series.output_type))

@@ -1,4 +1,4 @@
-"""One spelling for each cell, since every team's program writes numbers, dates and nothing in its own way."""
+"""Normalises a hub's cells, since each team's program spells numbers, dates and nulls its own way."""
 
 import math
 import re
@@ -30,7 +30,10 @@ def task_value(text: str) -> str:
 
 
 def output_id(output_type: str, text: str) -> str:
-    """Programs write a level as 0.150, 0.15000000000000002 or, in single precision, 0.15000000596."""
+    """Normalise an output_type_id.
+
+    Programs write a level as 0.150, 0.15000000000000002 or, in single precision, 0.15000000596.
+    """
     number = as_number(text.replace(",", ".") if output_type == "quantile" else text)
     if number is None:
         return task_value(text) if text != "None" else text
@@ -46,12 +49,16 @@ def as_number(text: str) -> float | None:
 
 
 def without_zeros(code: str) -> str:
-    """A spreadsheet, or a column of integers, turns the code 06 into 6."""
+    """Strip a code's leading zeros, as a spreadsheet does when it turns 06 into 6."""
     return code.lstrip("0") or "0" if code.isdecimal() else code
 
 
 class Spellings:
-    """`known` are the hub's own values for each column, which show the codes that have lost their zeros."""
+    """A normaliser of task values.
+
+    `known` are the hub's own values for each column, which show the codes that have lost their
+    zeros.
+    """
 
     def __init__(self, known: Mapping[str, Iterable[str]], options: ReadOptions) -> None:
         self._options = options
@@ -61,7 +68,7 @@ class Spellings:
                 self._codes[column, without_zeros(value)].add(value)
 
     def applied(self, table: Table, columns: Iterable[str], problems: Problems) -> Table:
-        """Rows with a date that cannot be read are left out."""
+        """Normalise these columns, leaving out the rows with a date that cannot be read."""
         frame = table.frame
         for written in frame.select(pl.col(column).unique().implode() for column in columns):
             column, texts = written.name, written[0].to_list()
@@ -92,7 +99,7 @@ class Spellings:
 
 
 def numbers_in(table: Table, column: str, options: ReadOptions, problems: Problems) -> pl.Series:
-    """Null where a cell is blank, and NaN where it has a problem."""
+    """Read a column as numbers: null where a cell is blank, and NaN where it has a problem."""
     plain = table.frame[column].cast(pl.Float64, strict=False).fill_nan(None)
     if not plain.has_nulls():
         return plain

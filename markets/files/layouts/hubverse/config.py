@@ -32,6 +32,7 @@ class ModelTask:
 
 @dataclass(frozen=True)
 class Config:
+    """What hub-config/tasks.json says. A hub needs it only to put named options in order."""
     model_tasks: tuple[ModelTask, ...] = ()
     round_columns: tuple[str, ...] = USUAL_ROUND_COLUMNS
 
@@ -49,7 +50,10 @@ class Config:
         return tuple(named) or ("target",)
 
     def model_task_of(self, cells: Mapping[str, str], output_type: str) -> ModelTask | None:
-        """Failing one that lists all of these cells, the latest with their target: a hub drops its past dates."""
+        """Return the latest model task that lists all of these cells.
+
+        Failing that, return the latest with their target, since a hub drops its past dates.
+        """
         of_type = [each for each in reversed(self.model_tasks) if output_type in each.ids]
         of_target = (
             each

@@ -17,7 +17,7 @@ from markets.files.layouts.given import Given
 
 MODEL_OUTPUT, TARGET_DATA, TASKS = "model-output", "target-data", "tasks.json"
 SUFFIXES = (".csv", ".parquet")
-# More than one, since a team's file may be broken.
+# Several files are checked for a hub's headers, since one team's may be broken.
 FILES_GLANCED_AT = 5
 OUTPUT_COLUMNS = ("output_type", "output_type_id", "value")
 STANDARD_TARGET_NAME = re.compile(r"(?i)(time[-_]series|oracle[-_]output)(\.csv|\.parquet)?")
@@ -25,7 +25,7 @@ ROUND_AND_MODEL = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})-(.+)")
 
 
 class HubFile(NamedTuple):
-    """`path` starts with the name of the folder that was given, which may be a model's."""
+    """A file of a hub. `path` starts with the folder that was given, which may be a model's."""
 
     source: Source
     path: PurePosixPath
@@ -54,7 +54,7 @@ class HubFile(NamedTuple):
 
     @property
     def partitions(self) -> dict[str, str]:
-        """A folder such as as_of=2027-03-01 stands for a column."""
+        """The columns that folders such as as_of=2027-03-01 stand for."""
         return dict(folder.split("=", 1) for folder in self.path.parent.parts if "=" in folder)
 
 
@@ -77,13 +77,16 @@ def is_a_hub(given: Given) -> bool:
 
 
 def _is_model_output(file: Source) -> bool:
-    """A table that has its own questions or outcomes is an ordinary one."""
+    """Return whether a file has a hub's output columns, and no questions or outcomes of its own."""
     headers = _headers_of(file)
     return set(OUTPUT_COLUMNS) <= headers and set(map(role_of, headers)).isdisjoint(["outcome", "question"])
 
 
 def files_of(given: Given) -> HubFiles:
-    """Target data that is given as the questions replaces the hub's own."""
+    """Sort the given files by their part in the hub.
+
+    Target data that is given as the questions replaces the hub's own.
+    """
     found = HubFiles()
     for source in given.forecasts:
         for file in _within_hub(source):
@@ -111,7 +114,10 @@ def _files_in(source: Source) -> list[HubFile]:
 
 
 def _within_hub(source: Source) -> list[HubFile]:
-    """A hub's repository also holds archives, and test hubs further down. Without a hub, every file."""
+    """Return the files of the outermost hub, or every file if there is no hub.
+
+    A hub's repository also holds archives, and test hubs further down.
+    """
     files = _files_in(source)
     outputs = [file.path.parts for file in files if MODEL_OUTPUT in file.path.parts[:-1]]
     roots = sorted({parts[: parts.index(MODEL_OUTPUT)] for parts in outputs}, key=lambda root: (len(root), root))
@@ -125,7 +131,7 @@ def _within_hub(source: Source) -> list[HubFile]:
 
 
 def _headers_of(file: Source) -> set[str]:
-    """Only a glance, so that another layout's large file is not parsed twice."""
+    """Return a file's headers from its start or schema, so that a large file is not parsed twice."""
     if isinstance(file.content, pl.DataFrame):
         return set(map(str.lower, file.content.columns))
     data = file.data

@@ -38,13 +38,17 @@ class Stated(NamedTuple):
 
 
 class Gatherer:
+    """A collector of a file's rows, one for each level, option or edge, into forecasts."""
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
         # Many forecasts share a task, so only one copy is kept.
         self._tasks: dict[tuple, Task] = {}
 
     def forecasts_in(self, table: Table, columns: list[str]) -> list[Stated]:
-        """Its values are numbers by now: null where the cell is blank, and NaN where it has a problem."""
+        """Group a table's rows into forecasts.
+
+        Its values must be numbers: null where the cell is blank, and NaN where it has a problem.
+        """
         value = pl.col("value")
         grouped = table.frame.group_by(MODEL, "output_type", *columns, maintain_order=True).agg(
             pl.col(ROW).first(),
@@ -80,7 +84,7 @@ class Gatherer:
         return found
 
     def _task(self, columns: tuple[str, ...], cells: tuple[str, ...]) -> Task:
-        """The first cell is the output type."""
+        """Return the one shared Task for these cells, of which the first is the output type."""
         task = self._tasks.get((columns, cells))
         if task is None:
             task = self._tasks[columns, cells] = Task.of(cells[0], dict(zip(columns, cells[1:], strict=True)))
@@ -96,13 +100,13 @@ class Gatherer:
 
 @lru_cache(maxsize=1024)
 def _spelled_ids(output_type: str, written: str) -> tuple[Ids, bool]:
-    """With whether any is there twice."""
+    """Return a forecast's normalised ids, and whether any is there twice."""
     ids = tuple(output_id(output_type, text) for text in written.split(BETWEEN_IDS))
     return ids, len(set(ids)) < len(ids)
 
 
 def _are_rising(values: Values, starts: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """For the forecasts that begin at these places among the values."""
+    """Return whether each forecast's values rise and are in range. `starts` are their offsets."""
     is_in_order = values >= np.roll(values, 1)
     is_in_order[starts] = True
     return np.logical_and.reduceat(is_in_order & (np.abs(values) <= LARGEST_NUMBER), starts)

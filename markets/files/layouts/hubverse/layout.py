@@ -31,7 +31,7 @@ NO_TARGET_DATA = (
 
 class Hubverse(Layout):
     def recognises(self, given: Given) -> bool:
-        """With --column, the user is describing a table of their own."""
+        """Return whether the input is a hub. With --column, it is a table of the user's own."""
         if given.options.columns or not is_a_hub(given):
             return False
         return bool(files_of(given).outputs or _stored_questions(given))
@@ -66,7 +66,7 @@ class Hubverse(Layout):
 
 
 def _stored_questions(given: Given) -> dict[Task, QuestionRow]:
-    """Target data alone resolves the questions that an earlier import made."""
+    """Return the questions that an earlier import made, for target data alone to resolve."""
     stored = {task: QuestionRow(row.terms) for row in given.known.values() if (task := Task.behind(row.terms))}
     wanted = {column: comparable_texts(values) for column, values in conditions(given.options).items()}
     return {

@@ -13,7 +13,10 @@ LARGEST_FILE = 2**16
 
 
 def attributes_of_models(given: Given, models: set[str], findings: Findings) -> dict[str, Attributes]:
-    """No score depends on these, so one team's broken file stops nobody."""
+    """Read the models' attributes from the hub's model-metadata folder.
+
+    No score depends on these, so one team's broken file stops nobody.
+    """
     files = [file for file in given.files if file.path.parent.name == FOLDER and file.path.suffix.lower() in SUFFIXES]
     found = {}
     # A repository may hold archives and test hubs further down.

@@ -22,6 +22,7 @@ MOST_VALUES_SHOWN = 12
 
 
 class ModelOutput:
+    """The teams' files, each reduced to its forecasts as soon as it is read."""
     def __init__(self, config: Config, spellings: Spellings, options: ReadOptions, findings: Findings) -> None:
         self._config, self._spellings, self._options, self._findings = config, spellings, options, findings
         self._by_columns: dict[frozenset[str], list[list[Stated]]] = {}
@@ -51,7 +52,10 @@ class ModelOutput:
         self._by_columns.setdefault(frozenset(columns), []).append(stated)
 
     def forecasts(self) -> list[Stated]:
-        """A file with other columns than the rest would ask questions of its own, so it is a problem."""
+        """Return the forecasts of all files.
+
+        A file with other columns than the rest would ask questions of its own, so it is a problem.
+        """
         usual = max(self._by_columns, key=lambda columns: len(self._by_columns[columns]), default=frozenset())
         allowed = {usual, *(frozenset(each.values) for each in self._config.model_tasks)}
         found = []
@@ -65,7 +69,7 @@ class ModelOutput:
         return found
 
     def _with_model_and_round(self, table: Table, file: HubFile) -> Table:
-        """Where no column gives them, the file's name does."""
+        """Add the model and the round from the file's name, where no column gives them."""
         added = {MODEL: pl.lit(file.model)}
         if MODEL in table:
             added = {MODEL: pl.col(MODEL).replace("", file.model)}

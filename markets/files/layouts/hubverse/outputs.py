@@ -26,7 +26,10 @@ ROUNDING = 1e-6
 
 
 def own_terms(output_type: str, used: Counter[Ids], model_task: ModelTask | None, target: str) -> dict[str, Any]:
-    """`used` counts the forecasts, on this target and in this round, that have each list of ids."""
+    """Return the type, and the levels, edges or options, of a family of questions.
+
+    `used` counts the forecasts, on this target and in this round, that have each list of ids.
+    """
     if output_type == QUANTILE:
         return {"type": "numeric", "quantiles": _numbers(_commonest(used)), "unit": target}
     if output_type == CDF and all(as_number(name) is not None for name in _commonest(used)):
@@ -39,7 +42,7 @@ def own_terms(output_type: str, used: Counter[Ids], model_task: ModelTask | None
 
 
 def ids_of(output_type: str, terms: Terms) -> Ids:
-    """What a file calls each number of a forecast on this question."""
+    """Return the output_type_id of each number in a forecast on this question."""
     if terms.options:
         return terms.options if output_type == PMF else terms.options[:-1]
     return _as_ids(terms.quantiles or terms.edges)
@@ -51,7 +54,7 @@ def _as_ids(numbers: tuple) -> Ids:
 
 
 def forecast_of(output_type: str, asked: Ids, ids: Ids, values: list[float]) -> list[float]:
-    """An option that a pmf leaves out has the probability 0."""
+    """Convert a file's values to a forecast's numbers. An option that a pmf omits has 0."""
     stated = [0.0 if place is None else values[place] for place in _places(output_type, asked, ids)]
     if output_type != CDF:
         return stated
@@ -84,7 +87,10 @@ def outcome_of(output_type: str, terms: Terms, observed: Observations) -> str:
 
 
 def _outcome_of_cdf(terms: Terms, option: int, observed: Observations) -> str:
-    """The oracle gives only the option. Unless the value itself is known and lies there, its upper edge stands in."""
+    """Return the outcome of a cdf question, of which the oracle gives only the option.
+
+    Unless the value itself is known and lies in that option, its upper edge stands in.
+    """
     if terms.options:
         return terms.options[option]
     edges, value = list(map(float, terms.edges)), as_number(observed.itself or "")

@@ -27,7 +27,7 @@ from markets.files.layouts.published import Findings, moment_on
 def questions_of(
     forecasts: Sequence[Stated], config: Config, given: Given, findings: Findings
 ) -> dict[Task, QuestionRow]:
-    """Not yet resolved. One that the tournament has keeps its terms."""
+    """Make an unresolved question for each task. One that the tournament has keeps its terms."""
     by_task: dict[Task, list[Stated]] = defaultdict(list)
     for stated in forecasts:
         by_task[stated.task].append(stated)
@@ -56,7 +56,11 @@ def questions_of(
 def with_outcomes(
     questions: dict[Task, QuestionRow], targets: TargetData, given: Given, findings: Findings
 ) -> dict[Task, QuestionRow]:
-    """A nowcast's first figure can be out before its round has closed. It waits until then."""
+    """Resolve the questions from the target data.
+
+    A nowcast's first figure can be out before its round has closed, so open questions stay
+    unresolved.
+    """
     settled = {}
     for task, row in questions.items():
         is_open = row.terms.closes_at is not None and row.terms.closes_at > given.options.now
@@ -107,7 +111,10 @@ def dataset_of(questions: dict[Task, QuestionRow], forecasts: Sequence[Stated], 
 
 
 def _checked(stated: Stated, terms: Terms, ids: Ids) -> Values:
-    """Nearly all of a hub is rising quantiles at the usual levels, which need no further look."""
+    """Check a forecast and return its numbers.
+
+    Nearly all of a hub is rising quantiles at the usual levels, which need no further look.
+    """
     if stated.is_rising and terms.quantiles and stated.ids == ids:
         return stated.values
     values = stated.values.tolist()
@@ -119,12 +126,12 @@ def _checked(stated: Stated, terms: Terms, ids: Ids) -> Values:
 
 
 def _family(task: Task, config: Config) -> tuple:
-    """Its questions have the same levels or options."""
+    """Return a key that is shared by the tasks whose questions have the same levels or options."""
     return task.output_type, task.target(config), task.round(config)
 
 
 def _terms(task: Task, config: Config) -> Terms:
-    """Files do not say when they were sent, so a question is open for just the day of its round."""
+    """Return a task's terms. Files do not say when they were sent, so it is open for one day."""
     target = task.target(config)
     details = ", ".join(f"{column} {value}" for column, value in task.cells if (column, value) not in target)
     terms = Terms(

@@ -10,7 +10,7 @@ from markets.files.table import Table
 
 
 def table_in(file: HubFile, options: ReadOptions) -> Table:
-    """With its headers in lower case, and without the row numbers that R and pandas add."""
+    """Read a hub's file, with lower-case headers and without R's or pandas' row numbers."""
     tables = list(read_tables(file.source, options).values())
     if len(tables) != 1:
         raise InputError(f"{file.source.name}: a hub's file holds one table.")

@@ -26,7 +26,11 @@ ITSELF = "itself"
 
 
 class Observed(NamedTuple):
-    """The oracle's row for one of a pmf's options, or a cdf's edges, has that `id`, and the value 0 or 1."""
+    """One row of target data.
+
+    The oracle's row for one of a pmf's options, or a cdf's edges, has that `id`, and the value 0 or
+    1.
+    """
 
     id: str
     value: str
@@ -36,7 +40,7 @@ class Observed(NamedTuple):
 
 
 class Observations(NamedTuple):
-    """Of one task. `by_id` is the oracle's certain forecast."""
+    """What was observed for one task: the value `itself`, and the oracle's 0 or 1 for each id."""
 
     itself: str | None
     by_id: dict[str, str]
@@ -70,7 +74,7 @@ class TargetData:
             for column, value in task.cells:
                 self._values[column].add(value)
         indexes: dict[tuple[tuple[str, ...], bool], Index] = {}
-        # A file that does not say which target it is about gives way to one that does.
+        # Files that do not name their target are used only if no file does.
         named = [table for table in tables if all(column in table for column in config.target_columns)]
         for table in (named or tables) if tasks else ():
             table = self._with_end_date(table)
@@ -86,7 +90,7 @@ class TargetData:
         return Observations(itself, next(filter(None, self._latest(task, task.output_type)), {}))
 
     def place_of(self, task: Task) -> tuple[Table, int]:
-        """The last row about a task that has any."""
+        """Return the file and number of the last row about a task, which must have one."""
         keys = (
             (index, (kind, *self._key(task, index.columns)))
             for kind in (task.output_type, ITSELF)
@@ -96,7 +100,7 @@ class TargetData:
         return last.file, last.row
 
     def _latest(self, task: Task, output_type: str) -> Iterator[dict[str, str]]:
-        """From each index, the values by id in the last version that has this task."""
+        """Yield, from each index, the values by id in the last version that has this task."""
         for index in self._indexes:
             rows = index.rows.get((output_type, *self._key(task, index.columns)), [])
             as_of = max((each.as_of for each in rows), default="")
@@ -128,7 +132,10 @@ class TargetData:
         return table
 
     def _check_tells_apart(self, table: Table, columns: tuple[str, ...]) -> None:
-        """Otherwise one target's or age group's observations would settle another's questions."""
+        """Refuse target data that lacks a column in which the forecasts differ.
+
+        Otherwise one target's or age group's observations would settle another's questions.
+        """
         for column, values in self._values.items():
             if len(values) > 1 and column not in (*columns, *SAME_OBSERVATION, *self._config.round_columns):
                 choices = [

@@ -13,7 +13,10 @@ END_DATE_COLUMNS = (END_DATE, "target_date", "date")
 
 
 class Task(NamedTuple):
-    """`cells` are the columns that are not blank, with their values, in order of name."""
+    """What one forecast is about, which becomes a question.
+
+    `cells` are the columns that are not blank, with their values, in order of name.
+    """
 
     output_type: str
     cells: tuple[tuple[str, str], ...]
@@ -24,7 +27,7 @@ class Task(NamedTuple):
 
     @classmethod
     def behind(cls, terms: Terms) -> "Task | None":
-        """Of a question that an earlier import made."""
+        """Recover the task of a question that an earlier import made, or None for any other."""
         output_type, _, listed = terms.key.partition(": ")
         cells = dict(cell.split("=", 1) for cell in listed.split(", ") if "=" in cell)
         task = cls.of(output_type, cells)
@@ -42,7 +45,7 @@ class Task(NamedTuple):
         return next((cells[column] for column in config.round_columns if column in cells), "")
 
     def end_date(self, config: Config) -> date | None:
-        """Without a column for it, it is `horizon` steps after the round."""
+        """Return the date that is forecast: from its column, or `horizon` steps after the round."""
         cells = dict(self.cells)
         if column := next((column for column in END_DATE_COLUMNS if column in cells), None):
             return day_of(cells[column])
