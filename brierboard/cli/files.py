@@ -158,7 +158,9 @@ def import_files(
     target = journal_of(owner) if owner else Tournament.objects.filter(slug=tournament).first()
     matches = read_matches(target, same_question or (), same_person or (), rest_are_new)
     progress("Reading the files")
-    dataset = keywords.read(context.params, target.timezone if target else "UTC", known_questions(target, matches))
+    dataset = keywords.read_files(
+        context.params, target.timezone if target else "UTC", known_questions(target, matches)
+    )
     rules = keywords.chosen_rules(context.params)
     plan = ImportPlan(
         tournament or "", owner, None, public, timezone or "UTC", rules, reference, link_accounts, matches

@@ -89,14 +89,14 @@ def open_now(
 ) -> None:
     """Open a hand-picked round: of the markets in a file, or else drawn by the rule. Exits 1 if it has not opened."""
     tournament = _tournament(slug)
-    from markets.files.decoding.loading import decoded
+    from markets.files.decoding.loading import decode_text
     from markets.files.decoding.sources import Source
     from markets.files.options import ReadOptions
     from markets.rounds.opening import open_round
     from markets.rounds.reports import with_sizes
     from markets.rounds.rules import request_round
 
-    listed = decoded(Source.at(addresses), ReadOptions())[0].split() if addresses else []
+    listed = decode_text(Source.at(addresses), ReadOptions())[0].split() if addresses else []
     requested = request_round(tournament, listed, closes_at)
     _say_if_entry_closed(tournament)
     open_round(requested.pk)

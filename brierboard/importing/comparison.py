@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from accounts.models import User
-from brierboard.importing.forecasts import SLOT, Appended, rows_of, standing, to_append
-from brierboard.importing.likeness import ELSEWHERE, IN_A_COPY, Bar, likely_pairs
+from brierboard.importing.forecasts import SLOT, Appended, forecasts_to_append, last_per_slot, log_to_rows
+from brierboard.importing.likeness import ELSEWHERE, IN_A_COPY, Threshold, likely_pairs
 from brierboard.importing.names import Matches, questions_by_name
 from brierboard.importing.people import Directory
 from markets.domain.errors import Conflict, Refused
@@ -57,18 +57,18 @@ class Comparison:
         self.tournament, self.dataset, self.matches, self.importer = tournament, dataset, matches, importer
         self.stored_questions = list(tournament.questions.all()) if tournament else []
         # Found before anything is written, since a rehearsal's outcomes would unseal the questions.
-        self.sealed = _sealed_from(importer, self.stored_questions)
+        self.sealed = _sealed_question_ids(importer, self.stored_questions)
         by_name = questions_by_name(self.stored_questions, matches)
         self.questions = [by_name.get(row.terms.key) for row in dataset.questions]
         self.directory = Directory(tournament, matches, importer, link_accounts)
-        self.people = [self.directory.place_to_write_to(person) for person in dataset.forecasters]
+        self.people = [self.directory.find_writable_participant(person) for person in dataset.forecasters]
         _check_one_for_one([row.terms.key for row in dataset.questions], self.questions)
         _check_one_for_one([person.name for person in dataset.forecasters], self.people)
         self.question_ids, self.person_ids = _ids(self.questions), _ids(self.people)
 
     @cached_property
     def appended(self) -> Appended:
-        return to_append(self._given, self._blank_slots(), self._stored, bool(self.dataset.origin))
+        return forecasts_to_append(self._given, self._blank_slots(), self._stored, bool(self.dataset.origin))
 
     @property
     def apparently_new(self) -> pl.DataFrame:
@@ -77,7 +77,7 @@ class Comparison:
         On a sealed question all of the file's slots count. Otherwise, a refusal would confirm a
         guess at a sealed forecast.
         """
-        appended, given = rows_of(self.appended.log), rows_of(self._given)
+        appended, given = log_to_rows(self.appended.log), log_to_rows(self._given)
         is_sealed = pl.col("question").is_in(list(self.sealed))
         return pl.concat([appended.filter(~is_sealed), given.filter(is_sealed)]).select(SLOT)
 
@@ -104,7 +104,7 @@ class Comparison:
             candidates = {pk: [missing[pk].key, missing[pk].title] for pk in list(missing)[-MOST_COMPARED:]}
             earlier = read_log([pk for pk in candidates if missing[pk].has_imported_forecasts])
             cells = self._cells(earlier, "question", "forecaster")
-            pairs = likely_pairs(undecided, candidates, cells, _bar(len(matched), len(missing)), could_be)
+            pairs = likely_pairs(undecided, candidates, cells, _threshold(len(matched), len(missing)), could_be)
             likely |= {new[one]: missing[other].key for one, other in pairs.items()}
         # A key keeps a typo that was mended in the title, so using the title is no rename.
         titles = {question.key: question.title for question in stored.values()}
@@ -115,17 +115,19 @@ class Comparison:
     def people_names(self) -> Names:
         names = dict(zip(self.person_ids.tolist(), (person.name for person in self.dataset.forecasters), strict=True))
         new = {pk: name for pk, name in names.items() if pk < 0}
-        missing = {place.pk: place.name for place in self.directory.imported if place.pk not in names}
+        missing = {
+            participant.pk: participant.name for participant in self.directory.imported if participant.pk not in names
+        }
         likely = {}
         if (undecided := self._undecided(new, self.matches.people)) and missing:
             candidates = {pk: [missing[pk].removesuffix(" (imported)")] for pk in list(missing)[-MOST_COMPARED:]}
             cells = self._cells(self._stored, "forecaster", "question")
-            pairs = likely_pairs(undecided, candidates, cells, _bar(len(names) - len(new), len(missing)))
+            pairs = likely_pairs(undecided, candidates, cells, _threshold(len(names) - len(new), len(missing)))
             likely = {new[one]: missing[other] for one, other in pairs.items()}
         renamed = {
-            person.name: place.name
-            for person, place in zip(self.dataset.forecasters, self.people, strict=True)
-            if place and self.directory.is_other_name(person, place)
+            person.name: participant.name
+            for person, participant in zip(self.dataset.forecasters, self.people, strict=True)
+            if participant and self.directory.is_other_name(person, participant)
         }
         # A file of questions or outcomes is about nobody, so nobody is missing from it.
         return Names(list(new.values()), list(missing.values()) if names else [], renamed, likely, {})
@@ -162,8 +164,8 @@ class Comparison:
 
     def _cells(self, stored: Log, owner: str, across: str) -> pl.DataFrame:
         """Return a hash of each forecast that a new and a missing owner could have in common."""
-        before = standing(rows_of(stored)).filter(~pl.col("question").is_in(list(self.sealed)))
-        given = standing(rows_of(self._given)).join(before, on=across, how="semi")
+        before = last_per_slot(log_to_rows(stored)).filter(~pl.col("question").is_in(list(self.sealed)))
+        given = last_per_slot(log_to_rows(self._given)).join(before, on=across, how="semi")
         cells = pl.concat([before.join(given, on=across, how="semi"), given]).filter(pl.col("values").bin.size() > 0)
         return cells.select(owner=owner, cell=pl.struct(across, "time", "values").hash())
 
@@ -173,37 +175,40 @@ class Comparison:
         if blanks is None or not len(blanks) or not len(self._stored):
             return pl.DataFrame(schema=dict.fromkeys(SLOT, pl.Int64))
         keys = dict(zip((row.terms.key for row in self.dataset.questions), self.question_ids.tolist(), strict=True))
-        speakers = self._spoken_for(blanks["forecaster"].unique().to_list())
+        clearable = self._clearable_forecasters(blanks["forecaster"].unique().to_list())
         slots = blanks.select(
             pl.col("question").replace_strict(keys, default=None, return_dtype=pl.Int64),
-            pl.col("forecaster").replace_strict(speakers, default=None, return_dtype=pl.Int64),
+            pl.col("forecaster").replace_strict(clearable, default=None, return_dtype=pl.Int64),
             "time",
         ).drop_nulls()
         made_here = Forecast.objects.filter(question__tournament=self.tournament, is_imported=False)
-        ids = list(made_here.filter(participant__in=speakers.values()).values_list("pk", flat=True))
-        return slots.join(rows_of(self._stored.take(np.isin(self._stored.id, ids))), on=SLOT, how="anti")
+        ids = list(made_here.filter(participant__in=clearable.values()).values_list("pk", flat=True))
+        return slots.join(log_to_rows(self._stored.take(np.isin(self._stored.id, ids))), on=SLOT, how="anti")
 
-    def _spoken_for(self, names: Sequence[str]) -> dict[str, int]:
+    def _clearable_forecasters(self, names: Sequence[str]) -> dict[str, int]:
         """Return, by name, the ids of the forecasters whose empty cells clear their forecasts.
 
         One person's own copy of a blank sheet has everyone else's column empty. So someone with no
         forecast at all in a file is cleared only if at least as many of those they were last
         imported with still have some.
         """
-        present = {person.name: place for person, place in zip(self.dataset.forecasters, self.people, strict=True)}
-        absent = {name: self.directory.place_of(Forecaster(name)) for name in names if name not in present}
+        present = {
+            person.name: participant for person, participant in zip(self.dataset.forecasters, self.people, strict=True)
+        }
+        absent = {name: self.directory.find_participant(Forecaster(name)) for name in names if name not in present}
         staying, emptied = (
-            Counter(place.imported_with for place in group.values() if place) for group in (present, absent)
+            Counter(participant.imported_with for participant in group.values() if participant)
+            for group in (present, absent)
         )
-        return {name: place.pk for name, place in present.items() if place} | {
-            name: place.pk
-            for name, place in absent.items()
-            if place and place not in present.values() and self.directory.may_write_to(place)
-            if staying[place.imported_with] >= emptied[place.imported_with]
+        return {name: participant.pk for name, participant in present.items() if participant} | {
+            name: participant.pk
+            for name, participant in absent.items()
+            if participant and participant not in present.values() and self.directory.may_write_to(participant)
+            if staying[participant.imported_with] >= emptied[participant.imported_with]
         }
 
 
-def _sealed_from(importer: User | None, questions: list[Question]) -> set[int]:
+def _sealed_question_ids(importer: User | None, questions: list[Question]) -> set[int]:
     """Return the ids of the questions whose forecasts the importer may learn nothing about."""
     if importer is None or not questions:
         return set()
@@ -212,10 +217,10 @@ def _sealed_from(importer: User | None, questions: list[Question]) -> set[int]:
 
 
 def _ids(found: Sequence[Question | Participant | None]) -> Ints:
-    return np.array([each.pk if each else -1 - place for place, each in enumerate(found)], dtype=np.int64)
+    return np.array([each.pk if each else -1 - position for position, each in enumerate(found)], dtype=np.int64)
 
 
-def _bar(shared: int, missing: int) -> Bar:
+def _threshold(shared: int, missing: int) -> Threshold:
     return IN_A_COPY if shared >= missing else ELSEWHERE
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from django.utils import timezone
 
 from brierboard.importing.people import follow_mended_names
-from brierboard.importing.teams import carry_teams
+from brierboard.importing.teams import _copy_teams
 from markets.files.bundle.format import well_formed
 from markets.files.bundle.lawfulness import read_memberships
 from markets.files.dataset import Dataset
@@ -28,7 +28,7 @@ FOLLOWED_SETTINGS = ("organisers_compete", "open_crowd")
 
 
 @dataclass(frozen=True)
-class Copying:
+class BundleCopy:
     """The import of one bundle into one tournament.
 
     The tournament `is_copy` if it has no questions from elsewhere. The bundle `is_latest` unless
@@ -43,7 +43,7 @@ class Copying:
     is_latest: bool
 
     @classmethod
-    def of(cls, dataset: Dataset, tournament: Tournament, is_new: bool) -> "Copying":
+    def start(cls, dataset: Dataset, tournament: Tournament, is_new: bool) -> "BundleCopy":
         assert dataset.made_at
         is_copy = not tournament.questions.exclude(copied_from=dataset.origin).exists()
         is_latest = is_copy and dataset.made_at >= (tournament.copied_as_of or dataset.made_at)
@@ -54,7 +54,9 @@ class Copying:
         assert self.dataset.tournament
         return self.dataset.tournament
 
-    def before_questions(self, people: list[Participant], named: Callable[[str | None], Participant | None]) -> None:
+    def before_questions(
+        self, people: list[Participant], find_person: Callable[[str | None], Participant | None]
+    ) -> None:
         """Copy the settings, boards and teams, which the first forecast would freeze."""
         if self.is_latest:
             self._follow_settings()
@@ -62,10 +64,10 @@ class Copying:
             follow_mended_names(people, self.dataset.forecasters)
         if self.is_latest or not self.is_copy:
             with well_formed("The bundle"):
-                self._follow_boards(named)
+                self._follow_boards(find_person)
             memberships = read_memberships(self.bundled, timezone.now())
             if "teams" in self.bundled:
-                carry_teams(self.tournament, people, memberships, self.is_copy)
+                _copy_teams(self.tournament, people, memberships, self.is_copy)
         date_disqualifications(self.tournament.pk)
 
     def after_outcomes(self) -> None:
@@ -99,7 +101,7 @@ class Copying:
             if question.key not in asked and is_deletable(question):
                 delete_question(question)
 
-    def _follow_boards(self, named: Callable[[str | None], Participant | None]) -> None:
+    def _follow_boards(self, find_person: Callable[[str | None], Participant | None]) -> None:
         """Make the boards match the bundle's, keeping any that the copy's organisers added."""
         tournament, wanted = self.tournament, {board["slug"]: board for board in self.bundled["boards"]}
         brought = (
@@ -107,25 +109,25 @@ class Copying:
         )
         # Until the boards freeze, any can be replaced. After that, only those chosen after the fact.
         for board in brought if self.is_latest else ():
-            is_as_bundled = board.slug in wanted and _describes(wanted[board.slug], board, named)
+            is_as_bundled = board.slug in wanted and _is_same_board(wanted[board.slug], board, find_person)
             if not is_as_bundled and (board.after_the_fact or not tournament.boards_frozen_at):
                 board.delete()
         present = set(tournament.boards.values_list("slug", flat=True))
         for board in wanted.values():
             if board["slug"] not in present:
-                self._add_board(board, named(board["rules"]["reference"]))
+                self._add_board(board, find_person(board["rules"]["reference"]))
         slugs = sorted({*wanted, *tournament.copied_boards} & set(tournament.boards.values_list("slug", flat=True)))
         Tournament.objects.filter(pk=tournament.pk).update(copied_boards=slugs if self.is_copy else [])
 
     def _add_board(self, bundled: dict[str, Any], reference: Participant | None) -> None:
         rules, fields = Rules.from_json(bundled["rules"]), {name: bundled[name] for name in ("slug", "title")}
         is_frozen = self.tournament.boards_frozen_at is not None
-        is_late = bundled["after_the_fact"] or (is_frozen and not self._comes_by_itself(rules, reference))
+        is_late = bundled["after_the_fact"] or (is_frozen and not self._is_automatic_numeric_board(rules, reference))
         is_primary = bundled["is_primary"] and not is_frozen
         made = create_board(self.tournament, reference=reference, is_primary=is_primary, **fields, **rules.to_json())
         Board.objects.filter(pk=made.pk).update(after_the_fact=is_late)
 
-    def _comes_by_itself(self, rules: Rules, reference: Participant | None) -> bool:
+    def _is_automatic_numeric_board(self, rules: Rules, reference: Participant | None) -> bool:
         """Return whether this is the board that a first numeric question brings.
 
         That board is never labelled as chosen after the fact.
@@ -136,7 +138,9 @@ class Copying:
         return rules == automatic and reference is None and not has_one
 
 
-def _describes(bundled: dict[str, Any], board: Board, named: Callable[[str | None], Participant | None]) -> bool:
+def _is_same_board(
+    bundled: dict[str, Any], board: Board, find_person: Callable[[str | None], Participant | None]
+) -> bool:
     flags = all(bundled[name] == getattr(board, name) for name in ("is_primary", "after_the_fact"))
     rules = bundled["rules"]
-    return flags and (Rules.from_json(rules), named(rules["reference"])) == (board.rules, board.reference)
+    return flags and (Rules.from_json(rules), find_person(rules["reference"])) == (board.rules, board.reference)

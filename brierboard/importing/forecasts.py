@@ -32,23 +32,23 @@ class Appended:
         return self.log.id == NO_ROW
 
 
-def rows_of(log: Log) -> pl.DataFrame:
+def log_to_rows(log: Log) -> pl.DataFrame:
     columns = {name: getattr(log, name) for name in ("id", *SLOT)}
     return pl.DataFrame(columns).with_columns(values=pl.Series(log.packed_values(), dtype=pl.Binary))
 
 
-def log_of(rows: pl.DataFrame) -> Log:
+def rows_to_log(rows: pl.DataFrame) -> Log:
     values = np.frombuffer(b"".join(rows["values"].to_list()), dtype="<f8")
     question, forecaster, time = (rows[name].to_numpy() for name in SLOT)
     log = Log.end_to_end(question, forecaster, time, rows["values"].bin.size().to_numpy() // 8, values)
     return replace(log, id=rows["id"].to_numpy())
 
 
-def standing(rows: pl.DataFrame) -> pl.DataFrame:
+def last_per_slot(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.unique(SLOT, keep="last", maintain_order=True)
 
 
-def to_append(given: Log, blank_slots: pl.DataFrame, stored: Log, is_whole_history: bool) -> Appended:
+def forecasts_to_append(given: Log, blank_slots: pl.DataFrame, stored: Log, is_whole_history: bool) -> Appended:
     """Return the rows that bring the stored forecasts into line with the file's.
 
     A bundle is a whole history, so an earlier one adds nothing. Any other file says what stands
@@ -56,17 +56,19 @@ def to_append(given: Log, blank_slots: pl.DataFrame, stored: Log, is_whole_histo
     """
     if not len(stored):
         return Appended(given, np.zeros(len(given), dtype=bool))
-    in_file, before = rows_of(given), rows_of(stored)
+    in_file, before = log_to_rows(given), log_to_rows(stored)
     rows = _not_yet_stored(in_file, before)
     if not is_whole_history:
         # A cell that went from 60 to 10 and back has a stored row, but not the one that stands.
-        restated = standing(in_file).join(standing(pl.concat([before, rows])), on=[*SLOT, "values"], how="anti")
+        restated = last_per_slot(in_file).join(
+            last_per_slot(pl.concat([before, rows])), on=[*SLOT, "values"], how="anti"
+        )
         rows = pl.concat([rows, restated]).sort("id")
         blank_slots = blank_slots.join(in_file, on=SLOT, how="anti")
-        rows = pl.concat([rows, _clearing(blank_slots, standing(pl.concat([before, rows])))])
+        rows = pl.concat([rows, _clearing_rows(blank_slots, last_per_slot(pl.concat([before, rows])))])
     used = before.select(SLOT).unique().with_columns(is_used=True)
     replaces = rows.join(used, on=SLOT, how="left", maintain_order="left")["is_used"].is_not_null()
-    return Appended(log_of(rows), replaces.to_numpy())
+    return Appended(rows_to_log(rows), replaces.to_numpy())
 
 
 def _not_yet_stored(given: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
@@ -76,14 +78,14 @@ def _not_yet_stored(given: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
     again.
     """
     alike = [*SLOT, "values"]
-    turn = pl.col("id").cum_count().over(alike).alias("turn")
-    unmatched = given.with_columns(turn).join(
-        stored.with_columns(turn), on=[*alike, "turn"], how="anti", maintain_order="left"
+    occurrence = pl.col("id").cum_count().over(alike).alias("occurrence")
+    unmatched = given.with_columns(occurrence).join(
+        stored.with_columns(occurrence), on=[*alike, "occurrence"], how="anti", maintain_order="left"
     )
-    return unmatched.drop("turn")
+    return unmatched.drop("occurrence")
 
 
-def _clearing(blank_slots: pl.DataFrame, standing_rows: pl.DataFrame) -> pl.DataFrame:
+def _clearing_rows(blank_slots: pl.DataFrame, standing_rows: pl.DataFrame) -> pl.DataFrame:
     """Return the rows that undo the forecasts whose cells are now empty.
 
     Each restores its author's forecast from an earlier time or, without one, is a withdrawal.

@@ -30,7 +30,7 @@ Row = TypeVar("Row", Amended, Resolved)
 
 def check_origin(question: Question, origin: str) -> None:
     """Refuse a bundle that adds to a question from anywhere else."""
-    if question.copied_from == UNKNOWN_ORIGIN and not _is_forecast_here(question):
+    if question.copied_from == UNKNOWN_ORIGIN and not _has_witnessed_forecast(question):
         question.copied_from = origin
         question.save(update_fields=["copied_from"])
     if question.copied_from != origin:
@@ -43,8 +43,8 @@ def check_origin(question: Question, origin: str) -> None:
 
 def add_amendments(question: Question, row: QuestionRow, author: User | None) -> None:
     stored = list(map(Amended._make, question.amendments.values_list(*Amended._fields)))
-    for amendment in _missing(row.amendments, stored):
-        if _is_forecast_here(question):
+    for amendment in _missing_rows(row.amendments, stored):
+        if _has_witnessed_forecast(question):
             closes_at = iso(amendment.closes_at) if amendment.closes_at else ""
             amend(question, author, amendment.text, closes_at, amendment.title)
         else:
@@ -56,14 +56,14 @@ def new_resolutions(question: Question, row: QuestionRow) -> list[Resolution]:
     """Return the resolutions that a row adds to a question, checked but not yet stored."""
     rows = question.resolutions.values_list(*Resolved._fields) if question.resolution_id else ()
     stored = list(map(Resolved._make, rows))
-    return _from_bundle(question, row, stored) if row.resolutions else _from_file(question, row, stored)
+    return _bundle_resolutions(question, row, stored) if row.resolutions else _file_resolutions(question, row, stored)
 
 
-def _is_forecast_here(question: Question) -> bool:
+def _has_witnessed_forecast(question: Question) -> bool:
     return question.forecasts.filter(is_imported=False).exists()
 
 
-def _missing(wanted: Sequence[Row], present: Sequence[Row]) -> list[Row]:
+def _missing_rows(wanted: Sequence[Row], present: Sequence[Row]) -> list[Row]:
     """Return the wanted rows that are not present, ignoring dates, which may have been reset here."""
     unmatched, missing = Counter(_undated(row) for row in present), []
     for row in wanted:
@@ -96,13 +96,13 @@ def _add_claimed_amendment(question: Question, amendment: Amended) -> None:
     record_change(question.tournament_id, [question])
 
 
-def _from_bundle(question: Question, row: QuestionRow, stored: list[Resolved]) -> list[Resolution]:
-    missing = _missing(row.resolutions, stored)
-    if missing and _missing(stored, row.resolutions):
+def _bundle_resolutions(question: Question, row: QuestionRow, stored: list[Resolved]) -> list[Resolution]:
+    missing = _missing_rows(row.resolutions, stored)
+    if missing and _missing_rows(stored, row.resolutions):
         if (question.outcome, question.known_at) == (row.outcome, row.known_at):
             return []
         raise _already_resolved(question)
-    if not missing or not _is_forecast_here(question):
+    if not missing or not _has_witnessed_forecast(question):
         return [Resolution(question=question, **each._asdict()) for each in missing]
     drafts = []
     for each in missing:
@@ -111,7 +111,7 @@ def _from_bundle(question: Question, row: QuestionRow, stored: list[Resolved]) -
     return drafts
 
 
-def _from_file(question: Question, row: QuestionRow, stored: list[Resolved]) -> list[Resolution]:
+def _file_resolutions(question: Question, row: QuestionRow, stored: list[Resolved]) -> list[Resolution]:
     # An outcome that was imported before, and has since been corrected here, must not come back.
     if not row.outcome or any(each.outcome == row.outcome and row.known_at in (None, each.known_at) for each in stored):
         return []

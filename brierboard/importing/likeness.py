@@ -16,7 +16,7 @@ MOST_SHARING = 30
 LONGEST_COMPARED = 300
 
 
-class Bar(NamedTuple):
+class Threshold(NamedTuple):
     """What it takes for a new name to be proposed as a stored one.
 
     Either the names have this `likeness`, or they have at least `shared_forecasts` in common, which
@@ -29,16 +29,16 @@ class Bar(NamedTuple):
 
 
 # A file that has most of what is stored is a later copy, where a name that vanishes was probably changed.
-IN_A_COPY = Bar(0.75, 0.5, 1)
+IN_A_COPY = Threshold(0.75, 0.5, 1)
 # Any other may be next week's questions, or one more person's answers, which often resemble the last.
-ELSEWHERE = Bar(0.92, 0.9, 3)
+ELSEWHERE = Threshold(0.92, 0.9, 3)
 
 
 def likely_pairs(
     new: Mapping[int, str],
     missing: Mapping[int, Sequence[str]],
     cells: pl.DataFrame,
-    bar: Bar,
+    threshold: Threshold,
     could_be: Callable[[int, int], bool] = lambda new_id, missing_id: True,
 ) -> dict[int, int]:
     """Pair new ids with the missing ids that they probably are, one for one.
@@ -47,7 +47,10 @@ def likely_pairs(
     forecasts.
     """
     evidence: dict[tuple[int, int], float] = defaultdict(float)
-    for one, other, strength in (*_by_name(new, missing, bar), *_by_forecasts(list(new), list(missing), cells, bar)):
+    for one, other, strength in (
+        *_by_name(new, missing, threshold),
+        *_by_forecasts(list(new), list(missing), cells, threshold),
+    ):
         evidence[one, other] += strength
     pairs: dict[int, int] = {}
     for one, other in sorted(evidence, key=lambda pair: (-evidence[pair], pair)):
@@ -57,7 +60,7 @@ def likely_pairs(
 
 
 def _by_name(
-    new: Mapping[int, str], missing: Mapping[int, Sequence[str]], bar: Bar
+    new: Mapping[int, str], missing: Mapping[int, Sequence[str]], threshold: Threshold
 ) -> Iterator[tuple[int, int, float]]:
     """Yield each new id with the missing id whose name is most like it, and their likeness.
 
@@ -76,12 +79,12 @@ def _by_name(
             likeness = SequenceMatcher(None, words, nearest, autojunk=False).ratio()
             if _extends(words, nearest):
                 likeness = max(likeness, IN_A_COPY.likeness)
-            if words and likeness >= bar.likeness:
+            if words and likeness >= threshold.likeness:
                 yield one, other, likeness
 
 
 def _by_forecasts(
-    new: list[int], missing: list[int], cells: pl.DataFrame, bar: Bar
+    new: list[int], missing: list[int], cells: pl.DataFrame, threshold: Threshold
 ) -> Iterator[tuple[int, int, float]]:
     cells = cells.filter(pl.col("owner").is_in([*new, *missing])).with_columns(count=pl.len().over("owner"))
     telling = cells.filter(pl.len().over("cell") <= MOST_SHARING)
@@ -90,7 +93,7 @@ def _by_forecasts(
     counts = shared.group_by("owner", "owner_right", "count", "count_right").len()
     for one, other, count, other_count, in_common in counts.iter_rows():
         agreement = in_common / max(count, other_count)
-        if agreement >= bar.agreement and in_common >= bar.shared_forecasts:
+        if agreement >= threshold.agreement and in_common >= threshold.shared_forecasts:
             yield one, other, agreement
 
 

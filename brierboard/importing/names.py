@@ -57,7 +57,7 @@ def questions_by_name(stored: Sequence[Question], matches: Matches) -> dict[str,
     return remembered | by_key
 
 
-def under_stored_name(row: QuestionRow, question: Question, matches: Matches) -> QuestionRow:
+def apply_stored_name(row: QuestionRow, question: Question, matches: Matches) -> QuestionRow:
     """Return the row with its stored question's key, and save any new match as an alias.
 
     A question that nobody has forecast takes its new wording.

@@ -45,40 +45,50 @@ class Directory:
         self, tournament: Tournament | None, matches: Matches, importer: User | None, link_accounts: bool
     ) -> None:
         self._tournament, self._matches, self._link_accounts = tournament, matches, link_accounts
-        self._places = list(tournament.participants.order_by("pk")) if tournament else []
+        self._participants = list(tournament.participants.order_by("pk")) if tournament else []
         # The participants that a name in a file can be matched to.
-        self.imported = [place for place in self._places if place.imported_as or place.kind == Participant.Kind.MODEL]
-        self._by_digest = {digest: place for place in self.imported for digest in name_digests(place)}
-        self._by_name = {place.name: place for place in self.imported}
-        self._models = {folded(place.name): place for place in self._places if place.kind == Participant.Kind.MODEL}
-        self._by_account = {place.user_id: place for place in self._places if place.user_id}
+        self.imported = [
+            participant
+            for participant in self._participants
+            if participant.imported_as or participant.kind == Participant.Kind.MODEL
+        ]
+        self._by_digest = {digest: participant for participant in self.imported for digest in name_digests(participant)}
+        self._by_name = {participant.name: participant for participant in self.imported}
+        self._models = {
+            folded(participant.name): participant
+            for participant in self._participants
+            if participant.kind == Participant.Kind.MODEL
+        }
+        self._by_account = {
+            participant.user_id: participant for participant in self._participants if participant.user_id
+        }
         linkable = linkable_accounts(tournament, importer) if link_accounts else User.objects.none()
         self._accounts = {name.casefold(): pk for name, pk in linkable.values_list("username", "pk")}
         self._account_ids = set(self._accounts.values())
 
-    def account_of(self, person: Forecaster) -> int | None:
+    def find_account(self, person: Forecaster) -> int | None:
         return self._accounts.get(person.name.casefold())
 
-    def place_of(self, person: Forecaster) -> Participant | None:
+    def find_participant(self, person: Forecaster) -> Participant | None:
         if self._tournament is None:
             return None
         if self._tournament.is_journal:
-            return self._places[0]
+            return self._participants[0]
         earlier = self._by_digest.get(name_digest(self._tournament, person))
         if not (name := self._matches.people.get(person.name)):
             # A bundle's people are those of another tournament, whatever their names.
             model = None if person.origin else self._models.get(folded(person.name))
-            return earlier or model or self._by_account.get(self.account_of(person) or 0)
+            return earlier or model or self._by_account.get(self.find_account(person) or 0)
         if name not in self._by_name:
             raise Refused(None, f"'{name}' did not come from a file, so no other name can be matched to them.")
         if earlier and earlier.name != name:
             raise Refused(None, f"'{person.name}' is here already, as '{earlier}', so they cannot also be '{name}'.")
         return self._by_name[name]
 
-    def place_to_write_to(self, person: Forecaster) -> Participant | None:
-        place = self.place_of(person)
-        if place is None or self.may_write_to(place):
-            return place
+    def find_writable_participant(self, person: Forecaster) -> Participant | None:
+        participant = self.find_participant(person)
+        if participant is None or self.may_write_to(participant):
+            return participant
         if self._link_accounts:
             raise Forbidden(None, f"'{person.name}' is an account that you may not write into. {WHO_MAY_LINK}")
         raise InputError(
@@ -86,14 +96,14 @@ class Directory:
             choices=[Choice("To write into it again", [Setting("link-accounts")])],
         )
 
-    def may_write_to(self, place: Participant) -> bool:
+    def may_write_to(self, participant: Participant) -> bool:
         is_journal = bool(self._tournament and self._tournament.is_journal)
-        return is_journal or not place.is_someones_own or place.user_id in self._account_ids
+        return is_journal or not participant.is_someones_own or participant.user_id in self._account_ids
 
-    def is_other_name(self, person: Forecaster, place: Participant) -> bool:
-        if person.name == place.name:
+    def is_other_name(self, person: Forecaster, participant: Participant) -> bool:
+        if person.name == participant.name:
             return False
-        return bool(self._tournament and place.imported_as not in ("", name_digest(self._tournament, person)))
+        return bool(self._tournament and participant.imported_as not in ("", name_digest(self._tournament, person)))
 
 
 def linkable_accounts(tournament: Tournament | None, importer: User | None) -> QuerySet[User]:
@@ -124,101 +134,105 @@ def add_forecasters(
     Return them, and the names that were marked as imported so that they cannot pass for someone
     else's.
     """
-    matched, strangers = [], []
+    matched, newcomers = [], []
     for person in forecasters:
-        place = directory.place_to_write_to(person)
-        if place is None and (account := directory.account_of(person)):
-            place = participant_for(tournament.pk, User.objects.get(pk=account))
-        if place is None:
-            place = _stranger(tournament, person)
-            strangers.append(place)
+        participant = directory.find_writable_participant(person)
+        if participant is None and (account := directory.find_account(person)):
+            participant = participant_for(tournament.pk, User.objects.get(pk=account))
+        if participant is None:
+            participant = _new_participant(tournament, person)
+            newcomers.append(participant)
         else:
-            remember_digest(place, name_digest(tournament, person))
+            remember_digest(participant, name_digest(tournament, person))
             if person.origin:
-                _carry_standing(place, person)
-            _carry_attributes(place, person)
-        matched.append(place)
-    kept_apart = _keep_names_apart(tournament, strangers, is_copy=any(person.origin for person in forecasters))
-    Participant.objects.bulk_create(strangers, batch_size=1000)
-    for place in strangers:
-        if place.disqualification:
-            put_on_record(tournament.pk, Act.DISQUALIFIED, "was disqualified", [place.pk], place.disqualification)
+                _copy_standing(participant, person)
+            _copy_attributes(participant, person)
+        matched.append(participant)
+    kept_apart = _keep_names_apart(tournament, newcomers, is_copy=any(person.origin for person in forecasters))
+    Participant.objects.bulk_create(newcomers, batch_size=1000)
+    for participant in newcomers:
+        if participant.disqualification:
+            put_on_record(
+                tournament.pk, Act.DISQUALIFIED, "was disqualified", [participant.pk], participant.disqualification
+            )
     _mark_as_imported_together(matched)
     return matched, kept_apart
 
 
-def follow_mended_names(places: list[Participant], forecasters: list[Forecaster]) -> None:
+def follow_mended_names(participants: list[Participant], forecasters: list[Forecaster]) -> None:
     """Give a copy's people the names that were mended in its original, marked if taken here."""
-    for place, person in zip(places, forecasters, strict=True):
-        if not person.is_renamed or not can_mend_name(place):
+    for participant, person in zip(participants, forecasters, strict=True):
+        if not person.is_renamed or not can_mend_name(participant):
             continue
         name = person.name
-        if not is_free_for_mending(place, name):
-            name = names_taken_from_files(place.tournament_id, place).first_free(_marked(name))
-        if place.name not in (person.name, name):
-            rename_on_record(place, name, FROM_THE_ORIGINAL)
+        if not is_free_for_mending(participant, name):
+            name = names_taken_from_files(participant.tournament_id, participant).first_free(_imported_name(name))
+        if participant.name not in (person.name, name):
+            rename_on_record(participant, name, FROM_THE_ORIGINAL)
 
 
-def _mark_as_imported_together(places: list[Participant]) -> None:
-    company = hashlib.sha256(repr(sorted(place.pk for place in places)).encode()).hexdigest()
-    unmarked = [place.pk for place in places if place.imported_with != company]
+def _mark_as_imported_together(participants: list[Participant]) -> None:
+    group_digest = hashlib.sha256(repr(sorted(participant.pk for participant in participants)).encode()).hexdigest()
+    unmarked = [participant.pk for participant in participants if participant.imported_with != group_digest]
     for start in range(0, len(unmarked), IDS_PER_STATEMENT):
-        Participant.objects.filter(pk__in=unmarked[start : start + IDS_PER_STATEMENT]).update(imported_with=company)
+        Participant.objects.filter(pk__in=unmarked[start : start + IDS_PER_STATEMENT]).update(
+            imported_with=group_digest
+        )
 
 
-def _keep_names_apart(tournament: Tournament, strangers: list[Participant], is_copy: bool) -> list[str]:
+def _keep_names_apart(tournament: Tournament, newcomers: list[Participant], is_copy: bool) -> list[str]:
     """Mark and return the names that could pass for an account, participant or board row."""
     taken = names_taken_from_files(tournament.pk)
-    clashing = [place for place in strangers if place.name in taken or _poses_as_market(place)]
-    holders = Counter(skeleton for place in strangers for skeleton in skeletons(place.name))
-    for place in strangers:
-        if any(holders[skeleton] > 1 for skeleton in skeletons(place.name)):
+    clashing = [participant for participant in newcomers if participant.name in taken or _poses_as_market(participant)]
+    holders = Counter(skeleton for participant in newcomers for skeleton in skeletons(participant.name))
+    for participant in newcomers:
+        if any(holders[skeleton] > 1 for skeleton in skeletons(participant.name)):
             # A copy keeps its original's names. Otherwise, the first of the look-alikes keeps theirs.
-            place.has_namesake = is_copy
-            if not is_copy and place.name in taken and place not in clashing:
-                clashing.append(place)
-        taken.add(place.name)
-    for place in clashing:
-        place.name = taken.first_free(_marked(place.name))
-        taken.add(place.name)
-    return [place.name for place in clashing]
+            participant.has_namesake = is_copy
+            if not is_copy and participant.name in taken and participant not in clashing:
+                clashing.append(participant)
+        taken.add(participant.name)
+    for participant in clashing:
+        participant.name = taken.first_free(_imported_name(participant.name))
+        taken.add(participant.name)
+    return [participant.name for participant in clashing]
 
 
-def _marked(name: str) -> str:
+def _imported_name(name: str) -> str:
     return f"{name[:180]} (imported)"
 
 
-def _poses_as_market(place: Participant) -> bool:
-    return place.kind != Participant.Kind.MARKET and passes_for_any(place.name, [MARKET_NAME])
+def _poses_as_market(participant: Participant) -> bool:
+    return participant.kind != Participant.Kind.MARKET and passes_for_any(participant.name, [MARKET_NAME])
 
 
-def _carry_standing(place: Participant, person: Forecaster) -> None:
+def _copy_standing(participant: Participant, person: Forecaster) -> None:
     """Copy a person's disqualification, or other reason to be unranked, from a bundle.
 
     A bundle speaks only for the people that it brought, and not for an account that was linked to
     one.
     """
-    if place.is_someones_own:
+    if participant.is_someones_own:
         return
-    carry_disqualification(place, person.disqualification)
+    carry_disqualification(participant, person.disqualification)
     # A disqualification hides this in a bundle, so it may show only in a later one.
-    if person.unranked == "secondary_bot" and not place.is_secondary_bot:
-        mark_as_secondary_bot(place)
+    if person.unranked == "secondary_bot" and not participant.is_secondary_bot:
+        mark_as_secondary_bot(participant)
     if person.unranked == "organiser":
-        carry_organising(place, keeps_rank=False)
-    elif person.is_organiser and not place.has_organised:
-        carry_organising(place, keeps_rank=True)
+        carry_organising(participant, keeps_rank=False)
+    elif person.is_organiser and not participant.has_organised:
+        carry_organising(participant, keeps_rank=True)
 
 
-def _carry_attributes(place: Participant, person: Forecaster) -> None:
+def _copy_attributes(participant: Participant, person: Forecaster) -> None:
     """Update a participant's attributes. A file adds to them, and a bundle replaces them."""
-    removed = dict.fromkeys(place.attributes) if person.origin and not place.is_someones_own else {}
+    removed = dict.fromkeys(participant.attributes) if person.origin and not participant.is_someones_own else {}
     changes = {**removed, **person.attributes}
-    if not changes.items() <= place.attributes.items():
-        correct_attributes(place, changes)
+    if not changes.items() <= participant.attributes.items():
+        correct_attributes(participant, changes)
 
 
-def _stranger(tournament: Tournament, person: Forecaster) -> Participant:
+def _new_participant(tournament: Tournament, person: Forecaster) -> Participant:
     return Participant(
         tournament=tournament,
         name=person.name,

@@ -12,9 +12,9 @@ from django.db import transaction
 from django.db.models import Max
 
 from brierboard.importing.comparison import Comparison
-from brierboard.importing.forecasts import log_of, rows_of
-from brierboard.importing.report import report
-from brierboard.importing.running import ImportPlan, check_before_locking, effect_of, write
+from brierboard.importing.forecasts import log_to_rows, rows_to_log
+from brierboard.importing.report import import_notes
+from brierboard.importing.running import ImportPlan, check_before_locking, effect_digest, write_import
 from markets.domain.history import Amended
 from markets.domain.log import Log
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
@@ -38,14 +38,14 @@ class ImportPreview:
 def preview_import(comparison: Comparison, plan: ImportPlan) -> ImportPreview:
     check_before_locking(comparison)
     with transaction.atomic():
-        written = write(comparison, plan, lambda _: None, is_rehearsal=True)
+        written = write_import(comparison, plan, lambda _: None, is_rehearsal=True)
         tournament = Tournament.objects.get(pk=written.tournament.pk)
         questions = list(tournament.questions.filter(published=True).select_related("resolution"))
         amendments = Amendment.objects.filter(question__tournament=tournament).by_question()
         people = list(tournament.participants.order_by("pk"))
         board = tournament.boards.select_related("reference").get(is_primary=True)
         last_forecast_id = Forecast.objects.aggregate(id=Max("id", default=0))["id"]
-        effect = effect_of(written)
+        effect = effect_digest(written)
         transaction.set_rollback(True)
 
     # Anyone could try out an outcome here, and read the sealed forecasts off the scores.
@@ -57,12 +57,12 @@ def preview_import(comparison: Comparison, plan: ImportPlan) -> ImportPreview:
     dataset = Dataset(
         [_row(question, amendments[question.pk], question.pk in written.comparison.sealed) for question in questions],
         [_forecaster(person, tournament) for person in people],
-        _by_position(log_of(pl.concat([rows_of(stored), rows_of(appended)])), questions, people),
+        _by_position(rows_to_log(pl.concat([log_to_rows(stored), log_to_rows(appended)])), questions, people),
         tournament={"title": tournament.title},
         length=tournament.length,
     )
     standings = OfflineBoard(dataset, board.rules, board.reference.name if board.reference else None).standings
-    notes = report(written, "Would import")
+    notes = import_notes(written, "Would import")
     if sealed:
         notes.append(
             f"This board leaves out {len(sealed):,} question(s) that the import resolves, since their forecasts are "

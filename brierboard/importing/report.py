@@ -63,17 +63,17 @@ def check_no_name_is_in_doubt(comparison: Comparison) -> None:
     raise InputError(*causes[:MOST_ASKED], *more, choices=choices)
 
 
-def report(written: Written, verb: str) -> list[str]:
+def import_notes(written: Written, verb: str) -> list[str]:
     comparison = written.comparison
     return [
-        *_counts(written, verb),
-        *_names(comparison.question_names, "question(s)", "--same-question"),
-        *_names(comparison.people_names, "forecaster(s)", "--same-person"),
-        *_accounts(written),
+        *_count_notes(written, verb),
+        *_name_notes(comparison.question_names, "question(s)", "--same-question"),
+        *_name_notes(comparison.people_names, "forecaster(s)", "--same-person"),
+        *_account_notes(written),
     ]
 
 
-def _counts(written: Written, verb: str) -> Iterator[str]:
+def _count_notes(written: Written, verb: str) -> Iterator[str]:
     """Yield the sentences that count what was imported.
 
     On a sealed question, to say that a forecast was there already would confirm a guess at it.
@@ -101,7 +101,7 @@ def _counts(written: Written, verb: str) -> Iterator[str]:
         yield f"{on_sealed:,} forecast(s) are on questions that are sealed from you, and are counted as if new."
 
 
-def _names(names: Names, things: str, option: str) -> Iterator[str]:
+def _name_notes(names: Names, things: str, option: str) -> Iterator[str]:
     if names.matched:
         pairs = [f"'{name}' as '{stored}'" for name, stored in names.matched.items()]
         yield f"{len(pairs):,} {things} go under their stored names: {', '.join(pairs[:MOST_ASKED])}."
@@ -112,7 +112,7 @@ def _names(names: Names, things: str, option: str) -> Iterator[str]:
         yield f"{len(names.new):,} {things} are new: {quoted(names.new)}. {advice}"
 
 
-def _accounts(written: Written) -> Iterator[str]:
+def _account_notes(written: Written) -> Iterator[str]:
     linked = [person.name for person in written.people if person.is_someones_own]
     if linked and written.links_accounts:
         yield f"These forecasts go into the accounts of {quoted(linked)}."

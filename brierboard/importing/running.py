@@ -8,11 +8,11 @@ from django.utils.crypto import salted_hmac
 
 from accounts.models import User
 from brierboard.importing.comparison import Comparison
-from brierboard.importing.copying import Copying
+from brierboard.importing.copying import BundleCopy
 from brierboard.importing.names import Matches
 from brierboard.importing.people import add_forecasters
-from brierboard.importing.report import Written, check_no_name_is_in_doubt, report
-from brierboard.importing.storing import Progress, add_forecasts, add_outcomes, add_questions, with_stored_ids
+from brierboard.importing.report import Written, check_no_name_is_in_doubt, import_notes
+from brierboard.importing.storing import Progress, add_forecasts, add_outcomes, add_questions, fill_stored_ids
 from brierboard.importing.witnessed import check_witnessed_forecasts_stand
 from markets.domain.errors import Conflict, Forbidden, Refused
 from markets.domain.log import Log
@@ -61,13 +61,13 @@ def import_dataset(dataset: Dataset, plan: ImportPlan, progress: Progress = lamb
 def import_compared(comparison: Comparison, plan: ImportPlan, progress: Progress) -> list[str]:
     check_before_locking(comparison)
     with transaction.atomic():
-        written = write(comparison, plan, progress)
-        if plan.previewed and plan.previewed != effect_of(written):
+        written = write_import(comparison, plan, progress)
+        if plan.previewed and plan.previewed != effect_digest(written):
             raise Conflict(None, "The tournament has changed since the preview. Check it again.", "changed")
-    return report(written, "Imported")
+    return import_notes(written, "Imported")
 
 
-def target_of(plan: ImportPlan) -> Tournament | None:
+def target_tournament(plan: ImportPlan) -> Tournament | None:
     """Return the tournament that the plan imports into, or None if the import will create it."""
     if plan.journal_of:
         return journal_of(plan.journal_of)
@@ -85,7 +85,7 @@ def compare(dataset: Dataset, plan: ImportPlan) -> Comparison:
         len(dataset.forecasters) > 1 or plan.rules.keys() - {"level"} or plan.reference or plan.public
     ):
         raise Refused(None, "A journal takes one person's forecasts, stays private and has its own rules.")
-    return Comparison(target_of(plan), dataset, plan.matches, plan.organiser, plan.link_accounts)
+    return Comparison(target_tournament(plan), dataset, plan.matches, plan.organiser, plan.link_accounts)
 
 
 def check_before_locking(comparison: Comparison) -> None:
@@ -94,9 +94,9 @@ def check_before_locking(comparison: Comparison) -> None:
     comparison.check_no_score_is_rewritten()
 
 
-def write(comparison: Comparison, plan: ImportPlan, progress: Progress, is_rehearsal: bool = False) -> Written:
+def write_import(comparison: Comparison, plan: ImportPlan, progress: Progress, is_rehearsal: bool = False) -> Written:
     """Store the import, in the caller's transaction. A rehearsal skips the forecasts, for speed."""
-    comparison = _locked(comparison, plan)
+    comparison = _lock_and_recompare(comparison, plan)
     check_witnessed_forecasts_stand(comparison)
     dataset, kept_apart = comparison.dataset, list[str]()
     copying = None
@@ -105,11 +105,11 @@ def write(comparison: Comparison, plan: ImportPlan, progress: Progress, is_rehea
         tournament = open_journal(plan.journal_of)
         people = list(tournament.participants.all())
     else:
-        tournament = _tournament_for(comparison, plan)
+        tournament = _create_or_update_tournament(comparison, plan)
         people, kept_apart = add_forecasters(tournament, dataset.forecasters, comparison.directory)
         copying = _set_boards(tournament, comparison.tournament is None, dataset, plan, people)
     questions = add_questions(tournament, comparison, plan.organiser)
-    log = with_stored_ids(comparison.appended.log, questions, people)
+    log = fill_stored_ids(comparison.appended.log, questions, people)
     if tournament.finished_at and len(log) and not (copying and copying.is_copy):
         raise Conflict(None, "This tournament has finished, so it takes no new forecast.", "finished")
     if not is_rehearsal:
@@ -123,7 +123,7 @@ def write(comparison: Comparison, plan: ImportPlan, progress: Progress, is_rehea
     return Written(comparison, tournament, people, log, outcomes, kept_apart, plan.link_accounts)
 
 
-def effect_of(written: Written) -> str:
+def effect_digest(written: Written) -> str:
     """Return a digest that is equal for two imports of one file that have the same effect.
 
     It is keyed, so it tells nothing about sealed forecasts.
@@ -146,9 +146,9 @@ def _as_bytes(log: Log) -> bytes:
     return b"".join(column.tobytes() for column in (log.id, log.question, log.forecaster, log.time, log.length))
 
 
-def _locked(comparison: Comparison, plan: ImportPlan) -> Comparison:
+def _lock_and_recompare(comparison: Comparison, plan: ImportPlan) -> Comparison:
     """Lock the tournament, and compare again if it has changed, as after a concurrent import."""
-    compared, tournament = comparison.tournament, target_of(plan)
+    compared, tournament = comparison.tournament, target_tournament(plan)
     if tournament:
         lock_questions(tournament.questions.all())
         tournament = lock_tournament(tournament.pk)
@@ -159,7 +159,7 @@ def _locked(comparison: Comparison, plan: ImportPlan) -> Comparison:
     return comparison
 
 
-def _tournament_for(comparison: Comparison, plan: ImportPlan) -> Tournament:
+def _create_or_update_tournament(comparison: Comparison, plan: ImportPlan) -> Tournament:
     if comparison.tournament is None:
         settings: dict[str, Any] = {"title": plan.slug.replace("-", " ").capitalize(), "timezone": plan.timezone}
         if bundled := comparison.dataset.tournament:
@@ -190,21 +190,21 @@ def _settle_models(tournament: Tournament, dataset: Dataset) -> None:
 
 def _set_boards(
     tournament: Tournament, is_new: bool, dataset: Dataset, plan: ImportPlan, people: list[Participant]
-) -> Copying | None:
+) -> BundleCopy | None:
     """Set the primary board's rules or, from a bundle, all that its original had fixed."""
 
-    def named(name: str | None) -> Participant | None:
-        place = find_forecaster(dataset, name)
-        return None if place is None else people[place]
+    def find_person(name: str | None) -> Participant | None:
+        position = find_forecaster(dataset, name)
+        return None if position is None else people[position]
 
     if dataset.tournament:
         if plan.rules or plan.reference:
             raise Refused(None, "An audit bundle brings its own boards, so it takes no rules.")
-        copying = Copying.of(dataset, tournament, is_new)
-        copying.before_questions(people, named)
+        copying = BundleCopy.start(dataset, tournament, is_new)
+        copying.before_questions(people, find_person)
         return copying
     if is_new:
-        set_primary_rules(tournament, rules_for(dataset, plan.rules, plan.reference), named(plan.reference))
+        set_primary_rules(tournament, rules_for(dataset, plan.rules, plan.reference), find_person(plan.reference))
     elif plan.rules or plan.reference:
-        amend_primary_rules(tournament, plan.rules, named(plan.reference))
+        amend_primary_rules(tournament, plan.rules, find_person(plan.reference))
     return None

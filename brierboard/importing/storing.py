@@ -10,7 +10,7 @@ from django.template.defaultfilters import pluralize
 from accounts.models import User
 from brierboard.importing.comparison import Comparison
 from brierboard.importing.history import FROM_FILE, add_amendments, check_origin, new_resolutions
-from brierboard.importing.names import Matches, questions_by_name, under_stored_name
+from brierboard.importing.names import Matches, apply_stored_name, questions_by_name
 from markets.domain.errors import Conflict, Refused
 from markets.domain.log import Ints, Log
 from markets.domain.public_record import Act
@@ -44,8 +44,8 @@ def add_questions(tournament: Tournament, comparison: Comparison, author: User |
     questions, new = [], []
     for row, pk in zip(dataset.questions, comparison.question_ids.tolist(), strict=True):
         if pk in stored:
-            row = under_stored_name(row, stored[pk], comparison.matches)
-            questions.append(_brought_up_to_date(stored[pk], row, dataset.origin, author))
+            row = apply_stored_name(row, stored[pk], comparison.matches)
+            questions.append(_update_stored_question(stored[pk], row, dataset.origin, author))
         else:
             questions.append(_new_question(tournament, row, dataset.origin))
             new.append((questions[-1], row))
@@ -57,7 +57,7 @@ def add_questions(tournament: Tournament, comparison: Comparison, author: User |
     return questions
 
 
-def with_stored_ids(log: Log, questions: list[Question], people: list[Participant]) -> Log:
+def fill_stored_ids(log: Log, questions: list[Question], people: list[Participant]) -> Log:
     """Replace the placeholder ids in a comparison's log, now that their rows are stored."""
 
     def stored(ids: Ints, rows: list[Question] | list[Participant]) -> Ints:
@@ -94,7 +94,7 @@ def add_outcomes(tournament: Tournament, questions: list[Question], dataset: Dat
     """Store the dataset's new resolutions, and return how many there were."""
     resolutions = []
     for question, row in zip(questions, dataset.questions, strict=True):
-        with _naming(question):
+        with _prefix_refusals(question):
             resolutions += new_resolutions(question, row)
     if resolutions:
         organiser = acting_organiser(tournament.pk, author) if author else None
@@ -113,7 +113,7 @@ def _new_question(tournament: Tournament, row: QuestionRow, origin: str) -> Ques
     return question
 
 
-def _brought_up_to_date(question: Question, row: QuestionRow, origin: str, author: User | None) -> Question:
+def _update_stored_question(question: Question, row: QuestionRow, origin: str, author: User | None) -> Question:
     """Update a stored question from its row in the file.
 
     A later bundle brings later amendments. Otherwise, terms change only while they are not frozen.
@@ -123,7 +123,7 @@ def _brought_up_to_date(question: Question, row: QuestionRow, origin: str, autho
     if origin:
         check_origin(question, origin)
     if row.amendments:
-        with _naming(question):
+        with _prefix_refusals(question):
             add_amendments(question, row, author)
     current = question.terms
     extensions = question.amendments.exclude(closes_at=None)
@@ -155,7 +155,7 @@ def _append_in_steps(log: Log, rationales: dict[int, str], progress: Progress) -
 
 
 @contextmanager
-def _naming(question: Question) -> Iterator[None]:
+def _prefix_refusals(question: Question) -> Iterator[None]:
     """Put the question's key at the start of any refusal."""
     try:
         yield

@@ -24,7 +24,7 @@ from markets.storage.changes import has_begun, record_change
 DATES = ("joined_at", "is_late", "left_at", "disqualified_at")
 
 
-def carry_teams(
+def _copy_teams(
     tournament: Tournament, people: list[Participant], brought: Mapping[int, Membership], is_copy: bool
 ) -> None:
     """Make the teams match a bundle's. `brought` is keyed by position in `people`.
@@ -40,7 +40,7 @@ def carry_teams(
     gone = [member.participant for member in imported if is_copy and member.participant not in wanted]
     if not is_frozen:
         choices += [(person, "") for person in gone]
-    elif not _is_forecast_here(tournament):
+    elif not _has_witnessed_forecast(tournament):
         # In the original, they had used someone else's invitation.
         moved = [member.participant for member in imported if _is_elsewhere(member, wanted.get(member.participant))]
         for person in [*gone, *(person for person in moved if not person.forecasts.exists())]:
@@ -49,14 +49,14 @@ def carry_teams(
     set_teams(tournament.pk, choices)
 
     rows = {member.pk: member for member in members.all()}
-    is_live = bool(wanted) and _is_forecast_here(tournament)
+    is_live = bool(wanted) and _has_witnessed_forecast(tournament)
     takes_founders = not has_unsealed_a_question(tournament)
     for person, membership in wanted.items():
         row = rows[person.pk]
         is_lawful_newcomer = person.pk not in stayed and (membership.is_late or takes_founders)
         if not is_frozen or (is_lawful_newcomer and not is_live):
             row.joined_at, row.is_late = membership.joined_at, membership.is_late
-        _carry_leaving(row, membership, is_live)
+        _copy_leaving(row, membership, is_live)
     TeamMember.objects.bulk_update([rows[person.pk] for person in wanted], DATES, batch_size=100)
     date_disqualifications(tournament.pk)
     after = members.all().memberships()
@@ -73,7 +73,7 @@ def _is_elsewhere(member: TeamMember, brought: Membership | None) -> bool:
     return brought is not None and (brought.team != member.team or brought.is_late > member.is_late)
 
 
-def _carry_leaving(row: TeamMember, membership: Membership, is_live: bool) -> None:
+def _copy_leaving(row: TeamMember, membership: Membership, is_live: bool) -> None:
     """Copy the dates on which a member left their team or was disqualified.
 
     A bundle cannot change an account's membership, nor overrule an organiser here.
@@ -89,6 +89,6 @@ def _carry_leaving(row: TeamMember, membership: Membership, is_live: bool) -> No
         row.disqualified_at = dated(membership.disqualified_at, row.disqualified_at)
 
 
-def _is_forecast_here(tournament: Tournament) -> bool:
+def _has_witnessed_forecast(tournament: Tournament) -> bool:
     witnessed = Forecast.objects.filter(question__tournament=tournament, is_imported=False)
     return witnessed.exclude(participant__kind=Participant.Kind.MARKET).exists()

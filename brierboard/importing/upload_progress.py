@@ -22,7 +22,7 @@ def reporting_progress(upload: Upload) -> Iterator[Progress]:
     there it writes a file.
     """
     if settings.USES_SQLITE:
-        path = _file_of(upload)
+        path = _progress_path(upload)
 
         def write(line: str) -> None:
             path.with_suffix(".draft").write_text(line, "utf-8")
@@ -37,11 +37,11 @@ def reporting_progress(upload: Upload) -> Iterator[Progress]:
         yield lambda line: cursor.execute("UPDATE markets_upload SET progress = %s WHERE id = %s", [line, upload.pk])
 
 
-def progress_of(upload: Upload) -> str:
+def read_progress(upload: Upload) -> str:
     with suppress(FileNotFoundError):
-        return _file_of(upload).read_text("utf-8")
+        return _progress_path(upload).read_text("utf-8")
     return upload.progress
 
 
-def _file_of(upload: Upload) -> Path:
+def _progress_path(upload: Upload) -> Path:
     return settings.DATA_DIR / f"import-{upload.pk}.progress"

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from brierboard.importing.names import read_matches
-from brierboard.importing.running import ImportPlan, target_of
+from brierboard.importing.running import ImportPlan, target_tournament
 from brierboard.importing.storing import known_questions
 from markets.domain.moments import zone_named
 from markets.files.bundle.inputs import ALL_LAYOUTS, read_input
@@ -17,7 +17,7 @@ from markets.files.dataset import Dataset, QuestionRow
 from markets.files.decoding.sources import Source
 from markets.files.layouts.given import Given
 from markets.files.options import ReadOptions
-from markets.files.reader import given_of
+from markets.files.reader import gather_input
 from markets.models import Tournament, Upload
 from scoring.core.rules import Rules
 from scoring.models import RULE_NAMES
@@ -39,7 +39,7 @@ class UploadReading:
 
     @cached_property
     def tournament(self) -> Tournament | None:
-        return target_of(ImportPlan(self.settings["slug"], organiser=self.upload.user))
+        return target_tournament(ImportPlan(self.settings["slug"], organiser=self.upload.user))
 
     @cached_property
     def plan(self) -> ImportPlan:
@@ -62,7 +62,7 @@ class UploadReading:
         )
 
     def given(self) -> Given:
-        return given_of(*self._sources, self._options, self._known, ALL_LAYOUTS)
+        return gather_input(*self._sources, self._options, self._known, ALL_LAYOUTS)
 
     def dataset(self) -> Dataset:
         return read_input(*self._sources, self._options, self._known)

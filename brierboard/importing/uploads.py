@@ -24,7 +24,7 @@ from scoring.pipeline.turns import Turns
 
 logger = logging.getLogger(__name__)
 
-KEPT_FOR = timedelta(hours=6)
+RETENTION = timedelta(hours=6)
 # A file that takes more memory than there is would otherwise kill one worker after another, for ever.
 MOST_ATTEMPTS = 3
 REFUSALS = (InputError, Refused, RuleError)
@@ -34,7 +34,7 @@ import_queued = Signal()
 
 @transaction.atomic
 def keep_upload(user: User, forecasts: Sequence[Source], questions: Sequence[Source], settings: Settings) -> Upload:
-    Upload.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).exclude(state=Upload.State.QUEUED).delete()
+    Upload.objects.filter(created_at__lt=timezone.now() - RETENTION).exclude(state=Upload.State.QUEUED).delete()
     first, *others = [*forecasts, *questions]
     name = f"{first.name[:200]} and {len(others):,} more" if others else first.name
     upload = Upload.objects.create(user=user, name=name, settings=settings)
@@ -76,13 +76,13 @@ def run_import(upload_id: int) -> None:
         except OperationalError:
             logger.exception("The import of upload %s will be tried again", upload_id)
         except REFUSALS as refusal:
-            queued.update(state=Upload.State.DRAFT, report=causes_of(refusal))
+            queued.update(state=Upload.State.DRAFT, report=refusal_messages(refusal))
         except Exception:
             logger.exception("The import of upload %s failed", upload_id)
             queued.update(state=Upload.State.DRAFT, report=["It failed on the server, whose log says why."])
 
 
-def causes_of(refusal: Exception) -> list[str]:
+def refusal_messages(refusal: Exception) -> list[str]:
     return list(refusal.causes) if isinstance(refusal, InputError) else [str(refusal)]
 
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import narwhals as nw
 
-from brierboard.library.frames import frame_of
+from brierboard.library.frames import build_frame
 from brierboard.library.notebook import board_html
 from brierboard.library.refusals import advising_in_python
 from markets.files.dataset import Dataset
@@ -37,12 +37,12 @@ class Board:
     @property
     def entries(self) -> Any:
         """A data frame with a row for each entrant, best first."""
-        rows = [_flattened(entry) for entry in self.standings["entries"]]
+        rows = [_flatten_entry(entry) for entry in self.standings["entries"]]
         names = dict.fromkeys([*FIRST_COLUMNS, *(name for row in rows for name in row)])
         columns = {name: [row.get(name) for row in rows] for name in names}
         for header, name in attribute_columns(self.standings["entries"]).items():
             columns[header] = [entry.get("attributes", {}).get(name) for entry in self.standings["entries"]]
-        return frame_of(columns, self._library)
+        return build_frame(columns, self._library)
 
     def to_dict(self) -> Json:
         """Return what `brierboard score --format json` prints."""
@@ -71,7 +71,7 @@ class Board:
         for place, topic in enumerate(table["topics"]):
             cells = [row["slices"][place] for row in table["rows"]]
             columns[topic["tag"]] = [_as_number(cell[figure]) if cell else None for cell in cells]
-        return frame_of(columns, self._library)
+        return build_frame(columns, self._library)
 
     def add_to_standings(
         self, calibration: bool, report: str | None, compare: Sequence[str] | None, by: str | None
@@ -97,7 +97,7 @@ class Board:
         return board_html(self.standings, self.dataset.notes)
 
 
-def _flattened(entry: NamedEntry) -> Json:
+def _flatten_entry(entry: NamedEntry) -> Json:
     row: Json = {name: value if name in USERS_TEXT else _as_number(value) for name, value in entry.items()}
     row["interval_low"], row["interval_high"] = row.pop("interval") or (None, None)
     row["rank_best"], row["rank_worst"] = row.pop("rank_range") or (None, None)

@@ -2,8 +2,8 @@ from collections.abc import Sequence
 from typing import Literal
 
 from brierboard.library.board import Board
-from brierboard.library.frames import Inputs, library_of
-from brierboard.library.keywords import Pairs, chosen_rules, read
+from brierboard.library.frames import Inputs, frame_library
+from brierboard.library.keywords import Pairs, chosen_rules, read_files
 from brierboard.library.refusals import advising_in_python
 from scoring.pipeline.offline import OfflineBoard, is_fixed_in_advance, primary_rules, rules_for
 
@@ -55,11 +55,11 @@ def score(
     """
     keywords = dict(locals())
     with advising_in_python(keywords):
-        dataset = read(keywords)
+        dataset = read_files(keywords)
         rules = rules_for(dataset, chosen_rules(keywords), reference)
         reference = reference or primary_rules(dataset).get("reference")
         is_exploration = not is_fixed_in_advance(dataset, rules, reference)
         scored = OfflineBoard(dataset, rules, reference, [rules.bins] if calibration else [], running, is_exploration)
-        board = Board(scored, dataset, library_of(forecasts, questions))
+        board = Board(scored, dataset, frame_library(forecasts, questions))
         board.add_to_standings(calibration, report, compare, by)
         return board

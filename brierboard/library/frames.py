@@ -10,14 +10,14 @@ import polars as pl
 from narwhals.typing import IntoFrame
 
 from markets.files.decoding.sources import Source
-from markets.files.decoding.typed_cells import text_of
+from markets.files.decoding.typed_cells import cell_text
 from markets.files.errors import InputError
 
 Input = str | PathLike[str] | IntoFrame
 Inputs = Input | Sequence[Input]
 
 
-def sources_of(inputs: Inputs | None, name: str) -> list[Source]:
+def input_files(inputs: Inputs | None, name: str) -> list[Source]:
     """Wrap each path or frame for the reader. `name` is what messages call a frame."""
     listed = _listed(inputs)
     return [
@@ -28,13 +28,13 @@ def sources_of(inputs: Inputs | None, name: str) -> list[Source]:
     ]
 
 
-def library_of(*inputs: Inputs | None) -> nw.Implementation:
+def frame_library(*inputs: Inputs | None) -> nw.Implementation:
     """Choose pandas if any input is a pandas frame, or else polars, which is always installed."""
     uses_pandas = any(nw.dependencies.is_pandas_dataframe(each) for given in inputs for each in _listed(given))
     return nw.Implementation.PANDAS if uses_pandas else nw.Implementation.POLARS
 
 
-def frame_of(columns: Mapping[str, list[Any]], library: nw.Implementation) -> Any:
+def build_frame(columns: Mapping[str, list[Any]], library: nw.Implementation) -> Any:
     return nw.from_dict(columns, backend=library).to_native()  # type: ignore[arg-type]
 
 
@@ -62,4 +62,4 @@ def _column(column: Any) -> pl.Series:
     if values.dtype.kind in "biufM":
         return pl.Series(values.astype("datetime64[us]") if values.dtype.kind == "M" else values, nan_to_null=True)
     cells = zip(column.tolist(), column.isna().tolist(), strict=True)
-    return pl.Series(["" if is_null else text_of(cell) for cell, is_null in cells], dtype=pl.String)
+    return pl.Series(["" if is_null else cell_text(cell) for cell, is_null in cells], dtype=pl.String)

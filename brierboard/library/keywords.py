@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
-from brierboard.library.frames import sources_of
-from brierboard.library.progress import reading_bar
+from brierboard.library.frames import input_files
+from brierboard.library.progress import _progress_bar
 from markets.domain.moments import zone_named
 from markets.files.bundle.inputs import read_input
 from markets.files.dataset import Dataset, QuestionRow
@@ -41,7 +41,7 @@ def chosen_rules(keywords: Keywords) -> dict[str, Any]:
     return chosen
 
 
-def read(
+def read_files(
     keywords: Keywords,
     zone: str = "UTC",
     known: Mapping[str, QuestionRow] | None = None,
@@ -59,10 +59,10 @@ def read(
         level=Rules(**chosen_rules(keywords)).level,
         **{name: keywords[name] for name in AS_GIVEN},
     )
-    forecasts, questions = (sources_of(keywords[name], name) for name in ("forecasts", "questions"))
+    forecasts, questions = (input_files(keywords[name], name) for name in ("forecasts", "questions"))
     if not forecasts and not questions:
         raise InputError("Give a file, a folder or a zip of forecasts.")
-    with reading_bar() as on_progress:
+    with _progress_bar() as on_progress:
         return read_input(forecasts, questions, replace(options, on_progress=on_progress), known)
 
 

@@ -34,7 +34,7 @@ def board_html(board: NamedStandings, notes: Sequence[str]) -> str:
     figures = reference_figures(board)
     headers[5:5] = [FIGURE_HEADERS[name] for name in figures]
     head = "".join(f"<th>{escape(header)}</th>" for header in headers)
-    rows = "".join(_row(entry, board, scale) for entry in entries)
+    rows = "".join(_table_row(entry, board, scale) for entry in entries)
     under = f"Lower is better. The score of {opponent} is {score_text(board['baseline']['score'])}."
     if clipping := clipping_sentences(board):
         under += f" {clipping}"
@@ -52,7 +52,7 @@ def board_html(board: NamedStandings, notes: Sequence[str]) -> str:
     )
 
 
-def _row(entry: NamedEntry, board: NamedStandings, scale: Scale) -> str:
+def _table_row(entry: NamedEntry, board: NamedStandings, scale: Scale) -> str:
     cells = [
         str(entry["rank"] or NONE),
         escape(entry["forecaster"] + organisers_mark(entry)),
@@ -61,14 +61,14 @@ def _row(entry: NamedEntry, board: NamedStandings, scale: Scale) -> str:
         escape(percent_text(entry["coverage"])),
         *([points_text(entry["distance"])] if "distance" in entry else []),
         *([growth_text(entry["growth"])] if "growth" in entry else []),
-        _drawn(scale.bar(entry), COLOURS.get(entry["verdict"] or "", GREY)),
+        _interval_svg(scale.bar(entry), COLOURS.get(entry["verdict"] or "", GREY)),
         interval_text(entry["interval"]),
         escape(standing_text(entry, board)),
     ]
     return f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
 
 
-def _drawn(bar: Json | None, colour: str) -> str:
+def _interval_svg(bar: Json | None, colour: str) -> str:
     if bar is None:
         return ""
     return (

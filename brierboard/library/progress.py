@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def reading_bar() -> Iterator[Callable[[int, int], None]]:
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
     """Yield a `ReadOptions.on_progress` that draws a bar on standard error, if it is a terminal."""
     if not sys.stderr.isatty():
         yield lambda done, total: None

@@ -9,14 +9,14 @@ from markets.domain.errors import Refused
 from markets.files.errors import Choice, InputError
 from scoring.core.rules import RuleError
 
-OPTION_OF_FIELD = {"slug": "tournament"} | {name: name for name in ("reference", "timezone", "report", "compare", "by")}
+OPTION_BY_FIELD = {"slug": "tournament"} | {name: name for name in ("reference", "timezone", "report", "compare", "by")}
 
 
 def as_input_error(error: InputError | Refused | RuleError) -> InputError:
     """Turn any refusal into an InputError that names the option at fault."""
     if isinstance(error, InputError):
         return error
-    option = error.field if isinstance(error, RuleError) else OPTION_OF_FIELD.get(error.field or "")
+    option = error.field if isinstance(error, RuleError) else OPTION_BY_FIELD.get(error.field or "")
     return InputError(f"--{option.replace('_', '-')}: {error}" if option else str(error))
 
 

@@ -15,26 +15,26 @@ from markets.files.errors import Choice, InputError, Setting, quoted
 from markets.files.options import ReadOptions
 
 
-def with_baseline_from(dataset: Dataset, options: ReadOptions, known: Mapping[str, QuestionRow]) -> Dataset:
+def apply_baseline_from(dataset: Dataset, options: ReadOptions, known: Mapping[str, QuestionRow]) -> Dataset:
     if options.baseline_from is None:
         return dataset
     if dataset.tournament and options.is_import:
         raise InputError("--baseline-from: an audit bundle is imported as it is, with its own baselines.")
-    name = _as_spelled(options.baseline_from, dataset)
+    name = _match_spelling(options.baseline_from, dataset)
     names = [person.name for person in dataset.forecasters]
     if name not in names:
         _check_was_applied_before(name, dataset)
         return dataset
     firsts = _first_forecasts(dataset, names.index(name))
     questions = [
-        _with_baseline(row, _stored(known.get(row.terms.key), name) or firsts.get(place), name)
+        _set_baseline(row, _stored_baseline(known.get(row.terms.key), name) or firsts.get(place), name)
         for place, row in enumerate(dataset.questions)
     ]
     skipped = sum(row.terms.lacks_baseline for row in questions)
     note = f"The first forecasts of '{name}', who is no entrant, are the baselines of {len(firsts):,} question(s)."
     if skipped:
         note += f" They gave none in time on {skipped:,}, which are left out."
-    rest = _without_forecaster(dataset, names.index(name))
+    rest = _remove_forecaster(dataset, names.index(name))
     if rest.tournament:
         # Against other baselines, none of a bundle's boards is the one that was fixed in advance.
         boards = [board | {"after_the_fact": True} for board in rest.tournament["boards"]]
@@ -46,11 +46,11 @@ def baseline_choices(names: list[str]) -> list[Choice]:
     return [Choice(f"To measure everyone against '{name}'", [Setting("baseline-from", name)]) for name in names]
 
 
-def _source(name: str) -> str:
+def _baseline_source(name: str) -> str:
     return f"The first forecast of {name}."
 
 
-def _as_spelled(typed: str, dataset: Dataset) -> str:
+def _match_spelling(typed: str, dataset: Dataset) -> str:
     alike = [person.name for person in dataset.forecasters if person.name.casefold() == typed.strip().casefold()]
     return alike[0] if len(alike) == 1 else typed
 
@@ -61,7 +61,7 @@ def _check_was_applied_before(name: str, dataset: Dataset) -> None:
     A later import, of outcomes or of another entrant, may repeat the option.
     """
     sources = {row.terms.baseline_source.casefold() for row in dataset.questions}
-    if sources <= {_source(name).casefold(), SKIPPED_BY_BASELINE.casefold()}:
+    if sources <= {_baseline_source(name).casefold(), SKIPPED_BY_BASELINE.casefold()}:
         return
     names = [person.name for person in dataset.forecasters]
     alike = [each for each in names if name.casefold() in each.casefold()] or get_close_matches(name, names)
@@ -87,20 +87,20 @@ def _first_forecasts(dataset: Dataset, forecaster: int) -> dict[int, tuple[float
     return firsts
 
 
-def _stored(known: QuestionRow | None, name: str) -> tuple[float, ...]:
+def _stored_baseline(known: QuestionRow | None, name: str) -> tuple[float, ...]:
     """Return the baseline that an earlier import took from this forecaster, if any.
 
     This file may have only their update.
     """
-    return known.terms.baseline if known and known.terms.baseline_source == _source(name) else ()
+    return known.terms.baseline if known and known.terms.baseline_source == _baseline_source(name) else ()
 
 
-def _with_baseline(row: QuestionRow, first: tuple[float, ...] | None, name: str) -> QuestionRow:
-    source = _source(name) if first else SKIPPED_BY_BASELINE
+def _set_baseline(row: QuestionRow, first: tuple[float, ...] | None, name: str) -> QuestionRow:
+    source = _baseline_source(name) if first else SKIPPED_BY_BASELINE
     return replace(row, terms=replace(row.terms, baseline=first or (), baseline_source=source))
 
 
-def _without_forecaster(dataset: Dataset, place: int) -> Dataset:
+def _remove_forecaster(dataset: Dataset, place: int) -> Dataset:
     log = dataset.log.take(dataset.log.forecaster != place)
     rationales = {row: dataset.rationales[old] for row, old in enumerate(log.id.tolist()) if old in dataset.rationales}
     log = replace(log, id=np.arange(len(log)), forecaster=log.forecaster - (log.forecaster > place))

@@ -42,7 +42,7 @@ class InputError(Exception):
         super().__init__("\n".join(self.lines))
 
 
-class Doubt(Refused):
+class AmbiguousCell(Refused):
     """A cell that can be read in two ways. It is no bad row, so it is never skipped."""
 
     def __init__(self, field: str, message: str, choices: Sequence[Choice]) -> None:
@@ -50,7 +50,7 @@ class Doubt(Refused):
         self.choices = choices
 
 
-def naming(role: str, *headers: str) -> list[Setting]:
+def column_settings(role: str, *headers: str) -> list[Setting]:
     """Return the --column settings that give these headers this role."""
     return [Setting("column", f"{role}={header}") for header in headers]
 

@@ -11,7 +11,7 @@ from markets.files.options import ReadOptions
 from markets.files.table import Table
 
 
-def conditions(options: ReadOptions) -> dict[str, list[str]]:
+def where_conditions(options: ReadOptions) -> dict[str, list[str]]:
     """Map each header in --where, in lower case, to the values that it may have."""
     wanted = defaultdict(list)
     for condition in options.where:
@@ -23,7 +23,7 @@ def conditions(options: ReadOptions) -> dict[str, list[str]]:
 
 
 def check_conditions_apply(headers: Collection[str], options: ReadOptions) -> None:
-    for header in conditions(options).keys() - {header.casefold() for header in headers}:
+    for header in where_conditions(options).keys() - {header.casefold() for header in headers}:
         raise InputError(f"--where: there is no column '{header}'. The columns are: {quoted(list(headers), 30)}.")
 
 
@@ -32,7 +32,7 @@ def is_wanted(table: Table, options: ReadOptions) -> pl.Expr:
 
     A condition on a column that this table lacks is about another file.
     """
-    wanted = conditions(options)
+    wanted = where_conditions(options)
     tests = [
         comparable(pl.col(header)).is_in(comparable_texts(wanted[header.casefold()]))
         for header in table.columns
@@ -41,12 +41,12 @@ def is_wanted(table: Table, options: ReadOptions) -> pl.Expr:
     return pl.all_horizontal(True, *tests)
 
 
-def filtered(table: Table, options: ReadOptions) -> Table:
+def filter_rows(table: Table, options: ReadOptions) -> Table:
     kept = table.frame.filter(is_wanted(table, options))
     if len(kept) == len(table.frame):
         return table
     if not len(kept):
-        [header, *_] = [header for header in table.columns if header.casefold() in conditions(options)]
+        [header, *_] = [header for header in table.columns if header.casefold() in where_conditions(options)]
         values = quoted(table.frame[header].unique(maintain_order=True).to_list())
         raise InputError(f"{table.name}: no row meets --where. The column '{header}' has {values}.")
-    return table.having(kept).noting(f"{table.name}: --where left out {len(table.frame) - len(kept):,} row(s).")
+    return table.with_frame(kept).with_notes(f"{table.name}: --where left out {len(table.frame) - len(kept):,} row(s).")

@@ -25,12 +25,12 @@ class Preview(NamedTuple):
     roles: dict[str, str]
 
 
-def previews_of(given: Given) -> list[Preview]:
+def preview_tables(given: Given) -> list[Preview]:
     """Preview the forecasts and any questions, unless the layout fixes its own headers."""
     with suppress(InputError):
         layout = next(layout for layout in LAYOUTS if _recognises(layout, given))
         if isinstance(layout, TableLayout) and not layout.has_fixed_headers:
-            tables = zip(given.whole_tables, _understood(layout, given), strict=True)
+            tables = zip(given.whole_tables, _tables_by_role(layout, given), strict=True)
             return [_preview(raw, read, given) for raw, read in tables if raw]
     return []
 
@@ -43,7 +43,7 @@ def _recognises(layout: Layout, given: Given) -> bool:
         return layout is LAYOUTS[-1]
 
 
-def _understood(layout: TableLayout, given: Given) -> tuple[Table | None, Table | None]:
+def _tables_by_role(layout: TableLayout, given: Given) -> tuple[Table | None, Table | None]:
     """Return the forecasts and questions by role, as far as the reader gets before an error."""
     with suppress(InputError):
         arranged = layout.arrange(given)

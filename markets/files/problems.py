@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from markets.domain.errors import Refused
 from markets.files.decoding.allowance import OverAllowance, check_room
-from markets.files.errors import SKIP_BAD_ROWS, Choice, Doubt, InputError
+from markets.files.errors import SKIP_BAD_ROWS, AmbiguousCell, Choice, InputError
 from markets.files.table import Table
 
 MOST_SHOWN = 20
@@ -47,7 +47,7 @@ class Problems:
             raise OverAllowance(*_first_lines(sorted(self._found.items())), *refusal.causes) from None
 
     def add_refusal(self, table: Table, row: int, column: str | None, refusal: Refused) -> None:
-        if isinstance(refusal, Doubt):
+        if isinstance(refusal, AmbiguousCell):
             place = _place(table, row, table.header_of(column or ""))
             raise InputError(f"{place}: {refusal.message}", choices=refusal.choices) from None
         self.add(table, row, column, refusal.message)
@@ -59,7 +59,7 @@ class Problems:
         except Refused as refusal:
             self.add_refusal(table, row, refusal.field, refusal)
 
-    def settle(self, is_any_left: bool, remedies: Sequence[Choice] = ()) -> list[str]:
+    def refuse_or_report(self, is_any_left: bool, remedies: Sequence[Choice] = ()) -> list[str]:
         """Refuse the input for its problems, or else return notes on what was skipped.
 
         `is_any_left` is whether skipping leaves anything.

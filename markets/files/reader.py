@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from markets.domain.types import type_of
-from markets.files.attributes.applying import with_listings
-from markets.files.attributes.listings import listings_among
-from markets.files.baseline_from import with_baseline_from
+from markets.files.attributes.applying import apply_listings
+from markets.files.attributes.listings import find_listings
+from markets.files.baseline_from import apply_baseline_from
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.decoding.allowance import check_room
 from markets.files.decoding.sources import Source
@@ -16,12 +16,12 @@ from markets.files.layouts.base import Layout
 from markets.files.layouts.given import Given
 from markets.files.options import ReadOptions
 
-Sources = Source | Sequence[Source] | None
+InputFiles = Source | Sequence[Source] | None
 
 
 def read_dataset(
-    forecasts: Sources,
-    questions: Sources = None,
+    forecasts: InputFiles,
+    questions: InputFiles = None,
     options: ReadOptions | None = None,
     known: Mapping[str, QuestionRow] | None = None,
     layouts: Sequence[Layout] = LAYOUTS,
@@ -30,16 +30,16 @@ def read_dataset(
 
     `known` are the questions already in the tournament that this is for.
     """
-    given = given_of(forecasts, questions, options, known, layouts)
+    given = gather_input(forecasts, questions, options, known, layouts)
     layout = next(layout for layout in layouts if layout.recognises(given))
-    dataset = with_listings(layout.read(given), given.listings.values(), given.options)
+    dataset = apply_listings(layout.read(given), given.listings.values(), given.options)
     _check_room_to_score(given.forecasts[0].name, dataset)
-    return with_baseline_from(dataset, given.options, given.known)
+    return apply_baseline_from(dataset, given.options, given.known)
 
 
-def given_of(
-    forecasts: Sources,
-    questions: Sources = None,
+def gather_input(
+    forecasts: InputFiles,
+    questions: InputFiles = None,
     options: ReadOptions | None = None,
     known: Mapping[str, QuestionRow] | None = None,
     layouts: Sequence[Layout] = LAYOUTS,
@@ -48,7 +48,7 @@ def given_of(
     first, second = ([each] if isinstance(each, Source) else list(each or ()) for each in (forecasts, questions))
     zipped_names = [layout.zipped_names for layout in layouts if layout.zipped_names]
     options = options or ReadOptions()
-    listings = listings_among(first, options)
+    listings = find_listings(first, options)
     first = [source for source in first if source not in listings]
     return Given(first or second, second if first else [], options, known or {}, zipped_names, listings)
 

@@ -9,7 +9,7 @@ from markets.files.columns.headers import plain
 from markets.files.decoding.allowance import check_room
 from markets.files.decoding.delimited import SEPARATORS
 from markets.files.decoding.json_records import is_json
-from markets.files.decoding.loading import decoded, read_tables
+from markets.files.decoding.loading import decode_text, read_tables
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError, quoted
 from markets.files.options import ReadOptions
@@ -61,20 +61,20 @@ def read_roster(source: Source, encoding: str | None = None) -> Roster:
     known = tuple(f"ignore={header}" for headers in HEADERS.values() for header in headers.split(", "))
     options = ReadOptions(columns=known, encoding=encoding)
     if not source.is_workbook:
-        text, _ = decoded(source, options)
+        text, _ = decode_text(source, options)
         filled = [each for each in enumerate(text.splitlines(), 1) if each[1].strip(" " + "".join(SEPARATORS))]
         check_room(source.name, rows=len(filled))
         lines = [(f"{source.name}, row {number}", line) for number, line in filled]
         if not is_json(text) and not _has_header(lines):
             _check_count(source.name, len(lines))
-            return _without_header(source.name, lines)
+            return _read_headerless(source.name, lines)
     tables = {sheet: table for sheet, table in read_tables(source, options).items() if _lists_people(table)}
     if not tables:
         raise InputError(f"{source.name}: add a first row that names the columns, such as: name, email, id, team.")
     if len(tables) > 1:
         raise InputError(f"{source.name}: several sheets list people: {quoted(list(tables))}. Paste one at a time.")
     [table] = tables.values()
-    return _from_table(table)
+    return _read_table(table)
 
 
 def _key(header: str) -> str:
@@ -100,32 +100,35 @@ def _has_header(lines: list[tuple[str, str]]) -> bool:
     return False
 
 
-def _columns_of(table: Table) -> dict[str, str]:
+def _columns_by_kind(table: Table) -> dict[str, str]:
     by_key = {_key(header): header for header in reversed(table.columns)}
     found = {kind: [by_key[key] for key in keys if key in by_key] for kind, keys in KEYS.items()}
     return {kind: headers[0] for kind, headers in found.items() if headers}
 
 
 def _lists_people(table: Table) -> bool:
-    return bool(_columns_of(table).keys() - {"team"} or (_columns_of(table) and _with_addresses(table, table.columns)))
+    return bool(
+        _columns_by_kind(table).keys() - {"team"}
+        or (_columns_by_kind(table) and _address_columns(table, table.columns))
+    )
 
 
-def _with_addresses(table: Table, headers: list[str]) -> list[str]:
+def _address_columns(table: Table, headers: list[str]) -> list[str]:
     return [header for header in headers if table.frame[header].str.contains(ADDRESS.pattern).any()]
 
 
-def _from_table(table: Table) -> Roster:
+def _read_table(table: Table) -> Roster:
     _check_count(table.name, len(table.frame))
-    columns = _columns_of(table)
+    columns = _columns_by_kind(table)
     if "name" in columns and ("first" in columns) != ("last" in columns):
         # Beside one half of a name, "Name" is the other half.
         columns["last" if "first" in columns else "first"] = columns.pop("name")
     unnamed = [header for header in table.columns if header not in columns.values()]
-    with_addresses, notes = _with_addresses(table, unnamed), list(table.notes)
-    if "email" not in columns and len(with_addresses) == 1:
-        columns["email"] = with_addresses[0]
+    address_columns, notes = _address_columns(table, unnamed), list(table.notes)
+    if "email" not in columns and len(address_columns) == 1:
+        columns["email"] = address_columns[0]
         # They may be a parent's or a manager's.
-        notes.append(f"Email addresses were taken from the column {quoted(with_addresses)}.")
+        notes.append(f"Email addresses were taken from the column {quoted(address_columns)}.")
     people = [
         _invitee(table.place(row[ROW]), {kind: row[header] for kind, header in columns.items()})
         for row in table.frame.iter_rows(named=True)
@@ -135,7 +138,7 @@ def _from_table(table: Table) -> Roster:
     return Roster([person for person in people if person.name != NOT_A_NAME], notes)
 
 
-def _without_header(name: str, lines: list[tuple[str, str]]) -> Roster:
+def _read_headerless(name: str, lines: list[tuple[str, str]]) -> Roster:
     listed = [(place, _addresses_in(line)) for place, line in lines]
     if all(addresses for _, addresses in listed):
         people = [_invitee(place, cells) for place, addresses in listed for cells in addresses]
@@ -146,7 +149,7 @@ def _without_header(name: str, lines: list[tuple[str, str]]) -> Roster:
         rows = [(place, next(csv.reader([line], delimiter=separator, skipinitialspace=True))) for place, line in lines]
     except csv.Error as error:
         raise InputError(f"{name}: not a readable list: {error}.") from None
-    order = _order_of(name, [cells for _, cells in rows])
+    order = _guess_column_order(name, [cells for _, cells in rows])
     people = [_invitee(place, dict(zip(order, cells, strict=False))) for place, cells in rows]
     return Roster(people, [f"There was no header, so each row was read as: {', '.join(order)}."])
 
@@ -176,12 +179,12 @@ def _addresses_among(words: list[str]) -> list[dict[str, str]]:
     return [{"name": name, "email": last}] if BARE_ADDRESS.fullmatch(last) and "@" not in name else []
 
 
-def _order_of(name: str, rows: list[list[str]]) -> list[str]:
+def _guess_column_order(name: str, rows: list[list[str]]) -> list[str]:
     width = max(number for cells in rows for number, cell in enumerate(cells, 1) if cell.strip() or number == 1)
-    with_addresses = {place for cells in rows for place, cell in enumerate(cells) if "@" in cell}
-    if with_addresses == {0} and width <= len(USUAL_ORDER):
+    address_columns = {place for cells in rows for place, cell in enumerate(cells) if "@" in cell}
+    if address_columns == {0} and width <= len(USUAL_ORDER):
         return USUAL_ORDER[:width]
-    if with_addresses == {1} and width == 2:
+    if address_columns == {1} and width == 2:
         return ["name", "email"]
     if width == 1:
         return ["name"]

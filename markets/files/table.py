@@ -25,7 +25,7 @@ def is_blank(column: str) -> pl.Expr:
 
 
 @dataclass(frozen=True)
-class Form:
+class FileFormat:
     """How a file's bytes were read. The `description` is only for the report."""
 
     description: str = ""
@@ -49,7 +49,7 @@ class Table:
 
     name: str
     frame: pl.DataFrame
-    form: Form = field(default_factory=Form)
+    file_format: FileFormat = field(default_factory=FileFormat)
     headers: dict[str, str] = field(default_factory=dict)
     joined: dict[str, tuple[str, ...]] = field(default_factory=dict)
     parts: tuple[tuple[str, int], ...] = ()
@@ -83,7 +83,7 @@ class Table:
         name, offset = next((part for part in reversed(self.parts) if part[1] < row), (self.name, 0))
         return f"{name}, row {row - offset}"
 
-    def unassigned(self, role: str) -> "Table":
+    def without_role(self, role: str) -> "Table":
         """Return a copy in which the column with this role, if any, has no role."""
         if role not in self:
             return self
@@ -91,15 +91,15 @@ class Table:
         headers = {name: text for name, text in self.headers.items() if name != role} | {OTHER + header: header}
         return replace(self, frame=self.frame.rename({role: OTHER + header}), headers=headers)
 
-    def noting(self, *notes: str) -> "Table":
+    def with_notes(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))
 
-    def having(self, frame: pl.DataFrame) -> "Table":
+    def with_frame(self, frame: pl.DataFrame) -> "Table":
         return replace(self, frame=frame)
 
     def padded(self, *columns: str) -> "Table":
         """Return a copy with an empty column for each of these that is missing."""
-        return self.having(self.frame.with_columns(pl.lit("").alias(name) for name in columns if name not in self))
+        return self.with_frame(self.frame.with_columns(pl.lit("").alias(name) for name in columns if name not in self))
 
     def require(self, *columns: str) -> None:
         """Refuse the table unless it has all of these columns."""

@@ -103,7 +103,7 @@ RULES: dict[str, forms.Field] = {
 }
 FOLDED = {"How to read the files": READING, "Rules of the primary board": RULES}
 # The page's names for the reader's options, where they differ.
-SETTING_OF = {"column": "columns", "outcome": "outcomes"}
+SETTING_BY_OPTION = {"column": "columns", "outcome": "outcomes"}
 LISTS = ("columns", *(name for name, field in READING.items() if isinstance(field, Lines)))
 
 
@@ -142,9 +142,9 @@ class SettingsForm(forms.Form):
         return [(title, fields, any(field.value() for field in fields)) for title, fields in parts.items()]
 
 
-def with_setting(settings: Settings, setting: Setting) -> Settings:
+def apply_setting(settings: Settings, setting: Setting) -> Settings:
     """Return the page's settings with one of the reader's suggested settings applied."""
-    name = SETTING_OF.get(setting.option, setting.option.replace("-", "_"))
+    name = SETTING_BY_OPTION.get(setting.option, setting.option.replace("-", "_"))
     if name in LISTS:
         return settings | {name: list(dict.fromkeys([*settings.get(name, ()), setting.value]))}
     return settings | {name: True if setting.value is None else setting.value}

@@ -11,7 +11,7 @@ from markets.domain.attributes import known_attribute
 from markets.files.columns.headers import IGNORE, OPTION_PREFIX, PERSON, ROLES, told_columns
 from markets.files.errors import InputError
 from markets.files.layouts.given import Given
-from markets.files.preview import ONE_QUESTION, Preview, previews_of
+from markets.files.preview import ONE_QUESTION, Preview, preview_tables
 from markets.files.table import BLANKS
 
 # Django refuses a form of over a thousand fields.
@@ -77,14 +77,15 @@ class Menu:
 
 class Sheet(NamedTuple):
     """The first rows of one table, with a menu over each column."""
+
     name: str
     menus: list[Menu]
     rows: list[tuple[str, ...]]
     columns_not_shown: int
 
 
-def sheets_of(given: Given) -> list[Sheet]:
-    previews = previews_of(given)
+def build_sheets(given: Given) -> list[Sheet]:
+    previews = preview_tables(given)
     if not previews:
         return []
     told = {each.header for each in told_columns(given.options)}
@@ -158,7 +159,7 @@ def name_menus(setting: str, settings: Settings, names: Names | None, proposed: 
         yield Menu(f"{setting}-{place}", setting, name, stored, options, note)
 
 
-def with_menu_changed(settings: Settings, setting: str, subject: str, value: str) -> Settings:
+def _apply_menu_change(settings: Settings, setting: str, subject: str, value: str) -> Settings:
     if setting != "columns":
         return settings | {setting: settings.get(setting, {}) | {subject: value}}
     others = [each for each in settings.get(setting, ()) if each.partition("=")[2].casefold() != subject.casefold()]

@@ -7,14 +7,14 @@ from typing import Any
 
 from django.core import signing
 
-from brierboard.importing.admin.form import with_setting
-from brierboard.importing.admin.menus import MOST_NAMES, Menu, Sheet, name_menus, sheets_of, with_menu_changed
-from brierboard.importing.admin.wording import in_the_pages_words
+from brierboard.importing.admin.form import apply_setting
+from brierboard.importing.admin.menus import MOST_NAMES, Menu, Sheet, _apply_menu_change, build_sheets, name_menus
+from brierboard.importing.admin.wording import reword_for_page
 from brierboard.importing.comparison import Comparison, Names
 from brierboard.importing.preview import ImportPreview, preview_import
 from brierboard.importing.running import compare
 from brierboard.importing.upload_reading import Settings, UploadReading
-from brierboard.importing.uploads import REFUSALS, causes_of
+from brierboard.importing.uploads import REFUSALS, refusal_messages
 from markets.files.bundle.inputs import AuditBundle
 from markets.files.decoding.allowance import FOR_AN_IMPORT, reading_within
 from markets.files.errors import Choice, InputError, Setting
@@ -42,9 +42,9 @@ class ImportPage:
         self._names: dict[str, Names] = {}
         self._proposed: dict[str, list[str]] = {QUESTIONS: [], PEOPLE: []}
         try:
-            self._look()
+            self._build_preview()
         except REFUSALS as refusal:
-            self.problems = list(map(in_the_pages_words, causes_of(refusal)))
+            self.problems = list(map(reword_for_page, refusal_messages(refusal)))
             self.choices = refusal.choices if isinstance(refusal, InputError) else ()
         self.name_menus = {
             title: list(name_menus(setting, self.settings, self._names.get(setting), self._proposed[setting]))
@@ -67,7 +67,7 @@ class ImportPage:
         }
         return signing.dumps(shown, salt=_salt(self.upload), compress=True)
 
-    def _look(self) -> None:
+    def _build_preview(self) -> None:
         reading = UploadReading(self.upload, self.settings)
         self.sheets = _sheets(reading)
         comparison = self._compare(reading)
@@ -76,12 +76,12 @@ class ImportPage:
             reading = UploadReading(self.upload, self.settings)
             comparison = self._compare(reading)
         self.preview = preview_import(comparison, reading.plan)
-        self.notes = list(map(in_the_pages_words, self.preview.notes))
+        self.notes = list(map(reword_for_page, self.preview.notes))
 
     def _compare(self, reading: UploadReading) -> Comparison:
         with reading_within(FOR_AN_IMPORT):
             dataset = reading.dataset()
-        self.reading_notes = list(map(in_the_pages_words, dataset.notes))
+        self.reading_notes = list(map(reword_for_page, dataset.notes))
         comparison = compare(dataset, reading.plan)
         self._names = {QUESTIONS: comparison.question_names, PEOPLE: comparison.people_names}
         return comparison
@@ -100,7 +100,7 @@ class ImportPage:
 def _sheets(reading: UploadReading) -> list[Sheet]:
     with reading_within(FOR_AN_IMPORT):
         given = reading.given()
-        return [] if AuditBundle().recognises(given) else sheets_of(given)
+        return [] if AuditBundle().recognises(given) else build_sheets(given)
 
 
 @dataclass(frozen=True)
@@ -114,18 +114,18 @@ class Answer:
     previewed: str
 
 
-def answer_to(upload: Upload, posted: Mapping[str, Any], fields: Settings) -> Answer:
+def read_answer(upload: Upload, posted: Mapping[str, Any], fields: Settings) -> Answer:
     """Read a posted page. Raise BadSignature unless it is a page of this upload."""
     shown = signing.loads(posted.get("shown", ""), salt=_salt(upload))
     before = shown["settings"]
     settings = before | fields
     for field, setting, subject, value in shown["menus"]:
-        if _flat(posted.get(field, value)) != _flat(value):
-            settings = with_menu_changed(settings, setting, subject, posted[field].replace("\r\n", "\n"))
+        if _lines(posted.get(field, value)) != _lines(value):
+            settings = _apply_menu_change(settings, setting, subject, posted[field].replace("\r\n", "\n"))
     for place, choice in enumerate(shown["choices"]):
         if posted.get("choice") == str(place):
             for each in choice:
-                settings = with_setting(settings, Setting(*each))
+                settings = apply_setting(settings, Setting(*each))
     outdated = [
         name
         for cause, names in OUTDATES.items()
@@ -136,7 +136,7 @@ def answer_to(upload: Upload, posted: Mapping[str, Any], fields: Settings) -> An
     return Answer(settings, shown["effect"] if settings == before else "")
 
 
-def _flat(value: str) -> list[str]:
+def _lines(value: str) -> list[str]:
     """Split a value into lines, since browsers send their own line ends."""
     return value.splitlines()
 

@@ -11,9 +11,9 @@ from django.utils.text import slugify
 
 from accounts.models import signed_in
 from brierboard.importing.admin.form import SettingsForm, UploadForm
-from brierboard.importing.admin.page import ImportPage, answer_to
-from brierboard.importing.admin.wording import in_the_pages_words
-from brierboard.importing.upload_progress import progress_of
+from brierboard.importing.admin.page import ImportPage, read_answer
+from brierboard.importing.admin.wording import reword_for_page
+from brierboard.importing.upload_progress import read_progress
 from brierboard.importing.uploads import change_settings, keep_upload, queue_import
 from markets.files.decoding.sources import Source
 from markets.models import Upload
@@ -59,7 +59,7 @@ class UploadAdmin(FormPageAdmin):
             return redirect(upload) if request.method == "POST" else self._progress(request, upload)
         form = SettingsForm(request.POST) if request.method == "POST" else None
         if form and form.is_valid():
-            _act_on(request, upload, form)
+            _save_or_import(request, upload, form)
             return redirect(upload)
         # An upload from an earlier release has no settings.
         page = ImportPage(upload, {"slug": _address_from(upload.name)} | upload.settings)
@@ -67,7 +67,7 @@ class UploadAdmin(FormPageAdmin):
             "upload": upload,
             "page": page,
             "form": form or SettingsForm(initial=page.settings),
-            "failure": list(map(in_the_pages_words, upload.report)),
+            "failure": list(map(reword_for_page, upload.report)),
         }
         if page.preview:
             board = page.preview.board
@@ -79,8 +79,8 @@ class UploadAdmin(FormPageAdmin):
         return self._render(request, "import", context)
 
     def _progress(self, request: HttpRequest, upload: Upload) -> HttpResponse:
-        report = list(map(in_the_pages_words, upload.report))
-        context = {"upload": upload, "progress": progress_of(upload), "report": report}
+        report = list(map(reword_for_page, upload.report))
+        context = {"upload": upload, "progress": read_progress(upload), "report": report}
         response = self._render(request, "importing", context)
         if upload.state == Upload.State.QUEUED:
             response["Refresh"] = str(REFRESH_SECONDS)
@@ -91,9 +91,9 @@ class UploadAdmin(FormPageAdmin):
         return render(request, f"admin/scoring/{template}.html", shared | context)
 
 
-def _act_on(request: HttpRequest, upload: Upload, form: SettingsForm) -> None:
+def _save_or_import(request: HttpRequest, upload: Upload, form: SettingsForm) -> None:
     try:
-        answer = answer_to(upload, request.POST, form.cleaned_data)
+        answer = read_answer(upload, request.POST, form.cleaned_data)
     except BadSignature:
         messages.warning(request, "That page was out of date, so nothing was changed. Here it is afresh.")
         return

@@ -23,7 +23,7 @@ REWORDINGS = [
 ]
 
 
-def in_the_pages_words(message: str) -> str:
+def reword_for_page(message: str) -> str:
     for flag, words in REWORDINGS:
         message = re.sub(flag, words, message)
     return message

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from markets.files.assembling.forecasts import BAD, times_in
+from markets.files.assembling.forecasts import BAD, _read_times
 from markets.files.cells.dates import Dates
-from markets.files.columns.headers import IGNORE, PERCENT, others, told_columns
+from markets.files.columns.headers import IGNORE, PERCENT, told_columns, unused_columns
 from markets.files.columns.splitting import FILE
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
@@ -29,7 +29,7 @@ def blank_cells(forecasts: Table, dates: Dates, options: ReadOptions) -> pl.Data
     unused = [rows.with_columns(forecaster=pl.lit(name)) for name in _empty_columns(forecasts, options)]
     cells = pl.concat([blank, *unused]).join(frame.filter(~is_blank("forecast")), on=CELL, how="anti")
     # A row without a forecast needs no time, so a bad one is no fault.
-    times = times_in(forecasts.having(cells), dates, options.now, Problems())
+    times = _read_times(forecasts.with_frame(cells), dates, options.now, Problems())
     return cells.select("question", "forecaster", time=times).filter(pl.col("time") != BAD)
 
 
@@ -41,6 +41,6 @@ def _empty_columns(forecasts: Table, options: ReadOptions) -> list[str]:
     if HEADER not in forecasts.frame.columns or "forecaster" in forecasts.headers or OTHER + FILE in forecasts:
         return []
     ignored = {told.header for told in told_columns(options) if told.role == IGNORE}
-    empty = [name for name in others(forecasts) if forecasts.frame.select(is_blank(name).all()).item()]
+    empty = [name for name in unused_columns(forecasts) if forecasts.frame.select(is_blank(name).all()).item()]
     headers = [forecasts.header_of(name) for name in empty]
     return [PERCENT.sub("", header).strip() for header in headers if header.casefold() not in ignored]

@@ -14,29 +14,29 @@ DATE_COLUMNS = ("submitted_at", *TIME_TERMS, "known_at")
 MIXED_COLUMNS = ("edges", "outcome")
 
 
-def numbers_of(tables: list[Table], options: ReadOptions) -> Numbers:
+def _number_reader(tables: list[Table], options: ReadOptions) -> Numbers:
     """Make a reader of numbers from the cells that show the input's decimal mark."""
-    mixed = _items(_cells(tables, MIXED_COLUMNS))
+    mixed = _list_items(_column_cells(tables, MIXED_COLUMNS))
     # Neither 15.02.2027 nor "over 1,000" shows a decimal mark.
     is_number = ~mixed.str.contains(DATE_LIKE) & ~mixed.str.contains(r"\p{L}")
-    cells = pl.concat([_cells(tables, NUMBER_COLUMNS), mixed.filter(is_number)])
-    return Numbers(cells, options, dots_may_group=any(table.form.dots_may_group for table in tables))
+    cells = pl.concat([_column_cells(tables, NUMBER_COLUMNS), mixed.filter(is_number)])
+    return Numbers(cells, options, dots_may_group=any(table.file_format.dots_may_group for table in tables))
 
 
-def dates_of(tables: list[Table], date_questions: set[str], options: ReadOptions) -> Dates:
+def _date_reader(tables: list[Table], date_questions: set[str], options: ReadOptions) -> Dates:
     """Make a reader of dates from the cells that show whether days or months come first."""
-    cells = [_cells(tables, DATE_COLUMNS)]
+    cells = [_column_cells(tables, DATE_COLUMNS)]
     if date_questions:
         is_asked_when = pl.col("question").is_in(list(date_questions))
-        asking_when = [table.having(table.frame.filter(is_asked_when)) for table in tables if "question" in table]
-        cells.append(_items(_cells(asking_when, MIXED_COLUMNS)))
+        asking_when = [table.with_frame(table.frame.filter(is_asked_when)) for table in tables if "question" in table]
+        cells.append(_list_items(_column_cells(asking_when, MIXED_COLUMNS)))
     return Dates(pl.concat(cells), options)
 
 
-def _cells(tables: list[Table], columns: tuple[str, ...]) -> pl.Series:
+def _column_cells(tables: list[Table], columns: tuple[str, ...]) -> pl.Series:
     found = [table.frame[column] for table in tables for column in columns if column in table]
     return pl.concat([pl.Series([""]), *found])
 
 
-def _items(lists: pl.Series) -> pl.Series:
+def _list_items(lists: pl.Series) -> pl.Series:
     return lists.unique().str.split("|").explode(empty_as_null=True).str.strip_chars()

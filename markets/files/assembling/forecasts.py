@@ -15,12 +15,12 @@ from markets.domain.terms import LONGEST_LABEL, Terms
 from markets.domain.types import type_of
 from markets.files.cells.dates import Dates
 from markets.files.cells.numbers import Numbers, has_percent_sign
-from markets.files.cells.scales import ODDS, PERCENTAGE, scale_of
+from markets.files.cells.scales import ODDS, PERCENTAGE, detect_scale
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
-from markets.files.table import BLANKS, COMPLEMENT, HEADER, ROW, Form, Table
+from markets.files.table import BLANKS, COMPLEMENT, HEADER, ROW, FileFormat, Table
 
 UTC_TIME = r"^(?:19|2[0-9])[0-9-]{8}[T ][0-9:]{6}[0-5][0-9](?:\.[0-9]{1,6})?(?:Z|\+00:00)"
 
@@ -49,18 +49,18 @@ def read_forecasts(
 
     The table must have a forecast in every row, and all five columns.
     """
-    table = _with_sound_texts(table, list(questions), problems)
-    sound = [question for question in questions.values() if question]
-    keys = [question.terms.key for question in sound]
+    table = _drop_bad_texts(table, list(questions), problems)
+    valid = [question for question in questions.values() if question]
+    keys = [question.terms.key for question in valid]
     on_any_question = len(table.frame)
-    table = table.having(table.frame.filter(pl.col("question").is_in(keys)))
-    frame, terms = table.frame, [question.terms for question in sound]
+    table = table.with_frame(table.frame.filter(pl.col("question").is_in(keys)))
+    frame, terms = table.frame, [question.terms for question in valid]
     question = _positions(frame["question"], keys)
     is_numeric = np.array([type_of(each).takes_quantiles for each in terms], dtype=bool)
     probabilities = frame.filter(~is_numeric[question])
-    scale = options.probabilities or scale_of(table, probabilities, "forecast", numbers, may_be_odds=True)
-    times = times_in(table, dates, options.now, problems)
-    values = _values(table, question, terms, numbers, scale, problems)
+    scale = options.probabilities or detect_scale(table, probabilities, "forecast", numbers, may_be_odds=True)
+    times = _read_times(table, dates, options.now, problems)
+    values = _read_values(table, question, terms, numbers, scale, problems)
     kept = np.flatnonzero((times != BAD) & (values.length != BAD))
     frame = frame if len(kept) == len(frame) else frame[kept]
     names = frame["forecaster"].unique(maintain_order=True).to_list()
@@ -78,8 +78,8 @@ def read_forecasts(
     if scale == PERCENTAGE:
         _check_no_baseline_is_one(terms)
     if lost := on_any_question - len(table.frame):
-        notes.append(f"Skipped {lost:,} forecast(s) on the {len(questions) - len(sound):,} question(s) with a fault.")
-    return Dataset(sound, list(map(Forecaster, names)), log, dict(explained.iter_rows()), notes)
+        notes.append(f"Skipped {lost:,} forecast(s) on the {len(questions) - len(valid):,} question(s) with a fault.")
+    return Dataset(valid, list(map(Forecaster, names)), log, dict(explained.iter_rows()), notes)
 
 
 def _takes_one_probability(terms: Terms) -> bool:
@@ -100,7 +100,7 @@ def _positions(column: pl.Series, names: list[str]) -> Ints:
     return column.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)
 
 
-def _with_sound_texts(table: Table, keys: list[str], problems: Problems) -> Table:
+def _drop_bad_texts(table: Table, keys: list[str], problems: Problems) -> Table:
     checks = [
         ("question", pl.col("question") == "", "This is empty."),
         ("question", ~pl.col("question").is_in(keys), "There is no question '{}' in the questions."),
@@ -116,10 +116,10 @@ def _with_sound_texts(table: Table, keys: list[str], problems: Problems) -> Tabl
         for row, text in bad.iter_rows():
             problems.add(table, row, column, message.format(text))
         frame = frame.filter(~is_bad) if len(bad) else frame
-    return table.having(frame)
+    return table.with_frame(frame)
 
 
-def _values(
+def _read_values(
     table: Table, question: Ints, terms: list[Terms], numbers: Numbers, scale: str, problems: Problems
 ) -> Values:
     frame = table.frame
@@ -138,7 +138,7 @@ def _values(
         cell = int(question[place]), text, bool(is_complement[place])
         try:
             if cell not in seen:
-                values = _read_values(terms[question[place]], text, numbers, scale, table.form)
+                values = _read_cell(terms[question[place]], text, numbers, scale, table.file_format)
                 # 1 - 0.9 is not quite 0.1 in floating point.
                 values = tuple(round(1 - value, 15) for value in values) if is_complement[place] else values
                 seen[cell] = len(frame) + len(further), len(values)
@@ -150,20 +150,20 @@ def _values(
     return Values(start, length, np.concatenate([plain, further]))
 
 
-def _read_values(terms: Terms, text: str, numbers: Numbers, scale: str, form: Form) -> tuple[float, ...]:
+def _read_cell(terms: Terms, text: str, numbers: Numbers, scale: str, file_format: FileFormat) -> tuple[float, ...]:
     if text.lower().rstrip(".") == "withdrawn":
         return ()
     if type_of(terms).takes_quantiles:
         values = numbers.numbers(text, "forecast")
     elif scale == ODDS and not has_percent_sign(text):
-        values = _implied_by(numbers.numbers(text, "forecast"))
+        values = _odds_to_probabilities(numbers.numbers(text, "forecast"))
     else:
         values = numbers.probabilities(text, "forecast", scale == PERCENTAGE)
-    check_forecast(terms, given_outcome(terms, values) if form.marks_later_options else values)
+    check_forecast(terms, given_outcome(terms, values) if file_format.marks_later_options else values)
     return values
 
 
-def _implied_by(odds: tuple[float, ...]) -> tuple[float, ...]:
+def _odds_to_probabilities(odds: tuple[float, ...]) -> tuple[float, ...]:
     """Convert decimal odds to probabilities, as 1/odds.
 
     Over a question's options they are normalised, which takes out the bookmaker's margin.
@@ -174,7 +174,7 @@ def _implied_by(odds: tuple[float, ...]) -> tuple[float, ...]:
     return tuple(chances) if len(odds) == 1 else tuple(chance / sum(chances) for chance in chances)
 
 
-def times_in(table: Table, dates: Dates, now: datetime, problems: Problems) -> Ints:
+def _read_times(table: Table, dates: Dates, now: datetime, problems: Problems) -> Ints:
     """Return each row's time in microseconds: NO_TIME if it is blank, and BAD if it has a problem."""
     frame, text = table.frame, pl.col("submitted_at")
     # If the input's zone is UTC, a time with no offset can take the fast path too.

@@ -12,7 +12,7 @@ from markets.files.problems import Problems
 from markets.files.table import ROW, Table, is_blank
 
 
-def respelled(table: Table, column: str, established: Iterable[str] = ()) -> Table:
+def _unify_spellings(table: Table, column: str, established: Iterable[str] = ()) -> Table:
     """Give one spelling to names that differ only in case, spacing or a final full stop.
 
     They take the established spelling, or else their first.
@@ -24,16 +24,16 @@ def respelled(table: Table, column: str, established: Iterable[str] = ()) -> Tab
         for name in table.frame[column].unique(maintain_order=True)
         if name not in exact and (spelling := spellings.setdefault(folded(name).removesuffix("."), name)) != name
     }
-    return table.having(table.frame.with_columns(pl.col(column).replace(changes))) if changes else table
+    return table.with_frame(table.frame.with_columns(pl.col(column).replace(changes))) if changes else table
 
 
-def without_null_names(table: Table) -> Table:
+def _blank_null_names(table: Table) -> Table:
     """Blank the forecasters that are a program's word for null. Na and Nan are people."""
     nulls = ("NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "undefined")
-    return table.having(table.frame.with_columns(pl.col("forecaster").replace(dict.fromkeys(nulls, ""))))
+    return table.with_frame(table.frame.with_columns(pl.col("forecaster").replace(dict.fromkeys(nulls, ""))))
 
 
-def with_short_keys(table: Table) -> Table:
+def _shorten_keys(table: Table) -> Table:
     """Move a wording that is too long for a key into the title, and end the key with a hash."""
     limit = TEXT_LIMITS["key"]
     is_long = pl.col("question").str.len_chars() > limit
@@ -42,10 +42,10 @@ def with_short_keys(table: Table) -> Table:
         return table
     keys = {text: f"{text[: limit - 10]}… {hashlib.sha256(text.encode()).hexdigest()[:8]}" for text in long}
     title = pl.when(is_long & (pl.col("title") == "")).then("question").otherwise("title")
-    return table.having(table.padded("title").frame.with_columns(pl.col("question").replace(keys), title=title))
+    return table.with_frame(table.padded("title").frame.with_columns(pl.col("question").replace(keys), title=title))
 
 
-def questions_within(table: Table, columns: list[str], problems: Problems) -> Table:
+def _extract_questions(table: Table, columns: list[str], problems: Problems) -> Table:
     """Return one row per question, from columns that its rows may repeat but not contradict."""
     frame = table.frame.filter(pl.col("question") != "")
     questions = frame.select(ROW, "question").unique("question", keep="first", maintain_order=True)
@@ -62,4 +62,4 @@ def questions_within(table: Table, columns: list[str], problems: Problems) -> Ta
             problems.add(table, row, column, f"'{text}' contradicts '{earlier}' in {place}, about the same question.")
             problems.bad_questions.add(key)
         questions = questions.join(first.drop(ROW), on="question", how="left", maintain_order="left")
-    return table.having(questions.fill_null(""))
+    return table.with_frame(questions.fill_null(""))

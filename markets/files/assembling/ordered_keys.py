@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from markets.domain.measures import INSTANTS
 from markets.domain.types import TYPES, type_of
-from markets.files.assembling.questions import type_in
+from markets.files.assembling.questions import read_type_name
 from markets.files.cells.dates import looks_like_a_date
 from markets.files.dataset import QuestionRow
 from markets.files.table import Table, is_blank
@@ -37,7 +37,7 @@ def ordered_keys(tables: list[Table], known: Mapping[str, QuestionRow]) -> Order
 
 
 def _has_order(type_text: str) -> bool:
-    kind = TYPES.get(type_in(type_text))
+    kind = TYPES.get(read_type_name(type_text))
     return kind is not None and kind.has_order
 
 

@@ -10,18 +10,18 @@ from markets.domain.terms import Terms
 from markets.domain.types import type_of
 from markets.files.assembling.ordered_keys import OrderedKeys
 from markets.files.cells.dates import Dates
-from markets.files.cells.edges import option_in
+from markets.files.cells.edges import option_label
 from markets.files.cells.numbers import Numbers, has_percent_sign
 from markets.files.columns.headers import plain
 from markets.files.columns.profile import Column
-from markets.files.errors import Choice, InputError, naming
+from markets.files.errors import Choice, InputError, column_settings
 from markets.files.problems import Problems
 from markets.files.table import HEADER, ROW, Table, is_blank
 
 HOW_TO_NAME_AN_OPTION = " Name each option by its upper edge, and the last one 'highest'."
 
 
-def with_ranges(table: Table, numbers: Numbers, level: float, problems: Problems) -> Table:
+def ranges_to_quantiles(table: Table, numbers: Numbers, level: float, problems: Problems) -> Table:
     """Turn lower and upper columns into a forecast of two quantiles.
 
     Beside them, a column headed "confidence" is the range's level.
@@ -33,13 +33,13 @@ def with_ranges(table: Table, numbers: Numbers, level: float, problems: Problems
         frame = frame.with_columns(level=pl.when(is_range).then("forecast").otherwise("level"))
     elif len(both := frame.filter(is_range & ~is_blank("forecast"))):
         header = table.header_of("forecast")
-        choices = [Choice(f"To score the ranges, and not '{header}'", naming("ignore", header))]
+        choices = [Choice(f"To score the ranges, and not '{header}'", column_settings("ignore", header))]
         if Column.of(table, "forecast").is_fractions:
             ends = table.header_of("lower"), table.header_of("upper")
-            choices.append(Choice(f"To score '{header}'", naming("ignore", *ends)))
+            choices.append(Choice(f"To score '{header}'", column_settings("ignore", *ends)))
         raise InputError(f"{table.place(both[ROW][0])}: it has both a range and a '{header}'.", choices=choices)
     level_header = table.header_of("forecast" if plain(table.header_of("forecast")) == "confidence" else "level")
-    stated = _levels(table.having(frame.filter(is_range)), "level", level_header, numbers, problems)
+    stated = _read_levels(table.with_frame(frame.filter(is_range)), "level", level_header, numbers, problems)
     quantiles = {text: f"{(1 - each) / 2:.9f}|{(1 + each) / 2:.9f}" for text, each in ({"": level} | stated).items()}
     frame = frame.filter(~is_range | pl.col("level").is_in(list(quantiles)))
     levels = pl.col("level").replace_strict(quantiles, default="", return_dtype=pl.String)
@@ -51,7 +51,7 @@ def with_ranges(table: Table, numbers: Numbers, level: float, problems: Problems
     return replace(table, frame=frame, headers={"forecast": either_end} | table.headers)
 
 
-def _levels(table: Table, column: str, header: str, numbers: Numbers, problems: Problems) -> dict[str, float]:
+def _read_levels(table: Table, column: str, header: str, numbers: Numbers, problems: Problems) -> dict[str, float]:
     """Map each text in a column of levels to its value, from 0 to 1.
 
     The column has one scale: beside 99.5, 0.5 is a percentage too.
@@ -74,7 +74,7 @@ def _levels(table: Table, column: str, header: str, numbers: Numbers, problems: 
     return {text: level for text, level in levels.items() if text not in faults}
 
 
-def with_parts_listed(
+def list_parts(
     table: Table, known: Collection[str], ordered: OrderedKeys, numbers: Numbers, problems: Problems
 ) -> Table:
     """Add each question's options or levels, and a `part` column, to a table with a row for each.
@@ -82,7 +82,7 @@ def with_parts_listed(
     An ordered question must list its own, since rows may be sorted by name or leave an option out.
     """
     frame = table.padded("option", "quantile", "options", "quantiles").frame
-    stated = _levels(table.having(frame), "quantile", table.header_of("quantile"), numbers, problems)
+    stated = _read_levels(table.with_frame(frame), "quantile", table.header_of("quantile"), numbers, problems)
     levels = {text: f"{level:.9f}" for text, level in stated.items()}
     frame = frame.filter(is_blank("quantile") | pl.col("quantile").is_in(list(levels)))
     frame = frame.with_columns(pl.col("quantile").replace_strict(levels, default=""))
@@ -111,22 +111,22 @@ def with_parts_listed(
         is_flagged = can_be_flagged & (won.any() & lost.any()).over("question")
         winner = pl.when(won).then(option).otherwise(pl.lit(""))
         frame = frame.with_columns(outcome=pl.when(is_flagged).then(winner).otherwise("outcome"))
-    return table.having(frame)
+    return table.with_frame(frame)
 
 
-def with_options_labelled(table: Table, terms_of: dict[str, Terms], numbers: Numbers, dates: Dates) -> Table:
+def label_options(table: Table, terms_by_key: dict[str, Terms], numbers: Numbers, dates: Dates) -> Table:
     """Set `part` to the option's label on questions with edges, whose options have several names."""
-    with_edges = [key for key, terms in terms_of.items() if terms.edges]
+    with_edges = [key for key, terms in terms_by_key.items() if terms.edges]
     written = table.frame.filter(pl.col("question").is_in(with_edges)).select("question", "option").unique()
     if not len(written):
         return table
-    labels = [option_in(text, terms_of[key], numbers, dates) for key, text in written.iter_rows()]
+    labels = [option_label(text, terms_by_key[key], numbers, dates) for key, text in written.iter_rows()]
     labelled = written.with_columns(label=pl.Series(labels, dtype=pl.String).str.to_lowercase())
     frame = table.frame.join(labelled, on=["question", "option"], how="left", maintain_order="left")
-    return table.having(frame.with_columns(part=pl.coalesce("label", "part")).drop("label"))
+    return table.with_frame(frame.with_columns(part=pl.coalesce("label", "part")).drop("label"))
 
 
-def gather_parts(table: Table, terms_of: dict[str, Terms], problems: Problems) -> Table:
+def gather_parts(table: Table, terms_by_key: dict[str, Terms], problems: Problems) -> Table:
     """Combine the parts into one row per forecaster, question and time.
 
     An option without a row has probability 0.
@@ -142,10 +142,10 @@ def gather_parts(table: Table, terms_of: dict[str, Terms], problems: Problems) -
         "part",
         "forecast",
     )
-    parts_of = {key: _parts(terms) for key, terms in terms_of.items()}
+    parts_by_key = {key: _parts(terms) for key, terms in terms_by_key.items()}
     forecasts: list[str | None] = []
     for row, key, option, names, values in gathered.select(ROW, "question", "option", "part", "forecast").iter_rows():
-        given, expected = dict(zip(names, values, strict=True)), parts_of.get(key, names)
+        given, expected = dict(zip(names, values, strict=True)), parts_by_key.get(key, names)
         column = "option" if option else "quantile"
         forecasts.append(None)
         if len(given) < len(names):
@@ -153,13 +153,13 @@ def gather_parts(table: Table, terms_of: dict[str, Terms], problems: Problems) -
                 table, row, column, f"This forecast has two rows for one {column}. Give updates a submitted_at."
             )
         elif unknown := given.keys() - set(expected):
-            advice = HOW_TO_NAME_AN_OPTION if terms_of[key].edges else ""
+            advice = HOW_TO_NAME_AN_OPTION if terms_by_key[key].edges else ""
             problems.add(table, row, column, f"'{min(unknown)}' is no {column} of this question.{advice}")
         else:
             forecasts[-1] = "|".join(given.get(name, "0") for name in expected if option or name in given)
     gathered = gathered.with_columns(forecast=pl.Series(forecasts, dtype=pl.String)).drop_nulls("forecast")
     kept = [ROW, "forecaster", "question", "submitted_at", "rationale", "forecast", *marks]
-    return table.having(pl.concat([whole.select(kept), gathered.select(kept)]).sort(ROW, maintain_order=True))
+    return table.with_frame(pl.concat([whole.select(kept), gathered.select(kept)]).sort(ROW, maintain_order=True))
 
 
 def _parts(terms: Terms) -> list[str]:

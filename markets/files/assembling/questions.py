@@ -14,10 +14,10 @@ from markets.domain.terms import TEXT_LIMITS, TIME_TERMS, Terms
 from markets.domain.types import BINARY, QUANTILE_TYPES, TYPES, type_named
 from markets.domain.validity import check_terms
 from markets.files.cells.dates import Dates
-from markets.files.cells.edges import edges_in
+from markets.files.cells.edges import read_edges
 from markets.files.cells.numbers import Numbers, has_percent_sign
-from markets.files.cells.outcomes import outcome_in
-from markets.files.cells.scales import PERCENTAGE, scale_of
+from markets.files.cells.outcomes import read_outcome_cell
+from markets.files.cells.scales import PERCENTAGE, detect_scale
 from markets.files.cells.spelling import folded
 from markets.files.dataset import QuestionRow
 from markets.files.decoding.allowance import check_room
@@ -35,7 +35,7 @@ EARLY_OUTCOME_CHOICES = (
 )
 
 
-def type_in(text: str) -> str:
+def read_type_name(text: str) -> str:
     word = folded(text).rstrip(".")
     return TYPE_WORDS.get(word, word)
 
@@ -80,13 +80,13 @@ class QuestionReader:
                 if is_repeat or not key:
                     raise Refused("question", f"'{key}' appears twice." if key else "This is empty.")
                 terms = self._terms(key, cells, in_percent)
-                row = self._settled(terms, self._outcome(terms, cells, table), cells, options)
+                row = self._question_row(terms, self._outcome(terms, cells, table), cells, options)
                 questions[key] = None if key in problems.bad_questions else row
         return questions
 
     def _outcome(self, terms: Terms, cells: dict[str, str], table: Table) -> str:
         try:
-            return outcome_in(cells.get("outcome", ""), terms, self.numbers, self.dates, table.form)
+            return read_outcome_cell(cells.get("outcome", ""), terms, self.numbers, self.dates, table.file_format)
         except Refused:
             self.unknown_outcomes.setdefault(cells["outcome"], terms)
             raise
@@ -101,7 +101,7 @@ class QuestionReader:
             pl.Series([self._type(each) not in QUANTILE_TYPES for each in rows], dtype=pl.Boolean)
         )
         try:
-            return scale_of(table, cells, "baseline", self.numbers) == PERCENTAGE
+            return detect_scale(table, cells, "baseline", self.numbers) == PERCENTAGE
         except InputError:
             if not options.probabilities:
                 raise
@@ -109,7 +109,7 @@ class QuestionReader:
 
     def _type(self, cells: dict[str, str]) -> str:
         if "type" in cells:
-            return type_in(cells["type"])
+            return read_type_name(cells["type"])
         if earlier := self.known.get(cells.get("question", "")):
             return earlier.terms.type
         marked = [kind for kind in TYPES.values() if kind.own_terms and kind.own_terms[0] in cells]
@@ -122,7 +122,7 @@ class QuestionReader:
             if name in ("options", "tags"):
                 given[name] = split_list(text)
             elif name == "edges":
-                given[name] = edges_in(text, cells.get("unit", ""), self.numbers, self.dates)
+                given[name] = read_edges(text, cells.get("unit", ""), self.numbers, self.dates)
             elif name == "weight":
                 given[name] = self.numbers.number(text, name) / (100 if "%" in text else 1)
             elif name == "scale":
@@ -143,7 +143,7 @@ class QuestionReader:
         check_terms(terms)
         return terms
 
-    def _settled(self, terms: Terms, outcome: str, cells: dict[str, str], options: ReadOptions) -> QuestionRow:
+    def _question_row(self, terms: Terms, outcome: str, cells: dict[str, str], options: ReadOptions) -> QuestionRow:
         evidence = cells.get("evidence", "")
         if len(evidence) > LONGEST_EVIDENCE:
             raise Refused("evidence", f"This is over the limit of {LONGEST_EVIDENCE:,} characters.")

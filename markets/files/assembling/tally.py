@@ -7,13 +7,13 @@ from markets.domain.history import last_moment_in_time
 from markets.domain.log import NO_TIME
 from markets.domain.moments import to_microseconds
 from markets.files.dataset import Dataset
-from markets.files.errors import Choice, naming
+from markets.files.errors import Choice, column_settings
 from markets.files.table import Table
 
 NEVER = np.iinfo(np.int64).max
 
 
-def tally(dataset: Dataset, blanks: int, table: Table) -> list[str]:
+def summary_notes(dataset: Dataset, blanks: int, table: Table) -> list[str]:
     """Return notes that count the forecasts, and those that are late, repeated or blank."""
     log, questions = dataset.log, dataset.questions
     last_moments = [last_moment_in_time(row.terms.closes_at, row.known_at) for row in questions]
@@ -30,28 +30,28 @@ def tally(dataset: Dataset, blanks: int, table: Table) -> list[str]:
         notes.append(
             f"Where a forecaster has two rows for one question with the same time{untimed}, the later row stands."
         )
-    notes += _replaced(dataset, table, log.time <= limits[log.question])
+    notes += _replaced_notes(dataset, table, log.time <= limits[log.question])
     if unanswered := sum(
         bool(questions[place].outcome)
         for place in np.flatnonzero(np.bincount(log.question, minlength=len(questions)) == 0)
     ):
         notes += [f"{unanswered:,} question(s) with an outcome have no forecast here."] if len(log) else []
-    if endless := sum(row.terms.closes_at is None for row in questions):
+    if without_deadline := sum(row.terms.closes_at is None for row in questions):
         notes.append(
-            f"{endless:,} question(s) have no closes_at, and so no horizon: each forecaster's last counted "
+            f"{without_deadline:,} question(s) have no closes_at, and so no horizon: each forecaster's last counted "
             "forecast stands throughout, at full weight."
         )
     return notes
 
 
-def _replaced(dataset: Dataset, table: Table, is_in_time: np.ndarray) -> list[str]:
+def _replaced_notes(dataset: Dataset, table: Table, is_in_time: np.ndarray) -> list[str]:
     """Return a note on forecasts that a later one replaced, on questions with no deadline.
 
     Only the last is scored there. That is right for updates, but not for a claim that is made
     daily.
     """
-    is_endless = np.array([row.terms.closes_at is None for row in dataset.questions], dtype=bool)
-    log = dataset.log.take(is_in_time & is_endless[dataset.log.question])
+    lacks_deadline = np.array([row.terms.closes_at is None for row in dataset.questions], dtype=bool)
+    log = dataset.log.take(is_in_time & lacks_deadline[dataset.log.question])
     slots = pl.DataFrame({"question": log.question, "forecaster": log.forecaster, "time": log.time})
     replaced = slots.n_unique() - slots.n_unique(["question", "forecaster"]) if len(slots) else 0
     if not replaced:
@@ -59,5 +59,5 @@ def _replaced(dataset: Dataset, table: Table, is_in_time: np.ndarray) -> list[st
     note = f"{replaced:,} forecast(s) were replaced by a later one on the same question, and are not scored."
     if "outcome" not in table or "submitted_at" not in table.headers or "question" not in table.joined:
         return [note]
-    by_date = naming("question", *table.headers_of("question"), *table.headers_of("submitted_at"))
+    by_date = column_settings("question", *table.headers_of("question"), *table.headers_of("submitted_at"))
     return [f"{note} {Choice('If each date is a question of its own', by_date)}"]

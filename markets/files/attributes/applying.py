@@ -2,7 +2,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from markets.domain.attributes import Attributes, read_attributes
-from markets.files.attributes.listings import listed_in
+from markets.files.attributes.listings import _read_rows
 from markets.files.cells.spelling import folded
 from markets.files.dataset import Dataset
 from markets.files.errors import quoted
@@ -11,7 +11,7 @@ from markets.files.problems import Problems
 from markets.files.table import Table
 
 
-def with_attributes(dataset: Dataset, by_name: Mapping[str, Attributes]) -> Dataset:
+def add_attributes(dataset: Dataset, by_name: Mapping[str, Attributes]) -> Dataset:
     """Add attributes to the dataset's forecasters, overriding any of the same names."""
     if not by_name:
         return dataset
@@ -23,16 +23,16 @@ def with_attributes(dataset: Dataset, by_name: Mapping[str, Attributes]) -> Data
     return replace(dataset, forecasters=forecasters)
 
 
-def with_listings(dataset: Dataset, listings: Iterable[Table], options: ReadOptions) -> Dataset:
+def apply_listings(dataset: Dataset, listings: Iterable[Table], options: ReadOptions) -> Dataset:
     for table in listings:
         problems = Problems(options.skip_bad_rows)
-        listed = listed_in(table, problems)
-        skipped = problems.settle(is_any_left=True)
+        listed = _read_rows(table, problems)
+        skipped = problems.refuse_or_report(is_any_left=True)
         present = {folded(person.name) for person in dataset.forecasters}
         absent = [each.name for each in listed if folded(each.name) not in present]
         note = f"Read {table.name} as the attributes of {len(listed) - len(absent):,} forecaster(s)."
         if absent:
             note += f" Left out {len(absent):,} with no forecast here: {quoted(absent)}."
-        dataset = with_attributes(dataset, {each.name: each.attributes for each in listed})
+        dataset = add_attributes(dataset, {each.name: each.attributes for each in listed})
         dataset = replace(dataset, notes=[*dataset.notes, note, *skipped])
     return dataset

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from markets.domain.attributes import Attributes, known_attribute, read_attributes
 from markets.domain.errors import Refused
 from markets.files.cells.spelling import folded
-from markets.files.columns.headers import plain, role_of
+from markets.files.columns.headers import header_role, plain
 from markets.files.decoding.allowance import OverAllowance
 from markets.files.decoding.loading import read_tables
 from markets.files.decoding.sources import TABLE_SUFFIXES, Source
@@ -22,11 +22,12 @@ NAME_HEADERS = ("forecaster", "name", "model")
 
 class Listed(NamedTuple):
     """One forecaster's row in a listing."""
+
     name: str
     attributes: Attributes
 
 
-def listings_among(sources: Sequence[Source], options: ReadOptions) -> dict[Source, Table]:
+def find_listings(sources: Sequence[Source], options: ReadOptions) -> dict[Source, Table]:
     """Find the files named forecasters or models that list attributes, and read their tables.
 
     A file of such a name may hold forecasts instead, as it must where no other file does.
@@ -47,16 +48,16 @@ def listings_among(sources: Sequence[Source], options: ReadOptions) -> dict[Sour
 
 def read_listing(source: Source) -> list[Listed]:
     """Read a file that was given as a listing of forecasters."""
-    tables = _tables_in(source, ReadOptions())
+    tables = _read_listing_tables(source, ReadOptions())
     if len(tables) != 1:
         raise InputError(f"{source.name}: it needs one sheet or list with a 'name' column.")
     problems = Problems()
-    listed = listed_in(tables[0], problems)
-    problems.settle(is_any_left=False)
+    listed = _read_rows(tables[0], problems)
+    problems.refuse_or_report(is_any_left=False)
     return listed
 
 
-def listed_in(table: Table, problems: Problems) -> list[Listed]:
+def _read_rows(table: Table, problems: Problems) -> list[Listed]:
     name_column = _name_column(table)
     if name_column is None:
         raise InputError(f"{table.name}: there is no 'name' column among: {quoted(table.columns, 30)}.")
@@ -68,11 +69,11 @@ def listed_in(table: Table, problems: Problems) -> list[Listed]:
                 raise Refused(name_column, "There is no name here.")
             if folded(name) in listed:
                 raise Refused(name_column, f"'{name}' has a row already.")
-            listed[folded(name)] = Listed(name, _attributes_in(cells, table))
+            listed[folded(name)] = Listed(name, _row_attributes(cells, table))
     return list(listed.values())
 
 
-def _tables_in(source: Source, options: ReadOptions) -> list[Table]:
+def _read_listing_tables(source: Source, options: ReadOptions) -> list[Table]:
     """Read a listing's tables, ignoring what the user said of the forecasts' columns."""
     return list(read_tables(source, ReadOptions(encoding=options.encoding)).values())
 
@@ -83,26 +84,26 @@ def _as_listing(file: Source, options: ReadOptions) -> Table | None:
     Anything else is left to the layouts, which report it if they read it.
     """
     try:
-        tables = _tables_in(file, options)
+        tables = _read_listing_tables(file, options)
     except OverAllowance:
         raise
     except InputError:
         return None
     if len(tables) != 1 or _name_column(tables[0]) is None:
         return None
-    roles = set(map(role_of, tables[0].columns))
+    roles = set(map(header_role, tables[0].columns))
     return tables[0] if roles.isdisjoint(["question", "forecast", "outcome"]) else None
 
 
 def _name_column(table: Table) -> str | None:
-    headers = [header for header in table.columns if role_of(header) == "forecaster"]
+    headers = [header for header in table.columns if header_role(header) == "forecaster"]
     usual = [header for name in NAME_HEADERS for header in headers if plain(header) == name]
     return next(iter(usual or headers), None)
 
 
-def _attributes_in(cells: dict[str, str], table: Table) -> Attributes:
+def _row_attributes(cells: dict[str, str], table: Table) -> Attributes:
     filled = {header: cell for header, cell in cells.items() if header and cell.lower() not in BLANKS}
-    if table.form.dots_may_group:
+    if table.file_format.dots_may_group:
         filled |= {name: cell.replace(",", ".") for name, cell in filled.items() if known_attribute(name) == "cost"}
     try:
         return read_attributes(filled)

@@ -10,7 +10,7 @@ from markets.files.layouts import LAYOUTS
 from markets.files.layouts.base import Layout
 from markets.files.layouts.given import Given
 from markets.files.options import ReadOptions
-from markets.files.reader import Sources, read_dataset
+from markets.files.reader import InputFiles, read_dataset
 
 
 class AuditBundle(Layout):
@@ -31,8 +31,8 @@ ALL_LAYOUTS = (AuditBundle(), *LAYOUTS)
 
 
 def read_input(
-    forecasts: Sources,
-    questions: Sources = None,
+    forecasts: InputFiles,
+    questions: InputFiles = None,
     options: ReadOptions | None = None,
     known: Mapping[str, QuestionRow] | None = None,
 ) -> Dataset:

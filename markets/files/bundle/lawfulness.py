@@ -17,7 +17,7 @@ from markets.files.dataset import Forecaster, QuestionRow
 
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # Why each kind of forecaster can be unranked, short of a disqualification. None is a ranked one.
-REASONS = {
+UNRANKED_REASONS = {
     "human": (None, "organiser"),
     "imported": (None, "organiser"),
     "bot": (None, "organiser", "secondary_bot"),
@@ -60,7 +60,14 @@ def read_forecasters(record: dict[str, Any], public_key: str) -> list[Forecaster
         origin = f"{public_key}/{int(row['id'])}"
         is_organiser, is_renamed = (row.get(flag) is True for flag in ("is_organiser", "is_renamed"))
         person = Forecaster(
-            name, row["kind"], reason, row["unranked"], origin, _attributes_in(row), is_organiser, is_renamed
+            name,
+            row["kind"],
+            reason,
+            row["unranked"],
+            origin,
+            _read_forecaster_attributes(row),
+            is_organiser,
+            is_renamed,
         )
         _check_standing(person, record["organisers_compete"], models_compete(record))
         people.append(person)
@@ -154,7 +161,7 @@ def _check_resolution(row: QuestionRow, resolution: Resolved, earlier_outcome: s
         raise Refused(None, "Only an outcome has a time at which it became known.")
 
 
-def _attributes_in(row: dict[str, Any]) -> Attributes:
+def _read_forecaster_attributes(row: dict[str, Any]) -> Attributes:
     try:
         return read_attributes(row.get("attributes", {}))
     except Refused as refusal:
@@ -162,11 +169,11 @@ def _attributes_in(row: dict[str, Any]) -> Attributes:
 
 
 def _check_standing(person: Forecaster, organisers_compete: bool, are_models_ranked: bool) -> None:
-    possible = ("disqualified",) if person.disqualification else REASONS[person.kind]
+    possible = ("disqualified",) if person.disqualification else UNRANKED_REASONS[person.kind]
     is_possible = person.unranked in possible and not (person.unranked == "organiser" and organisers_compete)
     if person.kind == "model" and not person.disqualification:
         is_possible = is_possible and (person.unranked is None) == are_models_ranked
-    if not is_possible or person.kind not in REASONS:
+    if not is_possible or person.kind not in UNRANKED_REASONS:
         standing = f"unranked as {person.unranked}" if person.unranked else "ranked"
         raise Mismatch(f"'{person.name}', of the kind {person.kind}, cannot be {standing} in this tournament.")
 

@@ -77,7 +77,7 @@ class Bundle:
                 zone_named(self.tournament["timezone"]), probabilities="fraction", decimal="point", now=now
             )
             dataset = assemble(self._forecast_table, asked, options, {}, exact=True)
-            questions = [self._with_history(row, now) for row in dataset.questions]
+            questions = [self._add_history(row, now) for row in dataset.questions]
             people = lawfulness.read_forecasters(self.tournament, self.public_key)
             lawfulness.read_memberships(self.tournament, now)
             lawfulness.check_boards_listed(self.tournament["boards"])
@@ -102,7 +102,7 @@ class Bundle:
     def _forecast_table(self) -> Table:
         return read_exact("forecasts.csv", self.members["forecasts.csv"])
 
-    def _with_history(self, row: QuestionRow, now: datetime) -> QuestionRow:
+    def _add_history(self, row: QuestionRow, now: datetime) -> QuestionRow:
         amendments = map(lawfulness.read_amendment, self.tournament["amendments"].get(row.terms.key, ()))
         resolutions = map(lawfulness.read_resolution, self.tournament["resolutions"].get(row.terms.key, ()))
         row = replace(row, amendments=tuple(amendments), resolutions=tuple(resolutions))

@@ -9,7 +9,7 @@ import polars as pl
 
 from markets.domain.errors import Refused
 from markets.domain.moments import parse_iso, place
-from markets.files.errors import SKIP_BAD_ROWS, Choice, Doubt, Setting
+from markets.files.errors import SKIP_BAD_ROWS, AmbiguousCell, Choice, Setting
 from markets.files.options import CHOICES, ReadOptions
 
 DAY_AND_MONTH = r"(?:^|[^0-9:./-])([0-9]{1,2})[./-] ?([0-9]{1,2})[./-] ?([0-9]{4}|[0-9]{2})\b"
@@ -28,6 +28,7 @@ def looks_like_a_date(text: str) -> bool:
 
 class Dates:
     """A reader of one input's dates and times."""
+
     def __init__(self, cells: pl.Series, options: ReadOptions) -> None:
         """Settle the order of day and month from `cells`, which are all those that hold dates."""
         self.zone, self.order = options.zone, options.dates
@@ -77,16 +78,16 @@ class Dates:
         if len(parts[3]) == 2 and "-" in parts[0]:
             raise Refused(field, f"In '{text}', the year could be first or last. Write it with four digits.")
         if self.order is None and first != second and min(first, second) <= 12:
-            raise self._which_order(field, text)
+            raise self._order_doubt(field, text)
         if (second if self.order == "day-first" else first) > 12:
             raise Refused(field, f"'{text}' is not a {self.order or 'valid'} date.")
         return self.order == "day-first"
 
-    def _which_order(self, field: str, text: str) -> Doubt:
+    def _order_doubt(self, field: str, text: str) -> AmbiguousCell:
         skipping = [SKIP_BAD_ROWS] if self._shown else []
         choices = [Choice(f"If dates are {order}", [Setting("dates", order), *skipping]) for order in CHOICES["dates"]]
         both = " The input has dates of both kinds." if self._shown else ""
-        return Doubt(field, f"'{text}' could be day-first or month-first.{both}", choices)
+        return AmbiguousCell(field, f"'{text}' could be day-first or month-first.{both}", choices)
 
 
 def _offset(name: str | None, seconds: int | None) -> timezone | None:

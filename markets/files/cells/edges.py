@@ -14,23 +14,23 @@ from markets.files.cells.numbers import NotANumber, Numbers
 from markets.files.cells.outcomes import outcome_named
 
 
-def edges_in(text: str, unit: str, numbers: Numbers, dates: Dates) -> tuple[float | str, ...]:
-    return tuple(_edge(part, unit, numbers, dates) for part in split_list(text))
+def read_edges(text: str, unit: str, numbers: Numbers, dates: Dates) -> tuple[float | str, ...]:
+    return tuple(_read_edge(part, unit, numbers, dates) for part in split_list(text))
 
 
-def option_in(text: str, terms: Terms, numbers: Numbers, dates: Dates) -> str | None:
+def option_label(text: str, terms: Terms, numbers: Numbers, dates: Dates) -> str | None:
     """Return the label of the option that is named by its upper edge, or as lowest or highest."""
     kind = type_of(terms)
     labels = kind.labels(terms)
     if end := outcome_named(text, replace(terms, zone=dates.zone)):
         return labels[int(kind.outcome_number(terms, end))]
     with suppress(Refused):
-        if (edge := _edge(text, terms.unit, numbers, dates)) in terms.edges:
+        if (edge := _read_edge(text, terms.unit, numbers, dates)) in terms.edges:
             return labels[terms.edges.index(edge)]
     return None
 
 
-def _edge(text: str, unit: str, numbers: Numbers, dates: Dates) -> float | str:
+def _read_edge(text: str, unit: str, numbers: Numbers, dates: Dates) -> float | str:
     if looks_like_a_date(text):
         return iso(dates.moment(text, "edges"))
     try:

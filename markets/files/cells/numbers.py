@@ -7,7 +7,7 @@ import polars as pl
 
 from markets.domain.errors import Refused
 from markets.domain.lists import split_list
-from markets.files.errors import Choice, Doubt, Setting
+from markets.files.errors import AmbiguousCell, Choice, Setting
 from markets.files.options import ReadOptions
 
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
@@ -23,6 +23,7 @@ class NotANumber(Refused):
 
 class Numbers:
     """A reader of one input's numbers."""
+
     def __init__(self, cells: pl.Series, options: ReadOptions, dots_may_group: bool = False) -> None:
         """Settle the decimal mark from `cells`, which are all those that hold numbers.
 
@@ -62,13 +63,13 @@ class Numbers:
         )
 
 
-def _thousands_or_decimals(field: str, text: str, has_comma: bool) -> Doubt:
+def _thousands_or_decimals(field: str, text: str, has_comma: bool) -> AmbiguousCell:
     thousands, decimals = ("point", "comma") if has_comma else ("comma", "point")
     choices = [
         Choice("If it is over a thousand", [Setting("decimal", thousands)]),
         Choice("If it has decimals", [Setting("decimal", decimals)]),
     ]
-    return Doubt(field, f"'{text}' could have thousands or decimals.", choices)
+    return AmbiguousCell(field, f"'{text}' could have thousands or decimals.", choices)
 
 
 def _decimal_mark_shown(cells: pl.Series) -> str | None:

@@ -14,7 +14,7 @@ from markets.domain.types import type_of
 from markets.files.cells.dates import Dates, looks_like_a_date
 from markets.files.cells.numbers import Numbers, has_percent_sign
 from markets.files.cells.spelling import comparable, folded
-from markets.files.table import BLANKS, Form
+from markets.files.table import BLANKS, FileFormat
 
 YES_OR_NO = {
     **dict.fromkeys(
@@ -35,7 +35,7 @@ def comparable_outcome(cell: pl.Expr) -> pl.Expr:
     return comparable(cell).replace(YES_OR_NO | {word: meaning or word for word, meaning in NO_OUTCOME_WORDS.items()})
 
 
-def outcome_in(text: str, terms: Terms, numbers: Numbers, dates: Dates, form: Form) -> str:
+def read_outcome_cell(text: str, terms: Terms, numbers: Numbers, dates: Dates, file_format: FileFormat) -> str:
     """Return a cell's outcome as it is stored, or "" if there is none yet."""
     # A date in a file is in the file's zone, which need not be the tournament's.
     terms = replace(terms, zone=dates.zone)
@@ -45,7 +45,7 @@ def outcome_in(text: str, terms: Terms, numbers: Numbers, dates: Dates, form: Fo
     if word in NO_OUTCOME_WORDS or word in NON_OUTCOMES:
         return NO_OUTCOME_WORDS.get(word, word)
     if terms.edges:
-        return _value_among_edges(text, terms, numbers, dates, form)
+        return _value_among_edges(text, terms, numbers, dates, file_format)
     if type_of(terms).measure(terms):
         return read_outcome(terms, str(numbers.number(without_unit(text, terms.unit), "outcome")))
     return read_outcome(terms, text if terms.options else YES_OR_NO.get(re.sub(r"(?<=^[01])[.,]0*$", "", word), word))
@@ -59,7 +59,7 @@ def outcome_named(text: str, terms: Terms) -> str | None:
     return next((stored for stored, label in named.items() if spellings & {folded(stored), folded(label)}), None)
 
 
-def _value_among_edges(text: str, terms: Terms, numbers: Numbers, dates: Dates, form: Form) -> str:
+def _value_among_edges(text: str, terms: Terms, numbers: Numbers, dates: Dates, file_format: FileFormat) -> str:
     kind = type_of(terms)
     if not any(map(str.isdigit, text)):
         # Text without digits is no value. `read_outcome` refuses it, and lists what is allowed.
@@ -71,7 +71,7 @@ def _value_among_edges(text: str, terms: Terms, numbers: Numbers, dates: Dates, 
     if looks_like_a_date(text):
         raise Refused("outcome", f"'{text}' is a date, but this question's edges are numbers.")
     value = numbers.number(without_unit(text, terms.unit), "outcome")
-    may_be_a_fraction = form.hides_percent_signs and not has_percent_sign(text) and 0 < abs(value) <= 1
+    may_be_a_fraction = file_format.hides_percent_signs and not has_percent_sign(text) and 0 < abs(value) <= 1
     if terms.unit == "%" and may_be_a_fraction:
         raise Refused(
             "outcome",

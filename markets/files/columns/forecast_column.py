@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from markets.files.columns.headers import others, plain, told_columns
+from markets.files.columns.headers import plain, told_columns, unused_columns
 from markets.files.columns.people import possible_forecasts
 from markets.files.columns.profile import Column
-from markets.files.columns.scores import nobodys
-from markets.files.errors import Choice, InputError, naming, quoted
+from markets.files.columns.scores import _derived_columns
+from markets.files.errors import Choice, InputError, column_settings, quoted
 from markets.files.options import ReadOptions
 from markets.files.table import Table
 
@@ -19,7 +19,7 @@ def has_forecast(table: Table) -> bool:
     return "forecast" in table or _has_range(table)
 
 
-def with_forecast(table: Table, options: ReadOptions) -> Table:
+def assign_forecast(table: Table, options: ReadOptions) -> Table:
     """Return the table with a `forecast` column, or ask which column that is.
 
     Beside a range the column may be empty, until the range is written into it.
@@ -29,13 +29,13 @@ def with_forecast(table: Table, options: ReadOptions) -> Table:
             raise InputError(f"{table.name}: a range needs its {end} end too. Name it with --column {end}=HEADER.")
         return table.padded("forecast")
     if "forecast" not in table:
-        return _with_only_candidate(table)
+        return _assign_only_candidate(table)
     if not any(told.role == "forecast" for told in told_columns(options)):
         _check_header_is_clear(table)
     return table
 
 
-def no_forecast(table: Table) -> InputError:
+def no_forecast_error(table: Table) -> InputError:
     headers = [table.header_of(name) for name in table.columns]
     possible = [Column.of(table, name) for name in possible_forecasts(table)]
     likely = [column for column in possible if column.is_fractions or column.is_named_as_forecast]
@@ -43,7 +43,7 @@ def no_forecast(table: Table) -> InputError:
     return InputError(
         f"{table.name}: it is not clear which column holds the forecasts, among {quoted(headers, 30)}."
         + ("" if candidates else " Name it with --column forecast=HEADER."),
-        choices=[Choice(f"If it is '{header}'", naming("forecast", header)) for header in candidates],
+        choices=[Choice(f"If it is '{header}'", column_settings("forecast", header)) for header in candidates],
     )
 
 
@@ -51,12 +51,12 @@ def _has_range(table: Table) -> bool:
     return "lower" in table or "upper" in table
 
 
-def _with_only_candidate(table: Table) -> Table:
+def _assign_only_candidate(table: Table) -> Table:
     columns = {name: Column.of(table, name) for name in possible_forecasts(table)}
     named = [name for name, column in columns.items() if column.is_plainly_probabilities]
     named = named or [name for name, column in columns.items() if column.is_named_as_forecast]
     if len(named) != 1:
-        raise no_forecast(table)
+        raise no_forecast_error(table)
     headers = table.headers | {"forecast": table.header_of(named[0])}
     return replace(table, frame=table.frame.rename({named[0]: "forecast"}), headers=headers)
 
@@ -66,15 +66,15 @@ def _check_header_is_clear(table: Table) -> None:
     is_in_parts = "quantile" in table or "option" in table
     if plain(header) not in LOOSE_HEADERS or is_in_parts or Column.of(table, "forecast").has_percent_signs:
         return
-    columns = {name: Column.of(table, name) for name in others(table)}
+    columns = {name: Column.of(table, name) for name in unused_columns(table)}
     numbers = [name for name, column in columns.items() if column.may_be_forecasts or column.is_measure]
-    derived = nobodys(table)
+    derived = _derived_columns(table)
     if rivals := [table.header_of(name) for name in numbers if name not in derived]:
-        choices = [Choice(f"If '{header}' is the forecast", naming("forecast", header))]
+        choices = [Choice(f"If '{header}' is the forecast", column_settings("forecast", header))]
         possible = [table.header_of(name) for name in possible_forecasts(table) if columns[name].is_fractions]
-        choices += [Choice(f"If '{each}' is", naming("forecast", each)) for each in possible[:MOST_CHOICES]]
+        choices += [Choice(f"If '{each}' is", column_settings("forecast", each)) for each in possible[:MOST_CHOICES]]
         if possible and "forecaster" not in table:
-            choices.append(Choice("If each is a forecaster's", naming("forecast", header, *possible)))
+            choices.append(Choice("If each is a forecaster's", column_settings("forecast", header, *possible)))
         raise InputError(
             f"{table.name}: beside the other numbers here ({quoted(rivals)}), '{header}' need not be the forecast. "
             "A market's dump, for one, calls its market maker's weight p.",

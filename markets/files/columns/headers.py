@@ -50,8 +50,8 @@ ALIASES = {
     "upper": "high hi upper_bound",
     "level": "confidence_level",
 }
-ROLE_OF = {role: role for role in ROLES if role != EVIDENCE}
-ROLE_OF |= {alias: role for role, names in ALIASES.items() for alias in names.split()}
+ROLE_BY_HEADER = {role: role for role in ROLES if role != EVIDENCE}
+ROLE_BY_HEADER |= {alias: role for role, names in ALIASES.items() for alias in names.split()}
 # Only a last resort for the question: beside a real one, these are just row numbers.
 ROW_LABELS = ("", "id", "key", "no", "nr", "num", "number", "row", "index", "idx", "unnamed_0")
 PERCENT = re.compile(r"\(?(?:\bin\s+)?(?:%|(?<![a-z])(?:percent(?:age)?|pct)\b|0\s*[-–]\s*100)\)?", re.IGNORECASE)
@@ -68,17 +68,17 @@ def plain(header: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def role_of(header: str) -> str | None:
+def header_role(header: str) -> str | None:
     name = plain(header)
     if not name and PERCENT.search(header):
         return "forecast"
-    return ROLE_OF.get(name) or _RUN_TOGETHER.get(name.replace("_", ""))
+    return ROLE_BY_HEADER.get(name) or _RUN_TOGETHER.get(name.replace("_", ""))
 
 
-_RUN_TOGETHER = {alias.replace("_", ""): role for alias, role in ROLE_OF.items()}
+_RUN_TOGETHER = {alias.replace("_", ""): role for alias, role in ROLE_BY_HEADER.items()}
 
 
-def words_of(header: str) -> set[str]:
+def header_words(header: str) -> set[str]:
     """Split a header into words: elo_prob1 into elo, prob and 1, and probwin into prob and win."""
     parted = re.sub(r"(?<![a-z])prob(?=win|tie|draw|home|away|yes)|(?<=win)prob", "_prob_", plain(header))
     return set(re.findall(r"[^\W\d_]+|[0-9]+", parted))
@@ -92,10 +92,10 @@ class Told(NamedTuple):
 
 
 def told_columns(options: ReadOptions) -> list[Told]:
-    return list(dict.fromkeys(map(_told, options.columns)))
+    return list(dict.fromkeys(map(_parse_column_option, options.columns)))
 
 
-def _told(mapping: str) -> Told:
+def _parse_column_option(mapping: str) -> Told:
     before, _, after = (part.strip() for part in mapping.partition("="))
     for role, header in ((before, after), (after, before)):
         if role.casefold().startswith(OPTION_PREFIX) and role[len(OPTION_PREFIX) :].strip() and header:
@@ -110,9 +110,9 @@ def _told(mapping: str) -> Told:
 def header_score(cells: list[str], options: ReadOptions) -> int:
     """Count the cells that are known headers, as a measure of how likely a row is the header."""
     told = {each.header for each in told_columns(options)}
-    return sum(cell.strip().casefold() in told or role_of(cell[:200]) is not None for cell in cells[:200])
+    return sum(cell.strip().casefold() in told or header_role(cell[:200]) is not None for cell in cells[:200])
 
 
-def others(table: Table) -> list[str]:
+def unused_columns(table: Table) -> list[str]:
     """Return the columns that have no role."""
     return [column for column in table.columns if column.startswith(OTHER)]

@@ -5,15 +5,15 @@ import polars as pl
 from markets.files.cells.outcomes import comparable_outcome
 from markets.files.columns.headers import plain
 from markets.files.columns.profile import Column
-from markets.files.columns.splitting import contradictions, labels_in, merged_rows, splitting_columns
-from markets.files.errors import SKIP_BAD_ROWS, Choice, InputError, Setting, naming, quoted
+from markets.files.columns.splitting import count_contradictions, count_merged_rows, label_columns, splitting_columns
+from markets.files.errors import SKIP_BAD_ROWS, Choice, InputError, Setting, column_settings, quoted
 from markets.files.options import ReadOptions
 from markets.files.table import HEADER, ROW, Table, is_blank
 
 # A column with no more values than this, such as a horizon, divides the forecasts into kinds.
 FEW_KINDS = 20
 # Under this share of the questions, outcomes that disagree are typos, and no sign of a wrong key.
-SLIPS = 0.05
+TYPO_SHARE = 0.05
 
 
 def check_nothing_merged(table: Table, options: ReadOptions, has_own_questions: bool) -> None:
@@ -21,12 +21,12 @@ def check_nothing_merged(table: Table, options: ReadOptions, has_own_questions: 
 
     Without `has_own_questions`, another file lists the questions, so the key cannot grow.
     """
-    labels = labels_in(table)
+    labels = label_columns(table)
     if "lower" not in table:
-        table = table.having(table.frame.filter(~is_blank("forecast")))
+        table = table.with_frame(table.frame.filter(~is_blank("forecast")))
     if has_own_questions:
         _check_outcomes(table, labels, options)
-    if not labels or not merged_rows(table.frame, ["question"]):
+    if not labels or not count_merged_rows(table.frame, ["question"]):
         return
     telling = [name for name in labels if _tells_apart(table, name)]
     if not telling:
@@ -42,19 +42,19 @@ def check_nothing_merged(table: Table, options: ReadOptions, has_own_questions: 
 
 def _check_outcomes(table: Table, labels: list[str], options: ReadOptions) -> None:
     frame = table.frame
-    count = contradictions(frame, ["question"])
-    if not count or (options.skip_bad_rows and count < SLIPS * frame["question"].n_unique()):
+    count = count_contradictions(frame, ["question"])
+    if not count or (options.skip_bad_rows and count < TYPO_SHARE * frame["question"].n_unique()):
         return
     is_timed = "submitted_at" in table
     key = splitting_columns(frame, ["question"], [*labels, *(["submitted_at"] if is_timed else [])], is_timed)
-    if not key or contradictions(frame, ["question", *key]):
+    if not key or count_contradictions(frame, ["question", *key]):
         return
     stated = frame.filter(~is_blank("outcome"))
     outcome = comparable_outcome(pl.col("outcome"))
     other = stated.filter(outcome != outcome.first().over("question")).row(0, named=True)
     headers = [header for name in key for header in table.headers_of(name)]
     choices = [_as_questions(table, headers)]
-    if count < SLIPS * frame["question"].n_unique():
+    if count < TYPO_SHARE * frame["question"].n_unique():
         choices.insert(0, Choice("If that is a slip, and to go on without such questions", [SKIP_BAD_ROWS]))
     raise InputError(
         f"{table.place(other[ROW])}, column '{table.header_of('outcome')}': '{other['outcome']}' contradicts an "
@@ -71,9 +71,9 @@ def _tells_apart(table: Table, name: str) -> bool:
     """
     frame = table.frame
     timed = ["submitted_at"] if "submitted_at" in table else []
-    if merged_rows(frame, ["question", *timed, name]) < merged_rows(frame, ["question", *timed]):
+    if count_merged_rows(frame, ["question", *timed, name]) < count_merged_rows(frame, ["question", *timed]):
         return True
-    if merged_rows(frame, ["question", name]):
+    if count_merged_rows(frame, ["question", name]):
         return False
     if plain(table.header_of(name)) in ("id", "key"):
         return frame["forecaster"].n_unique() == 1
@@ -94,7 +94,7 @@ def _choices(table: Table, needed: list[str], telling: list[str], has_own_questi
     choices = [_as_questions(table, headers)] if has_own_questions else []
     if HEADER not in table.frame.columns:
         named = table.headers_of("forecaster") if "forecaster" in table.headers else ()
-        people = Choice("If they are different forecasters", naming("forecaster", *named, *headers))
+        people = Choice("If they are different forecasters", column_settings("forecaster", *named, *headers))
         are_names = not named and not any(
             Column.of(table, each).is_numeric or Column.of(table, each).is_dates for each in needed
         )
@@ -103,8 +103,10 @@ def _choices(table: Table, needed: list[str], telling: list[str], has_own_questi
     if all(table.frame[name].n_unique() <= FEW_KINDS for name in needed):
         only = [Setting("where", f"{header}={first[name]}") for name, header in zip(needed, headers, strict=True)]
         choices.append(Choice("To score only the first kind", only))
-    return [*choices, Choice("If the later one is an update", naming("ignore", *telling))]
+    return [*choices, Choice("If the later one is an update", column_settings("ignore", *telling))]
 
 
 def _as_questions(table: Table, headers: list[str]) -> Choice:
-    return Choice("If they are different questions", naming("question", *table.headers_of("question"), *headers))
+    return Choice(
+        "If they are different questions", column_settings("question", *table.headers_of("question"), *headers)
+    )

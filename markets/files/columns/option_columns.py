@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from markets.files.cells.outcomes import NO_OUTCOME_WORDS
-from markets.files.columns.headers import OPTION_PREFIX, others, told_columns
+from markets.files.columns.headers import OPTION_PREFIX, told_columns, unused_columns
 from markets.files.columns.people import possible_forecasts
 from markets.files.columns.profile import MOSTLY, Column
 from markets.files.options import ReadOptions
@@ -26,7 +26,7 @@ def option_sets(table: Table, outcomes: Column | None, options: ReadOptions) -> 
     They are keyed by what their headers share. Several sets, such as two bookmakers' odds, are
     several forecasters'.
     """
-    by_header = {table.header_of(name).casefold(): name for name in others(table)}
+    by_header = {table.header_of(name).casefold(): name for name in unused_columns(table)}
     told = told_columns(options)
     if named := {
         role.removeprefix(OPTION_PREFIX): by_header[header]
@@ -39,22 +39,22 @@ def option_sets(table: Table, outcomes: Column | None, options: ReadOptions) -> 
     labels = [each for each in outcomes.filled.unique(maintain_order=True) if each.lower() not in NO_OUTCOME_WORDS]
     if not 0 < len(labels) <= MOST_OUTCOMES:
         return {}
-    columns = {name: column for name in others(table) if (column := Column.of(table, name)).is_numeric}
+    columns = {name: column for name in unused_columns(table) if (column := Column.of(table, name)).is_numeric}
     found: dict[str, OptionSet] = {}
-    for stem, candidate in _named_after(labels, columns):
+    for stem, candidate in _candidate_sets(labels, columns):
         is_new = not any(set(candidate.values()) & set(each.values()) for each in found.values())
         # Beside outcomes of 1 and 0, prob1 and prob2 are no options.
         has_outcomes = not outcomes.is_yes_or_no or set(map(str.casefold, labels)) <= set(map(str.casefold, candidate))
         if is_new and has_outcomes and stem not in found and _add_up([columns[name] for name in candidate.values()]):
             found[stem] = candidate
     if found or outcomes.is_yes_or_no:
-        return _fullest(found)
+        return _fullest_sets(found)
     # The outcomes are written another way, such as H for home, which the user will be asked about.
     rest = {name: columns[name] for name in possible_forecasts(table) if name in columns and columns[name].is_fractions}
     return {"": _by_what_differs(rest)} if _add_up(list(rest.values())) else {}
 
 
-def _fullest(sets: dict[str, OptionSet]) -> dict[str, OptionSet]:
+def _fullest_sets(sets: dict[str, OptionSet]) -> dict[str, OptionSet]:
     """Keep the sets with the most options.
 
     Beside odds on home, draw and away, those on only home and away are about something else, such
@@ -64,7 +64,7 @@ def _fullest(sets: dict[str, OptionSet]) -> dict[str, OptionSet]:
     return {stem: columns for stem, columns in sets.items() if len(columns) == most}
 
 
-def _named_after(labels: Sequence[str], columns: dict[str, Column]) -> Iterator[tuple[str, OptionSet]]:
+def _candidate_sets(labels: Sequence[str], columns: dict[str, Column]) -> Iterator[tuple[str, OptionSet]]:
     """Yield candidate sets of options, from each header that contains the first outcome.
 
     First come the columns that follow its pattern for every outcome, and then all that follow it.

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import polars as pl
 
 from markets.files.cells.outcomes import comparable_outcome
-from markets.files.columns.headers import plain, role_of
+from markets.files.columns.headers import header_role, plain
 from markets.files.columns.profile import Column
 from markets.files.columns.winners import are_flags, pairs_of_tallies
-from markets.files.errors import Choice, InputError, naming, quoted
+from markets.files.errors import Choice, InputError, column_settings, quoted
 from markets.files.table import Table
 
 OUTCOME_WORDS = {"outcome", "result", "resolution", "actual", "observed", "obs", "happened", "occurred", "truth"}
@@ -25,7 +25,7 @@ def settle_outcome(table: Table, free: Sequence[Column], is_needed: bool, has_ot
 
     `free` are the columns that have no other role.
     """
-    named = [column for column in free if role_of(column.header) == "outcome"]
+    named = [column for column in free if header_role(column.header) == "outcome"]
     if {plain(column.header) for column in free} & TRADE_HEADERS:
         sides = [column for column in named if plain(column.header) == "outcome"]
         named = [column for column in named if column not in sides]
@@ -33,10 +33,10 @@ def settle_outcome(table: Table, free: Sequence[Column], is_needed: bool, has_ot
             raise InputError(
                 f"{table.name}: this looks like a list of trades, so '{sides[0].header}' may be the side that was "
                 "bought. If so, give what happened in a second file, as the questions.",
-                choices=[Choice("If it is what happened", naming("outcome", sides[0].header))],
+                choices=[Choice("If it is what happened", column_settings("outcome", sides[0].header))],
             )
     if not named and is_needed:
-        return [column.header for column in _likeliest(free)]
+        return [column.header for column in _likeliest_outcomes(free)]
     if len(named) > 1 and not _agree(named):
         # Beside a yes or a no, a "result" is often a match's score.
         decided = [column for column in named if column.is_yes_or_no]
@@ -50,7 +50,7 @@ def settle_outcome(table: Table, free: Sequence[Column], is_needed: bool, has_ot
     return [column.header for column in named[:1]]
 
 
-def no_outcome(table: Table, free: Sequence[Column]) -> InputError:
+def no_outcome_error(table: Table, free: Sequence[Column]) -> InputError:
     def is_few_words(column: Column) -> bool:
         return not column.is_numeric and not column.is_dates and 0 < column.filled.n_unique() <= MOST_CHOICES
 
@@ -60,7 +60,7 @@ def no_outcome(table: Table, free: Sequence[Column]) -> InputError:
     possible = [column for column in possible if column.filled.n_unique() > 1] or possible
     possible.sort(key=lambda column: not _is_named_like_one(column))
     by_tally = [
-        Choice(f"If the side with the higher of {quoted(pair)} won", naming("outcome", *pair))
+        Choice(f"If the side with the higher of {quoted(pair)} won", column_settings("outcome", *pair))
         for pair in pairs_of_tallies(free)[:MOST_CHOICES]
     ]
     return InputError(
@@ -70,7 +70,7 @@ def no_outcome(table: Table, free: Sequence[Column]) -> InputError:
     )
 
 
-def _likeliest(free: Sequence[Column]) -> list[Column]:
+def _likeliest_outcomes(free: Sequence[Column]) -> list[Column]:
     """Guess the outcome's columns from their headers and values. Return none if it is unclear."""
     alike = [column for column in free if _is_named_like_one(column) and not column.is_dates]
     # A "target" of zeros and ones is what a model was to predict. Elsewhere, it names a question.
@@ -98,4 +98,6 @@ def _agree(columns: Sequence[Column]) -> bool:
 
 
 def _choices(columns: Sequence[Column]) -> list[Choice]:
-    return [Choice(f"If it is '{each.header}'", naming("outcome", each.header)) for each in columns[:MOST_CHOICES]]
+    return [
+        Choice(f"If it is '{each.header}'", column_settings("outcome", each.header)) for each in columns[:MOST_CHOICES]
+    ]

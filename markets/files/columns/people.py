@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from markets.files.columns.headers import PERSON, others, told_columns
+from markets.files.columns.headers import PERSON, told_columns, unused_columns
 from markets.files.columns.profile import FORECAST_WORDS, PROBABILITY_WORDS, SMALL, Column
-from markets.files.columns.scores import nobodys
-from markets.files.errors import Choice, InputError, naming, quoted
+from markets.files.columns.scores import _derived_columns
+from markets.files.errors import Choice, InputError, column_settings, quoted
 from markets.files.options import ReadOptions
 from markets.files.table import Table
 
@@ -18,24 +18,24 @@ FEWEST_TO_ADD_UP, MOST_PAIRED = 3, 30
 
 
 def possible_forecasts(table: Table) -> list[str]:
-    derived = nobodys(table)
-    return [name for name in others(table) if name not in derived and Column.of(table, name).may_be_forecasts]
+    derived = _derived_columns(table)
+    return [name for name in unused_columns(table) if name not in derived and Column.of(table, name).may_be_forecasts]
 
 
-def told_people(table: Table, options: ReadOptions) -> list[str]:
+def told_forecaster_columns(table: Table, options: ReadOptions) -> list[str]:
     told = {each.header for each in told_columns(options) if each.role in (PERSON, "forecast")}
-    return [name for name in others(table) if table.header_of(name).casefold() in told]
+    return [name for name in unused_columns(table) if table.header_of(name).casefold() in told]
 
 
-def people_in(table: Table, options: ReadOptions) -> list[str]:
+def forecaster_columns(table: Table, options: ReadOptions) -> list[str]:
     """Return the forecasters' columns, in a sheet with a column for each."""
-    told = told_people(table, options)
+    told = told_forecaster_columns(table, options)
     if any(each.role == "forecast" for each in told_columns(options)):
         return told
-    columns = {name: Column.of(table, name) for name in others(table)}
+    columns = {name: Column.of(table, name) for name in unused_columns(table)}
     possible = [columns[name] for name in possible_forecasts(table) if name not in told]
-    possible = _without_by_products(possible)
-    clear = _clear_ones([*(columns[name] for name in told), *possible])
+    possible = _drop_other_predictions(possible)
+    clear = _clear_forecasts([*(columns[name] for name in told), *possible])
     # Where headers say which columns are forecasts, other numbers are in doubt only if they look like chances.
     are_named = any(column.words & FORECAST_WORDS for column in clear)
     unclear = [each.header for each in possible if each not in clear and (_look_like_chances(each) or not are_named)]
@@ -43,8 +43,8 @@ def people_in(table: Table, options: ReadOptions) -> list[str]:
         raise InputError(
             f"{table.name}: {quoted(unclear)} could hold forecasts, or other numbers.",
             choices=[
-                Choice("If those are other numbers", naming("ignore", *unclear)),
-                Choice("If those are forecasters", naming(PERSON, *unclear)),
+                Choice("If those are other numbers", column_settings("ignore", *unclear)),
+                Choice("If those are forecasters", column_settings(PERSON, *unclear)),
             ],
         )
     people = [name for name, column in columns.items() if name in told or column in clear]
@@ -53,7 +53,7 @@ def people_in(table: Table, options: ReadOptions) -> list[str]:
     return people
 
 
-def _without_by_products(columns: list[Column]) -> list[Column]:
+def _drop_other_predictions(columns: list[Column]) -> list[Column]:
     """Drop the columns that hold a model's other predictions, such as a class or a number of goals.
 
     This applies only beside a column that plainly holds probabilities.
@@ -68,7 +68,7 @@ def _look_like_chances(column: Column) -> bool:
     return column.is_fractions or is_percentages or not column.is_numeric
 
 
-def _clear_ones(columns: Sequence[Column]) -> list[Column]:
+def _clear_forecasts(columns: Sequence[Column]) -> list[Column]:
     """Return the columns of probabilities or percentages, and those that correlate with them.
 
     If none is clearly either, return all.
@@ -78,12 +78,12 @@ def _clear_ones(columns: Sequence[Column]) -> list[Column]:
     large = [each for each in columns if (each.numbers > SMALL).any()]
     if named := [each for each in fractions if each.words & FORECAST_WORDS]:
         # Other fractions may be a model's features or settings, which seldom move with its forecast.
-        rivals = [each for each in fractions if len(each.numbers) < FEWEST_TO_CORRELATE or _agrees(each, named)]
+        rivals = [each for each in fractions if len(each.numbers) < FEWEST_TO_CORRELATE or _correlates(each, named)]
         return [*rivals, *marked]
     # Among fractions, whole numbers are percentages only if they are rounded, or correlate with the rest.
     percentages = [each for each in large if not fractions or _looks_typed(each)]
     clear = [*fractions, *marked, *percentages]
-    return [each for each in columns if not clear or each in clear or _agrees(each, clear)]
+    return [each for each in columns if not clear or each in clear or _correlates(each, clear)]
 
 
 def _looks_typed(column: Column) -> bool:
@@ -95,7 +95,7 @@ def _looks_typed(column: Column) -> bool:
     return len(stated) > 0 and (stated % 5 == 0).sum() >= ROUNDED * len(stated)
 
 
-def _agrees(column: Column, clear: Sequence[Column]) -> bool:
+def _correlates(column: Column, clear: Sequence[Column]) -> bool:
     for other in clear[:MOST_PAIRED]:
         both = np.isfinite(column.first_numbers + other.first_numbers)
         one, two = column.first_numbers[both], other.first_numbers[both]
@@ -123,8 +123,8 @@ def _check_no_complements(table: Table, people: Sequence[Column]) -> None:
         f"{table.name}: {quoted(pairs[0] if pairs else headers)} always add up to 100%, "
         "so they may be sides of one forecast.",
         choices=[
-            *(Choice(f"If the outcome is about {quoted(kept)}", naming("forecast", *kept)) for kept in sides),
-            Choice("If each is a forecaster's", naming("forecast", *headers)),
+            *(Choice(f"If the outcome is about {quoted(kept)}", column_settings("forecast", *kept)) for kept in sides),
+            Choice("If each is a forecaster's", column_settings("forecast", *headers)),
         ],
     )
 

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from markets.files.cells.outcomes import NO_OUTCOME_WORDS, comparable_outcome
-from markets.files.columns.headers import others, told_columns, words_of
+from markets.files.columns.headers import header_words, told_columns, unused_columns
 from markets.files.columns.profile import Column
 from markets.files.columns.winners import DRAWS
-from markets.files.errors import Choice, InputError, naming
+from markets.files.errors import Choice, InputError, column_settings
 from markets.files.options import ReadOptions
 from markets.files.table import COMPLEMENT, ROW, Table, is_blank
 
@@ -17,24 +17,24 @@ ABOUT_THE_PICK = {"correct", "right", "hit", "wrong", "incorrect"}
 NEARLY_ALL = 0.9
 
 
-def with_side_named(table: Table, forecast_headers: list[str]) -> Table:
+def assign_forecast_side(table: Table, forecast_headers: list[str]) -> Table:
     """Work out which side is forecast, where the outcome names one of two, such as the teams."""
     if {"pick", "option", "options"} & set(table.columns) or "outcome" not in table:
         return table
     outcome = Column.of(table, "outcome")
     if len(table.headers_of("outcome")) > 1:
-        return _with_named_outcome_as_yes(table, forecast_headers)
+        return _read_named_outcome_as_yes(table, forecast_headers)
     if outcome.is_yes_or_no or outcome.is_numeric or not len(outcome.filled):
         return table
     decided = table.frame.filter(~is_blank("outcome"))
-    wins = {name: (decided[name] == decided["outcome"]).mean() for name in others(table)}
+    wins = {name: (decided[name] == decided["outcome"]).mean() for name in unused_columns(table)}
     sides = [name for name, share in wins.items() if share]
     if len(sides) > 2:
         # One more column, such as predicted_winner, repeats one of the two.
         sides = [name for name in sides if not Column.of(table, name).is_named_as_forecast]
     if not sides or len(sides) > 2:
-        return _with_named_outcome_as_yes(table, forecast_headers)
-    words = set().union(*map(words_of, forecast_headers))
+        return _read_named_outcome_as_yes(table, forecast_headers)
+    words = set().union(*map(header_words, forecast_headers))
     own_words = {name: Column.of(table, name).words for name in sides}
     shared = set.intersection(*own_words.values()) if len(sides) == 2 else set()
     meant = [name for name in sides if (own_words[name] - shared) & words]
@@ -42,25 +42,27 @@ def with_side_named(table: Table, forecast_headers: list[str]) -> Table:
         headers = [table.header_of(name) for name in sides]
         raise InputError(
             f"{table.name}: '{outcome.header}' names a winner, and it is not clear whose chance is forecast.",
-            choices=[Choice(f"If it is the chance of the one in '{each}'", naming("pick", each)) for each in headers],
+            choices=[
+                Choice(f"If it is the chance of the one in '{each}'", column_settings("pick", each)) for each in headers
+            ],
         )
     frame = table.frame.with_columns(pick=meant[0])
     return replace(table, frame=frame, headers=table.headers | {"pick": table.header_of(meant[0])})
 
 
-def _with_named_outcome_as_yes(table: Table, forecast_headers: list[str]) -> Table:
+def _read_named_outcome_as_yes(table: Table, forecast_headers: list[str]) -> Table:
     """Read the outcome that a forecast's header names as yes: under p_home, home is yes."""
     outcome = pl.col("outcome").str.to_lowercase()
     labels = set(table.frame.select(outcome.unique()).to_series()) - {*NO_OUTCOME_WORDS, "disputed"}
-    named = {frozenset(words_of(header) & labels) for header in forecast_headers}
+    named = {frozenset(header_words(header) & labels) for header in forecast_headers}
     if len(labels - set(DRAWS)) > 2 or len(named) != 1 or len(meant := named.pop()) != 1:
         return table
     meanings = {label: "yes" if label in meant else "no" for label in labels}
     note = f"Each forecast was read as the chance of '{min(meant)}'."
-    return table.having(table.frame.with_columns(outcome.replace(meanings))).noting(note)
+    return table.with_frame(table.frame.with_columns(outcome.replace(meanings))).with_notes(note)
 
 
-def with_picks_applied(table: Table, options: ReadOptions) -> Table:
+def apply_picks(table: Table, options: ReadOptions) -> Table:
     """Make each question one of yes or no, and mark forecasts for the other side as complements."""
     if "pick" not in table:
         return table
@@ -74,7 +76,7 @@ def with_picks_applied(table: Table, options: ReadOptions) -> Table:
     if "outcome" in table:
         frame = frame.with_columns(outcome=_outcome(table, side, is_yes_or_no))
     note = f"Each forecast was read as the chance of the side in '{table.header_of('pick')}'."
-    return table.having(frame).noting(note)
+    return table.with_frame(frame).with_notes(note)
 
 
 def _is_confidence(table: Table, options: ReadOptions) -> bool:
@@ -95,8 +97,11 @@ def _is_confidence(table: Table, options: ReadOptions) -> bool:
     raise InputError(
         f"{table.name}: '{forecast}' could be the chance of yes, or of the side in '{header}'.",
         choices=[
-            Choice("If it is the chance of yes, and the outcome says whether that happened", naming("ignore", header)),
-            Choice("If it is the chance of that side", naming("pick", header)),
+            Choice(
+                "If it is the chance of yes, and the outcome says whether that happened",
+                column_settings("ignore", header),
+            ),
+            Choice("If it is the chance of that side", column_settings("pick", header)),
         ],
     )
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from markets.files.cells.dates import DATE_LIKE
 from markets.files.cells.outcomes import NO_OUTCOME_WORDS, YES_OR_NO
-from markets.files.columns.headers import PERCENT, ROW_LABELS, plain, words_of
+from markets.files.columns.headers import PERCENT, ROW_LABELS, header_words, plain
 from markets.files.table import BLANKS, Table
 
 FORECAST_LIKE = r"(?i)^(\[?[-+−0-9.,%| e]*[0-9][-+0-9.,%| e]*\]?|withdrawn)$"
@@ -29,6 +29,7 @@ SMALL = 10
 @dataclass(frozen=True, eq=False)
 class Column:
     """A column's header and cells, with cached judgements about what it holds."""
+
     header: str
     cells: pl.Series
 
@@ -41,7 +42,7 @@ class Column:
 
     @cached_property
     def words(self) -> set[str]:
-        return words_of(self.header)
+        return header_words(self.header)
 
     @cached_property
     def filled(self) -> pl.Series:
@@ -121,8 +122,8 @@ class Column:
         if self.is_dates or not self.mostly(self.filled.str.contains(FORECAST_LIKE), 0.5):
             return False
         # Even in a short sheet, one typo must be reported, rather than the whole column be ignored.
-        slips = max((1 - MOSTLY) * len(self.filled), 1 if len(self.filled) > 2 else 0)
-        return (~self.numbers.is_between(0, 100)).sum() <= slips
+        typos = max((1 - MOSTLY) * len(self.filled), 1 if len(self.filled) > 2 else 0)
+        return (~self.numbers.is_between(0, 100)).sum() <= typos
 
     @cached_property
     def is_fractions(self) -> bool:

@@ -10,9 +10,9 @@ from markets.files.cells.spelling import comparable
 from markets.files.columns.headers import ROW_LABELS, plain
 from markets.files.columns.merges import FEW_KINDS
 from markets.files.columns.profile import Column
-from markets.files.columns.roles import JOINER, joined
-from markets.files.columns.splitting import contradictions, labels_in, merged_rows, splitting_columns
-from markets.files.errors import Choice, InputError, Setting, naming, quoted
+from markets.files.columns.roles import JOINER, join_cells
+from markets.files.columns.splitting import count_contradictions, count_merged_rows, label_columns, splitting_columns
+from markets.files.errors import Choice, InputError, Setting, column_settings, quoted
 from markets.files.table import ROW, Table
 
 # A key is padded to this many columns with others that say the same in words, such as the away team.
@@ -22,59 +22,61 @@ LONGEST_PADDING = 60
 FEWEST_REPEATS = 6
 
 
-def with_own_key(table: Table, forecast_columns: Collection[str] = ()) -> Table:
+def assign_own_key(table: Table, forecast_columns: Collection[str] = ()) -> Table:
     """Return the table with a `question` column, making one if need be.
 
     The key is then an id, or the columns that describe each row, or else the row's number.
     """
     if "question" in table:
         return table
-    frame, labels = table.frame, labels_in(table, forecast_columns)
+    frame, labels = table.frame, label_columns(table, forecast_columns)
     is_alone = "forecaster" not in table or frame["forecaster"].n_unique() < 2
     dated = ["submitted_at"] if "submitted_at" in table else []
     ids = [name for name in labels if plain(table.header_of(name)) in ROW_LABELS]
-    if ids and is_alone and not merged_rows(frame, [ids[0], *dated]) + contradictions(frame, ids[:1]):
-        return keyed_by(table, ids[:1])
+    if ids and is_alone and not count_merged_rows(frame, [ids[0], *dated]) + count_contradictions(frame, ids[:1]):
+        return _key_by(table, ids[:1])
     # One forecaster's rows are each a question. Among several, a date makes one only where nothing else can.
     candidates = [*dated, *labels] if is_alone else [*labels, *dated]
     key = splitting_columns(frame, [], candidates, timed=bool(dated and labels) and not is_alone)
     if is_alone:
         _check_no_rivals(table, key, has_one_forecast=len(forecast_columns) < 2)
-    key = _padded(table, key, labels, is_sheet=bool(forecast_columns))
-    if not is_alone and (not key or 2 * contradictions(frame, key) > frame.n_unique(key)):
-        raise _no_question(table)
+    key = _pad_key(table, key, labels, is_sheet=bool(forecast_columns))
+    if not is_alone and (not key or 2 * count_contradictions(frame, key) > frame.n_unique(key)):
+        raise _no_question_error(table)
     if not key:
-        return _keyed_by_row(table)
-    keyed = keyed_by(table, key)
-    return _numbering_repeats(keyed) if is_alone else keyed
+        return _key_by_row(table)
+    keyed = _key_by(table, key)
+    return _number_repeats(keyed) if is_alone else keyed
 
 
-def with_shared_key(forecasts: Table, questions: Table, forecast_columns: Collection[str] = ()) -> tuple[Table, Table]:
+def assign_shared_key(
+    forecasts: Table, questions: Table, forecast_columns: Collection[str] = ()
+) -> tuple[Table, Table]:
     """Key both tables by the columns with which the forecasts refer to the questions."""
     dated = ["submitted_at"] if "submitted_at" in forecasts else []
-    asking = ["question"] if "question" in forecasts else [*labels_in(forecasts, forecast_columns), *dated]
-    naming_them = [name for name in ("question", "title") if name in questions] + labels_in(questions)
+    asking = ["question"] if "question" in forecasts else [*label_columns(forecasts, forecast_columns), *dated]
+    naming_them = [name for name in ("question", "title") if name in questions] + label_columns(questions)
     unique = [
         name
         for name in naming_them
-        if name == "question" or not merged_rows(questions.frame, [name]) or questions.parts
+        if name == "question" or not count_merged_rows(questions.frame, [name]) or questions.parts
     ]
     for own in asking:
         for theirs in unique:
             if _are_alike(forecasts, own, questions, theirs) and _mostly_among(
                 forecasts.frame[own], questions.frame[theirs]
             ):
-                return keyed_by(forecasts, [own]), keyed_by(questions, [theirs])
+                return _key_by(forecasts, [own]), _key_by(questions, [theirs])
     if "question" in forecasts and "question" in questions:
         return forecasts, questions
     by_header = {plain(questions.header_of(name)): name for name in naming_them}
     shared = {name: by_header[header] for name in asking if (header := plain(forecasts.header_of(name))) in by_header}
     if shared:
-        return keyed_by(forecasts, list(shared)), keyed_by(questions, list(shared.values()))
-    raise _no_question(questions if "question" in forecasts else forecasts)
+        return _key_by(forecasts, list(shared)), _key_by(questions, list(shared.values()))
+    raise _no_question_error(questions if "question" in forecasts else forecasts)
 
 
-def keyed_by(table: Table, columns: Sequence[str]) -> Table:
+def _key_by(table: Table, columns: Sequence[str]) -> Table:
     """Make these columns the question's key. An earlier `question` column becomes the title."""
     if list(columns) == ["question"]:
         return table
@@ -82,7 +84,7 @@ def keyed_by(table: Table, columns: Sequence[str]) -> Table:
     if "question" in table and "title" not in table:
         frame, headers["title"] = frame.with_columns(title="question"), table.header_of("question")
     parts = tuple(header for column in columns for header in table.headers_of(column))
-    key = joined([table.frame[column] for column in columns])
+    key = join_cells([table.frame[column] for column in columns])
     frame = frame.drop(set(columns) - {"title", "question"}).with_columns(question=key)
     headers["question"] = JOINER.join(parts)
     return replace(table, frame=frame, headers=headers, joined=table.joined | {"question": parts})
@@ -97,21 +99,27 @@ def _check_no_rivals(table: Table, key: list[str], has_one_forecast: bool) -> No
     for name in key if "outcome" in table and len(key) > 1 else ():
         column, rest = Column.of(table, name), [each for each in key if each != name]
         is_a_kind = not column.is_numeric and not column.is_dates and frame[name].n_unique() <= FEW_KINDS
-        is_repeated = merged_rows(frame, rest) - merged_rows(frame, key) >= max(FEWEST_REPEATS, len(frame) / 3)
-        if is_a_kind and is_repeated and frame["outcome"].n_unique() > 1 and not contradictions(frame, rest):
-            questions = naming("question", *(header for each in rest for header in table.headers_of(each)))
-            rivals = Choice("If they are different forecasters", [*naming("forecaster", column.header), *questions])
+        is_repeated = count_merged_rows(frame, rest) - count_merged_rows(frame, key) >= max(
+            FEWEST_REPEATS, len(frame) / 3
+        )
+        if is_a_kind and is_repeated and frame["outcome"].n_unique() > 1 and not count_contradictions(frame, rest):
+            questions = column_settings("question", *(header for each in rest for header in table.headers_of(each)))
+            rivals = Choice(
+                "If they are different forecasters", [*column_settings("forecaster", column.header), *questions]
+            )
             raise InputError(
                 f"{table.name}: rows that differ in '{column.header}' seem to be about the same questions.",
                 choices=[
                     *([rivals] if has_one_forecast else []),
-                    Choice("If they are different questions", [*questions, *naming("question", column.header)]),
+                    Choice(
+                        "If they are different questions", [*questions, *column_settings("question", column.header)]
+                    ),
                     Choice("To score only the first kind", [Setting("where", f"{column.header}={frame[name][0]}")]),
                 ],
             )
 
 
-def _padded(table: Table, key: list[str], labels: list[str], is_sheet: bool) -> list[str]:
+def _pad_key(table: Table, key: list[str], labels: list[str], is_sheet: bool) -> list[str]:
     """Add columns to a key that make it readable without splitting any question."""
     frame, padded = table.frame, list(key)
     questions = frame.n_unique(key) if key else 1
@@ -126,27 +134,27 @@ def _padded(table: Table, key: list[str], labels: list[str], is_sheet: bool) -> 
     return sorted(padded, key=table.columns.index)
 
 
-def _numbering_repeats(table: Table) -> Table:
+def _number_repeats(table: Table) -> Table:
     """Number the repeats of a key, so that rows that nothing tells apart stay separate questions."""
     slot = [name for name in ("question", "option", "quantile") if name in table]
-    turn = pl.int_range(1, pl.len() + 1).over(slot)
-    key = pl.when(turn > 1).then(pl.format("{} ({})", "question", turn)).otherwise("question")
-    return table.having(table.frame.with_columns(question=key))
+    occurrence = pl.int_range(1, pl.len() + 1).over(slot)
+    key = pl.when(occurrence > 1).then(pl.format("{} ({})", "question", occurrence)).otherwise("question")
+    return table.with_frame(table.frame.with_columns(question=key))
 
 
-def _keyed_by_row(table: Table) -> Table:
+def _key_by_row(table: Table) -> Table:
     """Key each row by its number and a hash of its cells.
 
     The hash keeps row 2 of one file from passing for row 2 of another. It leaves out the outcome,
     which may be filled in later.
     """
     if "option" in table or "quantile" in table:
-        raise _no_question(table)
+        raise _no_question_error(table)
     keys = []
     for cells in table.frame.drop("outcome", "known_at", strict=False).iter_rows(named=True):
         texts = tuple(text for column, text in cells.items() if column != ROW)
         keys.append(f"row {cells[ROW]} ({hashlib.sha256(repr(texts).encode()).hexdigest()[:6]})")
-    return table.having(table.frame.with_columns(question=pl.Series(keys, dtype=pl.String)))
+    return table.with_frame(table.frame.with_columns(question=pl.Series(keys, dtype=pl.String)))
 
 
 def _are_alike(forecasts: Table, own: str, questions: Table, theirs: str) -> bool:
@@ -172,7 +180,7 @@ def _mostly_among(asked: pl.Series, keys: pl.Series) -> bool:
     return 2 * len(one & other) >= min(len(one), len(other)) > 0
 
 
-def _no_question(table: Table) -> InputError:
+def _no_question_error(table: Table) -> InputError:
     headers = [table.header_of(name) for name in table.columns]
     return InputError(
         f"{table.name}: no column names the question, among {quoted(headers, 30)}. "

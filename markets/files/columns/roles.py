@@ -6,12 +6,12 @@ from dataclasses import replace
 import polars as pl
 
 from markets.domain.types import TYPES
-from markets.files.assembling.questions import type_in
-from markets.files.columns.headers import IGNORE, OPTION_PREFIX, PERSON, plain, role_of, told_columns
+from markets.files.assembling.questions import read_type_name
+from markets.files.columns.headers import IGNORE, OPTION_PREFIX, PERSON, header_role, plain, told_columns
 from markets.files.columns.outcome_column import settle_outcome
 from markets.files.columns.profile import FORECAST_LIKE, SMALL, Column
 from markets.files.columns.winners import highest_side
-from markets.files.errors import Choice, InputError, naming, quoted
+from markets.files.errors import Choice, InputError, column_settings, quoted
 from markets.files.options import ReadOptions
 from markets.files.table import OTHER, ROW, Table
 
@@ -30,7 +30,7 @@ OTHER_PEOPLES = {"market", "crowd", "community", "implied", "baseline", "base", 
 MOST_CHOICES = 6
 
 
-def with_roles(
+def assign_roles(
     table: Table,
     options: ReadOptions,
     holds_questions: bool = False,
@@ -43,14 +43,14 @@ def with_roles(
     that another file gives the outcomes.
     """
     columns = {header: Column(header, table.frame[header]) for header in table.columns}
-    told = _told(table, options)
+    told = _told_headers(table, options)
     spoken_for = {header for headers in told.values() for header in headers}
     guessed: Candidates = defaultdict(list)
     for header, column in columns.items():
-        role = role_of(header)
-        if role == "question" and "question" in told and "title" not in map(role_of, columns):
+        role = header_role(header)
+        if role == "question" and "question" in told and "title" not in map(header_role, columns):
             role = "title"
-        if role and header not in spoken_for and role not in told and _bears_out(column, role):
+        if role and header not in spoken_for and role not in told and _values_fit_role(column, role):
             guessed[role].append(header)
     if any(role.startswith(OPTION_PREFIX) for role in told):
         guessed.pop("forecast", None)
@@ -65,11 +65,11 @@ def with_roles(
     _settle_pick(guessed, told, columns)
     _settle_question(guessed, told)
     _settle_range(guessed, told, columns)
-    chosen = {role: _one_of(table, role, headers, columns) for role, headers in guessed.items() if headers}
-    return _renamed(table, chosen | told, columns)
+    chosen = {role: _choose_headers(table, role, headers, columns) for role, headers in guessed.items() if headers}
+    return _rename_by_role(table, chosen | told, columns)
 
 
-def _told(table: Table, options: ReadOptions) -> Candidates:
+def _told_headers(table: Table, options: ReadOptions) -> Candidates:
     """Return the headers that the user named with --column, by role.
 
     Several columns that are each called the forecast are several forecasters'.
@@ -88,7 +88,7 @@ def _told(table: Table, options: ReadOptions) -> Candidates:
     return dict(told)
 
 
-def _bears_out(column: Column, role: str) -> bool:
+def _values_fit_role(column: Column, role: str) -> bool:
     """Return whether a column's values fit the role that its header suggests.
 
     Our own headers are taken at their word, so that a mistake in their cells is reported.
@@ -98,7 +98,7 @@ def _bears_out(column: Column, role: str) -> bool:
     if role in TIME_ROLES:
         return column.may_be_times or (role == "submitted_at" and _is_clock(column))
     if role == "type":
-        return any(type_in(text) in TYPES for text in column.filled.unique())
+        return any(read_type_name(text) in TYPES for text in column.filled.unique())
     if role == "forecaster":
         return not column.is_fractions and not column.mostly(column.filled.str.ends_with("%"))
     if role == "question":
@@ -125,13 +125,15 @@ def _settle_loose_forecast(table: Table, guessed: Candidates, free: list[Column]
     loose = [column for column in free if column.header in guessed["forecast"]]
     if not loose or any(plain(column.header) not in LOOSE_FORECASTS for column in loose):
         return
-    unnamed = [column for column in free if not role_of(column.header) and not column.words & OTHER_PEOPLES]
+    unnamed = [column for column in free if not header_role(column.header) and not column.words & OTHER_PEOPLES]
     rivals = [column.header for column in unnamed if column.is_plainly_probabilities]
     if not rivals:
         return
     if possible := [each.header for each in loose if each.is_fractions or (each.numbers > SMALL).any()]:
         headers = [*rivals, *possible]
-        choices = [Choice(f"If it is '{header}'", naming("forecast", header)) for header in headers[-MOST_CHOICES:]]
+        choices = [
+            Choice(f"If it is '{header}'", column_settings("forecast", header)) for header in headers[-MOST_CHOICES:]
+        ]
         raise InputError(f"{table.name}: the columns {quoted(headers)} could each be the forecast.", choices=choices)
     picks = [column.header for column in loose if column.is_yes_or_no]
     guessed["forecast"] = [*picks, *rivals] if picks and len(rivals) == 1 else []
@@ -185,7 +187,7 @@ def _settle_range(guessed: Candidates, told: Candidates, columns: dict[str, Colu
             guessed[end] = []
 
 
-def _one_of(table: Table, role: str, headers: list[str], columns: dict[str, Column]) -> list[str]:
+def _choose_headers(table: Table, role: str, headers: list[str], columns: dict[str, Column]) -> list[str]:
     """Choose among the headers that could have a role, or ask the user to."""
     if role == "outcome":
         return headers
@@ -193,7 +195,7 @@ def _one_of(table: Table, role: str, headers: list[str], columns: dict[str, Colu
         clocks = [header for header in headers if _is_clock(columns[header])]
         if clocks:
             days = [header for header in headers if header not in clocks]
-            return [*_one_of(table, role, days, columns), clocks[0]] if days else []
+            return [*_choose_headers(table, role, days, columns), clocks[0]] if days else []
     exact = [header for header in headers if plain(header) == role]
     firm = [header for header in headers if plain(header) not in LOOSE_HEADERS]
     ids = [header for header in firm if plain(header).endswith("_id")]
@@ -208,13 +210,13 @@ def _one_of(table: Table, role: str, headers: list[str], columns: dict[str, Colu
         or all(columns[each].cells.equals(columns[left[0]].cells) for each in left)
     ):
         return left[:1]
-    choices = [Choice(f"If it is '{header}'", naming(role, header)) for header in left]
+    choices = [Choice(f"If it is '{header}'", column_settings(role, header)) for header in left]
     if role == "forecast":
-        choices.append(Choice("If each is a forecaster's", naming(role, *left)))
+        choices.append(Choice("If each is a forecaster's", column_settings(role, *left)))
     raise InputError(f"{table.name}: the columns {quoted(left)} could each be the {role}.", choices=choices)
 
 
-def _renamed(table: Table, roles: Candidates, columns: dict[str, Column]) -> Table:
+def _rename_by_role(table: Table, roles: Candidates, columns: dict[str, Column]) -> Table:
     """Return the table with its columns named by role, in their order.
 
     One with no role, or that is a person's or an option's, gets the prefix OTHER.
@@ -233,7 +235,7 @@ def _renamed(table: Table, roles: Candidates, columns: dict[str, Column]) -> Tab
         if by_header.get(header) == ["pick"] and not column.is_yes_or_no:
             kept[OTHER + header], names[OTHER + header] = column.cells, header
         for role in set(by_header.get(header, ())) - {IGNORE}:
-            kept[role] = _cells_of(role, [columns[each] for each in roles[role]], list(columns))
+            kept[role] = _role_cells(role, [columns[each] for each in roles[role]], list(columns))
             names[role] = JOINER.join(roles[role])
     return replace(
         table,
@@ -243,13 +245,13 @@ def _renamed(table: Table, roles: Candidates, columns: dict[str, Column]) -> Tab
     )
 
 
-def _cells_of(role: str, parts: list[Column], headers: list[str]) -> pl.Series:
+def _role_cells(role: str, parts: list[Column], headers: list[str]) -> pl.Series:
     if role == "outcome" and len(parts) > 1:
         return highest_side(parts, headers)
-    return joined([each.cells for each in parts], {"tags": "|", "submitted_at": " "}.get(role, JOINER))
+    return join_cells([each.cells for each in parts], {"tags": "|", "submitted_at": " "}.get(role, JOINER))
 
 
-def joined(columns: list[pl.Series], joiner: str = JOINER) -> pl.Series:
+def join_cells(columns: list[pl.Series], joiner: str = JOINER) -> pl.Series:
     """Join columns cell by cell. The result is empty where every part is."""
     if len(columns) == 1:
         return columns[0]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from markets.files.columns.headers import others, plain
+from markets.files.columns.headers import plain, unused_columns
 from markets.files.columns.profile import Column
 from markets.files.table import OTHER, Table
 
@@ -19,17 +19,17 @@ FEWEST_TO_MATCH = 3
 NEAREST = 40
 
 
-def nobodys(table: Table) -> set[str]:
+def _derived_columns(table: Table) -> set[str]:
     """Return the unused columns that hold scores, summaries or the like, and so no forecasts."""
     columns = {name: Column.of(table, name) for name in table.columns if name.startswith(("forecast", OTHER))}
     beside = list(columns.values())
-    derived = {name for name in others(table) if _is_nobodys(columns[name], beside)}
+    derived = {name for name in unused_columns(table) if _is_derived(columns[name], beside)}
     if "outcome" in table:
         derived |= set(_losses_among(columns, Column.of(table, "outcome"))) - {"forecast", "forecaster"}
     return derived
 
 
-def _is_nobodys(column: Column, beside: Sequence[Column]) -> bool:
+def _is_derived(column: Column, beside: Sequence[Column]) -> bool:
     """Return whether a column is a row number, a date, a score, or a summary of other columns."""
     if column.is_row_number or column.is_dates or plain(column.header) in (*SUMMARIES, *CALENDAR):
         return True
@@ -53,12 +53,12 @@ def _losses_among(columns: dict[str, Column], outcome: Column) -> Iterator[str]:
         if not column.may_be_forecasts:
             continue
         values = column.first_numbers
-        if any(_matches(values, losses, happened) for losses in on_its_left):
+        if any(_matches_a_loss(values, losses, happened) for losses in on_its_left):
             yield name
-        on_its_left.append(_losses_of(values, happened))
+        on_its_left.append(_possible_losses(values, happened))
 
 
-def _losses_of(stated: np.ndarray, happened: np.ndarray) -> np.ndarray:
+def _possible_losses(stated: np.ndarray, happened: np.ndarray) -> np.ndarray:
     """Return a row for each of the absolute error, two squared errors and two log losses.
 
     They are NaN where a forecast was certain.
@@ -68,7 +68,7 @@ def _losses_of(stated: np.ndarray, happened: np.ndarray) -> np.ndarray:
     return np.array([error, error**2, 2 * error**2, -np.log1p(-error), -np.log2(1 - error)])
 
 
-def _matches(values: np.ndarray, losses: np.ndarray, happened: np.ndarray) -> bool:
+def _matches_a_loss(values: np.ndarray, losses: np.ndarray, happened: np.ndarray) -> bool:
     gaps = np.abs(losses - values)
     if (gaps > ROUNDING).any(axis=1).all():
         return False

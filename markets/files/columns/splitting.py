@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import polars as pl
 
 from markets.files.cells.outcomes import comparable_outcome
-from markets.files.columns.headers import others
+from markets.files.columns.headers import unused_columns
 from markets.files.columns.profile import Column
 from markets.files.columns.scores import SCORE_WORDS
 from markets.files.table import OTHER, Table, is_blank
@@ -16,9 +16,9 @@ FILE = "(file)"
 FEWEST_PER_QUESTION = 1.5
 
 
-def labels_in(table: Table, excluding: Collection[str] = ()) -> list[str]:
+def label_columns(table: Table, excluding: Collection[str] = ()) -> list[str]:
     """Return the unused columns that could describe a question: dates, text, then whole numbers."""
-    columns = {name: Column.of(table, name) for name in others(table) if name not in (*excluding, OTHER + FILE)}
+    columns = {name: Column.of(table, name) for name in unused_columns(table) if name not in (*excluding, OTHER + FILE)}
     labels = [
         name
         for name, column in columns.items()
@@ -30,13 +30,13 @@ def labels_in(table: Table, excluding: Collection[str] = ()) -> list[str]:
     return sorted(labels, key=lambda name: (not columns[name].is_dates, columns[name].is_numeric))
 
 
-def merged_rows(frame: pl.DataFrame, key: Sequence[str]) -> int:
+def count_merged_rows(frame: pl.DataFrame, key: Sequence[str]) -> int:
     """Count the rows that would be a second forecast by one forecaster on one question."""
     slot = [*key, *(name for name in ("forecaster", "option", "quantile") if name in frame.columns)]
     return len(frame) - (frame.n_unique(slot) if slot else min(len(frame), 1))
 
 
-def contradictions(frame: pl.DataFrame, key: Sequence[str]) -> int:
+def count_contradictions(frame: pl.DataFrame, key: Sequence[str]) -> int:
     """Count how many more outcomes than questions there would be under this key.
 
     A row per option may say yes or no of that option.
@@ -58,7 +58,7 @@ def splitting_columns(frame: pl.DataFrame, key: Sequence[str], candidates: Seque
     def faults(columns: Sequence[str]) -> int:
         whole = [*key, *columns]
         slot = [*whole, "submitted_at"] if timed and "submitted_at" not in whole else whole
-        return merged_rows(frame, slot) + contradictions(frame, whole)
+        return count_merged_rows(frame, slot) + count_contradictions(frame, whole)
 
     chosen: list[str] = []
     fewest = faults(chosen)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from markets.files.cells.outcomes import comparable_outcome
-from markets.files.columns.headers import others, plain, words_of
+from markets.files.columns.headers import header_words, plain, unused_columns
 from markets.files.columns.profile import MOSTLY, Column, as_numbers
 from markets.files.table import Table
 
@@ -47,7 +47,7 @@ def highest_side(columns: Sequence[Column], headers: Sequence[str]) -> pl.Series
     sides = _what_differs([each.header for each in columns])
     tallies = np.array([_as_tally(each.cells) for each in columns])
     highest = tallies.max(axis=0)
-    draw = next((word for word in DRAWS for header in headers if word in words_of(header)), "annulled")
+    draw = next((word for word in DRAWS for header in headers if word in header_words(header)), "annulled")
     winner = np.array(sides, dtype=object)[tallies.argmax(axis=0)]
     winner[(tallies == highest).sum(axis=0) > 1] = draw
     winner[np.isnan(highest)] = ""
@@ -57,17 +57,17 @@ def highest_side(columns: Sequence[Column], headers: Sequence[str]) -> pl.Series
     return pl.Series(winner.tolist(), dtype=pl.String)
 
 
-def with_winner_as_option(table: Table) -> Table:
+def read_winner_as_option(table: Table) -> Table:
     """Make the outcome always the winner's option, in a table with Winner and Loser columns.
 
     Forecasts there are headed like B365W and B365L.
     """
-    headers = [plain(table.header_of(name)) for name in others(table)]
+    headers = [plain(table.header_of(name)) for name in unused_columns(table)]
     if "outcome" not in table or plain(table.header_of("outcome")) != "winner" or "loser" not in headers:
         return table
     option = "winner" if any("winner" in header for header in headers) else "W"
     outcome = pl.when(table.frame["outcome"] != "").then(pl.lit(option)).otherwise(pl.lit(""))
-    named = table.unassigned("outcome")
+    named = table.without_role("outcome")
     return replace(named, frame=named.frame.with_columns(outcome=outcome), headers=table.headers | named.headers)
 
 

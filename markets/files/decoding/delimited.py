@@ -10,10 +10,10 @@ from itertools import chain, islice
 import polars as pl
 
 from markets.files.columns.headers import header_score
-from markets.files.decoding.grids import HEADER_WITHIN, check_size, find_header, frame_of, table_of
+from markets.files.decoding.grids import HEADER_WITHIN, build_table, check_size, find_header, rows_to_frame
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
-from markets.files.table import Form, Table
+from markets.files.table import FileFormat, Table
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 LONGEST_CELL = 2**20
@@ -34,14 +34,14 @@ def read_delimited(name: str, text: str, encoding: str, options: ReadOptions) ->
         return max(((header_score(row, options), len(row)) for row in top(separator)), default=(0, 0))
 
     with _long_cells():
-        separator = max(_worth_trying(start), key=fit)
+        separator = max(_candidate_separators(start), key=fit)
         rows = top(separator)
         place = find_header(name, rows, options)
         frame = _split_plainly(name, text, separator, len(rows[place]))
         if frame is None:
-            frame = frame_of(name, _rows(name, text, separator, tidy=True), len(rows[place]))
-    form = Form(f"{encoding} text, separated by {SEPARATORS[separator]}", dots_may_group=separator == ";")
-    return table_of(name, frame, place, form, options, is_clean=_is_clean(text, separator))
+            frame = rows_to_frame(name, _rows(name, text, separator, tidy=True), len(rows[place]))
+    file_format = FileFormat(f"{encoding} text, separated by {SEPARATORS[separator]}", dots_may_group=separator == ";")
+    return build_table(name, frame, place, file_format, options, is_clean=_is_clean(text, separator))
 
 
 def read_exact(name: str, data: bytes) -> Table:
@@ -49,8 +49,8 @@ def read_exact(name: str, data: bytes) -> Table:
     with _long_cells():
         rows = _rows(name, data.decode(errors="replace"), ",", tidy=False)
         header = next(rows, [])
-        frame = frame_of(name, chain([header], rows), len(header))
-    return table_of(name, frame, 0, Form(marks_later_options=True), ReadOptions(), tidy=False)
+        frame = rows_to_frame(name, chain([header], rows), len(header))
+    return build_table(name, frame, 0, FileFormat(marks_later_options=True), ReadOptions(), tidy=False)
 
 
 @contextmanager
@@ -64,7 +64,7 @@ def _long_cells() -> Iterator[None]:
             csv.field_size_limit(earlier_limit)
 
 
-def _worth_trying(start: str) -> list[str]:
+def _candidate_separators(start: str) -> list[str]:
     """Return the separators that occur in the text, and always the comma.
 
     An absent one would leave a single column, so trying one of those is enough.
@@ -83,7 +83,7 @@ def _is_clean(text: str, separator: str) -> bool:
 
 
 def _split_plainly(name: str, text: str, separator: str, width: int) -> pl.DataFrame | None:
-    """Split simple text with polars, which gives what `frame_of` would, many times faster.
+    """Split simple text with polars, which gives what `rows_to_frame` would, many times faster.
 
     Return None if a row is too long, or if any separator or line end might be inside a cell.
     """

@@ -12,7 +12,7 @@ from markets.files.decoding.allowance import check_room, is_limited, spend
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
-from markets.files.table import ROW, Form, Table
+from markets.files.table import ROW, FileFormat, Table
 
 HEADER_WITHIN = 50
 MOST_CELLS = 200_000_000
@@ -47,7 +47,7 @@ def find_header(name: str, top: Sequence[list[str]], options: ReadOptions) -> in
     return first_full if scores[best] < 2 and len(top[first_full]) >= len(top[best]) and first_full < best else best
 
 
-def frame_of(name: str, rows: Iterable[Sequence[str]], width: int) -> pl.DataFrame:
+def rows_to_frame(name: str, rows: Iterable[Sequence[str]], width: int) -> pl.DataFrame:
     """Build a frame of `width` columns, and one more for whatever lay beyond them."""
     rows, steps, count = iter(rows), [], 0
     while step := list(islice(rows, ROWS_PER_STEP)):
@@ -69,19 +69,19 @@ def check_size(name: str, rows: int, columns: int) -> None:
         raise InputError(f"{name}: {rows:,} rows of {columns:,} columns are over the limit of {MOST_CELLS:,} cells.")
 
 
-def characters_in(frame: pl.DataFrame) -> int:
+def count_characters(frame: pl.DataFrame) -> int:
     """Count a frame's characters, or return 0 if reading is not limited.
 
     Cells can share one copy of a text, until a step gives each its own.
     """
-    return sum(map(_characters_in_column, frame)) if is_limited() else 0
+    return sum(map(_count_column_characters, frame)) if is_limited() else 0
 
 
-def _characters_in_column(column: pl.Series) -> int:
+def _count_column_characters(column: pl.Series) -> int:
     if column.dtype == pl.Struct:
-        return characters_in(column.struct.unnest())
+        return count_characters(column.struct.unnest())
     if column.dtype.is_nested():
-        return _characters_in_column(column.explode(empty_as_null=False))
+        return _count_column_characters(column.explode(empty_as_null=False))
     if column.dtype == pl.Binary:
         return int(column.bin.size().cast(pl.Int64).sum())
     if column.dtype in (pl.String, pl.Categorical, pl.Enum):
@@ -90,11 +90,11 @@ def _characters_in_column(column: pl.Series) -> int:
     return 0
 
 
-def table_of(
+def build_table(
     name: str,
     cells: pl.DataFrame,
     header_at: int,
-    form: Form,
+    file_format: FileFormat,
     options: ReadOptions,
     tidy: bool = True,
     is_clean: bool = False,
@@ -104,27 +104,27 @@ def table_of(
     The last column of `cells` holds whatever lay beyond the header's width.
     """
     rows, columns = cells.height, cells.width - 1
-    spend(name, rows=rows, columns=columns, cells=rows * columns, characters=characters_in(cells))
+    spend(name, rows=rows, columns=columns, cells=rows * columns, characters=count_characters(cells))
     filled = [column.fill_null("") if column.has_nulls() else column for column in cells]
-    cells = pl.DataFrame(filled if is_clean else [_cleaned(column, tidy) for column in filled])
+    cells = pl.DataFrame(filled if is_clean else [_clean_column(column, tidy) for column in filled])
     *headers, _ = cells.row(header_at)
     if not any(headers):
         raise InputError(f"{name}: the file is empty.")
-    table = Table(name, cells.with_row_index(ROW, offset=1)[header_at + 1 :], form)
-    table = table.having(table.frame.filter(pl.any_horizontal(pl.col(cells.columns) != "")))
+    table = Table(name, cells.with_row_index(ROW, offset=1)[header_at + 1 :], file_format)
+    table = table.with_frame(table.frame.filter(pl.any_horizontal(pl.col(cells.columns) != "")))
     if tidy:
-        table = _without_summaries(_without_remarks(table, headers))
-    table = _without_spills(table, headers, options)
+        table = _drop_summaries(_drop_remarks(table, headers))
+    table = _drop_overlong_rows(table, headers, options)
     names: dict[str, pl.Series] = {}
     for number, (column, header) in enumerate(zip(table.columns, headers, strict=False), 1):
         if header in names and not table.frame[column].equals(names[header]):
             raise InputError(f"{name}, row {header_at + 1}: two columns are called '{header}'.")
         if header or (table.frame[column] != "").any():
             names[header if header and not header.startswith(ROW) else f"(column {number})"] = table.frame[column]
-    return table.having(pl.DataFrame({ROW: table.frame[ROW], **names}))
+    return table.with_frame(pl.DataFrame({ROW: table.frame[ROW], **names}))
 
 
-def _without_remarks(table: Table, headers: list[str]) -> Table:
+def _drop_remarks(table: Table, headers: list[str]) -> Table:
     first, *rest = map(pl.col, table.columns)
     is_remark = pl.all_horizontal(each == "" for each in rest) & first.str.contains("^(# |```)")
     is_header = pl.all_horizontal(
@@ -132,11 +132,11 @@ def _without_remarks(table: Table, headers: list[str]) -> Table:
     )
     kept = table.frame.filter(~is_remark & ~is_header)
     if skipped := len(table.frame) - len(kept):
-        table = table.noting(f"{table.name}: skipped {skipped:,} row(s) that are remarks or repeat the header.")
-    return table.having(kept)
+        table = table.with_notes(f"{table.name}: skipped {skipped:,} row(s) that are remarks or repeat the header.")
+    return table.with_frame(kept)
 
 
-def _without_summaries(table: Table) -> Table:
+def _drop_summaries(table: Table) -> Table:
     """Drop rows at the end that have only numbers and one label, such as "Total".
 
     The row stays if that label is also a name above it.
@@ -148,11 +148,13 @@ def _without_summaries(table: Table) -> Table:
             break
         if (table.frame[labels[0]] == label).sum() > 1:
             break
-        table = table.having(table.frame[:-1]).noting(f"{table.place(last[ROW])}: skipped '{label}' as a summary.")
+        table = table.with_frame(table.frame[:-1]).with_notes(
+            f"{table.place(last[ROW])}: skipped '{label}' as a summary."
+        )
     return table
 
 
-def _without_spills(table: Table, headers: list[str], options: ReadOptions) -> Table:
+def _drop_overlong_rows(table: Table, headers: list[str], options: ReadOptions) -> Table:
     """Drop the rows that have more cells than the header, and report each as a problem."""
     spills, problems = pl.col(table.columns[-1]) != "", Problems(options.skip_bad_rows)
     for row in table.frame.filter(spills)[ROW]:
@@ -160,10 +162,10 @@ def _without_spills(table: Table, headers: list[str], options: ReadOptions) -> T
             table, row, headers[-1], "More cells follow than the header has. Quote text that holds a separator."
         )
     kept = table.frame.filter(~spills)
-    return table.having(kept).noting(*problems.settle(is_any_left=len(kept) > 0))
+    return table.with_frame(kept).with_notes(*problems.refuse_or_report(is_any_left=len(kept) > 0))
 
 
-def _cleaned(column: pl.Series, tidy: bool) -> pl.Series:
+def _clean_column(column: pl.Series, tidy: bool) -> pl.Series:
     cell = pl.first()
     if tidy and column.str.contains("[^ -~]").any():
         cell = cell.str.replace_many(list(INVISIBLE), [""]).str.replace_all("[\xa0\u202f]", " ").str.normalize("NFC")

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from markets.files.columns.headers import header_score, role_of
+from markets.files.columns.headers import header_role, header_score
 from markets.files.decoding.allowance import check_room, spend
-from markets.files.decoding.grids import check_size, frame_of, table_of
-from markets.files.decoding.typed_cells import text_of
+from markets.files.decoding.grids import build_table, check_size, rows_to_frame
+from markets.files.decoding.typed_cells import cell_text
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
-from markets.files.table import ROW, Form, Table
+from markets.files.table import ROW, FileFormat, Table
 
 Record = dict[str, Any]
 # White space, comments and code fences, which chat windows and hand edits leave between values.
@@ -23,7 +23,7 @@ def is_json(text: str) -> bool:
     return bool(re.match(rf'{GAP.pattern}(\[\s*)?\{{\s*"', text[:10_000]))
 
 
-def values_in(name: str, text: str) -> dict[int, Any]:
+def parse_json_values(name: str, text: str) -> dict[int, Any]:
     """Parse the one value of a JSON file, or the many of JSON Lines, keyed by starting line."""
     decoder, values, line, position = json.JSONDecoder(), {}, 1, 0
     while (gap := GAP.match(text, position)) and gap.end() < len(text):
@@ -38,7 +38,7 @@ def values_in(name: str, text: str) -> dict[int, Any]:
 
 def read_json(name: str, text: str, options: ReadOptions) -> dict[str, Table]:
     """Return a table for each list of records, by the list's key in lower case."""
-    values = values_in(name, text)
+    values = parse_json_values(name, text)
     [first, *_] = values.values()
     if len(values) > 1:
         return {"": _table(name, values, options)}
@@ -54,9 +54,9 @@ def _record_lists(name: str, document: Record, options: ReadOptions) -> dict[str
 
     It may be a record itself, hold lists of them, or be a table by id or by column.
     """
-    flat = _flattened(name, document)
+    flat = _flatten(name, document)
     lists = {key.rpartition(".")[2]: value for key, value in flat.items() if _is_records(value)}
-    lists = {key: _with_context(name, flat, records) for key, records in lists.items()}
+    lists = {key: _add_context(name, flat, records) for key, records in lists.items()}
     if lists and not _has_forecast(flat):
         return {key: records for key, records in lists.items() if header_score(list(records[0]), options)} or lists
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
@@ -85,65 +85,65 @@ def _table(name: str, numbered: dict[int, Any], options: ReadOptions) -> Table:
     for number, record in numbered.items():
         if not isinstance(record, dict):
             raise InputError(f'{name}, row {number}: expected an object, such as {{"question": ...}}.')
-        for row in _rows_of(name, record):
+        for row in _record_rows(name, record):
             cells += len(row)
             check_room(name, rows=len(records), cells=cells)
             numbers.append(number)
             records.append(row)
     headers = list(dict.fromkeys(key for record in records for key in record))
     check_size(name, len(records), len(headers))
-    grid, characters = [list(map(text_of, headers))], 0
+    grid, characters = [list(map(cell_text, headers))], 0
     for record in records:
-        grid.append([text_of(record.get(key)) for key in headers])
+        grid.append([cell_text(record.get(key)) for key in headers])
         # Every record in a list repeats what the object around it says.
         characters += sum(map(len, grid[-1]))
         check_room(name, characters=characters)
-    table = table_of(name, frame_of(name, grid, len(headers)), 0, Form("JSON"), options)
+    table = build_table(name, rows_to_frame(name, grid, len(headers)), 0, FileFormat("JSON"), options)
     if len(records) > len(numbered):
         return table
-    return table.having(table.frame.with_columns(table.frame[ROW].replace_strict(range(2, len(grid) + 1), numbers)))
+    return table.with_frame(table.frame.with_columns(table.frame[ROW].replace_strict(range(2, len(grid) + 1), numbers)))
 
 
-def _rows_of(name: str, record: Record) -> Iterator[Record]:
+def _record_rows(name: str, record: Record) -> Iterator[Record]:
     """Yield a record as one row or, if it holds a list of forecasts, as a row for each."""
-    flat = _flattened(name, record)
-    lists = [[_with_forecast_lifted(name, each) for each in value] for value in flat.values() if _is_records(value)]
+    flat = _flatten(name, record)
+    lists = [[_lift_forecast(name, each) for each in value] for value in flat.values() if _is_records(value)]
     inner = [records for records in lists if any(map(_has_forecast, records))]
     if len(inner) != 1 or _has_forecast(flat):
         yield flat
         return
     outer = {key: value for key, value in flat.items() if not _is_records(value)}
-    yield from (each | outer | _with_roles(each) for each in inner[0])
+    yield from (each | outer | _fields_with_roles(each) for each in inner[0])
 
 
-def _with_forecast_lifted(name: str, record: Record) -> Record:
+def _lift_forecast(name: str, record: Record) -> Record:
     """Flatten a record, and shorten a nested forecast's key: actions.credence to credence."""
-    flat = _flattened(name, record)
+    flat = _flatten(name, record)
     if _has_forecast(flat):
         return flat
     leaves = {key: key.rpartition(".")[2] for key in flat}
-    lifted = {key: leaf for key, leaf in leaves.items() if role_of(leaf) == "forecast"}
+    lifted = {key: leaf for key, leaf in leaves.items() if header_role(leaf) == "forecast"}
     return {lifted.get(key, key): value for key, value in flat.items()} if len(lifted) == 1 else flat
 
 
-def _with_context(name: str, outer: Record, records: list[Record]) -> list[Record]:
+def _add_context(name: str, outer: Record, records: list[Record]) -> list[Record]:
     """Give each record the forecaster, question or outcome of the object around it."""
-    context = {key: value for key, value in outer.items() if role_of(key) in ("forecaster", "question", "outcome")}
-    given = set(map(role_of, records[0]))
-    context = {key: value for key, value in context.items() if role_of(key) not in given and not _is_records(value)}
+    context = {key: value for key, value in outer.items() if header_role(key) in ("forecaster", "question", "outcome")}
+    given = set(map(header_role, records[0]))
+    context = {key: value for key, value in context.items() if header_role(key) not in given and not _is_records(value)}
     check_room(name, cells=len(context) * len(records))
     return [context | record for record in records]
 
 
-def _with_roles(record: Record) -> Record:
-    return {key: value for key, value in record.items() if role_of(key)}
+def _fields_with_roles(record: Record) -> Record:
+    return {key: value for key, value in record.items() if header_role(key)}
 
 
-def _flattened(name: str, record: Record, depth: int = DEEPEST) -> Record:
+def _flatten(name: str, record: Record, depth: int = DEEPEST) -> Record:
     flat: Record = {}
     for key, value in record.items():
         if isinstance(value, dict) and depth:
-            within = _flattened(name, value, depth - 1)
+            within = _flatten(name, value, depth - 1)
             spend(name, characters=len(key) * len(within))
             flat |= {f"{key}.{inner}": each for inner, each in within.items()}
         else:
@@ -156,4 +156,4 @@ def _is_records(value: Any) -> bool:
 
 
 def _has_forecast(record: Record) -> bool:
-    return any(role_of(key) == "forecast" and not _is_records(value) for key, value in record.items())
+    return any(header_role(key) == "forecast" and not _is_records(value) for key, value in record.items())

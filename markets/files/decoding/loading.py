@@ -32,14 +32,14 @@ def read_tables(source: Source, options: ReadOptions) -> dict[str, Table]:
     if loaded.is_workbook:
         return read_workbook(loaded, options)
     if loaded.data.startswith(b"PAR1"):
-        return {"": read_frame(source.name, _parquet(loaded), "Parquet", options)}
-    text, encoding = decoded(loaded, options)
+        return {"": read_frame(source.name, _read_parquet(loaded), "Parquet", options)}
+    text, encoding = decode_text(loaded, options)
     if is_json(text):
         return read_json(source.name, text, options)
     return {"": read_delimited(source.name, text, encoding, options)}
 
 
-def decoded(source: Source, options: ReadOptions) -> tuple[str, str]:
+def decode_text(source: Source, options: ReadOptions) -> tuple[str, str]:
     """Return a file's text, and its encoding as the report names it."""
     data = source.data
     if not data.strip():
@@ -60,7 +60,7 @@ def decoded(source: Source, options: ReadOptions) -> tuple[str, str]:
     return text, encoding if is_sure else f"probably {encoding} (see --encoding)"
 
 
-def _parquet(source: Source) -> pl.DataFrame:
+def _read_parquet(source: Source) -> pl.DataFrame:
     check_parquet_size(source.name, source.data)
     try:
         lazy = pl.scan_parquet(io.BytesIO(source.data))

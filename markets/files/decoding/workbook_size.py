@@ -83,11 +83,11 @@ def _most_text(parts: dict[str, bytes]) -> int:
     rough_bound = max(lengths, default=0) * sum(map(len, parts.values())) // SHORTEST_TEXT_CELL
     if rough_bound <= min(MOST_TEXT, room_for("characters")):
         return rough_bound
-    length_of = {str(number): length for number, length in enumerate(lengths)}
+    length_by_number = {str(number): length for number, length in enumerate(lengths)}
     cells = (cell for xml in parts.values() for cell in _elements(xml, "c") if cell.get("t") == "s")
     numbers = (number for cell in cells if (number := cell.findtext("{*}v")))
     longest = max(lengths)
-    return sum(length_of.get(number, longest) for number in numbers)
+    return sum(length_by_number.get(number, longest) for number in numbers)
 
 
 def _elements(xml: bytes, tag: str) -> Iterator[Element]:

@@ -4,15 +4,15 @@ import io
 
 from markets.files.columns.headers import header_score
 from markets.files.decoding.allowance import spend
-from markets.files.decoding.grids import HEADER_WITHIN, find_header, frame_of, table_of
+from markets.files.decoding.grids import HEADER_WITHIN, build_table, find_header, rows_to_frame
 from markets.files.decoding.sources import Source
-from markets.files.decoding.typed_cells import text_of
+from markets.files.decoding.typed_cells import cell_text
 from markets.files.decoding.workbook_size import check_workbook_size
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
-from markets.files.table import Form, Table
+from markets.files.table import FileFormat, Table
 
-WORKBOOK = Form("a workbook", hides_percent_signs=True)
+WORKBOOK = FileFormat("a workbook", hides_percent_signs=True)
 
 
 def read_workbook(source: Source, options: ReadOptions) -> dict[str, Table]:
@@ -25,13 +25,13 @@ def read_workbook(source: Source, options: ReadOptions) -> dict[str, Table]:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
         for name in workbook.sheet_names:
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-            grid = [list(map(text_of, row)) for row in sheet.to_python(skip_empty_area=False)]
+            grid = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
             is_alone = len(workbook.sheet_names) == 1
             if is_alone or any(header_score(row, options) for row in grid[:HEADER_WITHIN]):
                 label = f"{source.name} (sheet {name})"
                 place = find_header(label, grid[:HEADER_WITHIN], options)
-                tables[name.casefold()] = table_of(
-                    label, frame_of(label, grid, len(grid[place])), place, WORKBOOK, options
+                tables[name.casefold()] = build_table(
+                    label, rows_to_frame(label, grid, len(grid[place])), place, WORKBOOK, options
                 )
             else:
                 spend(source.name, cells=sum(map(len, grid)), characters=sum(len(cell) for row in grid for cell in row))

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from markets.files.assembling.assembly import assemble
-from markets.files.attributes.applying import with_attributes
+from markets.files.attributes.applying import add_attributes
 from markets.files.cells.spelling import comparable, comparable_texts
-from markets.files.columns.headers import others, plain
+from markets.files.columns.headers import plain, unused_columns
 from markets.files.columns.splitting import FILE
 from markets.files.dataset import Dataset
 from markets.files.errors import InputError, quoted
 from markets.files.layouts.given import Given, ZippedNames
-from markets.files.outcome_meanings import with_meanings
+from markets.files.outcome_meanings import apply_outcome_meanings
 from markets.files.table import OTHER, Table
 
 MOST_IGNORED_SHOWN = 20
@@ -21,6 +21,7 @@ MOST_IGNORED_SHOWN = 20
 
 class Layout(ABC):
     """A way in which files can be laid out, which recognises such files and reads them."""
+
     zipped_names: ZippedNames | None = None
 
     @abstractmethod
@@ -57,10 +58,10 @@ class TableLayout(Layout):
         arranged = self.arrange(given)
         forecasts, questions = arranged.forecasts, arranged.questions
         if self.has_fixed_headers:
-            forecasts = with_meanings(forecasts, given.options)
+            forecasts = apply_outcome_meanings(forecasts, given.options)
         if questions and given.tables.questions is not given.whole_tables.questions:
-            forecasts = _on_these_questions(forecasts, questions)
-        dataset = with_attributes(assemble(forecasts, questions, given.options, given.known), forecasts.attributes)
+            forecasts = _keep_to_these_questions(forecasts, questions)
+        dataset = add_attributes(assemble(forecasts, questions, given.options, given.known), forecasts.attributes)
         if not dataset.questions:
             raise InputError(f"{forecasts.name}: there is a header, but no question or forecast under it.")
         report = [self._report(forecasts, arranged.description)]
@@ -71,14 +72,14 @@ class TableLayout(Layout):
         return replace(dataset, notes=[*report, *counted, *arranged.notes, *dataset.notes])
 
     def _report(self, table: Table, description: str) -> str:
-        ignored = [table.header_of(column) for column in others(table) if column != OTHER + FILE]
+        ignored = [table.header_of(column) for column in unused_columns(table) if column != OTHER + FILE]
         ignored = [header for header in ignored if header != table.headers.get("pick")]
         renamed = [
             f"'{header}' as {role}"
             for role, header in table.headers.items()
             if role in table and not role.startswith(OTHER) and header not in ignored and plain(header) != role
         ]
-        sentences = [f"Read {table.name} ({table.form.description}) as {description}."]
+        sentences = [f"Read {table.name} ({table.file_format.description}) as {description}."]
         if renamed and not self.has_fixed_headers:
             sentences.append(f"Took {', '.join(renamed)}.")
         if ignored:
@@ -86,9 +87,9 @@ class TableLayout(Layout):
         return " ".join(sentences)
 
 
-def _on_these_questions(forecasts: Table, questions: Table) -> Table:
+def _keep_to_these_questions(forecasts: Table, questions: Table) -> Table:
     """Drop the forecasts on questions that --where has left out."""
     keys = comparable_texts(questions.frame["question"])
     kept = forecasts.frame.filter(comparable(pl.col("question")).is_in(keys))
     note = f"{forecasts.name}: left out {len(forecasts.frame) - len(kept):,} row(s) that are on other questions."
-    return forecasts.having(kept).noting(note)
+    return forecasts.with_frame(kept).with_notes(note)

@@ -1,15 +1,15 @@
 from markets.files.columns.headers import PERCENT
-from markets.files.columns.people import people_in, possible_forecasts, told_people
+from markets.files.columns.people import forecaster_columns, possible_forecasts, told_forecaster_columns
 from markets.files.columns.profile import SMALL, Column
 from markets.files.errors import quoted
 from markets.files.layouts.base import Arranged, TableLayout
 from markets.files.layouts.general import (
-    arranged,
-    as_percentages,
+    _add_percent_signs,
+    _assign_side,
+    assign_keys,
     check_outcomes_given,
-    keyed,
-    unpivoted,
-    with_one_side,
+    finish_arranging,
+    unpivot,
 )
 from markets.files.layouts.given import Given, Tables
 from markets.files.table import Table
@@ -22,24 +22,24 @@ class ColumnPerForecaster(TableLayout):
 
     def recognises(self, given: Given) -> bool:
         table = given.forecasts_by_role
-        return bool(told_people(table, given.options) or possible_forecasts(table))
+        return bool(told_forecaster_columns(table, given.options) or possible_forecasts(table))
 
     def arrange(self, given: Given) -> Arranged:
         check_outcomes_given(given)
         table = given.forecasts_by_role
-        people = people_in(table, given.options)
-        table, questions = keyed(given, with_one_side(table, people), people)
+        people = forecaster_columns(table, given.options)
+        table, questions = assign_keys(given, _assign_side(table, people), people)
         # A note on a row is about its question, and is nobody's reasoning.
-        table = table.unassigned("rationale")
+        table = table.without_role("rationale")
         if not given.options.probabilities:
-            table = _on_one_scale(table, people)
+            table = _put_on_one_scale(table, people)
         names = {name: PERCENT.sub("", table.header_of(name)).strip() or table.header_of(name) for name in people}
-        forecasts = unpivoted(table, {name: {"forecaster": names[name]} for name in people})
+        forecasts = unpivot(table, {name: {"forecaster": names[name]} for name in people})
         description = f"one column per forecaster ({quoted(list(names.values()), MOST_NAMED)})"
-        return arranged(given, Tables(forecasts, questions), description)
+        return finish_arranging(given, Tables(forecasts, questions), description)
 
 
-def _on_one_scale(table: Table, people: list[str]) -> Table:
+def _put_on_one_scale(table: Table, people: list[str]) -> Table:
     """Add percent signs to the columns in percent, where one person types 80 and another 0.8."""
     columns = {name: Column.of(table, name) for name in people}
     bare = {name: column for name, column in columns.items() if not column.has_percent_signs}
@@ -50,4 +50,4 @@ def _on_one_scale(table: Table, people: list[str]) -> Table:
     if not has_fractions or not in_percent:
         return table
     note = f"Read {quoted([table.header_of(name) for name in in_percent])} as percentages."
-    return table.having(as_percentages(table.frame, in_percent)).noting(note)
+    return table.with_frame(_add_percent_signs(table.frame, in_percent)).with_notes(note)

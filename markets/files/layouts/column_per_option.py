@@ -3,7 +3,7 @@ from markets.files.columns.option_columns import OptionSet, option_sets
 from markets.files.columns.profile import Column
 from markets.files.errors import Choice, InputError, Setting, quoted
 from markets.files.layouts.base import Arranged, TableLayout
-from markets.files.layouts.general import SOLE_FORECASTER, arranged, check_outcomes_given, keyed, unpivoted
+from markets.files.layouts.general import SOLE_FORECASTER, assign_keys, check_outcomes_given, finish_arranging, unpivot
 from markets.files.layouts.given import Given, Tables
 from markets.files.table import Table
 
@@ -27,14 +27,16 @@ class ColumnPerOption(TableLayout):
         if others and ("forecaster" in table or len(scales) > 1):
             raise InputError(
                 f"{table.name}: each row has several sets of options ({quoted(list(sets))}).",
-                choices=[Choice(f"To score '{stem}'", _naming(table, columns)) for stem, columns in sets.items()],
+                choices=[
+                    Choice(f"To score '{stem}'", _option_settings(table, columns)) for stem, columns in sets.items()
+                ],
             )
-        table, questions = keyed(given, table, labels)
+        table, questions = assign_keys(given, table, labels)
         description = f"one column per option ({quoted(list(first))})"
-        return arranged(given, Tables(unpivoted(table, labels), questions), description)
+        return finish_arranging(given, Tables(unpivot(table, labels), questions), description)
 
 
-def _naming(table: Table, columns: OptionSet) -> list[Setting]:
+def _option_settings(table: Table, columns: OptionSet) -> list[Setting]:
     return [Setting("column", f"{OPTION_PREFIX}{option}={table.header_of(name)}") for option, name in columns.items()]
 
 

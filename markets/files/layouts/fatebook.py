@@ -1,4 +1,5 @@
 """Reads Fatebook's exports."""
+
 import polars as pl
 
 from markets.files.layouts.base import Arranged, TableLayout
@@ -48,7 +49,7 @@ def _by_role(table: Table) -> Table:
     has_option = ~pl.col(OPTION).is_in(["", "null", "undefined"])
     table = table.padded(OPTION, TAGS)
     twin = pl.col(TWIN)
-    table = table.having(table.frame.with_columns(_twin_number(table)))
+    table = table.with_frame(table.frame.with_columns(_twin_number(table)))
     # The first question with a wording keeps it as its key, so that a later export has the same keys.
     key = pl.when(created == created.min().over(title)).then(title).otherwise(pl.format("{} ({})", title, created))
     key = pl.when(twin > 1).then(pl.format("{} ({})", key, twin)).otherwise(key)
@@ -66,7 +67,7 @@ def _by_role(table: Table) -> Table:
         "rationale": pl.when(is_own).then(HEADERS["rationale"]).otherwise(pl.lit("")),
         "tags": pl.col(TAGS).str.replace_all("; ", "|", literal=True),
     }
-    return Table(table.name, table.frame.select(ROW, **columns), table.form, HEADERS, parts=table.parts)
+    return Table(table.name, table.frame.select(ROW, **columns), table.file_format, HEADERS, parts=table.parts)
 
 
 def _twin_number(table: Table) -> pl.Expr:

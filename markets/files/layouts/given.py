@@ -7,21 +7,21 @@ from typing import NamedTuple
 
 import polars as pl
 
-from markets.files.attributes.columns import with_attributes_taken
-from markets.files.columns.evidence import with_evidence
-from markets.files.columns.forecaster_column import with_forecaster_settled
-from markets.files.columns.headers import role_of, told_columns
-from markets.files.columns.roles import with_roles
+from markets.files.attributes.columns import extract_attributes
+from markets.files.columns.evidence import assign_evidence
+from markets.files.columns.forecaster_column import settle_forecaster
+from markets.files.columns.headers import header_role, told_columns
+from markets.files.columns.roles import assign_roles
 from markets.files.columns.splitting import FILE
-from markets.files.columns.winners import with_winner_as_option
+from markets.files.columns.winners import read_winner_as_option
 from markets.files.dataset import QuestionRow
 from markets.files.decoding.loading import read_tables
 from markets.files.decoding.sources import TABLE_SUFFIXES, Source
-from markets.files.decoding.stacking import stacked
+from markets.files.decoding.stacking import _stack_tables
 from markets.files.errors import Choice, InputError, Setting, quoted
-from markets.files.filters import check_conditions_apply, filtered
+from markets.files.filters import check_conditions_apply, filter_rows
 from markets.files.options import ReadOptions
-from markets.files.outcome_meanings import with_meanings
+from markets.files.outcome_meanings import apply_outcome_meanings
 from markets.files.table import Table
 
 
@@ -69,8 +69,10 @@ class Given:
         asked = asked or [each.questions for each in found if each.questions]
         forecasts = [each.forecasts for each in found]
         if len(forecasts) > 1:
-            forecasts = [each.having(each.frame.with_columns(pl.lit(_stem(each)).alias(FILE))) for each in forecasts]
-        return Tables(stacked(forecasts), stacked(asked) if asked else None)
+            forecasts = [
+                each.with_frame(each.frame.with_columns(pl.lit(_stem(each)).alias(FILE))) for each in forecasts
+            ]
+        return Tables(_stack_tables(forecasts), _stack_tables(asked) if asked else None)
 
     @cached_property
     def tables(self) -> Tables:
@@ -79,60 +81,64 @@ class Given:
         headers = [*forecasts.columns, *(questions.columns if questions else ())]
         _check_told_columns_exist(headers, self.options)
         check_conditions_apply(headers, self.options)
-        return Tables(filtered(forecasts, self.options), questions and filtered(questions, self.options))
+        return Tables(filter_rows(forecasts, self.options), questions and filter_rows(questions, self.options))
 
     @cached_property
     def forecasts_by_role(self) -> Table:
         questions = self.questions_by_role
         has_outcomes = bool(questions and "outcome" in questions)
-        table = with_roles(self.tables.forecasts, self.options, needs_outcome=not questions, has_outcomes=has_outcomes)
-        table = with_meanings(with_winner_as_option(table), self.options)
-        return with_attributes_taken(with_forecaster_settled(table, self.options), self.options)
+        table = assign_roles(
+            self.tables.forecasts, self.options, needs_outcome=not questions, has_outcomes=has_outcomes
+        )
+        table = apply_outcome_meanings(read_winner_as_option(table), self.options)
+        return extract_attributes(settle_forecaster(table, self.options), self.options)
 
     @cached_property
     def questions_by_role(self) -> Table | None:
         questions = self.tables.questions
         if questions is None:
             return None
-        return with_meanings(with_evidence(with_roles(questions, self.options, holds_questions=True)), self.options)
+        return apply_outcome_meanings(
+            assign_evidence(assign_roles(questions, self.options, holds_questions=True)), self.options
+        )
 
     def _tables_in(self, source: Source, usual_sheet: str, chosen_sheet: str | None = None) -> list[Tables]:
-        def tables_of(file: Source, usual: str = usual_sheet) -> Tables:
-            return _sheets(file, read_tables(file, self.options), usual, chosen_sheet)
+        def read_file(file: Source, usual: str = usual_sheet) -> Tables:
+            return _choose_sheets(file, read_tables(file, self.options), usual, chosen_sheet)
 
         if not source.is_container:
-            return [tables_of(source)]
+            return [read_file(source)]
         by_name = {file.path.name.lower(): file for file in source.files}
         for names in self.zipped_names:
             if sum(file.path.name.lower() in names for file in source.files) == 2 and set(names) <= by_name.keys():
-                first, second = (tables_of(by_name[name]).forecasts for name in names)
+                first, second = (read_file(by_name[name]).forecasts for name in names)
                 read = [*(by_name[name] for name in names), *self.listings]
-                return [Tables(_noting_unread(first, source, read), second)]
+                return [Tables(_note_unread(first, source, read), second)]
         readable = [file for file in source.files if file.path.suffix.lower() in TABLE_SUFFIXES]
         readable = [file for file in readable if file not in self.listings]
         asking = [file for file in readable if file.path.stem.lower() == "questions" and usual_sheet == "forecasts"]
         found = []
         for done, file in enumerate([file for file in readable if file not in asking], 1):
-            found.append(tables_of(file))
+            found.append(read_file(file))
             self.options.on_progress(done, len(readable) - len(asking))
         if not found:
             raise InputError(f"{source.name}: it holds no file of forecasts that ends in {', '.join(TABLE_SUFFIXES)}.")
         questions = (
-            stacked([tables_of(file, "questions").forecasts for file in asking]) if asking else found[0].questions
+            _stack_tables([read_file(file, "questions").forecasts for file in asking]) if asking else found[0].questions
         )
-        return [Tables(_noting_unread(found[0].forecasts, source, [*readable, *self.listings]), questions), *found[1:]]
+        return [Tables(_note_unread(found[0].forecasts, source, [*readable, *self.listings]), questions), *found[1:]]
 
 
 def _stem(table: Table) -> str:
     return table.name.rpartition(".")[0] or table.name
 
 
-def _noting_unread(table: Table, container: Source, read: list[Source]) -> Table:
+def _note_unread(table: Table, container: Source, read: list[Source]) -> Table:
     unread = [file.name for file in container.files if file not in read]
-    return table.noting(f"{container.name}: did not read {quoted(unread)}.") if unread else table
+    return table.with_notes(f"{container.name}: did not read {quoted(unread)}.") if unread else table
 
 
-def _sheets(source: Source, sheets: dict[str, Table], usual: str, chosen: str | None) -> Tables:
+def _choose_sheets(source: Source, sheets: dict[str, Table], usual: str, chosen: str | None) -> Tables:
     name = chosen.casefold() if chosen and "" not in sheets else usual
     if name in sheets:
         return Tables(sheets[name], sheets.get("questions") if name != "questions" else None)
@@ -143,7 +149,7 @@ def _sheets(source: Source, sheets: dict[str, Table], usual: str, chosen: str | 
         raise InputError(f"{source.name}: no sheet has a known header. Name the columns with --column ROLE=HEADER.")
     if usual == "questions":
         raise InputError(f"{source.name}: call the sheet of questions 'questions'. It has {quoted(list(sheets))}.")
-    likeliest_first = sorted(sheets, key=lambda each: "forecast" not in map(role_of, sheets[each].columns))
+    likeliest_first = sorted(sheets, key=lambda each: "forecast" not in map(header_role, sheets[each].columns))
     choices = [Choice(f"If the forecasts are in '{each}'", [Setting("sheet", each)]) for each in likeliest_first[:10]]
     raise InputError(f"{source.name}: say which sheet or list to read.", choices=choices)
 

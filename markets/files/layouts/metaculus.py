@@ -13,8 +13,8 @@ from markets.domain.types import BINARY, CATEGORICAL, ORDERED
 from markets.files.errors import InputError
 from markets.files.layouts.base import Arranged, TableLayout
 from markets.files.layouts.given import Given, ZippedNames
-from markets.files.layouts.metaculus_grids import Grid, date_points, number_points
-from markets.files.outcome_meanings import with_meanings
+from markets.files.layouts.metaculus_grids import Grid, _date_points, _number_points
+from markets.files.outcome_meanings import apply_outcome_meanings
 from markets.files.table import ROW, Table, is_blank
 
 KEY, TYPE, RESOLUTION = "Question ID", "Question Type", "Resolution"
@@ -56,7 +56,7 @@ class Metaculus(TableLayout):
         assert questions
         questions.require(*QUESTION_HEADERS.values())
         forecasts.require(KEY, START, END, YES, HASHED_NAME if HASHED_NAME in forecasts else NAME)
-        by_people = _without_aggregates(forecasts)
+        by_people = _drop_aggregates(forecasts)
         kept = _read_questions(questions, by_people)
         asked = _question_table(questions, kept)
         stated = _forecast_table(by_people, kept)
@@ -64,8 +64,8 @@ class Metaculus(TableLayout):
             f"Skipped {len(questions.frame) - len(asked.frame):,} question(s) whose type or range the export does not "
             f"give, and {len(forecasts.frame) - len(stated.frame):,} row(s) that are on those or are aggregates."
         )
-        asked = with_meanings(asked, given.options)
-        return Arranged(_with_withdrawals(stated, asked, given.options.now), asked, "a Metaculus export", (note,))
+        asked = apply_outcome_meanings(asked, given.options)
+        return Arranged(_add_withdrawals(stated, asked, given.options.now), asked, "a Metaculus export", (note,))
 
 
 @dataclass(frozen=True)
@@ -76,10 +76,10 @@ class Question:
     grid: Grid | None = None
 
 
-def _without_aggregates(forecasts: Table) -> Table:
+def _drop_aggregates(forecasts: Table) -> Table:
     rows = forecasts.padded(ID, NAME, HASHED_NAME, COUNT, PER_OPTION, CDF).frame
     is_anonymous_person = ~is_blank(HASHED_NAME) & ~pl.col(HASHED_NAME).is_in(AGGREGATES) & is_blank(COUNT)
-    return forecasts.having(rows.filter(~is_blank(ID) | is_anonymous_person))
+    return forecasts.with_frame(rows.filter(~is_blank(ID) | is_anonymous_person))
 
 
 def _options_header(questions: Table) -> str:
@@ -95,7 +95,7 @@ def _read_questions(table: Table, forecasts: Table) -> dict[str, Question]:
             questions[key] = Question(BINARY.name, resolution)
         elif cells[TYPE] == MULTIPLE_CHOICE:
             with _reading(table, cells, options_header):
-                options = [_label(option) for option in _list(cells[options_header])]
+                options = [_label(option) for option in _parse_list(cells[options_header])]
             questions[key] = Question(CATEGORICAL.name, _label(resolution), options)
         elif grid := _grid(table, cells, point_counts.get(key)):
             questions[key] = Question(ORDERED.name, grid.outcome(resolution), grid=grid)
@@ -114,13 +114,13 @@ def _grid(table: Table, cells: Cells, point_count: int | None) -> Grid | None:
     table.require(OPEN_BELOW, OPEN_ABOVE)
     points: Sequence[float] | Sequence[datetime]
     with _reading(table, cells, RANGE):
-        listed = _list(cells[RANGE])
+        listed = _parse_list(cells[RANGE])
         if cells[TYPE] == DATE:
-            points = date_points(listed)
+            points = _date_points(listed)
         elif cells[TYPE] == NUMBER:
-            points = number_points(listed, len(listed))
+            points = _number_points(listed, len(listed))
         elif point_count:
-            points = number_points(listed, point_count)
+            points = _number_points(listed, point_count)
         else:
             return None
     return Grid(points, _is_true(table, cells, OPEN_BELOW), _is_true(table, cells, OPEN_ABOVE))
@@ -138,7 +138,7 @@ def _question_table(table: Table, questions: dict[str, Question]) -> Table:
         "edges": _texts(["|".join(question.grid.edges) if question.grid else "" for question in in_order]),
     }
     headers = QUESTION_HEADERS | {"options": _options_header(table), "edges": RANGE}
-    return Table(table.name, rows.select(ROW, **columns), table.form, headers, parts=table.parts)
+    return Table(table.name, rows.select(ROW, **columns), table.file_format, headers, parts=table.parts)
 
 
 def _forecast_table(table: Table, questions: dict[str, Question]) -> Table:
@@ -155,20 +155,20 @@ def _forecast_table(table: Table, questions: dict[str, Question]) -> Table:
         forecast=pl.when(is_blank(YES)).then(joined).otherwise(YES),
     )
     headers = {"question": KEY, "submitted_at": START, "forecast": f"{YES}', '{PER_OPTION}' or '{CDF}"}
-    return Table(table.name, stated, replace(table.form, marks_later_options=True), headers, parts=table.parts)
+    return Table(table.name, stated, replace(table.file_format, marks_later_options=True), headers, parts=table.parts)
 
 
 def _probabilities(table: Table, cells: Cells, question: Question) -> list[float]:
     if question.grid and cells[CDF]:
         with _reading(table, cells, CDF):
-            return question.grid.probabilities(_list(cells[CDF]))
+            return question.grid.probabilities(_parse_list(cells[CDF]))
     if question.options and cells[PER_OPTION]:
         with _reading(table, cells, PER_OPTION):
-            return _with_later_options(_list(cells[PER_OPTION]), question)
+            return _mark_later_options(_parse_list(cells[PER_OPTION]), question)
     return []
 
 
-def _with_later_options(stated: list[float | None], question: Question) -> list[float]:
+def _mark_later_options(stated: list[float | None], question: Question) -> list[float]:
     """Mark each option that was not on offer, which the export gives as None."""
     if len(stated) != len(question.options):
         raise ValueError(f"it has {len(stated)} values, and the question has {len(question.options)} options")
@@ -176,7 +176,7 @@ def _with_later_options(stated: list[float | None], question: Question) -> list[
     return [*(NOT_OFFERED if value is None else value for value in named), 0.0 if other is None else other]
 
 
-def _with_withdrawals(stated: Table, asked: Table, now: datetime) -> Table:
+def _add_withdrawals(stated: Table, asked: Table, now: datetime) -> Table:
     """Add a withdrawal for each forecast that ended before the close with no other starting then."""
     deadlines = asked.frame.select("question", "closes_at")
     ended = stated.frame.filter(~is_blank(END)).join(deadlines, on="question", maintain_order="left")
@@ -185,7 +185,7 @@ def _with_withdrawals(stated: Table, asked: Table, now: datetime) -> Table:
     withdrawals = endings.join(
         stated.frame, on=["question", "forecaster", "submitted_at"], how="anti", maintain_order="left"
     )
-    return stated.having(pl.concat([stated.frame.drop(END), withdrawals]))
+    return stated.with_frame(pl.concat([stated.frame.drop(END), withdrawals]))
 
 
 def _clock(column: str) -> pl.Expr:
@@ -201,7 +201,7 @@ def _reading(table: Table, cells: Cells, column: str) -> Iterator[None]:
         raise InputError(f"{table.place(cells[ROW])}, column '{column}': this cannot be read: {error}.") from None
 
 
-def _list(text: str) -> list[Any]:
+def _parse_list(text: str) -> list[Any]:
     """Parse a list as Python prints it, with NumPy's numbers as np.float64(0.5)."""
     try:
         items = ast.literal_eval(re.sub(r"np\.float64\(([^()]*)\)", r"\1", text[:LONGEST_LIST]))

@@ -31,13 +31,14 @@ class Grid:
     A forecast is the cumulative probability at N + 1 points, from the lower bound to the upper. The
     points are our edges, except for a closed bound, which has nothing beyond it.
     """
+
     points: Sequence[float] | Sequence[datetime]
     open_below: bool
     open_above: bool
 
     @property
     def edges(self) -> list[str]:
-        return [_text(point) for point in self.points[self._at_edges]]
+        return [_point_text(point) for point in self.points[self._at_edges]]
 
     @property
     def _at_edges(self) -> slice:
@@ -69,10 +70,10 @@ class Grid:
             value = _instant(resolution) if isinstance(lower_bound, datetime) else float(resolution)
         except ValueError:
             return resolution
-        return _text(_just_above(value) if self.open_below and value == lower_bound else value)
+        return _point_text(_just_above(value) if self.open_below and value == lower_bound else value)
 
 
-def number_points(listed: Sequence[float], count: int) -> list[float]:
+def _number_points(listed: Sequence[float], count: int) -> list[float]:
     """Return a question's `count` points, rounded.
 
     The export lists 201 points, linear or logarithmic, even for a discrete question, which has
@@ -87,7 +88,7 @@ def number_points(listed: Sequence[float], count: int) -> list[float]:
     return [round(point, decimals) + 0 for point in points.tolist()]
 
 
-def date_points(listed: Sequence[str]) -> list[datetime]:
+def _date_points(listed: Sequence[str]) -> list[datetime]:
     """Estimate a date question's points, of which the export keeps only the day, in UTC.
 
     If even steps from midnight to midnight fall on those days, they are the points. Otherwise, each
@@ -117,5 +118,5 @@ def _just_above(value: float | datetime) -> float | datetime:
     return value + max(math.ulp(value), SMALLEST_NUDGE)
 
 
-def _text(value: float | datetime) -> str:
+def _point_text(value: float | datetime) -> str:
     return iso(value) if isinstance(value, datetime) else number_text(value)

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from markets.domain.moments import place
-from markets.files.assembling.tally import tally
+from markets.files.assembling.tally import summary_notes
 from markets.files.dataset import Dataset
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
@@ -33,12 +33,12 @@ class Findings:
 
     def notes_on(self, dataset: Dataset, is_any_left: bool) -> list[str]:
         """Return the notes on a dataset, or refuse it if it has problems that are not skipped."""
-        skipped = self.problems.settle(is_any_left)
+        skipped = self.problems.refuse_or_report(is_any_left)
         counted = [sentence.replace("{}", f"{number:,}", 1) for sentence, number in self.counts.items() if number]
-        return [*counted, *skipped, *tally(dataset, self.blanks, place_in(""))]
+        return [*counted, *skipped, *summary_notes(dataset, self.blanks, file_reference(""))]
 
 
-def place_in(name: str) -> Table:
+def file_reference(name: str) -> Table:
     """Return an empty table that names a file in a problem, without keeping its rows in memory."""
     return Table(name, pl.DataFrame())
 

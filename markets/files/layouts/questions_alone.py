@@ -1,8 +1,8 @@
-from markets.files.columns.evidence import with_evidence
-from markets.files.columns.forecast_column import no_forecast
+from markets.files.columns.evidence import assign_evidence
+from markets.files.columns.forecast_column import no_forecast_error
 from markets.files.errors import InputError
 from markets.files.layouts.base import Arranged, TableLayout
-from markets.files.layouts.general import keyed
+from markets.files.layouts.general import assign_keys
 from markets.files.layouts.given import Given
 
 
@@ -17,6 +17,6 @@ class QuestionsAlone(TableLayout):
         if not (given.known or given.options.is_import):
             if not len(given.tables.forecasts.frame):
                 raise InputError(f"{given.tables.forecasts.name}: there is no question or forecast under a header.")
-            raise no_forecast(given.forecasts_by_role)
-        table, questions = keyed(given, with_evidence(given.forecasts_by_role))
+            raise no_forecast_error(given.forecasts_by_role)
+        table, questions = assign_keys(given, assign_evidence(given.forecasts_by_role))
         return Arranged(table.padded("forecaster", "forecast", "outcome"), questions, "questions alone")

@@ -1,6 +1,6 @@
-from markets.files.columns.forecast_column import with_forecast
+from markets.files.columns.forecast_column import assign_forecast
 from markets.files.layouts.base import Arranged, TableLayout
-from markets.files.layouts.general import arranged, check_outcomes_given, keyed, with_one_side
+from markets.files.layouts.general import _assign_side, assign_keys, check_outcomes_given, finish_arranging
 from markets.files.layouts.given import Given, ZippedNames
 
 
@@ -14,5 +14,5 @@ class RowPerForecast(TableLayout):
 
     def arrange(self, given: Given) -> Arranged:
         check_outcomes_given(given)
-        table = with_one_side(with_forecast(given.forecasts_by_role, given.options))
-        return arranged(given, keyed(given, table), "one row per forecast")
+        table = _assign_side(assign_forecast(given.forecasts_by_role, given.options))
+        return finish_arranging(given, assign_keys(given, table), "one row per forecast")

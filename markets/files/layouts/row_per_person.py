@@ -4,13 +4,13 @@ import polars as pl
 
 from markets.files.cells.spelling import folded
 from markets.files.columns.forecast_column import has_forecast
-from markets.files.columns.headers import PERCENT, others
+from markets.files.columns.headers import PERCENT, unused_columns
 from markets.files.columns.people import possible_forecasts
-from markets.files.columns.question_column import with_own_key
+from markets.files.columns.question_column import assign_own_key
 from markets.files.layouts.base import Arranged, TableLayout
-from markets.files.layouts.general import check_outcomes_given, unpivoted
+from markets.files.layouts.general import check_outcomes_given, unpivot
 from markets.files.layouts.given import Given
-from markets.files.outcome_meanings import with_meanings
+from markets.files.outcome_meanings import apply_outcome_meanings
 from markets.files.table import ROW, Table
 
 # What the row of outcomes has in place of a name.
@@ -25,20 +25,20 @@ class RowPerPerson(TableLayout):
         table = given.forecasts_by_role
         if "forecaster" not in table or has_forecast(table) or {"question", "outcome"} & set(table.columns):
             return False
-        return bool(_keys_of_columns(given))
+        return bool(_question_keys_by_column(given))
 
     def arrange(self, given: Given) -> Arranged:
-        table, keys = given.forecasts_by_role, _keys_of_columns(given)
+        table, keys = given.forecasts_by_role, _question_keys_by_column(given)
         questions = _listed_questions(given)
         outcomes = table.frame.filter(_is_outcome_row())
-        people = table.having(table.frame.filter(~_is_outcome_row())).unassigned("rationale")
-        forecasts = unpivoted(people, {name: {"question": key} for name, key in keys.items()})
+        people = table.with_frame(table.frame.filter(~_is_outcome_row())).without_role("rationale")
+        forecasts = unpivot(people, {name: {"question": key} for name, key in keys.items()})
         if len(outcomes):
             by_key = {key: outcomes[name][-1] for name, key in keys.items()}
-            forecasts = forecasts.having(
+            forecasts = forecasts.with_frame(
                 forecasts.frame.with_columns(outcome=pl.col("question").replace_strict(by_key))
             )
-            forecasts = with_meanings(forecasts, given.options).noting(
+            forecasts = apply_outcome_meanings(forecasts, given.options).with_notes(
                 f"{table.place(outcomes[ROW][-1])} gave the outcomes."
             )
         elif not questions and not given.known:
@@ -52,10 +52,10 @@ def _is_outcome_row() -> pl.Expr:
 
 
 def _listed_questions(given: Given) -> Table | None:
-    return given.questions_by_role and with_own_key(given.questions_by_role)
+    return given.questions_by_role and assign_own_key(given.questions_by_role)
 
 
-def _keys_of_columns(given: Given) -> dict[str, str]:
+def _question_keys_by_column(given: Given) -> dict[str, str]:
     """Map each column to the key of its question.
 
     A header names a question by its key, its title or its number. With no list of questions, it is
@@ -67,7 +67,7 @@ def _keys_of_columns(given: Given) -> dict[str, str]:
     by_name = {folded(name): key for key, title in listed for name in (title, key) if name}
     by_number = {found[1]: key for key, _ in listed if (found := NUMBERED.fullmatch(key)) and not found[2]}
     keys = {}
-    for name in others(table):
+    for name in unused_columns(table):
         header = table.header_of(name)
         wording, numbered = PERCENT.sub("", header).strip(), NUMBERED.fullmatch(header)
         key = by_name.get(folded(header)) or by_name.get(folded(wording))
@@ -77,6 +77,6 @@ def _keys_of_columns(given: Given) -> dict[str, str]:
             keys[name] = key
     if questions:
         return keys
-    people = table.having(table.frame.filter(~_is_outcome_row()))
+    people = table.with_frame(table.frame.filter(~_is_outcome_row()))
     new = [name for name in possible_forecasts(people) if name not in keys]
     return keys | {name: table.header_of(name) for name in new} if keys or len(new) > 1 else {}

@@ -8,8 +8,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
 from brierboard.importing import running as importing
-from brierboard.importing.admin.form import LISTS, READING, TOURNAMENT, with_setting
-from brierboard.importing.admin.wording import in_the_pages_words
+from brierboard.importing.admin.form import LISTS, READING, TOURNAMENT, apply_setting
+from brierboard.importing.admin.wording import reword_for_page
 from brierboard.importing.uploads import MOST_ATTEMPTS, queued_uploads, run_import
 from markets.files.errors import Setting
 from markets.models import Forecast, Question, Tournament, Upload, UploadedFile
@@ -255,11 +255,15 @@ def test_no_message_names_a_flag():
         constants = [node for node in ast.walk(module) if isinstance(node, ast.Constant) and node not in docstrings]
         messages += [node.value for node in constants if re.search(r"--[a-z]\S* | --[a-z]", str(node.value))]
     assert len(messages) > 10
-    assert [text for text in messages if re.search("--[a-z]", in_the_pages_words(text))] == []
+    assert [text for text in messages if re.search("--[a-z]", reword_for_page(text))] == []
 
 
 def test_every_option_that_a_choice_can_set_is_on_the_page():
     calls = [node for module in import_sources() for node in ast.walk(module) if isinstance(node, ast.Call)]
     options = {call.args[0].value for call in calls if getattr(call.func, "id", "") == "Setting"}
     assert len(options) > 5
-    assert {name for option in options for name in with_setting({}, Setting(option))} <= {*TOURNAMENT, *READING, *LISTS}
+    assert {name for option in options for name in apply_setting({}, Setting(option))} <= {
+        *TOURNAMENT,
+        *READING,
+        *LISTS,
+    }

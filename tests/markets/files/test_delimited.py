@@ -2,7 +2,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from markets.files.decoding import delimited
-from markets.files.decoding.grids import _cleaned, frame_of
+from markets.files.decoding.grids import _clean_column, rows_to_frame
 from markets.files.options import ReadOptions
 
 PIECES = st.sampled_from([",", ",", "\n", "\r\n", "\r", '"', '"a"', '""', " ", "a", "é", "\0", "\x0b", "\u2028"])
@@ -21,7 +21,7 @@ def test_the_quick_split_agrees_with_the_csv_module_wherever_it_applies(text, wi
     has_long_row = any(line.count(",") > width for line in text.split("\n"))
     assert quick is not None or '"' in text or "\r" in text or has_long_row
     if quick is not None:
-        assert filled_rows(quick) == filled_rows(frame_of("f", delimited._rows("f", text, ",", tidy=True), width))
+        assert filled_rows(quick) == filled_rows(rows_to_frame("f", delimited._rows("f", text, ",", tidy=True), width))
 
 
 @settings(max_examples=500)
@@ -29,8 +29,8 @@ def test_the_quick_split_agrees_with_the_csv_module_wherever_it_applies(text, wi
 @example("a b,c\r\n")
 def test_a_text_that_passes_as_clean_has_no_cell_to_tidy(text):
     if delimited._is_clean(text, ","):
-        for column in frame_of("f", delimited._rows("f", text, ",", tidy=False), 6):
-            assert _cleaned(column, tidy=True).equals(column)
+        for column in rows_to_frame("f", delimited._rows("f", text, ",", tidy=False), 6):
+            assert _clean_column(column, tidy=True).equals(column)
 
 
 def test_a_text_that_starts_like_a_packed_file_is_read_as_text():

@@ -15,7 +15,7 @@ from markets.files.bundle.inputs import ALL_LAYOUTS, read_input
 from markets.files.dataset import QuestionRow
 from markets.files.decoding.sources import Source
 from markets.files.layouts.base import Layout, TableLayout
-from markets.files.reader import given_of, read_dataset
+from markets.files.reader import gather_input, read_dataset
 from tests.harness.samples import ROOT
 
 
@@ -103,7 +103,7 @@ def test_a_layout_with_a_part_missing_cannot_be_made():
 
 @every_layout
 def test_it_is_the_first_to_recognise_its_sample_and_reads_it(layout):
-    given = given_of(Source("sample", SAMPLES[name_of(layout)]), known=KNOWN, layouts=ALL_LAYOUTS)
+    given = gather_input(Source("sample", SAMPLES[name_of(layout)]), known=KNOWN, layouts=ALL_LAYOUTS)
     assert next(each for each in ALL_LAYOUTS if each.recognises(given)) is layout
     dataset = layout.read(given)
     assert "yes" in [row.outcome for row in dataset.questions]

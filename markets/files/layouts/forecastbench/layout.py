@@ -6,7 +6,7 @@ from markets.files.errors import InputError, quoted
 from markets.files.filters import check_conditions_apply
 from markets.files.layouts.base import Layout
 from markets.files.layouts.forecastbench.rounds import AUTHORS, TAGS, Rounds
-from markets.files.layouts.forecastbench.sets import FORECASTS, QUESTIONS, RESOLUTIONS, set_in
+from markets.files.layouts.forecastbench.sets import FORECASTS, QUESTIONS, RESOLUTIONS, _read_set
 from markets.files.layouts.given import Given
 from markets.files.layouts.published import Findings, check_read_as_published
 from markets.files.problems import Problems
@@ -16,19 +16,19 @@ class ForecastBench(Layout):
     """ForecastBench's sets, which can come in any order, as the forecasts or as the questions."""
 
     def recognises(self, given: Given) -> bool:
-        return not given.options.columns and any(set_in(file, given.options) for file in _files(given))
+        return not given.options.columns and any(_read_set(file, given.options) for file in _files(given))
 
     def read(self, given: Given) -> Dataset:
         options = given.options
         check_read_as_published("ForecastBench", options)
         check_conditions_apply([*TAGS, *AUTHORS], options)
-        files, unread = _sorted_by_kind(given)
+        files, unread = _sort_by_kind(given)
         findings = Findings(Problems(options.skip_bad_rows))
         rounds = Rounds(given, findings)
         adders = {QUESTIONS: rounds.add_questions, RESOLUTIONS: rounds.add_resolutions, FORECASTS: rounds.add_forecasts}
         in_order = [file for kind in adders for file in files[kind]]
         for done, file in enumerate(in_order, 1):
-            if published := set_in(file, options):
+            if published := _read_set(file, options):
                 adders[published.kind](published)
             options.on_progress(done, len(in_order))
         dataset = rounds.dataset()
@@ -48,7 +48,7 @@ def _files(given: Given) -> list[Source]:
     ]
 
 
-def _sorted_by_kind(given: Given) -> tuple[dict[str, list[Source]], list[str]]:
+def _sort_by_kind(given: Given) -> tuple[dict[str, list[Source]], list[str]]:
     """Return the files of each kind of set, and the names of the other files in folders.
 
     Each set is opened again later, so only one is ever in memory.
@@ -56,7 +56,7 @@ def _sorted_by_kind(given: Given) -> tuple[dict[str, list[Source]], list[str]]:
     files: dict[str, list[Source]] = {QUESTIONS: [], RESOLUTIONS: [], FORECASTS: []}
     unread = []
     for file in _files(given):
-        if published := set_in(file, given.options):
+        if published := _read_set(file, given.options):
             files[published.kind].append(file)
         elif file in (*given.forecasts, *given.questions):
             raise InputError(f"{file.name}: the other files are ForecastBench's, and this is none of its three sets.")

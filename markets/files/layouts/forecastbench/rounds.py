@@ -13,11 +13,11 @@ from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.files.decoding.allowance import check_room
 from markets.files.decoding.json_records import Record
 from markets.files.errors import InputError
-from markets.files.filters import conditions
-from markets.files.layouts.forecastbench.questions import number_in, questions_in, resolved
-from markets.files.layouts.forecastbench.sets import PublishedSet, Subject, day_in, text_in
+from markets.files.filters import where_conditions
+from markets.files.layouts.forecastbench.questions import _number_field, _read_questions, _resolve
+from markets.files.layouts.forecastbench.sets import PublishedSet, Subject, _read_day, _text_field
 from markets.files.layouts.given import Given
-from markets.files.layouts.published import Findings, place_in
+from markets.files.layouts.published import Findings, file_reference
 
 # What --where can choose by.
 TAGS, AUTHORS = ("round", "source", "kind"), ("model", "organization")
@@ -30,7 +30,7 @@ class Rounds:
     """
 
     def __init__(self, given: Given, findings: Findings) -> None:
-        self._options, self._findings, self._wanted = given.options, findings, conditions(given.options)
+        self._options, self._findings, self._wanted = given.options, findings, where_conditions(given.options)
         self._asked = {key: row.terms for key, row in given.known.items()}
         self._rounds = {key.partition("/")[0] for key in given.known}
         self._bad_subjects: set[Subject] = set()
@@ -42,25 +42,25 @@ class Rounds:
 
     def add_questions(self, published: PublishedSet) -> None:
         self._rounds.add(str(published.round))
-        file = place_in(published.name)
+        file = file_reference(published.name)
         for row, subject, record in published.records(self._findings):
             self._bad_subjects.add(subject)
             with self._findings.problems.at(file, row):
-                for terms in questions_in(subject, record, self._findings):
+                for terms in _read_questions(subject, record, self._findings):
                     check_room(published.name, questions=len(self._asked))
                     self._asked.setdefault(terms.key, terms)
-                    self._is_taken(terms.key, "question")
+                    self._include_question(terms.key, "question")
                 self._bad_subjects.remove(subject)
 
     def add_resolutions(self, published: PublishedSet) -> None:
-        file = place_in(published.name)
+        file = file_reference(published.name)
         for row, subject, record in published.records(self._findings):
             with self._findings.problems.at(file, row):
-                key = self._key_of(subject, record)
+                key = self._question_key(subject, record)
                 if key not in self._asked:
                     self._findings.count("Left out {} resolution(s) of questions that are in no question set here.")
-                elif self._is_taken(key, "resolution"):
-                    self._settle(resolved(self._asked[key], record, self._options.now))
+                elif self._include_question(key, "resolution"):
+                    self._settle(_resolve(self._asked[key], record, self._options.now))
 
     def add_forecasts(self, published: PublishedSet) -> None:
         if not self._is_set_wanted(published):
@@ -68,13 +68,13 @@ class Rounds:
             return
         if str(published.round) not in self._rounds:
             raise InputError(f"{published.name}: give the question set of its round, {published.round}, too.")
-        file = place_in(published.name)
-        if not text_in(published.document, "model"):
+        file = file_reference(published.name)
+        if not _text_field(published.document, "model"):
             raise InputError(f"{published.name}: a forecast set needs a 'model', to say whose it is.")
-        attributes = self._attributes_in(published.document)
+        attributes = self._set_attributes(published.document)
         for row, subject, record in published.records(self._findings):
             with self._findings.problems.at(file, row):
-                name = _name_of(published.document, record)
+                name = _forecaster_name(published.document, record)
                 self._attributes[name] = attributes
                 self._add_forecast(subject, record, name)
 
@@ -93,9 +93,9 @@ class Rounds:
         forecasters = [Forecaster(name, attributes=self._attributes[name]) for name in self._names]
         return Dataset(list(self._rows.values()), forecasters, log, self._rationales)
 
-    def _attributes_in(self, document: Record) -> Attributes:
+    def _set_attributes(self, document: Record) -> Attributes:
         """Return a set's attributes. `organization` entered the model, `model_organization` made it."""
-        maker = text_in(document, "model_organization") or text_in(document, "organization")
+        maker = _text_field(document, "model_organization") or _text_field(document, "organization")
         try:
             return read_attributes({"organisation": maker})
         except Refused:
@@ -106,17 +106,17 @@ class Rounds:
         if subject in self._bad_subjects:
             self._findings.count("Skipped {} forecast(s) on the questions with a fault.")
             return
-        key = self._key_of(subject, record)
+        key = self._question_key(subject, record)
         if key not in self._asked:
             raise Refused("id", f"There is no question '{key}' in the round's question set.")
-        value = number_in(record, "forecast")
+        value = _number_field(record, "forecast")
         if record.get("imputed") is True:
             self._findings.count("Left out {} forecast(s) that the benchmark had filled in for someone.")
         elif value is None:
             self._findings.blanks += 1
-        elif self._is_taken(key, "forecast"):
+        elif self._include_question(key, "forecast"):
             check_forecast(self._asked[key], [value])
-            self._add_rationale(text_in(record, "reasoning"))
+            self._add_rationale(_text_field(record, "reasoning"))
             self._forecasts.append((key, self._names.setdefault(name, len(self._names)), value))
 
     def _add_rationale(self, text: str) -> None:
@@ -125,13 +125,13 @@ class Rounds:
         if text:
             self._rationales[len(self._forecasts)] = text[:LONGEST_RATIONALE]
 
-    def _key_of(self, subject: Subject, record: Record) -> str:
+    def _question_key(self, subject: Subject, record: Record) -> str:
         """Return the key of a record's question. A market has one, whatever the record's date."""
-        if subject.key() in self._asked or not text_in(record, "resolution_date"):
+        if subject.key() in self._asked or not _text_field(record, "resolution_date"):
             return subject.key()
-        return subject.key(day_in(record["resolution_date"], "resolution_date"))
+        return subject.key(_read_day(record["resolution_date"], "resolution_date"))
 
-    def _is_taken(self, key: str, what: str) -> bool:
+    def _include_question(self, key: str, what: str) -> bool:
         """Add the question to the dataset if it meets --where, and return whether it does."""
         if key in self._rows:
             return True
@@ -144,7 +144,7 @@ class Rounds:
         return True
 
     def _is_set_wanted(self, published: PublishedSet) -> bool:
-        own = {name: text_in(published.document, name) for name in AUTHORS} | {"round": str(published.round)}
+        own = {name: _text_field(published.document, name) for name in AUTHORS} | {"round": str(published.round)}
         return all(
             own[name].casefold() in map(str.casefold, self._wanted[name]) for name in self._wanted.keys() & own.keys()
         )
@@ -163,13 +163,13 @@ class Rounds:
             self._rows[key] = new
 
 
-def _name_of(document: Record, record: Record) -> str:
+def _forecaster_name(document: Record, record: Record) -> str:
     """Name a forecaster by model, user and organisation.
 
     Two organisations can enter the same model, and a survey's set holds many people.
     """
-    name = " ".join(filter(None, [text_in(document, "model"), text_in(record, "user_id")]))
-    if organization := text_in(document, "organization"):
+    name = " ".join(filter(None, [_text_field(document, "model"), _text_field(record, "user_id")]))
+    if organization := _text_field(document, "organization"):
         name = f"{name} ({organization})"
     if len(name) > LONGEST_NAME:
         raise Refused("model", f"With its organization, the name is over the limit of {LONGEST_NAME} characters.")

@@ -7,12 +7,12 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from markets.domain.errors import Refused
-from markets.files.decoding.json_records import Record, values_in
-from markets.files.decoding.loading import decoded
+from markets.files.decoding.json_records import Record, parse_json_values
+from markets.files.decoding.loading import decode_text
 from markets.files.decoding.sources import Source
-from markets.files.decoding.typed_cells import text_of
+from markets.files.decoding.typed_cells import cell_text
 from markets.files.errors import InputError
-from markets.files.layouts.published import Findings, place_in
+from markets.files.layouts.published import Findings, file_reference
 from markets.files.options import ReadOptions
 
 QUESTIONS, RESOLUTIONS, FORECASTS = "questions", "resolutions", "forecasts"
@@ -41,6 +41,7 @@ class Subject(NamedTuple):
 @dataclass(frozen=True)
 class PublishedSet:
     """One of ForecastBench's files, parsed."""
+
     name: str
     kind: str
     round: date
@@ -49,42 +50,44 @@ class PublishedSet:
     def records(self, findings: Findings) -> Iterator[tuple[int, Subject, Record]]:
         """Yield each record with its position in the list, from 1, and its subject."""
         for row, record in enumerate(self.document[self.kind], 1):
-            if not isinstance(record, dict) or not (text_in(record, "id") and text_in(record, "source")):
-                findings.problems.add(place_in(self.name), row, None, "Expected an object with an id and a source.")
+            if not isinstance(record, dict) or not (_text_field(record, "id") and _text_field(record, "source")):
+                findings.problems.add(
+                    file_reference(self.name), row, None, "Expected an object with an id and a source."
+                )
             elif isinstance(record["id"], list):
                 findings.count(f"Skipped {{}} combination(s) of two questions among the {self.kind}.")
             else:
-                yield row, Subject(self.round, text_in(record, "source"), text_in(record, "id")), record
+                yield row, Subject(self.round, _text_field(record, "source"), _text_field(record, "id")), record
 
 
-def set_in(file: Source, options: ReadOptions) -> PublishedSet | None:
+def _read_set(file: Source, options: ReadOptions) -> PublishedSet | None:
     """Parse a file as one of the three kinds of set, or return None if it is none."""
     if not _may_be_a_set(file):
         return None
-    document, *others = values_in(file.name, decoded(file, options)[0]).values()
+    document, *others = parse_json_values(file.name, decode_text(file, options)[0]).values()
     if others or not isinstance(document, dict) or document.keys().isdisjoint(ROUND_FIELDS):
         return None
     kinds = [kind for kind in (FORECASTS, RESOLUTIONS, QUESTIONS) if isinstance(document.get(kind), list)]
     if not kinds:
         return None
     # A question set's name starts with its round.
-    written = text_in(document, "forecast_due_date") or text_in(document, "question_set")
+    written = _text_field(document, "forecast_due_date") or _text_field(document, "question_set")
     try:
-        return PublishedSet(file.name, kinds[0], day_in(written, "forecast_due_date"), document)
+        return PublishedSet(file.name, kinds[0], _read_day(written, "forecast_due_date"), document)
     except Refused as refusal:
         raise InputError(f"{file.name}, forecast_due_date: {refusal.message}") from None
 
 
-def text_in(record: Record, name: str) -> str:
-    text = text_of(record.get(name)).replace("\x00", "").strip()
+def _text_field(record: Record, name: str) -> str:
+    text = cell_text(record.get(name)).replace("\x00", "").strip()
     return "" if text == "N/A" else text
 
 
-def day_in(written: Any, field: str) -> date:
+def _read_day(written: Any, field: str) -> date:
     try:
-        return date.fromisoformat(text_of(written)[:10])
+        return date.fromisoformat(cell_text(written)[:10])
     except ValueError:
-        raise Refused(field, f"'{text_of(written)}' is not a date such as 2027-03-01.") from None
+        raise Refused(field, f"'{cell_text(written)}' is not a date such as 2027-03-01.") from None
 
 
 def _may_be_a_set(file: Source) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from markets.files.baseline_from import baseline_choices
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.errors import Choice, InputError, Setting, quoted
-from markets.files.filters import conditions
+from markets.files.filters import where_conditions
 from markets.files.layouts.hubverse.config import Config
 from markets.files.layouts.hubverse.tasks import QUANTILE, Task, target_name
 from markets.files.layouts.published import Findings
@@ -27,7 +27,7 @@ class Series(NamedTuple):
         return f"the {self.output_type} forecasts" + (f" of '{target_name(self.target)}'" if self.target else "")
 
 
-def unobserved(questions: dict[Task, QuestionRow], config: Config, findings: Findings) -> set[Series]:
+def _unobserved_series(questions: dict[Task, QuestionRow], config: Config, findings: Findings) -> set[Series]:
     """Return the series that have no outcome at all, unless that is true of every series.
 
     There is no board to choose for them.
@@ -42,7 +42,7 @@ def unobserved(questions: dict[Task, QuestionRow], config: Config, findings: Fin
     return others if observed else set()
 
 
-def board_choices(
+def _board_choices(
     tasks: Collection[Task], present: Collection[Series], config: Config, options: ReadOptions
 ) -> list[Choice]:
     """Return a choice that picks each series among the tasks.
@@ -51,7 +51,9 @@ def board_choices(
     """
     every = sorted({Series.of(task, config) for task in tasks})
     choices = [
-        Choice(f"To score {series}", settings) for series in every if (settings := _picking(series, present, options))
+        Choice(f"To score {series}", settings)
+        for series in every
+        if (settings := _where_settings(series, present, options))
     ]
     units = [target_name(series.target) for series in every if series.output_type == QUANTILE]
     if len(units) > 1:
@@ -63,7 +65,7 @@ def board_choices(
     return choices
 
 
-def baseline_advice(dataset: Dataset, options: ReadOptions) -> list[str]:
+def _baseline_advice(dataset: Dataset, options: ReadOptions) -> list[str]:
     """Advise --baseline-from where quantiles have no baseline, or refuse such an import.
 
     Quantiles are ranked only against a baseline, and a tournament takes none without.
@@ -81,7 +83,7 @@ def baseline_advice(dataset: Dataset, options: ReadOptions) -> list[str]:
     return [f"{cause} {choices[0]}"]
 
 
-def _picking(series: Series, present: Collection[Series], options: ReadOptions) -> list[Setting]:
+def _where_settings(series: Series, present: Collection[Series], options: ReadOptions) -> list[Setting]:
     """Return the --where settings that pick one series.
 
     There are none if --where has several values for a column already, since one more would not
@@ -90,7 +92,7 @@ def _picking(series: Series, present: Collection[Series], options: ReadOptions) 
     cells = list(series.target)
     if sum(each.target == series.target for each in present) > 1:
         cells.append(("output_type", series.output_type))
-    wanted = conditions(options)
+    wanted = where_conditions(options)
     if any(len(set(wanted.get(column, ()))) > 1 for column, _ in cells):
         return []
     return [Setting("where", f"{column}={value}") for column, value in cells if column not in wanted]

@@ -48,7 +48,7 @@ def as_number(text: str) -> float | None:
     return None
 
 
-def without_zeros(code: str) -> str:
+def strip_zeros(code: str) -> str:
     """Strip a code's leading zeros, as a spreadsheet does when it turns 06 into 6."""
     return code.lstrip("0") or "0" if code.isdecimal() else code
 
@@ -65,9 +65,9 @@ class Spellings:
         self._codes: dict[tuple[str, str], set[str]] = defaultdict(set)
         for column, values in known.items():
             for value in values:
-                self._codes[column, without_zeros(value)].add(value)
+                self._codes[column, strip_zeros(value)].add(value)
 
-    def applied(self, table: Table, columns: Iterable[str], problems: Problems) -> Table:
+    def normalise(self, table: Table, columns: Iterable[str], problems: Problems) -> Table:
         """Normalise these columns, leaving out the rows with a date that cannot be read."""
         frame = table.frame
         for written in frame.select(pl.col(column).unique().implode() for column in columns):
@@ -89,22 +89,22 @@ class Spellings:
                     problems.add_refusal(table, row, column, refusals[text])
             if changes:
                 frame = frame.with_columns(pl.col(column).replace(changes)).drop_nulls(column)
-        return table.having(frame)
+        return table.with_frame(frame)
 
     def _spelled(self, column: str, value: str, dates: Dates | None) -> str:
         if dates and re.search(DAY_AND_MONTH, value):
             return dates.written(value, column).isoformat()[:10]
-        codes = self._codes.get((column, without_zeros(value)), set())
+        codes = self._codes.get((column, strip_zeros(value)), set())
         return max([value, *codes], key=len) if len(codes) == 1 else value
 
 
-def numbers_in(table: Table, column: str, options: ReadOptions, problems: Problems) -> pl.Series:
+def read_numbers(table: Table, column: str, options: ReadOptions, problems: Problems) -> pl.Series:
     """Read a column as numbers: null where a cell is blank, and NaN where it has a problem."""
     plain = table.frame[column].cast(pl.Float64, strict=False).fill_nan(None)
     if not plain.has_nulls():
         return plain
     others = table.frame.with_row_index("#place").filter(plain.is_null(), ~is_blank(column))
-    numbers, values = Numbers(table.frame[column], options, table.form.dots_may_group), []
+    numbers, values = Numbers(table.frame[column], options, table.file_format.dots_may_group), []
     for row, text in others.select(ROW, column).iter_rows():
         values.append(math.nan)
         with problems.at(table, row):

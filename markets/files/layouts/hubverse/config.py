@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from markets.files.decoding.json_records import Record, values_in
-from markets.files.decoding.loading import decoded
+from markets.files.decoding.json_records import Record, parse_json_values
+from markets.files.decoding.loading import decode_text
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
 from markets.files.layouts.hubverse.cells import output_id, task_value
@@ -33,6 +33,7 @@ class ModelTask:
 @dataclass(frozen=True)
 class Config:
     """What hub-config/tasks.json says. A hub needs it only to put named options in order."""
+
     model_tasks: tuple[ModelTask, ...] = ()
     round_columns: tuple[str, ...] = USUAL_ROUND_COLUMNS
 
@@ -49,7 +50,7 @@ class Config:
         named = dict.fromkeys(column for each in self.model_tasks for column in each.target_columns)
         return tuple(named) or ("target",)
 
-    def model_task_of(self, cells: Mapping[str, str], output_type: str) -> ModelTask | None:
+    def find_model_task(self, cells: Mapping[str, str], output_type: str) -> ModelTask | None:
         """Return the latest model task that lists all of these cells.
 
         Failing that, return the latest with their target, since a hub drops its past dates.
@@ -66,7 +67,7 @@ class Config:
 def read_config(file: Source | None, options: ReadOptions) -> Config:
     if file is None:
         return Config()
-    documents = values_in(file.name, decoded(file, options)[0]).values()
+    documents = parse_json_values(file.name, decode_text(file, options)[0]).values()
     try:
         [document] = documents
         rounds = document["rounds"]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from markets.files.columns.headers import role_of
+from markets.files.columns.headers import header_role
 from markets.files.decoding.parquet_size import check_footer_size
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError, quoted
@@ -78,11 +78,11 @@ def is_a_hub(given: Given) -> bool:
 
 def _is_model_output(file: Source) -> bool:
     """Return whether a file has a hub's output columns, and no questions or outcomes of its own."""
-    headers = _headers_of(file)
-    return set(OUTPUT_COLUMNS) <= headers and set(map(role_of, headers)).isdisjoint(["outcome", "question"])
+    headers = _peek_at_headers(file)
+    return set(OUTPUT_COLUMNS) <= headers and set(map(header_role, headers)).isdisjoint(["outcome", "question"])
 
 
-def files_of(given: Given) -> HubFiles:
+def find_hub_files(given: Given) -> HubFiles:
     """Sort the given files by their part in the hub.
 
     Target data that is given as the questions replaces the hub's own.
@@ -130,7 +130,7 @@ def _within_hub(source: Source) -> list[HubFile]:
     return [file for file in files if any(map(file.path.is_relative_to, folders))]
 
 
-def _headers_of(file: Source) -> set[str]:
+def _peek_at_headers(file: Source) -> set[str]:
     """Return a file's headers from its start or schema, so that a large file is not parsed twice."""
     if isinstance(file.content, pl.DataFrame):
         return set(map(str.lower, file.content.columns))

@@ -13,7 +13,7 @@ from markets.domain.terms import LONGEST_NAME
 from markets.files.layouts.hubverse.cells import output_id
 from markets.files.layouts.hubverse.outputs import Ids
 from markets.files.layouts.hubverse.tasks import Task
-from markets.files.layouts.published import Findings, place_in
+from markets.files.layouts.published import Findings, file_reference
 from markets.files.table import ROW, Table
 
 MODEL = "model_id"
@@ -22,7 +22,7 @@ BETWEEN_IDS = "\0"
 Values = NDArray[np.float64]
 
 
-class Stated(NamedTuple):
+class HubForecast(NamedTuple):
     """One forecast as a file has it, from its first `row`. `ids` are the levels, options or edges of its values.
 
     It `is_rising` if every value is there, within the limit on numbers, and none is below the one before.
@@ -39,12 +39,13 @@ class Stated(NamedTuple):
 
 class Gatherer:
     """A collector of a file's rows, one for each level, option or edge, into forecasts."""
+
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
         # Many forecasts share a task, so only one copy is kept.
         self._tasks: dict[tuple, Task] = {}
 
-    def forecasts_in(self, table: Table, columns: list[str]) -> list[Stated]:
+    def gather(self, table: Table, columns: list[str]) -> list[HubForecast]:
         """Group a table's rows into forecasts.
 
         Its values must be numbers: null where the cell is blank, and NaN where it has a problem.
@@ -63,7 +64,7 @@ class Gatherer:
         lengths = grouped["value"].list.len().to_numpy().astype(np.int64)
         starts = lengths.cumsum() - lengths
 
-        file, found, names = place_in(table.name), [], tuple(columns)
+        file, found, names = file_reference(table.name), [], tuple(columns)
         rows = zip(
             *(grouped[name].to_list() for name in (ROW, MODEL, "output_type_id")),
             grouped.select("output_type", *columns).rows(),
@@ -80,7 +81,7 @@ class Gatherer:
             own = values[start : start + len(ids)]
             if has_repeats:
                 ids, own = self._without_exact_repeats(ids, own)
-            found.append(Stated(model, task, ids, own, is_rising, file, row))
+            found.append(HubForecast(model, task, ids, own, is_rising, file, row))
         return found
 
     def _task(self, columns: tuple[str, ...], cells: tuple[str, ...]) -> Task:

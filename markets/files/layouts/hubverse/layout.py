@@ -1,21 +1,21 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from markets.files.attributes.applying import with_attributes
+from markets.files.attributes.applying import add_attributes
 from markets.files.cells.spelling import comparable_texts
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.errors import InputError, quoted
-from markets.files.filters import check_conditions_apply, conditions
+from markets.files.filters import check_conditions_apply, where_conditions
 from markets.files.layouts.base import Layout
 from markets.files.layouts.given import Given
-from markets.files.layouts.hubverse.boards import Series, baseline_advice, board_choices, unobserved
+from markets.files.layouts.hubverse.boards import Series, _baseline_advice, _board_choices, _unobserved_series
 from markets.files.layouts.hubverse.cells import Spellings
 from markets.files.layouts.hubverse.config import Config, read_config
-from markets.files.layouts.hubverse.finding import HubFiles, files_of, is_a_hub
-from markets.files.layouts.hubverse.gathering import Stated
-from markets.files.layouts.hubverse.metadata import attributes_of_models
+from markets.files.layouts.hubverse.finding import HubFiles, find_hub_files, is_a_hub
+from markets.files.layouts.hubverse.gathering import HubForecast
+from markets.files.layouts.hubverse.metadata import read_model_attributes
 from markets.files.layouts.hubverse.model_output import ModelOutput
-from markets.files.layouts.hubverse.questions import dataset_of, questions_of, with_outcomes
+from markets.files.layouts.hubverse.questions import build_dataset, make_questions, resolve_questions
 from markets.files.layouts.hubverse.target_data import TargetData, read_target_table
 from markets.files.layouts.hubverse.tasks import Task
 from markets.files.layouts.published import Findings, check_read_as_published
@@ -34,10 +34,10 @@ class Hubverse(Layout):
         """Return whether the input is a hub. With --column, it is a table of the user's own."""
         if given.options.columns or not is_a_hub(given):
             return False
-        return bool(files_of(given).outputs or _stored_questions(given))
+        return bool(find_hub_files(given).outputs or _stored_questions(given))
 
     def read(self, given: Given) -> Dataset:
-        options, files = given.options, files_of(given)
+        options, files = given.options, find_hub_files(given)
         check_read_as_published("a hub", options)
         if not files.targets and not options.is_import:
             raise InputError(NO_TARGET_DATA)
@@ -45,30 +45,30 @@ class Hubverse(Layout):
         config = read_config(files.tasks, options)
         tables = [read_target_table(file, config, options, findings.problems) for file in files.targets]
         forecasts = _read_forecasts(files, tables, config, options, findings)
-        questions = questions_of(forecasts, config, given, findings) if files.outputs else _stored_questions(given)
-        questions = with_outcomes(questions, TargetData(tables, questions, config, options), given, findings)
+        questions = make_questions(forecasts, config, given, findings) if files.outputs else _stored_questions(given)
+        questions = resolve_questions(questions, TargetData(tables, questions, config, options), given, findings)
 
         present = {Series.of(task, config) for task in questions}
-        if not options.is_import and (left_out := unobserved(questions, config, findings)):
+        if not options.is_import and (left_out := _unobserved_series(questions, config, findings)):
             dropped = {task for task in questions if Series.of(task, config) in left_out}
             questions = {task: row for task, row in questions.items() if task not in dropped}
             forecasts = [stated for stated in forecasts if stated.task not in dropped]
-        choices = board_choices(questions, present, config, options)
+        choices = _board_choices(questions, present, config, options)
 
-        dataset = dataset_of(questions, forecasts, findings)
+        dataset = build_dataset(questions, forecasts, findings)
         models = {model.name for model in dataset.forecasters}
-        dataset = with_attributes(dataset, attributes_of_models(given, models, findings))
+        dataset = add_attributes(dataset, read_model_attributes(given, models, findings))
         notes = findings.notes_on(dataset, is_any_left=bool(len(dataset.log) if files.outputs else questions))
         if not questions:
             raise InputError("This hub's model output has no quantile, pmf or cdf rows to score.")
-        notes = [_report(files, dataset), *notes, *baseline_advice(dataset, options)]
+        notes = [_report(files, dataset), *notes, *_baseline_advice(dataset, options)]
         return replace(dataset, notes=notes, board_choices=[] if options.is_import else choices)
 
 
 def _stored_questions(given: Given) -> dict[Task, QuestionRow]:
     """Return the questions that an earlier import made, for target data alone to resolve."""
-    stored = {task: QuestionRow(row.terms) for row in given.known.values() if (task := Task.behind(row.terms))}
-    wanted = {column: comparable_texts(values) for column, values in conditions(given.options).items()}
+    stored = {task: QuestionRow(row.terms) for row in given.known.values() if (task := Task.from_terms(row.terms))}
+    wanted = {column: comparable_texts(values) for column, values in where_conditions(given.options).items()}
     return {
         task: row
         for task, row in stored.items()
@@ -78,7 +78,7 @@ def _stored_questions(given: Given) -> dict[Task, QuestionRow]:
 
 def _read_forecasts(
     files: HubFiles, targets: list[Table], config: Config, options: ReadOptions, findings: Findings
-) -> list[Stated]:
+) -> list[HubForecast]:
     codes: dict[str, set[str]] = defaultdict(set)
     for table in targets:
         for column in table.columns:
@@ -90,8 +90,8 @@ def _read_forecasts(
     if output.examples:
         check_conditions_apply([*output.examples, *(name for table in targets for name in table.columns)], options)
     forecasts = output.forecasts()
-    if not forecasts and (asked := [column for column in conditions(options) if column in output.examples]):
-        findings.problems.settle(is_any_left=False)
+    if not forecasts and (asked := [column for column in where_conditions(options) if column in output.examples]):
+        findings.problems.refuse_or_report(is_any_left=False)
         values = [f"The column '{column}' has {quoted(sorted(output.examples[column]))}." for column in asked]
         raise InputError(f"No quantile, pmf or cdf row meets --where. {' '.join(values)}")
     return forecasts

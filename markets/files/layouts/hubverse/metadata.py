@@ -12,7 +12,7 @@ FOLDER, SUFFIXES = "model-metadata", (".yml", ".yaml")
 LARGEST_FILE = 2**16
 
 
-def attributes_of_models(given: Given, models: set[str], findings: Findings) -> dict[str, Attributes]:
+def read_model_attributes(given: Given, models: set[str], findings: Findings) -> dict[str, Attributes]:
     """Read the models' attributes from the hub's model-metadata folder.
 
     No score depends on these, so one team's broken file stops nobody.
@@ -23,13 +23,13 @@ def attributes_of_models(given: Given, models: set[str], findings: Findings) -> 
     for file in sorted(files, key=lambda file: len(file.path.parts)):
         if file.path.stem in models and file.path.stem not in found:
             try:
-                found[file.path.stem] = _attributes_in(file)
+                found[file.path.stem] = _read_metadata(file)
             except (yaml.YAMLError, RecursionError, Refused):
                 findings.count(f"Could not read {{}} file(s) in {FOLDER}.")
     return found
 
 
-def _attributes_in(file: Source) -> Attributes:
+def _read_metadata(file: Source) -> Attributes:
     data = file.data
     # This loader makes only text, lists and mappings.
     document = yaml.load(data, yaml.BaseLoader) if len(data) <= LARGEST_FILE else None

@@ -16,7 +16,7 @@ from markets.files.errors import InputError, quoted
 from markets.files.layouts.hubverse.cells import as_number
 from markets.files.layouts.hubverse.config import ModelTask
 from markets.files.layouts.hubverse.target_data import Observations
-from markets.files.layouts.hubverse.tasks import CDF, PMF, QUANTILE, day_of
+from markets.files.layouts.hubverse.tasks import CDF, PMF, QUANTILE, parse_day
 
 Ids = tuple[str, ...]
 # What a cdf over named options leaves for after the last of them.
@@ -25,7 +25,7 @@ BEYOND = "beyond those"
 ROUNDING = 1e-6
 
 
-def own_terms(output_type: str, used: Counter[Ids], model_task: ModelTask | None, target: str) -> dict[str, Any]:
+def _family_terms(output_type: str, used: Counter[Ids], model_task: ModelTask | None, target: str) -> dict[str, Any]:
     """Return the type, and the levels, edges or options, of a family of questions.
 
     `used` counts the forecasts, on this target and in this round, that have each list of ids.
@@ -41,7 +41,7 @@ def own_terms(output_type: str, used: Counter[Ids], model_task: ModelTask | None
     return {"type": "ordered", "options": options if output_type == PMF else (*options, BEYOND)}
 
 
-def ids_of(output_type: str, terms: Terms) -> Ids:
+def _output_ids(output_type: str, terms: Terms) -> Ids:
     """Return the output_type_id of each number in a forecast on this question."""
     if terms.options:
         return terms.options if output_type == PMF else terms.options[:-1]
@@ -53,9 +53,9 @@ def _as_ids(numbers: tuple) -> Ids:
     return tuple(number_text(float(each)) for each in numbers)
 
 
-def forecast_of(output_type: str, asked: Ids, ids: Ids, values: list[float]) -> list[float]:
+def _to_forecast(output_type: str, asked: Ids, ids: Ids, values: list[float]) -> list[float]:
     """Convert a file's values to a forecast's numbers. An option that a pmf omits has 0."""
-    stated = [0.0 if place is None else values[place] for place in _places(output_type, asked, ids)]
+    stated = [0.0 if place is None else values[place] for place in _positions(output_type, asked, ids)]
     if output_type != CDF:
         return stated
     masses = [high - low for low, high in pairwise([0.0, *stated, 1.0])]
@@ -65,8 +65,8 @@ def forecast_of(output_type: str, asked: Ids, ids: Ids, values: list[float]) -> 
     return [0.0 if mass < 0 else min(float(f"{mass:.15g}"), 1.0) for mass in masses]
 
 
-def outcome_of(output_type: str, terms: Terms, observed: Observations) -> str:
-    asked = ids_of(output_type, terms)
+def _to_outcome(output_type: str, terms: Terms, observed: Observations) -> str:
+    asked = _output_ids(output_type, terms)
     certain = [name for name, value in observed.by_id.items() if as_number(value) == 1]
     if output_type == PMF and observed.by_id:
         if len(certain) != 1:
@@ -76,7 +76,7 @@ def outcome_of(output_type: str, terms: Terms, observed: Observations) -> str:
         # A time series of counts says nothing about a category whose bounds the hub keeps elsewhere.
         return observed.itself if observed.itself in terms.options else ""
     if observed.by_id and observed.by_id.keys() >= set(asked):
-        return _outcome_of_cdf(
+        return _cdf_outcome(
             terms, next((place for place, name in enumerate(asked) if name in certain), len(asked)), observed
         )
     return (
@@ -86,7 +86,7 @@ def outcome_of(output_type: str, terms: Terms, observed: Observations) -> str:
     )
 
 
-def _outcome_of_cdf(terms: Terms, option: int, observed: Observations) -> str:
+def _cdf_outcome(terms: Terms, option: int, observed: Observations) -> str:
     """Return the outcome of a cdf question, of which the oracle gives only the option.
 
     Unless the value itself is known and lies in that option, its upper edge stands in.
@@ -100,7 +100,7 @@ def _outcome_of_cdf(terms: Terms, option: int, observed: Observations) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _places(output_type: str, asked: Ids, ids: Ids) -> list[int | None]:
+def _positions(output_type: str, asked: Ids, ids: Ids) -> list[int | None]:
     places = {name: place for place, name in enumerate(ids)}
     if len(places) < len(ids):
         [(repeated, _)] = Counter(ids).most_common(1)
@@ -128,7 +128,7 @@ def _numbers(ids: frozenset[str]) -> tuple[float, ...]:
 def _in_order(options: Sequence[str], are_as_configured: bool, target: str) -> Ids:
     if all(as_number(name) is not None for name in options):
         return tuple(sorted(options, key=float))
-    if all(map(day_of, options)):
+    if all(map(parse_day, options)):
         return tuple(sorted(options))
     if not are_as_configured:
         raise InputError(

@@ -17,18 +17,18 @@ from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.files.decoding.allowance import check_room
 from markets.files.layouts.given import Given
 from markets.files.layouts.hubverse.config import Config
-from markets.files.layouts.hubverse.gathering import Stated, Values
-from markets.files.layouts.hubverse.outputs import Ids, forecast_of, ids_of, outcome_of, own_terms
+from markets.files.layouts.hubverse.gathering import HubForecast, Values
+from markets.files.layouts.hubverse.outputs import Ids, _family_terms, _output_ids, _to_forecast, _to_outcome
 from markets.files.layouts.hubverse.target_data import TargetData
-from markets.files.layouts.hubverse.tasks import PMF, Task, day_of, target_name
+from markets.files.layouts.hubverse.tasks import PMF, Task, parse_day, target_name
 from markets.files.layouts.published import Findings, moment_on
 
 
-def questions_of(
-    forecasts: Sequence[Stated], config: Config, given: Given, findings: Findings
+def make_questions(
+    forecasts: Sequence[HubForecast], config: Config, given: Given, findings: Findings
 ) -> dict[Task, QuestionRow]:
     """Make an unresolved question for each task. One that the tournament has keeps its terms."""
-    by_task: dict[Task, list[Stated]] = defaultdict(list)
+    by_task: dict[Task, list[HubForecast]] = defaultdict(list)
     for stated in forecasts:
         by_task[stated.task].append(stated)
     check_room(given.forecasts[0].name, questions=len(by_task))
@@ -44,16 +44,16 @@ def questions_of(
                 questions[task] = QuestionRow(given.known[task.key].terms)
                 continue
             if family not in families:
-                model_task = config.model_task_of(dict(task.cells), task.output_type)
+                model_task = config.find_model_task(dict(task.cells), task.output_type)
                 unit = target_name(task.target(config))[: TEXT_LIMITS["unit"]].strip()
-                families[family] = own_terms(task.output_type, used[family], model_task, unit)
+                families[family] = _family_terms(task.output_type, used[family], model_task, unit)
             terms = replace(_terms(task, config), **families[family])
             check_terms(terms)
             questions[task] = QuestionRow(terms)
     return questions
 
 
-def with_outcomes(
+def resolve_questions(
     questions: dict[Task, QuestionRow], targets: TargetData, given: Given, findings: Findings
 ) -> dict[Task, QuestionRow]:
     """Resolve the questions from the target data.
@@ -65,26 +65,26 @@ def with_outcomes(
     for task, row in questions.items():
         is_open = row.terms.closes_at is not None and row.terms.closes_at > given.options.now
         try:
-            outcome = "" if is_open else outcome_of(task.output_type, row.terms, targets.of(task))
+            outcome = "" if is_open else _to_outcome(task.output_type, row.terms, targets.observations(task))
             settled[task] = replace(row, outcome=outcome)
         except Refused as refusal:
-            findings.problems.add(*targets.place_of(task), None, refusal.message)
+            findings.problems.add(*targets.last_row_about(task), None, refusal.message)
     return settled
 
 
-def dataset_of(questions: dict[Task, QuestionRow], forecasts: Sequence[Stated], findings: Findings) -> Dataset:
+def build_dataset(questions: dict[Task, QuestionRow], forecasts: Sequence[HubForecast], findings: Findings) -> Dataset:
     asked = {
-        task: (place, row.terms, ids_of(task.output_type, row.terms))
+        task: (place, row.terms, _output_ids(task.output_type, row.terms))
         for place, (task, row) in enumerate(questions.items())
     }
-    kept: dict[tuple[str, int], tuple[Stated, Values]] = {}
+    kept: dict[tuple[str, int], tuple[HubForecast, Values]] = {}
     for stated in forecasts:
         if (question := asked.get(stated.task)) is None:
             findings.count("Skipped {} forecast(s) on the questions with a fault.")
             continue
         place, terms, ids = question
         try:
-            numbers = _checked(stated, terms, ids)
+            numbers = _checked_numbers(stated, terms, ids)
         except Refused as refusal:
             findings.problems.add_refusal(stated.file, stated.row, refusal.field, refusal)
             continue
@@ -110,7 +110,7 @@ def dataset_of(questions: dict[Task, QuestionRow], forecasts: Sequence[Stated], 
     return Dataset(list(questions.values()), list(map(Forecaster, names)), log)
 
 
-def _checked(stated: Stated, terms: Terms, ids: Ids) -> Values:
+def _checked_numbers(stated: HubForecast, terms: Terms, ids: Ids) -> Values:
     """Check a forecast and return its numbers.
 
     Nearly all of a hub is rising quantiles at the usual levels, which need no further look.
@@ -120,7 +120,7 @@ def _checked(stated: Stated, terms: Terms, ids: Ids) -> Values:
     values = stated.values.tolist()
     if math.isnan(sum(values)):
         raise Refused("value", "Some of this forecast's values are blank.")
-    numbers = forecast_of(stated.task.output_type, ids, stated.ids, values)
+    numbers = _to_forecast(stated.task.output_type, ids, stated.ids, values)
     check_forecast(terms, numbers, "value")
     return np.array(numbers)
 
@@ -141,7 +141,7 @@ def _terms(task: Task, config: Config) -> Terms:
         group=task.round(config),
         tags=tuple(f"{column}:{value}" for column, value in task.cells),
     )
-    day, end = day_of(task.round(config)), task.end_date(config)
+    day, end = parse_day(task.round(config)), task.end_date(config)
     if day is None:
         return terms
     due_at = moment_on(end, "due_at") if end and end > day else None

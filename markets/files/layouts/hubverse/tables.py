@@ -9,7 +9,7 @@ from markets.files.options import ReadOptions
 from markets.files.table import Table
 
 
-def table_in(file: HubFile, options: ReadOptions) -> Table:
+def read_hub_table(file: HubFile, options: ReadOptions) -> Table:
     """Read a hub's file, with lower-case headers and without R's or pandas' row numbers."""
     tables = list(read_tables(file.source, options).values())
     if len(tables) != 1:
@@ -21,4 +21,4 @@ def table_in(file: HubFile, options: ReadOptions) -> Table:
         raise InputError(f"{table.name}: two headers differ only in their capitals.")
     frame = table.frame.drop(numbering).rename(renamed, strict=False)
     partitions = {name: pl.lit(value) for name, value in file.partitions.items() if name not in frame.columns}
-    return table.having(frame.with_columns(**partitions))
+    return table.with_frame(frame.with_columns(**partitions))

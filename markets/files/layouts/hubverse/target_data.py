@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from markets.domain.errors import Refused
 from markets.files.errors import Choice, InputError, Setting, quoted
-from markets.files.filters import conditions, is_wanted
-from markets.files.layouts.hubverse.cells import Spellings, as_number, output_id, task_value, without_zeros
+from markets.files.filters import is_wanted, where_conditions
+from markets.files.layouts.hubverse.cells import Spellings, as_number, output_id, strip_zeros, task_value
 from markets.files.layouts.hubverse.config import Config
 from markets.files.layouts.hubverse.finding import HubFile
-from markets.files.layouts.hubverse.tables import table_in
+from markets.files.layouts.hubverse.tables import read_hub_table
 from markets.files.layouts.hubverse.tasks import CDF, END_DATE, END_DATE_COLUMNS, PMF, Task
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
@@ -47,13 +47,13 @@ class Observations(NamedTuple):
 
 
 def read_target_table(file: HubFile, config: Config, options: ReadOptions, problems: Problems) -> Table:
-    table = table_in(file, options)
+    table = read_hub_table(file, options)
     if not any(column in table for column in VALUE_COLUMNS):
         table.require("observation")
     spelled = [name for name in table.columns if name not in (*VALUE_COLUMNS, "output_type", "output_type_id")]
     # Its other columns, such as a rate, are never matched, and have too many values to spell one by one.
     spelled = [name for name in spelled if name == AS_OF or not table.frame[name].str.contains(r"\.[0-9]*[1-9]$").any()]
-    return Spellings(config.values, options).applied(table, spelled, problems)
+    return Spellings(config.values, options).normalise(table, spelled, problems)
 
 
 @dataclass
@@ -77,7 +77,7 @@ class TargetData:
         # Files that do not name their target are used only if no file does.
         named = [table for table in tables if all(column in table for column in config.target_columns)]
         for table in (named or tables) if tasks else ():
-            table = self._with_end_date(table)
+            table = self._rename_end_date(table)
             columns = tuple(sorted(name for name in table.columns if name in self._values or name == END_DATE))
             self._check_tells_apart(table, columns)
             shape = columns, ORACLE_VALUE in table
@@ -85,11 +85,11 @@ class TargetData:
         # The oracle is what a hub itself scores against.
         self._indexes = sorted(indexes.values(), key=lambda index: not index.is_oracle)
 
-    def of(self, task: Task) -> Observations:
+    def observations(self, task: Task) -> Observations:
         itself = next((found[""] for found in self._latest(task, ITSELF) if found), None)
         return Observations(itself, next(filter(None, self._latest(task, task.output_type)), {}))
 
-    def place_of(self, task: Task) -> tuple[Table, int]:
+    def last_row_about(self, task: Task) -> tuple[Table, int]:
         """Return the file and number of the last row about a task, which must have one."""
         keys = (
             (index, (kind, *self._key(task, index.columns)))
@@ -114,12 +114,12 @@ class TargetData:
         return tuple(self._cells[task].get(column, "") for column in columns)
 
     def _matched_cells(self, task: Task) -> dict[str, str]:
-        cells = {column: without_zeros(value) for column, value in task.cells}
+        cells = {column: strip_zeros(value) for column, value in task.cells}
         return cells | {END_DATE: str(task.end_date(self._config) or cells.get(END_DATE, ""))}
 
-    def _with_end_date(self, table: Table) -> Table:
+    def _rename_end_date(self, table: Table) -> Table:
         dated = next((name for name in END_DATE_COLUMNS if name in table), END_DATE)
-        table = table.having(table.frame.rename({dated: END_DATE}, strict=False))
+        table = table.with_frame(table.frame.rename({dated: END_DATE}, strict=False))
         if (
             END_DATE in table
             and "horizon" in self._values
@@ -144,20 +144,20 @@ class TargetData:
                 ]
                 raise InputError(
                     f"{table.name}: it has no column '{column}', and the forecasts have {quoted(sorted(values))}.",
-                    choices=[] if column in conditions(self._options) else choices[:10],
+                    choices=[] if column in where_conditions(self._options) else choices[:10],
                 )
 
     def _fill(self, index: Index, table: Table) -> None:
         value = next(column for column in VALUE_COLUMNS if column in table)
         # A condition on the forecasts has been applied already. One on as_of picks a version.
         own_columns = table.frame.drop(*index.columns, "output_type", strict=False)
-        frame = table.frame.filter(is_wanted(table.having(own_columns), self._options))
-        frame = table.having(frame).padded(AS_OF, "output_type", "output_type_id").frame
+        frame = table.frame.filter(is_wanted(table.with_frame(own_columns), self._options))
+        frame = table.with_frame(frame).padded(AS_OF, "output_type", "output_type_id").frame
         wanted = {self._key(task, index.columns) for task in self._cells}
-        file = table.having(frame.clear())
+        file = table.with_frame(frame.clear())
         rows = frame.select(ROW, value, AS_OF, "output_type", "output_type_id", *index.columns).iter_rows()
         for row, text, as_of, output_type, name, *cells in rows:
-            if (key := tuple(map(without_zeros, cells))) in wanted:
+            if (key := tuple(map(strip_zeros, cells))) in wanted:
                 is_by_id = index.is_oracle and output_type in (PMF, CDF)
                 observed = Observed(
                     output_id(output_type, name) if is_by_id else "", task_value(text), as_of, file, row

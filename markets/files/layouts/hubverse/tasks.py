@@ -26,7 +26,7 @@ class Task(NamedTuple):
         return cls(output_type, tuple(sorted(cell for cell in cells.items() if cell[1])))
 
     @classmethod
-    def behind(cls, terms: Terms) -> "Task | None":
+    def from_terms(cls, terms: Terms) -> "Task | None":
         """Recover the task of a question that an earlier import made, or None for any other."""
         output_type, _, listed = terms.key.partition(": ")
         cells = dict(cell.split("=", 1) for cell in listed.split(", ") if "=" in cell)
@@ -48,8 +48,8 @@ class Task(NamedTuple):
         """Return the date that is forecast: from its column, or `horizon` steps after the round."""
         cells = dict(self.cells)
         if column := next((column for column in END_DATE_COLUMNS if column in cells), None):
-            return day_of(cells[column])
-        model_task, start = config.model_task_of(cells, self.output_type), day_of(self.round(config))
+            return parse_day(cells[column])
+        model_task, start = config.find_model_task(cells, self.output_type), parse_day(self.round(config))
         steps = cells.get("horizon", "")
         if start and model_task and model_task.days_per_step and steps.lstrip("-").isdecimal() and len(steps) < 5:
             return start + timedelta(days=int(steps) * model_task.days_per_step)
@@ -60,7 +60,7 @@ def target_name(target: tuple[tuple[str, str], ...]) -> str:
     return " ".join(value for _, value in target)
 
 
-def day_of(text: str) -> date | None:
+def parse_day(text: str) -> date | None:
     try:
         return date.fromisoformat(text)
     except ValueError:
