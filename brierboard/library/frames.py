@@ -9,8 +9,8 @@ import narwhals as nw
 import polars as pl
 from narwhals.typing import IntoFrame
 
+from markets.files.decoding.grids import cell_text
 from markets.files.decoding.sources import Source
-from markets.files.decoding.typed_cells import cell_text
 from markets.files.errors import InputError
 
 Input = str | PathLike[str] | IntoFrame

@@ -1,28 +1,48 @@
-"""Tables whose columns have their roles, into a checked dataset."""
+"""Assembles tables whose columns have their roles into a checked dataset.
 
-from collections.abc import Mapping
+It matches names across rows and files, settles how numbers and dates are written, reads the
+questions and then the forecasts, and sums up what it read.
+"""
+
+import ast
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
-from markets.files.assembling.blanks import blank_cells
-from markets.files.assembling.conventions import _date_reader, _number_reader
-from markets.files.assembling.forecasts import read_forecasts
-from markets.files.assembling.keys import _blank_null_names, _extract_questions, _shorten_keys, _unify_spellings
-from markets.files.assembling.ordered_keys import ordered_keys
+from markets.domain.history import last_moment_in_time
+from markets.domain.log import NO_TIME
+from markets.domain.moments import to_microseconds
+from markets.domain.terms import TEXT_LIMITS, TIME_TERMS
+from markets.files.assembling.forecasts import blank_cells, read_forecasts
 from markets.files.assembling.parts import gather_parts, label_options, list_parts, ranges_to_quantiles
-from markets.files.assembling.questions import EARLY_OUTCOME_CHOICES, QuestionReader
-from markets.files.assembling.tally import summary_notes
-from markets.files.cells.lists import _unwrap_lists
-from markets.files.cells.outcomes import comparable_outcome
+from markets.files.assembling.questions import EARLY_OUTCOME_CHOICES, QuestionReader, ordered_keys
+from markets.files.cells.dates import DATE_LIKE, Dates
+from markets.files.cells.numbers import Numbers
+from markets.files.cells.outcomes import comparable_outcome, suggested_meanings
+from markets.files.cells.spelling import comparable, folded
 from markets.files.columns.headers import EVIDENCE, FORECAST_COLUMNS
 from markets.files.dataset import QUESTION_COLUMNS, Dataset, QuestionRow
+from markets.files.decoding.grids import cell_text
+from markets.files.errors import Choice, column_settings
 from markets.files.options import ReadOptions
-from markets.files.outcome_meanings import suggested_meanings
 from markets.files.problems import Problems
 from markets.files.table import ROW, Table, is_blank
 
 ABOUT_QUESTIONS = (*QUESTION_COLUMNS, EVIDENCE)
+
+LIST_COLUMNS = ("forecast", "baseline", "options", "edges", "quantiles", "tags")
+LONGEST_LIST = 50_000
+
+NUMBER_COLUMNS = ("forecast", "lower", "upper", "quantile", "baseline", "weight", "scale")
+DATE_COLUMNS = ("submitted_at", *TIME_TERMS, "known_at")
+# These hold numbers, dates or words, depending on the question.
+MIXED_COLUMNS = ("edges", "outcome")
+
+NEVER = np.iinfo(np.int64).max
 
 
 def assemble(
@@ -119,3 +139,154 @@ def _check_outcomes_agree(forecasts: Table, questions: Table, problems: Problems
     for row, key, text, other in differing.iter_rows():
         problems.add(forecasts, row, "outcome", f"'{text}' contradicts '{other}' in {questions.name}.")
         problems.bad_questions.add(key)
+
+
+def _unwrap_lists(table: Table) -> Table:
+    """Rewrite lists in JSON or Python, such as ["a", "b"], as a|b."""
+    frame = table.frame
+    for column in LIST_COLUMNS:
+        if column in table:
+            wrapped = frame[column].filter(frame[column].str.starts_with("[")).unique()
+            if len(wrapped):
+                frame = frame.with_columns(pl.col(column).replace({text: _unwrap_list(text) for text in wrapped}))
+    return table.with_frame(frame)
+
+
+def _unwrap_list(text: str) -> str:
+    """Return a list's items joined by bars, or any other text as it is."""
+    try:
+        items = ast.literal_eval(text) if text.startswith("['") and len(text) < LONGEST_LIST else json.loads(text)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return text
+    return cell_text(items) if isinstance(items, list) else text
+
+
+def _unify_spellings(table: Table, column: str, established: Iterable[str] = ()) -> Table:
+    """Give one spelling to names that differ only in case, spacing or a final full stop.
+
+    They take the established spelling, or else their first.
+    """
+    exact = set(established)
+    spellings = {folded(name).removesuffix("."): name for name in sorted(exact)}
+    changes = {
+        name: spelling
+        for name in table.frame[column].unique(maintain_order=True)
+        if name not in exact and (spelling := spellings.setdefault(folded(name).removesuffix("."), name)) != name
+    }
+    return table.with_frame(table.frame.with_columns(pl.col(column).replace(changes))) if changes else table
+
+
+def _blank_null_names(table: Table) -> Table:
+    """Blank the forecasters that are a program's word for null. Na and Nan are people."""
+    nulls = ("NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "undefined")
+    return table.with_frame(table.frame.with_columns(pl.col("forecaster").replace(dict.fromkeys(nulls, ""))))
+
+
+def _shorten_keys(table: Table) -> Table:
+    """Move a wording that is too long for a key into the title, and end the key with a hash."""
+    limit = TEXT_LIMITS["key"]
+    is_long = pl.col("question").str.len_chars() > limit
+    long = table.frame.filter(is_long)["question"].unique()
+    if not len(long):
+        return table
+    keys = {text: f"{text[: limit - 10]}… {hashlib.sha256(text.encode()).hexdigest()[:8]}" for text in long}
+    title = pl.when(is_long & (pl.col("title") == "")).then("question").otherwise("title")
+    return table.with_frame(table.padded("title").frame.with_columns(pl.col("question").replace(keys), title=title))
+
+
+def _extract_questions(table: Table, columns: list[str], problems: Problems) -> Table:
+    """Return one row per question, from columns that its rows may repeat but not contradict."""
+    frame = table.frame.filter(pl.col("question") != "")
+    questions = frame.select(ROW, "question").unique("question", keep="first", maintain_order=True)
+    for column in columns:
+        stated = frame.select(ROW, "question", column).unique(["question", column], keep="first", maintain_order=True)
+        # An option may be called "None", so a blank word is kept as a last resort.
+        stated = stated.filter(pl.col(column) != "").sort(is_blank(column), maintain_order=True)
+        first = stated.unique("question", keep="first", maintain_order=True)
+        spelled = comparable_outcome if column == "outcome" else comparable
+        is_different = spelled(pl.col(column)) != spelled(pl.col(f"{column}_right"))
+        differing = stated.join(first, on="question").filter(~is_blank(column), is_different)
+        for row, key, text, earlier_row, earlier in differing.iter_rows():
+            place = table.place(earlier_row).removeprefix(f"{table.name}, ")
+            problems.add(table, row, column, f"'{text}' contradicts '{earlier}' in {place}, about the same question.")
+            problems.bad_questions.add(key)
+        questions = questions.join(first.drop(ROW), on="question", how="left", maintain_order="left")
+    return table.with_frame(questions.fill_null(""))
+
+
+def _number_reader(tables: list[Table], options: ReadOptions) -> Numbers:
+    """Make a reader of numbers from the cells that show the input's decimal mark."""
+    mixed = _list_items(_column_cells(tables, MIXED_COLUMNS))
+    # Neither 15.02.2027 nor "over 1,000" shows a decimal mark.
+    is_number = ~mixed.str.contains(DATE_LIKE) & ~mixed.str.contains(r"\p{L}")
+    cells = pl.concat([_column_cells(tables, NUMBER_COLUMNS), mixed.filter(is_number)])
+    return Numbers(cells, options, dots_may_group=any(table.file_format.dots_may_group for table in tables))
+
+
+def _date_reader(tables: list[Table], date_questions: set[str], options: ReadOptions) -> Dates:
+    """Make a reader of dates from the cells that show whether days or months come first."""
+    cells = [_column_cells(tables, DATE_COLUMNS)]
+    if date_questions:
+        is_asked_when = pl.col("question").is_in(list(date_questions))
+        asking_when = [table.with_frame(table.frame.filter(is_asked_when)) for table in tables if "question" in table]
+        cells.append(_list_items(_column_cells(asking_when, MIXED_COLUMNS)))
+    return Dates(pl.concat(cells), options)
+
+
+def _column_cells(tables: list[Table], columns: tuple[str, ...]) -> pl.Series:
+    found = [table.frame[column] for table in tables for column in columns if column in table]
+    return pl.concat([pl.Series([""]), *found])
+
+
+def _list_items(lists: pl.Series) -> pl.Series:
+    return lists.unique().str.split("|").explode(empty_as_null=True).str.strip_chars()
+
+
+def summary_notes(dataset: Dataset, blanks: int, table: Table) -> list[str]:
+    """Return notes that count the forecasts, and those that are late, repeated or blank."""
+    log, questions = dataset.log, dataset.questions
+    last_moments = [last_moment_in_time(row.terms.closes_at, row.known_at) for row in questions]
+    limits = np.array([to_microseconds(moment) if moment else NEVER for moment in last_moments], dtype=np.int64)
+    late = int((log.time > limits[log.question]).sum())
+    duplicated = len(log) - pl.DataFrame([log.question, log.forecaster, log.time]).n_unique() if len(log) else 0
+    unresolved = sum(not row.outcome for row in questions)
+    notes = [
+        f"{len(log):,} forecast(s) by {len(dataset.forecasters):,} forecaster(s) on {len(questions):,} question(s): "
+        f"{late:,} too late, {duplicated:,} duplicated, {blanks:,} blank; {unresolved:,} question(s) unresolved."
+    ]
+    if duplicated:
+        untimed = " or no time" if (log.time == NO_TIME).any() else ""
+        notes.append(
+            f"Where a forecaster has two rows for one question with the same time{untimed}, the later row stands."
+        )
+    notes += _replaced_notes(dataset, table, log.time <= limits[log.question])
+    if unanswered := sum(
+        bool(questions[place].outcome)
+        for place in np.flatnonzero(np.bincount(log.question, minlength=len(questions)) == 0)
+    ):
+        notes += [f"{unanswered:,} question(s) with an outcome have no forecast here."] if len(log) else []
+    if without_deadline := sum(row.terms.closes_at is None for row in questions):
+        notes.append(
+            f"{without_deadline:,} question(s) have no closes_at, and so no horizon: each forecaster's last counted "
+            "forecast stands throughout, at full weight."
+        )
+    return notes
+
+
+def _replaced_notes(dataset: Dataset, table: Table, is_in_time: np.ndarray) -> list[str]:
+    """Return a note on forecasts that a later one replaced, on questions with no deadline.
+
+    Only the last is scored there. That is right for updates, but not for a claim that is made
+    daily.
+    """
+    lacks_deadline = np.array([row.terms.closes_at is None for row in dataset.questions], dtype=bool)
+    log = dataset.log.take(is_in_time & lacks_deadline[dataset.log.question])
+    slots = pl.DataFrame({"question": log.question, "forecaster": log.forecaster, "time": log.time})
+    replaced = slots.n_unique() - slots.n_unique(["question", "forecaster"]) if len(slots) else 0
+    if not replaced:
+        return []
+    note = f"{replaced:,} forecast(s) were replaced by a later one on the same question, and are not scored."
+    if "outcome" not in table or "submitted_at" not in table.headers or "question" not in table.joined:
+        return [note]
+    by_date = column_settings("question", *table.headers_of("question"), *table.headers_of("submitted_at"))
+    return [f"{note} {Choice('If each date is a question of its own', by_date)}"]

@@ -1,4 +1,4 @@
-"""The table of forecasts. Plain cells are read as whole columns, and only the rest one by one."""
+"""Reads the table of forecasts: plain cells as whole columns, and only the rest one by one."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -14,19 +14,22 @@ from markets.domain.moments import to_microseconds
 from markets.domain.terms import LONGEST_LABEL, Terms
 from markets.domain.types import type_of
 from markets.files.cells.dates import Dates
-from markets.files.cells.numbers import Numbers, has_percent_sign
-from markets.files.cells.scales import ODDS, PERCENTAGE, detect_scale
+from markets.files.cells.numbers import ODDS, PERCENTAGE, Numbers, detect_scale, has_percent_sign
+from markets.files.columns.headers import IGNORE, PERCENT, told_columns, unused_columns
+from markets.files.columns.splitting import FILE
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
-from markets.files.table import BLANKS, COMPLEMENT, HEADER, ROW, FileFormat, Table
+from markets.files.table import BLANKS, COMPLEMENT, HEADER, OTHER, ROW, FileFormat, Table, is_blank
 
 UTC_TIME = r"^(?:19|2[0-9])[0-9-]{8}[T ][0-9:]{6}[0-5][0-9](?:\.[0-9]{1,6})?(?:Z|\+00:00)"
 
 # In place of a time or a length, for a row that has a problem. It is neither a real time nor NO_TIME.
 BAD = NO_TIME + 1
 SCALE_NOTES = {PERCENTAGE: "Bare forecasts were read as percentages.", ODDS: "Forecasts were read as decimal odds."}
+
+CELL = ["question", "forecaster", "submitted_at"]
 
 
 class Values(NamedTuple):
@@ -199,3 +202,36 @@ def _read_times(table: Table, dates: Dates, now: datetime, problems: Problems) -
     for row in frame[ROW].filter(is_future):
         problems.add(table, row, "submitted_at", "This time is in the future.")
     return np.where(is_future, BAD, times)
+
+
+def blank_cells(forecasts: Table, dates: Dates, options: ReadOptions) -> pl.DataFrame:
+    """Return the question, forecaster and time of each cell that holds no forecast.
+
+    In a later copy of a sheet, someone may have cleared it. A forecast that is spread over several
+    cells is blank only if they all are.
+    """
+    frame = forecasts.padded("forecaster", "forecast", "submitted_at").frame
+    is_cell = pl.col("forecaster") != ""
+    if OTHER + FILE in forecasts and HEADER in frame.columns:
+        # Among several files, a column that one of them lacks has been filled with blanks.
+        is_cell &= ~is_blank("forecast").all().over(OTHER + FILE, HEADER)
+    blank = frame.filter(is_blank("forecast") & is_cell).select(ROW, *CELL)
+    rows = frame.select(ROW, *CELL).unique(ROW)
+    unused = [rows.with_columns(forecaster=pl.lit(name)) for name in _empty_columns(forecasts, options)]
+    cells = pl.concat([blank, *unused]).join(frame.filter(~is_blank("forecast")), on=CELL, how="anti")
+    # A row without a forecast needs no time, so a bad one is no fault.
+    times = _read_times(forecasts.with_frame(cells), dates, options.now, Problems())
+    return cells.select("question", "forecaster", time=times).filter(pl.col("time") != BAD)
+
+
+def _empty_columns(forecasts: Table, options: ReadOptions) -> list[str]:
+    """Return the names that head empty columns, in a sheet with a column for each forecaster.
+
+    The layout ignores such a column, but it may have held someone's forecasts in an earlier copy.
+    """
+    if HEADER not in forecasts.frame.columns or "forecaster" in forecasts.headers or OTHER + FILE in forecasts:
+        return []
+    ignored = {told.header for told in told_columns(options) if told.role == IGNORE}
+    empty = [name for name in unused_columns(forecasts) if forecasts.frame.select(is_blank(name).all()).item()]
+    headers = [forecasts.header_of(name) for name in empty]
+    return [PERCENT.sub("", header).strip() for header in headers if header.casefold() not in ignored]

@@ -8,10 +8,10 @@ import polars as pl
 from markets.domain.errors import Refused
 from markets.domain.terms import Terms
 from markets.domain.types import type_of
-from markets.files.assembling.ordered_keys import OrderedKeys
+from markets.files.assembling.questions import OrderedKeys
 from markets.files.cells.dates import Dates
-from markets.files.cells.edges import option_label
 from markets.files.cells.numbers import Numbers, has_percent_sign
+from markets.files.cells.outcomes import option_label
 from markets.files.columns.headers import plain
 from markets.files.columns.profile import Column
 from markets.files.errors import Choice, InputError, column_settings

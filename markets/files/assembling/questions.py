@@ -1,4 +1,4 @@
-"""The table of questions, checked row by row."""
+"""Reads and checks the table of questions, row by row."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -10,21 +10,20 @@ from markets.domain.answers import status_of
 from markets.domain.errors import Refused
 from markets.domain.history import LONGEST_EVIDENCE, check_known_at
 from markets.domain.lists import split_list
+from markets.domain.measures import INSTANTS
 from markets.domain.terms import TEXT_LIMITS, TIME_TERMS, Terms
-from markets.domain.types import BINARY, QUANTILE_TYPES, TYPES, type_named
+from markets.domain.types import BINARY, QUANTILE_TYPES, TYPES, type_named, type_of
 from markets.domain.validity import check_terms
-from markets.files.cells.dates import Dates
-from markets.files.cells.edges import read_edges
-from markets.files.cells.numbers import Numbers, has_percent_sign
-from markets.files.cells.outcomes import read_outcome_cell
-from markets.files.cells.scales import PERCENTAGE, detect_scale
+from markets.files.cells.dates import Dates, looks_like_a_date
+from markets.files.cells.numbers import PERCENTAGE, Numbers, detect_scale, has_percent_sign
+from markets.files.cells.outcomes import read_edges, read_outcome_cell
 from markets.files.cells.spelling import folded
 from markets.files.dataset import QuestionRow
 from markets.files.decoding.allowance import check_room
 from markets.files.errors import Choice, InputError, Setting
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
-from markets.files.table import BLANKS, ROW, Table
+from markets.files.table import BLANKS, ROW, Table, is_blank
 
 TYPE_WORDS = {alias: kind.name for kind in TYPES.values() for alias in kind.aliases}
 # In these columns, a word such as n/a is a blank. A dash in `weight` could mean 0 as well as 1.
@@ -162,3 +161,42 @@ class QuestionReader:
             known_at = options.now
         check_known_at(known_at, terms.closes_at, options.now)
         return QuestionRow(terms, outcome, known_at, evidence=evidence)
+
+
+@dataclass(frozen=True)
+class OrderedKeys:
+    """The keys of the ordered questions. Each set lies within the one before."""
+
+    every: set[str]
+    with_edges: set[str]
+    with_dates: set[str]
+
+
+def ordered_keys(tables: list[Table], known: Mapping[str, QuestionRow]) -> OrderedKeys:
+    """Find the ordered questions, which must be known before other cells can be read."""
+    stored = [row.terms for row in known.values()]
+    edges = _cells_by_key(tables, "edges")
+
+    with_dates = {key for key, text in edges if looks_like_a_date(text)}
+    with_dates |= {terms.key for terms in stored if type_of(terms).measure(terms) is INSTANTS}
+
+    with_edges = {key for key, _ in edges}
+    with_edges |= {terms.key for terms in stored if terms.edges}
+
+    every = {key for key, text in _cells_by_key(tables, "type") if _has_order(text)}
+    every |= {terms.key for terms in stored if type_of(terms).has_order}
+    return OrderedKeys(every | with_edges, with_edges, with_dates)
+
+
+def _has_order(type_text: str) -> bool:
+    kind = TYPES.get(read_type_name(type_text))
+    return kind is not None and kind.has_order
+
+
+def _cells_by_key(tables: list[Table], column: str) -> list[tuple[str, str]]:
+    pairs: list[tuple[str, str]] = []
+    for table in tables:
+        if "question" in table and column in table:
+            filled = table.frame.select("question", column).unique().filter(~is_blank(column))
+            pairs.extend(filled.iter_rows())
+    return pairs

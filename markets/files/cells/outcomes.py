@@ -1,20 +1,26 @@
-"""Outcomes as people type them."""
+"""Reads outcomes and ordered questions' edges as people type them, and applies --outcome."""
 
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import polars as pl
 
 from markets.domain.answers import read_outcome
 from markets.domain.errors import Refused
+from markets.domain.lists import split_list
 from markets.domain.measures import INSTANTS, instant_outcome
+from markets.domain.moments import iso
 from markets.domain.numbers import without_unit
 from markets.domain.terms import NON_OUTCOMES, Terms
-from markets.domain.types import type_of
+from markets.domain.types import BINARY, type_of
 from markets.files.cells.dates import Dates, looks_like_a_date
-from markets.files.cells.numbers import Numbers, has_percent_sign
-from markets.files.cells.spelling import comparable, folded
-from markets.files.table import BLANKS, FileFormat
+from markets.files.cells.numbers import NotANumber, Numbers, has_percent_sign
+from markets.files.cells.spelling import comparable, comparable_texts, folded
+from markets.files.errors import Choice, InputError, Setting, quoted
+from markets.files.options import ReadOptions
+from markets.files.table import BLANKS, FileFormat, Table
 
 YES_OR_NO = {
     **dict.fromkeys(
@@ -28,6 +34,8 @@ NO_OUTCOME_WORDS = {
     **dict.fromkeys(["annulled", "ambiguous", "cancelled", "canceled", "cancel", "void"], "annulled"),
     **dict.fromkeys([*BLANKS, "pending", "open", "unresolved", "tbd"], ""),
 }
+
+MOST_SUGGESTED, LONGEST_SUGGESTED = 6, 200
 
 
 def comparable_outcome(cell: pl.Expr) -> pl.Expr:
@@ -78,3 +86,81 @@ def _value_among_edges(text: str, terms: Terms, numbers: Numbers, dates: Dates, 
             f"In a workbook, this could be {value:g}% or {value * 100:g}%. Write it with its sign, in a text cell.",
         )
     return read_outcome(terms, str(value))
+
+
+def read_edges(text: str, unit: str, numbers: Numbers, dates: Dates) -> tuple[float | str, ...]:
+    return tuple(_read_edge(part, unit, numbers, dates) for part in split_list(text))
+
+
+def option_label(text: str, terms: Terms, numbers: Numbers, dates: Dates) -> str | None:
+    """Return the label of the option that is named by its upper edge, or as lowest or highest."""
+    kind = type_of(terms)
+    labels = kind.labels(terms)
+    if end := outcome_named(text, replace(terms, zone=dates.zone)):
+        return labels[int(kind.outcome_number(terms, end))]
+    with suppress(Refused):
+        if (edge := _read_edge(text, terms.unit, numbers, dates)) in terms.edges:
+            return labels[terms.edges.index(edge)]
+    return None
+
+
+def _read_edge(text: str, unit: str, numbers: Numbers, dates: Dates) -> float | str:
+    if looks_like_a_date(text):
+        return iso(dates.moment(text, "edges"))
+    try:
+        return numbers.number(without_unit(text, unit), "edges")
+    except NotANumber:
+        raise Refused(
+            "edges", f"'{text}' is neither a number nor a date. Write edges like 10|20|30 or 2027-03-01|2027-06-01."
+        ) from None
+
+
+def apply_outcome_meanings(table: Table, options: ReadOptions) -> Table:
+    """Replace the file's own words for outcomes by what --outcome says that they mean."""
+    if "outcome" not in table or not options.outcomes:
+        return table
+    values, meanings = zip(*map(_parse_meaning, options.outcomes), strict=True)
+    by_value = dict(zip(comparable_texts(values), meanings, strict=True))
+    outcome = comparable(pl.col("outcome")).replace_strict(by_value, default=pl.col("outcome"))
+    return table.with_frame(table.frame.with_columns(outcome=outcome))
+
+
+def suggested_meanings(unknown: Mapping[str, Terms], others_are_known: bool) -> list[Choice]:
+    """Suggest --outcome settings for the outcomes that could not be read.
+
+    `unknown` maps each of those to one of its questions.
+    """
+    values = list(unknown)
+    if not 0 < len(values) <= MOST_SUGGESTED or max(map(len, values)) > LONGEST_SUGGESTED:
+        return []
+    if all(type_of(terms) is BINARY for terms in unknown.values()) and not others_are_known and len(values) > 1:
+        return [
+            _meaning_choice(
+                f"If the forecasts are the chance of '{yes}'", {each: "yes" if each == yes else "no" for each in values}
+            )
+            for yes in values
+        ]
+    options = {value: _option_like(value, terms) for value, terms in unknown.items()}
+    if all(options.values()):
+        return [_meaning_choice("If those are short for the options", options)]
+    choices = [_meaning_choice(f"To leave out the questions with {quoted(values)}", dict.fromkeys(values, "annulled"))]
+    if all(type_of(terms) is BINARY for terms in unknown.values()):
+        choices += [_meaning_choice(f"To count those as {word}", dict.fromkeys(values, word)) for word in ("no", "yes")]
+    return choices
+
+
+def _parse_meaning(mapping: str) -> tuple[str, str]:
+    value, equals, meaning = mapping.rpartition("=")
+    if not equals:
+        raise InputError(f"--outcome: write VALUE=MEANING, such as 0.5=annulled, not '{mapping}'.")
+    return value.strip(), meaning.strip()
+
+
+def _option_like(value: str, terms: Terms) -> str:
+    short = value.casefold()
+    alike = [each for each in terms.options if each.casefold().startswith(short) or short.startswith(each.casefold())]
+    return alike[0] if len(alike) == 1 else ""
+
+
+def _meaning_choice(condition: str, meanings: Mapping[str, str]) -> Choice:
+    return Choice(condition, [Setting("outcome", f"{value}={meaning}") for value, meaning in meanings.items()])

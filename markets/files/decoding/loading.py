@@ -7,11 +7,10 @@ import polars as pl
 
 from markets.files.decoding.allowance import check_room_to_split
 from markets.files.decoding.delimited import read_delimited
-from markets.files.decoding.grids import check_size
+from markets.files.decoding.grids import check_size, read_frame
 from markets.files.decoding.json_records import is_json, read_json
 from markets.files.decoding.parquet_size import check_parquet_size
 from markets.files.decoding.sources import Source
-from markets.files.decoding.typed_cells import read_frame
 from markets.files.decoding.workbooks import read_workbook
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions

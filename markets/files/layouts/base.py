@@ -7,13 +7,13 @@ import polars as pl
 
 from markets.files.assembling.assembly import assemble
 from markets.files.attributes.applying import add_attributes
+from markets.files.cells.outcomes import apply_outcome_meanings
 from markets.files.cells.spelling import comparable, comparable_texts
 from markets.files.columns.headers import plain, unused_columns
 from markets.files.columns.splitting import FILE
 from markets.files.dataset import Dataset
 from markets.files.errors import InputError, quoted
 from markets.files.layouts.given import Given, ZippedNames
-from markets.files.outcome_meanings import apply_outcome_meanings
 from markets.files.table import OTHER, Table
 
 MOST_IGNORED_SHOWN = 20

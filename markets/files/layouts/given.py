@@ -1,5 +1,6 @@
-"""What the user gave, opened only as far as a layout asks, and each step only once."""
+"""Opens the user's files into one table of forecasts and one of questions, as layouts ask."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,21 +9,21 @@ from typing import NamedTuple
 import polars as pl
 
 from markets.files.attributes.columns import extract_attributes
+from markets.files.cells.outcomes import apply_outcome_meanings
 from markets.files.columns.evidence import assign_evidence
 from markets.files.columns.forecaster_column import settle_forecaster
-from markets.files.columns.headers import header_role, told_columns
+from markets.files.columns.headers import PERCENT, header_role, told_columns
 from markets.files.columns.roles import assign_roles
 from markets.files.columns.splitting import FILE
 from markets.files.columns.winners import read_winner_as_option
 from markets.files.dataset import QuestionRow
+from markets.files.decoding.allowance import spend
 from markets.files.decoding.loading import read_tables
 from markets.files.decoding.sources import TABLE_SUFFIXES, Source
-from markets.files.decoding.stacking import _stack_tables
 from markets.files.errors import Choice, InputError, Setting, quoted
 from markets.files.filters import check_conditions_apply, filter_rows
 from markets.files.options import ReadOptions
-from markets.files.outcome_meanings import apply_outcome_meanings
-from markets.files.table import Table
+from markets.files.table import ROW, FileFormat, Table
 
 
 class ZippedNames(NamedTuple):
@@ -158,3 +159,40 @@ def _check_told_columns_exist(headers: list[str], options: ReadOptions) -> None:
     for told in told_columns(options):
         if told.header not in map(str.casefold, headers):
             raise InputError(f"--column: there is no column '{told.header}'. The columns are: {quoted(headers, 30)}.")
+
+
+def _stack_tables(tables: Sequence[Table]) -> Table:
+    """Stack several files' tables into one.
+
+    Headers that differ only in case, or that mean the same, become one column under the first's.
+    """
+    if len(tables) == 1:
+        return tables[0]
+    spellings: dict[tuple[str, bool], str] = {}
+    frames, parts, offset = [], [], 0
+    for table in tables:
+        renamed = {header: spellings.setdefault(meaning, header) for header, meaning in _header_meanings(table).items()}
+        frames.append(table.frame.rename(renamed).with_columns(pl.col(ROW).cast(pl.Int64) + offset))
+        parts.append((table.name, offset))
+        offset += table.frame[ROW][-1] if len(table.frame) else 0
+    forms = [table.file_format for table in tables]
+    file_format = FileFormat(
+        "; ".join(dict.fromkeys(each.description for each in forms)),
+        any(each.dots_may_group for each in forms),
+        any(each.hides_percent_signs for each in forms),
+    )
+    name = f"{len(tables):,} files ({quoted([table.name for table in tables], 3)})"
+    # Each file gains the columns that only the others have.
+    width = len({column for frame in frames for column in frame.columns})
+    spend(name, cells=sum(frame.height * (width - frame.width) for frame in frames))
+    notes = tuple(note for table in tables for note in table.notes)
+    return Table(name, pl.concat(frames, how="diagonal").fill_null(""), file_format, parts=tuple(parts), notes=notes)
+
+
+def _header_meanings(table: Table) -> dict[str, tuple[str, bool]]:
+    roles = {header: header_role(header) or header.casefold() for header in table.columns}
+    holders = Counter(roles.values())
+    return {
+        header: (role if holders[role] == 1 else f"={header}", bool(PERCENT.search(header)))
+        for header, role in roles.items()
+    }

@@ -10,11 +10,11 @@ import polars as pl
 
 from markets.domain.later_options import NOT_OFFERED
 from markets.domain.types import BINARY, CATEGORICAL, ORDERED
+from markets.files.cells.outcomes import apply_outcome_meanings
 from markets.files.errors import InputError
 from markets.files.layouts.base import Arranged, TableLayout
 from markets.files.layouts.given import Given, ZippedNames
 from markets.files.layouts.metaculus_grids import Grid, _date_points, _number_points
-from markets.files.outcome_meanings import apply_outcome_meanings
 from markets.files.table import ROW, Table, is_blank
 
 KEY, TYPE, RESOLUTION = "Question ID", "Question Type", "Resolution"

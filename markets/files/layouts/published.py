@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from markets.domain.moments import place
-from markets.files.assembling.tally import summary_notes
+from markets.files.assembling.assembly import summary_notes
 from markets.files.dataset import Dataset
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions

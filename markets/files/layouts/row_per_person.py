@@ -2,6 +2,7 @@ import re
 
 import polars as pl
 
+from markets.files.cells.outcomes import apply_outcome_meanings
 from markets.files.cells.spelling import folded
 from markets.files.columns.forecast_column import has_forecast
 from markets.files.columns.headers import PERCENT, unused_columns
@@ -10,7 +11,6 @@ from markets.files.columns.question_column import assign_own_key
 from markets.files.layouts.base import Arranged, TableLayout
 from markets.files.layouts.general import check_outcomes_given, unpivot
 from markets.files.layouts.given import Given
-from markets.files.outcome_meanings import apply_outcome_meanings
 from markets.files.table import ROW, Table
 
 # What the row of outcomes has in place of a name.

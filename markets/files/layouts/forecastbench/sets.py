@@ -7,10 +7,10 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from markets.domain.errors import Refused
+from markets.files.decoding.grids import cell_text
 from markets.files.decoding.json_records import Record, parse_json_values
 from markets.files.decoding.loading import decode_text
 from markets.files.decoding.sources import Source
-from markets.files.decoding.typed_cells import cell_text
 from markets.files.errors import InputError
 from markets.files.layouts.published import Findings, file_reference
 from markets.files.options import ReadOptions
