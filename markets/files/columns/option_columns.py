@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from markets.files.cells.outcomes import NO_OUTCOME_WORDS
+from markets.files.columns.forecast_column import possible_forecasts
 from markets.files.columns.headers import OPTION_PREFIX, told_columns, unused_columns
-from markets.files.columns.people import possible_forecasts
 from markets.files.columns.profile import MOSTLY, Column
 from markets.files.options import ReadOptions
 from markets.files.table import Table

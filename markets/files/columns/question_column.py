@@ -8,10 +8,15 @@ import polars as pl
 
 from markets.files.cells.spelling import comparable
 from markets.files.columns.headers import ROW_LABELS, plain
-from markets.files.columns.merges import FEW_KINDS
 from markets.files.columns.profile import Column
 from markets.files.columns.roles import JOINER, join_cells
-from markets.files.columns.splitting import count_contradictions, count_merged_rows, label_columns, splitting_columns
+from markets.files.columns.splitting import (
+    FEW_KINDS,
+    count_contradictions,
+    count_merged_rows,
+    label_columns,
+    splitting_columns,
+)
 from markets.files.errors import Choice, InputError, Setting, column_settings, quoted
 from markets.files.table import ROW, Table
 

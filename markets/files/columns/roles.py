@@ -1,4 +1,4 @@
-"""Gives each column its role: from what the user said, or else from its header, if its values bear that out."""
+"""Gives each column its role: from --column, or else from its header if its values fit."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -7,10 +7,19 @@ import polars as pl
 
 from markets.domain.types import TYPES
 from markets.files.assembling.questions import read_type_name
-from markets.files.columns.headers import IGNORE, OPTION_PREFIX, PERSON, header_role, plain, told_columns
-from markets.files.columns.outcome_column import settle_outcome
+from markets.files.columns.headers import (
+    EVIDENCE,
+    IGNORE,
+    OPTION_PREFIX,
+    PERSON,
+    header_role,
+    plain,
+    told_columns,
+    unused_columns,
+)
+from markets.files.columns.outcome_column import highest_side, settle_outcome
 from markets.files.columns.profile import FORECAST_LIKE, SMALL, Column
-from markets.files.columns.winners import highest_side
+from markets.files.columns.splitting import count_contradictions, label_columns
 from markets.files.errors import Choice, InputError, column_settings, quoted
 from markets.files.options import ReadOptions
 from markets.files.table import OTHER, ROW, Table
@@ -28,6 +37,9 @@ LOOSE_HEADERS = ("p", "value", "name", "team", "player", "person", "event", "mat
 LOOSE_FORECASTS = ("confidence", "prediction", "predicted", "pred")
 OTHER_PEOPLES = {"market", "crowd", "community", "implied", "baseline", "base", "prior"}
 MOST_CHOICES = 6
+
+# Headers that may hold forecasters or what they forecast. Those in PEOPLE_HEADERS are usually people.
+PEOPLE_HEADERS, LOOSE_FORECASTERS = ("name", "person"), ("name", "person", "team", "player")
 
 
 def assign_roles(
@@ -259,3 +271,48 @@ def join_cells(columns: list[pl.Series], joiner: str = JOINER) -> pl.Series:
     is_filled = pl.any_horizontal(part != "" for part in parts)
     whole = pl.concat_str(parts, separator=joiner).str.strip_chars(" |")
     return pl.select(pl.when(is_filled).then(whole).otherwise(pl.lit(""))).to_series()
+
+
+def settle_forecaster(table: Table, options: ReadOptions) -> Table:
+    """Take the role of forecaster from a column, such as "team", that holds what was forecast."""
+    header = table.header_of("forecaster")
+    is_told = any(told.role == "forecaster" for told in told_columns(options))
+    if "forecaster" not in table or is_told or plain(header) not in LOOSE_FORECASTERS or _names_forecasters(table):
+        return table
+    return table.without_role("forecaster")
+
+
+def _names_forecasters(table: Table) -> bool:
+    """Return whether the supposed column of forecasters really holds forecasters.
+
+    Forecasters share questions and agree on their outcomes. Two teams in a match have opposite
+    outcomes.
+    """
+    frame, is_people = table.frame, plain(table.header_of("forecaster")) in PEOPLE_HEADERS
+    if "question" not in table and "outcome" not in table:
+        # A row for each person, or forecasts whose questions are in another file.
+        return "forecast" not in table or not frame["forecaster"].is_unique().all()
+    if "question" in table and (frame["forecaster"].n_unique() == 1 or (is_people and "forecast" in table)):
+        return True
+    dated = ["submitted_at"] if "submitted_at" in table else []
+    labels = [name for name in label_columns(table) if not frame[name].is_unique().all()]
+    key = ["question"] if "question" in table else labels or dated
+    if key and "question" not in table and count_contradictions(frame, key):
+        key = [*dict.fromkeys([*key, *dated])]
+    if not key:
+        return False
+    meetings = frame.n_unique([*key, "forecaster"]) - frame.n_unique(key)
+    return meetings > 0 and 10 * count_contradictions(frame, key) < meetings
+
+
+def assign_evidence(table: Table) -> Table:
+    """Give the role of evidence to a column of that name, in a table that holds no forecasts.
+
+    Beside forecasts, such a column may be each forecaster's own, and an outcome's evidence is
+    public.
+    """
+    columns = [column for column in unused_columns(table) if plain(table.header_of(column)) == EVIDENCE]
+    if not columns or EVIDENCE in table or "outcome" not in table:
+        return table
+    headers = table.headers | {EVIDENCE: table.header_of(columns[0])}
+    return replace(table, frame=table.frame.rename({columns[0]: EVIDENCE}), headers=headers)

@@ -1,5 +1,5 @@
+from markets.files.columns.forecast_column import forecaster_columns, possible_forecasts, told_forecaster_columns
 from markets.files.columns.headers import PERCENT
-from markets.files.columns.people import forecaster_columns, possible_forecasts, told_forecaster_columns
 from markets.files.columns.profile import SMALL, Column
 from markets.files.errors import quoted
 from markets.files.layouts.base import Arranged, TableLayout

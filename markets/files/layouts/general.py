@@ -6,11 +6,11 @@ from dataclasses import replace
 import polars as pl
 
 from markets.files.columns.headers import PERCENT, unused_columns
-from markets.files.columns.merges import check_nothing_merged
 from markets.files.columns.outcome_column import no_outcome_error
 from markets.files.columns.picks import apply_picks, assign_forecast_side
 from markets.files.columns.profile import Column
 from markets.files.columns.question_column import assign_own_key, assign_shared_key
+from markets.files.columns.splitting import check_nothing_merged
 from markets.files.decoding.allowance import check_room
 from markets.files.decoding.grids import count_characters
 from markets.files.layouts.base import Arranged

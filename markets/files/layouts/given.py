@@ -10,12 +10,10 @@ import polars as pl
 
 from markets.files.attributes.columns import extract_attributes
 from markets.files.cells.outcomes import apply_outcome_meanings
-from markets.files.columns.evidence import assign_evidence
-from markets.files.columns.forecaster_column import settle_forecaster
 from markets.files.columns.headers import PERCENT, header_role, told_columns
-from markets.files.columns.roles import assign_roles
+from markets.files.columns.outcome_column import read_winner_as_option
+from markets.files.columns.roles import assign_evidence, assign_roles, settle_forecaster
 from markets.files.columns.splitting import FILE
-from markets.files.columns.winners import read_winner_as_option
 from markets.files.dataset import QuestionRow
 from markets.files.decoding.allowance import spend
 from markets.files.decoding.loading import read_tables

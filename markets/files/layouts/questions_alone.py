@@ -1,5 +1,5 @@
-from markets.files.columns.evidence import assign_evidence
 from markets.files.columns.forecast_column import no_forecast_error
+from markets.files.columns.roles import assign_evidence
 from markets.files.errors import InputError
 from markets.files.layouts.base import Arranged, TableLayout
 from markets.files.layouts.general import assign_keys

@@ -4,9 +4,8 @@ import polars as pl
 
 from markets.files.cells.outcomes import apply_outcome_meanings
 from markets.files.cells.spelling import folded
-from markets.files.columns.forecast_column import has_forecast
+from markets.files.columns.forecast_column import has_forecast, possible_forecasts
 from markets.files.columns.headers import PERCENT, unused_columns
-from markets.files.columns.people import possible_forecasts
 from markets.files.columns.question_column import assign_own_key
 from markets.files.layouts.base import Arranged, TableLayout
 from markets.files.layouts.general import check_outcomes_given, unpivot
