@@ -1,11 +1,20 @@
-"""What every layout has to say. One that leaves a part out cannot be put in the table."""
+"""What a layout must provide, and what layouts share.
+
+Most are a `TableLayout`. Those whose publisher fixes every name build their own dataset, and gather
+`Findings` as they go.
+"""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from markets.files.assembling.assembly import assemble
+from markets.domain.moments import place
+from markets.files.assembling.assembly import assemble, summary_notes
 from markets.files.attributes.applying import add_attributes
 from markets.files.cells.outcomes import apply_outcome_meanings
 from markets.files.cells.spelling import comparable, comparable_texts
@@ -14,6 +23,8 @@ from markets.files.columns.splitting import FILE
 from markets.files.dataset import Dataset
 from markets.files.errors import InputError, quoted
 from markets.files.layouts.given import Given, ZippedNames
+from markets.files.options import ReadOptions
+from markets.files.problems import Problems
 from markets.files.table import OTHER, Table
 
 MOST_IGNORED_SHOWN = 20
@@ -93,3 +104,45 @@ def _keep_to_these_questions(forecasts: Table, questions: Table) -> Table:
     kept = forecasts.frame.filter(comparable(pl.col("question")).is_in(keys))
     note = f"{forecasts.name}: left out {len(forecasts.frame) - len(kept):,} row(s) that are on other questions."
     return forecasts.with_frame(kept).with_notes(note)
+
+
+@dataclass
+class Findings:
+    """The problems and counts that a layout gathers when it builds its dataset itself.
+
+    `counts` are by the sentence that reports each, which has {} for the number.
+    """
+
+    problems: Problems
+    counts: Counter[str] = field(default_factory=Counter)
+    blanks: int = 0
+
+    def count(self, sentence: str, number: int = 1) -> None:
+        self.counts[sentence] += number
+
+    def notes_on(self, dataset: Dataset, is_any_left: bool) -> list[str]:
+        """Return the notes on a dataset, or refuse it if it has problems that are not skipped."""
+        skipped = self.problems.refuse_or_report(is_any_left)
+        counted = [sentence.replace("{}", f"{number:,}", 1) for sentence, number in self.counts.items() if number]
+        return [*counted, *skipped, *summary_notes(dataset, self.blanks, file_reference(""))]
+
+
+def file_reference(name: str) -> Table:
+    """Return an empty table that names a file in a problem, without keeping its rows in memory."""
+    return Table(name, pl.DataFrame())
+
+
+def moment_on(day: date, term: str, deadline: datetime | None = None) -> datetime:
+    """Turn a day into a term's time, in UTC so that the terms do not depend on who reads them."""
+    return place(day, term, ZoneInfo("UTC"), deadline)
+
+
+def check_read_as_published(what: str, options: ReadOptions) -> None:
+    told: Iterable[tuple[str, Sequence[str] | None]] = (
+        ("column", options.columns),
+        ("outcome", options.outcomes),
+        ("probabilities", None if options.probabilities == "fraction" else options.probabilities),
+    )
+    for option, value in told:
+        if value:
+            raise InputError(f"--{option}: {what} is read as it is published, so leave this option out.")

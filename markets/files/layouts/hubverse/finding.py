@@ -1,4 +1,4 @@
-"""Which of the given files are a hub's model output, its target data and its configuration."""
+"""Finds and opens a hub's files: model output, target data, configuration and model metadata."""
 
 import io
 import re
@@ -8,12 +8,19 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import polars as pl
+import yaml
 
+from markets.domain.attributes import Attributes, read_attributes
+from markets.domain.errors import Refused
 from markets.files.columns.headers import header_role
+from markets.files.decoding.loading import read_tables
 from markets.files.decoding.parquet_size import check_footer_size
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError, quoted
+from markets.files.layouts.base import Findings
 from markets.files.layouts.given import Given
+from markets.files.options import ReadOptions
+from markets.files.table import Table
 
 MODEL_OUTPUT, TARGET_DATA, TASKS = "model-output", "target-data", "tasks.json"
 SUFFIXES = (".csv", ".parquet")
@@ -22,6 +29,9 @@ FILES_GLANCED_AT = 5
 OUTPUT_COLUMNS = ("output_type", "output_type_id", "value")
 STANDARD_TARGET_NAME = re.compile(r"(?i)(time[-_]series|oracle[-_]output)(\.csv|\.parquet)?")
 ROUND_AND_MODEL = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})-(.+)")
+
+METADATA, METADATA_SUFFIXES = "model-metadata", (".yml", ".yaml")
+LARGEST_METADATA = 2**16
 
 
 class HubFile(NamedTuple):
@@ -141,3 +151,48 @@ def _peek_at_headers(file: Source) -> set[str]:
             return set(map(str.lower, pl.read_parquet_schema(io.BytesIO(data))))
     [first_line, *_] = data[:4096].replace(b"\x00", b"").splitlines() or [b""]
     return {word.decode().lower() for word in re.findall(rb"\w+", first_line)}
+
+
+def read_hub_table(file: HubFile, options: ReadOptions) -> Table:
+    """Read a hub's file, with lower-case headers and without R's or pandas' row numbers."""
+    tables = list(read_tables(file.source, options).values())
+    if len(tables) != 1:
+        raise InputError(f"{file.source.name}: a hub's file holds one table.")
+    [table] = tables
+    numbering = [name for name in table.columns if name.startswith(("(column ", "Unnamed: ", "__index_level_"))]
+    renamed = {name: name.lower() for name in table.columns if name.lower() not in table}
+    if len(set(renamed.values())) < len(renamed):
+        raise InputError(f"{table.name}: two headers differ only in their capitals.")
+    frame = table.frame.drop(numbering).rename(renamed, strict=False)
+    partitions = {name: pl.lit(value) for name, value in file.partitions.items() if name not in frame.columns}
+    return table.with_frame(frame.with_columns(**partitions))
+
+
+def read_model_attributes(given: Given, models: set[str], findings: Findings) -> dict[str, Attributes]:
+    """Read the models' attributes from the hub's model-metadata folder.
+
+    No score depends on these, so one team's broken file stops nobody.
+    """
+    files = [
+        file
+        for file in given.files
+        if file.path.parent.name == METADATA and file.path.suffix.lower() in METADATA_SUFFIXES
+    ]
+    found = {}
+    # A repository may hold archives and test hubs further down.
+    for file in sorted(files, key=lambda file: len(file.path.parts)):
+        if file.path.stem in models and file.path.stem not in found:
+            try:
+                found[file.path.stem] = _read_metadata(file)
+            except (yaml.YAMLError, RecursionError, Refused):
+                findings.count(f"Could not read {{}} file(s) in {METADATA}.")
+    return found
+
+
+def _read_metadata(file: Source) -> Attributes:
+    data = file.data
+    # This loader makes only text, lists and mappings.
+    document = yaml.load(data, yaml.BaseLoader) if len(data) <= LARGEST_METADATA else None
+    if not isinstance(document, dict) or not isinstance(document.get("team_name", ""), str):
+        raise Refused(None, "It does not describe a model.")
+    return read_attributes({"organisation": document.get("team_name")})

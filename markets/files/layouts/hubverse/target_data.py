@@ -9,10 +9,8 @@ from markets.domain.errors import Refused
 from markets.files.errors import Choice, InputError, Setting, quoted
 from markets.files.filters import is_wanted, where_conditions
 from markets.files.layouts.hubverse.cells import Spellings, as_number, output_id, strip_zeros, task_value
-from markets.files.layouts.hubverse.config import Config
-from markets.files.layouts.hubverse.finding import HubFile
-from markets.files.layouts.hubverse.tables import read_hub_table
-from markets.files.layouts.hubverse.tasks import CDF, END_DATE, END_DATE_COLUMNS, PMF, Task
+from markets.files.layouts.hubverse.finding import HubFile, read_hub_table
+from markets.files.layouts.hubverse.tasks import CDF, END_DATE, END_DATE_COLUMNS, PMF, Config, Task
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
 from markets.files.table import BLANKS, ROW, Table
