@@ -1,4 +1,7 @@
-"""Compares a dataset with the tournament that it is for. This only reads, so it needs no lock."""
+"""Compares a dataset with the tournament that it is for, and refuses one that would rewrite it.
+
+Nothing here writes, so a comparison needs no lock.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,21 +10,24 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from django.db.models import Min
 
 from accounts.models import User
 from brierboard.importing.forecasts import SLOT, Appended, forecasts_to_append, last_per_slot, log_to_rows
-from brierboard.importing.likeness import ELSEWHERE, IN_A_COPY, Threshold, likely_pairs
-from brierboard.importing.names import Matches, questions_by_name
+from brierboard.importing.names import ELSEWHERE, IN_A_COPY, Matches, Threshold, likely_pairs, questions_by_name
 from brierboard.importing.people import Directory
 from markets.domain.errors import Conflict, Refused
 from markets.domain.later_options import only_adds_marks
 from markets.domain.log import Ints, Log
+from markets.domain.moments import to_microseconds
 from markets.files.dataset import Dataset, Forecaster
 from markets.models import Forecast, Participant, Question, Tournament
 from markets.storage.bulk import read_log
 
 # Only this many new and missing names are compared: the last ones, since sheets grow at the end.
 MOST_COMPARED = 500
+
+INSTEAD = "Leave those rows out, or import the file as a new tournament."
 
 
 @dataclass(frozen=True)
@@ -232,3 +238,49 @@ def _check_one_for_one(names: Sequence[str], found: Sequence[Question | Particip
                 None,
                 f"Both '{first[stored.pk]}' and '{name}' stand for '{stored}'. Leave one out, or give it a new name.",
             )
+
+
+def check_witnessed_forecasts_stand(comparison: Comparison) -> None:
+    """Refuse an import that supersedes a forecast made here, or competes with one in hindsight.
+
+    Call it with the questions locked, since a forecast or a deadline raises no revision.
+    """
+    if comparison.tournament is None:
+        return
+    stored = {question.pk: question for question in comparison.stored_questions}
+    witnessed = Forecast.objects.filter(question__tournament=comparison.tournament, is_imported=False)
+    by_entrants = witnessed.exclude(participant__kind=Participant.Kind.MARKET)
+    firsts = by_entrants.values_list("question", "participant").annotate(Min("submitted_at")).order_by()
+    first_times = pl.DataFrame(
+        [(question, person, to_microseconds(moment)) for question, person, moment in firsts],
+        schema=dict.fromkeys(("question", "forecaster", "first"), pl.Int64),
+        orient="row",
+    )
+    if first_times.is_empty():
+        return
+    added = comparison.apparently_new
+
+    superseding = added.join(first_times, on=["question", "forecaster"]).filter(pl.col("time") >= pl.col("first"))
+    if len(superseding):
+        person, question = Participant.objects.get(pk=superseding["forecaster"][0]), stored[superseding["question"][0]]
+        raise Conflict(
+            None,
+            f"The file would replace {len(superseding):,} forecast(s) that were made here, such as that of "
+            f"'{person}' on '{question.key}'. Only their author can update them. {INSTEAD}",
+        )
+
+    # Bundles are exempt: a copy's own always arrives late, and `check_origin` refuses any other.
+    contested = set() if comparison.dataset.origin else set(first_times["question"]) & _decided(comparison)
+    if len(late := added.filter(pl.col("question").is_in(list(contested)))):
+        raise Conflict(
+            None,
+            f"The file adds {len(late):,} forecast(s) to questions that have closed or have an outcome, and that "
+            f"people forecast here, such as '{stored[late['question'][0]].key}'. That could be done with hindsight. "
+            f"{INSTEAD}",
+        )
+
+
+def _decided(comparison: Comparison) -> set[int]:
+    """Return the ids of the stored questions that are closed, or that the file resolves."""
+    pairs = zip(comparison.questions, comparison.dataset.questions, strict=True)
+    return {question.pk for question, row in pairs if question and (row.outcome or question.status != "open")}

@@ -13,8 +13,7 @@ from django.db.models import Max
 
 from brierboard.importing.comparison import Comparison
 from brierboard.importing.forecasts import log_to_rows, rows_to_log
-from brierboard.importing.report import import_notes
-from brierboard.importing.running import ImportPlan, check_before_locking, effect_digest, write_import
+from brierboard.importing.running import ImportPlan, check_before_locking, effect_digest, import_notes, write_import
 from markets.domain.history import Amended
 from markets.domain.log import Log
 from markets.files.dataset import Dataset, Forecaster, QuestionRow

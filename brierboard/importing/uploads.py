@@ -1,25 +1,39 @@
-"""An import from the admin, as a job. Its row says what is to be done; a message only says when to look."""
+"""Stores, queues and runs the imports that are uploaded in the admin.
+
+The Upload row says what is to be done. A message only tells the worker when to look.
+"""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, fields, replace
 from datetime import timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
-from django.db import OperationalError, transaction
+from django.conf import settings
+from django.db import OperationalError, connections, transaction
 from django.db.models import F, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
 from accounts.models import User
-from brierboard.importing.running import check_before_locking, compare, import_compared
-from brierboard.importing.storing import Progress
-from brierboard.importing.upload_progress import reporting_progress
-from brierboard.importing.upload_reading import Settings, UploadReading
+from brierboard.importing.names import read_matches
+from brierboard.importing.running import ImportPlan, check_before_locking, compare, import_compared, target_tournament
+from brierboard.importing.storing import Progress, known_questions
 from markets.domain.errors import Conflict, Forbidden, Refused
+from markets.domain.moments import zone_named
+from markets.files.bundle.inputs import ALL_LAYOUTS, read_input
+from markets.files.dataset import Dataset, QuestionRow
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
-from markets.models import Upload, UploadedFile
-from scoring.core.rules import RuleError
+from markets.files.layouts.given import Given
+from markets.files.options import ReadOptions
+from markets.files.reader import gather_input
+from markets.models import Tournament, Upload, UploadedFile
+from scoring.core.rules import RuleError, Rules
+from scoring.models import RULE_NAMES
 from scoring.pipeline.turns import Turns
 
 logger = logging.getLogger(__name__)
@@ -30,6 +44,74 @@ MOST_ATTEMPTS = 3
 REFUSALS = (InputError, Refused, RuleError)
 # Arguments: upload_id.
 import_queued = Signal()
+
+Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class UploadReading:
+    """An upload's files and settings as a dataset and a plan, for both its preview and its import.
+
+    A setting named like a field of `ReadOptions`, or like a rule, is passed on as that. The
+    settings `question_matches` and `person_matches` hold what was chosen in the page's menus.
+    """
+
+    upload: Upload
+    settings: Settings
+    on_progress: Callable[[int, int], None] = lambda done, total: None
+
+    @cached_property
+    def tournament(self) -> Tournament | None:
+        return target_tournament(ImportPlan(self.settings["slug"], organiser=self.upload.user))
+
+    @cached_property
+    def plan(self) -> ImportPlan:
+        chosen = self.settings
+        typed = read_matches(self.tournament, chosen.get("same_question", ()), chosen.get("same_person", ()))
+        return ImportPlan(
+            slug=chosen["slug"],
+            organiser=self.upload.user,
+            public=chosen.get("public", False),
+            timezone=chosen.get("timezone") or (self.tournament.timezone if self.tournament else "UTC"),
+            rules={name: chosen[name] for name in RULE_NAMES if name in chosen},
+            reference=chosen.get("reference"),
+            link_accounts=chosen.get("link_accounts", False),
+            matches=replace(
+                typed,
+                questions=chosen.get("question_matches", {}) | dict(typed.questions),
+                people=chosen.get("person_matches", {}) | dict(typed.people),
+                rest_are_new=chosen.get("rest_are_new", False),
+            ),
+        )
+
+    def given(self) -> Given:
+        return gather_input(*self._sources, self._options, self._known, ALL_LAYOUTS)
+
+    def dataset(self) -> Dataset:
+        return read_input(*self._sources, self._options, self._known)
+
+    @property
+    def _sources(self) -> tuple[list[Source], list[Source]]:
+        """The files of forecasts and of questions, loaded afresh.
+
+        A file caches what it has unpacked, which would then not count against the next allowance.
+        """
+        forecasts: list[Source] = []
+        questions: list[Source] = []
+        for file in self.upload.files.all():
+            (questions if file.holds_questions else forecasts).append(Source(file.name, bytes(file.content)))
+        return forecasts, questions
+
+    @cached_property
+    def _options(self) -> ReadOptions:
+        chosen = {each.name: self.settings[each.name] for each in fields(ReadOptions) if each.name in self.settings}
+        options: Settings = {name: tuple(value) if isinstance(value, list) else value for name, value in chosen.items()}
+        options |= {"zone": zone_named(self.plan.timezone), "level": Rules(**self.plan.rules).level}
+        return ReadOptions(**options, is_import=True, on_progress=self.on_progress)
+
+    @cached_property
+    def _known(self) -> dict[str, QuestionRow]:
+        return known_questions(self.tournament, self.plan.matches)
 
 
 @transaction.atomic
@@ -107,3 +189,36 @@ def _import(upload: Upload, progress: Progress) -> None:
 
 def _in_state(upload_id: int, state: str) -> QuerySet[Upload]:
     return Upload.objects.filter(pk=upload_id, state=state)
+
+
+@contextmanager
+def reporting_progress(upload: Upload) -> Iterator[Progress]:
+    """Yield a function that publishes an import's progress from inside its open transaction.
+
+    On PostgreSQL it takes a connection of its own. SQLite has one writer, but also one host, so
+    there it writes a file.
+    """
+    if settings.USES_SQLITE:
+        path = _progress_path(upload)
+
+        def write(line: str) -> None:
+            path.with_suffix(".draft").write_text(line, "utf-8")
+            path.with_suffix(".draft").replace(path)
+
+        try:
+            yield write
+        finally:
+            path.unlink(missing_ok=True)
+        return
+    with closing(connections.create_connection("default")) as apart, apart.cursor() as cursor:
+        yield lambda line: cursor.execute("UPDATE markets_upload SET progress = %s WHERE id = %s", [line, upload.pk])
+
+
+def read_progress(upload: Upload) -> str:
+    with suppress(FileNotFoundError):
+        return _progress_path(upload).read_text("utf-8")
+    return upload.progress
+
+
+def _progress_path(upload: Upload) -> Path:
+    return settings.DATA_DIR / f"import-{upload.pk}.progress"

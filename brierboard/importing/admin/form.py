@@ -1,5 +1,9 @@
-"""The import page's fields. A new option of the reader, or a new rule, needs only a row in one of the tables."""
+"""The import page's fields, and the reader's messages reworded to name them instead of flags.
 
+A new option of the reader, or a new rule, needs only a row in one of the tables.
+"""
+
+import re
 from copy import deepcopy
 from typing import Any
 
@@ -7,7 +11,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import UploadedFile
 
-from brierboard.importing.upload_reading import Settings
+from brierboard.importing.uploads import Settings
 from markets.files.errors import Setting
 from markets.models.addresses import AddressField
 from scoring.core import rules
@@ -148,3 +152,28 @@ def apply_setting(settings: Settings, setting: Setting) -> Settings:
     if name in LISTS:
         return settings | {name: list(dict.fromkeys([*settings.get(name, ()), setting.value]))}
     return settings | {name: True if setting.value is None else setting.value}
+
+
+IN_THE_MENU = "Choose it in the menu over its column"
+REWORDINGS = [
+    (r"Name it with --column \w+=HEADER", IN_THE_MENU),
+    (r"Name the columns with --column ROLE=HEADER", "Head the columns question, forecaster, forecast and outcome"),
+    (r"with --questions( FILE)?", "under “Files of questions”"),
+    (r"give --encoding", "choose its encoding under “How to read the files”"),
+    (r"\(see --encoding\)", "(if names look wrong, choose the encoding)"),
+    (r", add: --column question=.*", ", choose “Question” over the date's column too."),
+    (r", add: --baseline-from", f", set “{READING['baseline_from'].label}” to"),
+    (r" To slice it, use --tag\.", ""),
+    (r" Before importing, --same-\w+ NEW=STORED matches one to a stored one\.", ""),
+    (r"import with --link-accounts", f"tick “{TOURNAMENT['link_accounts'].label}”"),
+    (r"--column\b", "The menus over the columns"),
+    (r"--where\b", f"“{READING['where'].label}”"),
+    (r"--baseline-from\b", f"“{READING['baseline_from'].label}”"),
+    (r"--outcome\b", f"“{READING['outcomes'].label}”"),
+]
+
+
+def reword_for_page(message: str) -> str:
+    for flag, words in REWORDINGS:
+        message = re.sub(flag, words, message)
+    return message

@@ -1,28 +1,103 @@
-"""What the import page shows of an upload, and what a press of one of its buttons then means."""
+"""What the import page shows of an upload, and what a press of one of its buttons means.
 
-from collections.abc import Mapping, Sequence
+It has a menu over each of a file's columns, and menus that match new names to stored ones.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.core import signing
 
-from brierboard.importing.admin.form import apply_setting
-from brierboard.importing.admin.menus import MOST_NAMES, Menu, Sheet, _apply_menu_change, build_sheets, name_menus
-from brierboard.importing.admin.wording import reword_for_page
+from brierboard.importing.admin.form import apply_setting, reword_for_page
 from brierboard.importing.comparison import Comparison, Names
 from brierboard.importing.preview import ImportPreview, preview_import
 from brierboard.importing.running import compare
-from brierboard.importing.upload_reading import Settings, UploadReading
-from brierboard.importing.uploads import REFUSALS, refusal_messages
+from brierboard.importing.uploads import REFUSALS, Settings, UploadReading, refusal_messages
+from markets.domain.attributes import known_attribute
 from markets.files.bundle.inputs import AuditBundle
+from markets.files.columns.headers import IGNORE, OPTION_PREFIX, PERSON, ROLES, told_columns
 from markets.files.decoding.allowance import FOR_AN_IMPORT, reading_within
 from markets.files.errors import Choice, InputError, Setting
+from markets.files.layouts.given import Given
+from markets.files.preview import ONE_QUESTION, Preview, preview_tables
+from markets.files.table import BLANKS
 from markets.models import Upload
 
 QUESTIONS, PEOPLE = "question_matches", "person_matches"
 # Changing a key clears the settings that it lists, which were about other columns or stored names.
 OUTDATES = {"sheet": ["columns"], "encoding": ["columns"], "slug": [QUESTIONS, PEOPLE]}
+
+# Django refuses a form of over a thousand fields.
+MOST_COLUMNS, MOST_NAMES = 100, 300
+MOST_UNMATCHED, MOST_OFFERED, MOST_OPTIONS = 50, 200, 12
+GUESS = ""
+ATTRIBUTE = "attribute"
+# The reader finds these by itself, and they cannot be chosen.
+FOUND_ONLY = {ONE_QUESTION: "This question", ATTRIBUTE: "About the forecaster"}
+USUAL_ROLES = {
+    IGNORE: "Not used",
+    "question": "Question",
+    "outcome": "Outcome",
+    PERSON: "This forecaster",
+    "forecaster": "Who forecast",
+    "forecast": "Forecast",
+    "submitted_at": "Time made",
+    "closes_at": "Deadline",
+    "rationale": "Reasoning",
+}
+OTHER_WORDS = {
+    "title": "Question's wording",
+    "opens_at": "Opening time",
+    "due_at": "When the answer is due",
+    "known_at": "When it was known",
+    "options": "List of options",
+    "quantiles": "List of quantile levels",
+    "option": "This row's option",
+    "quantile": "This row's quantile level",
+    "lower": "Low end of a range",
+    "upper": "High end of a range",
+    "level": "Confidence of a range",
+    "pick": "The side that was picked",
+    "source_url": "Source address",
+}
+OTHER_ROLES = {
+    role: OTHER_WORDS.get(role, role.replace("_", " ").capitalize()) for role in ROLES if role not in USUAL_ROLES
+}
+
+
+@dataclass(frozen=True)
+class Menu:
+    """A drop-down menu about one column or name, its `subject`.
+
+    The chosen value is stored under `setting`. `options` maps each value to its label.
+    """
+
+    field: str
+    setting: str
+    subject: str
+    value: str
+    options: dict[str, str]
+    note: str = ""
+
+    @property
+    def labelled(self) -> list[tuple[str, str]]:
+        """The options as pairs of value and label.
+
+        In a template, `options.items` would be the option of that name, if a file had one.
+        """
+        return list(self.options.items())
+
+
+class Sheet(NamedTuple):
+    """The first rows of one table, with a menu over each column."""
+
+    name: str
+    menus: list[Menu]
+    rows: list[tuple[str, ...]]
+    columns_not_shown: int
 
 
 class ImportPage:
@@ -143,3 +218,85 @@ def _lines(value: str) -> list[str]:
 
 def _salt(upload: Upload) -> str:
     return f"upload {upload.pk}"
+
+
+def build_sheets(given: Given) -> list[Sheet]:
+    previews = preview_tables(given)
+    if not previews:
+        return []
+    told = {each.header for each in told_columns(given.options)}
+    options = _outcomes_named(given, previews)
+    sheets = []
+    for number, preview in enumerate(previews):
+        roles = preview.roles | (_attribute_roles(given, preview, told) if number == 0 else {})
+        menus = [
+            _column_menu(f"column-{number}-{place}", header, roles[header], options, header.casefold() in told)
+            for place, header in enumerate(preview.headers[:MOST_COLUMNS])
+        ]
+        rows = [row[:MOST_COLUMNS] for row in preview.rows]
+        sheets.append(Sheet(preview.name, menus, rows, len(preview.headers) - len(menus)))
+    return sheets
+
+
+def _attribute_roles(given: Given, forecasts: Preview, told: set[str]) -> dict[str, str]:
+    """Return the role ATTRIBUTE for each column that describes the forecasters.
+
+    The reader takes these columns out of the table, so the preview has no role for them.
+    """
+    taken: set[str] = set()
+    with suppress(InputError):
+        taken = {name for stated in given.forecasts_by_role.attributes.values() for name in stated}
+    unused = [header for header, role in forecasts.roles.items() if role == IGNORE and header.casefold() not in told]
+    return {header: ATTRIBUTE for header in unused if known_attribute(header) in taken}
+
+
+def _column_menu(field: str, header: str, role: str, options: list[str], is_told: bool) -> Menu:
+    chosen = [role.removeprefix(OPTION_PREFIX)] if role.startswith(OPTION_PREFIX) else []
+    chances = {OPTION_PREFIX + name: f"Chance of “{name[:40]}”" for name in [*chosen, *options, header]}
+    labels = USUAL_ROLES | OTHER_ROLES | chances
+    if role in FOUND_ONLY:
+        labels = {role: FOUND_ONLY[role]} | labels
+    if is_told:
+        labels |= {GUESS: "Undo my choice"}
+    return Menu(field, "columns", header, role, labels)
+
+
+def _outcomes_named(given: Given, previews: list[Preview]) -> list[str]:
+    """Return the distinct outcomes in the files, unless there are many.
+
+    These may be the options that other columns give the chances of.
+    """
+    names = {
+        name
+        for preview, table in zip(previews, filter(None, given.whole_tables), strict=True)
+        for header in preview.headers
+        if preview.roles[header] == "outcome"
+        for name in table.frame[header].unique().head(2 * MOST_OPTIONS)
+        if name.lower() not in BLANKS
+    }
+    return sorted(names) if len(names) <= MOST_OPTIONS else []
+
+
+def name_menus(setting: str, settings: Settings, names: Names | None, proposed: Collection[str]) -> Iterator[Menu]:
+    """Yield the menus that match the file's new names to stored ones.
+
+    Without `names`, the input was refused, and only what was chosen before can be shown.
+    """
+    chosen: dict[str, str] = settings.get(setting, {})
+    missing = [*filter(None, chosen.values()), *(names.missing[-MOST_OFFERED:] if names else ())]
+    unmatched = [name for name in names.new if name not in chosen][:MOST_UNMATCHED] if names and missing else []
+    for place, name in enumerate([*chosen, *unmatched]):
+        stored, note = chosen.get(name, ""), "Proposed: check it" if name in proposed else ""
+        options = {"": "New"} | {each: f"Same as “{each}”" for each in missing}
+        if name == stored:
+            wording = names.reworded.get(name) if names else None
+            options = {name: "Same question, keeping its stored wording"}
+            note = f"The file words it “{wording}”" if wording else note
+        yield Menu(f"{setting}-{place}", setting, name, stored, options, note)
+
+
+def _apply_menu_change(settings: Settings, setting: str, subject: str, value: str) -> Settings:
+    if setting != "columns":
+        return settings | {setting: settings.get(setting, {}) | {subject: value}}
+    others = [each for each in settings.get(setting, ()) if each.partition("=")[2].casefold() != subject.casefold()]
+    return settings | {setting: others if value == GUESS else [*others, f"{value}={subject}"]}

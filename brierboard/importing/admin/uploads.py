@@ -10,11 +10,9 @@ from django.urls import path
 from django.utils.text import slugify
 
 from accounts.models import signed_in
-from brierboard.importing.admin.form import SettingsForm, UploadForm
+from brierboard.importing.admin.form import SettingsForm, UploadForm, reword_for_page
 from brierboard.importing.admin.page import ImportPage, read_answer
-from brierboard.importing.admin.wording import reword_for_page
-from brierboard.importing.upload_progress import read_progress
-from brierboard.importing.uploads import change_settings, keep_upload, queue_import
+from brierboard.importing.uploads import change_settings, keep_upload, queue_import, read_progress
 from markets.files.decoding.sources import Source
 from markets.models import Upload
 from markets.web.admin import FormPageAdmin, own_tournaments

@@ -1,4 +1,4 @@
-from brierboard.importing.admin.menus import build_sheets
+from brierboard.importing.admin.page import build_sheets
 from markets.files.decoding.sources import Source
 from markets.files.layouts.given import Given
 from markets.files.options import ReadOptions

@@ -8,8 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
 from brierboard.importing import running as importing
-from brierboard.importing.admin.form import LISTS, READING, TOURNAMENT, apply_setting
-from brierboard.importing.admin.wording import reword_for_page
+from brierboard.importing.admin.form import LISTS, READING, TOURNAMENT, apply_setting, reword_for_page
 from brierboard.importing.uploads import MOST_ATTEMPTS, queued_uploads, run_import
 from markets.files.errors import Setting
 from markets.models import Forecast, Question, Tournament, Upload, UploadedFile
