@@ -6,13 +6,57 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Argument, Context, Option
 
-from brierboard.cli import options
 from brierboard.cli.bootstrap import start_django
 from brierboard.cli.output import write_file
 from brierboard.loading import loading_for_good
 from markets.domain.errors import Refused
+
+# The options that `score` and `import` share.
+Forecasts = Annotated[
+    list[Path] | None,
+    Argument(metavar="FORECASTS...", help="Files, folders or zips of forecasts, or - for standard input."),
+]
+Questions = Annotated[list[Path] | None, Option(help="A file of questions or outcomes. Can be repeated.")]
+Timezone = Annotated[str | None, Option(help="For times without a zone. The tournament's, or else UTC.")]
+Column = Annotated[list[str] | None, Option(metavar="ROLE=HEADER", help="Name a column. Can be repeated.")]
+Probabilities = Annotated[str | None, Option(help="percent, fraction or odds, if the file leaves that open.")]
+Where = Annotated[list[str] | None, Option(metavar="HEADER=VALUE", help="Keep only these rows. Can be repeated.")]
+Outcome = Annotated[list[str] | None, Option(metavar="VALUE=MEANING", help="Such as 0.5=annulled. Can be repeated.")]
+SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Go on without the rows that cannot be read.")]
+Dates = Annotated[str | None, Option(help="day-first or month-first, if the file leaves that open.")]
+Decimal = Annotated[str | None, Option(help="point or comma, if the file leaves that open.")]
+EarlyOutcomes = Annotated[
+    str | None, Option(help="known (as of now) or ignore, for outcomes with no time whose deadline is still to come.")
+]
+Encoding = Annotated[str | None, Option(help="Such as cp1250, if names come out wrong.")]
+Sheet = Annotated[str | None, Option(help="The workbook's sheet of forecasts.")]
+Metric = Annotated[str | None, Option(help="brier (the default), log, interval or wis.")]
+Horizon = Annotated[str | None, Option(help="window (the default), close, open, close-7d, open+24h ...")]
+Missing = Annotated[str | None, Option(help="baseline (the default), common or adjusted.")]
+Reference = Annotated[str | None, Option(metavar="NAME", help="Measure skill against this forecaster.")]
+MinCoverage = Annotated[float | None, Option(help="From 0 to 1. Entrants who cover less are unranked.")]
+MinActiveCoverage = Annotated[
+    float | None, Option(help="For adjusted, from 0 to 1. Entrants who cover less of their own stay are unranked.")
+]
+MinAnswered = Annotated[
+    int | None, Option(metavar="N", help="For adjusted: the independent answers that a rank takes. The default is 500.")
+]
+NeedsPrice = Annotated[
+    bool | None,
+    Option("--needs-price/--no-needs-price", help="Leave out questions that the reference skipped. On by default."),
+]
+BrierScale = Annotated[str | None, Option(help="half (the default, 0 to 1) or full (0 to 2).")]
+LogBase = Annotated[str | None, Option(help="e (the default) or 2.")]
+Clip = Annotated[str | None, Option(help="For log loss: a number (the default is 1e-6) or none.")]
+Level = Annotated[float | None, Option(help="The central interval of numeric boards. The default is 0.9.")]
+Bins = Annotated[str | None, Option(help="deciles (the default) or confidence.")]
+Tag = Annotated[list[str] | None, Option(help="Score only the questions with this tag. Can be repeated.")]
+Transform = Annotated[str | None, Option(help="log1p scores numbers on a log scale. The default is none.")]
+BaselineFrom = Annotated[
+    str | None, Option(metavar="NAME", help="Make this forecaster's first forecasts the baselines.")
+]
 
 
 class Format(StrEnum):
@@ -23,35 +67,35 @@ class Format(StrEnum):
 
 def score(
     context: Context,
-    forecasts: options.Forecasts = None,
-    questions: options.Questions = None,
-    metric: options.Metric = None,
-    horizon: options.Horizon = None,
-    missing: options.Missing = None,
-    reference: options.Reference = None,
-    min_coverage: options.MinCoverage = None,
-    min_active_coverage: options.MinActiveCoverage = None,
-    min_answered: options.MinAnswered = None,
-    needs_price: options.NeedsPrice = None,
-    brier_scale: options.BrierScale = None,
-    log_base: options.LogBase = None,
-    clip: options.Clip = None,
-    level: options.Level = None,
-    bins: options.Bins = None,
-    tag: options.Tag = None,
-    transform: options.Transform = None,
-    baseline_from: options.BaselineFrom = None,
-    timezone: options.Timezone = None,
-    column: options.Column = None,
-    where: options.Where = None,
-    outcome: options.Outcome = None,
-    skip_bad_rows: options.SkipBadRows = False,
-    probabilities: options.Probabilities = None,
-    dates: options.Dates = None,
-    decimal: options.Decimal = None,
-    early_outcomes: options.EarlyOutcomes = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
+    forecasts: Forecasts = None,
+    questions: Questions = None,
+    metric: Metric = None,
+    horizon: Horizon = None,
+    missing: Missing = None,
+    reference: Reference = None,
+    min_coverage: MinCoverage = None,
+    min_active_coverage: MinActiveCoverage = None,
+    min_answered: MinAnswered = None,
+    needs_price: NeedsPrice = None,
+    brier_scale: BrierScale = None,
+    log_base: LogBase = None,
+    clip: Clip = None,
+    level: Level = None,
+    bins: Bins = None,
+    tag: Tag = None,
+    transform: Transform = None,
+    baseline_from: BaselineFrom = None,
+    timezone: Timezone = None,
+    column: Column = None,
+    where: Where = None,
+    outcome: Outcome = None,
+    skip_bad_rows: SkipBadRows = False,
+    probabilities: Probabilities = None,
+    dates: Dates = None,
+    decimal: Decimal = None,
+    early_outcomes: EarlyOutcomes = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
     output: Annotated[Format, Option("--format")] = Format.table,
     calibration: Annotated[bool, Option("--calibration", help="Add calibration to each entry.")] = False,
     report: Annotated[str | None, Option(metavar="NAME", help="Add this entrant's slices and accounting.")] = None,
@@ -93,7 +137,7 @@ def score(
 
 def import_files(
     context: Context,
-    forecasts: options.Forecasts = None,
+    forecasts: Forecasts = None,
     tournament: Annotated[str | None, Option(metavar="SLUG", help="The tournament to make or add to.")] = None,
     journal: Annotated[
         str | None, Option(metavar="USERNAME", help="Import into this account's journal instead.")
@@ -106,36 +150,36 @@ def import_files(
         list[str] | None, Option(metavar="NEW=STORED", help="A forecaster who was renamed. Can be repeated.")
     ] = None,
     rest_are_new: Annotated[bool, Option("--rest-are-new", help="No other name is a stored one, renamed.")] = False,
-    questions: options.Questions = None,
+    questions: Questions = None,
     public: Annotated[bool, Option("--public", help="Let anyone read it.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the board that would result, and store nothing.")] = False,
-    metric: options.Metric = None,
-    horizon: options.Horizon = None,
-    missing: options.Missing = None,
-    reference: options.Reference = None,
-    min_coverage: options.MinCoverage = None,
-    min_active_coverage: options.MinActiveCoverage = None,
-    min_answered: options.MinAnswered = None,
-    needs_price: options.NeedsPrice = None,
-    brier_scale: options.BrierScale = None,
-    log_base: options.LogBase = None,
-    clip: options.Clip = None,
-    level: options.Level = None,
-    bins: options.Bins = None,
-    tag: options.Tag = None,
-    transform: options.Transform = None,
-    baseline_from: options.BaselineFrom = None,
-    timezone: options.Timezone = None,
-    column: options.Column = None,
-    where: options.Where = None,
-    outcome: options.Outcome = None,
-    skip_bad_rows: options.SkipBadRows = False,
-    probabilities: options.Probabilities = None,
-    dates: options.Dates = None,
-    decimal: options.Decimal = None,
-    early_outcomes: options.EarlyOutcomes = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
+    metric: Metric = None,
+    horizon: Horizon = None,
+    missing: Missing = None,
+    reference: Reference = None,
+    min_coverage: MinCoverage = None,
+    min_active_coverage: MinActiveCoverage = None,
+    min_answered: MinAnswered = None,
+    needs_price: NeedsPrice = None,
+    brier_scale: BrierScale = None,
+    log_base: LogBase = None,
+    clip: Clip = None,
+    level: Level = None,
+    bins: Bins = None,
+    tag: Tag = None,
+    transform: Transform = None,
+    baseline_from: BaselineFrom = None,
+    timezone: Timezone = None,
+    column: Column = None,
+    where: Where = None,
+    outcome: Outcome = None,
+    skip_bad_rows: SkipBadRows = False,
+    probabilities: Probabilities = None,
+    dates: Dates = None,
+    decimal: Decimal = None,
+    early_outcomes: EarlyOutcomes = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
 ) -> None:
     """Load files into a tournament. The rules given make its primary board."""
     if (tournament is None) == (journal is None):

@@ -1,11 +1,12 @@
-"""From the options of `score` and `import`, by their names as keywords, to a board's rules and a dataset."""
+"""Turns the options of `score` and `import`, as keywords, into a board's rules and a dataset."""
 
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from typing import Any
 
 from brierboard.library.frames import input_files
-from brierboard.library.progress import _progress_bar
 from markets.domain.moments import zone_named
 from markets.files.bundle.inputs import read_input
 from markets.files.dataset import Dataset, QuestionRow
@@ -68,3 +69,18 @@ def read_files(
 
 def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple | set) else [value]
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """Yield a `ReadOptions.on_progress` that draws a bar on standard error, if it is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = ("Reading files", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task("", visible=False)
+        yield lambda done, total: progress.update(task, completed=done, total=total, visible=True)
