@@ -269,7 +269,7 @@ def check_witnessed_forecasts_stand(comparison: Comparison) -> None:
             f"'{person}' on '{question.key}'. Only their author can update them. {INSTEAD}",
         )
 
-    # Bundles are exempt: a copy's own always arrives late, and `check_origin` refuses any other.
+    # Bundles are exempt: a copy's own always arrives late, and `_check_origin` refuses any other.
     contested = set() if comparison.dataset.origin else set(first_times["question"]) & _decided(comparison)
     if len(late := added.filter(pl.col("question").is_in(list(contested)))):
         raise Conflict(

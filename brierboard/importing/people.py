@@ -62,7 +62,7 @@ class Directory:
         self._by_account = {
             participant.user_id: participant for participant in self._participants if participant.user_id
         }
-        linkable = linkable_accounts(tournament, importer) if link_accounts else User.objects.none()
+        linkable = _linkable_accounts(tournament, importer) if link_accounts else User.objects.none()
         self._accounts = {name.casefold(): pk for name, pk in linkable.values_list("username", "pk")}
         self._account_ids = set(self._accounts.values())
 
@@ -106,7 +106,7 @@ class Directory:
         return bool(self._tournament and participant.imported_as not in ("", name_digest(self._tournament, person)))
 
 
-def linkable_accounts(tournament: Tournament | None, importer: User | None) -> QuerySet[User]:
+def _linkable_accounts(tournament: Tournament | None, importer: User | None) -> QuerySet[User]:
     """Return the accounts into which the importer may write forecasts.
 
     To write into an account is to speak in its name. An organiser can make anyone a member, so

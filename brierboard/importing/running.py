@@ -110,7 +110,7 @@ def compare(dataset: Dataset, plan: ImportPlan) -> Comparison:
 
 def check_before_locking(comparison: Comparison) -> None:
     """Run the slow checks that only read, while others can still write."""
-    check_no_name_is_in_doubt(comparison)
+    _check_no_name_is_in_doubt(comparison)
     comparison.check_no_score_is_rewritten()
 
 
@@ -230,7 +230,7 @@ def _set_boards(
     return None
 
 
-def check_no_name_is_in_doubt(comparison: Comparison) -> None:
+def _check_no_name_is_in_doubt(comparison: Comparison) -> None:
     """Ask the user about each new name that may be a stored one renamed.
 
     A question or person that was stored twice could never be taken out again.

@@ -111,7 +111,7 @@ def add_outcomes(tournament: Tournament, questions: list[Question], dataset: Dat
     resolutions = []
     for question, row in zip(questions, dataset.questions, strict=True):
         with _prefix_refusals(question):
-            resolutions += new_resolutions(question, row)
+            resolutions += _new_resolutions(question, row)
     if resolutions:
         organiser = acting_organiser(tournament.pk, author) if author else None
         for resolution in resolutions:
@@ -137,10 +137,10 @@ def _update_stored_question(question: Question, row: QuestionRow, origin: str, a
     if not question.published:
         raise Conflict(None, f"The question '{question.key}' is a draft. Publish it first.")
     if origin:
-        check_origin(question, origin)
+        _check_origin(question, origin)
     if row.amendments:
         with _prefix_refusals(question):
-            add_amendments(question, row, author)
+            _add_amendments(question, row, author)
     current = question.terms
     extensions = question.amendments.exclude(closes_at=None)
     if current != row.terms and extensions.filter(earlier_closes_at=row.terms.closes_at).exists():
@@ -179,7 +179,7 @@ def _prefix_refusals(question: Question) -> Iterator[None]:
         raise type(refusal)(None, f"The question '{question.key}': {refusal}", refusal.code) from None
 
 
-def check_origin(question: Question, origin: str) -> None:
+def _check_origin(question: Question, origin: str) -> None:
     """Refuse a bundle that adds to a question from anywhere else."""
     if question.copied_from == UNKNOWN_ORIGIN and not _has_witnessed_forecast(question):
         question.copied_from = origin
@@ -192,7 +192,7 @@ def check_origin(question: Question, origin: str) -> None:
         )
 
 
-def add_amendments(question: Question, row: QuestionRow, author: User | None) -> None:
+def _add_amendments(question: Question, row: QuestionRow, author: User | None) -> None:
     stored = list(map(Amended._make, question.amendments.values_list(*Amended._fields)))
     for amendment in _missing_rows(row.amendments, stored):
         if _has_witnessed_forecast(question):
@@ -203,7 +203,7 @@ def add_amendments(question: Question, row: QuestionRow, author: User | None) ->
         question.refresh_from_db()
 
 
-def new_resolutions(question: Question, row: QuestionRow) -> list[Resolution]:
+def _new_resolutions(question: Question, row: QuestionRow) -> list[Resolution]:
     """Return the resolutions that a row adds to a question, checked but not yet stored."""
     rows = question.resolutions.values_list(*Resolved._fields) if question.resolution_id else ()
     stored = list(map(Resolved._make, rows))

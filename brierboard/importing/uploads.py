@@ -153,7 +153,7 @@ def run_import(upload_id: int) -> None:
             return
         queued.update(attempts=F("attempts") + 1)
         try:
-            with reporting_progress(upload) as progress:
+            with _reporting_progress(upload) as progress:
                 _import(upload, progress)
         except OperationalError:
             logger.exception("The import of upload %s will be tried again", upload_id)
@@ -192,7 +192,7 @@ def _in_state(upload_id: int, state: str) -> QuerySet[Upload]:
 
 
 @contextmanager
-def reporting_progress(upload: Upload) -> Iterator[Progress]:
+def _reporting_progress(upload: Upload) -> Iterator[Progress]:
     """Yield a function that publishes an import's progress from inside its open transaction.
 
     On PostgreSQL it takes a connection of its own. SQLite has one writer, but also one host, so

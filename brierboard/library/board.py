@@ -113,7 +113,7 @@ class Board:
         return f"<Board: {board_title(self.scored.rules)}. {headline(self.standings).title}.>"
 
     def _repr_html_(self) -> str:
-        return board_html(self.standings, self.dataset.notes)
+        return _board_html(self.standings, self.dataset.notes)
 
 
 def _flatten_entry(entry: NamedEntry) -> Json:
@@ -128,7 +128,7 @@ def _as_number(value: Any) -> Any:
     return float(value) if value in ("Infinity", "-Infinity") else value
 
 
-def board_html(board: NamedStandings, notes: Sequence[str]) -> str:
+def _board_html(board: NamedStandings, notes: Sequence[str]) -> str:
     """Draw a board for a notebook, with inline styles that suit a light or a dark theme."""
     entries, opponent = board["entries"][:MOST_ROWS], opponent_of(board)
     scale, said = Scale(entries), headline(board)

@@ -122,7 +122,7 @@ class ImportPage:
             self.problems = list(map(reword_for_page, refusal_messages(refusal)))
             self.choices = refusal.choices if isinstance(refusal, InputError) else ()
         self.name_menus = {
-            title: list(name_menus(setting, self.settings, self._names.get(setting), self._proposed[setting]))
+            title: list(_name_menus(setting, self.settings, self._names.get(setting), self._proposed[setting]))
             for title, setting in [("Question", QUESTIONS), ("Forecaster", PEOPLE)]
         }
 
@@ -277,7 +277,7 @@ def _outcomes_named(given: Given, previews: list[Preview]) -> list[str]:
     return sorted(names) if len(names) <= MOST_OPTIONS else []
 
 
-def name_menus(setting: str, settings: Settings, names: Names | None, proposed: Collection[str]) -> Iterator[Menu]:
+def _name_menus(setting: str, settings: Settings, names: Names | None, proposed: Collection[str]) -> Iterator[Menu]:
     """Yield the menus that match the file's new names to stored ones.
 
     Without `names`, the input was refused, and only what was chosen before can be shown.

@@ -47,7 +47,7 @@ def read_outcome_cell(text: str, terms: Terms, numbers: Numbers, dates: Dates, f
     """Return a cell's outcome as it is stored, or "" if there is none yet."""
     # A date in a file is in the file's zone, which need not be the tournament's.
     terms = replace(terms, zone=dates.zone)
-    if named := outcome_named(text, terms):
+    if named := _outcome_named(text, terms):
         return named
     word = folded(text).removesuffix(".")
     if word in NO_OUTCOME_WORDS or word in NON_OUTCOMES:
@@ -59,7 +59,7 @@ def read_outcome_cell(text: str, terms: Terms, numbers: Numbers, dates: Dates, f
     return read_outcome(terms, text if terms.options else YES_OR_NO.get(re.sub(r"(?<=^[01])[.,]0*$", "", word), word))
 
 
-def outcome_named(text: str, terms: Terms) -> str | None:
+def _outcome_named(text: str, terms: Terms) -> str | None:
     named = type_of(terms).named_outcomes(terms)
     if text in named:
         return text
@@ -96,7 +96,7 @@ def option_label(text: str, terms: Terms, numbers: Numbers, dates: Dates) -> str
     """Return the label of the option that is named by its upper edge, or as lowest or highest."""
     kind = type_of(terms)
     labels = kind.labels(terms)
-    if end := outcome_named(text, replace(terms, zone=dates.zone)):
+    if end := _outcome_named(text, replace(terms, zone=dates.zone)):
         return labels[int(kind.outcome_number(terms, end))]
     with suppress(Refused):
         if (edge := _read_edge(text, terms.unit, numbers, dates)) in terms.edges:

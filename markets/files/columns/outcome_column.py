@@ -72,7 +72,7 @@ def no_outcome_error(table: Table, free: Sequence[Column]) -> InputError:
     possible.sort(key=lambda column: not _is_named_like_one(column))
     by_tally = [
         Choice(f"If the side with the higher of {quoted(pair)} won", column_settings("outcome", *pair))
-        for pair in pairs_of_tallies(free)[:MOST_CHOICES]
+        for pair in _pairs_of_tallies(free)[:MOST_CHOICES]
     ]
     return InputError(
         f"{table.name}: no column says what happened. Name it with --column outcome=HEADER, or give a file of "
@@ -92,7 +92,7 @@ def _likeliest_outcomes(free: Sequence[Column]) -> list[Column]:
     flags = [column for column in alike if column.is_yes_or_no]
     if len(flags) > 1:
         flags = [column for column in flags if (column.first_outcomes == 1).any()] or flags
-    if are_flags(flags) and not any("correct" in column.words for column in flags):
+    if _are_flags(flags) and not any("correct" in column.words for column in flags):
         return flags
     likely = flags or [column for column in alike if not column.is_numeric]
     return likely[:1] if len(likely) == 1 or (flags and _agree(flags)) else []
@@ -114,7 +114,7 @@ def _choices(columns: Sequence[Column]) -> list[Choice]:
     ]
 
 
-def are_flags(columns: Sequence[Column]) -> bool:
+def _are_flags(columns: Sequence[Column]) -> bool:
     """Return whether most rows say yes in just one of these columns."""
     if len(columns) < 2:
         return False
@@ -123,7 +123,7 @@ def are_flags(columns: Sequence[Column]) -> bool:
     return bool((decided.sum(axis=0) == 1).sum() >= MOSTLY * decided.shape[1] > 0)
 
 
-def pairs_of_tallies(columns: Sequence[Column]) -> list[list[str]]:
+def _pairs_of_tallies(columns: Sequence[Column]) -> list[list[str]]:
     """Return the headers of pairs such as score1 and score2, or home_goals and away_goals."""
     pairs = defaultdict(list)
     for column in columns:
@@ -147,7 +147,7 @@ def highest_side(columns: Sequence[Column], headers: Sequence[str]) -> pl.Series
     winner = np.array(sides, dtype=object)[tallies.argmax(axis=0)]
     winner[(tallies == highest).sum(axis=0) > 1] = draw
     winner[np.isnan(highest)] = ""
-    if all(each.is_yes_or_no for each in columns) and are_flags(columns):
+    if all(each.is_yes_or_no for each in columns) and _are_flags(columns):
         # Flags that are all down say that nothing has happened yet.
         winner[highest == 0] = ""
     return pl.Series(winner.tolist(), dtype=pl.String)

@@ -31,7 +31,7 @@ def read_workbook(source: Source, options: ReadOptions) -> dict[str, Table]:
     """Return the sheets that have a header, by their names in lower case."""
     from python_calamine import CalamineError, CalamineWorkbook
 
-    check_workbook_size(source)
+    _check_workbook_size(source)
     tables = {}
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
@@ -52,7 +52,7 @@ def read_workbook(source: Source, options: ReadOptions) -> dict[str, Table]:
     return tables
 
 
-def check_workbook_size(source: Source) -> None:
+def _check_workbook_size(source: Source) -> None:
     """Refuse a workbook that is small on disk and vast once read, before calamine aborts on it."""
     parts = {name.lower(): member.data for name, member in source.members.items()}
     if sum(map(len, parts.values())) > LARGEST_UNPACKED:

@@ -58,10 +58,12 @@ def _option_settings(table: Table, columns: OptionSet) -> list[Setting]:
 
 def _option_sets(given: Given) -> dict[str, OptionSet]:
     tables = [each for each in (given.forecasts_by_role, given.questions_by_role) if each and "outcome" in each]
-    return option_sets(given.forecasts_by_role, Column.of(tables[0], "outcome") if tables else None, given.options)
+    return _find_option_sets(
+        given.forecasts_by_role, Column.of(tables[0], "outcome") if tables else None, given.options
+    )
 
 
-def option_sets(table: Table, outcomes: Column | None, options: ReadOptions) -> dict[str, OptionSet]:
+def _find_option_sets(table: Table, outcomes: Column | None, options: ReadOptions) -> dict[str, OptionSet]:
     """Find the sets of columns with one option's probability each, such as p_home and p_away.
 
     They are keyed by what their headers share. Several sets, such as two bookmakers' odds, are
