@@ -139,6 +139,7 @@ class Comparison:
         return Names(list(new.values()), list(missing.values()) if names else [], renamed, likely, {})
 
     def check_no_score_is_rewritten(self) -> None:
+        """Refuse an import that changes or clears a forecast on a resolved question."""
         appended = self.appended
         resolved = {question.pk: question.key for question in self.stored_questions if question.first_resolved_at}
         rewriting = appended.log.take(appended.replaces & np.isin(appended.log.question, list(resolved)))
@@ -231,6 +232,7 @@ def _threshold(shared: int, missing: int) -> Threshold:
 
 
 def _check_one_for_one(names: Sequence[str], found: Sequence[Question | Participant | None]) -> None:
+    """Refuse two names in the file that stand for the same stored question or person."""
     first: dict[int, str] = {}
     for name, stored in zip(names, found, strict=True):
         if stored and first.setdefault(stored.pk, name) != name:

@@ -47,21 +47,11 @@ class Directory:
         self._tournament, self._matches, self._link_accounts = tournament, matches, link_accounts
         self._participants = list(tournament.participants.order_by("pk")) if tournament else []
         # The participants that a name in a file can be matched to.
-        self.imported = [
-            participant
-            for participant in self._participants
-            if participant.imported_as or participant.kind == Participant.Kind.MODEL
-        ]
-        self._by_digest = {digest: participant for participant in self.imported for digest in name_digests(participant)}
-        self._by_name = {participant.name: participant for participant in self.imported}
-        self._models = {
-            folded(participant.name): participant
-            for participant in self._participants
-            if participant.kind == Participant.Kind.MODEL
-        }
-        self._by_account = {
-            participant.user_id: participant for participant in self._participants if participant.user_id
-        }
+        self.imported = [each for each in self._participants if each.imported_as or each.kind == Participant.Kind.MODEL]
+        self._by_digest = {digest: each for each in self.imported for digest in name_digests(each)}
+        self._by_name = {each.name: each for each in self.imported}
+        self._models = {folded(each.name): each for each in self._participants if each.kind == Participant.Kind.MODEL}
+        self._by_account = {each.user_id: each for each in self._participants if each.user_id}
         linkable = _linkable_accounts(tournament, importer) if link_accounts else User.objects.none()
         self._accounts = {name.casefold(): pk for name, pk in linkable.values_list("username", "pk")}
         self._account_ids = set(self._accounts.values())
@@ -172,6 +162,7 @@ def follow_mended_names(participants: list[Participant], forecasters: list[Forec
 
 
 def _mark_as_imported_together(participants: list[Participant]) -> None:
+    """Stamp one file's participants with a shared digest, for judging a later copy's blanks."""
     group_digest = hashlib.sha256(repr(sorted(participant.pk for participant in participants)).encode()).hexdigest()
     unmarked = [participant.pk for participant in participants if participant.imported_with != group_digest]
     for start in range(0, len(unmarked), IDS_PER_STATEMENT):

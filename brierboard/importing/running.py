@@ -263,6 +263,7 @@ def _check_no_name_is_in_doubt(comparison: Comparison) -> None:
 
 
 def import_notes(written: Written, verb: str) -> list[str]:
+    """Return the sentences that tell the user what an import did, or would do."""
     comparison = written.comparison
     return [
         *_count_notes(written, verb),

@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
+from django.conf import settings as site_settings
 from django.db import OperationalError, connections, transaction
 from django.db.models import F, QuerySet
 from django.dispatch import Signal
@@ -198,7 +198,7 @@ def _reporting_progress(upload: Upload) -> Iterator[Progress]:
     On PostgreSQL it takes a connection of its own. SQLite has one writer, but also one host, so
     there it writes a file.
     """
-    if settings.USES_SQLITE:
+    if site_settings.USES_SQLITE:
         path = _progress_path(upload)
 
         def write(line: str) -> None:
@@ -221,4 +221,4 @@ def read_progress(upload: Upload) -> str:
 
 
 def _progress_path(upload: Upload) -> Path:
-    return settings.DATA_DIR / f"import-{upload.pk}.progress"
+    return site_settings.DATA_DIR / f"import-{upload.pk}.progress"

@@ -56,5 +56,6 @@ def column_settings(role: str, *headers: str) -> list[Setting]:
 
 
 def quoted(names: Sequence[str], most: int = 12) -> str:
+    """List names in quotation marks for a message, counting those beyond `most`."""
     shown = ", ".join(f"'{name[:80]}'" for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

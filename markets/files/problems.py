@@ -54,6 +54,7 @@ class Problems:
 
     @contextmanager
     def at(self, table: Table, row: int) -> Iterator[None]:
+        """Record any refusal inside the block as a problem in this row."""
         try:
             yield
         except Refused as refusal:

@@ -73,6 +73,7 @@ class Table:
         return {}
 
     def header_of(self, column: str) -> str:
+        """Return the file's own header for a column."""
         column = "question" if column == "key" else column
         return self.headers.get(column, column)
 
@@ -80,6 +81,7 @@ class Table:
         return self.joined.get(column) or (self.header_of(column),)
 
     def place(self, row: int) -> str:
+        """Return a row's file and number, as a message gives them."""
         name, offset = next((part for part in reversed(self.parts) if part[1] < row), (self.name, 0))
         return f"{name}, row {row - offset}"
 

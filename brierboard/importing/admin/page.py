@@ -154,6 +154,7 @@ class ImportPage:
         self.notes = list(map(reword_for_page, self.preview.notes))
 
     def _compare(self, reading: UploadReading) -> Comparison:
+        """Read the files, compare them with the tournament, and note the new and missing names."""
         with reading_within(FOR_AN_IMPORT):
             dataset = reading.dataset()
         self.reading_notes = list(map(reword_for_page, dataset.notes))

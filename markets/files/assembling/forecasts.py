@@ -91,6 +91,7 @@ def _takes_one_probability(terms: Terms) -> bool:
 
 
 def _check_no_baseline_is_one(questions: list[Terms]) -> None:
+    """Refuse a baseline of 1 beside percentages, where it could be 1% or 100%."""
     for terms in questions:
         if _takes_one_probability(terms) and terms.baseline == (1,):
             raise InputError(
@@ -104,6 +105,7 @@ def _positions(column: pl.Series, names: list[str]) -> Ints:
 
 
 def _drop_bad_texts(table: Table, keys: list[str], problems: Problems) -> Table:
+    """Drop and report the rows with an unknown question, no name, or too long a text."""
     checks = [
         ("question", pl.col("question") == "", "This is empty."),
         ("question", ~pl.col("question").is_in(keys), "There is no question '{}' in the questions."),

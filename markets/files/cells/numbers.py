@@ -172,6 +172,7 @@ def _highest_column_values(values: pl.DataFrame) -> pl.Series:
 
 
 def _check_not_odds(table: Table, first: dict[str, Any], values: pl.Series, are_lists: bool) -> None:
+    """Ask about numbers over 1 that could be odds or ratings rather than percentages."""
     middle, could_be_odds = values.quantile(0.5) or 0, bool((values >= 1).all())
     has_decimals = bool((values != values.round()).any())
     looks_like_odds = "odds" in header_words(first["header"]) or middle <= (LONG_ODDS if has_decimals else USUAL_ODDS)

@@ -9,6 +9,7 @@ TYPOGRAPHY = str.maketrans("’‘“”–—", "''\"\"--")
 
 
 def folded(name: str) -> str:
+    """Return a name without its differences of case, spacing or typography."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().translate(TYPOGRAPHY).split())
 
 

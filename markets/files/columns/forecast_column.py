@@ -102,6 +102,7 @@ def _check_header_is_clear(table: Table) -> None:
 
 
 def possible_forecasts(table: Table) -> list[str]:
+    """Return the unused columns whose values could be forecasts."""
     derived = _derived_columns(table)
     return [name for name in unused_columns(table) if name not in derived and Column.of(table, name).may_be_forecasts]
 

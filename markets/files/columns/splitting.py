@@ -82,6 +82,7 @@ def splitting_columns(frame: pl.DataFrame, key: Sequence[str], candidates: Seque
 
 
 def _is_shared(frame: pl.DataFrame, key: list[str]) -> bool:
+    """Return whether enough forecasters meet on the questions that this key would make."""
     if "forecaster" not in frame.columns or frame["forecaster"].n_unique() < 2:
         return True
     return frame.n_unique([*key, "forecaster"]) >= FEWEST_PER_QUESTION * frame.n_unique(key)

@@ -84,6 +84,7 @@ class Given:
 
     @cached_property
     def forecasts_by_role(self) -> Table:
+        """The table of forecasts, with its columns named by role."""
         questions = self.questions_by_role
         has_outcomes = bool(questions and "outcome" in questions)
         table = assign_roles(
@@ -94,6 +95,7 @@ class Given:
 
     @cached_property
     def questions_by_role(self) -> Table | None:
+        """The table of questions, if there is one, with its columns named by role."""
         questions = self.tables.questions
         if questions is None:
             return None
