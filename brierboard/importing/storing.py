@@ -1,25 +1,37 @@
-"""A dataset into a tournament, adding only what is not there yet. The caller holds the transaction."""
+"""Stores a dataset's questions, forecasts and outcomes, adding only what is not there yet.
 
-from collections.abc import Callable, Iterator
+The caller holds the transaction. Anyone can sign a bundle, so one adds only to the questions that
+it brought. Once somebody has forecast such a question here, the bundle's amendments and resolutions
+are treated like an organiser's: checked as of now, and dated now.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 from django.template.defaultfilters import pluralize
+from django.utils import timezone
 
 from accounts.models import User
 from brierboard.importing.comparison import Comparison
-from brierboard.importing.history import FROM_FILE, add_amendments, check_origin, new_resolutions
-from brierboard.importing.names import Matches, questions_by_name, under_stored_name
+from brierboard.importing.names import Matches, apply_stored_name, questions_by_name
+from markets.domain.answers import status_of
 from markets.domain.errors import Conflict, Refused
+from markets.domain.history import Amended, Resolved, check_known_at
 from markets.domain.log import Ints, Log
+from markets.domain.moments import iso
 from markets.domain.public_record import Act
 from markets.domain.terms import TERM_NAMES
 from markets.files.dataset import Dataset, QuestionRow
-from markets.models import Amendment, Participant, Question, Rationale, Tournament
+from markets.models import Amendment, Participant, Question, Rationale, Resolution, Tournament
+from markets.models.questions import UNKNOWN_ORIGIN
 from markets.people.participants import acting_organiser
+from markets.questions.amendments import amend, mend_title, move_deadline
 from markets.questions.asking import check_baseline_given, store_questions, update_question
-from markets.questions.resolutions import append_resolutions
+from markets.questions.resolutions import append_resolutions, draft_resolution
 from markets.record.entries import put_on_record
 from markets.storage.bulk import append_imported
 from markets.storage.changes import freeze, lock_questions, record_change
@@ -27,9 +39,12 @@ from markets.storage.changes import freeze, lock_questions, record_change
 ROWS_PER_STEP = 50_000
 Progress = Callable[[str], None]
 
+FROM_FILE = "Given in the imported file."
+Row = TypeVar("Row", Amended, Resolved)
+
 
 def known_questions(tournament: Tournament | None, matches: Matches | None = None) -> dict[str, QuestionRow]:
-    """For the reader, under every name that a file may give them."""
+    """Return the tournament's questions for the reader, under every name that a file may use."""
     stored = list(tournament.questions.select_related("resolution")) if tournament else []
     return {
         name: QuestionRow(replace(question.terms, key=name), is_settled=question.status in ("resolved", "annulled"))
@@ -38,14 +53,14 @@ def known_questions(tournament: Tournament | None, matches: Matches | None = Non
 
 
 def add_questions(tournament: Tournament, comparison: Comparison, author: User | None) -> list[Question]:
-    """Returns the stored question for each of the dataset's."""
+    """Create or update the dataset's questions, and return them in its order."""
     dataset = comparison.dataset
     stored = {question.pk: question for question in lock_questions(tournament.questions.all())}
     questions, new = [], []
     for row, pk in zip(dataset.questions, comparison.question_ids.tolist(), strict=True):
         if pk in stored:
-            row = under_stored_name(row, stored[pk], comparison.matches)
-            questions.append(_brought_up_to_date(stored[pk], row, dataset.origin, author))
+            row = apply_stored_name(row, stored[pk], comparison.matches)
+            questions.append(_update_stored_question(stored[pk], row, dataset.origin, author))
         else:
             questions.append(_new_question(tournament, row, dataset.origin))
             new.append((questions[-1], row))
@@ -57,8 +72,8 @@ def add_questions(tournament: Tournament, comparison: Comparison, author: User |
     return questions
 
 
-def with_stored_ids(log: Log, questions: list[Question], people: list[Participant]) -> Log:
-    """A comparison's log, once its new questions and people have been stored."""
+def fill_stored_ids(log: Log, questions: list[Question], people: list[Participant]) -> Log:
+    """Replace the placeholder ids in a comparison's log, now that their rows are stored."""
 
     def stored(ids: Ints, rows: list[Question] | list[Participant]) -> Ints:
         pks = np.array([row.pk for row in rows], dtype=np.int64)
@@ -91,11 +106,11 @@ def _record_import(answered: list[Question], log: Log) -> None:
 
 
 def add_outcomes(tournament: Tournament, questions: list[Question], dataset: Dataset, author: User | None) -> int:
-    """Returns how many were new."""
+    """Store the dataset's new resolutions, and return how many there were."""
     resolutions = []
     for question, row in zip(questions, dataset.questions, strict=True):
-        with _naming(question):
-            resolutions += new_resolutions(question, row)
+        with _prefix_refusals(question):
+            resolutions += _new_resolutions(question, row)
     if resolutions:
         organiser = acting_organiser(tournament.pk, author) if author else None
         for resolution in resolutions:
@@ -113,15 +128,18 @@ def _new_question(tournament: Tournament, row: QuestionRow, origin: str) -> Ques
     return question
 
 
-def _brought_up_to_date(question: Question, row: QuestionRow, origin: str, author: User | None) -> Question:
-    """A later bundle brings later amendments. Otherwise, terms change only while they are not frozen."""
+def _update_stored_question(question: Question, row: QuestionRow, origin: str, author: User | None) -> Question:
+    """Update a stored question from its row in the file.
+
+    A later bundle brings later amendments. Otherwise, terms change only while they are not frozen.
+    """
     if not question.published:
         raise Conflict(None, f"The question '{question.key}' is a draft. Publish it first.")
     if origin:
-        check_origin(question, origin)
+        _check_origin(question, origin)
     if row.amendments:
-        with _naming(question):
-            add_amendments(question, row, author)
+        with _prefix_refusals(question):
+            _add_amendments(question, row, author)
     current = question.terms
     extensions = question.amendments.exclude(closes_at=None)
     if current != row.terms and extensions.filter(earlier_closes_at=row.terms.closes_at).exists():
@@ -152,8 +170,114 @@ def _append_in_steps(log: Log, rationales: dict[int, str], progress: Progress) -
 
 
 @contextmanager
-def _naming(question: Question) -> Iterator[None]:
+def _prefix_refusals(question: Question) -> Iterator[None]:
+    """Put the question's key at the start of any refusal."""
     try:
         yield
     except Refused as refusal:
         raise type(refusal)(None, f"The question '{question.key}': {refusal}", refusal.code) from None
+
+
+def _check_origin(question: Question, origin: str) -> None:
+    """Refuse a bundle that adds to a question from anywhere else."""
+    if question.copied_from == UNKNOWN_ORIGIN and not _has_witnessed_forecast(question):
+        question.copied_from = origin
+        question.save(update_fields=["copied_from"])
+    if question.copied_from != origin:
+        raise Conflict(
+            None,
+            f"The question '{question.key}' did not come from this bundle's tournament and key, so the bundle "
+            "cannot add to it. Import the bundle as a new tournament.",
+        )
+
+
+def _add_amendments(question: Question, row: QuestionRow, author: User | None) -> None:
+    stored = list(map(Amended._make, question.amendments.values_list(*Amended._fields)))
+    for amendment in _missing_rows(row.amendments, stored):
+        if _has_witnessed_forecast(question):
+            closes_at = iso(amendment.closes_at) if amendment.closes_at else ""
+            amend(question, author, amendment.text, closes_at, amendment.title)
+        else:
+            _add_claimed_amendment(question, amendment)
+        question.refresh_from_db()
+
+
+def _new_resolutions(question: Question, row: QuestionRow) -> list[Resolution]:
+    """Return the resolutions that a row adds to a question, checked but not yet stored."""
+    rows = question.resolutions.values_list(*Resolved._fields) if question.resolution_id else ()
+    stored = list(map(Resolved._make, rows))
+    return _bundle_resolutions(question, row, stored) if row.resolutions else _file_resolutions(question, row, stored)
+
+
+def _has_witnessed_forecast(question: Question) -> bool:
+    return question.forecasts.filter(is_imported=False).exists()
+
+
+def _missing_rows(wanted: Sequence[Row], present: Sequence[Row]) -> list[Row]:
+    """Return the wanted rows that are not present, ignoring dates, which may have been reset here."""
+    unmatched, missing = Counter(_undated(row) for row in present), []
+    for row in wanted:
+        if unmatched[_undated(row)] == 0:
+            missing.append(row)
+        else:
+            unmatched[_undated(row)] -= 1
+    return missing
+
+
+def _undated(row: Amended | Resolved) -> tuple:
+    if isinstance(row, Amended):
+        return row.text, row.closes_at, row.title
+    return (row.outcome, row.known_at, row.evidence)
+
+
+def _add_claimed_amendment(question: Question, amendment: Amended) -> None:
+    if amendment.closes_at:
+        # Until it froze, its deadline may also have been edited.
+        if question.closes_at != amendment.earlier_closes_at:
+            question = update_question(question, closes_at=amendment.earlier_closes_at)
+        # The extension came in time there, but too late here: its forecasts have been seen, so it stays closed.
+        if question.frozen_at and question.status == "closed":
+            Question.objects.filter(pk=question.pk, first_resolved_at=None).update(first_resolved_at=timezone.now())
+        move_deadline(question, amendment.closes_at)
+    stored = Amendment(question=question, **amendment._asdict())
+    if amendment.title:
+        mend_title(stored, amendment.title)
+    stored.save()
+    record_change(question.tournament_id, [question])
+
+
+def _bundle_resolutions(question: Question, row: QuestionRow, stored: list[Resolved]) -> list[Resolution]:
+    missing = _missing_rows(row.resolutions, stored)
+    if missing and _missing_rows(stored, row.resolutions):
+        if (question.outcome, question.known_at) == (row.outcome, row.known_at):
+            return []
+        raise _already_resolved(question)
+    if not missing or not _has_witnessed_forecast(question):
+        return [Resolution(question=question, **each._asdict()) for each in missing]
+    drafts = []
+    for each in missing:
+        drafts.append(draft_resolution(question, each.outcome, each.known_at, each.evidence))
+        question.resolution = drafts[-1]
+    return drafts
+
+
+def _file_resolutions(question: Question, row: QuestionRow, stored: list[Resolved]) -> list[Resolution]:
+    # An outcome that was imported before, and has since been corrected here, must not come back.
+    if not row.outcome or any(each.outcome == row.outcome and row.known_at in (None, each.known_at) for each in stored):
+        return []
+    if stored and stored[-1].outcome not in ("", "disputed"):
+        raise _already_resolved(question)
+    if status_of(row.outcome) == "resolved":
+        # The file may still have the deadline from before an extension.
+        check_known_at(row.known_at, question.closes_at, timezone.now())
+    return [
+        Resolution(question=question, outcome=row.outcome, known_at=row.known_at, evidence=row.evidence or FROM_FILE)
+    ]
+
+
+def _already_resolved(question: Question) -> Conflict:
+    return Conflict(
+        None,
+        f"It is already resolved as '{question.resolution}', and the file gives another outcome or "
+        "time. Correct it in the admin, with a reason.",
+    )

@@ -1,25 +1,44 @@
+"""The result of `brierboard.score`, and how a notebook draws it."""
+
 from collections.abc import Sequence
 from copy import deepcopy
+from html import escape
 from typing import Any, Literal
 
 import narwhals as nw
 
-from brierboard.library.frames import frame_of
-from brierboard.library.notebook import board_html
+from brierboard.library.frames import build_frame
 from brierboard.library.refusals import advising_in_python
 from markets.files.dataset import Dataset
 from markets.files.errors import InputError
 from scoring.core.figures import Json
+from scoring.core.rules import Rules
 from scoring.pipeline.offline import OfflineBoard
 from scoring.presenting.attributes import attribute_columns
-from scoring.presenting.claims import headline
+from scoring.presenting.board import Scale, reference_figures
+from scoring.presenting.claims import headline, opponent_of
+from scoring.presenting.formats import (
+    NONE,
+    growth_text,
+    interval_text,
+    percent_text,
+    points_text,
+    score_text,
+    skill_text,
+)
+from scoring.presenting.naming import organisers_mark
 from scoring.presenting.reports import comparison, entry_named, pair_named, report_card, with_calibration
-from scoring.presenting.shapes import Comparison, NamedEntry, OfflineStandings, Report
-from scoring.presenting.wording import board_title
+from scoring.presenting.shapes import Comparison, NamedEntry, NamedStandings, OfflineStandings, Report
+from scoring.presenting.wording import HYPOTHETICAL_GROWTH, board_title, clipping_sentences, standing_text
 
 FIRST_COLUMNS = ("rank", "forecaster", "score", "skill", "difference", "interval_low", "interval_high", "verdict")
 USERS_TEXT = ("forecaster", "disqualification")
 LEFT_OUT = ("entrant", "calibration")
+
+MOST_ROWS = 40
+COLOURS = {"better": "#1a9c86", "worse": "#d0603c"}
+GREY = "#8a9491"
+FIGURE_HEADERS = {"distance": "Distance, in points", "growth": "Growth"}
 
 
 class Board:
@@ -37,43 +56,46 @@ class Board:
     @property
     def entries(self) -> Any:
         """A data frame with a row for each entrant, best first."""
-        rows = [_flattened(entry) for entry in self.standings["entries"]]
+        rows = [_flatten_entry(entry) for entry in self.standings["entries"]]
         names = dict.fromkeys([*FIRST_COLUMNS, *(name for row in rows for name in row)])
         columns = {name: [row.get(name) for row in rows] for name in names}
         for header, name in attribute_columns(self.standings["entries"]).items():
             columns[header] = [entry.get("attributes", {}).get(name) for entry in self.standings["entries"]]
-        return frame_of(columns, self._library)
+        return build_frame(columns, self._library)
 
     def to_dict(self) -> Json:
-        """What `brierboard score --format json` prints."""
+        """Return what `brierboard score --format json` prints."""
         return deepcopy({**self.standings, "notes": self.dataset.notes})
 
     def report(self, forecaster: str) -> Report:
-        """One entrant's calibration, slices, and the lines that add up to their score."""
+        """Return one entrant's calibration, slices, and the lines that add up to their score."""
         with advising_in_python({}):
             entry = entry_named(self.standings, forecaster, "report")
         return deepcopy(report_card(self.standings, entry, self.scored.ledger, self.scored.rules.bins))
 
     def compare(self, first: str, second: str) -> Comparison:
-        """A head to head, on the questions that both answered. A negative difference favours the first."""
+        """Compare two entrants on the questions that both answered.
+
+        A negative difference favours the first.
+        """
         with advising_in_python({}):
             pair = pair_named(self.standings, [first, second], ["compare", "compare"])
         return comparison(self.standings, pair, self.scored.ledger, lambda: self.scored.field)
 
     def by(self, prefix: str, figure: Literal["score", "skill", "baseline_score", "coverage"] = "score") -> Any:
-        """A data frame with a row for each entrant, and a column for each tag that starts with `prefix:`."""
+        """Return a data frame of entrants by the tags that start with `prefix:`."""
         with advising_in_python({}):
             table = self.scored.topic_table(prefix)
         columns: dict[str, list[Any]] = {"forecaster": [row["forecaster"] for row in table["rows"]]}
         for place, topic in enumerate(table["topics"]):
             cells = [row["slices"][place] for row in table["rows"]]
             columns[topic["tag"]] = [_as_number(cell[figure]) if cell else None for cell in cells]
-        return frame_of(columns, self._library)
+        return build_frame(columns, self._library)
 
     def add_to_standings(
         self, calibration: bool, report: str | None, compare: Sequence[str] | None, by: str | None
     ) -> None:
-        """The parts that `to_dict` has only if they are asked for."""
+        """Add the parts that `to_dict` has only if they are asked for."""
         if calibration:
             ledger, scheme = self.scored.ledger, self.scored.rules.bins
             calibrations = [ledger.calibration(entry["entrant"], scheme) for entry in self.scored.standings["entries"]]
@@ -91,10 +113,10 @@ class Board:
         return f"<Board: {board_title(self.scored.rules)}. {headline(self.standings).title}.>"
 
     def _repr_html_(self) -> str:
-        return board_html(self.standings, self.dataset.notes)
+        return _board_html(self.standings, self.dataset.notes)
 
 
-def _flattened(entry: NamedEntry) -> Json:
+def _flatten_entry(entry: NamedEntry) -> Json:
     row: Json = {name: value if name in USERS_TEXT else _as_number(value) for name, value in entry.items()}
     row["interval_low"], row["interval_high"] = row.pop("interval") or (None, None)
     row["rank_best"], row["rank_worst"] = row.pop("rank_range") or (None, None)
@@ -102,5 +124,58 @@ def _flattened(entry: NamedEntry) -> Json:
 
 
 def _as_number(value: Any) -> Any:
-    """JSON has no infinity, and a frame has."""
+    """Turn JSON's text for an infinity back into a float."""
     return float(value) if value in ("Infinity", "-Infinity") else value
+
+
+def _board_html(board: NamedStandings, notes: Sequence[str]) -> str:
+    """Draw a board for a notebook, with inline styles that suit a light or a dark theme."""
+    entries, opponent = board["entries"][:MOST_ROWS], opponent_of(board)
+    scale, said = Scale(entries), headline(board)
+    headers = ["Rank", "Forecaster", "Score", "Skill", "Coverage", f"Against {opponent}", "95% interval", "Verdict"]
+    figures = reference_figures(board)
+    headers[5:5] = [FIGURE_HEADERS[name] for name in figures]
+    head = "".join(f"<th>{escape(header)}</th>" for header in headers)
+    rows = "".join(_table_row(entry, board, scale) for entry in entries)
+    under = f"Lower is better. The score of {opponent} is {score_text(board['baseline']['score'])}."
+    if clipping := clipping_sentences(board):
+        under += f" {clipping}"
+    if "growth" in figures:
+        under += f" {HYPOTHETICAL_GROWTH}"
+    if len(entries) < len(board["entries"]):
+        under += f" These are the top {len(entries)} of {len(board['entries']):,}: the rest are in .entries."
+    title = f"{board_title(Rules.from_json(board['rules']))}, on {board['questions']['scored']:,} question(s)"
+    read = "".join(f"<li>{escape(note)}</li>" for note in notes)
+    return (
+        f"<div><p><b>{escape(said.title)}.</b> {escape(said.detail)}</p>"
+        f"<table><caption>{escape(title)}</caption><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>"
+        f"<p>{escape(' '.join([under, *said.notes]))}</p>"
+        f"<details><summary>How the input was read</summary><ul>{read}</ul></details></div>"
+    )
+
+
+def _table_row(entry: NamedEntry, board: NamedStandings, scale: Scale) -> str:
+    cells = [
+        str(entry["rank"] or NONE),
+        escape(entry["forecaster"] + organisers_mark(entry)),
+        score_text(entry["score"]),
+        skill_text(entry["skill"]),
+        escape(percent_text(entry["coverage"])),
+        *([points_text(entry["distance"])] if "distance" in entry else []),
+        *([growth_text(entry["growth"])] if "growth" in entry else []),
+        _interval_svg(scale.bar(entry), COLOURS.get(entry["verdict"] or "", GREY)),
+        interval_text(entry["interval"]),
+        escape(standing_text(entry, board)),
+    ]
+    return f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
+
+
+def _interval_svg(bar: Json | None, colour: str) -> str:
+    if bar is None:
+        return ""
+    return (
+        '<svg width="180" height="18" aria-hidden="true" style="display: block">'
+        f'<line x1="{bar["zero"]}%" x2="{bar["zero"]}%" y1="0" y2="18" stroke="{GREY}"/>'
+        f'<line x1="{bar["low"]}%" x2="{bar["high"]}%" y1="9" y2="9" stroke="{colour}" stroke-width="4" opacity="0.5"/>'
+        f'<circle cx="{bar["point"]}%" cy="9" r="4" fill="{colour}"/></svg>'
+    )

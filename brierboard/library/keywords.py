@@ -1,11 +1,12 @@
-"""From the options of `score` and `import`, by their names as keywords, to a board's rules and a dataset."""
+"""Turns the options of `score` and `import`, as keywords, into a board's rules and a dataset."""
 
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from typing import Any
 
-from brierboard.library.frames import sources_of
-from brierboard.library.progress import reading_bar
+from brierboard.library.frames import input_files
 from markets.domain.moments import zone_named
 from markets.files.bundle.inputs import read_input
 from markets.files.dataset import Dataset, QuestionRow
@@ -27,7 +28,7 @@ def as_texts(pairs: Pairs) -> tuple[str, ...]:
 
 
 def chosen_rules(keywords: Keywords) -> dict[str, Any]:
-    """Only those that were given, since a bundle or the questions settle the rest."""
+    """Return the rules that were given. A bundle or the questions settle the rest."""
     chosen = {rule.name: keywords[rule.name] for rule in fields(Rules) if keywords[rule.name] not in (None, (), [])}
     if "tag" in chosen:
         chosen["tag"] = _listed(chosen["tag"])
@@ -41,12 +42,15 @@ def chosen_rules(keywords: Keywords) -> dict[str, Any]:
     return chosen
 
 
-def read(
+def read_files(
     keywords: Keywords,
     zone: str = "UTC",
     known: Mapping[str, QuestionRow] | None = None,
 ) -> Dataset:
-    """For an import, `known` are the tournament's questions, and `zone` is its time zone."""
+    """Read the files that the keywords name into a dataset.
+
+    For an import, `known` are the tournament's questions, and `zone` is its time zone.
+    """
     options = ReadOptions(
         zone_named(keywords["timezone"] or zone),
         as_texts(keywords["column"]),
@@ -56,12 +60,27 @@ def read(
         level=Rules(**chosen_rules(keywords)).level,
         **{name: keywords[name] for name in AS_GIVEN},
     )
-    forecasts, questions = (sources_of(keywords[name], name) for name in ("forecasts", "questions"))
+    forecasts, questions = (input_files(keywords[name], name) for name in ("forecasts", "questions"))
     if not forecasts and not questions:
         raise InputError("Give a file, a folder or a zip of forecasts.")
-    with reading_bar() as on_progress:
+    with _progress_bar() as on_progress:
         return read_input(forecasts, questions, replace(options, on_progress=on_progress), known)
 
 
 def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple | set) else [value]
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """Yield a `ReadOptions.on_progress` that draws a bar on standard error, if it is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = ("Reading files", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task("", visible=False)
+        yield lambda done, total: progress.update(task, completed=done, total=total, visible=True)

@@ -21,7 +21,7 @@ SKIP_BAD_ROWS = Setting("skip-bad-rows")
 
 
 class Choice(NamedTuple):
-    """One answer. `condition` is a clause such as "If they are percentages"."""
+    """One answer to a doubt, and its settings. `condition` is like "If they are percentages"."""
 
     condition: str
     settings: Sequence[Setting]
@@ -31,7 +31,10 @@ class Choice(NamedTuple):
 
 
 class InputError(Exception):
-    """`causes` say what is wrong or unclear, and each of the `choices` would settle it."""
+    """A refusal of the input.
+
+    `causes` say what is wrong or unclear, and each of the `choices` would settle it.
+    """
 
     def __init__(self, *causes: str, choices: Sequence[Choice] = ()) -> None:
         self.causes, self.choices = causes, choices
@@ -39,7 +42,7 @@ class InputError(Exception):
         super().__init__("\n".join(self.lines))
 
 
-class Doubt(Refused):
+class AmbiguousCell(Refused):
     """A cell that can be read in two ways. It is no bad row, so it is never skipped."""
 
     def __init__(self, field: str, message: str, choices: Sequence[Choice]) -> None:
@@ -47,10 +50,12 @@ class Doubt(Refused):
         self.choices = choices
 
 
-def naming(role: str, *headers: str) -> list[Setting]:
+def column_settings(role: str, *headers: str) -> list[Setting]:
+    """Return the --column settings that give these headers this role."""
     return [Setting("column", f"{role}={header}") for header in headers]
 
 
 def quoted(names: Sequence[str], most: int = 12) -> str:
+    """List names in quotation marks for a message, counting those beyond `most`."""
     shown = ", ".join(f"'{name[:80]}'" for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from markets.domain.errors import Refused
 from markets.files.decoding.allowance import OverAllowance, check_room
-from markets.files.errors import SKIP_BAD_ROWS, Choice, Doubt, InputError
+from markets.files.errors import SKIP_BAD_ROWS, AmbiguousCell, Choice, InputError
 from markets.files.table import Table
 
 MOST_SHOWN = 20
@@ -32,11 +32,11 @@ class Problems:
     def __init__(self, skip_bad_rows: bool = False) -> None:
         self._skip_bad_rows = skip_bad_rows
         self._found: dict[Cell, Problem] = {}
-        # Those that are bad for a reason found outside their own row.
+        # The keys of questions with a problem that was found outside their own row.
         self.bad_questions: set[str] = set()
 
     def add(self, table: Table, row: int, column: str | None, message: str) -> None:
-        """`column` is a role, or else the file's own header."""
+        """Record a problem in a row. `column` is a role, or else the file's own header."""
         if len(message) > LONGEST_MESSAGE:
             message = f"{message[: LONGEST_MESSAGE // 2]} … {message[-LONGEST_MESSAGE // 2 :]}"
         header = table.header_of(column or "")
@@ -47,20 +47,24 @@ class Problems:
             raise OverAllowance(*_first_lines(sorted(self._found.items())), *refusal.causes) from None
 
     def add_refusal(self, table: Table, row: int, column: str | None, refusal: Refused) -> None:
-        if isinstance(refusal, Doubt):
+        if isinstance(refusal, AmbiguousCell):
             place = _place(table, row, table.header_of(column or ""))
             raise InputError(f"{place}: {refusal.message}", choices=refusal.choices) from None
         self.add(table, row, column, refusal.message)
 
     @contextmanager
     def at(self, table: Table, row: int) -> Iterator[None]:
+        """Record any refusal inside the block as a problem in this row."""
         try:
             yield
         except Refused as refusal:
             self.add_refusal(table, row, refusal.field, refusal)
 
-    def settle(self, is_any_left: bool, remedies: Sequence[Choice] = ()) -> list[str]:
-        """Refuses the input, or else says what was skipped. `is_any_left` is whether skipping leaves anything."""
+    def refuse_or_report(self, is_any_left: bool, remedies: Sequence[Choice] = ()) -> list[str]:
+        """Refuse the input for its problems, or else return notes on what was skipped.
+
+        `is_any_left` is whether skipping leaves anything.
+        """
         found = sorted(self._found.items())
         if self._skip_bad_rows and is_any_left:
             return _counted_by_cause(found)

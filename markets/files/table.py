@@ -25,8 +25,8 @@ def is_blank(column: str) -> pl.Expr:
 
 
 @dataclass(frozen=True)
-class Form:
-    """How the bytes were read. The `description` is only for the report."""
+class FileFormat:
+    """How a file's bytes were read. The `description` is only for the report."""
 
     description: str = ""
     # Semicolons separate cells where the decimal mark is a comma, and there 1.234 may be over a thousand.
@@ -39,17 +39,17 @@ class Form:
 
 @dataclass(frozen=True)
 class Table:
-    """Empty cells are empty strings.
+    """A file's rows as a frame of text, in which empty cells are empty strings.
 
-    `headers` gives the file's own name for a renamed column, and `joined` the names of several that make one.
-    If several files were stacked, `parts` gives each one's name and what was added to its row numbers.
-    `notes` count the rows that were left out on the way, and say what was inferred.
+    `headers` gives the file's own name for a renamed column, and `joined` the names of several that
+    make one. If several files were stacked, `parts` gives each one's name and what was added to its
+    row numbers. `notes` count the rows that were left out on the way, and say what was inferred.
     `attributes` are by forecaster, from columns that have been taken out.
     """
 
     name: str
     frame: pl.DataFrame
-    form: Form = field(default_factory=Form)
+    file_format: FileFormat = field(default_factory=FileFormat)
     headers: dict[str, str] = field(default_factory=dict)
     joined: dict[str, tuple[str, ...]] = field(default_factory=dict)
     parts: tuple[tuple[str, int], ...] = ()
@@ -69,10 +69,11 @@ class Table:
 
     @cached_property
     def profiles(self) -> dict[str, Any]:
-        """What is known of each column so far, since several steps ask."""
+        """A cache of each column's profile, which several steps need."""
         return {}
 
     def header_of(self, column: str) -> str:
+        """Return the file's own header for a column."""
         column = "question" if column == "key" else column
         return self.headers.get(column, column)
 
@@ -80,28 +81,30 @@ class Table:
         return self.joined.get(column) or (self.header_of(column),)
 
     def place(self, row: int) -> str:
+        """Return a row's file and number, as a message gives them."""
         name, offset = next((part for part in reversed(self.parts) if part[1] < row), (self.name, 0))
         return f"{name}, row {row - offset}"
 
-    def unassigned(self, role: str) -> "Table":
-        """The column with that role, if there is one, as one with no role."""
+    def without_role(self, role: str) -> "Table":
+        """Return a copy in which the column with this role, if any, has no role."""
         if role not in self:
             return self
         header = self.header_of(role)
         headers = {name: text for name, text in self.headers.items() if name != role} | {OTHER + header: header}
         return replace(self, frame=self.frame.rename({role: OTHER + header}), headers=headers)
 
-    def noting(self, *notes: str) -> "Table":
+    def with_notes(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))
 
-    def having(self, frame: pl.DataFrame) -> "Table":
+    def with_frame(self, frame: pl.DataFrame) -> "Table":
         return replace(self, frame=frame)
 
     def padded(self, *columns: str) -> "Table":
-        return self.having(self.frame.with_columns(pl.lit("").alias(name) for name in columns if name not in self))
+        """Return a copy with an empty column for each of these that is missing."""
+        return self.with_frame(self.frame.with_columns(pl.lit("").alias(name) for name in columns if name not in self))
 
     def require(self, *columns: str) -> None:
-        """For a layout whose headers are fixed."""
+        """Refuse the table unless it has all of these columns."""
         for column in columns:
             if column not in self:
                 found = quoted([self.header_of(each) for each in self.columns], 30)

@@ -1,5 +1,9 @@
-"""The import page's fields. A new option of the reader, or a new rule, needs only a row in one of the tables."""
+"""The import page's fields, and the reader's messages reworded to name them instead of flags.
 
+A new option of the reader, or a new rule, needs only a row in one of the tables.
+"""
+
+import re
 from copy import deepcopy
 from typing import Any
 
@@ -7,7 +11,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import UploadedFile
 
-from brierboard.importing.upload_reading import Settings
+from brierboard.importing.uploads import Settings
 from markets.files.errors import Setting
 from markets.models.addresses import AddressField
 from scoring.core import rules
@@ -102,8 +106,8 @@ RULES: dict[str, forms.Field] = {
     "reference": _text("Reference", "Measure skill against the forecaster of this name, who is then not ranked."),
 }
 FOLDED = {"How to read the files": READING, "Rules of the primary board": RULES}
-# Where a setting is not named as the reader's option is.
-SETTING_OF = {"column": "columns", "outcome": "outcomes"}
+# The page's names for the reader's options, where they differ.
+SETTING_BY_OPTION = {"column": "columns", "outcome": "outcomes"}
 LISTS = ("columns", *(name for name, field in READING.items() if isinstance(field, Lines)))
 
 
@@ -134,13 +138,42 @@ class SettingsForm(forms.Form):
         return [self[name] for name in TOURNAMENT]
 
     def folded(self) -> list[tuple[str, list[forms.BoundField], bool]]:
-        """Each part's title and fields, and whether it is open, as it is once anything in it is set."""
+        """Return the title and fields of each collapsible section, and whether it is open.
+
+        A section is open once anything in it is set.
+        """
         parts = {title: [self[name] for name in table] for title, table in FOLDED.items()}
         return [(title, fields, any(field.value() for field in fields)) for title, fields in parts.items()]
 
 
-def with_setting(settings: Settings, setting: Setting) -> Settings:
-    name = SETTING_OF.get(setting.option, setting.option.replace("-", "_"))
+def apply_setting(settings: Settings, setting: Setting) -> Settings:
+    """Return the page's settings with one of the reader's suggested settings applied."""
+    name = SETTING_BY_OPTION.get(setting.option, setting.option.replace("-", "_"))
     if name in LISTS:
         return settings | {name: list(dict.fromkeys([*settings.get(name, ()), setting.value]))}
     return settings | {name: True if setting.value is None else setting.value}
+
+
+IN_THE_MENU = "Choose it in the menu over its column"
+REWORDINGS = [
+    (r"Name it with --column \w+=HEADER", IN_THE_MENU),
+    (r"Name the columns with --column ROLE=HEADER", "Head the columns question, forecaster, forecast and outcome"),
+    (r"with --questions( FILE)?", "under “Files of questions”"),
+    (r"give --encoding", "choose its encoding under “How to read the files”"),
+    (r"\(see --encoding\)", "(if names look wrong, choose the encoding)"),
+    (r", add: --column question=.*", ", choose “Question” over the date's column too."),
+    (r", add: --baseline-from", f", set “{READING['baseline_from'].label}” to"),
+    (r" To slice it, use --tag\.", ""),
+    (r" Before importing, --same-\w+ NEW=STORED matches one to a stored one\.", ""),
+    (r"import with --link-accounts", f"tick “{TOURNAMENT['link_accounts'].label}”"),
+    (r"--column\b", "The menus over the columns"),
+    (r"--where\b", f"“{READING['where'].label}”"),
+    (r"--baseline-from\b", f"“{READING['baseline_from'].label}”"),
+    (r"--outcome\b", f"“{READING['outcomes'].label}”"),
+]
+
+
+def reword_for_page(message: str) -> str:
+    for flag, words in REWORDINGS:
+        message = re.sub(flag, words, message)
+    return message

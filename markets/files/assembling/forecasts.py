@@ -1,4 +1,4 @@
-"""The table of forecasts. Plain cells are read as whole columns, and only the rest one by one."""
+"""Reads the table of forecasts: plain cells as whole columns, and only the rest one by one."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -14,13 +14,14 @@ from markets.domain.moments import to_microseconds
 from markets.domain.terms import LONGEST_LABEL, Terms
 from markets.domain.types import type_of
 from markets.files.cells.dates import Dates
-from markets.files.cells.numbers import Numbers, has_percent_sign
-from markets.files.cells.scales import ODDS, PERCENTAGE, scale_of
+from markets.files.cells.numbers import ODDS, PERCENTAGE, Numbers, detect_scale, has_percent_sign
+from markets.files.columns.headers import IGNORE, PERCENT, told_columns, unused_columns
+from markets.files.columns.splitting import FILE
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
-from markets.files.table import BLANKS, COMPLEMENT, HEADER, ROW, Form, Table
+from markets.files.table import BLANKS, COMPLEMENT, HEADER, OTHER, ROW, FileFormat, Table, is_blank
 
 UTC_TIME = r"^(?:19|2[0-9])[0-9-]{8}[T ][0-9:]{6}[0-5][0-9](?:\.[0-9]{1,6})?(?:Z|\+00:00)"
 
@@ -28,9 +29,11 @@ UTC_TIME = r"^(?:19|2[0-9])[0-9-]{8}[T ][0-9:]{6}[0-5][0-9](?:\.[0-9]{1,6})?(?:Z
 BAD = NO_TIME + 1
 SCALE_NOTES = {PERCENTAGE: "Bare forecasts were read as percentages.", ODDS: "Forecasts were read as decimal odds."}
 
+CELL = ["question", "forecaster", "submitted_at"]
+
 
 class Values(NamedTuple):
-    """A row's numbers are `numbers[start : start + length]`."""
+    """The numbers of all forecasts. A row's are `numbers[start : start + length]`."""
 
     start: Ints
     length: Ints
@@ -45,19 +48,22 @@ def read_forecasts(
     options: ReadOptions,
     problems: Problems,
 ) -> Dataset:
-    """The table has a forecast in every row, and all five columns. Rows with a problem are left out."""
-    table = _with_sound_texts(table, list(questions), problems)
-    sound = [question for question in questions.values() if question]
-    keys = [question.terms.key for question in sound]
+    """Read the forecasts into a dataset, leaving out the rows with a problem.
+
+    The table must have a forecast in every row, and all five columns.
+    """
+    table = _drop_bad_texts(table, list(questions), problems)
+    valid = [question for question in questions.values() if question]
+    keys = [question.terms.key for question in valid]
     on_any_question = len(table.frame)
-    table = table.having(table.frame.filter(pl.col("question").is_in(keys)))
-    frame, terms = table.frame, [question.terms for question in sound]
+    table = table.with_frame(table.frame.filter(pl.col("question").is_in(keys)))
+    frame, terms = table.frame, [question.terms for question in valid]
     question = _positions(frame["question"], keys)
     is_numeric = np.array([type_of(each).takes_quantiles for each in terms], dtype=bool)
     probabilities = frame.filter(~is_numeric[question])
-    scale = options.probabilities or scale_of(table, probabilities, "forecast", numbers, may_be_odds=True)
-    times = times_in(table, dates, options.now, problems)
-    values = _values(table, question, terms, numbers, scale, problems)
+    scale = options.probabilities or detect_scale(table, probabilities, "forecast", numbers, may_be_odds=True)
+    times = _read_times(table, dates, options.now, problems)
+    values = _read_values(table, question, terms, numbers, scale, problems)
     kept = np.flatnonzero((times != BAD) & (values.length != BAD))
     frame = frame if len(kept) == len(frame) else frame[kept]
     names = frame["forecaster"].unique(maintain_order=True).to_list()
@@ -75,8 +81,8 @@ def read_forecasts(
     if scale == PERCENTAGE:
         _check_no_baseline_is_one(terms)
     if lost := on_any_question - len(table.frame):
-        notes.append(f"Skipped {lost:,} forecast(s) on the {len(questions) - len(sound):,} question(s) with a fault.")
-    return Dataset(sound, list(map(Forecaster, names)), log, dict(explained.iter_rows()), notes)
+        notes.append(f"Skipped {lost:,} forecast(s) on the {len(questions) - len(valid):,} question(s) with a fault.")
+    return Dataset(valid, list(map(Forecaster, names)), log, dict(explained.iter_rows()), notes)
 
 
 def _takes_one_probability(terms: Terms) -> bool:
@@ -85,6 +91,7 @@ def _takes_one_probability(terms: Terms) -> bool:
 
 
 def _check_no_baseline_is_one(questions: list[Terms]) -> None:
+    """Refuse a baseline of 1 beside percentages, where it could be 1% or 100%."""
     for terms in questions:
         if _takes_one_probability(terms) and terms.baseline == (1,):
             raise InputError(
@@ -97,7 +104,8 @@ def _positions(column: pl.Series, names: list[str]) -> Ints:
     return column.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)
 
 
-def _with_sound_texts(table: Table, keys: list[str], problems: Problems) -> Table:
+def _drop_bad_texts(table: Table, keys: list[str], problems: Problems) -> Table:
+    """Drop and report the rows with an unknown question, no name, or too long a text."""
     checks = [
         ("question", pl.col("question") == "", "This is empty."),
         ("question", ~pl.col("question").is_in(keys), "There is no question '{}' in the questions."),
@@ -113,10 +121,10 @@ def _with_sound_texts(table: Table, keys: list[str], problems: Problems) -> Tabl
         for row, text in bad.iter_rows():
             problems.add(table, row, column, message.format(text))
         frame = frame.filter(~is_bad) if len(bad) else frame
-    return table.having(frame)
+    return table.with_frame(frame)
 
 
-def _values(
+def _read_values(
     table: Table, question: Ints, terms: list[Terms], numbers: Numbers, scale: str, problems: Problems
 ) -> Values:
     frame = table.frame
@@ -135,7 +143,7 @@ def _values(
         cell = int(question[place]), text, bool(is_complement[place])
         try:
             if cell not in seen:
-                values = _read_values(terms[question[place]], text, numbers, scale, table.form)
+                values = _read_cell(terms[question[place]], text, numbers, scale, table.file_format)
                 # 1 - 0.9 is not quite 0.1 in floating point.
                 values = tuple(round(1 - value, 15) for value in values) if is_complement[place] else values
                 seen[cell] = len(frame) + len(further), len(values)
@@ -147,30 +155,34 @@ def _values(
     return Values(start, length, np.concatenate([plain, further]))
 
 
-def _read_values(terms: Terms, text: str, numbers: Numbers, scale: str, form: Form) -> tuple[float, ...]:
+def _read_cell(terms: Terms, text: str, numbers: Numbers, scale: str, file_format: FileFormat) -> tuple[float, ...]:
     if text.lower().rstrip(".") == "withdrawn":
         return ()
     if type_of(terms).takes_quantiles:
         values = numbers.numbers(text, "forecast")
     elif scale == ODDS and not has_percent_sign(text):
-        values = _implied_by(numbers.numbers(text, "forecast"))
+        values = _odds_to_probabilities(numbers.numbers(text, "forecast"))
     else:
         values = numbers.probabilities(text, "forecast", scale == PERCENTAGE)
-    check_forecast(terms, given_outcome(terms, values) if form.marks_later_options else values)
+    check_forecast(terms, given_outcome(terms, values) if file_format.marks_later_options else values)
     return values
 
 
-def _implied_by(odds: tuple[float, ...]) -> tuple[float, ...]:
-    """1/odds. Over a question's options they are normalised, which takes out the bookmaker's margin."""
+def _odds_to_probabilities(odds: tuple[float, ...]) -> tuple[float, ...]:
+    """Convert decimal odds to probabilities, as 1/odds.
+
+    Over a question's options they are normalised, which takes out the bookmaker's margin.
+    """
     if min(odds) < 1:
         raise Refused("forecast", "Decimal odds are at least 1, and every option needs them.")
     chances = [1 / each for each in odds]
     return tuple(chances) if len(odds) == 1 else tuple(chance / sum(chances) for chance in chances)
 
 
-def times_in(table: Table, dates: Dates, now: datetime, problems: Problems) -> Ints:
+def _read_times(table: Table, dates: Dates, now: datetime, problems: Problems) -> Ints:
+    """Return each row's time in microseconds: NO_TIME if it is blank, and BAD if it has a problem."""
     frame, text = table.frame, pl.col("submitted_at")
-    # In UTC, a time with no offset is as plain as one with.
+    # If the input's zone is UTC, a time with no offset can take the fast path too.
     is_plain = text.str.contains(UTC_TIME + ("?$" if dates.zone.key == "UTC" else "$"))
     clock = pl.when(is_plain).then(
         text.str.strip_suffix("Z").str.strip_suffix("+00:00").str.replace(" ", "T", literal=True)
@@ -192,3 +204,36 @@ def times_in(table: Table, dates: Dates, now: datetime, problems: Problems) -> I
     for row in frame[ROW].filter(is_future):
         problems.add(table, row, "submitted_at", "This time is in the future.")
     return np.where(is_future, BAD, times)
+
+
+def blank_cells(forecasts: Table, dates: Dates, options: ReadOptions) -> pl.DataFrame:
+    """Return the question, forecaster and time of each cell that holds no forecast.
+
+    In a later copy of a sheet, someone may have cleared it. A forecast that is spread over several
+    cells is blank only if they all are.
+    """
+    frame = forecasts.padded("forecaster", "forecast", "submitted_at").frame
+    is_cell = pl.col("forecaster") != ""
+    if OTHER + FILE in forecasts and HEADER in frame.columns:
+        # Among several files, a column that one of them lacks has been filled with blanks.
+        is_cell &= ~is_blank("forecast").all().over(OTHER + FILE, HEADER)
+    blank = frame.filter(is_blank("forecast") & is_cell).select(ROW, *CELL)
+    rows = frame.select(ROW, *CELL).unique(ROW)
+    unused = [rows.with_columns(forecaster=pl.lit(name)) for name in _empty_columns(forecasts, options)]
+    cells = pl.concat([blank, *unused]).join(frame.filter(~is_blank("forecast")), on=CELL, how="anti")
+    # A row without a forecast needs no time, so a bad one is no fault.
+    times = _read_times(forecasts.with_frame(cells), dates, options.now, Problems())
+    return cells.select("question", "forecaster", time=times).filter(pl.col("time") != BAD)
+
+
+def _empty_columns(forecasts: Table, options: ReadOptions) -> list[str]:
+    """Return the names that head empty columns, in a sheet with a column for each forecaster.
+
+    The layout ignores such a column, but it may have held someone's forecasts in an earlier copy.
+    """
+    if HEADER not in forecasts.frame.columns or "forecaster" in forecasts.headers or OTHER + FILE in forecasts:
+        return []
+    ignored = {told.header for told in told_columns(options) if told.role == IGNORE}
+    empty = [name for name in unused_columns(forecasts) if forecasts.frame.select(is_blank(name).all()).item()]
+    headers = [forecasts.header_of(name) for name in empty]
+    return [PERCENT.sub("", header).strip() for header in headers if header.casefold() not in ignored]

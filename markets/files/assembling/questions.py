@@ -1,4 +1,4 @@
-"""The table of questions, checked row by row."""
+"""Reads and checks the table of questions, row by row."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -10,24 +10,23 @@ from markets.domain.answers import status_of
 from markets.domain.errors import Refused
 from markets.domain.history import LONGEST_EVIDENCE, check_known_at
 from markets.domain.lists import split_list
+from markets.domain.measures import INSTANTS
 from markets.domain.terms import TEXT_LIMITS, TIME_TERMS, Terms
-from markets.domain.types import BINARY, QUANTILE_TYPES, TYPES, type_named
+from markets.domain.types import BINARY, QUANTILE_TYPES, TYPES, type_named, type_of
 from markets.domain.validity import check_terms
-from markets.files.cells.dates import Dates
-from markets.files.cells.edges import edges_in
-from markets.files.cells.numbers import Numbers, has_percent_sign
-from markets.files.cells.outcomes import outcome_in
-from markets.files.cells.scales import PERCENTAGE, scale_of
+from markets.files.cells.dates import Dates, looks_like_a_date
+from markets.files.cells.numbers import PERCENTAGE, Numbers, detect_scale, has_percent_sign
+from markets.files.cells.outcomes import read_edges, read_outcome_cell
 from markets.files.cells.spelling import folded
 from markets.files.dataset import QuestionRow
 from markets.files.decoding.allowance import check_room
 from markets.files.errors import Choice, InputError, Setting
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
-from markets.files.table import BLANKS, ROW, Table
+from markets.files.table import BLANKS, ROW, Table, is_blank
 
 TYPE_WORDS = {alias: kind.name for kind in TYPES.values() for alias in kind.aliases}
-# Not the weight: a dash there could mean 0 as well as the default, 1.
+# In these columns, a word such as n/a is a blank. A dash in `weight` could mean 0 as well as 1.
 VALUE_COLUMNS = ("type", "options", "edges", "quantiles", "scale", *TIME_TERMS, "known_at", "baseline")
 EARLY_OUTCOME_CHOICES = (
     Choice("If those outcomes are known, and their questions should close now", [Setting("early-outcomes", "known")]),
@@ -35,14 +34,17 @@ EARLY_OUTCOME_CHOICES = (
 )
 
 
-def type_in(text: str) -> str:
+def read_type_name(text: str) -> str:
     word = folded(text).rstrip(".")
     return TYPE_WORDS.get(word, word)
 
 
 @dataclass(frozen=True)
 class QuestionReader:
-    """`known` are the questions already in the tournament, whose terms stand wherever a cell is empty."""
+    """A reader of the table of questions.
+
+    `known` are the questions already in the tournament, whose terms stand wherever a cell is empty.
+    """
 
     numbers: Numbers
     dates: Dates
@@ -53,7 +55,10 @@ class QuestionReader:
     early: list[str] = field(default_factory=list)
 
     def read(self, table: Table, options: ReadOptions, problems: Problems) -> dict[str, QuestionRow | None]:
-        """By key. A question with a problem is None, so that its forecasts raise no second complaint."""
+        """Return the questions by key.
+
+        A question with a problem is None, so that its forecasts raise no second complaint.
+        """
         table.require("question")
         check_room(table.name, questions=len(table.frame))
         rows = [
@@ -74,24 +79,28 @@ class QuestionReader:
                 if is_repeat or not key:
                     raise Refused("question", f"'{key}' appears twice." if key else "This is empty.")
                 terms = self._terms(key, cells, in_percent)
-                row = self._settled(terms, self._outcome(terms, cells, table), cells, options)
+                row = self._question_row(terms, self._outcome(terms, cells, table), cells, options)
                 questions[key] = None if key in problems.bad_questions else row
         return questions
 
     def _outcome(self, terms: Terms, cells: dict[str, str], table: Table) -> str:
         try:
-            return outcome_in(cells.get("outcome", ""), terms, self.numbers, self.dates, table.form)
+            return read_outcome_cell(cells.get("outcome", ""), terms, self.numbers, self.dates, table.file_format)
         except Refused:
             self.unknown_outcomes.setdefault(cells["outcome"], terms)
             raise
 
     def _baselines_are_percent(self, table: Table, rows: list[dict[str, str]], options: ReadOptions) -> bool:
-        """Their column is judged alone, since 0.7 often stands beside forecasts of 80. The flag only breaks a tie."""
+        """Return whether the bare numbers among the baselines are percentages.
+
+        Their column is judged alone, since 0.7 often stands beside forecasts of 80. --probabilities
+        only breaks a tie.
+        """
         cells = table.frame.filter(
             pl.Series([self._type(each) not in QUANTILE_TYPES for each in rows], dtype=pl.Boolean)
         )
         try:
-            return scale_of(table, cells, "baseline", self.numbers) == PERCENTAGE
+            return detect_scale(table, cells, "baseline", self.numbers) == PERCENTAGE
         except InputError:
             if not options.probabilities:
                 raise
@@ -99,7 +108,7 @@ class QuestionReader:
 
     def _type(self, cells: dict[str, str]) -> str:
         if "type" in cells:
-            return type_in(cells["type"])
+            return read_type_name(cells["type"])
         if earlier := self.known.get(cells.get("question", "")):
             return earlier.terms.type
         marked = [kind for kind in TYPES.values() if kind.own_terms and kind.own_terms[0] in cells]
@@ -112,7 +121,7 @@ class QuestionReader:
             if name in ("options", "tags"):
                 given[name] = split_list(text)
             elif name == "edges":
-                given[name] = edges_in(text, cells.get("unit", ""), self.numbers, self.dates)
+                given[name] = read_edges(text, cells.get("unit", ""), self.numbers, self.dates)
             elif name == "weight":
                 given[name] = self.numbers.number(text, name) / (100 if "%" in text else 1)
             elif name == "scale":
@@ -133,7 +142,7 @@ class QuestionReader:
         check_terms(terms)
         return terms
 
-    def _settled(self, terms: Terms, outcome: str, cells: dict[str, str], options: ReadOptions) -> QuestionRow:
+    def _question_row(self, terms: Terms, outcome: str, cells: dict[str, str], options: ReadOptions) -> QuestionRow:
         evidence = cells.get("evidence", "")
         if len(evidence) > LONGEST_EVIDENCE:
             raise Refused("evidence", f"This is over the limit of {LONGEST_EVIDENCE:,} characters.")
@@ -152,3 +161,42 @@ class QuestionReader:
             known_at = options.now
         check_known_at(known_at, terms.closes_at, options.now)
         return QuestionRow(terms, outcome, known_at, evidence=evidence)
+
+
+@dataclass(frozen=True)
+class OrderedKeys:
+    """The keys of the ordered questions. Each set lies within the one before."""
+
+    every: set[str]
+    with_edges: set[str]
+    with_dates: set[str]
+
+
+def ordered_keys(tables: list[Table], known: Mapping[str, QuestionRow]) -> OrderedKeys:
+    """Find the ordered questions, which must be known before other cells can be read."""
+    stored = [row.terms for row in known.values()]
+    edges = _cells_by_key(tables, "edges")
+
+    with_dates = {key for key, text in edges if looks_like_a_date(text)}
+    with_dates |= {terms.key for terms in stored if type_of(terms).measure(terms) is INSTANTS}
+
+    with_edges = {key for key, _ in edges}
+    with_edges |= {terms.key for terms in stored if terms.edges}
+
+    every = {key for key, text in _cells_by_key(tables, "type") if _has_order(text)}
+    every |= {terms.key for terms in stored if type_of(terms).has_order}
+    return OrderedKeys(every | with_edges, with_edges, with_dates)
+
+
+def _has_order(type_text: str) -> bool:
+    kind = TYPES.get(read_type_name(type_text))
+    return kind is not None and kind.has_order
+
+
+def _cells_by_key(tables: list[Table], column: str) -> list[tuple[str, str]]:
+    pairs: list[tuple[str, str]] = []
+    for table in tables:
+        if "question" in table and column in table:
+            filled = table.frame.select("question", column).unique().filter(~is_blank(column))
+            pairs.extend(filled.iter_rows())
+    return pairs

@@ -10,7 +10,7 @@ from markets.files.layouts import LAYOUTS
 from markets.files.layouts.base import Layout
 from markets.files.layouts.given import Given
 from markets.files.options import ReadOptions
-from markets.files.reader import Sources, read_dataset
+from markets.files.reader import InputFiles, read_dataset
 
 
 class AuditBundle(Layout):
@@ -26,14 +26,15 @@ class AuditBundle(Layout):
         return Bundle.of(source).dataset(given.options.now)
 
 
-# It goes first, since its two CSV files would pass for an ordinary pair, and its signature go unchecked.
+# The bundle goes first, since its two CSV files would pass for an ordinary pair, and its signature go unchecked.
 ALL_LAYOUTS = (AuditBundle(), *LAYOUTS)
 
 
 def read_input(
-    forecasts: Sources,
-    questions: Sources = None,
+    forecasts: InputFiles,
+    questions: InputFiles = None,
     options: ReadOptions | None = None,
     known: Mapping[str, QuestionRow] | None = None,
 ) -> Dataset:
+    """Read an audit bundle or any other files. `score`, `import` and uploads all start here."""
     return read_dataset(forecasts, questions, options, known, ALL_LAYOUTS)

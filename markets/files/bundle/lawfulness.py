@@ -17,7 +17,7 @@ from markets.files.dataset import Forecaster, QuestionRow
 
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # Why each kind of forecaster can be unranked, short of a disqualification. None is a ranked one.
-REASONS = {
+UNRANKED_REASONS = {
     "human": (None, "organiser"),
     "imported": (None, "organiser"),
     "bot": (None, "organiser", "secondary_bot"),
@@ -60,7 +60,14 @@ def read_forecasters(record: dict[str, Any], public_key: str) -> list[Forecaster
         origin = f"{public_key}/{int(row['id'])}"
         is_organiser, is_renamed = (row.get(flag) is True for flag in ("is_organiser", "is_renamed"))
         person = Forecaster(
-            name, row["kind"], reason, row["unranked"], origin, _attributes_in(row), is_organiser, is_renamed
+            name,
+            row["kind"],
+            reason,
+            row["unranked"],
+            origin,
+            _read_forecaster_attributes(row),
+            is_organiser,
+            is_renamed,
         )
         _check_standing(person, record["organisers_compete"], models_compete(record))
         people.append(person)
@@ -71,7 +78,7 @@ def read_forecasters(record: dict[str, Any], public_key: str) -> list[Forecaster
 
 
 def models_compete(record: dict[str, Any]) -> bool:
-    """A bundle from before there were models does not say."""
+    """Return whether the bundle's models are ranked. Older bundles do not say, and have none."""
     stated = record.get("models_compete", False)
     if not isinstance(stated, bool):
         raise ValueError("models_compete is not true or false")
@@ -79,7 +86,7 @@ def models_compete(record: dict[str, Any]) -> bool:
 
 
 def read_length(record: dict[str, Any], questions: list[QuestionRow], now: datetime) -> Length:
-    """Format 1 has none of it, and so is of a running tournament."""
+    """Read the tournament's planned length and finish. Format 1 has neither, and so is running."""
     counts = [record.get(name) for name in ("planned_questions", "questions_at_start")]
     if not all(count is None or (type(count) is int and 0 <= count < 2**31) for count in counts):
         raise ValueError("a number of questions is not a whole number")
@@ -90,7 +97,7 @@ def read_length(record: dict[str, Any], questions: list[QuestionRow], now: datet
 
 
 def read_memberships(record: dict[str, Any], now: datetime) -> dict[int, Membership]:
-    """By position among the forecasters. A bundle from before there were teams lists none."""
+    """Read the team memberships, by position among the forecasters. Older bundles have none."""
     positions = {person["id"]: position for position, person in enumerate(record["forecasters"])}
     memberships, names = {}, TeamNames()
     for row in record.get("teams", ()):
@@ -118,6 +125,7 @@ def check_boards_listed(boards: list[dict[str, Any]]) -> None:
 
 
 def stored_text(text: str, limit: int | None = None) -> str:
+    """Return the text, or raise ValueError if the database could not store it."""
     if UNSTORABLE.search(text) or (limit and len(text) > limit):
         raise ValueError(f"{text[:50]!r} is too long, or is not text")
     return text
@@ -153,7 +161,7 @@ def _check_resolution(row: QuestionRow, resolution: Resolved, earlier_outcome: s
         raise Refused(None, "Only an outcome has a time at which it became known.")
 
 
-def _attributes_in(row: dict[str, Any]) -> Attributes:
+def _read_forecaster_attributes(row: dict[str, Any]) -> Attributes:
     try:
         return read_attributes(row.get("attributes", {}))
     except Refused as refusal:
@@ -161,11 +169,11 @@ def _attributes_in(row: dict[str, Any]) -> Attributes:
 
 
 def _check_standing(person: Forecaster, organisers_compete: bool, are_models_ranked: bool) -> None:
-    possible = ("disqualified",) if person.disqualification else REASONS[person.kind]
+    possible = ("disqualified",) if person.disqualification else UNRANKED_REASONS[person.kind]
     is_possible = person.unranked in possible and not (person.unranked == "organiser" and organisers_compete)
     if person.kind == "model" and not person.disqualification:
         is_possible = is_possible and (person.unranked is None) == are_models_ranked
-    if not is_possible or person.kind not in REASONS:
+    if not is_possible or person.kind not in UNRANKED_REASONS:
         standing = f"unranked as {person.unranked}" if person.unranked else "ranked"
         raise Mismatch(f"'{person.name}', of the kind {person.kind}, cannot be {standing} in this tournament.")
 

@@ -32,7 +32,10 @@ from markets.files.table import Table
 
 
 class Bundle:
-    """Opening one checks its hashes, and that the key it names signed them. Whose key that is, is for the caller."""
+    """An opened audit bundle, whose hashes and signature have been checked.
+
+    The caller must check whose key signed it.
+    """
 
     def __init__(self, name: str, members: dict[str, bytes]) -> None:
         self.name, self.members = name, members
@@ -57,7 +60,7 @@ class Bundle:
 
     @classmethod
     def of(cls, source: Source) -> "Bundle":
-        """A zip, or the folder that it was unzipped to."""
+        """Open a zip, or the folder that it was unzipped to."""
         try:
             files = (
                 {name: each.data for name, each in source.members.items()} if source.is_container else source.unpack()
@@ -67,14 +70,14 @@ class Bundle:
         return cls(source.name, files)
 
     def dataset(self, now: datetime) -> Dataset:
-        """Nothing in it may be later than `now`."""
+        """Read the bundle as a dataset, refusing anything dated later than `now`."""
         with well_formed(self.name):
             asked = read_exact("questions.csv", self.members["questions.csv"])
             options = ReadOptions(
                 zone_named(self.tournament["timezone"]), probabilities="fraction", decimal="point", now=now
             )
             dataset = assemble(self._forecast_table, asked, options, {}, exact=True)
-            questions = [self._with_history(row, now) for row in dataset.questions]
+            questions = [self._add_history(row, now) for row in dataset.questions]
             people = lawfulness.read_forecasters(self.tournament, self.public_key)
             lawfulness.read_memberships(self.tournament, now)
             lawfulness.check_boards_listed(self.tournament["boards"])
@@ -89,7 +92,7 @@ class Bundle:
             return Dataset(questions, people, log, {}, notes, self.tournament, origin, length, self.created_at)
 
     def witnessed(self) -> np.ndarray | None:
-        """For each forecast, whether the instance timed it itself. Format 1 does not say."""
+        """Return whether the instance timed each forecast itself, or None for format 1."""
         if self.version == 1:
             return None
         self._forecast_table.require("imported")
@@ -99,7 +102,7 @@ class Bundle:
     def _forecast_table(self) -> Table:
         return read_exact("forecasts.csv", self.members["forecasts.csv"])
 
-    def _with_history(self, row: QuestionRow, now: datetime) -> QuestionRow:
+    def _add_history(self, row: QuestionRow, now: datetime) -> QuestionRow:
         amendments = map(lawfulness.read_amendment, self.tournament["amendments"].get(row.terms.key, ()))
         resolutions = map(lawfulness.read_resolution, self.tournament["resolutions"].get(row.terms.key, ()))
         row = replace(row, amendments=tuple(amendments), resolutions=tuple(resolutions))

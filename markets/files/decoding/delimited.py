@@ -1,4 +1,4 @@
-"""CSV and its relatives."""
+"""Reads CSV, and text that is separated by semicolons, tabs or bars."""
 
 import csv
 import io
@@ -10,10 +10,10 @@ from itertools import chain, islice
 import polars as pl
 
 from markets.files.columns.headers import header_score
-from markets.files.decoding.grids import HEADER_WITHIN, check_size, find_header, frame_of, table_of
+from markets.files.decoding.grids import HEADER_WITHIN, build_table, check_size, find_header, rows_to_frame
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
-from markets.files.table import Form, Table
+from markets.files.table import FileFormat, Table
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 LONGEST_CELL = 2**20
@@ -34,28 +34,28 @@ def read_delimited(name: str, text: str, encoding: str, options: ReadOptions) ->
         return max(((header_score(row, options), len(row)) for row in top(separator)), default=(0, 0))
 
     with _long_cells():
-        separator = max(_worth_trying(start), key=fit)
+        separator = max(_candidate_separators(start), key=fit)
         rows = top(separator)
         place = find_header(name, rows, options)
         frame = _split_plainly(name, text, separator, len(rows[place]))
         if frame is None:
-            frame = frame_of(name, _rows(name, text, separator, tidy=True), len(rows[place]))
-    form = Form(f"{encoding} text, separated by {SEPARATORS[separator]}", dots_may_group=separator == ";")
-    return table_of(name, frame, place, form, options, is_clean=_is_clean(text, separator))
+            frame = rows_to_frame(name, _rows(name, text, separator, tidy=True), len(rows[place]))
+    file_format = FileFormat(f"{encoding} text, separated by {SEPARATORS[separator]}", dots_may_group=separator == ";")
+    return build_table(name, frame, place, file_format, options, is_clean=_is_clean(text, separator))
 
 
 def read_exact(name: str, data: bytes) -> Table:
-    """A file that this program wrote: every cell is taken as it is."""
+    """Read a CSV file that this program wrote, taking every cell as it is."""
     with _long_cells():
         rows = _rows(name, data.decode(errors="replace"), ",", tidy=False)
         header = next(rows, [])
-        frame = frame_of(name, chain([header], rows), len(header))
-    return table_of(name, frame, 0, Form(marks_later_options=True), ReadOptions(), tidy=False)
+        frame = rows_to_frame(name, chain([header], rows), len(header))
+    return build_table(name, frame, 0, FileFormat(marks_later_options=True), ReadOptions(), tidy=False)
 
 
 @contextmanager
 def _long_cells() -> Iterator[None]:
-    """The csv module has one limit on a cell's length for the whole process, so it is raised only while we read."""
+    """Raise the csv module's limit on a cell's length, which is process-wide, inside the block."""
     with _FIELD_LIMIT_LOCK:
         earlier_limit = csv.field_size_limit(LONGEST_CELL)
         try:
@@ -64,13 +64,16 @@ def _long_cells() -> Iterator[None]:
             csv.field_size_limit(earlier_limit)
 
 
-def _worth_trying(start: str) -> list[str]:
-    """One that is not there would leave a single column. That is as good a guess only for the first, the comma."""
+def _candidate_separators(start: str) -> list[str]:
+    """Return the separators that occur in the text, and always the comma.
+
+    An absent one would leave a single column, so trying one of those is enough.
+    """
     return [separator for separator in SEPARATORS if separator in start or separator == ","]
 
 
 def _is_clean(text: str, separator: str) -> bool:
-    """Whether no cell can need tidying, as in most files that programs write."""
+    """Return whether no cell can need tidying, as in most files that programs write."""
     if not text.isascii() or text.encode().translate(None, ORDINARY + separator.encode()):
         return False
     if " " not in text:
@@ -80,9 +83,9 @@ def _is_clean(text: str, separator: str) -> bool:
 
 
 def _split_plainly(name: str, text: str, separator: str, width: int) -> pl.DataFrame | None:
-    """What `frame_of` would give, many times sooner.
+    """Split simple text with polars, which gives what `rows_to_frame` would, many times faster.
 
-    None if a row is too long, or if any separator or line end might not mean just that.
+    Return None if a row is too long, or if any separator or line end might be inside a cell.
     """
     if "\r" in text and text.count("\r") > text.count("\r\n"):
         return None
@@ -110,9 +113,10 @@ def _split_plainly(name: str, text: str, separator: str, width: int) -> pl.DataF
 
 
 def _rows(name: str, text: str, separator: str, tidy: bool) -> Iterator[list[str]]:
-    """Within a line, quotation marks may be as loose as people type them.
+    """Yield the rows of the text, allowing loose quotation marks within a line.
 
-    A row that runs over several lines must be quoted strictly, or a stray mark would swallow the rows after it.
+    A row that runs over several lines must be quoted strictly, or a stray mark would swallow the
+    rows after it.
     """
     # The empty line at the end makes a mark that is never closed run over, even from the last row.
     lines = [*io.StringIO(text, newline=""), ""]

@@ -1,4 +1,4 @@
-"""From a file of any form to its tables."""
+"""Detects a file's format and encoding, and reads its tables."""
 
 import io
 
@@ -7,17 +7,16 @@ import polars as pl
 
 from markets.files.decoding.allowance import check_room_to_split
 from markets.files.decoding.delimited import read_delimited
-from markets.files.decoding.grids import check_size
+from markets.files.decoding.grids import check_size, read_frame
 from markets.files.decoding.json_records import is_json, read_json
 from markets.files.decoding.parquet_size import check_parquet_size
 from markets.files.decoding.sources import Source
-from markets.files.decoding.typed_cells import read_frame
 from markets.files.decoding.workbooks import read_workbook
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.table import Table
 
-# Those that spreadsheets save in. Among all that the library knows, a few names would often match a rare one.
+# The encodings that spreadsheets save in. Given all that it knows, chardet often picks a rare one.
 ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "gb18030", "cp949"),
@@ -25,28 +24,28 @@ ENCODINGS = [
 
 
 def read_tables(source: Source, options: ReadOptions) -> dict[str, Table]:
-    """By the name, in lower case, of a workbook's sheet or a JSON object's list. A plain table has none."""
+    """Return a file's tables, by the lower-case name of their sheet or JSON list, or else by ""."""
     if isinstance(source.content, pl.DataFrame):
         return {"": read_frame(source.name, source.content, "a data frame", options)}
     loaded = source if isinstance(source.content, bytes) else Source(source.name, source.data)
     if loaded.is_workbook:
         return read_workbook(loaded, options)
     if loaded.data.startswith(b"PAR1"):
-        return {"": read_frame(source.name, _parquet(loaded), "Parquet", options)}
-    text, encoding = decoded(loaded, options)
+        return {"": read_frame(source.name, _read_parquet(loaded), "Parquet", options)}
+    text, encoding = decode_text(loaded, options)
     if is_json(text):
         return read_json(source.name, text, options)
     return {"": read_delimited(source.name, text, encoding, options)}
 
 
-def decoded(source: Source, options: ReadOptions) -> tuple[str, str]:
-    """The text, and its encoding as the report names it."""
+def decode_text(source: Source, options: ReadOptions) -> tuple[str, str]:
+    """Return a file's text, and its encoding as the report names it."""
     data = source.data
     if not data.strip():
         raise InputError(f"{source.name}: the file is empty.")
     check_room_to_split(source.name, data)
     encoding = options.encoding or chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)["encoding"]
-    # The library calls a file with a control character binary, and gives it no encoding.
+    # chardet calls a file with a control character binary, and gives it no encoding.
     encoding = (encoding or "utf-8").lower()
     try:
         text = data.decode(encoding).removeprefix("\ufeff")
@@ -60,7 +59,7 @@ def decoded(source: Source, options: ReadOptions) -> tuple[str, str]:
     return text, encoding if is_sure else f"probably {encoding} (see --encoding)"
 
 
-def _parquet(source: Source) -> pl.DataFrame:
+def _read_parquet(source: Source) -> pl.DataFrame:
     check_parquet_size(source.name, source.data)
     try:
         lazy = pl.scan_parquet(io.BytesIO(source.data))

@@ -1,30 +1,43 @@
-"""What every layout has to say. One that leaves a part out cannot be put in the table."""
+"""What a layout must provide, and what layouts share.
+
+Most are a `TableLayout`. Those whose publisher fixes every name build their own dataset, and gather
+`Findings` as they go.
+"""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from markets.files.assembling.assembly import assemble
-from markets.files.attributes.applying import with_attributes
+from markets.domain.moments import place
+from markets.files.assembling.assembly import assemble, summary_notes
+from markets.files.attributes.applying import add_attributes
+from markets.files.cells.outcomes import apply_outcome_meanings
 from markets.files.cells.spelling import comparable, comparable_texts
-from markets.files.columns.headers import others, plain
+from markets.files.columns.headers import plain, unused_columns
 from markets.files.columns.splitting import FILE
 from markets.files.dataset import Dataset
 from markets.files.errors import InputError, quoted
 from markets.files.layouts.given import Given, ZippedNames
-from markets.files.outcome_meanings import with_meanings
+from markets.files.options import ReadOptions
+from markets.files.problems import Problems
 from markets.files.table import OTHER, Table
 
 MOST_IGNORED_SHOWN = 20
 
 
 class Layout(ABC):
+    """A way in which files can be laid out, which recognises such files and reads them."""
+
     zipped_names: ZippedNames | None = None
 
     @abstractmethod
     def recognises(self, given: Given) -> bool:
-        """It is asked only if no earlier layout in the table said yes."""
+        """Return whether the input has this layout. Earlier layouts have all said no."""
 
     @abstractmethod
     def read(self, given: Given) -> Dataset: ...
@@ -44,7 +57,7 @@ class Arranged:
 
 
 class TableLayout(Layout):
-    """It only rearranges rows and columns. The cells are then read and checked in the same way for all."""
+    """A layout that only rearranges rows and columns. `assemble` then reads the cells."""
 
     # Where a program fixes the headers, the report need not say which was taken for what.
     has_fixed_headers = False
@@ -56,10 +69,10 @@ class TableLayout(Layout):
         arranged = self.arrange(given)
         forecasts, questions = arranged.forecasts, arranged.questions
         if self.has_fixed_headers:
-            forecasts = with_meanings(forecasts, given.options)
+            forecasts = apply_outcome_meanings(forecasts, given.options)
         if questions and given.tables.questions is not given.whole_tables.questions:
-            forecasts = _on_these_questions(forecasts, questions)
-        dataset = with_attributes(assemble(forecasts, questions, given.options, given.known), forecasts.attributes)
+            forecasts = _keep_to_these_questions(forecasts, questions)
+        dataset = add_attributes(assemble(forecasts, questions, given.options, given.known), forecasts.attributes)
         if not dataset.questions:
             raise InputError(f"{forecasts.name}: there is a header, but no question or forecast under it.")
         report = [self._report(forecasts, arranged.description)]
@@ -70,14 +83,14 @@ class TableLayout(Layout):
         return replace(dataset, notes=[*report, *counted, *arranged.notes, *dataset.notes])
 
     def _report(self, table: Table, description: str) -> str:
-        ignored = [table.header_of(column) for column in others(table) if column != OTHER + FILE]
+        ignored = [table.header_of(column) for column in unused_columns(table) if column != OTHER + FILE]
         ignored = [header for header in ignored if header != table.headers.get("pick")]
         renamed = [
             f"'{header}' as {role}"
             for role, header in table.headers.items()
             if role in table and not role.startswith(OTHER) and header not in ignored and plain(header) != role
         ]
-        sentences = [f"Read {table.name} ({table.form.description}) as {description}."]
+        sentences = [f"Read {table.name} ({table.file_format.description}) as {description}."]
         if renamed and not self.has_fixed_headers:
             sentences.append(f"Took {', '.join(renamed)}.")
         if ignored:
@@ -85,9 +98,51 @@ class TableLayout(Layout):
         return " ".join(sentences)
 
 
-def _on_these_questions(forecasts: Table, questions: Table) -> Table:
-    """Where --where has left questions out, their forecasts go with them."""
+def _keep_to_these_questions(forecasts: Table, questions: Table) -> Table:
+    """Drop the forecasts on questions that --where has left out."""
     keys = comparable_texts(questions.frame["question"])
     kept = forecasts.frame.filter(comparable(pl.col("question")).is_in(keys))
     note = f"{forecasts.name}: left out {len(forecasts.frame) - len(kept):,} row(s) that are on other questions."
-    return forecasts.having(kept).noting(note)
+    return forecasts.with_frame(kept).with_notes(note)
+
+
+@dataclass
+class Findings:
+    """The problems and counts that a layout gathers when it builds its dataset itself.
+
+    `counts` are by the sentence that reports each, which has {} for the number.
+    """
+
+    problems: Problems
+    counts: Counter[str] = field(default_factory=Counter)
+    blanks: int = 0
+
+    def count(self, sentence: str, number: int = 1) -> None:
+        self.counts[sentence] += number
+
+    def notes_on(self, dataset: Dataset, is_any_left: bool) -> list[str]:
+        """Return the notes on a dataset, or refuse it if it has problems that are not skipped."""
+        skipped = self.problems.refuse_or_report(is_any_left)
+        counted = [sentence.replace("{}", f"{number:,}", 1) for sentence, number in self.counts.items() if number]
+        return [*counted, *skipped, *summary_notes(dataset, self.blanks, file_reference(""))]
+
+
+def file_reference(name: str) -> Table:
+    """Return an empty table that names a file in a problem, without keeping its rows in memory."""
+    return Table(name, pl.DataFrame())
+
+
+def moment_on(day: date, term: str, deadline: datetime | None = None) -> datetime:
+    """Turn a day into a term's time, in UTC so that the terms do not depend on who reads them."""
+    return place(day, term, ZoneInfo("UTC"), deadline)
+
+
+def check_read_as_published(what: str, options: ReadOptions) -> None:
+    told: Iterable[tuple[str, Sequence[str] | None]] = (
+        ("column", options.columns),
+        ("outcome", options.outcomes),
+        ("probabilities", None if options.probabilities == "fraction" else options.probabilities),
+    )
+    for option, value in told:
+        if value:
+            raise InputError(f"--{option}: {what} is read as it is published, so leave this option out.")

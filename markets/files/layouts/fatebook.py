@@ -1,3 +1,5 @@
+"""Reads Fatebook's exports."""
+
 import polars as pl
 
 from markets.files.layouts.base import Arranged, TableLayout
@@ -37,13 +39,17 @@ class Fatebook(TableLayout):
 
 
 def _by_role(table: Table) -> Table:
-    """Fatebook's options need not exclude each other, and are forecast one by one, so they stay separate."""
+    """Rename the export's columns by role, with a question for each option.
+
+    Fatebook's options need not exclude each other, and are forecast one by one, so they stay
+    separate.
+    """
     table.require(*HEADERS.values(), CREATED, CREATOR)
     title, created = pl.col(HEADERS["question"]), pl.col(CREATED)
     has_option = ~pl.col(OPTION).is_in(["", "null", "undefined"])
     table = table.padded(OPTION, TAGS)
     twin = pl.col(TWIN)
-    table = table.having(table.frame.with_columns(_twin_number(table)))
+    table = table.with_frame(table.frame.with_columns(_twin_number(table)))
     # The first question with a wording keeps it as its key, so that a later export has the same keys.
     key = pl.when(created == created.min().over(title)).then(title).otherwise(pl.format("{} ({})", title, created))
     key = pl.when(twin > 1).then(pl.format("{} ({})", key, twin)).otherwise(key)
@@ -61,11 +67,14 @@ def _by_role(table: Table) -> Table:
         "rationale": pl.when(is_own).then(HEADERS["rationale"]).otherwise(pl.lit("")),
         "tags": pl.col(TAGS).str.replace_all("; ", "|", literal=True),
     }
-    return Table(table.name, table.frame.select(ROW, **columns), table.form, HEADERS, parts=table.parts)
+    return Table(table.name, table.frame.select(ROW, **columns), table.file_format, HEADERS, parts=table.parts)
 
 
 def _twin_number(table: Table) -> pl.Expr:
-    """Questions made together can share a title and a time. Their other cells, or a repeated forecast, part them."""
+    """Number the questions that share a title and a time, as those made together can.
+
+    Their other cells, or a repeated forecast, tell them apart.
+    """
     title, rows = HEADERS["question"], pl.int_range(pl.len())
     described = [title, CREATED, CREATOR, HEADERS["closes_at"], HEADERS["rationale"], TAGS]
     settled = [OPTION, HEADERS["outcome"], HEADERS["known_at"]]

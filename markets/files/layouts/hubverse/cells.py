@@ -1,4 +1,4 @@
-"""One spelling for each cell, since every team's program writes numbers, dates and nothing in its own way."""
+"""Normalises a hub's cells, since each team's program spells numbers, dates and nulls its own way."""
 
 import math
 import re
@@ -30,7 +30,10 @@ def task_value(text: str) -> str:
 
 
 def output_id(output_type: str, text: str) -> str:
-    """Programs write a level as 0.150, 0.15000000000000002 or, in single precision, 0.15000000596."""
+    """Normalise an output_type_id.
+
+    Programs write a level as 0.150, 0.15000000000000002 or, in single precision, 0.15000000596.
+    """
     number = as_number(text.replace(",", ".") if output_type == "quantile" else text)
     if number is None:
         return task_value(text) if text != "None" else text
@@ -45,23 +48,27 @@ def as_number(text: str) -> float | None:
     return None
 
 
-def without_zeros(code: str) -> str:
-    """A spreadsheet, or a column of integers, turns the code 06 into 6."""
+def strip_zeros(code: str) -> str:
+    """Strip a code's leading zeros, as a spreadsheet does when it turns 06 into 6."""
     return code.lstrip("0") or "0" if code.isdecimal() else code
 
 
 class Spellings:
-    """`known` are the hub's own values for each column, which show the codes that have lost their zeros."""
+    """A normaliser of task values.
+
+    `known` are the hub's own values for each column, which show the codes that have lost their
+    zeros.
+    """
 
     def __init__(self, known: Mapping[str, Iterable[str]], options: ReadOptions) -> None:
         self._options = options
         self._codes: dict[tuple[str, str], set[str]] = defaultdict(set)
         for column, values in known.items():
             for value in values:
-                self._codes[column, without_zeros(value)].add(value)
+                self._codes[column, strip_zeros(value)].add(value)
 
-    def applied(self, table: Table, columns: Iterable[str], problems: Problems) -> Table:
-        """Rows with a date that cannot be read are left out."""
+    def normalise(self, table: Table, columns: Iterable[str], problems: Problems) -> Table:
+        """Normalise these columns, leaving out the rows with a date that cannot be read."""
         frame = table.frame
         for written in frame.select(pl.col(column).unique().implode() for column in columns):
             column, texts = written.name, written[0].to_list()
@@ -82,22 +89,22 @@ class Spellings:
                     problems.add_refusal(table, row, column, refusals[text])
             if changes:
                 frame = frame.with_columns(pl.col(column).replace(changes)).drop_nulls(column)
-        return table.having(frame)
+        return table.with_frame(frame)
 
     def _spelled(self, column: str, value: str, dates: Dates | None) -> str:
         if dates and re.search(DAY_AND_MONTH, value):
             return dates.written(value, column).isoformat()[:10]
-        codes = self._codes.get((column, without_zeros(value)), set())
+        codes = self._codes.get((column, strip_zeros(value)), set())
         return max([value, *codes], key=len) if len(codes) == 1 else value
 
 
-def numbers_in(table: Table, column: str, options: ReadOptions, problems: Problems) -> pl.Series:
-    """Null where a cell is blank, and NaN where it has a problem."""
+def read_numbers(table: Table, column: str, options: ReadOptions, problems: Problems) -> pl.Series:
+    """Read a column as numbers: null where a cell is blank, and NaN where it has a problem."""
     plain = table.frame[column].cast(pl.Float64, strict=False).fill_nan(None)
     if not plain.has_nulls():
         return plain
     others = table.frame.with_row_index("#place").filter(plain.is_null(), ~is_blank(column))
-    numbers, values = Numbers(table.frame[column], options, table.form.dots_may_group), []
+    numbers, values = Numbers(table.frame[column], options, table.file_format.dots_may_group), []
     for row, text in others.select(ROW, column).iter_rows():
         values.append(math.nan)
         with problems.at(table, row):
