@@ -40,7 +40,7 @@ def main() -> None:
     try:
         app(prog_name="brierboard")
     except (InputError, Refused, RuleError) as error:
-        from brierboard.library.refusals import as_input_error
+        from brierboard.library.keywords import as_input_error
         from scoring.presenting.terminal import printable
 
         for line in as_input_error(error).lines:

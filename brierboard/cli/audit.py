@@ -49,8 +49,7 @@ def verify(
     """Check a bundle's hashes and signature, and recompute its boards. Exits 1 on any difference."""
     with frozen_imports():
         from markets.domain.signing import fingerprint
-        from markets.files.bundle.format import Mismatch
-        from markets.files.bundle.reading import Bundle
+        from markets.files.bundle import Bundle, Mismatch
         from markets.files.decoding.sources import Source
         from scoring.audit.boards import check_boards
         from scoring.audit.changes_file import check_changes

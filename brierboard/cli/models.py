@@ -23,7 +23,7 @@ def models(
 ) -> None:
     """Enter models in a tournament, and print their tokens as CSV. With no names, list its models."""
     start_django()
-    from markets.files.attributes.listings import read_listing
+    from markets.files.attributes import read_listing
     from markets.files.cells.formulas import neutralise
     from markets.files.decoding.sources import Source
     from markets.models import Tournament

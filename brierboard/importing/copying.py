@@ -14,8 +14,7 @@ from django.utils import timezone
 from brierboard.importing.people import follow_mended_names
 from markets.domain.public_record import Act
 from markets.domain.teams import Membership
-from markets.files.bundle.format import well_formed
-from markets.files.bundle.lawfulness import read_memberships
+from markets.files.bundle import read_memberships, well_formed
 from markets.files.dataset import Dataset
 from markets.models import Forecast, Participant, TeamMember, Tournament
 from markets.people.teams import (

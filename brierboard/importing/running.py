@@ -16,8 +16,7 @@ from brierboard.importing.people import WHO_MAY_LINK, add_forecasters
 from brierboard.importing.storing import Progress, add_forecasts, add_outcomes, add_questions, fill_stored_ids
 from markets.domain.errors import Conflict, Forbidden, Refused
 from markets.domain.log import Log
-from markets.files.bundle.format import SETTINGS
-from markets.files.bundle.lawfulness import models_compete
+from markets.files.bundle import SETTINGS, models_compete
 from markets.files.dataset import Dataset
 from markets.files.errors import Choice, InputError, Setting, quoted
 from markets.journal.entries import journal_of, open_journal

@@ -24,13 +24,12 @@ from brierboard.importing.running import ImportPlan, check_before_locking, compa
 from brierboard.importing.storing import Progress, known_questions
 from markets.domain.errors import Conflict, Forbidden, Refused
 from markets.domain.moments import zone_named
-from markets.files.bundle.inputs import ALL_LAYOUTS, read_input
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
 from markets.files.layouts.given import Given
 from markets.files.options import ReadOptions
-from markets.files.reader import gather_input
+from markets.files.reader import ALL_LAYOUTS, gather_input, read_input
 from markets.models import Tournament, Upload, UploadedFile
 from scoring.core.rules import RuleError, Rules
 from scoring.models import RULE_NAMES

@@ -5,8 +5,7 @@ from typing import Literal
 
 from brierboard.library.board import Board
 from brierboard.library.frames import Inputs, frame_library
-from brierboard.library.keywords import Pairs, chosen_rules, read_files
-from brierboard.library.refusals import advising_in_python
+from brierboard.library.keywords import Pairs, advising_in_python, chosen_rules, read_files
 from markets.files.errors import InputError
 from scoring.pipeline.offline import OfflineBoard, is_fixed_in_advance, primary_rules, rules_for
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import narwhals as nw
 
 from brierboard.library.frames import build_frame
-from brierboard.library.refusals import advising_in_python
+from brierboard.library.keywords import advising_in_python
 from markets.files.dataset import Dataset
 from markets.files.errors import InputError
 from scoring.core.figures import Json

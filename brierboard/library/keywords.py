@@ -1,4 +1,7 @@
-"""Turns the options of `score` and `import`, as keywords, into a board's rules and a dataset."""
+"""Turns the options of `score` and `import`, as keywords, into a board's rules and a dataset.
+
+It also turns a refusal into advice on which keywords to pass.
+"""
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -7,11 +10,12 @@ from dataclasses import fields, replace
 from typing import Any
 
 from brierboard.library.frames import input_files
+from markets.domain.errors import Refused
 from markets.domain.moments import zone_named
-from markets.files.bundle.inputs import read_input
 from markets.files.dataset import Dataset, QuestionRow
-from markets.files.errors import InputError
+from markets.files.errors import Choice, InputError
 from markets.files.options import CHOICES, ReadOptions
+from markets.files.reader import read_input
 from scoring.core.rules import RuleError, Rules
 
 Keywords = Mapping[str, Any]
@@ -19,6 +23,8 @@ Keywords = Mapping[str, Any]
 Pairs = str | Sequence[str] | Mapping[Any, Any] | None
 REPEATABLE = ("column", "where", "outcome")
 AS_GIVEN = (*CHOICES, "encoding", "sheet", "skip_bad_rows", "baseline_from")
+
+OPTION_BY_FIELD = {"slug": "tournament"} | {name: name for name in ("reference", "timezone", "report", "compare", "by")}
 
 
 def as_texts(pairs: Pairs) -> tuple[str, ...]:
@@ -84,3 +90,37 @@ def _progress_bar() -> Iterator[Callable[[int, int], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         task = progress.add_task("", visible=False)
         yield lambda done, total: progress.update(task, completed=done, total=total, visible=True)
+
+
+def as_input_error(error: InputError | Refused | RuleError) -> InputError:
+    """Turn any refusal into an InputError that names the option at fault."""
+    if isinstance(error, InputError):
+        return error
+    option = error.field if isinstance(error, RuleError) else OPTION_BY_FIELD.get(error.field or "")
+    return InputError(f"--{option.replace('_', '-')}: {error}" if option else str(error))
+
+
+@contextmanager
+def advising_in_python(keywords: Mapping[str, Any]) -> Iterator[None]:
+    """Raise any refusal as an InputError that advises keywords instead of command-line options.
+
+    `keywords` are those of the call, which the advice adds to.
+    """
+    try:
+        yield
+    except (InputError, Refused, RuleError) as error:
+        refusal = as_input_error(error)
+        refusal.args = ("\n".join([*refusal.causes, *(_advice(choice, keywords) for choice in refusal.choices)]),)
+        raise refusal from None
+
+
+def _advice(choice: Choice, keywords: Mapping[str, Any]) -> str:
+    changed: dict[str, Any] = {}
+    for option, value in choice.settings:
+        name = option.replace("-", "_")
+        if name in REPEATABLE:
+            changed[name] = list(dict.fromkeys([*changed.get(name, as_texts(keywords.get(name))), value]))
+        else:
+            changed[name] = True if value is None else value
+    call = ", ".join(f"{name}={value!r}" for name, value in changed.items())
+    return f"{choice.condition}, pass: {call}  # {' '.join(map(str, choice.settings))}"

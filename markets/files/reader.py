@@ -1,16 +1,17 @@
-"""Finds the input's layout, and has it read."""
+"""Finds the input's layout, and has it read. An audit bundle is one more layout."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from markets.domain.types import type_of
-from markets.files.attributes.applying import apply_listings
-from markets.files.attributes.listings import find_listings
+from markets.files.attributes import apply_listings, find_listings
 from markets.files.baseline_from import apply_baseline_from
+from markets.files.bundle import MANIFEST, SIGNATURE, TOURNAMENT, Bundle
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.decoding.allowance import check_room
 from markets.files.decoding.sources import Source
+from markets.files.errors import InputError
 from markets.files.layouts import LAYOUTS
 from markets.files.layouts.base import Layout
 from markets.files.layouts.given import Given
@@ -58,3 +59,30 @@ def _check_room_to_score(name: str, dataset: Dataset) -> None:
     counts = {"questions": len(widths), "forecasters": len(dataset.forecasters), "forecasts": len(dataset.log)}
     # Even a withdrawal is scored as a row of its question's width.
     check_room(name, **counts, numbers=int(widths[dataset.log.question].sum()))
+
+
+class AuditBundle(Layout):
+    def recognises(self, given: Given) -> bool:
+        return any(len({MANIFEST, SIGNATURE, TOURNAMENT} & source.members.keys()) > 1 for source in given.forecasts)
+
+    def read(self, given: Given) -> Dataset:
+        source, *others = given.forecasts
+        if others or given.questions:
+            raise InputError("An audit bundle is read alone: it has its own questions and forecasts.")
+        if given.options.where or given.options.outcomes or given.options.columns:
+            raise InputError(f"{source.name}: an audit bundle is read whole, and as it is. To slice it, use --tag.")
+        return Bundle.of(source).dataset(given.options.now)
+
+
+# The bundle goes first, since its two CSV files would pass for an ordinary pair, and its signature go unchecked.
+ALL_LAYOUTS = (AuditBundle(), *LAYOUTS)
+
+
+def read_input(
+    forecasts: InputFiles,
+    questions: InputFiles = None,
+    options: ReadOptions | None = None,
+    known: Mapping[str, QuestionRow] | None = None,
+) -> Dataset:
+    """Read an audit bundle or any other files. `score`, `import` and uploads all start here."""
+    return read_dataset(forecasts, questions, options, known, ALL_LAYOUTS)

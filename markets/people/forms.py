@@ -8,7 +8,7 @@ from django.http import QueryDict
 from accounts.editing import EditForm
 from markets.domain.attributes import KNOWN_ATTRIBUTES, LONGEST_ATTRIBUTE_TEXT
 from markets.domain.numbers import number_text
-from markets.files.attributes.listings import NAME_HEADERS, read_listing
+from markets.files.attributes import NAME_HEADERS, read_listing
 from markets.files.columns.headers import plain
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from markets.files.bundle.format import Mismatch, well_formed
+from markets.files.bundle import Mismatch, well_formed
 from scoring.audit.record import Record
 from scoring.core.outputs import BoardClaims, LossSplit, ReferenceFigures
 from scoring.core.rules import Rules

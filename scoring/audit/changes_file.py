@@ -17,8 +17,7 @@ from markets.domain.public_record import (
     question_changes,
     round_changes,
 )
-from markets.files.bundle.format import CHANGES, Mismatch, well_formed
-from markets.files.bundle.lawfulness import read_moment, stored_text
+from markets.files.bundle import CHANGES, Mismatch, read_moment, stored_text, well_formed
 from scoring.audit.record import Record
 from scoring.audit.rounds import RoundRecord
 

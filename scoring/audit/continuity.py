@@ -8,8 +8,7 @@ from accounts.names import passes_for_any
 from markets.domain.history import LONGEST_WAIT
 from markets.domain.moments import iso, zone_named
 from markets.domain.public_record import MEMBERSHIP_ACTS, Act, Change
-from markets.files.bundle.format import Mismatch, well_formed
-from markets.files.bundle.lawfulness import models_compete
+from markets.files.bundle import Mismatch, models_compete, well_formed
 from scoring.audit.changes_file import first_forecast_at, has_public_record, stored_changes, worked_out_changes
 from scoring.audit.differences import (
     BOARD,

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from markets.domain.moments import from_microseconds, iso
 from markets.domain.public_record import Act, Change, is_early
 from markets.domain.teams import Membership
-from markets.files.bundle.lawfulness import models_compete
+from markets.files.bundle import models_compete
 from scoring.audit.record import Record
 from scoring.core.conversion import core_question
 from scoring.core.rules import Rules

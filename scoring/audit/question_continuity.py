@@ -11,7 +11,7 @@ from markets.domain.log import NO_TIME, Log
 from markets.domain.moments import from_microseconds, iso, to_microseconds
 from markets.domain.receipts import FROZEN_TERMS
 from markets.domain.terms import Terms, changed_tags
-from markets.files.bundle.format import Mismatch
+from markets.files.bundle import Mismatch
 from markets.files.dataset import QuestionRow
 from scoring.audit.record import Record
 

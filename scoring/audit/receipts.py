@@ -9,7 +9,7 @@ from accounts.names import passes_for_any
 from markets.domain.history import LONGEST_WAIT, mends_since, terms_at
 from markets.domain.moments import to_microseconds
 from markets.domain.receipts import Receipt, is_genuine, terms_digest
-from markets.files.bundle.format import Mismatch, well_formed
+from markets.files.bundle import Mismatch, well_formed
 from markets.files.errors import InputError
 from scoring.audit.record import Record, check_amendments_since, is_pseudonym
 from scoring.presenting.formats import counted

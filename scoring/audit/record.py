@@ -13,9 +13,7 @@ from markets.domain.history import LONGEST_WAIT, is_in_time, mends_since
 from markets.domain.log import NO_TIME, Log
 from markets.domain.moments import from_microseconds, to_microseconds
 from markets.domain.signing import fingerprint
-from markets.files.bundle.format import Mismatch, well_formed
-from markets.files.bundle.lawfulness import read_memberships, read_moment
-from markets.files.bundle.reading import Bundle
+from markets.files.bundle import Bundle, Mismatch, read_memberships, read_moment, well_formed
 from markets.files.dataset import Forecaster, QuestionRow
 from markets.files.errors import InputError
 

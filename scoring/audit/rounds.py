@@ -11,8 +11,7 @@ from markets.domain.history import LONGEST_WAIT
 from markets.domain.moments import iso
 from markets.domain.notice import StatedRule, least_time
 from markets.domain.rule_phrases import hours_phrase
-from markets.files.bundle.format import ROUNDS, Mismatch, well_formed
-from markets.files.bundle.lawfulness import read_moment
+from markets.files.bundle import ROUNDS, Mismatch, read_moment, well_formed
 from markets.files.dataset import QuestionRow
 from scoring.audit.record import Record
 

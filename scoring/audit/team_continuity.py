@@ -6,7 +6,7 @@ from markets.domain.history import LONGEST_WAIT
 from markets.domain.moments import iso
 from markets.domain.public_record import Act
 from markets.domain.teams import Membership
-from markets.files.bundle.format import Mismatch
+from markets.files.bundle import Mismatch
 from scoring.audit.changes_file import stored_changes
 from scoring.audit.record import Record
 

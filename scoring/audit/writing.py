@@ -25,7 +25,7 @@ from markets.domain.moments import iso
 from markets.domain.numbers import number_text
 from markets.domain.public_record import Act
 from markets.domain.signing import MANIFEST_CONTEXT
-from markets.files.bundle import format as bundle_format
+from markets.files import bundle as bundle_format
 from markets.files.cells.formulas import neutralise
 from markets.files.dataset import QUESTION_COLUMNS
 from markets.forecasts.submitting import instance_signer

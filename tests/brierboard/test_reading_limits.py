@@ -12,13 +12,12 @@ from django.urls import reverse
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from markets.files.bundle.inputs import read_input
 from markets.files.decoding.allowance import FOR_AN_IMPORT, Allowance, OverAllowance, reading_within
 from markets.files.decoding.parquet_size import check_parquet_size
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
-from markets.files.reader import read_dataset
+from markets.files.reader import read_dataset, read_input
 from tests.brierboard.test_limits import at_most, workbook
 from tests.harness.bundles import bundle_of
 from tests.harness.factories import ask, forecast

@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from markets.domain.errors import Refused
 from markets.domain.public_record import Act
-from markets.files.bundle.reading import Bundle
+from markets.files.bundle import Bundle
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
 from markets.models import Forecast, PriceLookup, TeamMember

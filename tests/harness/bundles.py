@@ -8,8 +8,8 @@ import zipfile
 from brierboard.importing.running import ImportPlan, import_dataset
 from brierboard.importing.storing import known_questions
 from markets.domain.signing import MANIFEST_CONTEXT, Signer
-from markets.files.bundle.inputs import read_input
 from markets.files.decoding.sources import Source
+from markets.files.reader import read_input
 from markets.models import Tournament
 from scoring.audit.writing import build_bundle
 from tests.harness.factories import rescored

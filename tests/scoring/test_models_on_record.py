@@ -5,8 +5,7 @@ import pytest
 from brierboard.importing.running import ImportPlan, import_dataset
 from brierboard.importing.storing import known_questions
 from markets.domain.errors import Conflict
-from markets.files.bundle.format import Mismatch
-from markets.files.bundle.reading import Bundle
+from markets.files.bundle import Bundle, Mismatch
 from markets.files.decoding.sources import Source
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions

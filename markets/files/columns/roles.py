@@ -129,7 +129,7 @@ def _keep_to_questions(guessed: Candidates) -> None:
 
 
 def _settle_loose_forecast(table: Table, guessed: Candidates, free: list[Column]) -> None:
-    """Check a vaguely named forecast against a column of plain probabilities.
+    """Check a vaguely named forecast against a column that clearly holds probabilities.
 
     Beside a column such as home_win_prob, a "prediction" may be a class, and a "confidence" a
     rating or a margin.

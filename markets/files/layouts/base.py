@@ -15,7 +15,7 @@ import polars as pl
 
 from markets.domain.moments import place
 from markets.files.assembling.assembly import assemble, summary_notes
-from markets.files.attributes.applying import add_attributes
+from markets.files.attributes import add_attributes
 from markets.files.cells.outcomes import apply_outcome_meanings
 from markets.files.cells.spelling import comparable, comparable_texts
 from markets.files.columns.headers import plain, unused_columns

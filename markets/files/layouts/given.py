@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from markets.files.attributes.columns import extract_attributes
+from markets.files.attributes import extract_attributes
 from markets.files.cells.outcomes import apply_outcome_meanings
 from markets.files.columns.headers import PERCENT, header_role, told_columns
 from markets.files.columns.outcome_column import read_winner_as_option

@@ -11,11 +11,10 @@ import pytest
 
 from markets.domain.terms import Terms
 from markets.files import layouts
-from markets.files.bundle.inputs import ALL_LAYOUTS, read_input
 from markets.files.dataset import QuestionRow
 from markets.files.decoding.sources import Source
 from markets.files.layouts.base import Layout, TableLayout
-from markets.files.reader import gather_input, read_dataset
+from markets.files.reader import ALL_LAYOUTS, gather_input, read_dataset, read_input
 from tests.harness.samples import ROOT
 
 

@@ -9,8 +9,7 @@ import pytest
 from django.utils import timezone
 
 from markets.domain.errors import Refused
-from markets.files.bundle.format import Mismatch
-from markets.files.bundle.reading import Bundle
+from markets.files.bundle import Bundle, Mismatch
 from markets.files.decoding.sources import Source
 from markets.rounds.rules import checked_rule, request_round, state_rule, stop_rounds
 from scoring.audit.record import Record

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
-from markets.files.attributes.applying import add_attributes
+from markets.files.attributes import add_attributes
 from markets.files.baseline_from import baseline_choices
 from markets.files.cells.spelling import comparable_texts
 from markets.files.dataset import Dataset, QuestionRow

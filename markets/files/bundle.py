@@ -1,19 +1,42 @@
-"""Reads a bundle's histories and people, refusing any that no instance could have recorded."""
+"""Opens an audit bundle, refusing any whose histories or people no instance could have recorded.
 
+docs/audit.md describes the format.
+"""
+
+import hashlib
+import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from markets.domain.answers import read_outcome, status_of
 from markets.domain.attributes import Attributes, read_attributes
 from markets.domain.errors import Refused
 from markets.domain.history import Amended, Extension, Resolved, check_extension, dates_of, is_in_time
 from markets.domain.length import Length
+from markets.domain.moments import zone_named
+from markets.domain.signing import MANIFEST_CONTEXT, is_signed
 from markets.domain.team_names import TeamNames, team_name
 from markets.domain.teams import Membership
 from markets.domain.terms import LONGEST_NAME, LONGEST_REASON, TEXT_LIMITS
-from markets.files.bundle.format import Mismatch
-from markets.files.dataset import Forecaster, QuestionRow
+from markets.files.assembling.assembly import assemble
+from markets.files.dataset import Dataset, Forecaster, QuestionRow
+from markets.files.decoding.delimited import read_exact
+from markets.files.decoding.sources import DamagedZip, Source
+from markets.files.errors import InputError
+from markets.files.options import ReadOptions
+from markets.files.table import Table
+
+FORMAT, VERSION = "brierboard-audit", 3
+MANIFEST, SIGNATURE, TOURNAMENT = "manifest.json", "manifest.sig", "tournament.json"
+ROUNDS, CHANGES = "rounds.json", "changes.json"
+SETTINGS = ("title", "description", "timezone", "organisers_compete", "open_crowd", "is_simulated")
 
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # Why each kind of forecaster can be unranked, short of a disqualification. None is a ranked one.
@@ -26,19 +49,113 @@ UNRANKED_REASONS = {
 }
 
 
-def read_amendment(row: dict[str, Any]) -> Amended:
+class Mismatch(InputError):
+    """The bundle is not what it claims to be."""
+
+
+@contextmanager
+def well_formed(what: str) -> Iterator[None]:
+    """Report any error that malformed JSON causes inside the block as a Mismatch."""
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, AttributeError, IndexError, RecursionError) as error:
+        raise Mismatch(f"{what} is malformed: {type(error).__name__}: {error}") from None
+
+
+class Bundle:
+    """An opened audit bundle, whose hashes and signature have been checked.
+
+    The caller must check whose key signed it.
+    """
+
+    def __init__(self, name: str, members: dict[str, bytes]) -> None:
+        self.name, self.members = name, members
+        if MANIFEST not in members:
+            raise InputError(f"{name}: this is not an audit bundle: it has no {MANIFEST}.")
+        with well_formed(name):
+            self.manifest = json.loads(members[MANIFEST])
+            self.version: int = self.manifest["version"]
+            if self.manifest["format"] != FORMAT or self.version not in range(1, VERSION + 1):
+                raise InputError(f"{name}: its format is not {FORMAT} 1 to {VERSION}. A newer Brierboard may read it.")
+            self.public_key: str = self.manifest["public_key"]
+            for member in sorted({*members, *self.manifest["files"]} - {MANIFEST, SIGNATURE}):
+                found = hashlib.sha256(members[member]).hexdigest() if member in members else None
+                if found != self.manifest["files"].get(member):
+                    raise Mismatch(f"{name}: {member} does not match its hash in the manifest.")
+            if not is_signed(
+                self.public_key, MANIFEST_CONTEXT + members[MANIFEST], members[SIGNATURE].decode().strip()
+            ):
+                raise Mismatch(f"{name}: the manifest's signature is not valid.")
+            self.tournament: dict[str, Any] = json.loads(members[TOURNAMENT])
+            self.created_at = read_moment(self.manifest["created_at"])
+
+    @classmethod
+    def of(cls, source: Source) -> "Bundle":
+        """Open a zip, or the folder that it was unzipped to."""
+        try:
+            files = (
+                {name: each.data for name, each in source.members.items()} if source.is_container else source.unpack()
+            )
+        except DamagedZip as damage:
+            raise Mismatch(*damage.lines) if source.is_zip else damage from None
+        return cls(source.name, files)
+
+    def dataset(self, now: datetime) -> Dataset:
+        """Read the bundle as a dataset, refusing anything dated later than `now`."""
+        with well_formed(self.name):
+            asked = read_exact("questions.csv", self.members["questions.csv"])
+            options = ReadOptions(
+                zone_named(self.tournament["timezone"]), probabilities="fraction", decimal="point", now=now
+            )
+            dataset = assemble(self._forecast_table, asked, options, {}, exact=True)
+            questions = [self._add_history(row, now) for row in dataset.questions]
+            people = _read_forecasters(self.tournament, self.public_key)
+            read_memberships(self.tournament, now)
+            _check_boards_listed(self.tournament["boards"])
+            for name in SETTINGS:
+                stored_text(str(self.tournament[name]))
+            places = {person.name: place for place, person in enumerate(people)}
+            renumbered = np.array([places[person.name] for person in dataset.forecasters], dtype=np.int64)
+            log = replace(dataset.log, forecaster=renumbered[dataset.log.forecaster])
+            notes = [f"Read {self.name} as an audit bundle, whose hashes and signature agree.", *dataset.notes]
+            origin = f"{self.public_key}/{stored_text(self.tournament['slug'], 80)}"
+            length = _read_length(self.tournament, questions, now)
+            return Dataset(questions, people, log, {}, notes, self.tournament, origin, length, self.created_at)
+
+    def witnessed(self) -> np.ndarray | None:
+        """Return whether the instance timed each forecast itself, or None for format 1."""
+        if self.version == 1:
+            return None
+        self._forecast_table.require("imported")
+        return (self._forecast_table.frame["imported"] == "no").to_numpy()
+
+    @cached_property
+    def _forecast_table(self) -> Table:
+        return read_exact("forecasts.csv", self.members["forecasts.csv"])
+
+    def _add_history(self, row: QuestionRow, now: datetime) -> QuestionRow:
+        amendments = map(_read_amendment, self.tournament["amendments"].get(row.terms.key, ()))
+        resolutions = map(_read_resolution, self.tournament["resolutions"].get(row.terms.key, ()))
+        row = replace(row, amendments=tuple(amendments), resolutions=tuple(resolutions))
+        if self.version < 3 and any(each.title for each in row.amendments):
+            raise Mismatch(f"The title of '{row.terms.key}' is mended, in a format that has no record of changes.")
+        _check_history(row, now)
+        return row
+
+
+def _read_amendment(row: dict[str, Any]) -> Amended:
     earlier_closes_at = read_moment(row["earlier_closes_at"]) if row["earlier_closes_at"] else None
     closes_at = read_moment(row["closes_at"]) if row["closes_at"] else None
     titles = (stored_text(row.get(name, ""), TEXT_LIMITS["title"]) for name in ("earlier_title", "title"))
     return Amended(stored_text(row["text"]), earlier_closes_at, closes_at, read_moment(row["created_at"]), *titles)
 
 
-def read_resolution(row: dict[str, Any]) -> Resolved:
+def _read_resolution(row: dict[str, Any]) -> Resolved:
     known_at = read_moment(row["known_at"]) if row["known_at"] else None
     return Resolved(stored_text(row["outcome"]), known_at, stored_text(row["evidence"]), read_moment(row["created_at"]))
 
 
-def check_history(row: QuestionRow, now: datetime) -> None:
+def _check_history(row: QuestionRow, now: datetime) -> None:
     try:
         for amendment in row.amendments:
             _check_amendment(amendment)
@@ -53,7 +170,7 @@ def check_history(row: QuestionRow, now: datetime) -> None:
         raise Mismatch(f"In the bundle, the outcome of '{row.terms.key}' is not the last in its history.")
 
 
-def read_forecasters(record: dict[str, Any], public_key: str) -> list[Forecaster]:
+def _read_forecasters(record: dict[str, Any], public_key: str) -> list[Forecaster]:
     people = []
     for row in record["forecasters"]:
         name, reason = stored_text(row["name"], LONGEST_NAME), stored_text(row["disqualification"], LONGEST_REASON)
@@ -85,7 +202,7 @@ def models_compete(record: dict[str, Any]) -> bool:
     return stated
 
 
-def read_length(record: dict[str, Any], questions: list[QuestionRow], now: datetime) -> Length:
+def _read_length(record: dict[str, Any], questions: list[QuestionRow], now: datetime) -> Length:
     """Read the tournament's planned length and finish. Format 1 has neither, and so is running."""
     counts = [record.get(name) for name in ("planned_questions", "questions_at_start")]
     if not all(count is None or (type(count) is int and 0 <= count < 2**31) for count in counts):
@@ -116,7 +233,7 @@ def read_memberships(record: dict[str, Any], now: datetime) -> dict[int, Members
     return memberships
 
 
-def check_boards_listed(boards: list[dict[str, Any]]) -> None:
+def _check_boards_listed(boards: list[dict[str, Any]]) -> None:
     for board in boards:
         stored_text(board["title"])
     primary = [board for board in boards if board["is_primary"]]

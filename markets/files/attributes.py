@@ -1,19 +1,23 @@
-"""A table with a row for each forecaster: their name, and a column for each attribute."""
+"""Reads forecasters' attributes: from a table of their own, or from columns beside their forecasts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
+
+import polars as pl
 
 from markets.domain.attributes import Attributes, known_attribute, read_attributes
 from markets.domain.errors import Refused
 from markets.files.cells.spelling import folded
-from markets.files.columns.headers import header_role, plain
+from markets.files.columns.headers import header_role, plain, told_columns, unused_columns
+from markets.files.dataset import Dataset
 from markets.files.decoding.allowance import OverAllowance
 from markets.files.decoding.loading import read_tables
 from markets.files.decoding.sources import TABLE_SUFFIXES, Source
 from markets.files.errors import InputError, quoted
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
-from markets.files.table import BLANKS, ROW, Table
+from markets.files.table import BLANKS, ROW, Table, is_blank
 
 STEMS = ("forecasters", "models")
 # Beside one of these, a column such as `team` is an attribute.
@@ -110,3 +114,67 @@ def _row_attributes(cells: dict[str, str], table: Table) -> Attributes:
     except Refused as refusal:
         # The message names the attribute, and the file has no column called 'attributes'.
         raise Refused(None, refusal.message) from None
+
+
+def add_attributes(dataset: Dataset, by_name: Mapping[str, Attributes]) -> Dataset:
+    """Add attributes to the dataset's forecasters, overriding any of the same names."""
+    if not by_name:
+        return dataset
+    stated = {folded(name): attributes for name, attributes in by_name.items()}
+    forecasters = [
+        person._replace(attributes=read_attributes(stated.get(folded(person.name), {}), person.attributes))
+        for person in dataset.forecasters
+    ]
+    return replace(dataset, forecasters=forecasters)
+
+
+def apply_listings(dataset: Dataset, listings: Iterable[Table], options: ReadOptions) -> Dataset:
+    for table in listings:
+        problems = Problems(options.skip_bad_rows)
+        listed = _read_rows(table, problems)
+        skipped = problems.refuse_or_report(is_any_left=True)
+        present = {folded(person.name) for person in dataset.forecasters}
+        absent = [each.name for each in listed if folded(each.name) not in present]
+        note = f"Read {table.name} as the attributes of {len(listed) - len(absent):,} forecaster(s)."
+        if absent:
+            note += f" Left out {len(absent):,} with no forecast here: {quoted(absent)}."
+        dataset = add_attributes(dataset, {each.name: each.attributes for each in listed})
+        dataset = replace(dataset, notes=[*dataset.notes, note, *skipped])
+    return dataset
+
+
+def extract_attributes(table: Table, options: ReadOptions) -> Table:
+    """Move the columns that describe the forecasters into the table's `attributes`.
+
+    A column stays if it varies within a forecaster's rows, or does not read as that attribute.
+    """
+    # With a row for each person, any column is the same in all of their rows, and may be a question.
+    if "forecaster" not in table or not ("question" in table or "forecast" in table):
+        return table
+    told = {each.header for each in told_columns(options)}
+    attributes: dict[str, Attributes] = {}
+    taken: dict[str, str] = {}
+    for column in unused_columns(table):
+        header = table.header_of(column)
+        name = known_attribute(header)
+        if not name or name in taken or header.casefold() in told:
+            continue
+        for forecaster, stated in _attributes_by_forecaster(table, column, name).items():
+            attributes[forecaster] = attributes.get(forecaster, {}) | stated
+            taken[name] = column
+    if not taken:
+        return table
+    headers = [table.header_of(column) for column in taken.values()]
+    table = replace(table, frame=table.frame.drop(taken.values()), attributes=attributes)
+    return table.with_notes(f"Took the column(s) {quoted(headers)} as the forecasters' attributes.")
+
+
+def _attributes_by_forecaster(table: Table, column: str, name: str) -> dict[str, Attributes]:
+    filled = table.frame.filter(~is_blank(column))
+    stated = filled.select(pl.col("forecaster").str.to_lowercase(), column).unique(maintain_order=True)
+    if not stated["forecaster"].is_unique().all():
+        return {}
+    try:
+        return {forecaster: read_attributes({name: cell}) for forecaster, cell in stated.iter_rows()}
+    except Refused:
+        return {}

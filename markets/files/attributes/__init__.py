@@ -1,1 +1,0 @@
-"""Forecasters' attributes: from a table of their own, or from columns beside their forecasts."""
