@@ -50,7 +50,7 @@ def verify(
     with frozen_imports():
         from markets.domain.signing import fingerprint
         from markets.files.bundle import Bundle, Mismatch
-        from markets.files.decoding.sources import Source
+        from markets.files.decoding.sources import InputFile
         from scoring.audit.boards import check_boards
         from scoring.audit.changes_file import check_changes
         from scoring.audit.continuity import check_continuity
@@ -59,14 +59,14 @@ def verify(
         from scoring.audit.rounds import check_rounds
         from scoring.presenting.terminal import print_notes
 
-    receipts = [each for path in receipt or [] for each in receipts_in(path.name, Source.at(path).data)]
+    receipts = [each for path in receipt or [] for each in receipts_in(path.name, InputFile.at(path).data)]
     try:
-        bundle = Bundle.of(Source.at(file))
+        bundle = Bundle.of(InputFile.at(file))
         if key is None:
             print(f"Signed by {fingerprint(bundle.public_key)}.")
             print("Anyone can sign a bundle: compare that with the instance's /api/v1/key/, or give --key.")
         else:
-            check_key(bundle, Source.at(Path(key)).data.decode(errors="replace") if os.path.isfile(key) else key)  # noqa: PTH113
+            check_key(bundle, InputFile.at(Path(key)).data.decode(errors="replace") if os.path.isfile(key) else key)  # noqa: PTH113
             print("Signed by the key that you gave.")
         record = Record(bundle)
         print_notes((check_receipt(record, each) for each in receipts), sys.stdout)
@@ -74,7 +74,7 @@ def verify(
         print_notes(check_boards(record), sys.stdout)
         print_notes(check_changes(record), sys.stdout)
         if since:
-            print_notes(check_continuity(Record(Bundle.of(Source.at(since))), record), sys.stdout)
+            print_notes(check_continuity(Record(Bundle.of(InputFile.at(since))), record), sys.stdout)
     except Mismatch as mismatch:
         print_notes([f"FAILED. {mismatch}"], sys.stderr)
         raise Exit(1) from None

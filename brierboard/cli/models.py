@@ -25,7 +25,7 @@ def models(
     start_django()
     from markets.files.attributes import read_listing
     from markets.files.cells.formulas import neutralise
-    from markets.files.decoding.sources import Source
+    from markets.files.decoding.sources import InputFile
     from markets.models import Tournament
     from markets.people.model_entrants import RANKED, UNRANKED, enter_or_correct_models
     from scoring.presenting.terminal import print_notes
@@ -35,7 +35,7 @@ def models(
         raise Refused(None, f"There is no tournament '{slug}'.")
     entries: list[dict] = [{"name": name} for name in names or ()]
     if file:
-        entries += [{"name": each.name, "attributes": each.attributes} for each in read_listing(Source.at(file))]
+        entries += [{"name": each.name, "attributes": each.attributes} for each in read_listing(InputFile.at(file))]
     if new_tokens and not entries:
         raise Refused(None, "Name the models that are to get new tokens.")
     rows = enter_or_correct_models(tournament, entries, new_tokens) if entries or file else []

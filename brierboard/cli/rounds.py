@@ -90,13 +90,13 @@ def open_now(
     """Open a hand-picked round: of the markets in a file, or else drawn by the rule. Exits 1 if it has not opened."""
     tournament = _tournament(slug)
     from markets.files.decoding.loading import decode_text
-    from markets.files.decoding.sources import Source
+    from markets.files.decoding.sources import InputFile
     from markets.files.options import ReadOptions
     from markets.rounds.opening import open_round
     from markets.rounds.reports import annotate_sizes
     from markets.rounds.rules import request_round
 
-    listed = decode_text(Source.at(addresses), ReadOptions())[0].split() if addresses else []
+    listed = decode_text(InputFile.at(addresses), ReadOptions())[0].split() if addresses else []
     requested = request_round(tournament, listed, closes_at)
     _say_if_entry_closed(tournament)
     open_round(requested.pk)

@@ -25,7 +25,7 @@ from brierboard.importing.storing import Progress, known_questions
 from markets.domain.errors import Conflict, Forbidden, Refused
 from markets.domain.moments import zone_named
 from markets.files.dataset import Dataset, QuestionRow
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
 from markets.files.layouts.given import Given
 from markets.files.options import ReadOptions
@@ -90,15 +90,15 @@ class UploadReading:
         return read_input(*self._sources, self._options, self._known)
 
     @property
-    def _sources(self) -> tuple[list[Source], list[Source]]:
+    def _sources(self) -> tuple[list[InputFile], list[InputFile]]:
         """The files of forecasts and of questions, loaded afresh.
 
         A file caches what it has unpacked, which would then not count against the next allowance.
         """
-        forecasts: list[Source] = []
-        questions: list[Source] = []
+        forecasts: list[InputFile] = []
+        questions: list[InputFile] = []
         for file in self.upload.files.all():
-            (questions if file.holds_questions else forecasts).append(Source(file.name, bytes(file.content)))
+            (questions if file.holds_questions else forecasts).append(InputFile(file.name, bytes(file.content)))
         return forecasts, questions
 
     @cached_property
@@ -114,7 +114,9 @@ class UploadReading:
 
 
 @transaction.atomic
-def keep_upload(user: User, forecasts: Sequence[Source], questions: Sequence[Source], settings: Settings) -> Upload:
+def store_upload(
+    user: User, forecasts: Sequence[InputFile], questions: Sequence[InputFile], settings: Settings
+) -> Upload:
     Upload.objects.filter(created_at__lt=timezone.now() - RETENTION).exclude(state=Upload.State.QUEUED).delete()
     first, *others = [*forecasts, *questions]
     name = f"{first.name[:200]} and {len(others):,} more" if others else first.name

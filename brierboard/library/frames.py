@@ -10,20 +10,20 @@ import polars as pl
 from narwhals.typing import IntoFrame
 
 from markets.files.decoding.grids import cell_text
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
 
 Input = str | PathLike[str] | IntoFrame
 Inputs = Input | Sequence[Input]
 
 
-def input_files(inputs: Inputs | None, name: str) -> list[Source]:
+def input_files(inputs: Inputs | None, name: str) -> list[InputFile]:
     """Wrap each path or frame for the reader. `name` is what messages call a frame."""
     listed = _listed(inputs)
     return [
-        Source.at(Path(each).expanduser())
+        InputFile.at(Path(each).expanduser())
         if isinstance(each, str | PathLike)
-        else Source(f"{name} {number}" if len(listed) > 1 else name, _as_polars(each, name))
+        else InputFile(f"{name} {number}" if len(listed) > 1 else name, _as_polars(each, name))
         for number, each in enumerate(listed, 1)
     ]
 

@@ -9,11 +9,11 @@ import polars as pl
 from markets.domain.attributes import Attributes, known_attribute, read_attributes
 from markets.domain.errors import Refused
 from markets.files.cells.spelling import folded
-from markets.files.columns.headers import header_role, plain, told_columns, unused_columns
+from markets.files.columns.headers import header_role, normalise_header, told_columns, unused_columns
 from markets.files.dataset import Dataset
 from markets.files.decoding.allowance import OverAllowance
 from markets.files.decoding.loading import read_tables
-from markets.files.decoding.sources import TABLE_SUFFIXES, Source
+from markets.files.decoding.sources import TABLE_SUFFIXES, InputFile
 from markets.files.errors import InputError, quoted
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
@@ -31,7 +31,7 @@ class Listed(NamedTuple):
     attributes: Attributes
 
 
-def find_listings(sources: Sequence[Source], options: ReadOptions) -> dict[Source, Table]:
+def find_listings(sources: Sequence[InputFile], options: ReadOptions) -> dict[InputFile, Table]:
     """Find the files named forecasters or models that list attributes, and read their tables.
 
     A file of such a name may hold forecasts instead, as it must where no other file does.
@@ -50,7 +50,7 @@ def find_listings(sources: Sequence[Source], options: ReadOptions) -> dict[Sourc
     }
 
 
-def read_listing(source: Source) -> list[Listed]:
+def read_listing(source: InputFile) -> list[Listed]:
     """Read a file that was given as a listing of forecasters."""
     tables = _read_listing_tables(source, ReadOptions())
     if len(tables) != 1:
@@ -77,12 +77,12 @@ def _read_rows(table: Table, problems: Problems) -> list[Listed]:
     return list(listed.values())
 
 
-def _read_listing_tables(source: Source, options: ReadOptions) -> list[Table]:
+def _read_listing_tables(source: InputFile, options: ReadOptions) -> list[Table]:
     """Read a listing's tables, ignoring what the user said of the forecasts' columns."""
     return list(read_tables(source, ReadOptions(encoding=options.encoding)).values())
 
 
-def _as_listing(file: Source, options: ReadOptions) -> Table | None:
+def _as_listing(file: InputFile, options: ReadOptions) -> Table | None:
     """Return the file's table if it is a listing.
 
     Anything else is left to the layouts, which report it if they read it.
@@ -101,7 +101,7 @@ def _as_listing(file: Source, options: ReadOptions) -> Table | None:
 
 def _name_column(table: Table) -> str | None:
     headers = [header for header in table.columns if header_role(header) == "forecaster"]
-    usual = [header for name in NAME_HEADERS for header in headers if plain(header) == name]
+    usual = [header for name in NAME_HEADERS for header in headers if normalise_header(header) == name]
     return next(iter(usual or headers), None)
 
 

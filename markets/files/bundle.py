@@ -28,7 +28,7 @@ from markets.domain.terms import LONGEST_NAME, LONGEST_REASON, TEXT_LIMITS
 from markets.files.assembling.assembly import assemble
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.files.decoding.delimited import read_exact
-from markets.files.decoding.sources import DamagedZip, Source
+from markets.files.decoding.sources import DamagedZip, InputFile
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.table import Table
@@ -90,7 +90,7 @@ class Bundle:
             self.created_at = read_moment(self.manifest["created_at"])
 
     @classmethod
-    def of(cls, source: Source) -> "Bundle":
+    def of(cls, source: InputFile) -> "Bundle":
         """Open a zip, or the folder that it was unzipped to."""
         try:
             files = (

@@ -10,14 +10,14 @@ from markets.files.baseline_from import apply_baseline_from
 from markets.files.bundle import MANIFEST, SIGNATURE, TOURNAMENT, Bundle
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.decoding.allowance import check_room
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
 from markets.files.layouts import LAYOUTS
 from markets.files.layouts.base import Layout
 from markets.files.layouts.given import Given
 from markets.files.options import ReadOptions
 
-InputFiles = Source | Sequence[Source] | None
+InputFiles = InputFile | Sequence[InputFile] | None
 
 
 def read_dataset(
@@ -46,7 +46,7 @@ def gather_input(
     layouts: Sequence[Layout] = LAYOUTS,
 ) -> Given:
     """Gather the files and options for the layouts. Questions given alone are the main input."""
-    first, second = ([each] if isinstance(each, Source) else list(each or ()) for each in (forecasts, questions))
+    first, second = ([each] if isinstance(each, InputFile) else list(each or ()) for each in (forecasts, questions))
     zipped_names = [layout.zipped_names for layout in layouts if layout.zipped_names]
     options = options or ReadOptions()
     listings = find_listings(first, options)

@@ -5,12 +5,12 @@ import re
 from email.utils import getaddresses
 from typing import NamedTuple
 
-from markets.files.columns.headers import plain
+from markets.files.columns.headers import normalise_header
 from markets.files.decoding.allowance import check_room
 from markets.files.decoding.delimited import SEPARATORS
 from markets.files.decoding.json_records import is_json
 from markets.files.decoding.loading import decode_text, read_tables
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError, quoted
 from markets.files.options import ReadOptions
 from markets.files.table import BLANKS, ROW, Table
@@ -47,14 +47,14 @@ class Invitee(NamedTuple):
     team: str = ""
 
 
-class Roster(NamedTuple):
+class InviteeList(NamedTuple):
     """The people that a file lists, and notes on what was assumed or left out."""
 
     people: list[Invitee]
     notes: list[str]
 
 
-def read_roster(source: Source, encoding: str | None = None) -> Roster:
+def read_roster(source: InputFile, encoding: str | None = None) -> InviteeList:
     if source.is_container:
         raise InputError(f"{source.name}: this is a zip or another kind of document. Save the list as CSV or xlsx.")
     # Named columns count towards a row's being the header, and so tell it from a title above it.
@@ -78,7 +78,7 @@ def read_roster(source: Source, encoding: str | None = None) -> Roster:
 
 
 def _key(header: str) -> str:
-    return plain(header.replace("#", " number")).replace("_", "")
+    return normalise_header(header.replace("#", " number")).replace("_", "")
 
 
 KEYS = {kind: [_key(header) for header in headers.split(", ")] for kind, headers in HEADERS.items()}
@@ -117,7 +117,7 @@ def _address_columns(table: Table, headers: list[str]) -> list[str]:
     return [header for header in headers if table.frame[header].str.contains(ADDRESS.pattern).any()]
 
 
-def _read_table(table: Table) -> Roster:
+def _read_table(table: Table) -> InviteeList:
     _check_count(table.name, len(table.frame))
     columns = _columns_by_kind(table)
     if "name" in columns and ("first" in columns) != ("last" in columns):
@@ -135,15 +135,15 @@ def _read_table(table: Table) -> Roster:
     ]
     if unused := [header for header in table.columns if header not in columns.values()]:
         notes.append(f"Columns that were left out: {quoted(unused)}. To use one, call it email, name, id or team.")
-    return Roster([person for person in people if person.name != NOT_A_NAME], notes)
+    return InviteeList([person for person in people if person.name != NOT_A_NAME], notes)
 
 
-def _read_headerless(name: str, lines: list[tuple[str, str]]) -> Roster:
+def _read_headerless(name: str, lines: list[tuple[str, str]]) -> InviteeList:
     listed = [(place, _addresses_in(line)) for place, line in lines]
     if all(addresses for _, addresses in listed):
         people = [_invitee(place, cells) for place, addresses in listed for cells in addresses]
         _check_count(name, len(people))
-        return Roster(people, [])
+        return InviteeList(people, [])
     separator = max(SEPARATORS, key=lambda mark: sum(mark in line for _, line in lines) + (mark != ",") / 2)
     try:
         rows = [(place, next(csv.reader([line], delimiter=separator, skipinitialspace=True))) for place, line in lines]
@@ -151,7 +151,7 @@ def _read_headerless(name: str, lines: list[tuple[str, str]]) -> Roster:
         raise InputError(f"{name}: not a readable list: {error}.") from None
     order = _guess_column_order(name, [cells for _, cells in rows])
     people = [_invitee(place, dict(zip(order, cells, strict=False))) for place, cells in rows]
-    return Roster(people, [f"There was no header, so each row was read as: {', '.join(order)}."])
+    return InviteeList(people, [f"There was no header, so each row was read as: {', '.join(order)}."])
 
 
 def _addresses_in(line: str) -> list[dict[str, str]]:

@@ -9,8 +9,8 @@ from accounts.editing import EditForm
 from markets.domain.attributes import KNOWN_ATTRIBUTES, LONGEST_ATTRIBUTE_TEXT
 from markets.domain.numbers import number_text
 from markets.files.attributes import NAME_HEADERS, read_listing
-from markets.files.columns.headers import plain
-from markets.files.decoding.sources import Source
+from markets.files.columns.headers import normalise_header
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
 from markets.models import Participant
 from markets.web.fields import in_plain_digits
@@ -36,10 +36,10 @@ class EnterModelsForm(forms.Form):
     def clean_models(self) -> list[dict[str, Any]]:
         text = self.cleaned_data["models"]
         lines = [line for line in text.splitlines() if line.strip()]
-        if "\t" not in text and not any(plain(cell) in NAME_HEADERS for cell in lines[0].split(",")):
+        if "\t" not in text and not any(normalise_header(cell) in NAME_HEADERS for cell in lines[0].split(",")):
             return [{"name": line} for line in lines]
         try:
-            listed = read_listing(Source("The table", text.encode()))
+            listed = read_listing(InputFile("The table", text.encode()))
         except InputError as error:
             raise forms.ValidationError(list(error.lines)) from None
         return [{"name": each.name, "attributes": each.attributes} for each in listed]

@@ -10,9 +10,9 @@ from django.urls import URLResolver, get_resolver
 
 from accounts.services.bots import create_bot
 from accounts.services.tokens import issue_token
-from brierboard.importing.uploads import keep_upload
+from brierboard.importing.uploads import store_upload
 from markets.domain.draw import Rule
-from markets.files.decoding.sources import Source as File
+from markets.files.decoding.sources import InputFile as File
 from markets.journal.entries import add_entry
 from markets.models import Source, Subscription, Tournament, Webhook
 from markets.people.model_entrants import enter_models
@@ -176,7 +176,7 @@ def things(cup, organiser):
         "bot": create_bot(member, "members-bot"),
         "board": cup.boards.get(is_primary=True),
         "source": Source.objects.create(question=still_open, kind="json", url="https://data.example/"),
-        "upload": keep_upload(organiser, [File("f.csv", b"question,outcome\n")], [], {"slug": "cup"}),
+        "upload": store_upload(organiser, [File("f.csv", b"question,outcome\n")], [], {"slug": "cup"}),
         "subscription": Subscription.objects.create(user=member),
         "webhook": Webhook.objects.create(tournament=cup, url="https://hooks.example/"),
     }

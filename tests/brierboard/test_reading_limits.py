@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from markets.files.decoding.allowance import FOR_AN_IMPORT, Allowance, OverAllowance, reading_within
 from markets.files.decoding.parquet_size import check_parquet_size
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.reader import read_dataset, read_input
@@ -38,7 +38,7 @@ def zipped(files, method=zipfile.ZIP_DEFLATED):
 def sheet(rows):
     """Its cells do not say where they are, as some programs write them."""
     xml = f"<worksheet><sheetData>{rows}</sheetData></worksheet>"
-    return zipped(Source("", workbook(["A1"])).unpack() | {"xl/worksheets/sheet1.xml": xml})
+    return zipped(InputFile("", workbook(["A1"])).unpack() | {"xl/worksheets/sheet1.xml": xml})
 
 
 def parquet(frame, **options):
@@ -146,7 +146,7 @@ def four_rows(form, start):
 def test_files_of_any_form_share_one_allowance(forms, is_zipped):
     def sources():
         files = {f"{place}.{form}": four_rows(form, 4 * place) for place, form in enumerate(forms)}
-        return [Source(*each) for each in ({"f.zip": zipped(files)} if is_zipped else files).items()]
+        return [InputFile(*each) for each in ({"f.zip": zipped(files)} if is_zipped else files).items()]
 
     needed = {"rows": 5 * len(forms), "questions": 4 * len(forms), "forecasts": 4 * len(forms), "forecasters": 1}
     assert len(read_within(sources(), **needed).log) == 4 * len(forms)
@@ -165,11 +165,11 @@ def test_files_of_any_form_share_one_allowance(forms, is_zipped):
 )
 def test_what_json_says_once_counts_wherever_it_is_repeated(document):
     with pytest.raises(OverAllowance, match="100,000 characters"):
-        read_within(Source("f.json", json.dumps(document).encode()), characters=100_000)
+        read_within(InputFile("f.json", json.dumps(document).encode()), characters=100_000)
 
 
 def test_files_with_different_columns_count_as_the_table_that_they_make():
-    files = [Source("f.csv", f"question,c{number}\n".encode() + b"q,1\n" * 10) for number in range(20)]
+    files = [InputFile("f.csv", f"question,c{number}\n".encode() + b"q,1\n" * 10) for number in range(20)]
     with pytest.raises(OverAllowance, match="1,000 cells"):
         read_within(files, cells=1000)
 
@@ -177,26 +177,26 @@ def test_files_with_different_columns_count_as_the_table_that_they_make():
 def test_a_withdrawal_counts_as_wide_as_its_question():
     text = "question,options,forecaster,forecast,outcome\n" + "q,a|b|c,ann,withdrawn,a\n" * 10
     with pytest.raises(OverAllowance, match="29 numbers"):
-        read_within(Source("f.csv", text.encode()), numbers=29)
+        read_within(InputFile("f.csv", text.encode()), numbers=29)
 
 
 def test_reading_stops_at_too_many_problems_and_shows_the_first():
     with pytest.raises(OverAllowance, match=r"(?s)row 3, column 'forecast': 'x' is not a number.*limit of 5 problems"):
-        read_within(Source("f.csv", (HEADER + ROW + "q,ann,x,yes\n" * 6).encode()), problems=5)
+        read_within(InputFile("f.csv", (HEADER + ROW + "q,ann,x,yes\n" * 6).encode()), problems=5)
 
 
 def test_a_file_over_the_limit_is_never_skipped_as_a_bad_one(tmp_path):
     hub, skipping = make_hub(tmp_path / "hub"), ReadOptions(skip_bad_rows=True)
-    assert read_within(Source.at(hub), skipping).questions
+    assert read_within(InputFile.at(hub), skipping).questions
     last = sorted(hub.glob("model-output/*/*.csv"))[-1]
     last.write_text(last.read_text() + "x\n" * 5000)
     with pytest.raises(OverAllowance, match="5,000 rows"):
-        read_within(Source.at(hub), skipping, rows=5000)
+        read_within(InputFile.at(hub), skipping, rows=5000)
 
 
 @pytest.mark.parametrize(("name", "baseline"), [("flu-hub", "Flusight-baseline"), ("forecastbench", None)])
 def test_published_sets_fit(name, baseline):
-    source, options = Source.at(real_data(name)), ReadOptions(is_import=True, baseline_from=baseline)
+    source, options = InputFile.at(real_data(name)), ReadOptions(is_import=True, baseline_from=baseline)
     count = len(read_within(source, options).questions)
     with pytest.raises(OverAllowance, match="questions"):
         read_within(source, options, questions=count - 1)
@@ -205,14 +205,14 @@ def test_published_sets_fit(name, baseline):
 def test_a_bundle_counts_too(cup):
     forecast("ann", ask(cup), 0.5)
     with pytest.raises(OverAllowance, match="3 rows"):
-        read_within(Source("b.zip", bundle_of(cup)), rows=3)
+        read_within(InputFile("b.zip", bundle_of(cup)), rows=3)
 
 
 def test_a_zip_that_cannot_be_unpacked_in_steps_is_left_to_the_shell():
     packed = zipped({"f.csv": HEADER + ROW}, zipfile.ZIP_BZIP2)
-    assert read_dataset(Source("f.zip", packed)).questions
+    assert read_dataset(InputFile("f.zip", packed)).questions
     with pytest.raises(InputError, match="Deflate"):
-        read_within(Source("f.zip", packed))
+        read_within(InputFile("f.zip", packed))
 
 
 @given(st.integers(1, 3000), st.integers(1, 4), st.integers(200, 3000), st.sampled_from(["uncompressed", "zstd"]))

@@ -18,7 +18,7 @@ from django.utils import timezone
 from markets.domain.errors import Refused
 from markets.domain.public_record import Act
 from markets.files.bundle import Bundle
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
 from markets.models import Forecast, PriceLookup, TeamMember
 from markets.questions.resolutions import resolve
@@ -182,7 +182,7 @@ class Sceptic:
 
     def checked_bundle(self):
         self.data = bundle_of(self.tournament)
-        record = Record(Bundle.of(Source("b.zip", self.data)))
+        record = Record(Bundle.of(InputFile("b.zip", self.data)))
         assert [*check_rounds(record), *check_boards(record), *check_changes(record)]
         return record
 

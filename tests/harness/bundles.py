@@ -8,7 +8,7 @@ import zipfile
 from brierboard.importing.running import ImportPlan, import_dataset
 from brierboard.importing.storing import known_questions
 from markets.domain.signing import MANIFEST_CONTEXT, Signer
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.reader import read_input
 from markets.models import Tournament
 from scoring.audit.writing import build_bundle
@@ -24,12 +24,12 @@ def bundle_of(tournament):
 
 def load(data, slug, **plan):
     known = known_questions(Tournament.objects.filter(slug=slug).first())
-    notes = import_dataset(read_input(Source("b.zip", data), known=known), ImportPlan(slug, **plan))
+    notes = import_dataset(read_input(InputFile("b.zip", data), known=known), ImportPlan(slug, **plan))
     return Tournament.objects.get(slug=slug), notes[0]
 
 
 def files_in(data):
-    return Source("b.zip", data).unpack()
+    return InputFile("b.zip", data).unpack()
 
 
 def repacked(files, signer=None):

@@ -10,7 +10,7 @@ from accounts.models import User
 from accounts.services.tokens import issue_token
 from brierboard.importing.running import ImportPlan, import_dataset
 from brierboard.importing.storing import known_questions
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.reader import read_dataset
 from markets.forecasts import known_questions as known
 from markets.forecasts.submitting import Submission, submit_forecasts
@@ -86,7 +86,9 @@ def errors(response, status=400):
 def imported(sample, slug="cup", **plan):
     folder = folder_of(sample)
     present = known_questions(Tournament.objects.filter(slug=slug).first())
-    dataset = read_dataset(Source.at(folder / "forecasts.csv"), Source.at(folder / "questions.csv"), known=present)
+    dataset = read_dataset(
+        InputFile.at(folder / "forecasts.csv"), InputFile.at(folder / "questions.csv"), known=present
+    )
     import_dataset(dataset, ImportPlan(slug, public=True, **plan))
     return Tournament.objects.get(slug=slug)
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from markets.domain.signing import Signer, fingerprint
 from markets.domain.types import ORDERED
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.forecasts.submitting import instance_signer
 from markets.people.naming import hide_name, restore_name
 from markets.people.participants import update_participant
@@ -46,7 +46,7 @@ def test_a_true_bundle_verifies_and_holds_nothing_sealed_or_personal(cup, played
     assert key["fingerprint"] in verify(data).out
     for written in (key["public_key"], key["fingerprint"]):
         assert verify(data, "--key", written)[::2] == (0, "")
-    contents = b"".join(Source("b.zip", data).unpack().values()).decode()
+    contents = b"".join(InputFile("b.zip", data).unpack().values()).decode()
     assert "Still open?" in contents
     assert [text for text in ("lurker", "0.4321", "A draft?", "Private.", "example.org") if text in contents] == []
 
@@ -256,7 +256,7 @@ def test_the_round_trip_gives_identical_boards(db, verify, scripts, names):
         for name in ("questions.csv", "forecasts.csv"):
             cells = [
                 cell
-                for row in csv.reader(io.StringIO(Source("", data).unpack()[name].decode(), newline=""))
+                for row in csv.reader(io.StringIO(InputFile("", data).unpack()[name].decode(), newline=""))
                 for cell in row
             ]
             assert not [cell for cell in cells if cell.startswith(("=", "+", "@"))]

@@ -4,7 +4,7 @@ import pytest
 
 import brierboard
 from brierboard.importing.running import ImportPlan, import_dataset
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.reader import read_dataset
 from markets.models import Tournament
 from markets.tournaments.running import finish_tournament
@@ -40,6 +40,6 @@ def test_the_site_a_copy_and_a_scored_bundle_agree(cup, client, time_machine, tm
 def test_files_of_ranges_with_a_practice_question_get_a_numeric_primary_board(db):
     questions = b"question,type,weight,baseline,outcome\np,binary,0,,yes\nn,numeric,1,0|100,50\n"
     forecasts = b"forecaster,question,forecast\nann,p,0.9\nann,n,40|60\n"
-    import_dataset(read_dataset(Source("f.csv", forecasts), Source("q.csv", questions)), ImportPlan("cup"))
+    import_dataset(read_dataset(InputFile("f.csv", forecasts), InputFile("q.csv", questions)), ImportPlan("cup"))
     board = rescored(Tournament.objects.get())
     assert (board["rules"]["metric"], board["entries"][0]["rank"]) == ("wis", 1)

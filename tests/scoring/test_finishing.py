@@ -9,7 +9,7 @@ from django.utils import timezone
 from brierboard.importing.running import ImportPlan, import_dataset
 from brierboard.importing.storing import known_questions
 from markets.domain.errors import Conflict
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.reader import read_dataset
 from markets.forecasts.submitting import instance_signer
 from markets.models import Tournament
@@ -136,7 +136,7 @@ def test_score_treats_files_as_finished_and_a_bundle_as_it_stood(cup, clock, com
 def test_a_file_adds_no_forecast_to_a_finished_tournament(db):
     def import_sheet(text):
         known = known_questions(Tournament.objects.filter(slug="cup").first())
-        import_dataset(read_dataset(Source("f.csv", text.encode()), known=known), ImportPlan("cup"))
+        import_dataset(read_dataset(InputFile("f.csv", text.encode()), known=known), ImportPlan("cup"))
 
     import_sheet("question,Ann,outcome\nrain,60,yes\n")
     finish_tournament(Tournament.objects.get(slug="cup"))

@@ -4,7 +4,7 @@ import pytest
 
 import brierboard
 from brierboard.importing.running import ImportPlan, import_dataset
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.reader import read_dataset
 from markets.models import Participant, Tournament
 from scoring.models import Board
@@ -71,7 +71,7 @@ def test_a_board_against_a_linked_market_needs_its_price(cup, market):
 
 @pytest.mark.parametrize("slug", ["cup", "new"])
 def test_an_import_brings_the_same_defaults(cup, slug):
-    import_dataset(read_dataset(Source("sheet.csv", SHEET)), ImportPlan(slug, reference="M"))
+    import_dataset(read_dataset(InputFile("sheet.csv", SHEET)), ImportPlan(slug, reference="M"))
     assert Tournament.objects.get(slug=slug).boards.get(is_primary=True).needs_price
 
 
@@ -130,7 +130,7 @@ def test_someone_who_stopped_early_sees_their_verdict_and_how_many_more_they_nee
     header, _, leaver = command("score", *files, "--format", "csv").out.splitlines()
     assert (header.split(",")[-1], leaver.split(",")[-1]) == ("answers_needed", "450")
 
-    dataset = read_dataset(Source.at(tmp_path / "f.csv"), Source.at(tmp_path / "q.csv"))
+    dataset = read_dataset(InputFile.at(tmp_path / "f.csv"), InputFile.at(tmp_path / "q.csv"))
     import_dataset(dataset, ImportPlan("bench", public=True, rules={"missing": "adjusted"}))
     data = bundle_of(Tournament.objects.get(slug="bench"))
     assert needs in client.get("/t/bench/").text

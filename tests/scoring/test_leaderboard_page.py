@@ -3,7 +3,7 @@ from datetime import timedelta
 import time_machine
 
 from brierboard.importing.running import ImportPlan, import_dataset
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.reader import read_dataset
 from markets.journal.entries import journal_of
 from markets.models import Tournament
@@ -126,7 +126,10 @@ def load_all_yes(count, says, **plan):
     """`says` gives each forecaster's forecasts, from the first question on."""
     questions = "question,outcome\n" + "".join(f"q{n},yes\n" for n in range(count))
     rows = "".join(f"{name},q{n},{each}\n" for name, stated in says.items() for n, each in enumerate(stated))
-    sources = Source("f.csv", f"forecaster,question,forecast\n{rows}".encode()), Source("q.csv", questions.encode())
+    sources = (
+        InputFile("f.csv", f"forecaster,question,forecast\n{rows}".encode()),
+        InputFile("q.csv", questions.encode()),
+    )
     import_dataset(read_dataset(*sources), ImportPlan("cup", public=True, **plan))
     return rescored(Tournament.objects.get(slug="cup"))
 
@@ -156,7 +159,7 @@ def test_a_boards_title_says_that_it_has_a_reference(db):
 
 def test_a_journals_ranges_without_a_baseline_are_not_said_to_face_a_coin_flip(client, db):
     ann = account("ann")
-    dataset = read_dataset(Source("f.csv", b"claim,low,high,outcome\nGuests,1,9,5\n"), None)
+    dataset = read_dataset(InputFile("f.csv", b"claim,low,high,outcome\nGuests,1,9,5\n"), None)
     import_dataset(dataset, ImportPlan("", journal_of=ann))
     journal = journal_of(ann)
     rescored(journal, "wis-open")

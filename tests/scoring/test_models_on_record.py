@@ -6,7 +6,7 @@ from brierboard.importing.running import ImportPlan, import_dataset
 from brierboard.importing.storing import known_questions
 from markets.domain.errors import Conflict
 from markets.files.bundle import Bundle, Mismatch
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.reader import read_dataset
@@ -32,13 +32,13 @@ def played(cup, organiser, late=False):
 
 
 def bring(cup, organiser, text):
-    file = Source("f.csv", text.encode())
+    file = InputFile("f.csv", text.encode())
     dataset = read_dataset(file, options=ReadOptions(is_import=True), known=known_questions(cup))
     import_dataset(dataset, ImportPlan("cup", organiser=organiser))
 
 
 def record_of(data):
-    return Record(Bundle.of(Source("b.zip", data)))
+    return Record(Bundle.of(InputFile("b.zip", data)))
 
 
 @pytest.mark.parametrize("late", [False, True], ids=["ranked", "late"])

@@ -12,7 +12,7 @@ import pytest
 from django.utils.html import strip_tags
 
 from brierboard.importing.running import ImportPlan, import_dataset
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.reader import read_dataset
 from markets.models import TeamMember, Tournament
 from markets.storage.changes import record_change
@@ -44,7 +44,7 @@ def random_tournament(random):
                 error = min(max(random.gauss(miss, 0.15), 0), 1)
                 forecasts += f"{name},q{n},{abs(outcomes[n] - error):.2f}\n"
     reference = names[-1] if len(names) > 1 and random.random() < 0.3 else None
-    dataset = read_dataset(Source("f.csv", forecasts.encode()), Source("q.csv", questions.encode()))
+    dataset = read_dataset(InputFile("f.csv", forecasts.encode()), InputFile("q.csv", questions.encode()))
     import_dataset(dataset, ImportPlan("cup", public=True, rules=rules, reference=reference))
     tournament = Tournament.objects.get(slug="cup")
     for place, person in enumerate(tournament.participants.exclude(name=reference)):

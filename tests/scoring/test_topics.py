@@ -7,7 +7,7 @@ import pytest
 
 from brierboard.importing.running import ImportPlan, import_dataset
 from markets.domain.errors import Conflict
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.reader import read_dataset
 from markets.models import Question, Tournament
 from markets.questions.asking import update_question
@@ -80,7 +80,7 @@ def test_an_adjusted_boards_cells_and_crowd_are_the_same_from_files(db, command,
         + "".join(f"{name},q{week},{chance}\n" for name, own in said.items() for week, chance in own.items())
     )
     files = [tmp_path / "forecasts.csv", "--questions", tmp_path / "questions.csv"]
-    dataset = read_dataset(Source.at(files[0]), Source.at(files[2]))
+    dataset = read_dataset(InputFile.at(files[0]), InputFile.at(files[2]))
     import_dataset(dataset, ImportPlan("cup", public=True, rules={"missing": "adjusted"}, reference=reference))
     board = rescored(Tournament.objects.get())
     flags = ["--missing", "adjusted", "--format", "json", *(["--reference", reference] if reference else [])]

@@ -12,8 +12,8 @@ from django.utils.text import slugify
 from accounts.models import signed_in
 from brierboard.importing.admin.form import SettingsForm, UploadForm, reword_for_page
 from brierboard.importing.admin.page import ImportPage, read_answer
-from brierboard.importing.uploads import change_settings, keep_upload, queue_import, read_progress
-from markets.files.decoding.sources import Source
+from brierboard.importing.uploads import change_settings, queue_import, read_progress, store_upload
+from markets.files.decoding.sources import InputFile
 from markets.models import Upload
 from markets.web.admin import FormPageAdmin, own_tournaments
 from markets.web.current_tournament import enter_tournament
@@ -41,11 +41,11 @@ class UploadAdmin(FormPageAdmin):
         )
         if form.is_valid():
             forecasts, questions = (
-                [Source(file.name, file.read()) for file in form.cleaned_data[name]]
+                [InputFile(file.name, file.read()) for file in form.cleaned_data[name]]
                 for name in ("forecasts", "questions")
             )
             slug = form.cleaned_data["slug"] or _address_from((forecasts or questions)[0].name)
-            return redirect(keep_upload(user, forecasts, questions, {"slug": slug}))
+            return redirect(store_upload(user, forecasts, questions, {"slug": slug}))
         recent = Upload.objects.filter(user=user).order_by("-pk")[:MOST_RECENT]
         return self._render(request, "import_start", {"form": form, "recent": recent})
 

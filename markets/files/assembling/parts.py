@@ -12,7 +12,7 @@ from markets.files.assembling.questions import OrderedKeys
 from markets.files.cells.dates import Dates
 from markets.files.cells.numbers import Numbers, has_percent_sign
 from markets.files.cells.outcomes import option_label
-from markets.files.columns.headers import plain
+from markets.files.columns.headers import normalise_header
 from markets.files.columns.profile import Column
 from markets.files.errors import Choice, InputError, column_settings
 from markets.files.problems import Problems
@@ -29,7 +29,7 @@ def ranges_to_quantiles(table: Table, numbers: Numbers, level: float, problems: 
     table = table.padded("level", "quantiles")
     is_range = ~(is_blank("lower") & is_blank("upper"))
     frame = table.frame
-    if plain(table.header_of("forecast")) == "confidence":
+    if normalise_header(table.header_of("forecast")) == "confidence":
         frame = frame.with_columns(level=pl.when(is_range).then("forecast").otherwise("level"))
     elif len(both := frame.filter(is_range & ~is_blank("forecast"))):
         header = table.header_of("forecast")
@@ -38,7 +38,9 @@ def ranges_to_quantiles(table: Table, numbers: Numbers, level: float, problems: 
             ends = table.header_of("lower"), table.header_of("upper")
             choices.append(Choice(f"To score '{header}'", column_settings("ignore", *ends)))
         raise InputError(f"{table.place(both[ROW][0])}: it has both a range and a '{header}'.", choices=choices)
-    level_header = table.header_of("forecast" if plain(table.header_of("forecast")) == "confidence" else "level")
+    level_header = table.header_of(
+        "forecast" if normalise_header(table.header_of("forecast")) == "confidence" else "level"
+    )
     stated = _read_levels(table.with_frame(frame.filter(is_range)), "level", level_header, numbers, problems)
     quantiles = {text: f"{(1 - each) / 2:.9f}|{(1 + each) / 2:.9f}" for text, each in ({"": level} | stated).items()}
     frame = frame.filter(~is_range | pl.col("level").is_in(list(quantiles)))

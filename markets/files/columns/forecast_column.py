@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from markets.files.columns.headers import PERSON, plain, told_columns, unused_columns
+from markets.files.columns.headers import PERSON, normalise_header, told_columns, unused_columns
 from markets.files.columns.profile import FORECAST_WORDS, PROBABILITY_WORDS, SMALL, Column
 from markets.files.errors import Choice, InputError, column_settings, quoted
 from markets.files.options import ReadOptions
@@ -83,7 +83,7 @@ def _assign_only_candidate(table: Table) -> Table:
 def _check_header_is_clear(table: Table) -> None:
     header = table.header_of("forecast")
     is_in_parts = "quantile" in table or "option" in table
-    if plain(header) not in LOOSE_HEADERS or is_in_parts or Column.of(table, "forecast").has_percent_signs:
+    if normalise_header(header) not in LOOSE_HEADERS or is_in_parts or Column.of(table, "forecast").has_percent_signs:
         return
     columns = {name: Column.of(table, name) for name in unused_columns(table)}
     numbers = [name for name, column in columns.items() if column.may_be_forecasts or column.is_measure]
@@ -237,7 +237,7 @@ def _derived_columns(table: Table) -> set[str]:
 
 def _is_derived(column: Column, beside: Sequence[Column]) -> bool:
     """Return whether a column is a row number, a date, a score, or a summary of other columns."""
-    if column.is_row_number or column.is_dates or plain(column.header) in (*SUMMARIES, *CALENDAR):
+    if column.is_row_number or column.is_dates or normalise_header(column.header) in (*SUMMARIES, *CALENDAR):
         return True
     # P(loss) is a forecast.
     if column.words & SCORE_WORDS and not column.words & {"prob", "probability", "p", "chance"}:

@@ -60,7 +60,7 @@ LONGEST_READ = 500
 
 
 @lru_cache(maxsize=4096)
-def plain(header: str) -> str:
+def normalise_header(header: str) -> str:
     """Normalise a header to lower-case words joined by underscores, without units or brackets."""
     text = PERCENT.sub("", header[:LONGEST_READ])
     text = unicodedata.normalize("NFKC", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", text))
@@ -69,7 +69,7 @@ def plain(header: str) -> str:
 
 @lru_cache(maxsize=4096)
 def header_role(header: str) -> str | None:
-    name = plain(header)
+    name = normalise_header(header)
     if not name and PERCENT.search(header):
         return "forecast"
     return ROLE_BY_HEADER.get(name) or _RUN_TOGETHER.get(name.replace("_", ""))
@@ -80,7 +80,7 @@ _RUN_TOGETHER = {alias.replace("_", ""): role for alias, role in ROLE_BY_HEADER.
 
 def header_words(header: str) -> set[str]:
     """Split a header into words: elo_prob1 into elo, prob and 1, and probwin into prob and win."""
-    parted = re.sub(r"(?<![a-z])prob(?=win|tie|draw|home|away|yes)|(?<=win)prob", "_prob_", plain(header))
+    parted = re.sub(r"(?<![a-z])prob(?=win|tie|draw|home|away|yes)|(?<=win)prob", "_prob_", normalise_header(header))
     return set(re.findall(r"[^\W\d_]+|[0-9]+", parted))
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from markets.files.cells.outcomes import comparable_outcome
-from markets.files.columns.headers import header_role, header_words, plain, unused_columns
+from markets.files.columns.headers import header_role, header_words, normalise_header, unused_columns
 from markets.files.columns.profile import MOSTLY, Column, as_numbers
 from markets.files.errors import Choice, InputError, column_settings, quoted
 from markets.files.table import Table
@@ -37,8 +37,8 @@ def settle_outcome(table: Table, free: Sequence[Column], is_needed: bool, has_ot
     `free` are the columns that have no other role.
     """
     named = [column for column in free if header_role(column.header) == "outcome"]
-    if {plain(column.header) for column in free} & TRADE_HEADERS:
-        sides = [column for column in named if plain(column.header) == "outcome"]
+    if {normalise_header(column.header) for column in free} & TRADE_HEADERS:
+        sides = [column for column in named if normalise_header(column.header) == "outcome"]
         named = [column for column in named if column not in sides]
         if sides and not named and not has_others:
             raise InputError(
@@ -51,7 +51,7 @@ def settle_outcome(table: Table, free: Sequence[Column], is_needed: bool, has_ot
     if len(named) > 1 and not _agree(named):
         # Beside a yes or a no, a "result" is often a match's score.
         decided = [column for column in named if column.is_yes_or_no]
-        exact = [column for column in decided or named if plain(column.header) == "outcome"]
+        exact = [column for column in decided or named if normalise_header(column.header) == "outcome"]
         if len(decided) > 1 or not exact:
             headers = [column.header for column in named]
             raise InputError(
@@ -85,7 +85,7 @@ def _likeliest_outcomes(free: Sequence[Column]) -> list[Column]:
     """Guess the outcome's columns from their headers and values. Return none if it is unclear."""
     alike = [column for column in free if _is_named_like_one(column) and not column.is_dates]
     # A "target" of zeros and ones is what a model was to predict. Elsewhere, it names a question.
-    alike += [column for column in free if plain(column.header) == "target" and column.is_yes_or_no]
+    alike += [column for column in free if normalise_header(column.header) == "target" and column.is_yes_or_no]
     if any(column.is_plainly_probabilities and column.words & {"home", "away"} for column in free):
         # That a pick was correct does not say that the home side won.
         alike = [column for column in alike if "correct" not in column.words]
@@ -158,8 +158,8 @@ def read_winner_as_option(table: Table) -> Table:
 
     Forecasts there are headed like B365W and B365L.
     """
-    headers = [plain(table.header_of(name)) for name in unused_columns(table)]
-    if "outcome" not in table or plain(table.header_of("outcome")) != "winner" or "loser" not in headers:
+    headers = [normalise_header(table.header_of(name)) for name in unused_columns(table)]
+    if "outcome" not in table or normalise_header(table.header_of("outcome")) != "winner" or "loser" not in headers:
         return table
     option = "winner" if any("winner" in header for header in headers) else "W"
     outcome = pl.when(table.frame["outcome"] != "").then(pl.lit(option)).otherwise(pl.lit(""))

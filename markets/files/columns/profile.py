@@ -8,7 +8,7 @@ import polars as pl
 
 from markets.files.cells.dates import DATE_LIKE
 from markets.files.cells.outcomes import NO_OUTCOME_WORDS, YES_OR_NO
-from markets.files.columns.headers import PERCENT, ROW_LABELS, header_words, plain
+from markets.files.columns.headers import PERCENT, ROW_LABELS, header_words, normalise_header
 from markets.files.table import BLANKS, Table
 
 FORECAST_LIKE = r"(?i)^(\[?[-+−0-9.,%| e]*[0-9][-+0-9.,%| e]*\]?|withdrawn)$"
@@ -103,7 +103,7 @@ class Column:
 
     @cached_property
     def is_row_number(self) -> bool:
-        if plain(self.header) in ROW_LABELS and not PERCENT.search(self.header):
+        if normalise_header(self.header) in ROW_LABELS and not PERCENT.search(self.header):
             return True
         return self.is_whole and len(self.numbers) > 2 and bool((self.numbers.diff().drop_nulls() == 1).all())
 

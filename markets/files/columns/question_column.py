@@ -7,7 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from markets.files.cells.spelling import comparable
-from markets.files.columns.headers import ROW_LABELS, plain
+from markets.files.columns.headers import ROW_LABELS, normalise_header
 from markets.files.columns.profile import Column
 from markets.files.columns.roles import JOINER, join_cells
 from markets.files.columns.splitting import (
@@ -37,7 +37,7 @@ def assign_own_key(table: Table, forecast_columns: Collection[str] = ()) -> Tabl
     frame, labels = table.frame, label_columns(table, forecast_columns)
     is_alone = "forecaster" not in table or frame["forecaster"].n_unique() < 2
     dated = ["submitted_at"] if "submitted_at" in table else []
-    ids = [name for name in labels if plain(table.header_of(name)) in ROW_LABELS]
+    ids = [name for name in labels if normalise_header(table.header_of(name)) in ROW_LABELS]
     if ids and is_alone and not count_merged_rows(frame, [ids[0], *dated]) + count_contradictions(frame, ids[:1]):
         return _key_by(table, ids[:1])
     # One forecaster's rows are each a question. Among several, a date makes one only where nothing else can.
@@ -74,8 +74,12 @@ def assign_shared_key(
                 return _key_by(forecasts, [own]), _key_by(questions, [theirs])
     if "question" in forecasts and "question" in questions:
         return forecasts, questions
-    by_header = {plain(questions.header_of(name)): name for name in naming_them}
-    shared = {name: by_header[header] for name in asking if (header := plain(forecasts.header_of(name))) in by_header}
+    by_header = {normalise_header(questions.header_of(name)): name for name in naming_them}
+    shared = {
+        name: by_header[header]
+        for name in asking
+        if (header := normalise_header(forecasts.header_of(name))) in by_header
+    }
     if shared:
         return _key_by(forecasts, list(shared)), _key_by(questions, list(shared.values()))
     raise _no_question_error(questions if "question" in forecasts else forecasts)

@@ -13,7 +13,7 @@ from markets.files.columns.headers import (
     OPTION_PREFIX,
     PERSON,
     header_role,
-    plain,
+    normalise_header,
     told_columns,
     unused_columns,
 )
@@ -105,7 +105,9 @@ def _values_fit_role(column: Column, role: str) -> bool:
 
     Our own headers are taken at their word, so that a mistake in their cells is reported.
     """
-    if not len(column.filled) or (plain(column.header) == role and role not in ("type", "level", "forecaster")):
+    if not len(column.filled) or (
+        normalise_header(column.header) == role and role not in ("type", "level", "forecaster")
+    ):
         return True
     if role in TIME_ROLES:
         return column.may_be_times or (role == "submitted_at" and _is_clock(column))
@@ -114,7 +116,7 @@ def _values_fit_role(column: Column, role: str) -> bool:
     if role == "forecaster":
         return not column.is_fractions and not column.mostly(column.filled.str.ends_with("%"))
     if role == "question":
-        return not (plain(column.header) == "event" and column.is_yes_or_no)
+        return not (normalise_header(column.header) == "event" and column.is_yes_or_no)
     return column.is_numeric if role in ("level", "quantile") else True
 
 
@@ -135,7 +137,7 @@ def _settle_loose_forecast(table: Table, guessed: Candidates, free: list[Column]
     rating or a margin.
     """
     loose = [column for column in free if column.header in guessed["forecast"]]
-    if not loose or any(plain(column.header) not in LOOSE_FORECASTS for column in loose):
+    if not loose or any(normalise_header(column.header) not in LOOSE_FORECASTS for column in loose):
         return
     unnamed = [column for column in free if not header_role(column.header) and not column.words & OTHER_PEOPLES]
     rivals = [column.header for column in unnamed if column.is_plainly_probabilities]
@@ -170,14 +172,14 @@ def _settle_pick(guessed: Candidates, told: Candidates, columns: dict[str, Colum
 
 
 def _is_wording(column: Column) -> bool:
-    is_named_so = plain(column.header) in ("prediction", "forecast", "predicted", "pred")
+    is_named_so = normalise_header(column.header) in ("prediction", "forecast", "predicted", "pred")
     is_only_sides = column.is_yes_or_no and not column.is_fractions
     return is_named_so and (is_only_sides or not column.mostly(column.filled.str.contains(FORECAST_LIKE), 0.5))
 
 
 def _settle_question(guessed: Candidates, told: Candidates) -> None:
     """Choose the question's key: an id if there is one beside the wording, or else the wording."""
-    ids = [header for header in guessed["question"] if plain(header) in ("question_id", "question_key")]
+    ids = [header for header in guessed["question"] if normalise_header(header) in ("question_id", "question_key")]
     if len(ids) == 1 and len(guessed["question"]) > 1:
         guessed["title"] = guessed["title"] or [header for header in guessed["question"] if header not in ids]
         guessed["question"] = ids
@@ -208,9 +210,9 @@ def _choose_headers(table: Table, role: str, headers: list[str], columns: dict[s
         if clocks:
             days = [header for header in headers if header not in clocks]
             return [*_choose_headers(table, role, days, columns), clocks[0]] if days else []
-    exact = [header for header in headers if plain(header) == role]
-    firm = [header for header in headers if plain(header) not in LOOSE_HEADERS]
-    ids = [header for header in firm if plain(header).endswith("_id")]
+    exact = [header for header in headers if normalise_header(header) == role]
+    firm = [header for header in headers if normalise_header(header) not in LOOSE_HEADERS]
+    ids = [header for header in firm if normalise_header(header).endswith("_id")]
     if role == "forecaster" and len(firm) == 2 and len(ids) == 1:
         # A name is shown, unless two ids share one.
         [name] = [header for header in firm if header not in ids]
@@ -277,7 +279,12 @@ def settle_forecaster(table: Table, options: ReadOptions) -> Table:
     """Take the role of forecaster from a column, such as "team", that holds what was forecast."""
     header = table.header_of("forecaster")
     is_told = any(told.role == "forecaster" for told in told_columns(options))
-    if "forecaster" not in table or is_told or plain(header) not in LOOSE_FORECASTERS or _names_forecasters(table):
+    if (
+        "forecaster" not in table
+        or is_told
+        or normalise_header(header) not in LOOSE_FORECASTERS
+        or _names_forecasters(table)
+    ):
         return table
     return table.without_role("forecaster")
 
@@ -288,7 +295,7 @@ def _names_forecasters(table: Table) -> bool:
     Forecasters share questions and agree on their outcomes. Two teams in a match have opposite
     outcomes.
     """
-    frame, is_people = table.frame, plain(table.header_of("forecaster")) in PEOPLE_HEADERS
+    frame, is_people = table.frame, normalise_header(table.header_of("forecaster")) in PEOPLE_HEADERS
     if "question" not in table and "outcome" not in table:
         # A row for each person, or forecasts whose questions are in another file.
         return "forecast" not in table or not frame["forecaster"].is_unique().all()
@@ -311,7 +318,7 @@ def assign_evidence(table: Table) -> Table:
     Beside forecasts, such a column may be each forecaster's own, and an outcome's evidence is
     public.
     """
-    columns = [column for column in unused_columns(table) if plain(table.header_of(column)) == EVIDENCE]
+    columns = [column for column in unused_columns(table) if normalise_header(table.header_of(column)) == EVIDENCE]
     if not columns or EVIDENCE in table or "outcome" not in table:
         return table
     headers = table.headers | {EVIDENCE: table.header_of(columns[0])}

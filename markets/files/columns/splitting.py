@@ -6,7 +6,7 @@ import polars as pl
 
 from markets.files.cells.outcomes import comparable_outcome
 from markets.files.columns.forecast_column import SCORE_WORDS
-from markets.files.columns.headers import plain, unused_columns
+from markets.files.columns.headers import normalise_header, unused_columns
 from markets.files.columns.profile import Column
 from markets.files.errors import SKIP_BAD_ROWS, Choice, InputError, Setting, column_settings, quoted
 from markets.files.options import ReadOptions
@@ -147,7 +147,7 @@ def _tells_apart(table: Table, name: str) -> bool:
         return True
     if count_merged_rows(frame, ["question", name]):
         return False
-    if plain(table.header_of(name)) in ("id", "key"):
+    if normalise_header(table.header_of(name)) in ("id", "key"):
         return frame["forecaster"].n_unique() == 1
     return frame[name].n_unique() <= min(FEW_KINDS, len(frame) / 2)
 

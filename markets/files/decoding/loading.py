@@ -10,7 +10,7 @@ from markets.files.decoding.delimited import read_delimited
 from markets.files.decoding.grids import check_size, read_frame
 from markets.files.decoding.json_records import is_json, read_json
 from markets.files.decoding.parquet_size import check_parquet_size
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.decoding.workbooks import read_workbook
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
@@ -23,11 +23,11 @@ ENCODINGS = [
 ]
 
 
-def read_tables(source: Source, options: ReadOptions) -> dict[str, Table]:
+def read_tables(source: InputFile, options: ReadOptions) -> dict[str, Table]:
     """Return a file's tables, by the lower-case name of their sheet or JSON list, or else by ""."""
     if isinstance(source.content, pl.DataFrame):
         return {"": read_frame(source.name, source.content, "a data frame", options)}
-    loaded = source if isinstance(source.content, bytes) else Source(source.name, source.data)
+    loaded = source if isinstance(source.content, bytes) else InputFile(source.name, source.data)
     if loaded.is_workbook:
         return read_workbook(loaded, options)
     if loaded.data.startswith(b"PAR1"):
@@ -38,7 +38,7 @@ def read_tables(source: Source, options: ReadOptions) -> dict[str, Table]:
     return {"": read_delimited(source.name, text, encoding, options)}
 
 
-def decode_text(source: Source, options: ReadOptions) -> tuple[str, str]:
+def decode_text(source: InputFile, options: ReadOptions) -> tuple[str, str]:
     """Return a file's text, and its encoding as the report names it."""
     data = source.data
     if not data.strip():
@@ -59,7 +59,7 @@ def decode_text(source: Source, options: ReadOptions) -> tuple[str, str]:
     return text, encoding if is_sure else f"probably {encoding} (see --encoding)"
 
 
-def _read_parquet(source: Source) -> pl.DataFrame:
+def _read_parquet(source: InputFile) -> pl.DataFrame:
     check_parquet_size(source.name, source.data)
     try:
         lazy = pl.scan_parquet(io.BytesIO(source.data))

@@ -31,7 +31,7 @@ class DamagedZip(InputError):
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class InputFile:
     """A named input: a file, a folder, a zip or a data frame.
 
     A path is read only when its `data` is asked for, and each time, so a large folder is never all
@@ -42,7 +42,7 @@ class Source:
     content: bytes | Path | pl.DataFrame
 
     @classmethod
-    def at(cls, path: Path) -> "Source":
+    def at(cls, path: Path) -> "InputFile":
         if str(path) == STANDARD_INPUT:
             return cls("standard input", _within_limit("standard input", sys.stdin.buffer.read(LARGEST_FILE + 1)))
         return cls(path.resolve().name, path) if path.is_dir() else cls(path.name, _read(path))
@@ -61,11 +61,11 @@ class Source:
         return isinstance(self.content, bytes) and self.content.startswith(b"PK\x03\x04")
 
     @cached_property
-    def members(self) -> dict[str, "Source"]:
+    def members(self) -> dict[str, "InputFile"]:
         """The files inside a folder or a zip, each named by its path there. Any other source has none."""
         if isinstance(self.content, Path) and self.content.is_dir():
             return _files_under(self.content)
-        return {name: Source(name, data) for name, data in self.unpack().items()} if self.is_zip else {}
+        return {name: InputFile(name, data) for name, data in self.unpack().items()} if self.is_zip else {}
 
     @property
     def is_workbook(self) -> bool:
@@ -77,7 +77,7 @@ class Source:
         return is_folder or (self.is_zip and not self.is_workbook)
 
     @property
-    def files(self) -> list["Source"]:
+    def files(self) -> list["InputFile"]:
         """The file itself, or a container's files less the hidden ones that file managers leave."""
         if not self.is_container:
             return [self]
@@ -133,12 +133,12 @@ def _too_large(name: str) -> InputError:
     return InputError(f"{name}: the file is over the limit of {LARGEST_FILE // 2**20:,} MiB.")
 
 
-def _files_under(folder: Path) -> dict[str, Source]:
+def _files_under(folder: Path) -> dict[str, InputFile]:
     inside = (PurePosixPath(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
     names = [str(name) for name in islice((name for name in inside if not _is_hidden(name)), MOST_MEMBERS + 1)]
     if len(names) > MOST_MEMBERS:
         raise InputError(f"{folder}: it is over the limit of {MOST_MEMBERS:,} files.")
-    return {name: Source(name, folder / name) for name in names}
+    return {name: InputFile(name, folder / name) for name in names}
 
 
 def _is_hidden(path: PurePosixPath) -> bool:

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, ParseError, iterparse
 from markets.files.columns.headers import header_score
 from markets.files.decoding.allowance import check_room, room_for, spend
 from markets.files.decoding.grids import HEADER_WITHIN, build_table, cell_text, check_size, find_header, rows_to_frame
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.table import FileFormat, Table
@@ -27,7 +27,7 @@ ROW_START = re.compile(rb"<(?:\w+:)?row[\s/>]")
 SHORTEST_TEXT_CELL = len('<c t="s"><v>0</v></c>')
 
 
-def read_workbook(source: Source, options: ReadOptions) -> dict[str, Table]:
+def read_workbook(source: InputFile, options: ReadOptions) -> dict[str, Table]:
     """Return the sheets that have a header, by their names in lower case."""
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -52,7 +52,7 @@ def read_workbook(source: Source, options: ReadOptions) -> dict[str, Table]:
     return tables
 
 
-def _check_workbook_size(source: Source) -> None:
+def _check_workbook_size(source: InputFile) -> None:
     """Refuse a workbook that is small on disk and vast once read, before calamine aborts on it."""
     parts = {name.lower(): member.data for name, member in source.members.items()}
     if sum(map(len, parts.values())) > LARGEST_UNPACKED:

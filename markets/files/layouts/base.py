@@ -18,7 +18,7 @@ from markets.files.assembling.assembly import assemble, summary_notes
 from markets.files.attributes import add_attributes
 from markets.files.cells.outcomes import apply_outcome_meanings
 from markets.files.cells.spelling import comparable, comparable_texts
-from markets.files.columns.headers import plain, unused_columns
+from markets.files.columns.headers import normalise_header, unused_columns
 from markets.files.columns.splitting import FILE
 from markets.files.dataset import Dataset
 from markets.files.errors import InputError, quoted
@@ -88,7 +88,10 @@ class TableLayout(Layout):
         renamed = [
             f"'{header}' as {role}"
             for role, header in table.headers.items()
-            if role in table and not role.startswith(OTHER) and header not in ignored and plain(header) != role
+            if role in table
+            and not role.startswith(OTHER)
+            and header not in ignored
+            and normalise_header(header) != role
         ]
         sentences = [f"Read {table.name} ({table.file_format.description}) as {description}."]
         if renamed and not self.has_fixed_headers:

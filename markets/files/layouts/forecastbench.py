@@ -25,7 +25,7 @@ from markets.files.decoding.allowance import check_room
 from markets.files.decoding.grids import cell_text
 from markets.files.decoding.json_records import Record, parse_json_values
 from markets.files.decoding.loading import decode_text
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError, quoted
 from markets.files.filters import check_conditions_apply, where_conditions
 from markets.files.layouts.base import Findings, Layout, check_read_as_published, file_reference, moment_on
@@ -73,18 +73,18 @@ class ForecastBench(Layout):
         return replace(dataset, notes=[report, *notes])
 
 
-def _files(given: Given) -> list[Source]:
+def _files(given: Given) -> list[InputFile]:
     return [
         file for source in (*given.forecasts, *given.questions) for file in source.files if file not in given.listings
     ]
 
 
-def _sort_by_kind(given: Given) -> tuple[dict[str, list[Source]], list[str]]:
+def _sort_by_kind(given: Given) -> tuple[dict[str, list[InputFile]], list[str]]:
     """Return the files of each kind of set, and the names of the other files in folders.
 
     Each set is opened again later, so only one is ever in memory.
     """
-    files: dict[str, list[Source]] = {QUESTIONS: [], RESOLUTIONS: [], FORECASTS: []}
+    files: dict[str, list[InputFile]] = {QUESTIONS: [], RESOLUTIONS: [], FORECASTS: []}
     unread = []
     for file in _files(given):
         if published := _read_set(file, given.options):
@@ -134,7 +134,7 @@ class PublishedSet:
                 yield row, Subject(self.round, _text_field(record, "source"), _text_field(record, "id")), record
 
 
-def _read_set(file: Source, options: ReadOptions) -> PublishedSet | None:
+def _read_set(file: InputFile, options: ReadOptions) -> PublishedSet | None:
     """Parse a file as one of the three kinds of set, or return None if it is none."""
     if not _may_be_a_set(file):
         return None
@@ -164,7 +164,7 @@ def _read_day(written: Any, field: str) -> date:
         raise Refused(field, f"'{cell_text(written)}' is not a date such as 2027-03-01.") from None
 
 
-def _may_be_a_set(file: Source) -> bool:
+def _may_be_a_set(file: InputFile) -> bool:
     """Return whether a file could be a set, without decoding it.
 
     A file that was named is opened whatever it is called, and one in a folder only if it is JSON.

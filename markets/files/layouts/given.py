@@ -17,7 +17,7 @@ from markets.files.columns.splitting import FILE
 from markets.files.dataset import QuestionRow
 from markets.files.decoding.allowance import spend
 from markets.files.decoding.loading import read_tables
-from markets.files.decoding.sources import TABLE_SUFFIXES, Source
+from markets.files.decoding.sources import TABLE_SUFFIXES, InputFile
 from markets.files.errors import Choice, InputError, Setting, quoted
 from markets.files.filters import check_conditions_apply, filter_rows
 from markets.files.options import ReadOptions
@@ -44,15 +44,15 @@ class Given:
     forecasters.
     """
 
-    forecasts: Sequence[Source]
-    questions: Sequence[Source]
+    forecasts: Sequence[InputFile]
+    questions: Sequence[InputFile]
     options: ReadOptions
     known: Mapping[str, QuestionRow]
     zipped_names: Sequence[ZippedNames]
-    listings: Mapping[Source, Table] = field(default_factory=dict)
+    listings: Mapping[InputFile, Table] = field(default_factory=dict)
 
     @cached_property
-    def files(self) -> list[Source]:
+    def files(self) -> list[InputFile]:
         """Every file given as forecasts, with folders and zips opened."""
         return [file for source in self.forecasts for file in source.files]
 
@@ -103,8 +103,8 @@ class Given:
             assign_evidence(assign_roles(questions, self.options, holds_questions=True)), self.options
         )
 
-    def _tables_in(self, source: Source, usual_sheet: str, chosen_sheet: str | None = None) -> list[Tables]:
-        def read_file(file: Source, usual: str = usual_sheet) -> Tables:
+    def _tables_in(self, source: InputFile, usual_sheet: str, chosen_sheet: str | None = None) -> list[Tables]:
+        def read_file(file: InputFile, usual: str = usual_sheet) -> Tables:
             return _choose_sheets(file, read_tables(file, self.options), usual, chosen_sheet)
 
         if not source.is_container:
@@ -134,12 +134,12 @@ def _stem(table: Table) -> str:
     return table.name.rpartition(".")[0] or table.name
 
 
-def _note_unread(table: Table, container: Source, read: list[Source]) -> Table:
+def _note_unread(table: Table, container: InputFile, read: list[InputFile]) -> Table:
     unread = [file.name for file in container.files if file not in read]
     return table.with_notes(f"{container.name}: did not read {quoted(unread)}.") if unread else table
 
 
-def _choose_sheets(source: Source, sheets: dict[str, Table], usual: str, chosen: str | None) -> Tables:
+def _choose_sheets(source: InputFile, sheets: dict[str, Table], usual: str, chosen: str | None) -> Tables:
     name = chosen.casefold() if chosen and "" not in sheets else usual
     if name in sheets:
         return Tables(sheets[name], sheets.get("questions") if name != "questions" else None)

@@ -16,9 +16,9 @@ from django.views.decorators.http import require_POST
 from accounts.editing import EditModelForm
 from markets.domain.errors import Refused
 from markets.files.cells.formulas import neutralise
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
-from markets.files.rosters import Roster, read_roster
+from markets.files.rosters import InviteeList, read_roster
 from markets.models import Participant, RosterEntry, Tournament
 from markets.people.invitation_mail import not_yet_mailed, queue_invitations
 from markets.people.roster import add_to_roster, correct_entry, replace_invitation, take_off_roster
@@ -55,10 +55,10 @@ class RosterForm(forms.Form):
     def filled_field(self) -> str:
         return "file" if self.cleaned_data["file"] else "pasted"
 
-    def read(self) -> Roster:
+    def read(self) -> InviteeList:
         if file := self.cleaned_data["file"]:
-            return read_roster(Source(file.name, file.read()))
-        return read_roster(Source("Your list", self.cleaned_data["pasted"].encode()), encoding="utf-8")
+            return read_roster(InputFile(file.name, file.read()))
+        return read_roster(InputFile("Your list", self.cleaned_data["pasted"].encode()), encoding="utf-8")
 
 
 class EntryForm(EditModelForm):

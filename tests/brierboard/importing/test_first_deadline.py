@@ -7,7 +7,7 @@ from brierboard.importing.running import ImportPlan, import_dataset
 from brierboard.importing.storing import known_questions
 from markets.domain.errors import Refused
 from markets.domain.moments import iso
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.reader import read_dataset
 from markets.models import Question, Tournament
 from markets.questions.amendments import amend
@@ -20,7 +20,7 @@ SHEET = b"forecaster,question,forecast,submitted_at,outcome\nann,rain,0.8,2020-0
 
 def import_sheet():
     known = known_questions(Tournament.objects.get(slug="cup"))
-    import_dataset(read_dataset(Source("sheet.csv", SHEET), known=known), ImportPlan("cup"))
+    import_dataset(read_dataset(InputFile("sheet.csv", SHEET), known=known), ImportPlan("cup"))
 
 
 @pytest.fixture

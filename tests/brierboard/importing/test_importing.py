@@ -3,7 +3,7 @@ import pytest
 from brierboard.importing.running import ImportPlan, import_dataset
 from brierboard.importing.storing import known_questions
 from markets.domain.errors import Refused
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
 from markets.files.reader import read_dataset
 from markets.journal.entries import journal_entries, journal_of
@@ -17,7 +17,7 @@ FIRST = "forecaster,question,forecast,outcome,baseline,notes\nann,A,0.8,yes,0.3,
 
 def load(text, slug="history", **plan):
     known = known_questions(Tournament.objects.filter(slug=slug).first())
-    notes = import_dataset(read_dataset(Source("f.csv", text.encode()), known=known), ImportPlan(slug, **plan))
+    notes = import_dataset(read_dataset(InputFile("f.csv", text.encode()), known=known), ImportPlan(slug, **plan))
     return " ".join(notes)
 
 

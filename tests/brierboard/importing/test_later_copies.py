@@ -12,7 +12,7 @@ from brierboard.importing.preview import preview_import
 from brierboard.importing.running import ImportPlan, compare, import_dataset
 from brierboard.importing.storing import known_questions
 from markets.domain.errors import Conflict, Refused
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.reader import read_dataset
@@ -41,7 +41,7 @@ def prepared(text, slug="office", same_question=(), same_person=(), **plan):
     tournament = Tournament.objects.filter(slug=slug).first()
     matches = read_matches(tournament, same_question, same_person)
     known = known_questions(tournament, matches)
-    dataset = read_dataset(Source("sheet.csv", text.encode()), None, ReadOptions(is_import=True), known)
+    dataset = read_dataset(InputFile("sheet.csv", text.encode()), None, ReadOptions(is_import=True), known)
     return dataset, ImportPlan(slug, matches=matches, **plan)
 
 
@@ -110,8 +110,8 @@ def test_what_a_file_does_not_speak_of_stays(later):
 def test_a_column_that_one_of_several_files_lacks_is_not_cleared():
     load("question,Priya,Tom,outcome\nRain,60%,40%,\nSnow,90%,20%,\n")
     files = [
-        Source("a.csv", b"question,Priya,Tom,outcome\nRain,60%,40%,yes\n"),
-        Source("b.csv", b"question,Tom,outcome\nSnow,20%,no\n"),
+        InputFile("a.csv", b"question,Priya,Tom,outcome\nRain,60%,40%,yes\n"),
+        InputFile("b.csv", b"question,Tom,outcome\nSnow,20%,no\n"),
     ]
     import_dataset(read_dataset(files, known=known_questions(office())), ImportPlan("office"))
     assert column(rescored(office()), "score") == pytest.approx({"Priya": 0.485, "Tom": 0.2})
@@ -144,7 +144,7 @@ def test_after_any_run_of_copies_the_board_is_the_last_ones(copies):
             import_dataset(*prepared(rows.format(*cells, outcome="")))
         scores = load(last)
         transaction.set_rollback(True)
-    alone = OfflineBoard(read_dataset(Source("sheet.csv", last.encode())), Rules(), None).standings
+    alone = OfflineBoard(read_dataset(InputFile("sheet.csv", last.encode())), Rules(), None).standings
     assert scores == pytest.approx(column(alone, "score"))
 
 

@@ -10,7 +10,7 @@ import sys
 import polars as pl
 import pytest
 
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.options import ReadOptions
 from markets.files.reader import read_dataset
 from tests.harness.factories import column
@@ -233,7 +233,7 @@ def test_it_gives_the_right_board_at_once(score, shape):
 
 
 def test_a_note_on_a_sheets_row_is_nobodys_reasoning():
-    dataset = read_dataset(Source("f", b"question,Ann,Bo,notes,outcome\nrain,80,60,Bo was away,yes\n"))
+    dataset = read_dataset(InputFile("f", b"question,Ann,Bo,notes,outcome\nrain,80,60,Bo was away,yes\n"))
     assert (dataset.rationales, "Ignored the column(s) 'notes'" in dataset.notes[0]) == ({}, True)
 
 
@@ -313,13 +313,13 @@ def test_standard_input_and_a_name_with_an_accent_under_an_ascii_locale():
 )
 def test_older_encodings_name_by_name(encoding, names):
     for name in names:
-        source = Source("f", f"forecaster,question,forecast,outcome\n{name},rain,0.8,yes\n".encode(encoding))
+        source = InputFile("f", f"forecaster,question,forecast,outcome\n{name},rain,0.8,yes\n".encode(encoding))
         assert read_dataset(source).forecasters[0].name == name
 
 
 def test_an_encoding_that_is_given_is_used(monkeypatch):
     monkeypatch.delattr("chardet.detect")
-    source = Source("f", "forecaster,question,forecast,outcome\nŁukasz,rain,0.8,yes\n".encode("iso8859-2"))
+    source = InputFile("f", "forecaster,question,forecast,outcome\nŁukasz,rain,0.8,yes\n".encode("iso8859-2"))
     assert read_dataset(source, None, ReadOptions(encoding="iso8859-2")).forecasters[0].name == "Łukasz"
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.reader import read_dataset
@@ -10,7 +10,7 @@ FORECASTS = "model,question,forecast,outcome\nbig,rain,0.8,yes\nbig,snow,0.3,no\
 
 
 def read(options=None, **files):
-    return read_dataset([Source(f"{name}.csv", text.encode()) for name, text in files.items()], options=options)
+    return read_dataset([InputFile(f"{name}.csv", text.encode()) for name, text in files.items()], options=options)
 
 
 def attributes_in(dataset):
@@ -21,7 +21,7 @@ def test_a_table_of_models_is_read_beside_the_forecasts_or_in_their_folder(tmp_p
     listing = "team;Model;Cut-off;cost\nRed;BIG;2024-06;1,5\nBlue;absent;NA;\n"
     write(tmp_path / "models.csv", listing)
     write(tmp_path / "answers.csv", FORECASTS)
-    for dataset in (read(answers=FORECASTS, models=listing), read_dataset(Source.at(tmp_path))):
+    for dataset in (read(answers=FORECASTS, models=listing), read_dataset(InputFile.at(tmp_path))):
         assert attributes_in(dataset) == {
             "big": {"team": "Red", "knowledge_cutoff": "2024-06", "cost": 1.5},
             "small": {},
@@ -54,6 +54,6 @@ def test_a_hubs_metadata_gives_each_models_team_and_a_broken_file_stops_nobody(t
     hub = make_hub(tmp_path)
     write(hub / "model-metadata/a-arima.yml", 'team_name: "Team A"\nmodel_contributors: [{name: A}]\n')
     write(hub / "model-metadata/b-seir.yaml", "team_name: [unclosed\n")
-    dataset = read_dataset(Source.at(hub))
+    dataset = read_dataset(InputFile.at(hub))
     assert attributes_in(dataset) == {"a-arima": {"organisation": "Team A"}, "b-seir": {}, "hub-baseline": {}}
     assert "Could not read 1 file(s) in model-metadata." in dataset.notes

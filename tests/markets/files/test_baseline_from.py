@@ -1,6 +1,6 @@
 import pytest
 
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.options import ReadOptions
 from markets.files.reader import read_dataset
 from markets.models import Tournament
@@ -29,7 +29,7 @@ def test_their_first_forecast_in_time_is_the_baseline(score):
 
 
 def test_rationales_stay_with_their_forecasts():
-    sources = Source("f", FORECASTS.encode()), Source("q", QUESTIONS.encode())
+    sources = InputFile("f", FORECASTS.encode()), InputFile("q", QUESTIONS.encode())
     dataset = read_dataset(*sources, ReadOptions(baseline_from="Market"))
     assert (dataset.rationales, dataset.log.values_of(0)) == ({0: "Sure"}, [0.8])
 

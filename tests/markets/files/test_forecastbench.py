@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.reader import read_dataset
 from markets.models import Tournament
 from tests.harness.bundles import bundle_of
@@ -60,7 +60,7 @@ def test_the_organisation_is_the_one_that_made_the_model(tmp_path):
     made = write(
         tmp_path / "c.json", FIRST, organization="Lab", model="m", model_organization="Acme", forecasts=FORECASTS
     )
-    dataset = read_dataset([Source.at(path) for path in (*round_in(tmp_path, FIRST), made)])
+    dataset = read_dataset([InputFile.at(path) for path in (*round_in(tmp_path, FIRST), made)])
     organisations = {person.name: person.attributes["organisation"] for person in dataset.forecasters}
     assert organisations == {"big (Lab)": "Lab", "big (Shed)": "Shed", "m (Lab)": "Acme"}
 
@@ -89,7 +89,7 @@ def test_rounds_are_read_in_any_mix(score, tmp_path):
 
 def test_the_terms_of_its_questions(tmp_path):
     round_in(tmp_path, FIRST)
-    dataset = read_dataset(Source.at(tmp_path))
+    dataset = read_dataset(InputFile.at(tmp_path))
     market, open_market, soon, later = (row.terms for row in dataset.questions)
     assert (market.baseline, soon.baseline) == ((0.6,), ())
     assert market.tags == (f"round:{FIRST}", "source:manifold", "kind:market")

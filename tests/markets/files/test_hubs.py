@@ -7,7 +7,7 @@ from statistics import mean
 import polars as pl
 import pytest
 
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.options import ReadOptions
 from markets.files.reader import read_dataset
 from tests.harness.factories import column
@@ -52,7 +52,7 @@ def test_a_hub_scores_as_it_is(score, hub):
 
 def test_its_questions_have_tags_groups_units_and_dates(hub):
     progress = []
-    dataset = read_dataset(Source.at(hub), options=ReadOptions(on_progress=lambda *step: progress.append(step)))
+    dataset = read_dataset(InputFile.at(hub), options=ReadOptions(on_progress=lambda *step: progress.append(step)))
     terms = dataset.questions[0].terms
     assert (terms.group, terms.unit, terms.quantiles) == (WEEKS[0], "cases", LEVELS)
     assert {"location:06", "horizon:1", "target:cases", f"reference_date:{WEEKS[0]}"} < set(terms.tags)
@@ -118,7 +118,7 @@ def test_the_latest_version_of_an_observation_counts(score, hub):
     write(hub / "target-data/time-series/as_of=2024-03-01/part.csv", latest.write_csv())
     write(hub / "target-data/time-series/as_of=2024-02-01/part.csv", latest.with_columns(observation=1).write_csv())
     assert_is_right(score(hub, *BASELINE).json)
-    earlier = read_dataset(Source.at(hub), options=ReadOptions(where=("as_of=2024-02-01",)))
+    earlier = read_dataset(InputFile.at(hub), options=ReadOptions(where=("as_of=2024-02-01",)))
     assert {row.outcome for row in earlier.questions} == {"1"}
 
 

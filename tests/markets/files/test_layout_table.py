@@ -12,7 +12,7 @@ import pytest
 from markets.domain.terms import Terms
 from markets.files import layouts
 from markets.files.dataset import QuestionRow
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.layouts.base import Layout, TableLayout
 from markets.files.reader import ALL_LAYOUTS, gather_input, read_dataset, read_input
 from tests.harness.samples import ROOT
@@ -102,7 +102,7 @@ def test_a_layout_with_a_part_missing_cannot_be_made():
 
 @every_layout
 def test_it_is_the_first_to_recognise_its_sample_and_reads_it(layout):
-    given = gather_input(Source("sample", SAMPLES[name_of(layout)]), known=KNOWN, layouts=ALL_LAYOUTS)
+    given = gather_input(InputFile("sample", SAMPLES[name_of(layout)]), known=KNOWN, layouts=ALL_LAYOUTS)
     assert next(each for each in ALL_LAYOUTS if each.recognises(given)) is layout
     dataset = layout.read(given)
     assert "yes" in [row.outcome for row in dataset.questions]
@@ -112,19 +112,19 @@ def test_it_is_the_first_to_recognise_its_sample_and_reads_it(layout):
 
 @every_layout
 def test_a_zip_is_unpacked_once(layout, monkeypatch):
-    unpacked, unpack = [], Source.unpack
-    monkeypatch.setattr(Source, "unpack", lambda source: unpacked.append(source) or unpack(source))
-    source = Source("sample", SAMPLES[name_of(layout)])
+    unpacked, unpack = [], InputFile.unpack
+    monkeypatch.setattr(InputFile, "unpack", lambda source: unpacked.append(source) or unpack(source))
+    source = InputFile("sample", SAMPLES[name_of(layout)])
     read_input(source, known=KNOWN)
     assert unpacked == ([source] if source.is_zip else [])
 
 
 def test_a_zip_given_as_the_questions_supplies_its_questions():
-    forecasts = Source("f", b"forecaster,question,forecast\nbo,Rain,0.3\n")
-    [row] = read_dataset(forecasts, Source("q", SAMPLES["RowPerForecast"])).questions
+    forecasts = InputFile("f", b"forecaster,question,forecast\nbo,Rain,0.3\n")
+    [row] = read_dataset(forecasts, InputFile("q", SAMPLES["RowPerForecast"])).questions
     assert row.outcome == "yes"
 
 
 def test_a_forecasters_name_does_not_change_the_report():
-    [report, *_] = read_dataset(Source("f", b"Claim,exporter,outcome\nRain,0.8,yes\n")).notes
+    [report, *_] = read_dataset(InputFile("f", b"Claim,exporter,outcome\nRain,0.8,yes\n")).notes
     assert "Took 'Claim' as question" in report

@@ -4,7 +4,7 @@ import pytest
 
 from markets.domain.moments import from_microseconds, iso
 from markets.files.decoding import sources
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.options import ReadOptions
 from markets.files.reader import read_dataset
 from tests.harness.factories import column
@@ -98,13 +98,13 @@ def test_bad_files(score, rows, message):
     ],
 )
 def test_times(written):
-    dataset = read_dataset(Source("f", f"question,p,outcome,time\nA,0.8,yes,{written}\n".encode()))
+    dataset = read_dataset(InputFile("f", f"question,p,outcome,time\nA,0.8,yes,{written}\n".encode()))
     assert iso(from_microseconds(int(dataset.log.time[0]))) == "2024-03-01T09:05:07Z"
 
 
 @pytest.mark.parametrize("written", ["-1234.5", "−1,234.5", "-1.234,5", "-1 234,5", "(1234.5)", "-1.2345e3"])
 def test_numbers(written):
-    source = Source("f", f"question\tlow\thigh\toutcome\nA\t{written}\t1\t0\n".encode())
+    source = InputFile("f", f"question\tlow\thigh\toutcome\nA\t{written}\t1\t0\n".encode())
     assert read_dataset(source, None, ReadOptions()).log.values[-2] == -1234.5
 
 
@@ -157,4 +157,4 @@ def test_two_files_cannot_disagree_on_an_outcome(score):
 
 def test_a_real_number_is_not_subject_to_a_guess_about_decimal_marks():
     lines = b'{"question": "A", "low": 1.125, "high": 2.375, "outcome": "0,5"}'
-    assert read_dataset(Source("f", lines)).log.values[-2:].tolist() == [1.125, 2.375]
+    assert read_dataset(InputFile("f", lines)).log.values[-2:].tolist() == [1.125, 2.375]

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from markets.domain.errors import Conflict, Refused
 from markets.domain.later_options import NOT_OFFERED
 from markets.domain.types import ORDERED
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.reader import read_dataset
@@ -53,7 +53,7 @@ def continuous(kind, listed, resolution, cdf, below=False, above=False):
 
 
 def read(data):
-    dataset = read_dataset(Source("m.zip", data), options=ReadOptions(zone=ZoneInfo("Asia/Tokyo")))
+    dataset = read_dataset(InputFile("m.zip", data), options=ReadOptions(zone=ZoneInfo("Asia/Tokyo")))
     [row], log = dataset.questions, dataset.log
     return row, log.values[log.start[0] :][: log.length[0]]
 
@@ -191,7 +191,7 @@ def test_it_is_scored_alike_however_the_outcome_arrives(client, db, command, tmp
 def test_its_loss_is_that_on_the_options_that_its_maker_saw(weights, other, happened):
     total = sum(filter(None, weights)) + other
     stated = [weight and weight / total for weight in (*weights, other)]
-    dataset = read_dataset(Source("m.zip", with_later_options(["A", "C", "D", "Other"][happened], stated)))
+    dataset = read_dataset(InputFile("m.zip", with_later_options(["A", "C", "D", "Other"][happened], stated)))
     seen = 3 if stated[happened] is None else happened
     loss = sum((chance - (place == seen)) ** 2 for place, chance in enumerate(stated) if chance) / 2
     assert column(OfflineBoard(dataset, Rules(), None).standings, "score")["ann"] == pytest.approx(loss)
@@ -218,5 +218,5 @@ def test_nobody_can_claim_that_an_option_was_not_offered(cup):
 
 
 def test_a_baseline_from_such_a_forecast_is_plain_probabilities():
-    dataset = read_dataset(Source("m.zip", with_later_options("C")), options=ReadOptions(baseline_from="ann"))
+    dataset = read_dataset(InputFile("m.zip", with_later_options("C")), options=ReadOptions(baseline_from="ann"))
     assert dataset.questions[0].terms.baseline == (0.2, 0.8, 0, 0)

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import openpyxl
 import pytest
 
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.reader import read_dataset
@@ -18,8 +18,8 @@ GUESTS = "question,edges,unit,outcome\nQ,10|20,guests,15\n"
 
 
 def read(forecasts, questions=None, known=None, **options):
-    asked = Source("questions.csv", questions.encode()) if questions else None
-    return read_dataset(Source("forecasts.csv", forecasts.encode()), asked, ReadOptions(**options), known)
+    asked = InputFile("questions.csv", questions.encode()) if questions else None
+    return read_dataset(InputFile("forecasts.csv", forecasts.encode()), asked, ReadOptions(**options), known)
 
 
 def question(edges, outcome="", unit="", separator="\t", **options):
@@ -179,7 +179,7 @@ def workbook(*rows):
     for row in [("question", "edges", "forecast", "outcome"), *rows]:
         book.active.append(row)
     book.save(saved)
-    return read_dataset(Source("book.xlsx", saved.getvalue()), options=ReadOptions(zone=NEW_YORK))
+    return read_dataset(InputFile("book.xlsx", saved.getvalue()), options=ReadOptions(zone=NEW_YORK))
 
 
 def test_a_workbook_with_real_numbers_and_dates():

@@ -3,7 +3,7 @@ import io
 import pytest
 from openpyxl import Workbook
 
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
 from markets.files.rosters import read_roster
 
@@ -13,7 +13,7 @@ TABLE = "email,name,id,team\nann@example.org,Ann Müller,007,Red\nbo@example.org
 
 def people(data):
     data = data.encode() if isinstance(data, str) else data
-    return [tuple(person[1:]) for person in read_roster(Source("list.csv", data)).people]
+    return [tuple(person[1:]) for person in read_roster(InputFile("list.csv", data)).people]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_what_cannot_be_read_is_refused(text, message):
 
 
 def test_it_says_where_it_found_addresses_that_it_was_not_told_of():
-    roster = read_roster(Source("list.csv", b"Name,Parent Email\nAnn,mum@x.org"))
+    roster = read_roster(InputFile("list.csv", b"Name,Parent Email\nAnn,mum@x.org"))
     assert roster.notes == ["Email addresses were taken from the column 'Parent Email'."]
 
 
@@ -100,4 +100,4 @@ def test_a_workbook_of_several_classes_is_refused_by_their_names():
 
 def test_a_surname_that_is_also_a_header_drops_nobody():
     with pytest.raises(InputError, match="add a first row"):
-        read_roster(Source("list", b"Archer, Ann\nPerson, Bo\nZhou, Cy\n"))
+        read_roster(InputFile("list", b"Archer, Ann\nPerson, Bo\nZhou, Cy\n"))

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from markets.domain.errors import Refused
 from markets.files.bundle import Bundle, Mismatch
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.rounds.rules import checked_rule, request_round, state_rule, stop_rounds
 from scoring.audit.record import Record
 from scoring.audit.rounds import check_rounds, check_rounds_kept
@@ -39,7 +39,7 @@ def hours_given(tournament):
 
 
 def record_of(tournament, version=3, tamper=None):
-    bundle = Bundle.of(Source("bundle.zip", bundle_of(tournament)))
+    bundle = Bundle.of(InputFile("bundle.zip", bundle_of(tournament)))
     bundle.version = version
     if tamper:
         rounds = json.loads(bundle.members["rounds.json"])

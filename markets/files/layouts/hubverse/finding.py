@@ -15,7 +15,7 @@ from markets.domain.errors import Refused
 from markets.files.columns.headers import header_role
 from markets.files.decoding.loading import read_tables
 from markets.files.decoding.parquet_size import check_footer_size
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError, quoted
 from markets.files.layouts.base import Findings
 from markets.files.layouts.given import Given
@@ -37,7 +37,7 @@ LARGEST_METADATA = 2**16
 class HubFile(NamedTuple):
     """A file of a hub. `path` starts with the folder that was given, which may be a model's."""
 
-    source: Source
+    source: InputFile
     path: PurePosixPath
 
     @property
@@ -72,7 +72,7 @@ class HubFile(NamedTuple):
 class HubFiles:
     outputs: list[HubFile] = field(default_factory=list)
     targets: list[HubFile] = field(default_factory=list)
-    tasks: Source | None = None
+    tasks: InputFile | None = None
     unread: list[str] = field(default_factory=list)
 
 
@@ -86,7 +86,7 @@ def is_a_hub(given: Given) -> bool:
     return not outputs and bool(given.known) and any(file.is_named_as_target_data for file in files)
 
 
-def _is_model_output(file: Source) -> bool:
+def _is_model_output(file: InputFile) -> bool:
     """Return whether a file has a hub's output columns, and no questions or outcomes of its own."""
     headers = _peek_at_headers(file)
     return set(OUTPUT_COLUMNS) <= headers and set(map(header_role, headers)).isdisjoint(["outcome", "question"])
@@ -118,12 +118,12 @@ def find_hub_files(given: Given) -> HubFiles:
     return found
 
 
-def _files_in(source: Source) -> list[HubFile]:
+def _files_in(source: InputFile) -> list[HubFile]:
     folder = PurePosixPath(source.path.stem if source.is_zip else source.name) if source.is_container else None
     return [HubFile(file, folder / file.path if folder else file.path) for file in source.files]
 
 
-def _within_hub(source: Source) -> list[HubFile]:
+def _within_hub(source: InputFile) -> list[HubFile]:
     """Return the files of the outermost hub, or every file if there is no hub.
 
     A hub's repository also holds archives, and test hubs further down.
@@ -140,7 +140,7 @@ def _within_hub(source: Source) -> list[HubFile]:
     return [file for file in files if any(map(file.path.is_relative_to, folders))]
 
 
-def _peek_at_headers(file: Source) -> set[str]:
+def _peek_at_headers(file: InputFile) -> set[str]:
     """Return a file's headers from its start or schema, so that a large file is not parsed twice."""
     if isinstance(file.content, pl.DataFrame):
         return set(map(str.lower, file.content.columns))
@@ -189,7 +189,7 @@ def read_model_attributes(given: Given, models: set[str], findings: Findings) ->
     return found
 
 
-def _read_metadata(file: Source) -> Attributes:
+def _read_metadata(file: InputFile) -> Attributes:
     data = file.data
     # This loader makes only text, lists and mappings.
     document = yaml.load(data, yaml.BaseLoader) if len(data) <= LARGEST_METADATA else None

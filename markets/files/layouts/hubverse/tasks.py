@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from markets.domain.terms import Terms
 from markets.files.decoding.json_records import Record, parse_json_values
 from markets.files.decoding.loading import decode_text
-from markets.files.decoding.sources import Source
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
 from markets.files.layouts.hubverse.cells import output_id, task_value
 from markets.files.options import ReadOptions
@@ -72,7 +72,7 @@ class Config:
         return next((each for each in of_type if each.covers(cells)), None) or next(of_target, None)
 
 
-def read_config(file: Source | None, options: ReadOptions) -> Config:
+def read_config(file: InputFile | None, options: ReadOptions) -> Config:
     if file is None:
         return Config()
     documents = parse_json_values(file.name, decode_text(file, options)[0]).values()
