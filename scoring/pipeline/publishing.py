@@ -63,17 +63,19 @@ def _next_version(
     snapshot: Snapshot, board: Board, results: Results, previous: BoardVersion | None, cutoffs: dict[int, int]
 ) -> tuple[BoardVersion, datetime | None]:
     """With the moment at which its claims go out of date, though nothing else has changed."""
-    questions = [question.core for question in snapshot.questions]
+    questions = snapshot.questions
     season = replace(snapshot.season, is_exploration=board.after_the_fact)
     roster = replace(snapshot.roster(board), cutoffs=cutoffs)
     standings = build_standings(questions, results, board.rules, roster, season, CHOICES["bins"])
     left_out = {item["question"] for item in standings["questions"]["excluded"]}
     scored, listed = [], []
-    for question, opens_at in zip(snapshot.questions, results.summaries["opens_at"].tolist(), strict=True):
-        if question.resolution_id is not None and question.core.key not in left_out:
-            scored.append(question)
-            listed.append(ScoredQuestion(question.id, question.resolution_id, opens_at))
-    standings["imported"] = any(question.has_imported_forecasts for question in scored)
+    for question, stamp, opens_at in zip(
+        questions, snapshot.stamps, results.summaries["opens_at"].tolist(), strict=True
+    ):
+        if stamp.resolution_id is not None and question.key not in left_out:
+            scored.append(stamp)
+            listed.append(ScoredQuestion(stamp.id, stamp.resolution_id, opens_at))
+    standings["imported"] = any(stamp.has_imported_forecasts for stamp in scored)
     teams = team_standings(questions, results, board.rules, roster, snapshot.memberships)
     version = BoardVersion(
         board=board,
@@ -84,8 +86,8 @@ def _next_version(
         teams=json.dumps(teams, allow_nan=False, separators=(",", ":")),
         earlier_ranks=_earlier_ranks(previous, standings),
     )
-    stamps = ",".join(str(question.revision) for question in scored)
-    contents = f"{version.standings}{version.scored_questions}{stamps}{version.teams if teams else ''}"
+    revisions = ",".join(str(stamp.revision) for stamp in scored)
+    contents = f"{version.standings}{version.scored_questions}{revisions}{version.teams if teams else ''}"
     version.digest = hashlib.sha256(contents.encode()).hexdigest()
     claims = standings["claims"]
     return version, datetime.fromisoformat(claims["next_due"]) if claims and claims["next_due"] else None

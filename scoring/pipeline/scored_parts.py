@@ -20,7 +20,7 @@ from scoring.core.per_question.periods import REASONS, scored_period, with_openi
 from scoring.core.per_question.results import DROPPED, LAYOUT_VERSION, LAYOUTS, SUMMARY, Results
 from scoring.models import Board, ScoredPart
 from scoring.pipeline.overlap import overlapped
-from scoring.pipeline.snapshot import QuestionState, Snapshot
+from scoring.pipeline.snapshot import Snapshot
 from scoring.pipeline.turns import Turns
 
 COLUMNS = ("keys", *LAYOUTS)
@@ -41,13 +41,14 @@ def refresh_parts(snapshot: Snapshot, call_for_help: Callable[[], None] = lambda
     """Whether all the results are there now. If not, another worker is scoring the rest, and will carry on."""
     missing = _Missing(snapshot)
 
-    def score(questions: list[QuestionState], forecasts: Log, boards: list[Board]) -> list[list]:
-        batch = Batch(with_openings([question.core for question in questions], forecasts), forecasts)
-        packed_keys = np.array([question.key for question in questions], "<i8").tobytes()
+    def score(keys: list[Key], forecasts: Log, boards: list[Board]) -> list[list]:
+        questions = [snapshot.questions[snapshot.resolved[key]] for key in keys]
+        batch = Batch(with_openings(questions, forecasts), forecasts)
+        packed_keys = np.array(keys, "<i8").tobytes()
         rows = []
         for board in boards:
             part = {"keys": packed_keys, **batch.score(board.rules, snapshot.roster(board)).pack()}
-            rows.append([board.pk, _stamp(board), *(part[column] for column in COLUMNS)])
+            rows.append([board.pk, _rules_stamp(board), *(part[column] for column in COLUMNS)])
         return rows
 
     with Turns() as turns:
@@ -62,18 +63,15 @@ def refresh_parts(snapshot: Snapshot, call_for_help: Callable[[], None] = lambda
 def stored_results(snapshot: Snapshot, board: Board) -> Results:
     """Return a board's results for every question of the snapshot."""
     summaries, rules = np.zeros(len(snapshot.questions), dtype=SUMMARY), board.rules
-    awaited: dict[Key, int] = {}
     for position, question in enumerate(snapshot.questions):
-        if question.core.status == "resolved":
-            awaited[question.key] = position
-        else:
-            summaries["reason"][position] = REASONS.index(scored_period(question.core, rules).reason)
-    return read_results(board, awaited, summaries)
+        if question.status != "resolved":
+            summaries["reason"][position] = REASONS.index(scored_period(question, rules).reason)
+    return read_results(board, snapshot.resolved, summaries)
 
 
 def read_results(board: Board, wanted: dict[Key, int], summaries: Records) -> Results:
     """Read the results of the wanted questions into these positions of `summaries`, or raise `Superseded`."""
-    parts = [dict(zip(COLUMNS, row, strict=True)) for row in fetch_binary(SELECT, [board.pk, _stamp(board)])]
+    parts = [dict(zip(COLUMNS, row, strict=True)) for row in fetch_binary(SELECT, [board.pk, _rules_stamp(board)])]
     awaited = dict(wanted)
     # Results from an older revision, and second copies, are dropped.
     stored_keys = _keys(b"".join(part["keys"] for part in parts))
@@ -83,7 +81,7 @@ def read_results(board: Board, wanted: dict[Key, int], summaries: Records) -> Re
     return Results.assemble(summaries, parts, positions)
 
 
-def _stamp(board: Board) -> str:
+def _rules_stamp(board: Board) -> str:
     return f"{LAYOUT_VERSION}.{board.revision}"
 
 
@@ -93,15 +91,15 @@ def _keys(packed: bytes) -> list[Key]:
 
 def drop_dead_parts(snapshot: Snapshot, board: Board) -> None:
     """Drops each part that is at least half out of date, so that dead results never outweigh live ones."""
-    unseen = {question.key for question in snapshot.resolved}
-    revisions = {question.id: question.revision for question in snapshot.questions}
+    unseen = set(snapshot.resolved)
+    revisions = dict(stamp.key for stamp in snapshot.stamps)
     dropped = []
     for pk, stamp, packed in ScoredPart.objects.filter(board=board).order_by("id").values_list("id", "stamp", "keys"):
         keys = _keys(bytes(packed))
         current = unseen.intersection(keys)
         # Another worker may be ahead of this snapshot.
         newer = [key for key in keys if key not in current and key[1] > revisions.get(key[0], key[1])]
-        if stamp == _stamp(board) and 2 * (len(current) + len(newer)) > len(keys):
+        if stamp == _rules_stamp(board) and 2 * (len(current) + len(newer)) > len(keys):
             unseen -= current
         else:
             dropped.append(pk)
@@ -112,32 +110,32 @@ class _Missing:
     """The questions that each board has no results for."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._keys = {board: {question.key for question in snapshot.resolved} for board in snapshot.boards}
+        self._keys = {board: set(snapshot.resolved) for board in snapshot.boards}
         self._seen: set[int] = set()
         self.look_again()
 
     def look_again(self) -> None:
-        boards = {(board.pk, _stamp(board)): board for board in self._keys}
+        boards = {(board.pk, _rules_stamp(board)): board for board in self._keys}
         parts = ScoredPart.objects.filter(board__in=list(self._keys))
         for pk, board_id, stamp, packed in parts.values_list("id", "board", "stamp", "keys"):
             if pk not in self._seen and (board := boards.get((board_id, stamp))):
                 self._keys[board].difference_update(_keys(bytes(packed)))
             self._seen.add(pk)
 
-    def among(self, questions: list[QuestionState]) -> list[QuestionState]:
+    def among(self, keys: Iterable[Key]) -> list[Key]:
         anywhere = set().union(*self._keys.values())
-        return [question for question in questions if question.key in anywhere]
+        return [key for key in keys if key in anywhere]
 
-    def boards_lacking(self, questions: list[QuestionState]) -> list[Board]:
-        return [board for board, keys in self._keys.items() if any(question.key in keys for question in questions)]
+    def boards_lacking(self, keys: list[Key]) -> list[Board]:
+        return [board for board, missing in self._keys.items() if not missing.isdisjoint(keys)]
 
 
 def _own_shares(
     snapshot: Snapshot, missing: _Missing, turns: Turns, call_for_help: Callable[[], None]
-) -> Iterator[list[QuestionState]]:
+) -> Iterator[list[Key]]:
     """Each is taken only when it is asked for, so that a quick worker gets more of them than a slow one."""
-    questions, count = snapshot.resolved, snapshot.share_count
-    shares = [questions[len(questions) * each // count : len(questions) * (each + 1) // count] for each in range(count)]
+    keys, count = list(snapshot.resolved), snapshot.share_count
+    shares = [keys[len(keys) * each // count : len(keys) * (each + 1) // count] for each in range(count)]
     undone = {number: share for number, share in enumerate(shares) if missing.among(share)}
     call_once = cache(call_for_help)
     for number, share in undone.items():
@@ -149,8 +147,8 @@ def _own_shares(
 
 
 def _batches(
-    shares: Iterable[list[QuestionState]], missing: _Missing, last_forecast_id: int
-) -> Iterator[tuple[list[QuestionState], Log, list[Board]]]:
-    for questions in shares:
-        for place, forecasts in read_in_batches([question.id for question in questions], last_forecast_id):
-            yield questions[place], forecasts, missing.boards_lacking(questions[place])
+    shares: Iterable[list[Key]], missing: _Missing, last_forecast_id: int
+) -> Iterator[tuple[list[Key], Log, list[Board]]]:
+    for keys in shares:
+        for place, forecasts in read_in_batches([question_id for question_id, _ in keys], last_forecast_id):
+            yield keys[place], forecasts, missing.boards_lacking(keys[place])

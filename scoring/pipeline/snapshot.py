@@ -24,30 +24,34 @@ from scoring.models import Board
 # Only the terms that scoring reads: whole models would take longer to build than a sparse board takes to score.
 PLAIN_TERMS = ("key", "type", "unit", "scale", "opens_at", "closes_at", "due_at", "baseline_source", "weight", "group")
 LIST_TERMS = ("options", "edges", "quantiles", "baseline", "tags")
-STATE = ("id", "revision", "resolution_id", "has_imported_forecasts", "resolution__outcome", "resolution__known_at")
 LOOK_EVERY_SECONDS = 0.02
 CELLS_PER_SHARE, MOST_SHARES = 50_000, 24
 
 
-class QuestionState(NamedTuple):
-    """The core's question, with what the database needs to store and publish its results."""
+class Stamp(NamedTuple):
+    """Which row a snapshot's question came from, and how that row stood."""
 
     id: int
     revision: int
     resolution_id: int | None
     has_imported_forecasts: bool
-    core: inputs.Question
 
     @property
     def key(self) -> tuple[int, int]:
         return self.id, self.revision
 
 
+STATE = (*Stamp._fields, "resolution__outcome", "resolution__known_at")
+
+
 @dataclass(frozen=True)
 class Snapshot:
+    """A tournament's published questions, each with its stamp at the same position, and the boards that are behind."""
+
     tournament_id: int
     revision: int
-    questions: list[QuestionState]
+    questions: list[inputs.Question]
+    stamps: list[Stamp]
     boards: list[Board]
     unranked: dict[int, str]
     last_forecast_id: int
@@ -56,8 +60,10 @@ class Snapshot:
     participant_count: int
 
     @cached_property
-    def resolved(self) -> list[QuestionState]:
-        return [question for question in self.questions if question.core.status == "resolved"]
+    def resolved(self) -> dict[tuple[int, int], int]:
+        """The position of each resolved question, by its stamp's key."""
+        pairs = enumerate(zip(self.questions, self.stamps, strict=True))
+        return {stamp.key: position for position, (question, stamp) in pairs if question.status == "resolved"}
 
     @property
     def share_count(self) -> int:
@@ -82,23 +88,21 @@ def take_snapshot(tournament_id: int) -> Snapshot:
         last_forecast_id = Forecast.objects.aggregate(id=Max("id", default=0))["id"]
     # Most questions share their lists, so each is parsed once.
     parsed_list = cache(lambda text: tuple(json.loads(text)))
-    questions = []
+    questions, stamps = [], []
     for row in rows:
         columns = dict(zip(STATE + PLAIN_TERMS + LIST_TERMS, row, strict=True))
         plain_terms: dict[str, Any] = {name: columns[name] for name in PLAIN_TERMS}
         list_terms: dict[str, Any] = {name: parsed_list(columns[name]) for name in LIST_TERMS}
         outcome, known_at = columns["resolution__outcome"] or "", columns["resolution__known_at"]
-        core = core_question(Terms(**plain_terms | list_terms), outcome, known_at, extensions.get(columns["id"], ()))
-        questions.append(
-            QuestionState(
-                columns["id"], columns["revision"], columns["resolution_id"], columns["has_imported_forecasts"], core
-            )
-        )
-    season = Season.of([question.core for question in questions], timezone.now(), tournament.length)
+        terms = Terms(**plain_terms | list_terms)
+        questions.append(core_question(terms, outcome, known_at, extensions.get(columns["id"], ())))
+        stamps.append(Stamp(*row[: len(Stamp._fields)]))
+    season = Season.of(questions, timezone.now(), tournament.length)
     return Snapshot(
         tournament_id,
         tournament.revision,
         questions,
+        stamps,
         boards,
         unranked,
         last_forecast_id,
