@@ -8,7 +8,7 @@ Json = dict[str, Any]
 
 
 def figure(value: float) -> Figure:
-    """NaN means that there is no such figure."""
+    """Convert a float for JSON: NaN becomes null, and an infinity becomes text."""
     if math.isfinite(value):
         return float(value)
     if math.isnan(value):
@@ -17,11 +17,11 @@ def figure(value: float) -> Figure:
 
 
 def number(value: Figure) -> float:
-    """The inverse of `figure`."""
+    """Convert a figure back to a float."""
     return math.nan if value is None else float(value)
 
 
 def skill(score: float, baseline: float) -> Figure:
-    """1 - score / baseline: the share of the baseline's loss that was saved."""
+    """Return 1 - score / baseline: the share of the baseline's loss that was saved."""
     defined = math.isfinite(score) and math.isfinite(baseline) and baseline != 0
     return figure(1 - score / baseline) if defined else None

@@ -1,4 +1,6 @@
-"""What the core is given, beside a `Log` of forecasts that numbers each question by its position in the list.
+"""The core's inputs: questions as numbers, and who competes.
+
+Forecasts come as a `Log`, which numbers each question by its position in the list.
 
 Callers validate. Times are microseconds since the Unix epoch.
 """
@@ -26,8 +28,9 @@ CROWD = -1
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """`outcome` is 1 or 0 for a binary question, an option's index, or the number observed.
+    """A question's terms and resolution, as numbers.
 
+    `outcome` is 1 or 0 for a binary question, an option's index, or the number observed.
     `extensions` holds (when it was extended, the deadline it replaced), oldest first.
     """
 
@@ -56,13 +59,16 @@ class Question:
 
     @property
     def outcome_at(self) -> int | None:
-        """An outcome with no time of its own belongs to its deadline."""
+        """The time of the outcome, or the deadline if the outcome has no time of its own."""
         return self.closes_at if self.known_at is None else self.known_at
 
 
 @dataclass(frozen=True)
 class Roster:
-    """Who is scored without competing: `unranked` gives each one's reason."""
+    """The entrants whom a board treats specially: the unranked, the reference and models.
+
+    `unranked` gives the reason why each is scored without competing.
+    """
 
     unranked: Mapping[int, str] = field(default_factory=dict)
     reference: int | None = None
@@ -71,6 +77,6 @@ class Roster:
 
     @property
     def outsiders(self) -> tuple[int, ...]:
-        """Those who count in neither the peer score, the crowd nor the common questions."""
+        """The entrants who count in neither the peer score, the crowd nor the common questions."""
         reference = () if self.reference is None else (self.reference,)
         return tuple(sorted({*self.unranked, *reference}))

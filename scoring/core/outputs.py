@@ -1,4 +1,4 @@
-"""What the core gives back. These are stored and served as JSON, and the API's schema is made from them.
+"""The core's outputs. They are stored and served as JSON, and the API's schema is made from them.
 
 Entrants are ids here. `scoring.presenting.shapes` has the same with their names.
 """
@@ -24,7 +24,7 @@ class Bin(TypedDict):
 
 
 class CurveStep(TypedDict):
-    """What was given a probability from `low` to `high` happened at this rate."""
+    """One step of a calibration curve: how often forecasts from `low` to `high` came true."""
 
     low: float
     high: float
@@ -32,7 +32,7 @@ class CurveStep(TypedDict):
 
 
 class Decomposition(TypedDict):
-    """Of yes-or-no questions: brier = miscalibration - discrimination + uncertainty."""
+    """The Brier score on yes-or-no questions, as miscalibration - discrimination + uncertainty."""
 
     brier: float
     miscalibration: float
@@ -42,7 +42,7 @@ class Decomposition(TypedDict):
 
 
 class Tables(TypedDict):
-    """One for each question type's calibration table. It is empty if there is no such question."""
+    """The calibration table of each type of question, empty if there is no such question."""
 
     bins: list[Bin]
     categorical_bins: list[Bin]
@@ -56,7 +56,10 @@ class Calibration(Tables):
 
 
 class LevelCoverage(TypedDict):
-    """Of well calibrated quantiles, `observed` is near `level`."""
+    """How often outcomes fell at or below one quantile.
+
+    If it is well calibrated, `observed` is near `level`.
+    """
 
     level: float
     count: Annotated[int, "Distinct questions."]
@@ -66,7 +69,11 @@ class LevelCoverage(TypedDict):
 
 
 class Estimate(TypedDict):
-    """On a board the opponent is the baseline or the reference. Null where there is none."""
+    """A difference in loss from an opponent, with its interval.
+
+    On a board the opponent is the baseline or the reference. Both figures are null where there is
+    none.
+    """
 
     difference: Annotated[Figure, "Their loss less their opponent's."]
     interval: Interval
@@ -82,7 +89,7 @@ class RankRange(TypedDict):
 
 
 class LossSplit(TypedDict, total=False):
-    """Only on numeric boards, and not in versions that release 0.1.0 published."""
+    """The parts of a loss on a numeric board. Versions that release 0.1.0 published lack them."""
 
     spread: Annotated[
         float | None, "Numeric boards: with the next two, it adds up to the score of their own forecasts."
@@ -92,7 +99,7 @@ class LossSplit(TypedDict, total=False):
 
 
 class RangeFigures(LossSplit, total=False):
-    """Only on numeric boards."""
+    """The figures that describe an entrant's ranges. Only numeric boards have them."""
 
     hits: Annotated[float | None, "Numeric boards: outcomes inside their interval, of `ranges`."]
     ranges: int | None
@@ -102,7 +109,11 @@ class RangeFigures(LossSplit, total=False):
 
 
 class ReferenceFigures(TypedDict, total=False):
-    """Only on probability boards with a reference, and not in versions from before they were added."""
+    """The figures that compare an entrant with the reference.
+
+    Only probability boards with a reference have them, and not in versions from before they were
+    added.
+    """
 
     distance: Annotated[float | None, "With a reference: the mean gap to its probabilities, where both had one."]
     growth: Annotated[Figure, "Log boards with a reference: a Kelly bettor's hypothetical return per question."]
@@ -127,7 +138,10 @@ class Entry(Judgement, RankRange, RangeFigures, ReferenceFigures):
 
 
 class Crowd(RangeFigures):
-    """Scored like an entrant. Until a board is first scored, it has only a null score."""
+    """The crowd's figures, scored like an entrant's.
+
+    Until a board is first scored, it has only a null score.
+    """
 
     score: Figure
     skill: NotRequired[Figure]
@@ -153,7 +167,7 @@ class QuestionCount(TypedDict):
 
 
 class ClaimsBasis(TypedDict):
-    """What `lead` and the verdicts rest on."""
+    """The questions and the method that `lead` and the verdicts rest on."""
 
     method: Annotated[Method, "`finished` is sharper. It needs a number of questions that was fixed and kept."]
     questions: Annotated[int, "With a reference, only those that it forecast."]
@@ -166,7 +180,7 @@ class ClaimsBasis(TypedDict):
 
 
 class BoardClaims(TypedDict, total=False):
-    """Versions that release 0.1.0 published have none of these."""
+    """A board's claims about its whole field. Versions that release 0.1.0 published lack them."""
 
     finished: bool
     lead: Annotated[Lead | None, "Whether the leader beats every ranked rival by more than luck explains."]
@@ -185,7 +199,7 @@ class BoardFacts(BoardClaims):
 
 
 class StoredCrowd(Crowd):
-    # By scheme of bins. Unlike an entrant's, they cannot be worked out from a few forecasts when someone asks.
+    # Keyed by scheme of bins. They are stored because, unlike an entrant's, they need everyone's forecasts.
     calibrations: NotRequired[dict[str, Calibration]]
 
 
@@ -205,7 +219,7 @@ class UsedForecast(TypedDict):
 
 
 class Line(TypedDict):
-    """One entrant on one question."""
+    """One entrant's result on one question."""
 
     question: str
     forecasts: Annotated[list[UsedForecast], "Up to 1,000: the first, and those that added most to the loss."]
@@ -234,7 +248,10 @@ class SliceScore(TypedDict):
 
 
 class Slice(SliceScore, Tables):
-    """On an adjusted board, of only the questions in the entrant's active period, and not adjusted."""
+    """An entrant's score and calibration on one tag or quarter.
+
+    On an adjusted board it covers only their active period, and is not adjusted.
+    """
 
 
 class Slices(TypedDict):
@@ -265,7 +282,10 @@ class DecidingQuestion(TypedDict):
 
 
 class HeadToHead(Estimate):
-    """`difference` is the first's loss less the second's."""
+    """Two entrants compared on the questions that both answered.
+
+    `difference` is the first's loss less the second's.
+    """
 
     overlap: Annotated[int, "Questions that both answered."]
     scores: Annotated[list[Figure] | None, "On those questions."]
@@ -296,7 +316,7 @@ class Team(TeamFigures):
 
 
 class TeamStandings(TypedDict):
-    """They make no claims."""
+    """The scores and ranks of a board's teams, which come with no claims."""
 
     baseline: Baseline
     teams: list[Team]

@@ -1,4 +1,4 @@
-"""What a board fixes before anyone forecasts."""
+"""A board's rules, which are fixed before anyone forecasts."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -66,14 +66,14 @@ class Rules:
     clip: float | None = DEFAULT_CLIP
     level: float = 0.9
     bins: str = "deciles"
-    # A question must have all of these.
+    # The board scores only the questions that have all of these tags.
     tag: tuple[str, ...] = ()
     transform: str = NO_TRANSFORM
     # Leaves out each question on which the reference has no standing forecast.
     needs_price: bool = False
     # On an adjusted board, the share of their own active period that a ranked entrant covers.
     min_active_coverage: float = 0.0
-    # On an adjusted board, the answered groups that a rank takes. See `standings.short_runs`.
+    # On an adjusted board, the answered groups that a rank takes. See `adjusted.answers_needed`.
     min_answered: int | None = None
 
     def __post_init__(self) -> None:
@@ -105,7 +105,7 @@ class Rules:
 
     @classmethod
     def from_json(cls, rules: dict[str, Any]) -> "Rules":
-        """A board's JSON names its reference forecaster among the rules; the core gets that in the roster."""
+        """Read a board's rules from its JSON, less the `reference`, which the core gets in a `Roster`."""
         return cls(**{name: value for name, value in rules.items() if name != "reference"})
 
     def to_json(self) -> dict[str, Any]:
@@ -136,7 +136,9 @@ class Rules:
 
 
 def with_implied_rules(chosen: Mapping[str, Any], current: Mapping[str, Any]) -> dict[str, Any]:
-    """Adds the defaults that a choice brings, unless they were chosen too. Both may name a `reference`.
+    """Return the `chosen` rules, plus the defaults that those choices bring.
+
+    A default gives way to a rule that was chosen. Both mappings may name a `reference`.
 
     These are not defaults of `Rules`, because a stored board that lacks a rule must go on without it.
     """

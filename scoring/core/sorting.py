@@ -8,7 +8,9 @@ LARGEST_KEY = 2**63
 
 
 def order_by(*columns: Ints) -> Ints:
-    """What np.lexsort gives for the columns reversed, but sooner: ties stay in the order they came.
+    """Return the order that sorts rows by these integer columns, keeping ties as they came.
+
+    It equals np.lexsort on the columns reversed, but is quicker.
 
     The columns and the row's number are the digits of one integer. No two of those are equal, so the quickest sort
     will do, which is not stable. Where the digits would overflow, values are replaced by their ranks.
@@ -29,6 +31,6 @@ def order_by(*columns: Ints) -> Ints:
 
 
 def _ranks(values: Ints) -> tuple[Ints, int]:
-    """From 0, with their number. Equal values share one."""
+    """Return each value's rank from 0, and the number of ranks. Equal values share one."""
     distinct, ranks = np.unique(values, return_inverse=True)
     return ranks, len(distinct)

@@ -16,7 +16,11 @@ FIRST_BAND_BITS = 8
 
 
 def magnitude_bands(losses: Floats) -> Iterator[Bools]:
-    """Which of these finite losses are of each size, smallest first. Sum each band apart, then add the sums."""
+    """Yield a mask for each order of size among these finite losses, smallest first.
+
+    Sum each band apart and then add the sums, so that one huge loss cannot blur the others. Adding
+    1e15 to a running total and taking it away again leaves a rounding error of about 0.1 behind.
+    """
     if losses.max(initial=0) < 2**FIRST_BAND_BITS:
         yield np.ones(len(losses), dtype=bool)
         return
@@ -27,7 +31,10 @@ def magnitude_bands(losses: Floats) -> Iterator[Bools]:
 
 
 def running_sums(values: Floats, edges: list[int]) -> Floats:
-    """The cumulative sum, begun afresh at each of the rising `edges`, which run from 0 to the number of values."""
+    """Return the cumulative sum, begun afresh at each edge.
+
+    The `edges` rise from 0 to the number of values.
+    """
     sums = np.empty(len(values))
     for start, end in pairwise(edges):
         np.add.accumulate(values[start:end], out=sums[start:end])

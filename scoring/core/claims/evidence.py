@@ -1,4 +1,4 @@
-"""From a paired difference to a claim that holds across the field and the season.
+"""The tests that turn a paired difference into a claim across the field and the season.
 
 In every array the last axis runs over the comparisons of one family. A *side* is -1 for a lower loss, +1 for a higher
 one, and 0 for neither.
@@ -14,7 +14,7 @@ from scoring.core.claims.moments import FEWEST_GROUPS, NEGLIGIBLE, Moments
 from scoring.core.inputs import Bools, Floats, Ints
 from scoring.core.outputs import Method
 
-# Beyond any threshold, and small enough for exp(z^2 / 2).
+# The cap on z: beyond any threshold, and small enough for exp(z^2 / 2).
 LARGEST_Z = 30.0
 # The running test is sharpest for a mean difference of about 1 / sqrt(this) standard deviations.
 MIXTURE_GROUPS = 20
@@ -25,7 +25,10 @@ LEVEL: dict[Method, float] = {"finished": 0.05, "running": 0.10}
 
 
 class Evidence(NamedTuple):
-    """`z` is standard normal if the two sides are equals. It is 0 where no claim could be made."""
+    """The strength of each comparison, as a normal score.
+
+    `z` is standard normal if the two sides are equals. It is 0 where no claim could be made.
+    """
 
     z: Floats
     observations: Floats
@@ -33,7 +36,10 @@ class Evidence(NamedTuple):
 
     @classmethod
     def of(cls, moments: Moments) -> "Evidence":
-        """t = sum(a) / sqrt(the larger of V and the variance between equals), with the symbols of `moments`.
+        """Compute each comparison's z from its moments.
+
+        With the symbols of `moments`, t = sum(a) / sqrt(the larger of V and the variance between
+        equals).
 
         The interval uses a third variance, V + s d - c d^2, which at a true total of 0 has d = -sum(a). Unless the test
         passes at 95% with that one too, z is 0, so that no claim goes beyond the interval. A numeric outcome has no one
@@ -48,16 +54,19 @@ class Evidence(NamedTuple):
         return cls(np.where(has_enough & (np.abs(cautious_z) > Z), z, 0), observations, has_enough)
 
     def with_infinities(self, is_infinite: Bools, opponent_is_infinite: bool) -> "Evidence":
-        """One infinite loss proves an infinite expected loss. Two prove nothing between them."""
+        """Return the evidence with z overridden wherever either side has an infinite loss.
+
+        One infinite loss proves an infinite expected loss. Two prove nothing between them.
+        """
         side = is_infinite.astype(int) - opponent_is_infinite
         z = np.where(is_infinite | opponent_is_infinite, side * LARGEST_Z, self.z)
         return self._replace(z=z * self.has_enough)
 
     def p_values(self, side: int, method: Method) -> Floats:
-        """One-sided, and 1 wherever z is not on that side.
+        """Return one-sided p-values, which are 1 wherever z is not on that side.
 
-        Finished, it is the normal tail. Running, it is 1/E, which stays valid however often it is read. E is the
-        likelihood ratio against equals, averaged over a half-normal size of effect (Robbins, 1970):
+        The finished method uses the normal tail. The running method uses 1/E, which stays valid however often it is
+        read. E is the likelihood ratio against equals, averaged over a half-normal size of effect (Robbins, 1970):
 
             k = groups / MIXTURE_GROUPS      u = z sqrt(k / (1 + k))      E = 2 Phi(u) exp(u^2 / 2) / sqrt(1 + k)
         """
@@ -74,10 +83,14 @@ class Evidence(NamedTuple):
 
 
 def standard_scores(difference: Floats, variance: Floats, observations: Floats) -> Floats:
-    """The normal score with the same tail as t = difference / sqrt(variance), by Wallace's (1959) formula.
+    """Return the normal score with the same tail as t = difference / sqrt(variance).
 
-    With v degrees of freedom, z = (8v + 1) / (8v + 3) * sqrt(v log(1 + t^2 / v)). From 20 observations, it is good
-    to 0.005 for t up to 6, and many times quicker than the t distribution itself.
+    By Wallace's (1959) formula, with v degrees of freedom,
+
+        z = (8v + 1) / (8v + 3) * sqrt(v log(1 + t^2 / v))
+
+    From 20 observations, it is good to 0.005 for t up to 6, and many times quicker than the
+    t distribution itself.
     """
     v = np.maximum(observations - 1, 1)
     t_squared = difference**2 / np.maximum(variance, (NEGLIGIBLE * difference) ** 2 + NEGLIGIBLE**4)
@@ -86,7 +99,7 @@ def standard_scores(difference: Floats, variance: Floats, observations: Floats) 
 
 
 def sides_in_field(evidence: Evidence, method: Method) -> Ints:
-    """Who is proven better than their common opponent, and who worse.
+    """Return the side on which each entrant is proven to lie, against their common opponent.
 
     Benjamini and Hochberg's (1995) procedure keeps the share of false claims to FALSE_SHARE. It runs only if Simes's
     (1986) test finds that anyone at all differs. So where nobody does, the chance of any claim is the family's level.
@@ -105,13 +118,16 @@ def sides_in_field(evidence: Evidence, method: Method) -> Ints:
 
 
 def sides_in_pairs(evidence: Evidence, method: Method) -> Ints:
-    """Each comparison alone. Either of a pair could have been named the winner, so each side gets half the level."""
+    """Return the proven side of each comparison, tested alone.
+
+    Either of a pair could have been named the winner, so each side gets half the level.
+    """
     level = LEVEL[method] / 2
     return (evidence.p_values(+1, method) <= level).astype(np.int64) - (evidence.p_values(-1, method) <= level)
 
 
 def how_many_differ(p: Floats, size: int) -> Ints:
-    """Of `size` comparisons, at least this many truly differ, with the confidence 1 - ALPHA / 2.
+    """Return a lower bound, at confidence 1 - ALPHA / 2, on how many of `size` comparisons differ.
 
     `p` may leave out those whose p-value is 1. This steps down as Holm's procedure does, but with Simes's test at each
     step, and so finds at least as many (Goeman and Solari, 2011). With m already found, one more is found if, for some

@@ -1,4 +1,4 @@
-"""Two entrants, on only the questions that both answered."""
+"""The comparison of two entrants on only the questions that both answered."""
 
 import math
 
@@ -23,7 +23,9 @@ DECIDING = 10
 def head_to_head(
     ledger: Ledger, first: int | None, second: int | None, claims: ClaimsBasis | None, results: Results | None = None
 ) -> HeadToHead:
-    """Compares two entrants, where None is the baseline. The crowd takes everyone's `results`.
+    """Compare two entrants, where None is the baseline.
+
+    Comparing with the crowd needs everyone's `results`.
 
     A negative difference, and `better`, favour the first. A board that makes no claims gives no verdict.
     """
@@ -85,7 +87,10 @@ def _moments(ledger: Ledger, one: Account, other: Account, positions: Ints) -> M
     group = group_numbers(ledger.questions)[positions]
 
     def weighted_gaps(ones: Floats, others: Floats) -> Floats:
-        """An infinite loss has no variance, and is judged apart."""
+        """Return the weighted differences in loss, with 0 for those that are not finite.
+
+        An infinite loss has no variance, and is judged separately.
+        """
         with np.errstate(invalid="ignore"):
             gaps = (ones - others)[positions]
         return shares * np.where(np.isfinite(gaps), gaps, 0)

@@ -1,4 +1,7 @@
-"""A 95% interval for a paired difference in loss: a description of one entrant at one look, and no claim."""
+"""The 95% interval for a paired difference in loss.
+
+It describes one entrant at one look, and is not a claim.
+"""
 
 import math
 
@@ -16,7 +19,7 @@ Z = 1.959963984540054
 
 
 def judge(moments: Moments) -> list[Estimate]:
-    """One estimate for each comparison, with the symbols of `moments`.
+    """Return each comparison's mean difference and its interval, with the symbols of `moments`.
 
     A t interval has its ends at the distance d from the estimate where d^2 = t^2 V. As in Wilson's (1927) interval
     for a proportion, we use the variance that would hold if the truth lay at that end:
@@ -39,12 +42,12 @@ def judge(moments: Moments) -> list[Estimate]:
 
 
 def infinite_estimate(score: float, opponents_score: float) -> Estimate:
-    """An infinite loss has no variance, and so leaves no interval to give."""
+    """Return the difference with no interval, since an infinite loss has no variance."""
     return {"difference": figure(score - opponents_score), "interval": None}
 
 
 def _distance_to_end(side: int, t: Floats, moments: Moments) -> Floats:
-    """The lower (-1) or upper (+1) root of (1 + z^2 c) d^2 - z^2 s d - t^2 V = 0."""
+    """Return the lower (-1) or upper (+1) root of (1 + z^2 c) d^2 - z^2 s d - t^2 V = 0."""
     leading = 1 + Z**2 * moments.variance_curvature
     shift = Z**2 * moments.variance_slope(side) / 2
     return (shift + side * np.sqrt(shift**2 + leading * t**2 * moments.variance)) / leading

@@ -19,14 +19,14 @@ import numpy as np
 from scoring.core.inputs import Floats
 
 FEWEST_GROUPS = 20
-# Rounding noise must not pass for a difference.
+# A difference smaller than this is rounding noise.
 NEGLIGIBLE = 1e-12
-# Nor for a variance, which is what is left of sum(a^2) after a subtraction. This is a share of that sum.
+# A variance is what is left of sum(a^2) after a subtraction. Under this share of that sum, it is noise too.
 NEGLIGIBLE_VARIANCE = 1e-9
 
 
 class Groups(NamedTuple):
-    """a, o and w, with one row per group."""
+    """The numbers a, o and w, with one row per group."""
 
     actual: Floats
     counterfactual: Floats
@@ -34,7 +34,7 @@ class Groups(NamedTuple):
 
     @property
     def jump(self) -> Floats:
-        """j = o - a: how far the total would have moved had this group gone the other way."""
+        """The jump j = o - a: how far the total would have moved had this group gone the other way."""
         return self.counterfactual - self.actual
 
 
@@ -45,12 +45,15 @@ Total = Callable[[Term], Floats]
 
 @dataclass(frozen=True)
 class Moments:
-    """Each figure has one item per comparison. `answered` counts its groups that have a forecast."""
+    """The sums over groups that intervals and tests need, computed on first use.
+
+    Each figure has one item per comparison. `answered` counts its groups that have a forecast.
+    """
 
     total: Total
     answered: np.ndarray
     numeric: bool
-    # For a term of the weights alone, where there is a quicker way.
+    # A quicker `total` for terms that read only the weights, if the caller has one.
     total_of_weights: Total | None = None
 
     @cached_property
@@ -71,7 +74,10 @@ class Moments:
 
     @cached_property
     def observations(self) -> Floats:
-        """Uneven weights count as fewer, and a group that they skipped as none."""
+        """The effective number of observations.
+
+        Uneven weights count as fewer, and a skipped group as none.
+        """
         return np.minimum(self.answered, self.effective_groups)
 
     @cached_property
@@ -86,7 +92,7 @@ class Moments:
 
     @cached_property
     def variance_between_equals(self) -> Floats:
-        """-sum(a o): the variance of sum(a) if neither side is better.
+        """The variance of sum(a) if neither side is better, which is -sum(a o).
 
         A group gives a with some chance p, and else o. Between equals, p a + (1 - p) o = 0, and so its variance,
         p a^2 + (1 - p) o^2, comes to -a o.
@@ -94,7 +100,7 @@ class Moments:
         return -self.total(lambda g: g.actual * g.counterfactual)
 
     def variance_slope(self, side: int | Floats) -> Floats:
-        """s: how fast the variance changes as the true total moves up (+1) or down (-1) from the estimate.
+        """Return s, how fast the variance changes as the true total moves up (+1) or down (-1).
 
         The sample variance cannot see a miss that has not happened yet, such as 0.1% on rare events that stayed
         away. Suppose that each group goes the other way with a further chance k j, in proportion to its jump. The
@@ -109,14 +115,21 @@ class Moments:
 
     @cached_property
     def variance_curvature(self) -> Floats:
-        """c, as above. A numeric outcome can lie any distance away, so there the risk is never used up."""
+        """The c of `variance_slope`.
+
+        It is 0 for a numeric outcome, which can lie any distance away, so that the risk is never
+        used up.
+        """
         if self.numeric:
             return np.zeros_like(self.difference)
         fourth_powers = self.total(lambda g: np.square(g.jump**2))
         return ratio(ratio(fourth_powers, self._jump_squares), self._jump_squares).clip(0, 1)
 
     def _weights_to_the(self, power: int) -> Floats:
-        """Multiplied out, since the last bit of a power can differ between processors."""
+        """Return sum(w^power).
+
+        The power is multiplied out, since the last bit of `**` can differ between processors.
+        """
         total = self.total_of_weights or self.total
         return total(lambda g: reduce(np.multiply, [g.weight] * power, np.ones_like(g.weight)))
 
@@ -155,18 +168,24 @@ class Moments:
 
 
 def effective_size(weight: Floats, weight_squares: Floats) -> Floats:
-    """n = sum(w)^2 / sum(w^2): how many equally weighted observations would be as precise (Kish, 1965)."""
+    """Return how many equally weighted observations would be as precise as these.
+
+    This is n = sum(w)^2 / sum(w^2) (Kish, 1965).
+    """
     return weight**2 / np.where(weight_squares > 0, weight_squares, 1)
 
 
 def sample_variance(
     squares: Floats, cross: Floats, mean: Floats, weight_squares: Floats, effective_groups: Floats
 ) -> Floats:
-    """V = n / (n - 1) * sum((a - mean w)^2), from sum(a^2), sum(a w) and sum(w^2). It is the variance of sum(a)."""
+    """Return the variance of sum(a), from sum(a^2), sum(a w) and sum(w^2).
+
+    It is V = n / (n - 1) * sum((a - mean w)^2).
+    """
     centred_squares = np.maximum(squares - 2 * mean * cross + mean**2 * weight_squares, 0)
     return centred_squares * effective_groups / np.maximum(effective_groups - 1, 0.01)
 
 
 def ratio(above: Floats, below: Floats) -> Floats:
-    """0 where the denominator is rounding noise."""
+    """Divide, giving 0 where the denominator is rounding noise."""
     return np.where(below > NEGLIGIBLE**2, above, 0) / np.maximum(below, NEGLIGIBLE**2)

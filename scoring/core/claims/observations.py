@@ -1,4 +1,4 @@
-"""Adds a board's cells up into observations: one for each entrant and group of questions."""
+"""A board's cells, summed into one observation for each entrant and group of questions."""
 
 from functools import cached_property
 
@@ -11,7 +11,10 @@ from scoring.core.standings.grid import Grid, numbered, sum_by
 
 
 class Observations:
-    """Of the `chosen` questions, an entrant is observed on those in their active period, or else on all.
+    """Each entrant's weighted differences from the baseline, by group of questions.
+
+    Of the `chosen` questions, an entrant is observed on those in their active period, or on all if
+    the board has no such periods.
 
     Entrants with the same period make a *cohort*, and a *slot* is what one cohort sees of one group. `row` (the
     entrant's, in the grid), `slot`, `actual` and `counterfactual` have one item for each slot that an entrant answered.
@@ -53,17 +56,20 @@ class Observations:
 
     @cached_property
     def whole_sizes(self) -> Floats:
-        """For each group, the most of its questions that any cohort sees."""
+        """The size of each group: the most of its questions that any cohort sees."""
         sizes = np.zeros(self.slot_group.max() + 1)
         np.maximum.at(sizes, self.slot_group, self.slot_size)
         return sizes
 
     def against(self, opponent_row: int | None) -> Moments:
-        """Every entrant's comparison with the one in that row, or else with the baseline."""
+        """Compare every entrant with the one in that row or, given None, with the baseline."""
         return self.against_mean_of(np.arange(self.entrants) == opponent_row)
 
     def against_mean_of(self, rows: Bools, count: Floats | int = 1) -> Moments:
-        """`count` is how many of those rows take part in each question."""
+        """Compare every entrant with the mean of the chosen rows.
+
+        `count` is how many of those rows take part in each question.
+        """
         grid = self._grid
         theirs = np.flatnonzero(rows[grid.row])
         question = grid.question[theirs]
@@ -79,7 +85,7 @@ class Observations:
         skipped_any = self.answered < self._by_cohort(np.ones(len(self.slot_weight)))
 
         def total(term: Term) -> Floats:
-            """The slots that they answered, and then the rest of their cohort's."""
+            """Sum a term over the slots that each entrant answered, and then the rest of their cohort's."""
             answered, unanswered = sum_by(self.row, term(as_answered), self.entrants), term(if_unanswered)
             if not (skipped_any.any() and unanswered.any()):
                 return answered
@@ -92,12 +98,15 @@ class Observations:
         return sum_by(self._slot_of_seen, per_question[self._seen], len(self.slot_cohort))
 
     def _by_cohort(self, per_slot: Floats) -> Floats:
-        """For each entrant, the sum over their cohort's slots."""
+        """Return each entrant's sum over their cohort's slots."""
         return sum_by(self.slot_cohort, per_slot, self.entrants)[self.cohort]
 
 
 def _weighted_differences(grid: Grid) -> tuple[Floats, Floats]:
-    """An infinite loss has no variance. Callers judge those entrants without these sums."""
+    """Return each cell's a and o, which are 0 where a loss is infinite.
+
+    An infinite loss has no variance. Callers judge those entrants without these sums.
+    """
     usable = np.isfinite(grid.excess) & np.isfinite(grid.baseline_score)
     weight = grid.weight[grid.question]
     return np.where(usable, grid.excess, 0) * weight, np.where(usable, grid.cells["counterfactual"], 0) * weight

@@ -42,7 +42,10 @@ class Pairs:
             self._place = self.row * by_cohort.shape[1] + self._stretch[self.group]
 
     def products(self) -> tuple[Floats, Floats]:
-        """sum(a1 a2) and sum(a1 o2 + o1 a2), a block of groups at a time, among those who answered in it."""
+        """Return sum(a1 a2) and sum(a1 o2 + o1 a2) for every pair.
+
+        It takes a block of groups at a time, and only the entrants who answered in that block.
+        """
         products, mixed = np.zeros((2, len(self.leaders), self.entrants))
         for block in self._blocks():
             rows, row = numbered(self.row[block])
@@ -59,7 +62,7 @@ class Pairs:
         return products, mixed
 
     def sides(self, per_row: Floats) -> tuple[Floats, Floats]:
-        """The leader's sum and the rival's."""
+        """Return the leader's sum and the rival's sum for every pair."""
         if self._sees is None:
             totals = sum_by(self.row, per_row, self.entrants)
             return totals[self.leaders, None], totals[None, :]
@@ -89,7 +92,10 @@ class Pairs:
 
 
 def _stretches(cohort: Ints, group: Ints, groups: int) -> Ints:
-    """Numbers the groups, alike where the same cohorts see them. The first two are pairs, in order of cohort."""
+    """Number the groups, giving one number to those that the same cohorts see.
+
+    `cohort` and `group` list who sees what, in order of cohort.
+    """
     stretch, count = np.zeros(groups, dtype=np.int64), 1
     for seen in np.split(group, np.flatnonzero(np.diff(cohort)) + 1):
         # Each stretch that this cohort sees some of is cut in two.

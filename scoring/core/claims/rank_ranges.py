@@ -21,7 +21,7 @@ MOST_CELLS_REDONE = 2_000_000
 
 
 def rank_ranges(comparisons: Comparisons, scores: Floats, ranks: Ints) -> dict[int, RankRange]:
-    """By row, for the ranked. `ranks` is 0 for the others."""
+    """Return the range of ranks of each ranked row. `ranks` is 0 for the unranked."""
     field = np.flatnonzero(ranks)
     if not len(field):
         return {}
@@ -49,7 +49,10 @@ def rank_ranges(comparisons: Comparisons, scores: Floats, ranks: Ints) -> dict[i
 
 
 def _redo_pair_by_pair(z: Floats, comparisons: Comparisons, leaders: Ints) -> None:
-    """Where active periods cut through groups, matrix products can use only the whole ones, and so show too little.
+    """Recompute `z` in place on every shared question, for the first leaders.
+
+    Where active periods cut through groups, matrix products can use only the whole groups, and so
+    show too little. MOST_CELLS_REDONE limits how many leaders are redone.
 
     This uses every shared question, for as many of the first leaders as the work allows.
     """
@@ -64,13 +67,15 @@ def _redo_pair_by_pair(z: Floats, comparisons: Comparisons, leaders: Ints) -> No
 
 
 def _without_first(found: RankRange) -> RankRange:
-    """Where the leader is surely first, nobody else is."""
+    """Take first place out of a range, for when the leader is surely first."""
     ranks = found["rank_range"]
     return {"rank_range": ranks and [max(ranks[0], 2), ranks[1]], "contender": False}
 
 
 def _standard_scores(observations: Observations, scores: Floats, leaders: Ints) -> Floats:
-    """Leaders by entrants: negative where the leader is ahead, and 0 where whoever is ahead has too few answers.
+    """Return the z of every pair, as an array of leaders by entrants.
+
+    It is negative where the leader is ahead, and 0 where whoever is ahead has too few answers.
 
     With a, o and w as in `moments`, 1 for the leader and 2 for the rival, a pair's difference on a group is a1 - a2.
     Then t = sum(a1 - a2) / sqrt(V), where V is the larger of the sample variance and the variance between equals.

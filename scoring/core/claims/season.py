@@ -14,10 +14,11 @@ from scoring.core.outputs import ClaimsBasis, Method
 from scoring.core.rules import Rules
 from scoring.core.standings.grid import group_numbers
 
-# To stop at a good moment, an organiser could annul the rest, or pad with questions that nobody forecasts. The larger
-# of these two is allowed.
+# To stop at a good moment, an organiser could annul the rest, or pad with questions that nobody
+# forecasts. So the finished method allows only this many unplayed ones, or this share if it is more.
 MOST_UNPLAYED, MOST_UNPLAYED_SHARE = 2, 0.02
-# As a multiple of the square root of the number of questions, which is how luck grows.
+# How many overdue questions are too few to matter. It is a multiple of the square root of the
+# number of questions, which is how luck grows.
 OVERDUE_TOLERANCE = 0.25
 UNSETTLED = ("unresolved", "disputed")
 
@@ -39,7 +40,11 @@ class Season:
 
     @classmethod
     def of(cls, questions: Sequence[Question], now: datetime, length: Length) -> "Season":
-        """Choosing when to finish is peeking, so it brings the sharper method only if the length was fixed and kept."""
+        """Work out where a tournament stands, and which method its claims use.
+
+        Choosing when to finish is peeking, so finishing brings the sharper method only if the
+        length was fixed and kept.
+        """
         weighted = [question for question in questions if question.weight > 0]
         without_outcome = sum(question.status != "resolved" for question in weighted)
         spare = max(MOST_UNPLAYED, MOST_UNPLAYED_SHARE * len(weighted)) - without_outcome
@@ -49,9 +54,10 @@ class Season:
         return cls(to_microseconds(now), is_finished, method, spare=spare, all_there=all_there)
 
     def for_board(self, unanswered: int, rules: Rules) -> "Season":
-        """`unanswered` counts the board's scored questions that nobody forecast.
+        """Return the season as one board sees it, with the running method where that is needed.
 
-        On an adjusted board each entrant chooses when to stop, which is peeking too.
+        `unanswered` counts the board's scored questions that nobody forecast. On an adjusted board
+        each entrant chooses when to stop, which is peeking too.
         """
         kept_length = unanswered <= self.spare and (self.all_there or not rules.tag)
         return self if kept_length and rules.missing != "adjusted" else replace(self, method="running")
@@ -59,9 +65,10 @@ class Season:
 
 @dataclass(frozen=True)
 class Basis:
-    """Claims rest on the `scored` questions that were `due` by `due_by`, less those due at the `held_ends`.
+    """The questions that a board's claims rest on.
 
-    The first three arrays have one item per question.
+    They are the `scored` questions that were `due` by `due_by`, less those due at the `held_ends`.
+    `scored`, `due` and `group` have one item per question.
     """
 
     season: Season
@@ -73,7 +80,9 @@ class Basis:
 
     @classmethod
     def of(cls, questions: Sequence[Question], scored: Bools, awaited: Bools, season: Season) -> "Basis":
-        """`awaited` are the unsettled questions that the board will score.
+        """Work out which questions count so far.
+
+        `awaited` marks the unsettled questions that the board will score.
 
         "By June" ends early only on a yes, so a question counts only once its scheduled end has passed. Even then the
         yeses are in and the noes may not be. So an end is held back while it has both questions that ended early and
@@ -95,7 +104,10 @@ class Basis:
         return self.scored & _counts(self.due, self.due_by, self.held_ends)
 
     def described(self, covered: Bools) -> ClaimsBasis:
-        """`covered` are the questions that the reference forecast, or all if there is none."""
+        """Return the basis as a board publishes it.
+
+        `covered` marks the questions that the reference forecast, or all if there is no reference.
+        """
         judged = self.counted & covered
         not_due = self.due[self.scored & (self.due > self.due_by)]
         return {
@@ -111,7 +123,7 @@ class Basis:
 
 
 def counted_under(claims: ClaimsBasis, scored: Sequence[Question]) -> Bools:
-    """Those that a published board's claims rested on."""
+    """Mark the scored questions that a published board's claims rested on."""
     due_by = NO_OPENING if claims["due_by"] is None else _time(claims["due_by"])
     return _counts(scheduled_ends(scored), due_by, np.array(list(map(_time, claims["held_ends"])), dtype=np.int64))
 
@@ -121,7 +133,10 @@ def _counts(due: Ints, due_by: int, held_ends: Ints) -> Bools:
 
 
 def scheduled_ends(questions: Sequence[Question]) -> Ints:
-    """A question with no schedule cannot end early, so it is always due."""
+    """Return the time at which each question is due.
+
+    A question with no schedule cannot end early, so it is always due.
+    """
     return np.array([NO_OPENING if each.due_at is None else each.due_at for each in questions], dtype=np.int64)
 
 

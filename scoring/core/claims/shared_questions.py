@@ -16,7 +16,10 @@ from scoring.core.standings.grid import Grid, numbered, sum_by
 
 
 def paired_moments(pair: Ints, group: Ints, per_question: Groups, pairs: int, numeric: bool) -> Moments:
-    """Adds up each pair's questions by group. The first three have an item for each pair and shared question."""
+    """Sum each pair's questions by group, and return their moments.
+
+    The first three arguments have one item for each pair and shared question.
+    """
     size = int(group.max(initial=0)) + 1
     keys, merged = numbered(pair * size + group)
     groups, pair_of_group = Groups(*(sum_by(merged, each) for each in per_question)), keys // size
@@ -25,7 +28,12 @@ def paired_moments(pair: Ints, group: Ints, per_question: Groups, pairs: int, nu
 
 
 def rivals_ahead(grid: Grid, basis: Basis, ranks: Ints, numeric: bool) -> Bools:
-    """Tells which ranked rows are proven ahead of a sole leader, both in their head to head and across the field."""
+    """Mark the ranked rows that are proven ahead of a sole leader on their shared questions.
+
+    The proof must hold both in their head to head and across the field. A score lets the baseline
+    stand in for gaps, but files often hold people who were never asked some questions. So a leader
+    may be first only by having answered more.
+    """
     rivals, nobody = ranks > 1, np.zeros(len(ranks), dtype=bool)
     # Where all answered everything, the leader's score already shows that nobody is.
     if (ranks == 1).sum() != 1 or (grid.total()[ranks > 0] == grid.scored.sum()).all():

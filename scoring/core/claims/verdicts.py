@@ -23,7 +23,7 @@ from scoring.core.standings.grid import Grid
 
 
 class Comparisons:
-    """Between the rows of one grid."""
+    """The paired comparisons between the rows of one grid."""
 
     def __init__(self, grid: Grid, group_of: Ints, active: ActivePeriods | None, numeric: bool) -> None:
         self._grid, self._group_of, self._active, self._numeric = grid, group_of, active, numeric
@@ -31,9 +31,10 @@ class Comparisons:
         self._moments_everywhere: dict[int | None, Moments] = {}
 
     def moments(self, opponent: int | None, chosen: Bools | None = None) -> Moments:
-        """Against that row, or else the baseline, on the chosen questions, or else on all.
+        """Compare every row with the `opponent` row on the `chosen` questions.
 
-        On an adjusted board, only within both active periods: outside the opponent's, the baseline would pass for them.
+        The defaults are the baseline and all questions. An adjusted board compares only within both
+        active periods: outside the opponent's, the baseline would pass for them.
         """
         chosen = self._grid.scored if chosen is None else chosen & self._grid.scored
         if self._active is not None and opponent is not None:
@@ -45,7 +46,7 @@ class Comparisons:
         return self._moments_everywhere[opponent]
 
     def estimates(self, reference: int | None) -> list[Estimate]:
-        """Returns each row's difference from that row, or else from the baseline, with its interval."""
+        """Return each row's difference from the reference, or else the baseline, with its interval."""
         scores = self._grid.score.tolist()
         opponent = self._grid.baseline_score if reference is None else scores[reference]
         return [
@@ -56,9 +57,10 @@ class Comparisons:
     def verdicts(
         self, basis: Basis, reference: int | None, estimates: Sequence[Estimate], gaps: Floats | None
     ) -> list[Verdict]:
-        """Judges each row against the reference. The crowd faces the field's test, but does not sway it.
+        """Judge each row against the reference, or else the baseline.
 
-        `gaps` are the scores less the baseline's, where those rest on the same time as this grid.
+        The crowd faces the field's test, but does not sway it. `gaps` are the scores less the
+        baseline's, where those rest on the same time as this grid.
         """
         evidence = self._evidence(self.moments(reference, basis.counted), reference, basis.counted)
         is_crowd = self._grid.ids == CROWD
@@ -72,7 +74,9 @@ class Comparisons:
         return list(map(verdict, sides.tolist(), evidence.has_enough.tolist(), estimates))
 
     def lead(self, basis: Basis, ranks: Ints, leader: int, leaders_range: list[int] | None) -> Lead:
-        """It is real if the leader beats every ranked rival, each at the level of one pair.
+        """Judge whether the lead is real.
+
+        It is if the leader beats every ranked rival, each at the level of one pair.
 
         No correction for the number of rivals is needed, since every one of them must be beaten (Berger, 1982), nor
         for having picked the leader by their score (Hung and Fithian, 2019).
@@ -108,7 +112,7 @@ def verdict(side: int, has_enough: bool, estimate: Estimate) -> Verdict:
 
 
 def side_of(estimate: Estimate) -> int:
-    """The side of 0 on which its whole interval lies, or its infinite difference."""
+    """Return the side of 0 on which the whole interval, or an infinite difference, lies."""
     difference = number(estimate["difference"])
     low, high = (difference, difference) if np.isinf(difference) else estimate["interval"] or (0, 0)
     return (low > NEGLIGIBLE) - (high < -NEGLIGIBLE)

@@ -1,4 +1,4 @@
-"""What every metric has to say. One that leaves a part out cannot be put in the table."""
+"""The interface of a metric. One that leaves a part out cannot be listed in `METRICS`."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -32,7 +32,10 @@ class Conventions(Protocol):
 
 @dataclass(frozen=True)
 class Cases:
-    """Forecasts on questions of one shape, with those questions' outcomes. What is derived has one row per forecast."""
+    """Forecasts on questions of one shape, with those questions' outcomes.
+
+    Every derived array has one row per forecast.
+    """
 
     type: QuestionType
     levels: tuple[float, ...]
@@ -70,12 +73,12 @@ class Cases:
         return self.probability_type.events(self.distribution)
 
     def events_happened(self) -> Floats:
-        """1 or 0: the chances that someone who knew the outcome would give."""
+        """Return 1 for each event that happened and 0 for the rest, shaped like `event_chances`."""
         certainties = np.eye(self.distribution.shape[1])
         return self.probability_type.events(certainties).take(self.outcome_column, axis=0)
 
     def other_outcomes(self) -> Floats:
-        """The baseline's distribution, given that the actual outcome did not happen."""
+        """Return the baseline's distribution, given that the actual outcome did not happen."""
         # The small constant spreads the weight evenly where the baseline rules out every other outcome.
         weights = self.probability_type.distribution(self.baselines) + 1e-12
         weights[np.arange(len(weights)), self.outcomes.astype(np.int64)] = 0
@@ -101,31 +104,33 @@ class Metric(ABC):
     @property
     @abstractmethod
     def takes_quantiles(self) -> bool:
-        """Whether it scores forecasts of quantiles, or of probabilities."""
+        """Whether the metric scores quantiles rather than probabilities."""
 
     @abstractmethod
     def sentences(self, conventions: Conventions) -> str:
-        """How it works, for the page of rules."""
+        """Explain the metric, for the page of rules."""
 
     @abstractmethod
     def loss(self, cases: Cases, conventions: Conventions) -> Floats:
-        """At least 0. Lower is better."""
+        """Return each forecast's loss, which is at least 0. Lower is better."""
 
     @abstractmethod
     def counterfactual_loss(self, cases: Cases, conventions: Conventions) -> Floats:
-        """The loss had things gone the other way, which tells the intervals how much a forecast risked.
+        """Return each forecast's loss had things gone the other way.
+
+        That tells the intervals how much it risked.
 
         With probabilities, it is the expected loss under `cases.other_outcomes()`. It must be finite. Only its
         differences between forecasts on one question are used, so a term that they all share can be left out.
         """
 
     def is_clipped(self, cases: Cases, conventions: Conventions) -> Bools:
-        """Whether the loss is that of a less extreme forecast than the one given."""
+        """Mark the forecasts that were scored as less extreme than they were."""
         return np.zeros(len(cases.forecast), dtype=bool)
 
     def can_be_infinite(self, conventions: Conventions) -> bool:
         return False
 
     def why_left_out(self, question: Question, conventions: Conventions) -> str:
-        """One of the reasons that a board lists, or nothing if this metric can score the question."""
+        """Return why the metric cannot score the question, from `periods.REASONS`, or "" if it can."""
         return "" if question.type.takes_quantiles == self.takes_quantiles else "other_type"

@@ -36,7 +36,11 @@ class Brier(Metric):
         return squared_errors.sum(axis=1) * _weight(cases, conventions)
 
     def counterfactual_loss(self, cases: Cases, conventions: Conventions) -> Floats:
-        """For an event that happens with chance q, the expectation of (p - y)^2 is (p - q)^2 + q (1 - q)."""
+        """Return the expected loss over the other outcomes.
+
+        For an event that happens with chance q, the expectation of (p - y)^2 is (p - q)^2 + q (1 -
+        q).
+        """
         q = cases.probability_type.events(cases.other_outcomes())
         expected_squared_errors = (cases.event_chances() - q) ** 2 + q * (1 - q)
         return expected_squared_errors.sum(axis=1) * _weight(cases, conventions)

@@ -8,7 +8,7 @@ from scoring.core.metrics.pinball import PinballMetric
 
 
 class IntervalScore(PinballMetric):
-    """For the central interval [l, u] at the board's level 1 - a (Gneiting and Raftery, 2007):
+    """The score of the central interval [l, u] at the board's level 1 - a (Gneiting and Raftery, 2007):
 
         loss = (u - l) + (2 / a) * (the distance of the outcome outside the interval)
 
@@ -39,7 +39,7 @@ class IntervalScore(PinballMetric):
 
 
 def interval_columns(levels: Sequence[float], level: float) -> tuple[int, int] | None:
-    """Where the ends of the central interval stand among a question's quantile levels."""
+    """Return the columns of the central interval's ends, or None if `levels` lacks either."""
     columns = {round(tau, 9): column for column, tau in enumerate(levels)}
     low, high = round((1 - level) / 2, 9), round((1 + level) / 2, 9)
     return (columns[low], columns[high]) if low in columns and high in columns else None

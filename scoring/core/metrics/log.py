@@ -31,7 +31,7 @@ class LogLoss(Metric):
         return _minus_log(_given_to_outcome(cases), conventions.log_base, conventions.clip)
 
     def counterfactual_loss(self, cases: Cases, conventions: Conventions) -> Floats:
-        """Always clipped, since it must be finite."""
+        """Return the expected loss over the other outcomes, always clipped so that it is finite."""
         loss_by_outcome = _minus_log(cases.distribution, conventions.log_base, conventions.clip or DEFAULT_CLIP)
         return (loss_by_outcome * cases.other_outcomes()).sum(axis=1)
 

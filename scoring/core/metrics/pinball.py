@@ -1,4 +1,4 @@
-"""What the metrics for quantiles share."""
+"""The pinball loss, from which every metric for quantiles is built."""
 
 from abc import abstractmethod
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from scoring.core.metrics.transforms import TRANSFORMS
 
 
 class Split(NamedTuple):
-    """Three parts that add up to the loss."""
+    """The three parts that add up to a loss on quantiles."""
 
     spread: Floats
     overprediction: Floats
@@ -31,13 +31,16 @@ class PinballMetric(Metric):
 
     @abstractmethod
     def level_weights(self, levels: tuple[float, ...], conventions: Conventions) -> Floats:
-        """Each level's w."""
+        """Return the weight w of each quantile level."""
 
     def loss(self, cases: Cases, conventions: Conventions) -> Floats:
         return self._loss_of(_errors(cases, conventions), cases, conventions)
 
     def split(self, cases: Cases, conventions: Conventions) -> Split:
-        """The spread is the least that the forecast could have lost. The rest is for being too high, or too low.
+        """Split each loss into spread, overprediction and underprediction.
+
+        The spread is the least that the forecast could have lost. The rest is for being too high,
+        or too low.
 
         For levels in symmetric pairs, that is the split of Bracher, Ray, Gneiting and Reich (2021).
         """
@@ -57,7 +60,7 @@ class PinballMetric(Metric):
         return (pinball * self.level_weights(cases.levels, conventions)).sum(axis=1) / cases.scale
 
     def counterfactual_loss(self, cases: Cases, conventions: Conventions) -> Floats:
-        """The mean of the losses for an outcome far below every quantile, y - D, and one far above, y + D.
+        """Return the mean of the losses for outcomes far below every quantile, y - D, and far above, y + D.
 
         At each level, that is (1/2 - tau) (q_tau - y) + D/2. The last term is everyone's, and is left out.
         """
@@ -67,6 +70,6 @@ class PinballMetric(Metric):
 
 
 def _errors(cases: Cases, conventions: Conventions) -> Floats:
-    """q_tau - y."""
+    """Return q_tau - y, after the board's transform."""
     transform = TRANSFORMS[conventions.transform]
     return transform(cases.forecast) - transform(cases.outcome)[:, None]

@@ -14,7 +14,9 @@ LOWEST_LOGGED = -0.999
 
 
 def log1p(values: Floats) -> Floats:
-    """log(1 + x). That has no value from -1 down, so below c = LOWEST_LOGGED it goes on as
+    """Return log(1 + x), extended to every x.
+
+    The logarithm has no value from -1 down, so below c = LOWEST_LOGGED it goes on as
 
         log(1 + c) - log(1 + c - x)
 

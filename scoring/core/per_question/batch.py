@@ -1,4 +1,4 @@
-"""Scores any number of questions for any number of boards, sorting their forecasts once."""
+"""Scoring many questions for many boards, with their forecasts sorted only once."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -31,7 +31,10 @@ from scoring.core.rules import Rules
 
 
 class Batch:
-    """The questions' opening times must be settled: see `periods.with_openings`."""
+    """Questions and their forecasts, sorted and ready to be scored under any rules.
+
+    The questions' opening times must be filled in first: see `periods.with_openings`.
+    """
 
     def __init__(self, questions: Sequence[Question], forecasts: Log) -> None:
         self.questions = questions
@@ -40,7 +43,10 @@ class Batch:
         self._crowds: dict[tuple, tuple[Timeline, Spans]] = {}
 
     def score(self, rules: Rules, roster: Roster | None = None) -> Results:
-        """Without a roster, entrants are scored each alone: no peer score and no crowd."""
+        """Score every entrant on every question.
+
+        Without `roster`, each is scored alone: no peer score and no crowd.
+        """
         reference = roster.reference if roster else None
         periods = self.periods(rules, reference)
         summaries = records(
@@ -73,7 +79,10 @@ class Batch:
         )
 
     def periods(self, rules: Rules, reference: int | None = None) -> list[ScoredPeriod]:
-        """Without a reference, no question is left out for lacking its price."""
+        """Return each question's scored period.
+
+        Without a reference, no question is left out for lacking its price.
+        """
         periods = [scored_period(question, rules) for question in self.questions]
         if not rules.needs_price or reference is None:
             return periods
@@ -86,7 +95,7 @@ class Batch:
         ]
 
     def statements(self, rules: Rules) -> Records:
-        """Every entrant's own stated probabilities, for calibration."""
+        """Return every entrant's stated probabilities, for calibration."""
         periods = self.periods(rules)
         return by_question(STATEMENT, [statements_of(block, spans) for block, spans in self._spans(periods)])
 
@@ -115,7 +124,7 @@ class Batch:
         return by_question(SCORED_FORECAST, parts)
 
     def withdrawals(self, rules: Rules) -> set[tuple[int, int]]:
-        """Finds each question and entrant for which a withdrawal stood during some of the scored time."""
+        """Find each (question, entrant) for which a withdrawal stood during some of the scored time."""
         periods, found = self.periods(rules), set[tuple[int, int]]()
         for block in self._blocks:
             if block.withdrawn.any():

@@ -32,7 +32,7 @@ class Block:
     values: Floats
 
     def cases(self, question: Ints, values: Floats) -> Cases:
-        """These forecasts, each on the block's question of that number."""
+        """Pair each row of `values` with its question, which is numbered within the block."""
         return Cases(self.type, self.levels, self.baseline, self.outcome, self.scale, question, values)
 
     def baseline_cases(self) -> Cases:

@@ -1,4 +1,4 @@
-"""Sums a block's spans into one row per entrant and question."""
+"""A block's spans, summed into one row per entrant and question."""
 
 import numpy as np
 
@@ -15,7 +15,10 @@ from scoring.core.rules import Rules
 
 
 def cells_of(rules: Rules, block: Block, spans: Spans, timeline: Timeline | None = None) -> Records:
-    """A cell's integrals over time are sums over its spans, each weighted by its share of the scored period.
+    """Return one CELL row per entrant and question.
+
+    A cell's integrals over time are sums over its spans, each weighted by its share of the scored
+    period.
 
     Without a timeline there are no rivals, and so no peer score.
     """

@@ -14,7 +14,10 @@ DIGIT_BITS = 40
 
 
 def crowd_of(kind: QuestionType, timeline: Timeline) -> Spans:
-    """One span for each stretch in which anyone stands. Like anyone's, its probabilities need not sum to 1."""
+    """Return the crowd's forecasts, as one span for each stretch in which any forecast stands.
+
+    Like anyone's, its probabilities need not sum to 1.
+    """
     stretches = np.flatnonzero(timeline.duration > 0)
     values = _averages(kind, normalised(kind, timeline.spans).values, timeline, stretches)
     if _sums_to_one(kind, values):
@@ -39,7 +42,10 @@ def normalised(kind: QuestionType, spans: Spans) -> Spans:
 
 
 def _sums_to_one(kind: QuestionType, values: Floats) -> bool:
-    """A single probability leaves its complement unsaid."""
+    """Tell whether each row is a whole distribution.
+
+    A single probability leaves its complement unsaid.
+    """
     return not kind.takes_quantiles and values.shape[1] > 1
 
 
@@ -56,7 +62,10 @@ def _averages(kind: QuestionType, forecasts: Floats, timeline: Timeline, stretch
 
 
 def _medians_of_runs(forecasts: Floats, lengths: Ints) -> Floats:
-    """Of each run of consecutive rows. Runs of one length make an array, which is sorted in one go."""
+    """Return the medians of each run of consecutive rows.
+
+    Runs of one length make an array, which is sorted in one go.
+    """
     starts = lengths.cumsum() - lengths
     medians = np.empty((len(lengths), forecasts.shape[1]))
     for length in np.unique(lengths).tolist():
@@ -67,7 +76,7 @@ def _medians_of_runs(forecasts: Floats, lengths: Ints) -> Floats:
 
 
 def _means(probabilities: Floats, timeline: Timeline, stretches: Ints) -> Floats:
-    """From a running total that each arrival adds to and each departure takes from.
+    """Return each stretch's mean, from a running total over arrivals and departures.
 
     In floating point, departures would leave rounding errors behind, and log loss would tell those from a true 0.
     So the probabilities are written in base 2^DIGIT_BITS, and each digit is totalled exactly, as an integer.
@@ -83,7 +92,7 @@ def _means(probabilities: Floats, timeline: Timeline, stretches: Ints) -> Floats
 
 
 def _medians(stated: Floats, timeline: Timeline, stretches: Ints) -> Floats:
-    """The middle one of an odd number, or the mean of the two middle ones."""
+    """Return each stretch's median: the middle value, or the mean of the two middle ones."""
     standing = timeline.standing[stretches]
     even = np.flatnonzero(standing % 2 == 0)
     # One query for each stretch's lower middle, then one for the upper middle of those that have two.
@@ -97,7 +106,7 @@ def _medians(stated: Floats, timeline: Timeline, stretches: Ints) -> Floats:
 
 
 def _order_statistics(codes: Ints, sign: np.ndarray, after: Ints, ranks: Ints) -> np.ndarray:
-    """For each query, the `rank`-th smallest code (from 0) present after that many events.
+    """Return, for each query, the `rank`-th smallest code (from 0) present after that many events.
 
     A wavelet matrix (Claude, Navarro and Ordóñez, 2015) answers all queries together, one bit of the answer per
     pass. Each pass moves the events whose bit is 0 ahead of the others. Every code's arrivals and departures cancel,

@@ -37,7 +37,7 @@ def gaps_of(block: Block, spans: Spans, reference: int) -> Records:
     )
 
     def integrals(own: Ints) -> Floats:
-        """One row for each of `INTEGRALS`, and a column for each of these spans."""
+        """Return an array with a row for each of `INTEGRALS`, and a column for each of these spans."""
         counts = price_count[own]
         starts = counts.cumsum() - counts
         one = np.repeat(own, counts)
@@ -56,7 +56,10 @@ def gaps_of(block: Block, spans: Spans, reference: int) -> Records:
 
 
 def _prices_met(spans: Spans, prices: Ints) -> tuple[Ints, Ints]:
-    """For each span, the first of the `prices` that overlaps it, and how many do. They are in order of time."""
+    """Return, for each span, the first of the `prices` that overlaps it, and how many do.
+
+    The prices are in order of time.
+    """
     # Times are replaced by their ranks, so that a question and a time fit in one number.
     times = np.unique([spans.begin[prices], spans.end[prices]])
     question = spans.question * (len(times) + 1)

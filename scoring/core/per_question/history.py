@@ -12,7 +12,10 @@ from scoring.core.per_question.timeline import Timeline
 
 
 def crowd_history(question: Question, forecasts: Log, outsiders: tuple[int, ...], start: int, end: int) -> Spans:
-    """From `start` to `end`, both included, with times counted from `start`."""
+    """Return the crowd's forecasts on one question, whether or not it has resolved.
+
+    They run from `start` to `end`, both included, with times counted from `start`.
+    """
     # If the last option happens, no probability moves to an option that was added later.
     outcome = question.width - 1 if question.outcome is None else question.outcome
     [block] = split_into_blocks([replace(question, status="resolved", outcome=outcome)], forecasts)

@@ -29,7 +29,10 @@ REASONS = (
 
 
 class ScoredPeriod(NamedTuple):
-    """Scored from `start` for `length` microseconds. An instant is a period one microsecond long."""
+    """The time for which a question is scored, or the `reason` why it is left out.
+
+    It runs from `start` for `length` microseconds. An instant is a period one microsecond long.
+    """
 
     reason: str = ""
     start: int = 0
@@ -38,7 +41,10 @@ class ScoredPeriod(NamedTuple):
 
 
 def natural_level(shapes: Collection[Sequence[float]]) -> float:
-    """The interval to report on questions with these quantile levels: 90%, or else the widest they ask for."""
+    """Choose the interval to report on questions with these quantile levels.
+
+    It is 90% if any asks for that, and otherwise the widest that they ask for.
+    """
     asked = {round(1 - 2 * tau, 9) for levels in shapes for tau in levels if tau < 0.5}
     levels = {level for level in asked if any(interval_columns(each, level) for each in shapes)}
     return Rules.level if Rules.level in levels else max(levels, default=Rules.level)
@@ -60,7 +66,10 @@ def with_openings(questions: Sequence[Question], forecasts: Log) -> list[Questio
 
 
 def scored_period(question: Question, rules: Rules) -> ScoredPeriod:
-    """An instant has the question's full weight. A window ends at min(closes_at, known_at), and has the weight
+    """Return the period and weight at which the rules score a question, or why they leave it out.
+
+    An instant has the question's full weight. A window ends at min(closes_at, known_at), and has
+    the weight
 
         weight * (end - opens_at) / (closes_at - opens_at)
 
@@ -103,7 +112,10 @@ def scored_period(question: Question, rules: Rules) -> ScoredPeriod:
 
 
 def _before_close(closes_at: int, extensions: Sequence[tuple[int, int]], horizon: Horizon) -> int:
-    """An instant that had passed when the deadline was extended stays where it was."""
+    """Return the instant that lies the horizon's offset before the deadline.
+
+    An instant that had passed when the deadline was extended stays where it was.
+    """
     for extended_at, earlier_deadline in extensions:
         if earlier_deadline - horizon.offset < extended_at:
             return earlier_deadline - horizon.offset

@@ -14,7 +14,11 @@ from scoring.core.per_question.spans import Spans
 
 
 class ReferenceClock:
-    """For the questions of one block that the reference covered in part. Elsewhere it would change nothing."""
+    """A clock that runs only while the reference has a forecast standing.
+
+    It serves the questions of one block that the reference covered in part. Elsewhere it would
+    change nothing.
+    """
 
     def __init__(self, spans: Spans, reference: int) -> None:
         own = spans.entrant == reference
@@ -25,7 +29,7 @@ class ReferenceClock:
         self._is_partial = (self._covered > 0) & (self._covered < spans.lengths)
 
     def retimed(self, spans: Spans) -> Spans:
-        """Returns the spans of those questions that overlap the reference's, in the clock's time."""
+        """Return the spans on those questions that overlap the reference's, in the clock's time."""
         rows = np.flatnonzero(self._is_partial[spans.question])
         begin, end = (self._reading(spans.question[rows], time[rows]) for time in (spans.begin, spans.end))
         stood = end > begin
@@ -35,7 +39,7 @@ class ReferenceClock:
         )
 
     def _reading(self, question: Ints, time: Ints) -> Ints:
-        """F(t): the reference's earlier spans on that question, and the part of the latest that had run."""
+        """Return F(t): the reference's earlier spans on that question, plus the elapsed part of the latest."""
         # Times are replaced by their ranks, so that a question and a time fit in one number.
         times = np.unique(self._begin)
         begins = self._question * (len(times) + 1) + np.searchsorted(times, self._begin)
@@ -47,7 +51,10 @@ class ReferenceClock:
 
 
 def on_reference_time(results: Results, reference: int) -> Results:
-    """Returns the cells and weights by the reference's clock. A question that it skipped has neither."""
+    """Return the results with cells and weights by the reference's clock.
+
+    A question that the reference skipped has neither.
+    """
     own = results.cells.compress(results.cells["entrant"] == reference)
     coverage = np.zeros(len(results.summaries))
     coverage[own["question"]] = own["coverage"]

@@ -1,4 +1,4 @@
-"""What scoring keeps of each question: enough to rebuild a board without reading a forecast."""
+"""The stored results of each question: enough to rebuild a board without reading a forecast."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -30,8 +30,9 @@ CELL = np.dtype(
     ]
 )
 
-# One entrant on one numeric question. If it `has_interval`, the board's, the next three describe that, averaged over
-# the time they covered. The last three add up to the cell's `own`.
+# One entrant on one numeric question. If the question asks for the board's interval (`has_interval`),
+# `hit`, `width` and `interval_score` describe it, averaged over the time they covered.
+# The last three add up to the cell's `own`.
 RANGE = np.dtype(
     [
         ("question", "<i4"),
@@ -67,7 +68,9 @@ DROPPED = -1
 
 @dataclass(frozen=True)
 class Results:
-    """`summaries` has one row per question; the other tables are in order of their `question` column.
+    """The results of a list of questions under one board's rules.
+
+    `summaries` has one row per question. The other tables are in order of their `question` column.
 
     `retimed_cells` are those of the questions that the reference covered in part, on only that part.
     """
@@ -88,7 +91,9 @@ class Results:
 
     @classmethod
     def assemble(cls, summaries: Records, parts: Sequence[Packed], positions: Ints) -> "Results":
-        """Joins packed parts. `positions` says where in `summaries` each of their questions goes, or DROPPED.
+        """Join packed parts into one `Results`.
+
+        `positions` says where in `summaries` each of their questions goes, or DROPPED.
 
         Rows end up in order of question, so that sums, and so ties, do not depend on what was scored when.
         """
@@ -100,7 +105,10 @@ class Results:
 
 
 def _joined(parts: Sequence[Packed], name: str, wanted: Ints, positions: Ints) -> Records:
-    """The rows of the wanted questions, which are counted through all the parts. Each row is copied just once."""
+    """Return one table's rows for the `wanted` questions, which are numbered through all the parts.
+
+    Each row is copied just once.
+    """
     layout = LAYOUTS[name]
     # For each question: its part, and where its rows start and end there.
     places = [np.zeros((0, 3), dtype=np.int64)]
@@ -123,7 +131,7 @@ def _joined(parts: Sequence[Packed], name: str, wanted: Ints, positions: Ints) -
 
 
 def records(layout: np.dtype, **columns: np.ndarray) -> Records:
-    """A table from its columns. Those not given are zero."""
+    """Build a table from its columns. Columns that are not given are zero."""
     table = np.zeros(len(next(iter(columns.values()))), dtype=layout)
     for name, column in columns.items():
         table[name] = column

@@ -32,7 +32,7 @@ class Spans:
 
 
 def run_starts(*columns: np.ndarray) -> Bools:
-    """True on each row that differs from the one before in any column."""
+    """Mark each row that differs from the one before in any column."""
     starts = np.zeros(len(columns[0]), dtype=bool)
     starts[:1] = True
     for column in columns:
@@ -41,7 +41,11 @@ def run_starts(*columns: np.ndarray) -> Bools:
 
 
 def standing_spans(block: Block, periods: Sequence[ScoredPeriod]) -> Spans:
-    """A forecast stands from its own time, or the period's start, until its author's next submission or the end."""
+    """Return the span for which each of a block's forecasts stood.
+
+    A forecast stands from its own time, or the period's start, until its author's next submission
+    or the period's end.
+    """
     lengths = np.array([period.length for period in periods])
     start = np.array([period.start for period in periods])[block.question]
     is_scored = np.array([not period.reason for period in periods])[block.question]

@@ -15,7 +15,7 @@ POOLS = 21
 
 
 def tenths(probability: Floats) -> Floats:
-    """Rounded, so that 0.7 and 1 - 0.3 are on the edge they look to be on."""
+    """Return probabilities in tenths, rounded so that 0.7 and 1 - 0.3 fall on the same bin edge."""
     return np.round(probability * 10, 12)
 
 
@@ -30,7 +30,7 @@ def statements_of(block: Block, spans: Spans) -> Records:
 
 
 def _merge_repeats(spans: Spans, chances: Floats, happened: Floats) -> Records:
-    """One row for each distinct probability that an entrant gave on a question."""
+    """Return one row for each distinct probability that an entrant gave on a question."""
     events = chances.shape[1]
     question, entrant = np.repeat(spans.question, events), np.repeat(spans.entrant, events)
     stated, happened = chances.ravel(), happened.ravel()
@@ -48,7 +48,7 @@ def _merge_repeats(spans: Spans, chances: Floats, happened: Floats) -> Records:
 
 
 def _pool_within_bins(spans: Spans, chances: Floats, happened: Floats) -> Records:
-    """At most 2 * POOLS rows for an entrant on a question, however many its events and updates.
+    """Return at most 2 * POOLS rows for an entrant on a question, however many its events and updates.
 
     A bin's figures are weighted sums, so probabilities that always share a bin can be replaced by their mean.
     """

@@ -1,4 +1,4 @@
-"""Who stands beside whom, moment by moment: one sort, which serves the peer score and the crowd."""
+"""Whose forecasts stand together at each moment. One sort serves the peer score and the crowd."""
 
 from functools import cached_property
 
@@ -40,7 +40,7 @@ class Timeline:
         self._arrives_first = is_first_event[self.arrival]
 
     def peer(self, loss: Floats) -> tuple[Floats, Bools]:
-        """Per span, the integral of (mean loss of the others - own loss), and whether anyone else stood.
+        """Return each span's integral of (the others' mean loss - its own), and whether any other stood.
 
         With n standing and their losses summing to S, the integrand is S / (n - 1) - own * n / (n - 1).
         Infinite losses are left out of the sums, and put back at the end.
@@ -78,11 +78,11 @@ class Timeline:
         return self._integral(self.standing * self._weight_per_rival)
 
     def _count_standing(self, chosen: Bools) -> Ints:
-        """Per stretch, how many of the chosen spans stand."""
+        """Count the chosen spans that stand in each stretch."""
         return (self.sign * chosen[self.row]).cumsum()
 
     def _integral(self, per_stretch: Floats) -> Floats:
-        """Per span, the sum over the stretches in which it stands."""
+        """Return each span's sum over the stretches in which it stands."""
         running = running_sums(per_stretch, self._edges)
         before_arrival = np.where(self._arrives_first, 0, running[self.arrival - 1])
         totals = np.zeros(len(self.spans.entrant))
@@ -90,7 +90,7 @@ class Timeline:
         return totals
 
     def _ever(self, per_stretch: Bools) -> Bools:
-        """Per span, whether this holds in any stretch in which it stands."""
+        """Mark each span for which this holds in any stretch in which it stands."""
         running = np.concatenate([[0], per_stretch.cumsum()])
         found = np.zeros(len(self.spans.entrant), dtype=bool)
         found[self.rows] = running[self.departure] > running[self.arrival]

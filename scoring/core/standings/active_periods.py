@@ -10,9 +10,10 @@ from scoring.core.standings.grid import Grid, sum_by
 
 @dataclass(frozen=True)
 class ActivePeriods:
-    """`opening` numbers each scored question's opening time, and means nothing for the rest.
+    """Each entrant's active period: the questions that opened from their first answer to their last.
 
-    An entrant is active from the opening `first` up to, not including, `end`.
+    `opening` numbers each scored question's opening time, and means nothing for the rest. An
+    entrant is active from the opening `first` up to, not including, `end`.
     """
 
     opening: Ints
@@ -21,7 +22,10 @@ class ActivePeriods:
 
     @classmethod
     def on(cls, grid: Grid, whole: Grid | None = None) -> "ActivePeriods":
-        """Where the grid is a slice of a `whole` board, answers outside the slice set the periods too."""
+        """Find the active period of each row of the grid.
+
+        Where the grid is a slice of a `whole` board, answers outside the slice set the periods too.
+        """
         whole = whole or grid
         times, opening = np.unique(grid.opens_at[grid.scored]), np.zeros(len(grid.scored), dtype=np.int64)
         opening[grid.scored] = np.searchsorted(times, grid.opens_at[grid.scored])
@@ -35,7 +39,10 @@ class ActivePeriods:
         return (self.first[row] <= self.opening) & (self.opening < self.end[row])
 
     def cohorts(self, chosen: Bools) -> tuple[Ints, Ints, Ints]:
-        """Each entrant's cohort, of those with one period. Then each cohort's chosen questions: (cohort, question)."""
+        """Group the entrants into cohorts that share a period, and list what each cohort sees.
+
+        Returns each entrant's cohort, and then two arrays of (cohort, chosen question) pairs.
+        """
         size = len(self.opening) + 1
         periods, cohort_of = np.unique(self.first * size + self.end, return_inverse=True)
         in_order = np.flatnonzero(chosen)[np.argsort(self.opening[chosen], kind="stable")]
@@ -44,21 +51,27 @@ class ActivePeriods:
         return cohort_of, np.repeat(np.arange(len(periods)), ends - starts), np.concatenate([in_order[:0], *seen])
 
     def total(self, per_question: np.ndarray) -> Floats:
-        """Each entrant's sum over their period. It must be 0 on the questions that are not scored."""
+        """Sum `per_question` over each entrant's period.
+
+        It must be 0 on the questions that are not scored.
+        """
         return self.sum_over_period(sum_by(self.opening, per_question, len(self.opening)))
 
     def coverage(self, grid: Grid) -> Floats:
-        """sum(w * the share of time covered) / sum(w), over each entrant's period. Without gaps it is exactly 1."""
+        """Return sum(w * the share of time covered) / sum(w), over each entrant's period.
+
+        Without gaps it is exactly 1.
+        """
         covers_all = grid.total(grid.cells["coverage"] == 1) == self.total(grid.scored)
         return np.where(covers_all, 1, grid.coverage / self.total(grid.weight))
 
     def sum_over_period(self, per_opening: Floats) -> Floats:
-        """For each entrant."""
+        """Return each entrant's sum over the openings in their period."""
         running = np.concatenate([[0], per_opening.cumsum()])
         return running[self.end] - running[self.first]
 
     def sum_over_active(self, per_entrant: np.ndarray) -> Floats:
-        """For each opening."""
+        """Return each opening's sum over the entrants who are active at it."""
         size = len(self.opening) + 1
         joining, leaving = sum_by(self.first, per_entrant, size), sum_by(self.end, per_entrant, size)
         return (joining - leaving).cumsum()[:-1]

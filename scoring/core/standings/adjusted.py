@@ -29,7 +29,7 @@ ITERATIONS_PER_ENTRANT = 200
 
 
 def adjusted_scores(grid: Grid, active: ActivePeriods, competing: Bools) -> Floats:
-    """Each entrant's fitted mean over all questions; NaN for those not linked to the largest group.
+    """Return each entrant's fitted mean over all questions, or NaN if not linked to the largest group.
 
     Only those who compete shape the fit; the rest are measured against it. On a question at which none of
     them is active, nothing can be fitted, and the baseline stands in for everyone.
@@ -50,11 +50,11 @@ def adjusted_scores(grid: Grid, active: ActivePeriods, competing: Bools) -> Floa
     mean_excess = sum_by(opening_of_cell, weighted_excess * fitted[grid.row], openings) * one_over_count
 
     def weighted_difficulty(effects: Floats) -> Floats:
-        """Equation (1), as the sum of w d at each opening."""
+        """Apply equation (1), giving the sum of w d at each opening."""
         return mean_excess - opening_weight * active.sum_over_active(effects * fitted) * one_over_count
 
     def left_side(effects: Floats) -> Floats:
-        """The terms of equation (2) that hold e, times the period's weight."""
+        """Return the terms of equation (2) that hold e, times the period's weight."""
         mean_effects = active.sum_over_period(mean_excess - weighted_difficulty(effects))
         # A constant added to every e and taken from every d changes no fitted loss. This term settles it.
         anchor = effects[fitted].mean()
@@ -70,7 +70,11 @@ def adjusted_scores(grid: Grid, active: ActivePeriods, competing: Bools) -> Floa
 
 
 def _solve(left_side: Callable[[Floats], Floats], right_side: Floats, diagonal: Floats) -> Floats:
-    """Dividing by the diagonal (Jacobi's preconditioner) keeps it quick where periods differ much in weight."""
+    """Solve the linear system by conjugate gradients.
+
+    Dividing by the diagonal (Jacobi's preconditioner) keeps it quick where periods differ much in
+    weight.
+    """
     # Imported here because it is slow to load, and few boards need it.
     from scipy.sparse.linalg import LinearOperator, cg
 
@@ -85,7 +89,10 @@ def _solve(left_side: Callable[[Floats], Floats], right_side: Floats, diagonal: 
 
 
 def _largest_group(active: ActivePeriods, competing: Bools) -> Bools:
-    """Of entrants linked by shared questions. A group ends where a period begins after all earlier ones are over."""
+    """Mark the largest group of competing entrants who are linked by shared questions.
+
+    A group ends where a period begins after all earlier ones are over.
+    """
     rows = np.flatnonzero(competing)
     rows = rows[np.argsort(active.first[rows], kind="stable")]
     latest_end_so_far = np.maximum.accumulate(active.end[rows])

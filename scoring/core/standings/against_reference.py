@@ -1,4 +1,7 @@
-"""What entrants are compared with the reference on, and two figures that describe them beside it but rank nobody."""
+"""Entrants beside the reference: the time on which they are compared, distance and growth.
+
+The two figures describe, and rank nobody.
+"""
 
 import math
 
@@ -14,7 +17,10 @@ BASES = {"e": math.e, "2": 2.0}
 
 
 def covered_by_reference(grid: Grid, results: Results, reference: int | None) -> Grid:
-    """Returns the grid on only the questions and time that the reference covered: the same one, if it has no gaps."""
+    """Return the grid on only the questions and time that the reference covered.
+
+    That is the same object if the reference has no gaps.
+    """
     row = grid.row_of(reference)
     if reference is None or (row is not None and grid.coverage[row] == 1):
         return grid
@@ -23,9 +29,9 @@ def covered_by_reference(grid: Grid, results: Results, reference: int | None) ->
 
 
 def distances(grid: Grid, gaps: Records) -> Floats:
-    """For each row of the grid, the mean gap to the reference over what both covered, or NaN if that is nothing:
+    """Return each row's mean gap to the reference over what both covered, or NaN if that is nothing.
 
-    distance = sum(w * the integral of the gap) / sum(w * the share of time that both covered)
+    The distance is sum(w * the integral of the gap) / sum(w * the share of time that both covered)
     """
     gaps = gaps.compress(grid.scored[gaps["question"]])
     row, weight = np.searchsorted(grid.ids, gaps["entrant"]), grid.weight[gaps["question"]]
@@ -34,7 +40,9 @@ def distances(grid: Grid, gaps: Records) -> Floats:
 
 
 def growth(difference: Figure, log_base: str) -> Figure:
-    """The typical return per question of a Kelly (1956) bettor at the reference's prices, before fees and spreads.
+    """Return a Kelly (1956) bettor's typical return per question at the reference's prices.
+
+    It is before fees and spreads.
 
     Staking the share p_k of one's wealth on each outcome k, at the price r_k, multiplies it by p / r of the outcome
     that happens. The difference in log loss is the mean of -log(p / r), so the geometric mean return is

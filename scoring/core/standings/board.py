@@ -1,4 +1,7 @@
-"""A board from per-question results. Entrants are ids here; names are added when it is read."""
+"""Building a board from per-question results.
+
+Entrants are ids here, and are named when the board is read.
+"""
 
 import math
 from collections.abc import Sequence
@@ -31,7 +34,7 @@ from scoring.core.standings.short_runs import answers_needed, still_playing
 
 TIE_DECIMALS = 12
 COVERAGE_TOLERANCE = 1e-12
-# For being unranked. The other reasons come with the roster.
+# The reasons for being unranked that scoring finds. The others come in `Roster.unranked`.
 REASONS_FROM_SCORES = ("no_baseline", "not_linked", "low_coverage")
 CROWD_FIGURES = ("score", "skill", "coverage", "difference", "interval", "verdict")
 
@@ -49,7 +52,7 @@ class Fit(NamedTuple):
 
 
 def fit_scores(questions: Sequence[Question], grid: Grid, whole: Grid, rules: Rules, roster: Roster) -> Fit:
-    """Scores a grid, which is either the `whole` board or a slice of it."""
+    """Score a grid, which is either the `whole` board or a slice of it."""
     comparable = shares_a_scale([questions[position] for position in np.flatnonzero(grid.scored).tolist()])
     has_baseline = comparable and bool(grid.scored.any()) and not math.isnan(grid.baseline_score)
     competing = ~np.isin(grid.ids, [CROWD, *roster.outsiders])
@@ -71,7 +74,11 @@ def build_standings(
     crowd_bins: Sequence[str] = (),
     within: Bools | None = None,
 ) -> Standings:
-    """`crowd_bins` names the schemes in which to give the crowd's calibration. `within` picks out a slice."""
+    """Build a board's standings: its scores, ranks, intervals and claims.
+
+    `crowd_bins` names the schemes in which to give the crowd's calibration. `within` picks out a
+    slice.
+    """
     whole, low_coverage = select_questions(results, rules, roster)
     grid = whole if within is None else Grid(results, whole.scored & within)
     fitted = fit_scores(questions, grid, whole, rules, roster)
@@ -156,7 +163,10 @@ def build_standings(
 
 
 def _scores(grid: Grid, active: ActivePeriods | None, competing: Bools, price: int | None) -> Floats:
-    """`price` is the reference's row, where it has a forecast on every scored question."""
+    """Return each row's score under the board's policy for missing answers.
+
+    `price` is the reference's row, if it has a forecast on every scored question.
+    """
     if active is None:
         return grid.score
     if price is None:
@@ -185,7 +195,7 @@ def _add_reference_figures(entries: list[Entry], distance: Floats, rules: Rules,
 
 
 def _awaited(questions: Sequence[Question], rules: Rules) -> Bools:
-    """The unsettled questions that this board is there to score."""
+    """Mark the unsettled questions that this board will score once they resolve."""
 
     def is_awaited(question: Question) -> bool:
         is_wanted = question.weight > 0 and not question.lacks_baseline and rules.selects(question.tags)
@@ -195,19 +205,22 @@ def _awaited(questions: Sequence[Question], rules: Rules) -> Bools:
 
 
 def _skipped_too_much(grid: Grid, active: ActivePeriods, rules: Rules) -> set[int]:
-    """Where the baseline is itself a market's price, whoever skips would inherit a good score."""
+    """Return the entrants who covered too little of their own active period.
+
+    Where the baseline is itself a market's price, whoever skips would inherit a good score.
+    """
     return set(grid.ids[active.coverage(grid) < rules.min_active_coverage - COVERAGE_TOLERANCE].tolist())
 
 
 def _crowd_among(entries: list[Entry], numeric: bool) -> StoredCrowd:
-    """Its figures are null if nobody who competes has forecast."""
+    """Pick out the crowd's figures, which are null if nobody who competes has forecast."""
     found = next((dict(entry) for entry in entries if entry["entrant"] == CROWD), {})
     names = [*CROWD_FIGURES, *(RangeFigures.__annotations__ if numeric else ())]
     return cast(StoredCrowd, {name: found.get(name) for name in names})
 
 
 def select_questions(results: Results, rules: Rules, roster: Roster) -> tuple[Grid, set[int]]:
-    """The grid of scored questions, and the entrants under the minimum coverage."""
+    """Return the grid of scored questions, and the entrants under the minimum coverage."""
     grid = Grid(results, results.is_scored)
     is_low = grid.coverage < rules.min_coverage - COVERAGE_TOLERANCE
     low_coverage = set(grid.ids[is_low].tolist())
@@ -219,9 +232,10 @@ def select_questions(results: Results, rules: Rules, roster: Roster) -> tuple[Gr
 
 
 def shares_a_scale(questions: Sequence[Question]) -> bool:
-    """Questions without a scale have the scale 1, which can suit only one unit.
+    """Tell whether losses on these questions can be averaged.
 
-    Only a journal can break this. Its hit rate still means something, but no mean loss does.
+    Questions without a scale have the scale 1, which can suit only one unit. Only a journal can mix
+    units so. Its hit rate still means something, but no mean loss does.
     """
     return len({question.unit.casefold() for question in questions if question.scale is None}) < 2
 
@@ -235,7 +249,7 @@ def _why_unranked(entry: Entry, has_baseline: bool, low_coverage: set[int]) -> s
 
 
 def ranks_of(scores: Floats, ranked: Bools) -> Ints:
-    """1 + the number of lower scores among the ranked, so that ties read 1, 1, 3. The unranked get 0."""
+    """Rank the scores, lowest first, so that ties read 1, 1, 3. The unranked get 0."""
     rounded = np.round(scores, TIE_DECIMALS)
     return (np.searchsorted(np.sort(rounded[ranked]), rounded) + 1) * ranked
 

@@ -22,7 +22,7 @@ TABLES = tuple(dict.fromkeys(TABLE_OF.values()))
 
 
 class Calibrator:
-    """For the statements of any entrant on these questions, which have these effective weights."""
+    """A builder of calibration tables for any entrant on these questions, at these effective weights."""
 
     def __init__(self, questions: Sequence[Question], weight: Floats, brier_factor: int) -> None:
         self.weight, self.brier_factor = weight, brier_factor
@@ -39,13 +39,20 @@ class Calibrator:
         return {"scheme": scheme, **self.tables(statements, scheme), "decomposition": decomposition}
 
     def for_storage(self, statements: Records, scheme: str) -> Calibration:
-        """Without its empty optional tables, so that a new question type does not give every board a new version."""
+        """Return the calibration without its empty optional tables.
+
+        A new type of question then does not give every board a new version.
+        """
         calibration = self.calibration(statements, scheme)
         kept = {name: value for name, value in calibration.items() if value or name in Calibration.__required_keys__}
         return cast(Calibration, kept)
 
     def tables(self, statements: Records, scheme: str) -> Tables:
-        """A table is empty if there is no question of its type. Otherwise it has every bin, however thin."""
+        """Return the bins of each type's table.
+
+        A table is empty if there is no question of its type. Otherwise it has every bin, however
+        thin.
+        """
         return cast(Tables, {table.key: self._bins(self._for_table(statements, table), scheme) for table in TABLES})
 
     def _for_table(self, statements: Records, table: CalibrationTable) -> Records:
@@ -89,10 +96,11 @@ class Calibrator:
         }
 
     def _decomposition(self, statements: Records) -> Decomposition:
-        """Brier = miscalibration - discrimination + uncertainty (Dimitriadis, Gneiting and Jordan, 2021).
+        """Split the Brier score into miscalibration - discrimination + uncertainty.
 
         With S the Brier score of the stated probabilities, C that of their isotonic recalibration and U
-        that of the overall rate: miscalibration = S - C and discrimination = U - C.
+        that of the overall rate: miscalibration = S - C and discrimination = U - C
+        (Dimitriadis, Gneiting and Jordan, 2021).
         """
         weight = self._weights(statements)
         weight /= weight.sum()
@@ -119,12 +127,15 @@ class Calibrator:
 
 
 def from_storage(stored: Calibration) -> Calibration:
-    """With every table again."""
+    """Restore the empty tables that `Calibrator.for_storage` left out."""
     return cast(Calibration, {**stored, **{table.key: [] for table in TABLES if table.key not in stored}})
 
 
 def wilson(rate: float, size: float) -> list[float]:
-    """The 95% interval for a proportion (Wilson, 1927): the p for which (rate - p)^2 <= z^2 p (1 - p) / size."""
+    """Return the 95% interval for a proportion (Wilson, 1927).
+
+    It holds the p for which (rate - p)^2 <= z^2 p (1 - p) / size.
+    """
     centre = (rate + Z**2 / (2 * size)) / (1 + Z**2 / size)
     reach = Z * (max(rate * (1 - rate), 0) / size + Z**2 / (4 * size**2)) ** 0.5 / (1 + Z**2 / size)
     # Rounding must not put an end outside [0, 1], or on the wrong side of the rate.

@@ -11,17 +11,17 @@ from scoring.core.standings.grid import Grid
 
 
 def cutoffs_among(attributes: Mapping[int, Mapping[str, object]]) -> dict[int, int]:
-    """By entrant, for those who have one."""
+    """Return the knowledge cut-off of each entrant whose attributes give one."""
     moments = {entrant: cutoff_of(own) for entrant, own in attributes.items()}
     return {entrant: to_microseconds(moment) for entrant, moment in moments.items() if moment}
 
 
 def outcome_times(questions: Sequence[Question]) -> Ints:
-    """An undated outcome precedes no cut-off."""
+    """Return the time of each outcome. An undated one gets NEVER, and so precedes no cut-off."""
     return np.array([NEVER if each.outcome_at is None else each.outcome_at for each in questions], dtype=np.int64)
 
 
 def answers_before_cutoff(grid: Grid, questions: Sequence[Question], cutoffs: Mapping[int, int]) -> Ints:
-    """For each row of the grid."""
+    """Count each row's answered questions whose outcomes came by that entrant's cut-off."""
     cutoff = np.array([cutoffs.get(entrant, NO_OPENING) for entrant in grid.ids.tolist()], dtype=np.int64)
     return grid.total(outcome_times(questions)[grid.question] <= cutoff[grid.row]).astype(np.int64)

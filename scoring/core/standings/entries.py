@@ -11,7 +11,10 @@ from scoring.core.standings.grid import Grid
 def describe_entrants(
     grid: Grid, scores: Floats, baseline: float, comparable: bool, ranges: list[RangeFigures] | None
 ) -> list[Entry]:
-    """One entry per row of the grid. Unless losses are `comparable`, their means are null."""
+    """Return one entry per row of the grid.
+
+    Unless losses are `comparable`, their means are null.
+    """
     own_scores = grid.weighted_total(grid.cells["own"]) / grid.coverage
     if not comparable:
         scores = own_scores = np.full(len(grid.ids), np.nan)
@@ -42,7 +45,11 @@ def describe_entrants(
 
 
 def describe_ranges(grid: Grid, ranges: Records, comparable: bool) -> list[RangeFigures]:
-    """Each question that asks for the board's interval counts once, so that the hit rate reads as k of n."""
+    """Return each row's hit rate, mean width and parts of the loss, on a numeric board.
+
+    Each question that asks for the board's interval counts once, so that the hit rate reads as k of
+    n.
+    """
     ranges = ranges.compress(grid.scored[ranges["question"]])
     row_of_range = np.searchsorted(grid.ids, ranges["entrant"])
 

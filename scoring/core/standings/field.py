@@ -29,7 +29,7 @@ class FittedSlice(NamedTuple):
 
 
 def fit_slices(field: Field, tags: Sequence[str]) -> list[FittedSlice]:
-    """Gives, for each tag, the scores that the board's slice for that tag has."""
+    """Return, for each tag, the scores on the board's slice for that tag."""
     whole = Grid(field.results, field.results.is_scored)
     folded = [{tag.casefold() for tag in question.tags} for question in field.questions]
     return [_fit_slice(field, whole, tag, np.array([tag.casefold() in own for own in folded])) for tag in tags]

@@ -1,4 +1,7 @@
-"""A board's scored questions and the entrants on them. Sparse: the cost follows the answers."""
+"""The table of a board's entrants by its scored questions.
+
+It is sparse, so its cost follows the number of answers.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,7 +18,10 @@ def sum_by(index: Ints, values: np.ndarray, size: int = 0) -> Floats:
 
 
 def numbered(ids: Ints) -> tuple[Ints, Ints]:
-    """The distinct ids in order, and each item's position among them. Ids that lie close together need no sorting."""
+    """Return the distinct ids in order, and each item's position among them.
+
+    This is np.unique, but with no sort where the ids lie close together.
+    """
     if not len(ids) or np.ptp(ids) > 4 * len(ids):
         return np.unique(ids, return_inverse=True)
     lowest = ids.min()
@@ -25,7 +31,7 @@ def numbered(ids: Ints) -> tuple[Ints, Ints]:
 
 
 def group_numbers(questions: Sequence[Question]) -> Ints:
-    """Questions of one group share a number; a question without a group is a group of its own."""
+    """Number each question's group. A question without a group is a group of its own."""
     numbers: dict[str | int, int] = {}
     return np.array(
         [numbers.setdefault(question.group or position, len(numbers)) for position, question in enumerate(questions)],
@@ -58,14 +64,17 @@ class Grid:
         return int(rows[0]) if len(rows) else None
 
     def total(self, per_cell: np.ndarray | None = None) -> np.ndarray:
-        """Each entrant's sum over their cells or, given nothing to sum, their number of cells."""
+        """Return each entrant's sum over their cells or, given nothing to sum, their number of cells."""
         return np.bincount(self.row, per_cell, minlength=len(self.ids))
 
     def weighted_total(self, per_cell: np.ndarray) -> Floats:
         return sum_by(self.row, self.weight[self.question] * per_cell, len(self.ids))
 
     def is_infinite_on(self, chosen: Bools) -> Bools:
-        """Whether each entrant has an infinite loss there: their own, or the baseline's where it stands in."""
+        """Mark the entrants with an infinite loss on the chosen questions.
+
+        It may be their own, or the baseline's where that stands in.
+        """
         baseline_is_infinite = chosen & np.isinf(self.baseline)
         stands_in = self.total(baseline_is_infinite[self.question]) < baseline_is_infinite.sum()
         return stands_in | (self.total(chosen[self.question] & np.isinf(self.loss)) > 0)
@@ -84,7 +93,10 @@ class Grid:
 
     @cached_property
     def coverage(self) -> Floats:
-        """sum(w * the share of time covered). Full coverage is exactly 1, however the weights round."""
+        """Each entrant's sum(w * the share of time covered).
+
+        Full coverage is exactly 1, however the weights round.
+        """
         covers_all = self.total(self.cells["coverage"] == 1) == self.scored.sum()
         return np.where(covers_all, 1, self.weighted_total(self.cells["coverage"]))
 
@@ -94,7 +106,7 @@ class Grid:
 
     @cached_property
     def score(self) -> Floats:
-        """sum(w * loss) over all scored questions, with the baseline's loss on those that they skipped."""
+        """Each entrant's sum(w * loss), with the baseline's loss on the questions that they skipped."""
         # An infinite or missing baseline cannot be subtracted, so those questions are counted instead.
         finite = np.isfinite(self.baseline)
         baseline = np.where(finite, self.baseline, 0)
@@ -105,7 +117,7 @@ class Grid:
         return self.weighted_total(self.loss) + skipped
 
     def _skipped_loss(self, baseline: Floats, among: Bools) -> Floats:
-        """The baseline's weighted loss on those of these questions that each entrant did not answer."""
+        """Return the baseline's weighted loss on those of these questions that each entrant skipped."""
         weighted = self.weight * baseline * among
         skipped = weighted.sum() - self.total(weighted[self.question])
         answered_all = self.total(among[self.question]) == among.sum()

@@ -1,4 +1,4 @@
-"""Accounts for scores, question by question: the lines of a report card, and its slices."""
+"""Where a score comes from, question by question: the lines of a report card, and its slices."""
 
 import re
 from collections import defaultdict
@@ -31,7 +31,10 @@ FIRST_LISTED, MOST_LISTED = 8, 1000
 
 @dataclass(frozen=True)
 class Account:
-    """One entrant, with one row per question. Only an adjusted board or a slice has any that does not `count`."""
+    """One entrant's results, with one row per question.
+
+    `counts` is false only outside their active period or outside the slice.
+    """
 
     loss: Floats
     counterfactual: Floats
@@ -40,7 +43,9 @@ class Account:
 
 
 class Ledger:
-    """`questions` are those a board scored, with their opening times settled.
+    """The question-by-question results of a few entrants on one board.
+
+    `questions` are those that the board scored, with their opening times filled in.
 
     The forecasts need only be those of the entrants asked about, and of the reference. `baseline` is the reference's
     loss on each question, or else the baseline's. On an adjusted board, it is NaN outside the reference's period.
@@ -88,7 +93,7 @@ class Ledger:
         return account
 
     def shares(self, positions: Ints) -> Floats:
-        """Each of these questions' share of their total weight."""
+        """Return each of these questions' share of their total weight."""
         return self._grid.weight[positions] / self._grid.weight[positions].sum()
 
     def calibration(self, entrant: int, scheme: str) -> Calibration | None:
@@ -98,7 +103,11 @@ class Ledger:
         return quantile_coverage(self.questions, self._grid.weight, self.forecasts, self._scored_forecasts_of(entrant))
 
     def lines(self, entrant: int, cutoff: int | None = None) -> list[Line]:
-        """The contributions add up to the entrant's mean loss, which is their score unless the board adjusts it."""
+        """Return the entrant's line for each question that counts for them.
+
+        The contributions add up to their mean loss, which is their score unless the board adjusts
+        it.
+        """
         account, scored = self.account(entrant), self._scored_forecasts_of(entrant)
         used = self._forecasts_used(_worth_listing(scored))
         counts = np.bincount(scored["question"], minlength=len(self.questions)).tolist()
@@ -173,7 +182,7 @@ class Ledger:
         return None if self.reference is None else self._batch.gaps(self.rules, self.reference)
 
     def _gaps_of(self, entrant: int) -> dict[int, list[float]]:
-        """By question: their mean probability, the reference's, and the mean gap."""
+        """Return, by question, the entrant's mean probability, the reference's, and the mean gap."""
         if self._gaps is None:
             return {}
         own = self._gaps.compress(self._gaps["entrant"] == entrant)
@@ -219,7 +228,10 @@ class Ledger:
         return used
 
     def _where_comparable(self, positions: Ints) -> Ints:
-        """Those in the reference's active period. If none is, all stay, and have no baseline."""
+        """Keep the questions in the reference's active period.
+
+        If none is in it, all stay, and have no baseline.
+        """
         compared = positions[self._opponent_counts[positions]]
         return compared if len(compared) else positions
 
@@ -241,7 +253,7 @@ class Ledger:
 
 
 def _worth_listing(scored: Records) -> Records:
-    """Of too many forecasts on one question: the first few, and those that added most to the loss."""
+    """Cut each question's forecasts to MOST_LISTED: the first few, and those that lost most."""
     is_listed = np.ones(len(scored), dtype=bool)
     for position in np.flatnonzero(np.bincount(scored["question"]) > MOST_LISTED).tolist():
         later = np.flatnonzero(scored["question"] == position)[FIRST_LISTED:]
@@ -251,7 +263,10 @@ def _worth_listing(scored: Records) -> Records:
 
 
 def _positions_by(labels_of_questions: Iterable[Iterable[str]]) -> dict[str, Ints]:
-    """Labels that differ only in case are one, as they are for a board's tags."""
+    """Return the positions of the questions that carry each label.
+
+    Labels that differ only in case are one, as they are for a board's tags.
+    """
     positions: dict[str, list[int]] = defaultdict(list)
     spelling: dict[str, str] = {}
     for position, labels in enumerate(labels_of_questions):
@@ -262,12 +277,12 @@ def _positions_by(labels_of_questions: Iterable[Iterable[str]]) -> dict[str, Int
 
 
 def _natural_order(label: str) -> list[str | int]:
-    """Reads runs of digits as numbers, so that week:2 comes before week:10."""
+    """Return a sort key that reads digits as numbers, so that week:2 comes before week:10."""
     return [int(part) if place % 2 else part for place, part in enumerate(re.split("([0-9]+)", label))]
 
 
 def quarter_of(question: Question) -> str:
-    """In UTC."""
+    """Name the quarter, in UTC, in which the question's outcome came."""
     if question.outcome_at is None:
         return "undated"
     moment = from_microseconds(question.outcome_at)

@@ -16,7 +16,7 @@ from scoring.core.standings.grid import Grid, sum_by
 
 
 def scores_against_price(grid: Grid, active: ActivePeriods, reference: int) -> Floats:
-    """`reference` is a row of the grid. The baseline fills an entrant's gaps, and there their excess is 0."""
+    """Return adjusted scores where the reference has a price on every question."""
     is_price = grid.row == reference
     price_excess = sum_by(grid.question[is_price], grid.excess[is_price], len(grid.weight))
     on_answered = grid.weighted_total(grid.excess - price_excess[grid.question])

@@ -17,7 +17,11 @@ LEADERS, POINTS = 5, 80
 
 
 def progress_of(standings: Standings, questions: Sequence[Question], results: Results) -> Progress | None:
-    """Each line ends at the leader's score or, on an adjusted board, at their mean before it is adjusted."""
+    """Return the leaders' running mean losses, or None if there is too little to draw.
+
+    Each line ends at the leader's score or, on an adjusted board, at their mean before it is
+    adjusted.
+    """
     leaders = [entry["entrant"] for entry in standings["entries"] if entry["rank"]][:LEADERS]
     if not leaders or standings["questions"]["scored"] < 2:
         return None

@@ -16,7 +16,10 @@ from scoring.core.standings.grid import group_numbers, sum_by
 def quantile_coverage(
     questions: Sequence[Question], weight: Floats, forecasts: Log, scored: Records
 ) -> list[LevelCoverage]:
-    """`scored` are one entrant's scored forecasts. Each is weighted as on the board."""
+    """Return how often the outcome fell at or below the stated quantile, for each level.
+
+    `scored` are one entrant's scored forecasts. Each is weighted as on the board.
+    """
     outcomes, groups = np.array([question.outcome for question in questions], dtype=float), group_numbers(questions)
     # For each level, its column on each question, or -1 where it is not asked for.
     columns: dict[float, np.ndarray] = defaultdict(lambda: np.full(len(questions), -1))

@@ -17,7 +17,10 @@ QUESTIONS_PER_STEP = 4096
 
 
 def relative_skills(grid: Grid, competing: Bools) -> Floats:
-    """One per row of the grid, or NaN. Those who do not compete get a figure, but change nobody else's."""
+    """Return each row's relative skill, or NaN.
+
+    Those who do not compete get a figure, but change nobody else's.
+    """
     if competing.sum() > MOST_ENTRANTS or grid.baseline_score == 0:
         return np.full(len(grid.ids), np.nan)
     # Both means of a pair have the same total weight, so the ratio of their sums will do.
@@ -35,7 +38,10 @@ def relative_skills(grid: Grid, competing: Bools) -> Floats:
 
 
 def _shared_sums(grid: Grid) -> Floats:
-    """At [i, j], i's weighted loss on the questions that j answered too. The baseline comes last."""
+    """Return a matrix whose [i, j] is i's weighted loss on the questions that j answered too.
+
+    The baseline comes last.
+    """
     size = len(grid.ids) + 1
     sums = np.zeros((size, size))
     for start in range(0, len(grid.weight), QUESTIONS_PER_STEP):

@@ -17,7 +17,7 @@ WITHOUT_THE_RULE = 20
 
 
 def answers_needed(answered: Ints, competing: Bools, playing: Bools, min_answered: int | None) -> Ints:
-    """Returns how many more groups each entrant must answer to be ranked."""
+    """Return how many more groups each entrant must answer to be ranked."""
     half_the_busiest = (answered[competing].max(initial=0) + 1) // 2
     if min_answered is None:
         return np.maximum(min(WITHOUT_THE_RULE, half_the_busiest) - answered, 0)
@@ -25,6 +25,6 @@ def answers_needed(answered: Ints, competing: Bools, playing: Bools, min_answere
 
 
 def still_playing(active: ActivePeriods, scored: Bools) -> Bools:
-    """Tells whose active period reaches into the last tenth of the scored questions, in order of opening."""
+    """Mark the entrants who are active in the last tenth of the scored questions, by opening."""
     openings = np.sort(active.opening[scored])
     return active.end > openings[9 * len(openings) // 10]

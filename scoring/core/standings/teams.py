@@ -29,7 +29,7 @@ from scoring.core.standings.grid import Grid, sum_by
 def team_standings(
     questions: Sequence[Question], results: Results, rules: Rules, roster: Roster, members: Mapping[int, Membership]
 ) -> TeamStandings | None:
-    """`members` are by entrant. Without any, there is no team board."""
+    """Score and rank the teams, or return None if there are none. `members` is keyed by entrant."""
     if not members:
         return None
     grid, _ = select_questions(results, rules, roster)
@@ -64,7 +64,10 @@ def team_standings(
 
 
 class TeamScorer:
-    """Scoring a team costs one pass over the questions, and one over its own members' cells."""
+    """A scorer of teams on one grid.
+
+    Each team costs one pass over the questions, and one over its own members' cells.
+    """
 
     def __init__(self, grid: Grid) -> None:
         self._grid, self._openings = grid, np.sort(grid.opens_at[grid.scored])
@@ -108,14 +111,20 @@ class TeamScorer:
 
 
 def _stay(membership: Membership) -> tuple[int, int]:
-    """A member counts on a question if start < its opening <= end."""
+    """Return a membership's start and end.
+
+    A member counts on a question if start < its opening <= end.
+    """
     start = to_microseconds(membership.counts_from) if membership.counts_from else NO_OPENING - 1
     end = to_microseconds(membership.counts_until) if membership.counts_until else NEVER
     return start, max(start, end)
 
 
 def _why_unranked(coverage: float, has_baseline: bool, rules: Rules) -> str | None:
-    """As a person becomes an entrant only by forecasting, so a team cannot win by staying away."""
+    """Return why a team has no rank, if it has none.
+
+    A team with no forecast is unranked, so that it cannot win by staying away.
+    """
     if coverage == 0:
         return "no_forecast"
     if not has_baseline:
