@@ -5,7 +5,7 @@ from collections import Counter
 
 from scoring.core.metrics.transforms import LOWEST_LOGGED
 from scoring.core.rules import Horizon, Rules
-from scoring.core.standings.short_runs import WITHOUT_THE_RULE
+from scoring.core.standings.adjusted import WITHOUT_THE_RULE
 from scoring.presenting.claims import phrases_for
 from scoring.presenting.formats import counted
 from scoring.presenting.shapes import NamedEntry, NamedStandings

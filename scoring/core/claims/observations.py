@@ -6,7 +6,7 @@ import numpy as np
 
 from scoring.core.claims.moments import Groups, Moments, Term
 from scoring.core.inputs import Bools, Floats, Ints
-from scoring.core.standings.active_periods import ActivePeriods
+from scoring.core.standings.adjusted import ActivePeriods
 from scoring.core.standings.grid import Grid, numbered, sum_by
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from scoring.core.claims.moments import FEWEST_GROUPS, NEGLIGIBLE
 from scoring.core.claims.observations import Observations
 from scoring.core.inputs import Bools
-from scoring.core.standings.active_periods import ActivePeriods
+from scoring.core.standings.adjusted import ActivePeriods
 
 FEWEST_ENTRANTS = 10
 

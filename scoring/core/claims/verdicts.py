@@ -18,7 +18,7 @@ from scoring.core.claims.season import Basis
 from scoring.core.figures import number
 from scoring.core.inputs import CROWD, Bools, Floats, Ints
 from scoring.core.outputs import Estimate, Lead, Verdict
-from scoring.core.standings.active_periods import ActivePeriods
+from scoring.core.standings.adjusted import ActivePeriods
 from scoring.core.standings.grid import Grid
 
 

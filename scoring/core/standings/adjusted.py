@@ -16,16 +16,88 @@ is a run of consecutive opening times, so every sum is a running sum, and the sy
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from scoring.core.inputs import Bools, Floats
+from scoring.core.inputs import NEVER, NO_OPENING, Bools, Floats, Ints
 from scoring.core.rules import RuleError
-from scoring.core.standings.active_periods import ActivePeriods
 from scoring.core.standings.grid import Grid, sum_by
 
 RESIDUAL_TOLERANCE = 1e-13
 ITERATIONS_PER_ENTRANT = 200
+
+# A board that was stored without the rule takes min(this, B / 2) of everyone.
+WITHOUT_THE_RULE = 20
+
+
+@dataclass(frozen=True)
+class ActivePeriods:
+    """Each entrant's active period: the questions that opened from their first answer to their last.
+
+    `opening` numbers each scored question's opening time, and means nothing for the rest. An
+    entrant is active from the opening `first` up to, not including, `end`.
+    """
+
+    opening: Ints
+    first: Ints
+    end: Ints
+
+    @classmethod
+    def on(cls, grid: Grid, whole: Grid | None = None) -> "ActivePeriods":
+        """Find the active period of each row of the grid.
+
+        Where the grid is a slice of a `whole` board, answers outside the slice set the periods too.
+        """
+        whole = whole or grid
+        times, opening = np.unique(grid.opens_at[grid.scored]), np.zeros(len(grid.scored), dtype=np.int64)
+        opening[grid.scored] = np.searchsorted(times, grid.opens_at[grid.scored])
+        earliest, latest = np.full(len(whole.ids), NEVER), np.full(len(whole.ids), NO_OPENING)
+        np.minimum.at(earliest, whole.row, whole.opens_at[whole.question])
+        np.maximum.at(latest, whole.row, whole.opens_at[whole.question])
+        rows = np.searchsorted(whole.ids, grid.ids)
+        return cls(opening, np.searchsorted(times, earliest[rows]), np.searchsorted(times, latest[rows], side="right"))
+
+    def questions_of(self, row: int) -> Bools:
+        return (self.first[row] <= self.opening) & (self.opening < self.end[row])
+
+    def cohorts(self, chosen: Bools) -> tuple[Ints, Ints, Ints]:
+        """Group the entrants into cohorts that share a period, and list what each cohort sees.
+
+        Returns each entrant's cohort, and then two arrays of (cohort, chosen question) pairs.
+        """
+        size = len(self.opening) + 1
+        periods, cohort_of = np.unique(self.first * size + self.end, return_inverse=True)
+        in_order = np.flatnonzero(chosen)[np.argsort(self.opening[chosen], kind="stable")]
+        starts, ends = np.searchsorted(self.opening[in_order], np.divmod(periods, size))
+        seen = [in_order[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        return cohort_of, np.repeat(np.arange(len(periods)), ends - starts), np.concatenate([in_order[:0], *seen])
+
+    def total(self, per_question: np.ndarray) -> Floats:
+        """Sum `per_question` over each entrant's period.
+
+        It must be 0 on the questions that are not scored.
+        """
+        return self.sum_over_period(sum_by(self.opening, per_question, len(self.opening)))
+
+    def coverage(self, grid: Grid) -> Floats:
+        """Return sum(w * the share of time covered) / sum(w), over each entrant's period.
+
+        Without gaps it is exactly 1.
+        """
+        covers_all = grid.total(grid.cells["coverage"] == 1) == self.total(grid.scored)
+        return np.where(covers_all, 1, grid.coverage / self.total(grid.weight))
+
+    def sum_over_period(self, per_opening: Floats) -> Floats:
+        """Return each entrant's sum over the openings in their period."""
+        running = np.concatenate([[0], per_opening.cumsum()])
+        return running[self.end] - running[self.first]
+
+    def sum_over_active(self, per_entrant: np.ndarray) -> Floats:
+        """Return each opening's sum over the entrants who are active at it."""
+        size = len(self.opening) + 1
+        joining, leaving = sum_by(self.first, per_entrant, size), sum_by(self.end, per_entrant, size)
+        return (joining - leaving).cumsum()[:-1]
 
 
 def adjusted_scores(grid: Grid, active: ActivePeriods, competing: Bools) -> Floats:
@@ -102,3 +174,47 @@ def _largest_group(active: ActivePeriods, competing: Bools) -> Bools:
     largest = np.zeros(len(competing), dtype=bool)
     largest[rows[group == np.bincount(group, minlength=1).argmax()]] = True
     return largest
+
+
+def scores_against_price(grid: Grid, active: ActivePeriods, reference: int) -> Floats:
+    """Return adjusted scores where the reference has a price on every question.
+
+    With r_q the reference's loss on question q, w_q the weight and A_i entrant i's active period,
+
+        score_i = sum over all q of w_q r_q  +  sum over q in A_i of w_q (loss_iq - r_q) / sum over q in A_i of w_q
+
+    This is the module's fit with d_q known: the reference's loss is the question's difficulty.
+    Fitting d_q to the entrants would make a newcomer who only copies the price look better or
+    worse than it, by how the rest of the field did before they came.
+
+    `reference` is a row of the grid. The baseline fills an entrant's gaps, where their excess is 0.
+    """
+    is_price = grid.row == reference
+    price_excess = sum_by(grid.question[is_price], grid.excess[is_price], len(grid.weight))
+    on_answered = grid.weighted_total(grid.excess - price_excess[grid.question])
+    in_gaps = active.total(grid.weight * price_excess) - grid.weighted_total(price_excess[grid.question])
+    # Without gaps that is rounding error, which would keep a copy of the price from tying with it.
+    has_gaps = grid.total() < active.total(grid.scored)
+    return grid.score[reference] + (on_answered - np.where(has_gaps, in_gaps, 0)) / active.total(grid.weight)
+
+
+def answers_needed(answered: Ints, competing: Bools, playing: Bools, min_answered: int | None) -> Ints:
+    """Return how many more groups each entrant must answer to be ranked.
+
+    An adjusted score stretches an entrant's own questions over all of them, and they choose when
+    to stop. So a short lucky run could lead for good. With N the rule `min_answered` and B the
+    busiest entrant's answered groups, a rank takes
+
+        min(N, B / 2)   of those still playing, whose luck will yet run out
+        N               of the rest
+    """
+    half_the_busiest = (answered[competing].max(initial=0) + 1) // 2
+    if min_answered is None:
+        return np.maximum(min(WITHOUT_THE_RULE, half_the_busiest) - answered, 0)
+    return np.maximum(np.where(playing, min(min_answered, half_the_busiest), min_answered) - answered, 0)
+
+
+def still_playing(active: ActivePeriods, scored: Bools) -> Bools:
+    """Mark the entrants who are active in the last tenth of the scored questions, by opening."""
+    openings = np.sort(active.opening[scored])
+    return active.end > openings[9 * len(openings) // 10]

@@ -21,16 +21,19 @@ from scoring.core.outputs import BoardClaims, Entry, Exclusion, RangeFigures, St
 from scoring.core.per_question.periods import REASONS
 from scoring.core.per_question.results import Results
 from scoring.core.rules import Rules
-from scoring.core.standings.active_periods import ActivePeriods
-from scoring.core.standings.adjusted import adjusted_scores
+from scoring.core.standings.adjusted import (
+    ActivePeriods,
+    adjusted_scores,
+    answers_needed,
+    scores_against_price,
+    still_playing,
+)
 from scoring.core.standings.against_reference import covered_by_reference, distances, growth
 from scoring.core.standings.calibration import Calibrator
 from scoring.core.standings.cutoffs import answers_before_cutoff
 from scoring.core.standings.entries import describe_entrants, describe_ranges
 from scoring.core.standings.grid import Grid, group_numbers
-from scoring.core.standings.priced import scores_against_price
 from scoring.core.standings.relative import relative_skills
-from scoring.core.standings.short_runs import answers_needed, still_playing
 
 TIE_DECIMALS = 12
 COVERAGE_TOLERANCE = 1e-12

@@ -19,7 +19,7 @@ from scoring.core.outputs import Calibration, LevelCoverage, Line, Slice, Slices
 from scoring.core.per_question.batch import Batch
 from scoring.core.per_question.results import Results
 from scoring.core.rules import Rules
-from scoring.core.standings.active_periods import ActivePeriods
+from scoring.core.standings.adjusted import ActivePeriods
 from scoring.core.standings.against_reference import covered_by_reference
 from scoring.core.standings.calibration import Calibrator
 from scoring.core.standings.cutoffs import outcome_times

@@ -10,7 +10,7 @@ from scoring.core.figures import Figure, figure
 from scoring.core.inputs import NO_OPENING, Bools, Floats, Question
 from scoring.core.outputs import Progress, Standings
 from scoring.core.per_question.results import Results
-from scoring.core.standings.active_periods import ActivePeriods
+from scoring.core.standings.adjusted import ActivePeriods
 from scoring.core.standings.grid import Grid
 
 LEADERS, POINTS = 5, 80
