@@ -31,9 +31,8 @@ from scoring.core.standings.adjusted import (
 from scoring.core.standings.against_reference import covered_by_reference, distances, growth
 from scoring.core.standings.calibration import Calibrator
 from scoring.core.standings.cutoffs import answers_before_cutoff
-from scoring.core.standings.entries import describe_entrants, describe_ranges
+from scoring.core.standings.entries import describe_entrants, describe_ranges, relative_skills
 from scoring.core.standings.grid import Grid, group_numbers
-from scoring.core.standings.relative import relative_skills
 
 TIE_DECIMALS = 12
 COVERAGE_TOLERANCE = 1e-12

@@ -1,16 +1,21 @@
-"""Do things said to be 70% likely happen 70% of the time? Bins, and the CORP decomposition."""
+"""Calibration: whether things said to be 70% likely happen 70% of the time.
 
+Probabilities get bins and the CORP decomposition. Quantiles get their coverage.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
 
+from markets.domain.log import Log
 from markets.domain.types import TYPES
 from markets.domain.types.base import CalibrationTable, ProbabilityType, QuestionType
 from scoring.core.claims.intervals import Z
 from scoring.core.claims.moments import effective_size
 from scoring.core.inputs import Bools, Floats, Ints, Question, Records
-from scoring.core.outputs import Bin, Calibration, Decomposition, Tables
+from scoring.core.outputs import Bin, Calibration, Decomposition, LevelCoverage, Tables
 from scoring.core.per_question.statements import DECOMPOSED_TABLE, tenths
 from scoring.core.standings.grid import group_numbers, sum_by
 
@@ -147,3 +152,37 @@ def _isotonic_blocks(rates: Floats, mass: Floats) -> Ints:
     from scipy.optimize import isotonic_regression
 
     return isotonic_regression(rates, weights=mass).blocks[:-1]
+
+
+def quantile_coverage(
+    questions: Sequence[Question], weight: Floats, forecasts: Log, scored: Records
+) -> list[LevelCoverage]:
+    """Return how often the outcome fell at or below the stated quantile, for each level.
+
+    `scored` are one entrant's scored forecasts. Each is weighted as on the board.
+    """
+    outcomes, groups = np.array([question.outcome for question in questions], dtype=float), group_numbers(questions)
+    # For each level, its column on each question, or -1 where it is not asked for.
+    columns: dict[float, np.ndarray] = defaultdict(lambda: np.full(len(questions), -1))
+    for position in np.unique(scored["question"]).tolist():
+        for column, level in enumerate(questions[position].levels):
+            columns[round(level, 9)][position] = column
+    found: list[LevelCoverage] = []
+    for level, column_of in sorted(columns.items()):
+        own = scored.compress(column_of[scored["question"]] >= 0)
+        question = own["question"]
+        stated = forecasts.values[forecasts.start[own["row"]] + column_of[question]]
+        weights = weight[question] * own["share"]
+        observed = float(weights[outcomes[question] <= stated].sum() / weights.sum())
+        size = float(effective_size(weights.sum(), (sum_by(groups[question], weights) ** 2).sum()))
+        count = len(np.unique(question))
+        found.append(
+            {
+                "level": level,
+                "count": count,
+                "observed": observed,
+                "interval": wilson(observed, size),
+                "thin": count < THIN_BELOW,
+            }
+        )
+    return found

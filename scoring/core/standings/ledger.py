@@ -21,10 +21,9 @@ from scoring.core.per_question.results import Results
 from scoring.core.rules import Rules
 from scoring.core.standings.adjusted import ActivePeriods
 from scoring.core.standings.against_reference import covered_by_reference
-from scoring.core.standings.calibration import Calibrator
+from scoring.core.standings.calibration import Calibrator, quantile_coverage
 from scoring.core.standings.cutoffs import outcome_times
 from scoring.core.standings.grid import Grid
-from scoring.core.standings.quantile_coverage import quantile_coverage
 
 FIRST_LISTED, MOST_LISTED = 8, 1000
 
