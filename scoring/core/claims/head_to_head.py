@@ -1,20 +1,22 @@
-"""The comparison of two entrants on only the questions that both answered."""
+"""Comparisons on only the questions that both of a pair answered.
+
+They serve a head to head, and the check that a leader is not first just by answering more.
+"""
 
 import math
 
 import numpy as np
 
-from scoring.core.claims.evidence import Evidence, sides_in_pairs
+from scoring.core.claims.evidence import Evidence, sides_in_field, sides_in_pairs
 from scoring.core.claims.intervals import infinite_estimate, judge
-from scoring.core.claims.moments import Groups, Moments
-from scoring.core.claims.season import counted_under
-from scoring.core.claims.shared_questions import paired_moments
-from scoring.core.claims.verdicts import verdict
+from scoring.core.claims.moments import NEGLIGIBLE, Groups, Moments
+from scoring.core.claims.season import Basis, counted_under
+from scoring.core.claims.verdicts import side_of, verdict
 from scoring.core.figures import figure
-from scoring.core.inputs import Floats, Ints
+from scoring.core.inputs import Bools, Floats, Ints
 from scoring.core.outputs import ClaimsBasis, HeadToHead
 from scoring.core.per_question.results import Results
-from scoring.core.standings.grid import group_numbers
+from scoring.core.standings.grid import Grid, group_numbers, numbered, sum_by
 from scoring.core.standings.ledger import Account, Ledger
 
 DECIDING = 10
@@ -97,3 +99,50 @@ def _moments(ledger: Ledger, one: Account, other: Account, positions: Ints) -> M
 
     gaps = Groups(weighted_gaps(one.loss, other.loss), weighted_gaps(one.counterfactual, other.counterfactual), shares)
     return paired_moments(np.zeros_like(group), group, gaps, 1, ledger.rules.numeric)
+
+
+def paired_moments(pair: Ints, group: Ints, per_question: Groups, pairs: int, numeric: bool) -> Moments:
+    """Sum each pair's questions by group, and return their moments.
+
+    The first three arguments have one item for each pair and shared question.
+    """
+    size = int(group.max(initial=0)) + 1
+    keys, merged = numbered(pair * size + group)
+    groups, pair_of_group = Groups(*(sum_by(merged, each) for each in per_question)), keys // size
+    answered = np.bincount(pair_of_group, minlength=pairs)
+    return Moments(lambda term: sum_by(pair_of_group, term(groups), pairs), answered, numeric)
+
+
+def rivals_ahead(grid: Grid, basis: Basis, ranks: Ints, numeric: bool) -> Bools:
+    """Mark the ranked rows that are proven ahead of a sole leader on their shared questions.
+
+    The proof must hold both in their head to head and across the field. A score lets the baseline
+    stand in for gaps, but files often hold people who were never asked some questions. So a leader
+    may be first only by having answered more.
+    """
+    rivals, nobody = ranks > 1, np.zeros(len(ranks), dtype=bool)
+    # Where all answered everything, the leader's score already shows that nobody is.
+    if (ranks == 1).sum() != 1 or (grid.total()[ranks > 0] == grid.scored.sum()).all():
+        return nobody
+    leaders_cells, leaders_cell_on = np.flatnonzero((ranks == 1)[grid.row]), np.full(len(grid.scored), -1)
+    leaders_cell_on[grid.question[leaders_cells]] = leaders_cells
+    beside = leaders_cell_on[grid.question]
+    with np.errstate(invalid="ignore"):
+        gap = np.where(beside >= 0, grid.loss - grid.loss[beside], 0)
+    is_ahead = rivals & (grid.weighted_total(gap) < -NEGLIGIBLE)
+    if not is_ahead.any():
+        return nobody
+
+    def moments(chosen: Bools) -> Moments:
+        cells = np.flatnonzero(is_ahead[grid.row] & (beside >= 0) & chosen[grid.question])
+        question, counterfactual = grid.question[cells], grid.cells["counterfactual"]
+        weight = grid.weight[question]
+        other_way = counterfactual[cells] - counterfactual[beside[cells]]
+        per_question = Groups(weight * gap[cells], weight * other_way, weight)
+        return paired_moments(grid.row[cells], basis.group[question], per_question, len(ranks), numeric)
+
+    evidence, method = Evidence.of(moments(basis.counted))._replace(has_enough=rivals), basis.season.method
+    is_proven = (sides_in_field(evidence, method) < 0) & (sides_in_pairs(evidence, method) < 0)
+    if not is_proven.any():
+        return nobody
+    return is_proven & np.array([side_of(estimate) < 0 for estimate in judge(moments(grid.scored))])

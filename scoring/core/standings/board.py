@@ -9,10 +9,10 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from scoring.core.claims.head_to_head import rivals_ahead
+from scoring.core.claims.observations import repeatable
 from scoring.core.claims.rank_ranges import rank_ranges
-from scoring.core.claims.repeatability import repeatable
 from scoring.core.claims.season import UNSETTLED, Basis, Season
-from scoring.core.claims.shared_questions import rivals_ahead
 from scoring.core.claims.verdicts import Comparisons
 from scoring.core.figures import figure
 from scoring.core.inputs import CROWD, Bools, Floats, Ints, Question, Roster
