@@ -10,9 +10,8 @@ from scoring.core.inputs import NO_OPENING, Question, Records, Roster
 from scoring.core.per_question.blocks import Block, split_into_blocks
 from scoring.core.per_question.cells import cells_of, ranges_of
 from scoring.core.per_question.crowd import crowd_of
-from scoring.core.per_question.gaps import gaps_of
 from scoring.core.per_question.periods import REASONS, ScoredPeriod, scored_period
-from scoring.core.per_question.reference_time import ReferenceClock
+from scoring.core.per_question.reference import ReferenceClock, gaps_of
 from scoring.core.per_question.results import (
     CELL,
     GAP,

@@ -9,7 +9,7 @@ import numpy as np
 
 from scoring.core.figures import Figure, figure, number
 from scoring.core.inputs import Floats, Records
-from scoring.core.per_question.reference_time import on_reference_time
+from scoring.core.per_question.reference import on_reference_time
 from scoring.core.per_question.results import Results
 from scoring.core.standings.grid import Grid, sum_by
 

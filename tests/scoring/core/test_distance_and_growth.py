@@ -26,7 +26,7 @@ def test_distance_is_weighted_over_only_what_both_covered():
 
 @pytest.mark.parametrize("at_once", [7, 10**6])
 def test_distance_matches_a_count_day_by_day(monkeypatch, at_once):
-    monkeypatch.setattr("scoring.core.per_question.gaps.NUMBERS_AT_ONCE", at_once)
+    monkeypatch.setattr("scoring.core.per_question.reference.NUMBERS_AT_ONCE", at_once)
     random = np.random.default_rng(0)
     questions = [question(str(n), n % 2, weight=1 + n % 3) for n in range(12)]
     rows = [
