@@ -9,9 +9,9 @@ import numpy as np
 from markets.domain.later_options import given_outcomes
 from markets.domain.log import Log
 from markets.domain.types.base import QuestionType
+from scoring.core.arrays import order_by
 from scoring.core.inputs import Bools, Floats, Ints, Question
 from scoring.core.metrics.base import Cases
-from scoring.core.sorting import order_by
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
+from scoring.core.arrays import magnitude_bands, order_by, running_sums
 from scoring.core.inputs import Bools, Floats, Ints
 from scoring.core.per_question.spans import Spans, run_starts
-from scoring.core.sorting import order_by
-from scoring.core.sums import magnitude_bands, running_sums
 
 
 class Timeline:

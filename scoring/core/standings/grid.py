@@ -8,9 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
+from scoring.core.arrays import magnitude_bands
 from scoring.core.inputs import Bools, Floats, Ints, Question
 from scoring.core.per_question.results import Results
-from scoring.core.sums import magnitude_bands
 
 
 def sum_by(index: Ints, values: np.ndarray, size: int = 0) -> Floats:

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.core.sorting import order_by
+from scoring.core.arrays import order_by
 
 CELLS = st.sampled_from([-(2**63), -(2**40), -1, 0, 1, 2, 2**31, 2**45, 2**62, 2**63 - 1]) | st.integers(0, 3)
 
