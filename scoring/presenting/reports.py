@@ -66,8 +66,8 @@ def comparison(board: NamedStandings, pair: Sequence[Side], ledger: Ledger, fiel
     """Compares two sides. Only the crowd takes the whole `field`, which is costly to read."""
     first, second = pair
     one, other = (ledger.reference if side.is_opponent else side.entrant for side in pair)
-    everyones = field().results if CROWD in (one, other) else None
-    compared = head_to_head(ledger, one, other, board.get("claims"), everyones)
+    all_results = field().results if CROWD in (one, other) else None
+    compared = head_to_head(ledger, one, other, board.get("claims"), all_results)
     if compared["verdict"] not in (None, "not_comparable"):
         # Against the board's own opponent, it has already judged, and allowed for the field.
         if first.judged and second.is_opponent:

@@ -5,7 +5,7 @@ from collections import Counter
 
 from scoring.core.metrics.transforms import LOWEST_LOGGED
 from scoring.core.rules import Horizon, Rules
-from scoring.core.standings.adjusted import WITHOUT_THE_RULE
+from scoring.core.standings.adjusted import MIN_ANSWERED_WITHOUT_RULE
 from scoring.presenting.claims import phrases_for
 from scoring.presenting.formats import counted
 from scoring.presenting.shapes import NamedEntry, NamedStandings
@@ -150,7 +150,7 @@ def _adjusted_sentences(rules: Rules) -> str:
         "last. Within that time, the baseline fills their gaps. To be ranked takes "
     )
     if rules.min_answered is None:
-        text += f"{WITHOUT_THE_RULE} independent answers, or half as many as the busiest entrant has."
+        text += f"{MIN_ANSWERED_WITHOUT_RULE} independent answers, or half as many as the busiest entrant has."
     else:
         text += (
             f"{counted(rules.min_answered, 'independent answer')}, so that nobody leads by stopping after a lucky run. "

@@ -53,7 +53,7 @@ class Evidence(NamedTuple):
         has_enough = moments.answered >= FEWEST_GROUPS
         return cls(np.where(has_enough & (np.abs(cautious_z) > Z), z, 0), observations, has_enough)
 
-    def with_infinities(self, is_infinite: Bools, opponent_is_infinite: bool) -> "Evidence":
+    def override_infinities(self, is_infinite: Bools, opponent_is_infinite: bool) -> "Evidence":
         """Return the evidence with z overridden wherever either side has an infinite loss.
 
         One infinite loss proves an infinite expected loss. Two prove nothing between them.
@@ -126,7 +126,7 @@ def sides_in_pairs(evidence: Evidence, method: Method) -> Ints:
     return (evidence.p_values(+1, method) <= level).astype(np.int64) - (evidence.p_values(-1, method) <= level)
 
 
-def how_many_differ(p: Floats, size: int) -> Ints:
+def count_differing(p: Floats, size: int) -> Ints:
     """Return a lower bound, at confidence 1 - ALPHA / 2, on how many of `size` comparisons differ.
 
     `p` may leave out those whose p-value is 1. This steps down as Holm's procedure does, but with Simes's test at each

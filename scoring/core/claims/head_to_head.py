@@ -8,9 +8,9 @@ import math
 import numpy as np
 
 from scoring.core.claims.evidence import Evidence, sides_in_field, sides_in_pairs
-from scoring.core.claims.intervals import infinite_estimate, judge
+from scoring.core.claims.intervals import estimate_differences, infinite_estimate
 from scoring.core.claims.moments import NEGLIGIBLE, Groups, Moments
-from scoring.core.claims.season import Basis, counted_under
+from scoring.core.claims.season import Basis, questions_counted
 from scoring.core.claims.verdicts import side_of, verdict
 from scoring.core.figures import figure
 from scoring.core.inputs import Bools, Floats, Ints
@@ -19,7 +19,7 @@ from scoring.core.per_question.results import Results
 from scoring.core.standings.grid import Grid, group_numbers, numbered, sum_by
 from scoring.core.standings.ledger import Account, Ledger
 
-DECIDING = 10
+MOST_DECIDING_QUESTIONS = 10
 
 
 def head_to_head(
@@ -51,16 +51,16 @@ def head_to_head(
         }
     shares = ledger.shares(shared)
     scores = [float(shares @ account.loss[shared]) for account in (one, other)]
-    [estimate] = judge(_moments(ledger, one, other, shared))
+    [estimate] = estimate_differences(_moments(ledger, one, other, shared))
     if any(map(math.isinf, scores)):
         estimate = infinite_estimate(*scores)
 
     claimed, said = shared[:0], None
     if claims:
-        claimed = shared[counted_under(claims, ledger.questions)[shared]]
+        claimed = shared[questions_counted(claims, ledger.questions)[shared]]
         is_infinite = np.array([np.isinf(one.loss[claimed]).any()])
         evidence = Evidence.of(_moments(ledger, one, other, claimed))
-        evidence = evidence.with_infinities(is_infinite, bool(np.isinf(other.loss[claimed]).any()))
+        evidence = evidence.override_infinities(is_infinite, bool(np.isinf(other.loss[claimed]).any()))
         said = verdict(int(sides_in_pairs(evidence, claims["method"])[0]), bool(evidence.has_enough[0]), estimate)
 
     with np.errstate(invalid="ignore"):
@@ -78,7 +78,7 @@ def head_to_head(
                 "losses": [figure(account.loss[shared[row]]) for account in (one, other)],
                 "contribution": figure(gaps[row]),
             }
-            for row in np.argsort(-np.abs(gaps), kind="stable")[:DECIDING]
+            for row in np.argsort(-np.abs(gaps), kind="stable")[:MOST_DECIDING_QUESTIONS]
             if abs(gaps[row]) > 0
         ],
     }
@@ -145,4 +145,4 @@ def rivals_ahead(grid: Grid, basis: Basis, ranks: Ints, numeric: bool) -> Bools:
     is_proven = (sides_in_field(evidence, method) < 0) & (sides_in_pairs(evidence, method) < 0)
     if not is_proven.any():
         return nobody
-    return is_proven & np.array([side_of(estimate) < 0 for estimate in judge(moments(grid.scored))])
+    return is_proven & np.array([side_of(estimate) < 0 for estimate in estimate_differences(moments(grid.scored))])

@@ -18,7 +18,7 @@ ALPHA = 0.05
 Z = 1.959963984540054
 
 
-def judge(moments: Moments) -> list[Estimate]:
+def estimate_differences(moments: Moments) -> list[Estimate]:
     """Return each comparison's mean difference and its interval, with the symbols of `moments`.
 
     A t interval has its ends at the distance d from the estimate where d^2 = t^2 V. As in Wilson's (1927) interval

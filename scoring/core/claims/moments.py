@@ -58,11 +58,11 @@ class Moments:
 
     @cached_property
     def groups(self) -> Floats:
-        return self._weights_to_the(0)
+        return self._sum_of_weight_powers(0)
 
     @cached_property
     def weight(self) -> Floats:
-        return self._weights_to_the(1)
+        return self._sum_of_weight_powers(1)
 
     @cached_property
     def difference(self) -> Floats:
@@ -125,7 +125,7 @@ class Moments:
         fourth_powers = self.total(lambda g: np.square(g.jump**2))
         return ratio(ratio(fourth_powers, self._jump_squares), self._jump_squares).clip(0, 1)
 
-    def _weights_to_the(self, power: int) -> Floats:
+    def _sum_of_weight_powers(self, power: int) -> Floats:
         """Return sum(w^power).
 
         The power is multiplied out, since the last bit of `**` can differ between processors.
@@ -139,7 +139,7 @@ class Moments:
 
     @cached_property
     def _weight_squares(self) -> Floats:
-        return self._weights_to_the(2)
+        return self._sum_of_weight_powers(2)
 
     @cached_property
     def effective_groups(self) -> Floats:
@@ -161,7 +161,7 @@ class Moments:
             self.total(lambda g: g.actual * g.actual * g.actual)
             - 3 * mean * self.total(lambda g: g.actual * g.actual * g.weight)
             + 3 * mean**2 * self.total(lambda g: g.actual * g.weight * g.weight)
-            - mean**2 * mean * self._weights_to_the(3)
+            - mean**2 * mean * self._sum_of_weight_powers(3)
         )
         has_spread = self.variance > NEGLIGIBLE_VARIANCE * self._squares
         return np.where(has_spread, ratio(third_moment, self.variance), 0)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from scoring.core.claims.evidence import LARGEST_Z, how_many_differ, standard_scores
+from scoring.core.claims.evidence import LARGEST_Z, count_differing, standard_scores
 from scoring.core.claims.moments import FEWEST_GROUPS, effective_size, sample_variance
 from scoring.core.claims.observations import Observations
 from scoring.core.claims.verdicts import Comparisons
@@ -20,7 +20,7 @@ from scoring.core.standings.grid import numbered, sum_by
 
 # Comparing the leaders with everyone keeps the cost linear in the number of entrants.
 LEADERS = 200
-MOST_CELLS_REDONE = 2_000_000
+MOST_CELLS_RECOMPUTED = 2_000_000
 
 # The share of filled cells from which a dense matrix is faster than a sparse one.
 DENSE_FROM = 0.05
@@ -35,36 +35,36 @@ def rank_ranges(comparisons: Comparisons, scores: Floats, ranks: Ints) -> dict[i
     leaders = field[np.argsort(ranks[field], kind="stable")[:LEADERS]]
     z = _standard_scores(comparisons.everywhere, scores, leaders)
     if comparisons.everywhere.splits_groups:
-        _redo_pair_by_pair(z, comparisons, leaders)
+        _recompute_pair_by_pair(z, comparisons, leaders)
     z = z[:, field]
     # On an adjusted board, a comparison on shared questions can disagree with the fitted order.
     p_leader_ahead = np.where(ranks[leaders, None] < ranks[field], ndtr(z), 1)
     p_leader_behind = np.where(ranks[leaders, None] > ranks[field], ndtr(-z), 1)
 
     rivals = len(field) - 1
-    leaders_ahead = how_many_differ(p_leader_ahead.T, rivals).tolist()
+    leaders_ahead = count_differing(p_leader_ahead.T, rivals).tolist()
     found: dict[int, RankRange] = {
         row: {"rank_range": None, "contender": ahead == 0}
         for row, ahead in zip(field.tolist(), leaders_ahead, strict=True)
     }
-    better_rivals, worse_rivals = how_many_differ(p_leader_behind, rivals), how_many_differ(p_leader_ahead, rivals)
+    better_rivals, worse_rivals = count_differing(p_leader_behind, rivals), count_differing(p_leader_ahead, rivals)
     for row, better, worse in zip(leaders.tolist(), better_rivals.tolist(), worse_rivals.tolist(), strict=True):
         found[row] = {"rank_range": [1 + better, len(field) - worse], "contender": better == 0}
     if rivals and found[leaders[0]]["rank_range"] == [1, 1]:
-        return {row: each if row == leaders[0] else _without_first(each) for row, each in found.items()}
+        return {row: each if row == leaders[0] else _exclude_first_place(each) for row, each in found.items()}
     return found
 
 
-def _redo_pair_by_pair(z: Floats, comparisons: Comparisons, leaders: Ints) -> None:
+def _recompute_pair_by_pair(z: Floats, comparisons: Comparisons, leaders: Ints) -> None:
     """Recompute `z` in place on every shared question, for the first leaders.
 
     Where active periods cut through groups, matrix products can use only the whole groups, and so
-    show too little. MOST_CELLS_REDONE limits how many leaders are redone.
+    show too little. MOST_CELLS_RECOMPUTED limits how many leaders are redone.
 
     This uses every shared question, for as many of the first leaders as the work allows.
     """
     observations = comparisons.everywhere
-    for place, leader in enumerate(leaders[: max(MOST_CELLS_REDONE // len(observations.row), 1)].tolist()):
+    for place, leader in enumerate(leaders[: max(MOST_CELLS_RECOMPUTED // len(observations.row), 1)].tolist()):
         rivals = comparisons.moments(leader)
         leader_answered = np.minimum(observations.answered[leader], rivals.groups)
         count = np.minimum(np.maximum(leader_answered, rivals.answered), rivals.effective_groups)
@@ -73,7 +73,7 @@ def _redo_pair_by_pair(z: Floats, comparisons: Comparisons, leaders: Ints) -> No
         z[:, leader] = -z[place, leaders]
 
 
-def _without_first(found: RankRange) -> RankRange:
+def _exclude_first_place(found: RankRange) -> RankRange:
     """Take first place out of a range, for when the leader is surely first."""
     ranks = found["rank_range"]
     return {"rank_range": ranks and [max(ranks[0], 2), ranks[1]], "contender": False}
@@ -136,7 +136,7 @@ class Pairs:
         self._sees: Floats | None = None
         if observations.cohort.any():
             seen_by, seen = observations.slot_cohort[is_whole], slot_group[is_whole]
-            self._stretch = _stretches(seen_by, seen, len(self.weight))
+            self._stretch = _number_stretches(seen_by, seen, len(self.weight))
             by_cohort = np.zeros((observations.cohort.max() + 1, self._stretch.max() + 1))
             by_cohort[seen_by, self._stretch[seen]] = 1
             self._sees = by_cohort[observations.cohort]
@@ -192,7 +192,7 @@ class Pairs:
         yield from np.split(np.argsort(block, kind="stable"), np.bincount(block).cumsum()[:-1])
 
 
-def _stretches(cohort: Ints, group: Ints, groups: int) -> Ints:
+def _number_stretches(cohort: Ints, group: Ints, groups: int) -> Ints:
     """Number the groups, giving one number to those that the same cohorts see.
 
     `cohort` and `group` list who sees what, in order of cohort.

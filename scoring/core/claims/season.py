@@ -101,7 +101,7 @@ class Basis:
 
     @property
     def counted(self) -> Bools:
-        return self.scored & _counts(self.due, self.due_by, self.held_ends)
+        return self.scored & _is_counted(self.due, self.due_by, self.held_ends)
 
     def described(self, covered: Bools) -> ClaimsBasis:
         """Return the basis as a board publishes it.
@@ -114,21 +114,23 @@ class Basis:
             "method": self.season.method,
             "questions": int(judged.sum()),
             "groups": len(np.unique(self.group[judged])),
-            "due_by": _instant(self.due_by),
+            "due_by": _iso_or_none(self.due_by),
             "not_due": len(not_due),
-            "next_due": _instant(int(not_due.min(initial=NEVER))),
+            "next_due": _iso_or_none(int(not_due.min(initial=NEVER))),
             "held_back": int((self.scored & np.isin(self.due, self.held_ends)).sum()),
             "held_ends": [iso(from_microseconds(end)) for end in self.held_ends.tolist()],
         }
 
 
-def counted_under(claims: ClaimsBasis, scored: Sequence[Question]) -> Bools:
+def questions_counted(claims: ClaimsBasis, scored: Sequence[Question]) -> Bools:
     """Mark the scored questions that a published board's claims rested on."""
-    due_by = NO_OPENING if claims["due_by"] is None else _time(claims["due_by"])
-    return _counts(scheduled_ends(scored), due_by, np.array(list(map(_time, claims["held_ends"])), dtype=np.int64))
+    due_by = NO_OPENING if claims["due_by"] is None else _parse_time(claims["due_by"])
+    return _is_counted(
+        scheduled_ends(scored), due_by, np.array(list(map(_parse_time, claims["held_ends"])), dtype=np.int64)
+    )
 
 
-def _counts(due: Ints, due_by: int, held_ends: Ints) -> Bools:
+def _is_counted(due: Ints, due_by: int, held_ends: Ints) -> Bools:
     return (due <= due_by) & ~np.isin(due, held_ends)
 
 
@@ -140,9 +142,9 @@ def scheduled_ends(questions: Sequence[Question]) -> Ints:
     return np.array([NO_OPENING if each.due_at is None else each.due_at for each in questions], dtype=np.int64)
 
 
-def _instant(time: int) -> str | None:
+def _iso_or_none(time: int) -> str | None:
     return None if time in (NO_OPENING, NEVER) else iso(from_microseconds(time))
 
 
-def _time(instant: str) -> int:
+def _parse_time(instant: str) -> int:
     return to_microseconds(datetime.fromisoformat(instant))

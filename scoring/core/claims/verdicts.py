@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from scoring.core.claims.evidence import Evidence, sides_in_field, sides_in_pairs
-from scoring.core.claims.intervals import infinite_estimate, judge
+from scoring.core.claims.intervals import estimate_differences, infinite_estimate
 from scoring.core.claims.moments import FEWEST_GROUPS, NEGLIGIBLE, Moments
 from scoring.core.claims.observations import Observations
 from scoring.core.claims.season import Basis
@@ -51,7 +51,7 @@ class Comparisons:
         opponent = self._grid.baseline_score if reference is None else scores[reference]
         return [
             infinite_estimate(score, opponent) if math.isinf(score) or math.isinf(opponent) else estimate
-            for score, estimate in zip(scores, judge(self.moments(reference)), strict=True)
+            for score, estimate in zip(scores, estimate_differences(self.moments(reference)), strict=True)
         ]
 
     def verdicts(
@@ -100,7 +100,7 @@ class Comparisons:
         is_infinite = self._grid.is_infinite_on(chosen)
         baseline_is_infinite = bool(np.isinf(self._grid.baseline[chosen]).any())
         opponent_is_infinite = baseline_is_infinite if opponent is None else bool(is_infinite[opponent])
-        return Evidence.of(moments).with_infinities(is_infinite, opponent_is_infinite)
+        return Evidence.of(moments).override_infinities(is_infinite, opponent_is_infinite)
 
 
 def verdict(side: int, has_enough: bool, estimate: Estimate) -> Verdict:

@@ -28,7 +28,7 @@ class LogLoss(Metric):
         return f"Log loss is minus the {base} of the probability given to what happened. {clip}"
 
     def loss(self, cases: Cases, conventions: Conventions) -> Floats:
-        return _minus_log(_given_to_outcome(cases), conventions.log_base, conventions.clip)
+        return _minus_log(_probability_of_outcome(cases), conventions.log_base, conventions.clip)
 
     def counterfactual_loss(self, cases: Cases, conventions: Conventions) -> Floats:
         """Return the expected loss over the other outcomes, always clipped so that it is finite."""
@@ -36,14 +36,14 @@ class LogLoss(Metric):
         return (loss_by_outcome * cases.other_outcomes()).sum(axis=1)
 
     def is_clipped(self, cases: Cases, conventions: Conventions) -> Bools:
-        given, clip = _given_to_outcome(cases), conventions.clip or 0
+        given, clip = _probability_of_outcome(cases), conventions.clip or 0
         return (given < clip) | (given > 1 - clip)
 
     def can_be_infinite(self, conventions: Conventions) -> bool:
         return conventions.clip is None
 
 
-def _given_to_outcome(cases: Cases) -> Floats:
+def _probability_of_outcome(cases: Cases) -> Floats:
     return cases.distribution[np.arange(len(cases.outcome)), cases.outcome_column]
 
 

@@ -34,7 +34,7 @@ class PinballMetric(Metric):
         """Return the weight w of each quantile level."""
 
     def loss(self, cases: Cases, conventions: Conventions) -> Floats:
-        return self._loss_of(_errors(cases, conventions), cases, conventions)
+        return self._weighted_pinball(_errors(cases, conventions), cases, conventions)
 
     def split(self, cases: Cases, conventions: Conventions) -> Split:
         """Split each loss into spread, overprediction and underprediction.
@@ -49,13 +49,13 @@ class PinballMetric(Metric):
         # As y passes each quantile, the loss's slope in y becomes sum(w * tau) - (the w of the quantiles above y).
         slopes = (weights * cases.levels).sum() - (weights.sum() - weights.cumsum())
         centre_error = error[:, np.argmax(slopes >= -1e-9)]
-        spread = self._loss_of(error - centre_error[:, None], cases, conventions)
-        rest = np.maximum(self._loss_of(error, cases, conventions) - spread, 0)
+        spread = self._weighted_pinball(error - centre_error[:, None], cases, conventions)
+        rest = np.maximum(self._weighted_pinball(error, cases, conventions) - spread, 0)
         # Inside a range with no median, the two losses differ only by rounding.
         rest[rest < spread * 1e-14] = 0
         return Split(spread, rest * (centre_error > 0), rest * (centre_error < 0))
 
-    def _loss_of(self, error: Floats, cases: Cases, conventions: Conventions) -> Floats:
+    def _weighted_pinball(self, error: Floats, cases: Cases, conventions: Conventions) -> Floats:
         pinball = ((error > 0) - np.array(cases.levels)) * error
         return (pinball * self.level_weights(cases.levels, conventions)).sum(axis=1) / cases.scale
 

@@ -8,10 +8,10 @@ import numpy as np
 from markets.domain.log import Log
 from scoring.core.inputs import NO_OPENING, Question, Records, Roster
 from scoring.core.per_question.blocks import Block, split_into_blocks
-from scoring.core.per_question.cells import cells_of, ranges_of
-from scoring.core.per_question.crowd import crowd_of
+from scoring.core.per_question.cells import score_cells, score_ranges
+from scoring.core.per_question.crowd import crowd_spans
 from scoring.core.per_question.periods import REASONS, ScoredPeriod, scored_period
-from scoring.core.per_question.reference import ReferenceClock, gaps_of
+from scoring.core.per_question.reference import ReferenceClock, measure_gaps
 from scoring.core.per_question.results import (
     CELL,
     GAP,
@@ -24,7 +24,7 @@ from scoring.core.per_question.results import (
     records,
 )
 from scoring.core.per_question.spans import Spans, standing_spans
-from scoring.core.per_question.statements import statements_of
+from scoring.core.per_question.statements import collect_statements
 from scoring.core.per_question.timeline import Timeline
 from scoring.core.rules import Rules
 
@@ -58,16 +58,16 @@ class Batch:
         for block, spans in self._spans(periods):
             summaries["baseline"][block.members] = rules.scoring_rule.loss(block.baseline_cases(), rules)
             timeline, crowd = self._crowd(rules, roster, block, spans) if roster else (None, None)
-            cells.append(cells_of(rules, block, spans, timeline))
-            ranges.append(ranges_of(rules, block, spans))
+            cells.append(score_cells(rules, block, spans, timeline))
+            ranges.append(score_ranges(rules, block, spans))
             if reference is not None:
-                gaps.append(gaps_of(block, spans, reference))
+                gaps.append(measure_gaps(block, spans, reference))
                 clock = ReferenceClock(spans, reference)
-                retimed += [cells_of(rules, block, clock.retimed(each)) for each in (spans, crowd) if each]
+                retimed += [score_cells(rules, block, clock.retimed(each)) for each in (spans, crowd) if each]
             if crowd:
-                cells.append(cells_of(rules, block, crowd))
-                ranges.append(ranges_of(rules, block, crowd))
-                statements.append(statements_of(block, crowd))
+                cells.append(score_cells(rules, block, crowd))
+                ranges.append(score_ranges(rules, block, crowd))
+                statements.append(collect_statements(block, crowd))
         return Results(
             summaries,
             by_question(CELL, cells),
@@ -96,14 +96,16 @@ class Batch:
     def statements(self, rules: Rules) -> Records:
         """Return every entrant's stated probabilities, for calibration."""
         periods = self.periods(rules)
-        return by_question(STATEMENT, [statements_of(block, spans) for block, spans in self._spans(periods)])
+        return by_question(STATEMENT, [collect_statements(block, spans) for block, spans in self._spans(periods)])
 
     def gaps(self, rules: Rules, reference: int) -> Records:
-        return by_question(GAP, [gaps_of(block, spans, reference) for block, spans in self._spans(self.periods(rules))])
+        return by_question(
+            GAP, [measure_gaps(block, spans, reference) for block, spans in self._spans(self.periods(rules))]
+        )
 
     def retimed_cells(self, rules: Rules, reference: int) -> Records:
         parts = [
-            cells_of(rules, block, ReferenceClock(spans, reference).retimed(spans))
+            score_cells(rules, block, ReferenceClock(spans, reference).retimed(spans))
             for block, spans in self._spans(self.periods(rules))
         ]
         return by_question(CELL, parts)
@@ -143,5 +145,5 @@ class Batch:
         key = (id(block), rules.horizon, rules.tag, priced_by, roster.outsiders)
         if key not in self._crowds:
             timeline = Timeline(spans, roster.outsiders)
-            self._crowds[key] = timeline, crowd_of(block.type, timeline)
+            self._crowds[key] = timeline, crowd_spans(block.type, timeline)
         return self._crowds[key]

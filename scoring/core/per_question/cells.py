@@ -14,7 +14,7 @@ from scoring.core.per_question.timeline import Timeline
 from scoring.core.rules import Rules
 
 
-def cells_of(rules: Rules, block: Block, spans: Spans, timeline: Timeline | None = None) -> Records:
+def score_cells(rules: Rules, block: Block, spans: Spans, timeline: Timeline | None = None) -> Records:
     """Return one CELL row per entrant and question.
 
     A cell's integrals over time are sums over its spans, each weighted by its share of the scored
@@ -45,7 +45,7 @@ def cells_of(rules: Rules, block: Block, spans: Spans, timeline: Timeline | None
     return cells
 
 
-def ranges_of(rules: Rules, block: Block, spans: Spans) -> Records:
+def score_ranges(rules: Rules, block: Block, spans: Spans) -> Records:
     metric = rules.scoring_rule
     if not isinstance(metric, PinballMetric):
         return np.zeros(0, dtype=RANGE)

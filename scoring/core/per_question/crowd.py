@@ -13,7 +13,7 @@ from scoring.core.per_question.timeline import Timeline
 DIGIT_BITS = 40
 
 
-def crowd_of(kind: QuestionType, timeline: Timeline) -> Spans:
+def crowd_spans(kind: QuestionType, timeline: Timeline) -> Spans:
     """Return the crowd's forecasts, as one span for each stretch in which any forecast stands.
 
     Like anyone's, its probabilities need not sum to 1.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from markets.domain.log import Log
 from scoring.core.inputs import Question
 from scoring.core.per_question.blocks import split_into_blocks
-from scoring.core.per_question.crowd import crowd_of, normalised
+from scoring.core.per_question.crowd import crowd_spans, normalised
 from scoring.core.per_question.periods import ScoredPeriod
 from scoring.core.per_question.spans import Spans, standing_spans
 from scoring.core.per_question.timeline import Timeline
@@ -20,4 +20,4 @@ def crowd_history(question: Question, forecasts: Log, outsiders: tuple[int, ...]
     outcome = question.width - 1 if question.outcome is None else question.outcome
     [block] = split_into_blocks([replace(question, status="resolved", outcome=outcome)], forecasts)
     spans = standing_spans(block, [ScoredPeriod(start=start, length=end - start + 1)])
-    return normalised(block.type, crowd_of(block.type, Timeline(spans, outsiders)))
+    return normalised(block.type, crowd_spans(block.type, Timeline(spans, outsiders)))

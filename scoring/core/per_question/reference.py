@@ -16,7 +16,7 @@ NUMBERS_AT_ONCE = 1_000_000
 INTEGRALS = ("shared", "gap", "stated", "price")
 
 
-def gaps_of(block: Block, spans: Spans, reference: int) -> Records:
+def measure_gaps(block: Block, spans: Spans, reference: int) -> Records:
     """Return how far each entrant's probabilities lay from the reference's, while both stood.
 
     The gap between two forecasts is the total variation distance,
@@ -28,7 +28,7 @@ def gaps_of(block: Block, spans: Spans, reference: int) -> Records:
     if block.type.takes_quantiles:
         return np.zeros(0, dtype=GAP)
     prices = np.flatnonzero(spans.entrant == reference)
-    first_price, price_count = _prices_met(spans, prices)
+    first_price, price_count = _overlapping_prices(spans, prices)
     meeting = np.flatnonzero((price_count > 0) & (spans.entrant != reference))
     if not len(meeting):
         return np.zeros(0, dtype=GAP)
@@ -50,14 +50,14 @@ def gaps_of(block: Block, spans: Spans, reference: int) -> Records:
         return np.array([np.add.reduceat(share * each, starts) for each in (1, gap, shown[one], shown[other])])
 
     sizes = price_count[meeting] * distribution.shape[1]
-    per_span = np.hstack([integrals(own) for own in _in_portions(meeting, sizes)])
+    per_span = np.hstack([integrals(own) for own in _split_into_chunks(meeting, sizes)])
     question, entrant = spans.question[meeting], spans.entrant[meeting]
     firsts = np.flatnonzero(run_starts(question, entrant))
     per_cell = {name: np.add.reduceat(row, firsts) for name, row in zip(INTEGRALS, per_span, strict=True)}
     return records(GAP, question=block.members[question[firsts]], entrant=entrant[firsts], **per_cell)
 
 
-def _prices_met(spans: Spans, prices: Ints) -> tuple[Ints, Ints]:
+def _overlapping_prices(spans: Spans, prices: Ints) -> tuple[Ints, Ints]:
     """Return, for each span, the first of the `prices` that overlaps it, and how many do.
 
     The prices are in order of time.
@@ -72,7 +72,7 @@ def _prices_met(spans: Spans, prices: Ints) -> tuple[Ints, Ints]:
     return ended_before, begun_before_end - ended_before
 
 
-def _in_portions(rows: Ints, sizes: Ints) -> Iterator[Ints]:
+def _split_into_chunks(rows: Ints, sizes: Ints) -> Iterator[Ints]:
     portion = sizes.cumsum() // NUMBERS_AT_ONCE
     yield from np.split(rows, np.flatnonzero(np.diff(portion)) + 1)
 

@@ -101,10 +101,10 @@ class Results:
         kept = np.flatnonzero(positions != DROPPED)
         summaries[positions[kept]] = stored_summaries[kept]
         in_order = kept[np.argsort(positions[kept])]
-        return cls(summaries, **{name: _joined(parts, name, in_order, positions) for name in TABLES})
+        return cls(summaries, **{name: _join_table(parts, name, in_order, positions) for name in TABLES})
 
 
-def _joined(parts: Sequence[Packed], name: str, wanted: Ints, positions: Ints) -> Records:
+def _join_table(parts: Sequence[Packed], name: str, wanted: Ints, positions: Ints) -> Records:
     """Return one table's rows for the `wanted` questions, which are numbered through all the parts.
 
     Each row is copied just once.

@@ -19,7 +19,7 @@ def tenths(probability: Floats) -> Floats:
     return np.round(probability * 10, 12)
 
 
-def statements_of(block: Block, spans: Spans) -> Records:
+def collect_statements(block: Block, spans: Spans) -> Records:
     if block.type.takes_quantiles:
         return np.zeros(0, dtype=STATEMENT)
     cases = block.cases(spans.question, spans.values)

@@ -53,13 +53,13 @@ class Timeline:
             total[self._count_standing(in_band) == 0] = 0
             field += self._integral(total * self._weight_per_rival)
         lead = field - finite * self._own_weight
-        compared = self._ever(self._is_shared)
+        compared = self._holds_at_any_time(self._is_shared)
         if infinite.any():
             infinities = self._count_standing(infinite)
-            lead[self._ever(self._is_shared & (infinities > 0))] = np.inf
+            lead[self._holds_at_any_time(self._is_shared & (infinities > 0))] = np.inf
             lead[infinite & compared] = -np.inf
             # Infinity less infinity is no number.
-            lead[infinite & self._ever(self._is_shared & (infinities > 1))] = np.nan
+            lead[infinite & self._holds_at_any_time(self._is_shared & (infinities > 1))] = np.nan
         return lead, compared
 
     @cached_property
@@ -88,7 +88,7 @@ class Timeline:
         totals[self.rows] = running[self.departure - 1] - before_arrival
         return totals
 
-    def _ever(self, per_stretch: Bools) -> Bools:
+    def _holds_at_any_time(self, per_stretch: Bools) -> Bools:
         """Mark each span for which this holds in any stretch in which it stands."""
         running = np.concatenate([[0], per_stretch.cumsum()])
         found = np.zeros(len(self.spans.entrant), dtype=bool)

@@ -28,7 +28,7 @@ RESIDUAL_TOLERANCE = 1e-13
 ITERATIONS_PER_ENTRANT = 200
 
 # A board that was stored without the rule takes min(this, B / 2) of everyone.
-WITHOUT_THE_RULE = 20
+MIN_ANSWERED_WITHOUT_RULE = 20
 
 
 @dataclass(frozen=True)
@@ -210,7 +210,7 @@ def answers_needed(answered: Ints, competing: Bools, playing: Bools, min_answere
     """
     half_the_busiest = (answered[competing].max(initial=0) + 1) // 2
     if min_answered is None:
-        return np.maximum(min(WITHOUT_THE_RULE, half_the_busiest) - answered, 0)
+        return np.maximum(min(MIN_ANSWERED_WITHOUT_RULE, half_the_busiest) - answered, 0)
     return np.maximum(np.where(playing, min(min_answered, half_the_busiest), min_answered) - answered, 0)
 
 

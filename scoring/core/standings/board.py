@@ -108,13 +108,17 @@ def build_standings(
             low_coverage |= _skipped_too_much(whole, ActivePeriods.on(whole), rules)
     for entry in entries:
         entry["unranked"] = roster.unranked.get(entry["entrant"]) or _why_unranked(entry, has_baseline, low_coverage)
-    ranks = ranks_of(scores, competing & np.array([not entry["unranked"] for entry in entries], dtype=bool))
+    ranks = rank_scores(scores, competing & np.array([not entry["unranked"] for entry in entries], dtype=bool))
     for entry, rank in zip(entries, ranks.tolist(), strict=True):
         entry["rank"] = rank or None
 
     answered = np.bincount(grid.question, competing[grid.row], len(questions)) > 0
     season = season.for_board(int((grid.scored & ~answered).sum()), rules)
-    basis = None if season.is_exploration else Basis.of(questions, grid.scored, _awaited(questions, rules), season)
+    basis = (
+        None
+        if season.is_exploration
+        else Basis.of(questions, grid.scored, _awaited_questions(questions, rules), season)
+    )
     claims: BoardClaims = {
         "finished": season.is_finished,
         "lead": "too_few" if basis else None,
@@ -145,7 +149,7 @@ def build_standings(
             if entry["entrant"] in roster.cutoffs:
                 entry["before_cutoff"] = count
 
-    crowd = _crowd_among(entries, rules.numeric)
+    crowd = _crowd_figures(entries, rules.numeric)
     if crowd_bins and not rules.numeric:
         calibrator = Calibrator(questions, grid.weight, brier_factor(rules))
         crowd["calibrations"] = {
@@ -157,7 +161,7 @@ def build_standings(
         "rules": rules.to_json() | {"reference": roster.reference},
         "provisional": any(each.status in UNSETTLED and rules.selects(each.tags) for each in questions),
         **claims,
-        "questions": {"scored": int(grid.scored.sum()), "excluded": _excluded(questions, results, whole)},
+        "questions": {"scored": int(grid.scored.sum()), "excluded": _list_exclusions(questions, results, whole)},
         "baseline": {"score": figure(baseline)},
         "crowd": crowd,
         "entries": [entry for entry in listed if entry["entrant"] not in (CROWD, roster.reference)],
@@ -196,7 +200,7 @@ def _add_reference_figures(entries: list[Entry], distance: Floats, rules: Rules,
             entry["growth"] = growth(entry["difference"], rules.log_base) if has_prices else None
 
 
-def _awaited(questions: Sequence[Question], rules: Rules) -> Bools:
+def _awaited_questions(questions: Sequence[Question], rules: Rules) -> Bools:
     """Mark the unsettled questions that this board will score once they resolve."""
 
     def is_awaited(question: Question) -> bool:
@@ -214,7 +218,7 @@ def _skipped_too_much(grid: Grid, active: ActivePeriods, rules: Rules) -> set[in
     return set(grid.ids[active.coverage(grid) < rules.min_active_coverage - COVERAGE_TOLERANCE].tolist())
 
 
-def _crowd_among(entries: list[Entry], numeric: bool) -> StoredCrowd:
+def _crowd_figures(entries: list[Entry], numeric: bool) -> StoredCrowd:
     """Pick out the crowd's figures, which are null if nobody who competes has forecast."""
     found = next((dict(entry) for entry in entries if entry["entrant"] == CROWD), {})
     names = [*CROWD_FIGURES, *(RangeFigures.__annotations__ if numeric else ())]
@@ -250,13 +254,13 @@ def _why_unranked(entry: Entry, has_baseline: bool, low_coverage: set[int]) -> s
     return "low_coverage" if entry["entrant"] in low_coverage else None
 
 
-def ranks_of(scores: Floats, ranked: Bools) -> Ints:
+def rank_scores(scores: Floats, ranked: Bools) -> Ints:
     """Rank the scores, lowest first, so that ties read 1, 1, 3. The unranked get 0."""
     rounded = np.round(scores, TIE_DECIMALS)
     return (np.searchsorted(np.sort(rounded[ranked]), rounded) + 1) * ranked
 
 
-def _excluded(questions: Sequence[Question], results: Results, grid: Grid) -> list[Exclusion]:
+def _list_exclusions(questions: Sequence[Question], results: Results, grid: Grid) -> list[Exclusion]:
     reasons = [REASONS[code] for code in results.summaries["reason"].tolist()]
     left_out = sorted(np.flatnonzero(~grid.scored).tolist(), key=lambda position: not reasons[position])
     return [{"question": questions[position].key, "reason": reasons[position] or "not_common"} for position in left_out]

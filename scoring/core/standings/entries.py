@@ -7,7 +7,7 @@ from scoring.core.inputs import Bools, Floats, Records
 from scoring.core.outputs import Entry, RangeFigures
 from scoring.core.standings.grid import Grid
 
-MOST_ENTRANTS = 500
+MOST_ENTRANTS_FOR_RELATIVE_SKILL = 500
 QUESTIONS_PER_STEP = 4096
 
 
@@ -92,7 +92,7 @@ def relative_skills(grid: Grid, competing: Bools) -> Floats:
 
     Those who do not compete get a figure, but change nobody else's.
     """
-    if competing.sum() > MOST_ENTRANTS or grid.baseline_score == 0:
+    if competing.sum() > MOST_ENTRANTS_FOR_RELATIVE_SKILL or grid.baseline_score == 0:
         return np.full(len(grid.ids), np.nan)
     # Both means of a pair have the same total weight, so the ratio of their sums will do.
     sums = _shared_sums(grid)

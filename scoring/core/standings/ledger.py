@@ -49,7 +49,7 @@ class Ledger:
     The forecasts need only be those of the entrants asked about, and of the reference. `baseline` is the reference's
     loss on each question, or else the baseline's. On an adjusted board, it is NaN outside the reference's period.
     With `covered_only`, accounts and shares hold only the time that the reference covered. With `tags`, only the
-    questions that have them count, though the others still say when an entrant was active. With `everyones` results,
+    questions that have them count, though the others still say when an entrant was active. With `all_results` results,
     there is an account for anyone, and for the crowd.
     """
 
@@ -61,18 +61,18 @@ class Ledger:
         reference: int | None,
         covered_only: bool = False,
         tags: Sequence[str] = (),
-        everyones: Results | None = None,
+        all_results: Results | None = None,
     ) -> None:
         self.questions, self.forecasts, self.rules, self.reference = questions, forecasts, rules, reference
         self.tags = tags
         self.within = np.array([not tags or has_tags(question.tags, tags) for question in questions], dtype=bool)
         self._batch = Batch(questions, forecasts)
-        results = self._batch.score(rules) if everyones is None else everyones
+        results = self._batch.score(rules) if all_results is None else all_results
         self._effective_weight, self._ranges = results.summaries["weight"], results.ranges
         self._grid = Grid(results, results.is_scored)
         self._active = ActivePeriods.on(self._grid) if rules.missing == "adjusted" else None
         if covered_only and reference is not None:
-            if everyones is None:
+            if all_results is None:
                 results = replace(results, retimed_cells=self._batch.retimed_cells(rules, reference))
             self._grid = covered_by_reference(self._grid, results, reference)
         self._calibrator = Calibrator(questions, self._grid.weight * self.within, brier_factor(rules))
@@ -108,7 +108,7 @@ class Ledger:
         it.
         """
         account, scored = self.account(entrant), self._scored_forecasts_of(entrant)
-        used = self._forecasts_used(_worth_listing(scored))
+        used = self._forecasts_used(_forecasts_to_list(scored))
         counts = np.bincount(scored["question"], minlength=len(self.questions)).tolist()
         ranges = self._ranges.compress((self._ranges["entrant"] == entrant) & self._ranges["has_interval"])
         hits = dict(zip(ranges["question"].tolist(), ranges["hit"].tolist(), strict=True))
@@ -147,12 +147,12 @@ class Ledger:
                     found.append({**score, **self._calibrator.tables(own, scheme)})
             return found
 
-        quarters = _positions_by([quarter_of(question)] for question in self.questions)
+        quarters = _positions_by_label([quarter_of(question)] for question in self.questions)
         return {"tags": sliced(self.tagged), "quarters": sliced(quarters)}
 
     @cached_property
     def tagged(self) -> dict[str, Ints]:
-        return _positions_by(question.tags for question in self.questions)
+        return _positions_by_label(question.tags for question in self.questions)
 
     def topic(self, tag: str) -> Topic:
         positions = self.tagged[tag]
@@ -251,7 +251,7 @@ class Ledger:
         }
 
 
-def _worth_listing(scored: Records) -> Records:
+def _forecasts_to_list(scored: Records) -> Records:
     """Cut each question's forecasts to MOST_LISTED: the first few, and those that lost most."""
     is_listed = np.ones(len(scored), dtype=bool)
     for position in np.flatnonzero(np.bincount(scored["question"]) > MOST_LISTED).tolist():
@@ -261,7 +261,7 @@ def _worth_listing(scored: Records) -> Records:
     return scored.compress(is_listed)
 
 
-def _positions_by(labels_of_questions: Iterable[Iterable[str]]) -> dict[str, Ints]:
+def _positions_by_label(labels_of_questions: Iterable[Iterable[str]]) -> dict[str, Ints]:
     """Return the positions of the questions that carry each label.
 
     Labels that differ only in case are one, as they are for a board's tags.

@@ -22,7 +22,7 @@ from scoring.core.inputs import NEVER, NO_OPENING, Floats, Ints, Question, Roste
 from scoring.core.outputs import Team, TeamMate, TeamStandings
 from scoring.core.per_question.results import Results
 from scoring.core.rules import Rules
-from scoring.core.standings.board import COVERAGE_TOLERANCE, ranks_of, select_questions, shares_a_scale
+from scoring.core.standings.board import COVERAGE_TOLERANCE, rank_scores, select_questions, shares_a_scale
 from scoring.core.standings.grid import Grid, sum_by
 
 
@@ -56,7 +56,7 @@ def team_standings(
                 "members": [scorer.describe(*member) for member in own_members.items()],
             }
         )
-    ranks = ranks_of(np.array(scores), np.array([not team["unranked"] for team in teams]))
+    ranks = rank_scores(np.array(scores), np.array([not team["unranked"] for team in teams]))
     for team, rank in zip(teams, ranks.tolist(), strict=True):
         team["rank"] = rank or None
     teams.sort(key=lambda team: (team["rank"] or math.inf, team["team"].casefold(), team["team"]))
@@ -77,7 +77,7 @@ class TeamScorer:
 
     def score_and_coverage(self, members: Mapping[int, Membership]) -> tuple[float, float]:
         grid = self._grid
-        starts, ends = np.sort(np.array([_stay(each) for each in members.values()]), axis=0).T
+        starts, ends = np.sort(np.array([_membership_period(each) for each in members.values()]), axis=0).T
         # Those who had joined before a question opened, less those who had left by then.
         size = np.searchsorted(starts, grid.opens_at) - np.searchsorted(ends, grid.opens_at)
         # A team with nobody on a question counts as one member who skipped it.
@@ -92,7 +92,7 @@ class TeamScorer:
         return float((grid.weight * loss).sum()), 1.0 if covers_all else float((grid.weight * coverage).sum())
 
     def describe(self, entrant: int, membership: Membership) -> TeamMate:
-        first, end = np.searchsorted(self._openings, _stay(membership), side="right").tolist()
+        first, end = np.searchsorted(self._openings, _membership_period(membership), side="right").tolist()
         return {
             "entrant": entrant,
             "counted": end - first,
@@ -102,7 +102,7 @@ class TeamScorer:
 
     def _counted_cells(self, entrant: int, membership: Membership) -> Ints:
         cells = self._cells_of.get(entrant, np.zeros(0, dtype=np.int64))
-        start, end = _stay(membership)
+        start, end = _membership_period(membership)
         opens_at = self._grid.opens_at[self._grid.question[cells]]
         return cells[(start < opens_at) & (opens_at <= end)]
 
@@ -110,7 +110,7 @@ class TeamScorer:
         return sum_by(self._grid.question[cells], values, len(self._grid.scored))
 
 
-def _stay(membership: Membership) -> tuple[int, int]:
+def _membership_period(membership: Membership) -> tuple[int, int]:
     """Return a membership's start and end.
 
     A member counts on a question if start < its opening <= end.

@@ -7,7 +7,7 @@ import pytest
 from scipy import integrate, stats
 
 from markets.domain.length import Length
-from scoring.core.claims.evidence import Evidence, how_many_differ, sides_in_field, standard_scores
+from scoring.core.claims.evidence import Evidence, count_differing, sides_in_field, standard_scores
 from scoring.core.claims.head_to_head import head_to_head
 from scoring.core.claims.season import Season
 from scoring.core.inputs import Roster
@@ -60,7 +60,7 @@ def test_the_step_down_finds_what_simes_tests_one_by_one_would(seed):
     p = np.sort(stats.norm.sf(np.random.default_rng(seed).normal(2, 1.2, 12)))
     steps = [stats.false_discovery_control(p[found:]).min() <= 0.025 for found in range(12)]
     by_holm = [*(p * np.arange(12, 0, -1) <= 0.025), False].index(False)
-    assert how_many_differ(p, 12) == [*steps, False].index(False) >= by_holm
+    assert count_differing(p, 12) == [*steps, False].index(False) >= by_holm
 
 
 def test_early_yeses_prove_nothing_until_their_noes_are_in():

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 from scipy.optimize import brentq
 
-from scoring.core.claims.intervals import judge
+from scoring.core.claims.intervals import estimate_differences
 from scoring.core.claims.moments import Groups, Moments
 from tests.scoring.core.builders import board, question
 
@@ -39,7 +39,9 @@ def plainly(groups, numeric=False):
 def judged(groups, numeric=False):
     actual, other, weight = np.array(groups, dtype=float).T
     arrays = Groups(weight * actual, weight * other, weight)
-    [judgement] = judge(Moments(lambda term: term(arrays).sum(keepdims=True), np.array([len(groups)]), numeric))
+    [judgement] = estimate_differences(
+        Moments(lambda term: term(arrays).sum(keepdims=True), np.array([len(groups)]), numeric)
+    )
     return judgement
 
 
