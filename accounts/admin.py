@@ -24,11 +24,17 @@ class UserAdmin(DjangoUserAdmin):
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
-        """A model is looked after in its tournament, and can be given no password, owner or rights."""
+        """Leave out models' accounts.
+
+        A model is managed in its tournament, and can be given no password, owner or rights.
+        """
         return super().get_queryset(request).filter(is_model=False)
 
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
-        """Erasing someone takes more than deleting a row: that is `brierboard manage delete_account`."""
+        """Forbid deleting here, since erasing someone takes more than deleting a row.
+
+        `brierboard manage delete_account` does that.
+        """
         return False
 
 

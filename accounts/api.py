@@ -1,4 +1,4 @@
-"""Who is calling the API, and how often they may."""
+"""Token authentication and rate limits, for the API and for downloads."""
 
 import time
 
@@ -41,7 +41,10 @@ class TokenScheme(OpenApiAuthenticationExtension):
 
 
 class PerMinuteThrottle(BaseThrottle):
-    """Counts in the web process's memory, so that throttling needs neither Redis nor a database write."""
+    """A limit on each caller's requests per minute.
+
+    It counts in the web process's memory, so that it needs neither Redis nor a database write.
+    """
 
     def allow_request(self, request: Request, view: object) -> bool:
         caller = f"token-{request.auth.pk}" if isinstance(request.auth, Token) else self.get_ident(request)

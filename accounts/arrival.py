@@ -1,4 +1,7 @@
-"""When a request had arrived in full. That is the time of its forecasts, however long it then waits."""
+"""The time at which a request had arrived in full.
+
+That is the time of its forecasts, however long it then waits.
+"""
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
@@ -18,7 +21,11 @@ Application = Callable[[dict[str, Any], Any], Iterable[bytes]]
 
 
 def timing_arrivals(application: Application) -> Application:
-    """The clock is read after the last byte, so that a body held back until the outcome is known comes too late."""
+    """Wrap a WSGI application so that each request with a body records when it arrived.
+
+    The clock is read after the last byte, so that a body held back until the outcome is known comes
+    too late.
+    """
 
     def timed(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         length = int(environ.get("CONTENT_LENGTH") or 0)
@@ -34,5 +41,8 @@ def timing_arrivals(application: Application) -> Application:
 
 
 def arrival_of(request: HttpRequest | Request) -> datetime:
-    """For one that was not timed, ask only once its body has been read."""
+    """Return the request's recorded arrival time or, if it has none, the present.
+
+    So for a request that was not timed, call this only once its body has been read.
+    """
     return request.META.get(ARRIVED_AT) or timezone.now()

@@ -14,7 +14,10 @@ from accounts.api import PerMinuteThrottle, TokenAuthentication
 
 
 def accepting_tokens(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
-    """Only for a view that changes nothing."""
+    """Let a script call this view with its API token, as a browser does with its session.
+
+    Use it only on a view that changes nothing.
+    """
 
     @wraps(view)
     def serve(request: HttpRequest, **path: Any) -> HttpResponseBase:

@@ -25,18 +25,18 @@ NO_LONGER_EDITABLE = "Part of this can no longer be changed. There you had put: 
 
 
 class EditForm(forms.Form):
-    """Refuses to save if its initial values are no longer those that its author saw.
+    """A form that refuses to save if its initial values are no longer those that its author saw.
 
     It then keeps what they typed, and takes the newer value wherever they typed nothing. A hidden field has
     nowhere to show an error, so it explains a change through its error message `changed`.
     """
 
-    # Off where the same form creates something.
+    # False where the same form creates something, so that there is nothing to conflict with.
     is_edit = True
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        # Worked out when it is shown, since a subclass may still add fields and initial values.
+        # The digests are computed when the form is shown, since a subclass may still add fields and initial values.
         self.fields[SEEN] = forms.CharField(widget=forms.HiddenInput, required=False, initial=self._stored_digests)
 
     def full_clean(self) -> None:
@@ -56,7 +56,7 @@ class EditForm(forms.Form):
         return " ".join(f"{box.name}:{_digest(_text(box, _stored(box)))}" for box in self._editable())
 
     def _merge(self) -> list[tuple[str | None, str]]:
-        """Brings the data up to date, and returns a message for each field that changed in the meantime."""
+        """Bring the posted data up to date, and return a message for each field that changed meanwhile."""
         seen = dict(pair.partition(":")[::2] for pair in (self[SEEN].data or "").split())
         data: Any = self.data.copy()  # type: ignore[attr-defined]
         conflicts: list[tuple[str | None, str]] = []
@@ -84,7 +84,7 @@ class EditForm(forms.Form):
 
 
 def locked_when_posted(lock: Callable[..., object]) -> Callable[[View], View]:
-    """Makes a view read, check and save in one transaction, after `lock` has been called with its arguments."""
+    """Make a view handle a POST in one transaction, after calling `lock` with its arguments."""
 
     def decorate(view: View) -> View:
         @wraps(view)
@@ -107,10 +107,10 @@ class EditModelForm(EditForm, forms.ModelForm):
 
 
 class EditAdmin(admin.ModelAdmin):
-    """Gives the conflict check to a change form in the admin."""
+    """A model admin whose change form has the conflict check."""
 
     def lock(self, row: Any) -> None:
-        """Takes the first of the locks that saving this row takes."""
+        """Take the first of the locks that saving this row takes."""
         self.model._default_manager.select_for_update(no_key=True).filter(pk=row.pk).first()
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
@@ -130,7 +130,7 @@ def _stored(box: forms.BoundField) -> Any:
 
 
 def _text(box: forms.BoundField, value: Any) -> str:
-    """Returns the same text for a value as it is shown and as a browser sends it back."""
+    """Return a value as text that is the same whether it was stored or sent back by a browser."""
     if isinstance(box.field, forms.BooleanField):
         return "on" if box.field.to_python(value) else ""
     return ", ".join(sorted(map(str, value))) if isinstance(value, list) else _tidied(value)

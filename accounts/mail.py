@@ -1,4 +1,4 @@
-"""Sends the site's mail, and tells the visitor when it cannot."""
+"""Sending the site's mail, and telling the visitor when it cannot be sent."""
 
 import logging
 import smtplib
@@ -48,13 +48,17 @@ class MailAdapter(DefaultAccountAdapter):
             raise
 
     def send_password_reset_mail(self, user: Any, email: str, context: dict[str, Any]) -> None:
-        """Only an address with an account gets here, so neither the wait nor a refusal may reach the visitor."""
+        """Send the reset link in the background.
+
+        Only an address with an account gets here, so a wait or a refusal would tell the visitor
+        that it has one.
+        """
         _send_in_background(self.render_mail("account/email/password_reset_key", email, context))
 
 
 class ResetForm(ResetPasswordForm):
     def save(self, request: HttpRequest, **options: Any) -> str:
-        """Tries the mail server for every address, so that the answer is the same with an account or without."""
+        """Check the mail server first, for every address, so that the answer reveals no account."""
         with _reporting_failure(request), mail_connection():
             pass
         return super().save(request, **options)
@@ -62,7 +66,7 @@ class ResetForm(ResetPasswordForm):
 
 @contextmanager
 def mail_connection() -> Iterator[BaseEmailBackend]:
-    """To a server that has shown that it is there."""
+    """Open a connection to the mail server, and check that the server answers."""
     with get_connection() as backend:
         if isinstance(backend, smtp.EmailBackend) and backend.connection:
             # Without a password or TLS, connecting alone does not get as far as the greeting.
@@ -91,7 +95,7 @@ def _return_to_form(request: HttpRequest, reason: str) -> NoReturn:
 
 
 def _send_in_background(message: EmailMessage) -> None:
-    """A thread and not a task, so that the link in it is never written to a queue."""
+    """Send a message from a thread. A Celery task would write the link in it to a queue."""
     threading.Thread(target=_send_or_log, args=[message], name="mail", daemon=False).start()
 
 

@@ -18,7 +18,7 @@ class User(AbstractUser):
         "self", models.PROTECT, null=True, blank=True, related_name="bots", help_text="Set only for a bot."
     )
     is_primary_bot = models.BooleanField(default=False, help_text="Only one bot of each owner is ranked.")
-    # It only holds the tokens of a model in one tournament, where the model has its name. Nobody signs in to it.
+    # A model's account only holds its tokens for one tournament, which stores its name. Nobody signs in to it.
     is_model = models.BooleanField(default=False, editable=False)
 
     class Meta:
@@ -44,7 +44,7 @@ class User(AbstractUser):
         return self.is_staff or self.is_superuser
 
     def household(self) -> models.QuerySet["User"]:
-        """This account, then its bots."""
+        """Return this account, then its bots."""
         return User.objects.filter(models.Q(pk=self.pk) | models.Q(owner=self)).order_by("id")
 
 
@@ -52,7 +52,10 @@ Viewer = User | AnonymousUser
 
 
 def check_username(name: str, holder: User | None = None, official: bool = False) -> None:
-    """`official` allows the names that are kept for whoever runs the site."""
+    """Refuse a name that has invisible characters, or looks like a reserved or taken one.
+
+    `official` allows the names that are reserved for whoever runs the site.
+    """
     if has_invisible_character(name):
         raise ValidationError("That name has a character that cannot be seen.")
     if passes_for_any(name, BOARD_ROWS if official else BOARD_ROWS + OFFICIAL_NAMES):
@@ -63,7 +66,7 @@ def check_username(name: str, holder: User | None = None, official: bool = False
 
 
 def signed_in(request: HttpRequest) -> User:
-    """The user behind a request that has passed a login or permission check."""
+    """Return the user of a request that has passed a login or permission check."""
     assert isinstance(request.user, User)
     return request.user
 

@@ -13,7 +13,9 @@ OFFICIAL_NAMES = ("admin", "administrator", "market", "root")
 
 @lru_cache(maxsize=50_000)
 def skeletons(name: str) -> frozenset[str]:
-    """Two names look alike if they share one of these, by Unicode's confusables (UTS 39).
+    """Return the shapes of a name, by Unicode's confusables (UTS 39).
+
+    Two names look alike if they share one.
 
     There can be two, since a capital I is both an i in another case and the shape of an l.
     """

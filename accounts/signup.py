@@ -37,7 +37,10 @@ class SignupAdapter(MailAdapter):
 
 
 def _ask_to_confirm(request: HttpRequest, address: EmailAddress) -> None:
-    """The page reads the same if the address is someone else's, though no link goes to them."""
+    """Mail a confirmation link, and tell the visitor so.
+
+    The page reads the same if the address is someone else's, though no link goes to them.
+    """
     is_due = ratelimit.consume(request, action="confirm_email", key=address.email.lower())
     if is_due and address.can_set_verified():
         address.send_confirmation(request, signup=True)

@@ -14,13 +14,20 @@ logger = logging.getLogger(__name__)
 
 class SingleSignOnAdapter(DefaultSocialAccountAdapter):
     def populate_user(self, request: HttpRequest, sociallogin: Any, data: dict[str, Any]) -> Any:
-        """allauth calls this on every return from the provider, before it saves anything."""
+        """Drop the provider's profile data and email addresses.
+
+        This is called on every return from the provider, before allauth saves anything.
+        """
         sociallogin.account.extra_data = {}
         sociallogin.email_addresses = []
         return sociallogin.user
 
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
-        """The tokens can spell out a name and an email address, and would wait in the session during sign-up."""
+        """Drop the provider's tokens.
+
+        They can spell out a name and an email address, and would wait in the session during
+        sign-up.
+        """
         sociallogin.token = None
         sociallogin.state.pop("id_token", None)
 
@@ -32,7 +39,11 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):
 
 
 class ProviderFailureMiddleware(MiddlewareMixin):
-    """allauth uses the provider's replies unchecked, so a missing or malformed one can raise an error of any type."""
+    """Middleware that shows an error page for any exception during single sign-on.
+
+    A missing or malformed reply can raise an error of any type, since allauth uses the provider's
+    replies unchecked.
+    """
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         is_sign_on = request.resolver_match and request.resolver_match.view_name.startswith("openid_connect_")

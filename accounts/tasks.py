@@ -9,7 +9,7 @@ from accounts.models import SentForm
 
 @shared_task(name="tidy", queue="outbound")
 def tidy() -> None:
-    """Deletes old forms' keys, and expired sessions, which can hold the text of a form that was never sent."""
+    """Delete old forms' keys, and expired sessions, which can hold the text of an unsent form."""
     old_keys = SentForm.objects.filter(sent_at__lt=timezone.now() - timedelta(days=1))
     for expired in (old_keys, Session.objects.filter(expire_date__lt=timezone.now())):
         if expired.exists():

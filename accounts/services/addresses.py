@@ -10,7 +10,10 @@ def unconfirmed_address(user: User) -> EmailAddress | None:
 
 @transaction.atomic
 def propose_address(user: User, email: str) -> EmailAddress:
-    """It takes the place of the unconfirmed one, since a mistyped address could still be sent a password reset."""
+    """Give the user a new unconfirmed address, in place of any earlier unconfirmed one.
+
+    The earlier one goes because a mistyped address could still be sent a password reset.
+    """
     User.objects.select_for_update(no_key=True).get(pk=user.pk)
     earlier = unconfirmed_address(user)
     address, _ = EmailAddress.objects.get_or_create(user=user, email=email.lower())

@@ -9,7 +9,10 @@ MOST_BOTS, MOST_WITH_RETIRED = 20, 100
 
 @transaction.atomic
 def create_bot(owner: User, username: str) -> User:
-    """A bot has no password: it acts only through tokens. An owner's first is their primary one."""
+    """Create a bot, which is its owner's primary one if they have no other that is active.
+
+    A bot has no password: it acts only through tokens.
+    """
     count = owner.bots.filter(is_active=True).count()
     if owner.owner_id or count >= MOST_BOTS or owner.bots.count() >= MOST_WITH_RETIRED:
         raise ValidationError(f"A person can have up to {MOST_BOTS} bots, or {MOST_WITH_RETIRED} with retired ones.")
@@ -22,14 +25,18 @@ def create_bot(owner: User, username: str) -> User:
 
 @transaction.atomic
 def make_primary(bot: User) -> None:
-    """This holds in tournaments that the bot enters from now on, so nobody can pick a winner afterwards."""
+    """Make this its owner's primary bot.
+
+    That holds only in tournaments that it enters from now on, so nobody can pick a winner
+    afterwards.
+    """
     User.objects.filter(owner=bot.owner_id).update(is_primary_bot=False)
     User.objects.filter(pk=bot.pk).update(is_primary_bot=True)
 
 
 @transaction.atomic
 def rename_bot(bot: User, username: str) -> None:
-    """Tournaments that it has entered keep the name on its receipts."""
+    """Rename a bot. Tournaments that it has entered keep the name that is on its receipts."""
     bot.username = username
     bot.full_clean()
     bot.save(update_fields=["username"])
@@ -37,7 +44,10 @@ def rename_bot(bot: User, username: str) -> None:
 
 @transaction.atomic
 def retire_bot(bot: User) -> None:
-    """Its tokens stop working, and its forecasts stay. The owner's oldest other bot becomes the primary one."""
+    """Deactivate a bot and revoke its tokens, keeping its forecasts.
+
+    If it was the primary one, the owner's oldest other bot takes over.
+    """
     revoke_tokens(bot.tokens.all())
     User.objects.filter(pk=bot.pk).update(is_active=False, is_primary_bot=False)
     working = User.objects.filter(owner=bot.owner_id, is_active=True).order_by("-is_primary_bot", "id")

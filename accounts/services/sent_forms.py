@@ -1,4 +1,4 @@
-"""Gives each filled-in form a one-time key, so that a second copy of it changes nothing more.
+"""One-time keys for filled-in forms, so that a second copy of a form changes nothing more.
 
 Django masks the CSRF token afresh for each page, so the same token with the same fields is the same form sent again.
 """
@@ -21,14 +21,17 @@ class Overtaken(Exception):
 
 
 def fingerprint(request: HttpRequest) -> str:
-    """Returns a secret that only this browser's copies of this form share. It is never stored."""
+    """Return a secret that only this browser's copies of this form share. It is never stored."""
     cookies = [request.COOKIES.get(name) for name in (settings.SESSION_COOKIE_NAME, settings.CSRF_COOKIE_NAME)]
     files = [_content_digest(file) for _, uploads in request.FILES.lists() for file in uploads]
     return json.dumps([cookies, request.get_full_path(), sorted(request.POST.lists()), files])
 
 
 def _content_digest(file: UploadedFile) -> str:
-    """A sheet with one figure mended has the same name and size, and is another form."""
+    """Hash an uploaded file's content.
+
+    Its name and size would not do: a sheet with one figure corrected keeps both.
+    """
     digest = hashlib.sha256()
     for chunk in file.chunks():
         digest.update(chunk)
@@ -37,7 +40,7 @@ def _content_digest(file: UploadedFile) -> str:
 
 
 def use_key(request: HttpRequest, part: int = 0) -> tuple[SentForm, bool]:
-    """Stores the key of a form, or of one part of it, and says whether this is its first use."""
+    """Store the key of a form, or of one part of it, and say whether this is its first use."""
     digest = salted_hmac(f"form's key {part}", fingerprint(request), algorithm="sha256").hexdigest()
     return SentForm.objects.get_or_create(digest=digest, defaults={"user_id": request.user.pk})
 

@@ -17,14 +17,17 @@ COOKIE, KEPT_SECONDS = "new_tokens", 120
 
 
 def issue_token(user: User, name: str) -> str:
-    """Returns the secret, which cannot be recovered afterwards."""
+    """Create a token and return its secret, which cannot be recovered afterwards."""
     secret = f"bb_{secrets.token_hex(24)}"
     Token.objects.create(user=user, name=name, prefix=secret[:9], digest=_digest(secret))
     return secret
 
 
 def find_token(secret: str, arrived_at: datetime) -> Token | None:
-    """Revoking a token does not call back a request that is already waiting its turn."""
+    """Return the token with this secret, if it was valid when the request arrived.
+
+    So revoking a token does not cancel a request that is already queued.
+    """
     for token in Token.objects.select_related("user").filter(digest=_digest(secret)):
         was_live = token.revoked_at is None or arrived_at < token.revoked_at
         if was_live and token.user.is_active and (token.user.owner or token.user).is_active:
@@ -37,7 +40,10 @@ def revoke_tokens(tokens: QuerySet[Token]) -> int:
 
 
 def redirect_with_tokens(request: HttpRequest, path: str, tokens: list[tuple[Any, str]]) -> HttpResponse:
-    """Carries holders and their secrets to a page, encrypted under a cookie that the page deletes."""
+    """Redirect to a page that will show these (holder, secret) pairs once.
+
+    They are cached encrypted, and the key is in a cookie that the page deletes.
+    """
     key, response, text = secrets.token_hex(32), redirect(path), json.dumps(tokens, default=str)
     cache.set(_digest(f"{request.user.pk} {path} {key}"), cipher_for(key).encrypt(text.encode()), KEPT_SECONDS)
     response.set_cookie(COOKIE, key, KEPT_SECONDS, path=path, secure=request.is_secure(), httponly=True, samesite="Lax")
@@ -45,7 +51,7 @@ def redirect_with_tokens(request: HttpRequest, path: str, tokens: list[tuple[Any
 
 
 def render_with_tokens(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
-    """Renders a page with the `new_tokens` that were sent to it and have not been revoked."""
+    """Render a page with the `new_tokens` that were sent to it and have not been revoked."""
     key = request.COOKIES.get(COOKIE, "")
     encrypted = key and cache.get(_digest(f"{request.user.pk} {request.path} {key}"))
     tokens = json.loads(cipher_for(key).decrypt(encrypted)) if encrypted else []

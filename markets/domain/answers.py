@@ -20,7 +20,10 @@ def check_forecast(terms: Terms, values: Sequence[float], field: str = "forecast
 
 
 def read_outcome(terms: Terms, text: str) -> str:
-    """The outcome as it is stored: one that the question names, a value, annulled or disputed."""
+    """Return a typed outcome as it is stored, or refuse it.
+
+    It may be one that the question names, a value, annulled or disputed.
+    """
     kind, word = type_of(terms), text.strip().casefold()
     named = kind.named_outcomes(terms)
     for stored, label in (named | {name: name for name in NON_OUTCOMES}).items():
@@ -40,5 +43,5 @@ def status_of(outcome: str) -> str:
 
 
 def is_value(terms: Terms, outcome: str) -> bool:
-    """Whether this stored outcome is a number or an instant, and not a name."""
+    """Tell whether this stored outcome is a number or an instant, and not a name."""
     return status_of(outcome) == "resolved" and outcome not in type_of(terms).named_outcomes(terms)

@@ -1,4 +1,7 @@
-"""What is said about a forecaster, such as who made a model and when. It is shown, and never scored."""
+"""A forecaster's attributes, such as who made a model and when.
+
+They are shown, and never scored.
+"""
 
 import calendar
 import math
@@ -17,7 +20,7 @@ MOST_ATTRIBUTES = 20
 LONGEST_ATTRIBUTE_NAME = 40
 LONGEST_ATTRIBUTE_TEXT = 200
 
-# In lower case, and with everything but letters left out.
+# Each known attribute's other spellings, in lower case and with only the letters.
 SPELLINGS = {
     "organisation": ("organisation", "organization", "org", "modelorganisation", "modelorganization"),
     "release_date": ("releasedate", "released", "releasedat", "modelreleasedate"),
@@ -30,13 +33,16 @@ YEAR_OR_MONTH = re.compile(r"([0-9]{4})(?:-([0-9]{2}))?")
 
 
 def known_attribute(spelling: str) -> str | None:
-    """The known attribute that a name or a column's header means."""
+    """Return the known attribute that a name or a column's header means, if any."""
     letters = re.sub(r"[\W_]", "", spelling.casefold())
     return next((name for name, spellings in SPELLINGS.items() if letters in spellings), None)
 
 
 def read_attributes(written: object, earlier: Mapping[str, str | float] | None = None) -> Attributes:
-    """Lays what is written over the earlier attributes. An empty value removes one."""
+    """Validate the written attributes and merge them into the earlier ones.
+
+    An empty value removes one.
+    """
     if not isinstance(written, Mapping):
         raise Refused("attributes", 'Give the attributes as an object, such as {"organisation": "Acme"}.')
     given: dict[str, str | float | None] = {}
@@ -54,13 +60,13 @@ def read_attributes(written: object, earlier: Mapping[str, str | float] | None =
 
 
 def cutoff_of(attributes: Mapping[str, object]) -> datetime | None:
-    """The last instant that a model may know about."""
+    """Return the last instant that a model may know about, if it has a knowledge cut-off."""
     written = attributes.get("knowledge_cutoff")
     return datetime.combine(_last_day(str(written)), time.max, UTC) if written else None
 
 
 def is_one_line(text: str) -> bool:
-    """It has no line break, control character or half of a surrogate pair."""
+    """Tell whether the text is free of line breaks, control characters and lone surrogates."""
     return not any(unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") for character in text)
 
 
@@ -81,7 +87,11 @@ def _text(what: str, value: object, longest: int) -> str:
 
 
 def _read_date(name: str, text: str) -> str:
-    """A month or a year stays as it was written, so that a board claims no more precision than it was given."""
+    """Validate a date, and return it as it is stored.
+
+    A month or a year stays as it was written, so that a board claims no more precision than it was
+    given.
+    """
     try:
         day = _last_day(text)
     except ValueError:

@@ -1,10 +1,13 @@
-"""Cuts work into pieces that fit in memory."""
+"""Cutting work into batches that fit in memory."""
 
 from collections.abc import Iterator, Sequence
 
 
 def cut_into_batches(sizes: Sequence[int], most: int) -> Iterator[slice]:
-    """Runs of items whose sizes add up to `most` or less. One that is larger is a batch by itself."""
+    """Yield slices of items whose sizes add up to `most` or less.
+
+    A larger item is a batch by itself.
+    """
     start = total = 0
     for place, size in enumerate(sizes):
         if place > start and total + size > most:

@@ -1,4 +1,7 @@
-"""News as Slack and Discord take it. Both read markup, mentions and links out of it, so users' text is escaped."""
+"""News as messages for Slack and Discord.
+
+Both read markup, mentions and links out of a message, so users' text is escaped.
+"""
 
 import html
 import re
@@ -39,7 +42,10 @@ class Chat:
     wrap: Callable[[str], dict[str, Any]]
 
     def body(self, news: News) -> dict[str, Any]:
-        """Whole items are left out until it fits, so that no link or escape is cut in two."""
+        """Return the JSON to post for this news.
+
+        Whole items are left out until it fits, so that no link or escape is cut in two.
+        """
         shown = min(len(news.items), MOST_ITEMS)
         while shown and _utf16_length(self._text(news, shown)) > LONGEST_MESSAGE:
             shown -= 1
@@ -55,7 +61,11 @@ class Chat:
         return "\n".join(lines)
 
     def _plain(self, text: str) -> str:
-        """Neither service has an escape for a mention or an address, so each is broken by a space of no width."""
+        """Escape users' text, and put it on one line.
+
+        Neither service has an escape for a mention or an address, so each is broken by a zero-width
+        space.
+        """
         unmentioned = one_line(text).replace("@", f"@{ZERO_WIDTH_SPACE}")
         return self.escape(unmentioned.replace("://", f":{ZERO_WIDTH_SPACE}//"))
 
@@ -64,7 +74,7 @@ class Chat:
 
 
 def _utf16_length(text: str) -> int:
-    """The stricter way to count, in which an emoji is two."""
+    """Count UTF-16 code units. This is the stricter way to count, in which an emoji is two."""
     return len(text.encode("utf-16-le")) // 2
 
 

@@ -103,7 +103,10 @@ class Rule:
         return timedelta(hours=self.hours_to_answer)
 
     def search_at(self, moment: datetime, least_time: timedelta = timedelta(0)) -> Search:
-        """Say what to ask the venues for. `least_time` is what entrants are owed, which can exceed this rule's."""
+        """Return what to ask the venues for at this moment.
+
+        `least_time` is the time that entrants are owed, which can exceed this rule's.
+        """
         return Search(
             settles_after=moment + max(self.time_to_answer, least_time) + SETTLES_AFTER_DEADLINE,
             settles_before=moment + timedelta(days=self.settles_within_days),
@@ -113,7 +116,10 @@ class Rule:
         )
 
     def admits(self, candidate: Candidate, moment: datetime) -> bool:
-        """Topics and words are for the venue to match."""
+        """Tell whether a market meets the rule's venues, price, volume and dates.
+
+        Topics and words are left for the venue to match.
+        """
         search = self.search_at(moment)
         return (
             candidate.venue in self.venues
@@ -124,17 +130,21 @@ class Rule:
 
 
 def round_name(number: int, is_hand_picked: bool) -> str:
-    """Rounds opened by hand are numbered apart, so that opening one cannot change the scheduler's next draw."""
+    """Return a round's name, such as "3" or "hand-3".
+
+    Rounds opened by hand are numbered apart, so that opening one cannot change the scheduler's next
+    draw.
+    """
     return f"hand-{number}" if is_hand_picked else str(number)
 
 
 def in_drawing_order(pool: Iterable[Candidate], seed: str, name: str) -> list[Candidate]:
-    """By the SHA-256 of `seed:round:venue:id`, lowest first."""
+    """Sort the pool by the SHA-256 of `seed:round:venue:id`, lowest first."""
     return sorted(pool, key=lambda each: hashlib.sha256(f"{seed}:{name}:{each.market}".encode()).digest())
 
 
 def draw(pool: Iterable[Candidate], rule: Rule, seed: str, name: str) -> list[Candidate]:
-    """The first `count` in drawing order, passing over any whose event already has `per_event`."""
+    """Return the first `count` markets in drawing order, with at most `per_event` from one event."""
     drawn, per_event = [], Counter[str]()
     for candidate in in_drawing_order(pool, seed, name):
         per_event[candidate.event] += 1

@@ -31,7 +31,10 @@ def read_edge(given: float | str, zone: ZoneInfo) -> float | str:
 
 
 def even_edges(low: str, high: str, bins: int, zone: ZoneInfo) -> list[float | str]:
-    """The edges of that many equal bins. One more option lies below the range, and one above."""
+    """Return the edges of that many equal bins.
+
+    One more option lies below the range, and one above.
+    """
     start, end = read_edge(low, zone), read_edge(high, zone)
     if type(start) is not type(end):
         raise Refused("edges", "Give two numbers, or two dates.")

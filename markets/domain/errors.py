@@ -1,4 +1,7 @@
-"""How a rule says no. The API, the admin, the pages and the file readers each show these their own way."""
+"""The errors with which a rule refuses.
+
+The API, the admin, the pages and the file readers each show them their own way.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

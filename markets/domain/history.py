@@ -1,4 +1,7 @@
-"""What organisers append to a question, and the rules that it obeys through every door and in every bundle."""
+"""A question's amendments and resolutions, and the rules that they obey.
+
+The same rules hold for forms, the API, imports and bundles.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,12 +13,16 @@ from markets.domain.moments import MICROSECOND
 from markets.domain.terms import Terms
 
 LONGEST_EVIDENCE = 5000
-# Nothing is stored later than this after the time that it bears, so a bundle pins down all that came before.
+# The longest delay between a row's timestamp and its being stored. So a bundle holds everything
+# that is dated more than this before it was made.
 LONGEST_WAIT = timedelta(minutes=10)
 
 
 class Amended(NamedTuple):
-    """A clarification or, where it has deadlines, an extension. Either may also mend the question's title."""
+    """A clarification or, if it has deadlines, an extension.
+
+    Either may also correct the question's title.
+    """
 
     text: str
     earlier_closes_at: datetime | None
@@ -26,7 +33,7 @@ class Amended(NamedTuple):
 
 
 class Resolved(NamedTuple):
-    """An empty outcome takes the one before back."""
+    """One resolution of a question. An empty outcome takes the previous one back."""
 
     outcome: str
     known_at: datetime | None
@@ -35,7 +42,7 @@ class Resolved(NamedTuple):
 
 
 class Extension(NamedTuple):
-    """An imported question may have had no earlier deadline."""
+    """One move of a question's deadline. An imported question may have had no earlier deadline."""
 
     made_at: datetime
     earlier_closes_at: datetime | None
@@ -43,9 +50,11 @@ class Extension(NamedTuple):
 
 
 def last_moment_in_time(closes_at: datetime | None, ended_at: datetime | None) -> datetime | None:
-    """A forecast is in time up to and including the deadline, and strictly before the question ends early.
+    """Return the last moment at which a forecast is in time, or None if there is no limit.
 
-    For being counted, it ends when its outcome becomes knowable. For being accepted, when it is first resolved.
+    That is the deadline itself, or just before `ended_at` if the question ends early. For counting
+    a forecast, a question ends when its outcome becomes knowable. For accepting one, it ends when
+    it is first resolved.
     """
     limits = [closes_at, ended_at and ended_at - MICROSECOND]
     return min((limit for limit in limits if limit), default=None)
@@ -67,7 +76,10 @@ def check_extension(extension: Extension, is_open: bool) -> None:
 
 
 def check_known_at(known_at: datetime | None, closes_at: datetime | None, now: datetime) -> None:
-    """An outcome without a time of its own became known after the close."""
+    """Refuse a time of outcome that is in the future, or missing before the deadline.
+
+    An outcome without a time of its own is taken to have become known after the close.
+    """
     if known_at and known_at > now:
         raise Refused("known_at", "An outcome cannot become known in the future.")
     if known_at is None and closes_at and closes_at > now:
@@ -83,16 +95,16 @@ def extensions_among(amendments: Sequence[Amended]) -> list[Extension]:
 
 
 def deadline_at(moment: datetime, closes_at: datetime | None, extensions: Sequence[Extension]) -> datetime | None:
-    """The deadline as it stood then. `extensions` are oldest first."""
+    """Return the deadline as it stood at that moment. `extensions` are oldest first."""
     return next((each.earlier_closes_at for each in extensions if each.made_at > moment), closes_at)
 
 
 def mends_since(moment: datetime, amendments: Sequence[Amended]) -> list[Amended]:
-    """Returns the amendments that mended the title after that moment, oldest first."""
+    """Return the amendments that corrected the title after that moment, oldest first."""
     return [each for each in amendments if each.title and each.created_at > moment]
 
 
 def terms_at(moment: datetime, terms: Terms, amendments: Sequence[Amended]) -> Terms:
-    """Returns the terms as they stood then, which are the ones that a receipt of that moment vouches for."""
+    """Return the terms as they stood at that moment, which a receipt from then vouches for."""
     title = next((each.earlier_title for each in mends_since(moment, amendments)), terms.title)
     return replace(terms, title=title, closes_at=deadline_at(moment, terms.closes_at, extensions_among(amendments)))

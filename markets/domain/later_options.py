@@ -15,12 +15,13 @@ from markets.domain.terms import Terms
 from markets.domain.types import CATEGORICAL, type_of
 from markets.domain.types.base import Floats, QuestionType
 
-# In a sum it is 0. Being negative, it is refused from every entrant, who could otherwise be right whatever happened.
+# The stored probability of an option that did not exist yet. In a sum it is 0. It is negative so
+# that no entrant can submit it: with it, they could be right whatever happened.
 NOT_OFFERED = -1e-300
 
 
 def given_outcomes(kind: QuestionType, forecasts: Floats, happened: ArrayLike) -> Floats:
-    """Turns each row into plain probabilities, given the column that happened."""
+    """Turn each row of forecasts into plain probabilities, given the column that happened."""
     if kind is not CATEGORICAL or not (is_marked := forecasts == NOT_OFFERED).any():
         return forecasts
     plain, columns = np.where(is_marked, 0.0, forecasts), np.asarray(happened, dtype=np.int64)
@@ -30,7 +31,10 @@ def given_outcomes(kind: QuestionType, forecasts: Floats, happened: ArrayLike) -
 
 
 def given_outcome(terms: Terms, values: Sequence[float], outcome: str = "") -> tuple[float, ...]:
-    """Turns one forecast into plain probabilities. Until an option has happened, Other keeps its own."""
+    """Turn one forecast into plain probabilities.
+
+    Until an option has happened, Other keeps its own.
+    """
     if NOT_OFFERED not in values[:-1]:
         return tuple(values)
     happened = terms.options.index(outcome) if outcome in terms.options else -1
@@ -38,9 +42,9 @@ def given_outcome(terms: Terms, values: Sequence[float], outcome: str = "") -> t
 
 
 def only_adds_marks(new: Log, stored: Log) -> np.ndarray:
-    """Tells, for each new row, whether the one that it replaces is the same forecast as plain probabilities.
+    """Mark each new row that is the stored forecast again, but for its NOT_OFFERED marks.
 
-    Releases up to 0.2 stored them so, and only importing the export again can bring the marks.
+    Releases up to 0.2 stored plain probabilities, and only importing the export again can bring the marks.
     """
 
     def slot(log: Log, row: int) -> tuple:

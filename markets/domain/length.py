@@ -5,7 +5,11 @@ from typing import NamedTuple
 
 
 class Length(NamedTuple):
-    """The counts are of published questions with a weight: those declared, and those there at the first forecast."""
+    """How many questions a tournament was to have, and when it finished.
+
+    Both counts are of published questions with a weight: those declared, and those there at the
+    first forecast.
+    """
 
     planned_questions: int | None = None
     questions_at_start: int | None = None

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-# Controls, and the marks that would turn the rest of a line back to front.
+# Control characters, and the bidirectional marks that would reverse the rest of a line.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 LONGEST_LINE = 200
 

@@ -43,7 +43,10 @@ class Listing:
 
 @dataclass(frozen=True)
 class Search:
-    """What to ask a venue for. It may send more, since not every venue can filter by all of it."""
+    """What to ask a venue for.
+
+    The venue may send more, since not every one can filter by all of it.
+    """
 
     settles_after: datetime
     settles_before: datetime

@@ -12,7 +12,9 @@ Ints = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Log:
-    """One row per submission, in order of arrival. `time` is in microseconds since 1970, or NO_TIME.
+    """A table of forecasts, with one row per submission in order of arrival.
+
+    `time` is in microseconds since 1970, or NO_TIME.
 
     A row's values are `values[start : start + length]`. A withdrawal has none.
     `id` is the database's or, for a file, the row's place in this log.
@@ -41,7 +43,7 @@ class Log:
         return replace(self, **{name: getattr(self, name)[rows] for name in columns})
 
     def renumbered(self, questions: Sequence[int]) -> "Log":
-        """With each question numbered by its position in this rising list, which must hold them all."""
+        """Number each question by its position in this rising list, which must hold them all."""
         return replace(self, question=np.searchsorted(questions, self.question))
 
     def values_of(self, row: int) -> list[float]:

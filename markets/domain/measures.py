@@ -13,10 +13,10 @@ class Measure(Protocol):
     description: str
 
     def read(self, text: str, terms: Terms) -> str | None:
-        """The value as it is stored, or None if the text is not one."""
+        """Return the value as it is stored, or None if the text is not one."""
 
     def position(self, stored: str | float) -> float:
-        """A number that puts values in order."""
+        """Return a number that puts values in order."""
 
     def phrase(self, position: float, terms: Terms) -> str: ...
 
@@ -72,7 +72,11 @@ INSTANTS: Measure = Instants()
 
 
 def instant_outcome(written: date | datetime, terms: Terms) -> str:
-    """A date alone is the end of that day, unless the time of day would decide the option."""
+    """Return a date or time outcome as it is stored.
+
+    A date alone means the end of that day, and is refused if the time of day would decide the
+    option.
+    """
     instant = place(written, "outcome", terms.zone)
     if not isinstance(written, datetime):
         day_begins = place(written, "opens_at", terms.zone)

@@ -48,7 +48,7 @@ def parse_iso(text: str, field: str) -> date | datetime:
 
 
 def place(written: date | datetime, field: str, zone: ZoneInfo, deadline: datetime | None = None) -> datetime:
-    """The instant meant by a date or time in that field.
+    """Return the instant that a date or time means in that field.
 
     A date alone is the end of the day for a deadline or a "when?", and its start otherwise, so that same-day
     hindsight does not count. An outcome known on the deadline's own day was known at the deadline.
@@ -72,7 +72,10 @@ def place(written: date | datetime, field: str, zone: ZoneInfo, deadline: dateti
 
 
 def read_moment(text: str, field: str, zone: ZoneInfo, deadline: datetime | None = None) -> datetime:
-    """A moment from a form or the API, where it may also be now, today, tomorrow 14:30 or the deadline."""
+    """Read a moment from a form or the API.
+
+    Besides ISO 8601, it may be "now", "today", "tomorrow 14:30" or "deadline".
+    """
     now = datetime.now(zone)
     words: dict[str, date | None] = {
         "now": now.astimezone(UTC),
@@ -95,7 +98,7 @@ def _on_a_24_hour_clock(timed: re.Match[str]) -> str:
 
 
 def as_typed(moment: datetime | None, field: str, zone: ZoneInfo, deadline: datetime | None = None) -> str:
-    """The shortest text that reads back in that field as the same instant."""
+    """Return the shortest text that reads back in that field as the same instant."""
     if moment is None:
         return ""
     local = moment.astimezone(zone)

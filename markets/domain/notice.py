@@ -18,7 +18,7 @@ class StatedRule(NamedTuple):
 
 
 class Notice(NamedTuple):
-    """Rounds that open before `until` still give `time`, though the latest rule gives less."""
+    """An earlier rule's longer time to answer, which rounds that open before `until` still give."""
 
     time: timedelta
     until: datetime

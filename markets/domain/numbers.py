@@ -4,7 +4,7 @@ LARGEST_NUMBER = 1e15
 
 
 def number_text(value: float) -> str:
-    """The shortest text that reads back as the same number."""
+    """Return the shortest text that reads back as the same number."""
     return repr(float(value)).removesuffix(".0")
 
 

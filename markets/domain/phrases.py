@@ -36,7 +36,7 @@ def outcome_phrase(terms: Terms, outcome: str) -> str:
 
 
 def outcome_in_zone(outcome: str, zone: ZoneInfo) -> str:
-    """Puts a date outcome in words where the question's terms are not at hand. Any other is left as it is."""
+    """Put a date outcome in words without the question's terms. Any other is left as it is."""
     if outcome.endswith("Z"):
         with suppress(ValueError, OverflowError):
             return INSTANTS.phrase(INSTANTS.position(outcome), Terms("", zone=zone))
@@ -44,7 +44,7 @@ def outcome_in_zone(outcome: str, zone: ZoneInfo) -> str:
 
 
 def options_phrase(terms: Terms) -> str:
-    """Options made from many edges are too alike to list in full."""
+    """List a question's options, abridged if they come from many edges."""
     labels = type_of(terms).labels(terms)
     if terms.options:
         return ", ".join(labels)
@@ -54,7 +54,10 @@ def options_phrase(terms: Terms) -> str:
 
 
 def edges_as_typed(terms: Terms) -> list[float | str]:
-    """Returns the edges for a form, with dates in the question's zone. They read back as the same instants."""
+    """Return the edges for a form, with dates in the question's zone.
+
+    They read back as the same instants.
+    """
     return [
         as_typed(datetime.fromisoformat(edge), "edges", terms.zone) if isinstance(edge, str) else edge
         for edge in terms.edges
@@ -62,7 +65,10 @@ def edges_as_typed(terms: Terms) -> list[float | str]:
 
 
 def outcome_as_typed(terms: Terms, outcome: str) -> str:
-    """Returns an outcome for a form, with a date in the question's zone. It reads back as the same outcome."""
+    """Return an outcome for a form, with a date in the question's zone.
+
+    It reads back as the same outcome.
+    """
     if type_of(terms).measure(terms) is not INSTANTS or not is_value(terms, outcome):
         return outcome
     instant = datetime.fromisoformat(outcome)

@@ -61,7 +61,10 @@ STORED_ACTS = (*ACTS_ON_PEOPLE, Act.RETAGGED)
 
 
 class Change(NamedTuple):
-    """One entry. `what` names nobody, so that a name can be erased. `question` is a key, and `people` are ids."""
+    """One entry of the public record.
+
+    `what` names nobody, so that a name can be erased. `question` is a key, and `people` are ids.
+    """
 
     made_at: datetime
     act: Act
@@ -71,7 +74,7 @@ class Change(NamedTuple):
     people: tuple[int, ...] = ()
 
     def summary(self, names: Mapping[int, str], titles: Mapping[str, str]) -> str:
-        """Says what was done, and to which question or people."""
+        """Say what was done, and to which question or people."""
         if self.question:
             return f"“{titles.get(self.question, self.question)}” {self.what}."
         if self.act not in ACTS_ON_PEOPLE:
@@ -85,7 +88,11 @@ class Change(NamedTuple):
 
 
 class QuestionHistory(NamedTuple):
-    """`asked_at` is when it was published or, if later, last edited. It is None for a question of a round."""
+    """Everything from which the entries about one question are worked out.
+
+    `asked_at` is when it was published or, if later, last edited. It is None for a question of a
+    round.
+    """
 
     key: str
     asked_at: datetime | None
@@ -97,12 +104,15 @@ class QuestionHistory(NamedTuple):
 
 
 def is_early(known_at: datetime | None, closes_at: datetime | None) -> bool:
-    """Says whether the time of an outcome can void forecasts, or cut its question's weight."""
+    """Tell whether the time of an outcome can void forecasts, or cut its question's weight."""
     return known_at is not None and (closes_at is None or known_at < closes_at)
 
 
 def question_changes(question: QuestionHistory, began_at: datetime | None, zone: ZoneInfo) -> Iterator[Change]:
-    """Lists the entries about one question. `began_at` is the time of the tournament's first forecast."""
+    """Yield the entries about one question.
+
+    `began_at` is the time of the tournament's first forecast.
+    """
     amendments = list(question.amendments)
     if asked_at := question.asked_at:
         deadline = deadline_at(asked_at, question.closes_at, extensions_among(amendments))
@@ -125,7 +135,7 @@ def question_changes(question: QuestionHistory, began_at: datetime | None, zone:
 
 
 def round_changes(rules: Iterable[Mapping[str, Any]], rounds: Iterable[Mapping[str, Any]]) -> Iterator[Change]:
-    """Lists the entries about a benchmark's rules and opened rounds, given with the fields of `rounds.json`."""
+    """Yield the entries about a benchmark's rules and opened rounds, given as in `rounds.json`."""
     for rule in rules:
         terms = rule_phrase(Rule(**rule["terms"])).removesuffix(".")
         yield Change(rule["stated_at"], Act.RULE_STATED, f"Rule {rule['number']} of the rounds was stated: {terms}")
@@ -139,7 +149,7 @@ def round_changes(rules: Iterable[Mapping[str, Any]], rounds: Iterable[Mapping[s
 
 
 def in_order(changes: Iterable[Change], finished_at: datetime | None) -> list[Change]:
-    """Sorts the entries, oldest first, with one for the finish."""
+    """Sort the entries, oldest first, and add one for the finish."""
     finish = [Change(finished_at, Act.FINISHED, "The tournament was finished")] if finished_at else []
     return sorted([*changes, *finish], key=lambda change: change.made_at)
 
@@ -156,7 +166,10 @@ def _amending(amendment: Amended, zone: ZoneInfo) -> tuple[Act, str]:
 def _resolving(
     resolution: Resolved, closes_at: datetime | None, is_first: bool, zone: ZoneInfo
 ) -> tuple[Act, str] | None:
-    """A plain resolution gets None: it is the first, and lets every forecast up to the deadline count."""
+    """Return the act and wording of a resolution, or None for a plain one.
+
+    A plain resolution is the first, and lets every forecast up to the deadline count.
+    """
     outcome, known_at = outcome_in_zone(resolution.outcome, zone), resolution.known_at
     if not outcome:
         return Act.TAKEN_BACK, "had its outcome taken back"
@@ -178,7 +191,7 @@ def _time_to_answer(asked_at: datetime, deadline: datetime | None) -> str:
 
 
 def _duration(length: timedelta) -> str:
-    """Gives a length in the largest unit of which it has two, rounded to the nearest."""
+    """Put a length in words, rounded to the largest unit of which it has at least two."""
     name, unit = next(((name, unit) for name, unit in UNITS if length >= 2 * unit), ("second", timedelta(seconds=1)))
     count = round(length / unit)
     if count == 0:

@@ -17,7 +17,8 @@ from markets.domain.terms import Terms
 VERSION = 1
 SIGNED_FIELDS = ("version", "tournament", "question", "terms", "entrant", "forecaster", "forecast", "submitted_at")
 CONTEXT_FIELDS = ("stored_at", "kind", "secondary_bot", "sole_name")
-# Spelled out, and a term added later counts only if it is given, so that the digest in an old receipt stands.
+# The digest in an old receipt must stay valid. So this list is not derived from `Terms`, and a term
+# that was added later counts only if it is given.
 FROZEN_TERMS = (
     *("key", "title", "criteria", "source_name", "source_url", "source_instructions", "source_fallback"),
     *("type", "options", "quantiles", "unit", "scale", "opens_at", "closes_at"),
@@ -34,7 +35,10 @@ def terms_digest(terms: Terms) -> str:
 
 
 def sign_receipts(statements: Sequence[Receipt], signer: Signer) -> list[Receipt]:
-    """Each statement has the SIGNED_FIELDS and a `context`."""
+    """Turn statements into receipts under one signature.
+
+    Each statement has the SIGNED_FIELDS and a `context`.
+    """
     contexts = [_context_hash(statement["context"]) for statement in statements]
     level = [_parent(_leaf(statement), context) for statement, context in zip(statements, contexts, strict=True)]
     siblings = []

@@ -26,12 +26,12 @@ def stated_amount(value: float) -> str:
 
 
 def percent_to_edit(probability: float) -> str:
-    """For a form, which reads it back as the same probability."""
+    """Return a percentage for a form, which reads it back as the same probability."""
     return f"{(Decimal(repr(probability)) * 100).normalize():f}"
 
 
 def _without_noise(value: float) -> Decimal:
-    """A float holds 15 digits faithfully, and arithmetic disturbs those after them."""
+    """Round to the 15 digits that a float holds faithfully, since arithmetic disturbs the rest."""
     return Decimal(f"{value:.15g}").normalize()
 
 

@@ -14,7 +14,7 @@ JOINERS = "\u200c\u200d"
 
 
 def team_name(typed: str) -> str:
-    """As it is stored: one tidy line. It is empty for no team."""
+    """Validate a team's name and return it as it is stored: one tidy line, or "" for no team."""
     if len(typed) > LONGEST_NAME:
         raise Refused("team", f"A team's name can have up to {LONGEST_NAME} characters.")
     words = ("".join(filter(_can_be_seen, word)) for word in typed.split())
@@ -27,7 +27,10 @@ def team_name(typed: str) -> str:
 
 
 class TeamNames:
-    """A name that differs from a team's only in case, or that looks like it, means that team."""
+    """The names of the teams so far.
+
+    A name that differs from a team's only in case, or that looks like it, means that team.
+    """
 
     def __init__(self, names: Iterable[str] = ()) -> None:
         self._by_likeness: dict[tuple[str, str], str] = {}
@@ -35,7 +38,7 @@ class TeamNames:
             self.settle(name)
 
     def settle(self, name: str) -> str:
-        """The name of the team that is meant, which is a new one if none is like it."""
+        """Return the name of the team that is meant, adding a new team if none is like it."""
         likenesses = _likenesses(name)
         for likeness in likenesses:
             if likeness in self._by_likeness:
@@ -49,7 +52,11 @@ def _can_be_seen(character: str) -> bool:
 
 
 def _likenesses(name: str) -> list[tuple[str, str]]:
-    """A capital I looks like an l, which is an L in another case. Yet Team I and Team L must be two teams."""
+    """Return the keys under which two names count as the same.
+
+    A capital I looks like an l, which is an L in another case. Yet Team I and Team L must be two
+    teams.
+    """
     in_any_case = sorted(skeletons(name.casefold()))
     as_written = sorted(skeletons(name.replace("L", "£")))
     return [*(("case", each) for each in in_any_case), *(("shape", each) for each in as_written)]

@@ -5,7 +5,11 @@ from typing import NamedTuple
 
 
 class Membership(NamedTuple):
-    """Someone `is_late` if they were given their team after the first forecast, or accepted it with hindsight."""
+    """One entrant's place in a team.
+
+    They are late (`is_late`) if they were given their team after the first forecast, or accepted it
+    with hindsight.
+    """
 
     team: str
     joined_at: datetime
@@ -15,10 +19,13 @@ class Membership(NamedTuple):
 
     @property
     def counts_from(self) -> datetime | None:
-        """They count on the questions that open after this."""
+        """The time after which a question must open for a late member to count on it."""
         return self.joined_at if self.is_late else None
 
     @property
     def counts_until(self) -> datetime | None:
-        """They count on no question that opens after this. One already open stays, so nobody can shed a bad loss."""
+        """The time after which no newly opened question counts for them.
+
+        One already open stays, so nobody can shed a bad loss.
+        """
         return min(filter(None, (self.removed_at, self.disqualified_at)), default=None)

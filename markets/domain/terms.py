@@ -9,7 +9,7 @@ from markets.domain.errors import Refused
 
 NON_OUTCOMES = ("annulled", "disputed")
 TIME_TERMS = ("opens_at", "closes_at", "due_at")
-# When a question is released is no term: nobody forecasts before it.
+# The release time is typed like the others but is not a term, since nobody forecasts before it.
 TYPED_TIMES = ("release_at", *TIME_TERMS)
 MOST_TAGS = 20
 LONGEST_LABEL = 200
@@ -34,7 +34,11 @@ TEXT_LIMITS = {
 
 @dataclass(frozen=True, slots=True)
 class Terms:
-    """`type` names an entry of `markets.domain.types.TYPES`, which says what the other terms mean for it."""
+    """What a question asks, the same from a file, a form or the API.
+
+    `type` names an entry of `markets.domain.types.TYPES`, which says what the other terms mean for
+    it.
+    """
 
     key: str
     title: str = ""
@@ -60,7 +64,7 @@ class Terms:
     weight_reason: str = ""
     group: str = ""
     tags: tuple[str, ...] = ()
-    # No term, but where the question is asked: dates that it is answered with are read and shown in this zone.
+    # The zone in which the question's dates are read and shown. It is not a term.
     zone: ZoneInfo = field(default=ZoneInfo("UTC"), compare=False)
 
     @property
@@ -70,7 +74,11 @@ class Terms:
 
     @property
     def lacks_baseline(self) -> bool:
-        """Not even a coin flip stands in, since the other questions are measured against something better."""
+        """Whether the forecaster who was to give the baseline skipped this question.
+
+        Not even a coin flip stands in, since the other questions are measured against something
+        better.
+        """
         return not self.baseline and self.baseline_source == SKIPPED_BY_BASELINE
 
 

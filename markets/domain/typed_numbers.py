@@ -17,12 +17,13 @@ class AmbiguousNumber(Refused):
 def read_number(
     text: str, unit: str = "", beside: Iterable[str] = (), is_small: bool = False, typical: float = 0
 ) -> Decimal | None:
-    """Reads 1,234.5 or 1.234,5, with or without its unit. Returns None if the text is no number.
+    """Read 1,234.5 or 1.234,5, with or without its unit, or return None if the text is no number.
 
-    Only a text like 1,250 or 1.250 has two readings. A number that `is_small`, such as a probability, has no
-    thousands. Any other is read as the pages print numbers, unless something speaks for the other reading. Then it is
-    asked about: if no page would print it (1.250), if a number typed `beside` it has a decimal comma, or if the other
-    reading is nearer to the `typical` size of an answer.
+    Only a text like 1,250 or 1.250 has two readings. A number that `is_small`, such as a
+    probability, has no thousands. Any other is read as the pages print numbers, unless something
+    speaks for the other reading. So AmbiguousNumber is raised if no page would print it (1.250), if
+    a number typed `beside` it has a decimal comma, or if the other reading is nearer to the
+    `typical` size of an answer.
     """
     with_point, with_comma = _readings(text, unit)
     if with_point is None or with_comma is None or with_point == with_comma:
@@ -47,7 +48,7 @@ def _has_decimal_comma(text: str, unit: str) -> bool:
 
 
 def _readings(text: str, unit: str) -> tuple[Decimal | None, Decimal | None]:
-    """Reads the text with a decimal point, and with a decimal comma."""
+    """Read the text with a decimal point, and with a decimal comma."""
     text = text.strip()
     # The whole text comes first, as a unit can end in digits.
     for bare in (text, without_unit(text, unit)):

@@ -30,7 +30,7 @@ def check_terms(terms: Terms) -> None:
 
 
 def check_due_at(terms: Terms) -> None:
-    """Refuses an answer that is due before the deadline.
+    """Refuse an answer that is due before the deadline.
 
     This is for when someone sets `due_at`, and is no part of `check_terms`: a deadline may later be moved past it,
     so stored questions, files and bundles can have the two in either order.
@@ -40,7 +40,7 @@ def check_due_at(terms: Terms) -> None:
 
 
 def check_units(questions: Iterable[Terms], frozen: Collection[str] = ()) -> None:
-    """Losses in different units share a mean only through scales.
+    """Refuse numeric questions that mix units without scales, since their losses share a mean.
 
     `frozen` are the keys of questions that can no longer be given one. They keep the scale 1, so later
     questions are scaled to them, and the next one can always be added.
@@ -59,7 +59,7 @@ def check_units(questions: Iterable[Terms], frozen: Collection[str] = ()) -> Non
 
 
 def _scale_advice(terms: Terms, frozen_unscaled: list[Terms]) -> str:
-    """A scale that makes its baseline as wide as those of the questions beside it."""
+    """Suggest a scale that makes its baseline as wide as those of the questions beside it."""
     width = _baseline_width(terms)
     others = [other for other in map(_baseline_width, frozen_unscaled) if other]
     if not width:

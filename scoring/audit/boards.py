@@ -1,4 +1,4 @@
-"""Recomputes a bundle's boards from its forecasts."""
+"""Recomputing a bundle's boards from its forecasts."""
 
 import json
 import math
@@ -76,7 +76,10 @@ def _check_teams(record: Record, slug: str, computed: NamedTeams) -> str:
 
 
 def _unchecked(version: int, rules: Rules, computed: dict[str, Any]) -> list[str]:
-    """Lists what the release that wrote this format worked out in another way. None of it decides a rank."""
+    """List the figures that the release which wrote this format computed differently.
+
+    None of them decides a rank.
+    """
     if version == 1:
         # It had other statistics, and let other questions disturb a numeric `peer`.
         return [*STATISTICS, *(["peer"] if rules.numeric else [])]
@@ -94,13 +97,21 @@ def _unchecked(version: int, rules: Rules, computed: dict[str, Any]) -> list[str
 
 
 def _rounding_in_format_1(standings: dict[str, Any]) -> float:
-    """That release summed huge losses together with small ones, which blurred the small ones' last digits."""
+    """Return the extra tolerance that a board in format 1 needs.
+
+    That release summed huge losses together with small ones, which blurred the small ones' last
+    digits.
+    """
     scores = [row["score"] for row in (standings["baseline"], *standings["entries"])]
     return 8 * math.ulp(max((abs(score) for score in scores if isinstance(score, float)), default=0))
 
 
 def _scores_imported_forecasts(record: Record, standings: dict[str, Any]) -> bool:
-    """A market's prices do not count: it is never ranked, and a round reads them from the venue's history."""
+    """Tell whether any scored question has an imported forecast.
+
+    A market's prices do not count: it is never ranked, and a round reads them from the venue's
+    history.
+    """
     if record.witnessed is None:
         return False
     left_out = {item["question"] for item in standings["questions"]["excluded"]}

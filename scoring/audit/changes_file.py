@@ -26,12 +26,18 @@ TIMES = ("stated_at", "ended_at", "opens_at", "closes_at")
 
 
 def has_public_record(record: Record) -> bool:
-    """Says whether the instance kept one. A journal ranks nobody, so it has none."""
+    """Tell whether the bundle has a public record.
+
+    Formats before 3 have none, and nor has a journal, which ranks nobody.
+    """
     return record.bundle.version >= 3 and not record.settings["is_journal"]
 
 
 def first_forecast_at(record: Record) -> datetime | None:
-    """Returns when the tournament began. An earlier format shows only a forecast that the instance timed."""
+    """Return when the tournament began.
+
+    Without a public record, only a forecast that the instance timed shows that.
+    """
     if not has_public_record(record):
         return record.began_at
     return read_moment(record.settings["began_at"]) if record.settings["began_at"] else None
@@ -42,7 +48,7 @@ def stored_changes(record: Record) -> list[Change]:
 
 
 def worked_out_changes(record: Record, zone: ZoneInfo) -> list[Change]:
-    """Works out the entries about questions, rounds and the finish, as the instance does."""
+    """Work out the entries about questions, rounds and the finish, as the instance does."""
     rounds, began_at = RoundRecord(record), first_forecast_at(record)
     in_rounds = {key for each in rounds.rounds.values() for key in each["questions"]}
     changes = list(round_changes(map(_with_times, rounds.rules.values()), map(_with_times, rounds.rounds.values())))
@@ -57,12 +63,12 @@ def worked_out_changes(record: Record, zone: ZoneInfo) -> list[Change]:
 
 
 def check_changes(record: Record) -> list[str]:
-    """Checks that the bundle's record is the one that the rest of the bundle implies."""
+    """Check that the bundle's public record is the one that the rest of the bundle implies."""
     if not has_public_record(record):
         return []
     with well_formed(CHANGES):
         listed = _listed(record)
-        # Not their wording, which another release may have changed.
+        # The entries' wording is not compared, since another release may have changed it.
         published = Counter(_occasion(change) for change in listed if change.act not in STORED_ACTS)
         implied = Counter(map(_occasion, worked_out_changes(record, ZoneInfo("UTC"))))
         for made_at, act, key in (published - implied) | (implied - published):

@@ -1,4 +1,7 @@
-"""Checks that a later bundle only adds to an earlier one, and that the public record accounts for all that changed."""
+"""The check that a later bundle only adds to an earlier one.
+
+The public record must account for all that changed.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -98,7 +101,7 @@ def compare_bundles(old: Record, new: Record) -> Continuity:
 
 
 def _new_entries(old: Record, new: Record) -> list[Change]:
-    """Returns the entries that the earlier bundle lacks, having checked that it lacks none that it should have."""
+    """Return the public record's new entries, having checked that none is changed or backdated."""
     before, after = stored_changes(old), stored_changes(new)
     if len(after) < len(before) or not all(_is_same_entry(*pair, old) for pair in zip(before, after, strict=False)):
         raise Mismatch("An entry of the public record has been changed or removed.")
@@ -117,7 +120,11 @@ def _new_entries(old: Record, new: Record) -> list[Change]:
 
 
 def _is_same_entry(before: Change, after: Change, old: Record) -> bool:
-    """A reason can be erased with an account, and a member is named once they have forecast or have a team."""
+    """Tell whether an entry is unchanged, but for what may change.
+
+    A reason can be erased with an account, and a member is named once they have forecast or have a
+    team.
+    """
     same_people = before.people == after.people
     if before.act in MEMBERSHIP_ACTS:
         authors = set(old.entrants[old.dataset.log.forecaster].tolist())
@@ -132,7 +139,11 @@ def _changes_to_reasons(old: Record, new: Record) -> Iterator[str]:
 
 
 def _check_imports_recorded(old: Record, new: Record, entries: list[Change]) -> None:
-    """Forecasts that were still sealed may have been imported before the earlier bundle."""
+    """Check that the public record has an entry for everyone who gained imported forecasts.
+
+    Sealed questions are skipped, since their forecasts may have been imported before the earlier
+    bundle.
+    """
     shown = old.questions.keys() - old.sealed
     gained = new.count_imports(shown) - old.count_imports(shown)
     recorded = {person for entry in entries if entry.act == Act.IMPORTED for person in entry.people}
@@ -141,13 +152,19 @@ def _check_imports_recorded(old: Record, new: Record, entries: list[Change]) -> 
 
 
 def _had_begun(old: Record, new: Record) -> bool:
-    """Until the first forecast, organisers set a tournament up as they like."""
+    """Tell whether the first forecast came before the earlier bundle.
+
+    Until then, organisers set a tournament up as they like.
+    """
     began_at = first_forecast_at(new)
     return began_at is not None and began_at < old.made_at - LONGEST_WAIT
 
 
 def _needs_no_entry(difference: Difference, old: Record) -> bool:
-    """Says whether it moves nobody on a board that had ranks. Other checks show that each of these was allowed."""
+    """Tell whether a difference moves nobody on a board that had ranks.
+
+    Other checks show that each such difference was allowed.
+    """
     kind, key = difference.subject
     if kind == FORECASTER:
         # A second bot, a late model or an organiser's bot is unranked from the moment that it enters.
@@ -191,7 +208,7 @@ def _check_length(old: Record, new: Record) -> None:
 
 
 def _surely_frozen(old: Record, new: Record) -> list[str]:
-    """The questions that the bundles' own forecasts show to have been frozen when the earlier one was made."""
+    """Return the questions that the bundles' own forecasts show were frozen by the earlier one."""
     settled_by = old.made_at - LONGEST_WAIT
     shown = [key for key in old.questions if key in new.questions and len(old.entrants_forecasts_on(key))]
     return shown + [key for key in new.questions if (first := new.first_witnessed(key)) and first < settled_by]
@@ -205,7 +222,10 @@ def _fixed_part(record: Record, slug: str) -> dict[str, Any]:
 
 
 def _comes_with_numeric_questions(old: Record, board: dict[str, Any]) -> bool:
-    """A tournament gets one such board, whose rules nobody chooses, with its first numeric question."""
+    """Tell whether this is the board that a tournament gets with its first numeric question.
+
+    There is only one such board, and nobody chooses its rules.
+    """
     [primary] = [each for each in old.boards.values() if each["is_primary"]]
     has_one = any(Rules.from_json(each["rules"]).numeric and not each["after_the_fact"] for each in old.boards.values())
     expected = Rules(metric="wis", horizon=primary["rules"]["horizon"], level=board["rules"]["level"])
@@ -240,14 +260,18 @@ def _changes_to_attributes(old: Record, new: Record) -> Iterator[str]:
 
 
 def _may_be_renamed(old: Record, new: Record, entrant: int) -> bool:
-    """A pseudonym can be undone, and an imported name mended, but not into a name that was someone else's."""
+    """Tell whether an entrant's new name is allowed.
+
+    A pseudonym can be undone, and an imported name corrected, but not into a name that was someone
+    else's.
+    """
     others = [person.name for other, person in old.people.items() if other != entrant]
     is_allowed = is_pseudonym(old.people[entrant].name, entrant) or _was_mended(old, new, entrant)
     return is_allowed and not passes_for_any(new.people[entrant].name, others)
 
 
 def _was_mended(old: Record, new: Record, entrant: int) -> bool:
-    """Says whether a new entry renames them, and the instance has witnessed none of their forecasts."""
+    """Tell whether a new entry renames an imported entrant who has no witnessed forecast."""
     entries = stored_changes(new)[len(stored_changes(old)) :]
     if not any(entry.act == Act.RENAMED and entrant in entry.people for entry in entries):
         return False

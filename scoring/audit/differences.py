@@ -1,4 +1,4 @@
-"""Compares all that two bundles give to scoring, and finds the entry of the public record behind each difference.
+"""The differences in what two bundles give to scoring, and the record's entry for each.
 
 The inputs are read off the scoring core's own types, so an input that is added there is compared here too.
 """
@@ -37,7 +37,10 @@ Subject = tuple[str, Any]
 
 
 class Difference(NamedTuple):
-    """`subject` is a kind of thing, and its key, id or slug."""
+    """One input of scoring that differs between two bundles.
+
+    `subject` is a kind of thing, and its key, id or slug.
+    """
 
     subject: Subject
     name: str
@@ -46,7 +49,7 @@ class Difference(NamedTuple):
 
 
 def differences(old: Record, new: Record) -> Iterator[Difference]:
-    """Lists every input that differs, except forecasts and plain resolutions."""
+    """Yield every input that differs, except forecasts and plain resolutions."""
     earlier, later = _inputs(old), _inputs(new)
     for subject in {**earlier, **later}:
         before, after = earlier.get(subject), later.get(subject)
@@ -63,7 +66,7 @@ def differences(old: Record, new: Record) -> Iterator[Difference]:
 
 
 def unexplained(found: Iterable[Difference], entries: Iterable[Change], asked_in_rounds: set[str]) -> list[Difference]:
-    """Returns the differences that none of these entries accounts for."""
+    """Return the differences that none of these entries accounts for."""
     explained: set[tuple[Subject, str]] = set()
     asked = {(QUESTION, key) for key in asked_in_rounds}
     for entry in entries:

@@ -20,7 +20,10 @@ ONLY_UNTIL_FROZEN = "That is allowed only before its first forecast, which a rec
 
 
 def changes_to_questions(old: Record, new: Record) -> Iterator[str]:
-    """Checks each question, and notes what the public record does not: withdrawals, and forecasts of note."""
+    """Check each question, and note what the public record leaves out.
+
+    That is withdrawn or edited questions, and imported or late forecasts.
+    """
     for key in old.questions:
         if key not in new.questions:
             if _is_shown_frozen(old, key):
@@ -48,7 +51,7 @@ def _is_shown_frozen(record: Record, key: str) -> bool:
 
 
 def _was_redrafted(old: Record, new: Record, key: str) -> bool:
-    """Until it freezes, a question can be edited, or replaced by another with its key. It then counts as new."""
+    """Tell whether a question was edited or replaced before it froze. It then counts as new."""
     if _is_shown_frozen(old, key):
         return False
     if old.edited_at(key):
@@ -58,7 +61,7 @@ def _was_redrafted(old: Record, new: Record, key: str) -> bool:
 
 
 def _check_not_frozen_earlier(old: Record, new: Record, key: str) -> None:
-    """Its terms were set after the earlier bundle, so no forecast that the instance timed can precede them."""
+    """Check that no witnessed forecast precedes the terms of a new or redrafted question."""
     # An edit, like a forecast, can take a while to be stored.
     earliest_edit = old.made_at - LONGEST_WAIT
     set_at = min(max(new.edited_at(key) or old.made_at, earliest_edit), old.made_at)
@@ -113,7 +116,10 @@ def _may_have_imported_history(old: Record, new: Record, key: str) -> bool:
 
 
 def _added_forecasts(old: Record, new: Record, key: str) -> Log:
-    """Those that the earlier bundle lacks. The ones that it has must all be there, unchanged and in order."""
+    """Return the forecasts that the earlier bundle lacks.
+
+    Those that it has must all be in the later one, unchanged and in order.
+    """
     after = new.forecasts_on(key)
     with_origin = old.witnessed is not None
     unmatched = iter(enumerate(_rows(new, after, with_origin)))

@@ -1,4 +1,4 @@
-"""Checks receipts against a bundle."""
+"""Checking receipts against a bundle."""
 
 import json
 from datetime import datetime
@@ -17,7 +17,7 @@ from scoring.presenting.wording import UNRANKED
 
 
 def receipts_in(name: str, data: bytes) -> list[Receipt]:
-    """One receipt or API reply, or a list of them."""
+    """Read the receipts from JSON that holds one receipt or API reply, or a list of them."""
     try:
         found = json.loads(data)
         receipts = [item.get("receipt", item) for item in (found if isinstance(found, list) else [found])]
@@ -82,7 +82,7 @@ def _check_forecast(record: Record, receipt: Receipt, submitted_at: datetime, wh
 
 
 def _check_not_superseded(record: Record, receipt: Receipt, submitted_at: datetime, what: str) -> int:
-    """Checks that the next forecast in its author's name is their own. Returns how many others were imported."""
+    """Check that no import supersedes the forecast, and count its author's imports on the question."""
     if record.witnessed is None:
         return 0
     log = record.forecasts_on(receipt["question"])
@@ -122,7 +122,10 @@ def _check_name(record: Record, receipt: Receipt, what: str) -> None:
 
 
 def _overlapped(record: Record, entrant: int, other: int) -> bool:
-    """Whether the other had joined before the entrant could have left, and so cannot have come by their name."""
+    """Tell whether the other joined before the entrant could have left.
+
+    If so, they cannot have been given the entrant's name fairly.
+    """
     log = record.dataset.log
     times_of = {each: log.time[record.entrants[log.forecaster] == each] for each in (entrant, other)}
     has_account = record.people[other].kind in ("human", "bot")
@@ -130,7 +133,10 @@ def _overlapped(record: Record, entrant: int, other: int) -> bool:
 
 
 def _check_standing(record: Record, receipt: Receipt) -> None:
-    """Being a bot, and a secondary one, are settled on entering. Only accounts get receipts."""
+    """Check that the author's kind, and whether they are a secondary bot, match the receipt.
+
+    Both are settled on entering. Only accounts get receipts.
+    """
     person, standing = record.people[receipt["entrant"]], receipt.get("context")
     if person.kind not in ([standing["kind"]] if standing else ["human", "bot"]):
         raise Mismatch(f"The bundle has turned '{person.name}' into a forecaster of the kind {person.kind}.")

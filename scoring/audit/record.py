@@ -1,4 +1,4 @@
-"""An opened bundle, and what every check asks of it."""
+"""An opened bundle, and the facts about it that the checks share."""
 
 import re
 from collections import Counter
@@ -21,7 +21,10 @@ from markets.files.errors import InputError
 
 
 def check_key(bundle: Bundle, expected: str) -> None:
-    """`expected` holds a public key or its fingerprint, alone or as /api/v1/key/ gives them."""
+    """Check that the bundle is signed by the expected key.
+
+    `expected` holds a public key or its fingerprint, alone or as /api/v1/key/ gives them.
+    """
     given = re.search(r"(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])", expected.lower())
     if not given:
         raise InputError(
@@ -36,7 +39,11 @@ def is_pseudonym(name: str, entrant: int) -> bool:
 
 
 class Record:
-    """Opening one checks that an instance could have come to it by the rules. Entrants are the instance's own ids."""
+    """A bundle's contents, indexed for the checks.
+
+    Opening one checks that an instance could have produced it by the rules. Entrants are the
+    instance's own ids.
+    """
 
     def __init__(self, bundle: Bundle) -> None:
         self.bundle, self.settings, self.made_at = bundle, bundle.tournament, bundle.created_at
@@ -58,16 +65,16 @@ class Record:
             self._check()
 
     def forecasts_on(self, key: str) -> Log:
-        """In order of arrival. Their ids index `witnessed`."""
+        """Return the forecasts on a question, in order of arrival. Their ids index `witnessed`."""
         return self.dataset.log.take(self._rows_by_question.get(key, np.zeros(0, dtype=int)))
 
     def entrants_forecasts_on(self, key: str) -> Log:
-        """Without recorded market prices, which freeze nothing."""
+        """Return the forecasts on a question without markets' prices, which freeze nothing."""
         log = self.forecasts_on(key)
         return log.take(~self.is_market[log.forecaster])
 
     def first_witnessed(self, key: str) -> datetime | None:
-        """When a forecast that the instance timed itself first froze the question, if the bundle shows one."""
+        """Return the time of an entrant's first witnessed forecast on a question, which froze it."""
         if self.witnessed is None:
             return None
         log = self.entrants_forecasts_on(key)
@@ -75,7 +82,7 @@ class Record:
         return from_microseconds(int(times.min())) if len(times) else None
 
     def count_imports(self, keys: Collection[str]) -> Counter[int]:
-        """Counts each entrant's imported forecasts on these questions, without a market's prices."""
+        """Count each entrant's imported forecasts on these questions, without a market's prices."""
         assert self.witnessed is not None
         log = self.dataset.log
         is_asked = np.array([key in keys for key in self.questions], dtype=bool)
@@ -85,12 +92,12 @@ class Record:
 
     @cached_property
     def began_at(self) -> datetime | None:
-        """The first such forecast on any question."""
+        """The time of an entrant's first witnessed forecast on any question."""
         return min(filter(None, map(self.first_witnessed, self.questions)), default=None)
 
     @cached_property
     def unsealings(self) -> dict[str, datetime]:
-        """When each question that counts, and that someone has forecast, closed or was first resolved."""
+        """The time at which each weighted question with a forecast closed or was first resolved."""
         found = {}
         for key, row in self.questions.items():
             ends = [row.terms.closes_at, *(resolution.created_at for resolution in row.resolutions)]
@@ -99,11 +106,14 @@ class Record:
         return found
 
     def edited_at(self, key: str) -> datetime | None:
-        """When its terms were last set. Format 1 does not say."""
+        """Return when a question's terms were last set. Format 1 does not say."""
         return read_moment(self.settings["edited"][key]) if self.bundle.version > 1 else None
 
     def has_sole_name(self, entrant: int) -> bool:
-        """Whether the instance keeps that name from anyone else. The first release let a deleted account's go."""
+        """Tell whether the instance reserves the entrant's name for them.
+
+        The first release let others take a deleted account's name.
+        """
         return any(person["id"] == entrant and person.get("sole_name") for person in self.settings["forecasters"])
 
     def was_open(self, key: str) -> bool:
@@ -135,7 +145,10 @@ class Record:
                 self._check_none_witnessed_after(key, row.resolutions[0].created_at + LONGEST_WAIT)
 
     def _check_late_joiners_are_marked(self) -> None:
-        """The roster is private, so anyone who joined before the first unsealing may have been listed in time."""
+        """Check that whoever joined a team after a question was unsealed is marked as late.
+
+        The roster is private, so anyone who joined before then may have been listed in time.
+        """
         unsealings = [moment for key, moment in self.unsealings.items() if self.first_witnessed(key)]
         for position, membership in self.memberships.items():
             if not membership.is_late and unsealings and membership.joined_at > min(unsealings) + LONGEST_WAIT:
@@ -150,7 +163,7 @@ class Record:
 
 
 def check_amendments_since(frozen_at: datetime, row: QuestionRow) -> None:
-    """Checks that a frozen deadline and title changed only by amendments, each from where the one before left it."""
+    """Check that a frozen deadline and title changed only through an unbroken chain of amendments."""
     mends = mends_since(frozen_at, row.amendments)
     later_titles = [*(each.earlier_title for each in mends[1:]), row.terms.title]
     if any(mend.title != title for mend, title in zip(mends, later_titles, strict=False)):

@@ -20,7 +20,10 @@ FIRST_FORMAT_WITH_NOTICE = 3
 
 
 class RoundRecord:
-    """Rules by number, and rounds by name. A tournament that has had neither has no such file."""
+    """A bundle's rules by number, and its rounds by name.
+
+    A tournament that has had neither has no file of rounds.
+    """
 
     def __init__(self, record: Record) -> None:
         stored = json.loads(record.bundle.members.get(ROUNDS, b'{"rules": [], "rounds": []}'))
@@ -124,7 +127,10 @@ def _repeat_draw(record: Record, name: str, round: dict[str, Any], stated: dict[
 
 
 def _check_schedule(scheduled: list[dict[str, Any]], rules: dict[int, dict[str, Any]]) -> None:
-    """Otherwise an organiser could pass off a round that they timed as one of the scheduler's."""
+    """Check that each scheduled round falls on its rule's schedule, and after the one before.
+
+    Otherwise an organiser could pass off a round that they timed as one of the scheduler's.
+    """
     previous = None
     for round in scheduled:
         stated, turn = rules[round["rule"]], read_moment(round["scheduled_at"])

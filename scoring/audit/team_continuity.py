@@ -31,13 +31,20 @@ def check_teams_kept(old: Record, new: Record, were_frozen: bool) -> None:
 
 
 def _may_have_lost_their_invitation(old: Record, new: Record, entrant: int) -> bool:
-    """An account that took someone else's place, and had not forecast, leaves its team. The record must say so."""
+    """Tell whether the record shows the entrant leaving their team before they had forecast.
+
+    That happens to an account that took someone else's invitation.
+    """
     has_left = any(change.act == Act.LEFT_TEAM and entrant in change.people for change in stored_changes(new))
     return has_left and entrant not in old.entrants[old.dataset.log.forecaster]
 
 
 def _check_not_backdated(old: Record, new: Record, moment: datetime, act: str) -> None:
-    """Until somebody forecasts on it, a copy keeps its original's dates, which come to it late."""
+    """Check that a change to a team is not dated before the earlier bundle.
+
+    A copied tournament is excused until somebody forecasts on it, since it imports its original's
+    dates.
+    """
     settled_by = old.made_at - LONGEST_WAIT
     if moment < settled_by and not (new.copied and (new.began_at is None or new.began_at > settled_by)):
         raise Mismatch(f"{act} at {iso(moment)}, which is backdated: the earlier bundle does not show it.")

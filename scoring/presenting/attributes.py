@@ -18,7 +18,10 @@ def attributes_text(attributes: Mapping[str, str | float]) -> str:
 
 
 def attribute_columns(entries: Iterable[NamedEntry]) -> dict[str, str]:
-    """From each column's header to its attribute. The prefix keeps one called `score` from passing for the score."""
+    """Map each column's header to its attribute.
+
+    The prefix keeps an attribute called `score` from passing for the score.
+    """
     names = {name for entry in entries for name in entry.get("attributes", ())}
     return {name if name in KNOWN_ATTRIBUTES else f"attribute:{name}": name for name in in_order(names)}
 

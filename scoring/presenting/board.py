@@ -14,7 +14,10 @@ LEAST_SIDE = 0.25
 
 
 class Scale:
-    """Differences from the baseline as percentages of a bar's width. One wild interval runs off the end."""
+    """A mapping from differences in score to percentages of a bar's width.
+
+    One wild interval runs off the end, so that it does not squeeze the rest.
+    """
 
     def __init__(self, estimates: Sequence[Estimate | Crowd]) -> None:
         points, ends, widths = [0.0], [0.0], []
@@ -44,7 +47,7 @@ class Scale:
 def table(
     board: NamedStandings, entries: Sequence[NamedEntry], earlier_ranks: Mapping[str, int | None] | None = None
 ) -> Json:
-    """Lays out some of the board's entries."""
+    """Lay out some of the board's entries as the rows of its table."""
     scale = Scale([*entries, board["crowd"]])
     rows = [{**entry, "bar": scale.bar(entry), "moved": _movement(entry, earlier_ranks)} for entry in entries]
     figures = reference_figures(board)
@@ -60,7 +63,7 @@ def table(
 
 
 def place_baseline(rows: list[Json], shown: Sequence[Row], everyone: Sequence[Row], baseline: Baseline) -> Json:
-    """Splits the rows of those shown at the baseline, which gets a row only if its place is among them."""
+    """Split the shown rows at the baseline, which gets a row only if its place is among them."""
     place = sum(_is_ahead_of_baseline(each, baseline) for each in everyone)
     ahead = sum(_is_ahead_of_baseline(each, baseline) for each in shown)
     # It is drawn under the last one ahead of it or, where there is none, over the first.
@@ -74,7 +77,7 @@ def place_baseline(rows: list[Json], shown: Sequence[Row], everyone: Sequence[Ro
 
 
 def reference_figures(board: NamedStandings) -> list[str]:
-    """Those that this board's entries have."""
+    """Name the figures against the reference that this board's entries have."""
     return [name for name in ReferenceFigures.__annotations__ if any(name in entry for entry in board["entries"][:1])]
 
 

@@ -24,7 +24,11 @@ def card(
     questions: Mapping[str, QuestionRow],
     rationales_of: Callable[[list[int]], Mapping[int, str]],
 ) -> Json:
-    """`rationales_of` takes forecast ids. Unanswered questions share one line, so the lines still add up."""
+    """Lay out a report for the card's template.
+
+    `rationales_of` takes forecast ids. Unanswered questions share one line, so the lines still add
+    up.
+    """
     listed = [line for line in report["lines"] if is_listed(line)]
     skipped = [line for line in report["lines"] if not is_listed(line)]
     answered = [line for line in listed if line["forecasts"]]
@@ -62,12 +66,15 @@ def card(
 
 
 def is_listed(line: Line) -> bool:
-    """Tells whether a question has a line of its own, which takes a forecast or a withdrawal."""
+    """Tell whether a question has a line of its own, which takes a forecast or a withdrawal."""
     return bool(line["forecasts"]) or "withdrawn" in line
 
 
 def on_other_pages(shown_card: Json, lines: Sequence[Json], is_last: bool) -> str:
-    """Adds up what a page of lines leaves out of the score. The last page has the unanswered and the adjustment."""
+    """Add up what one page of lines leaves out of the score.
+
+    The last page has the unanswered questions and the adjustment.
+    """
     here = [line["adds"] for line in lines]
     if is_last:
         here += [shown_card["skipped"]["adds"], shown_card["adjustment_adds"]]
@@ -101,7 +108,10 @@ def _said(used: UsedForecast, question: QuestionRow) -> str:
 
 
 def _excess(line: Line) -> float:
-    """How much worse than the baseline. A range with no baseline counts as a miss if it did not hold."""
+    """Return how much more weighted loss a line has than the baseline.
+
+    A range with no baseline counts as a miss if it did not hold.
+    """
     if line["baseline_loss"] is None or line["loss"] is None:
         return float(line.get("hit") == 0)
     return line["weight"] * (float(line["loss"]) - float(line["baseline_loss"]))

@@ -16,7 +16,7 @@ from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, Name
 
 
 class Phrases(NamedTuple):
-    """For a table's cell, a report card's heading, and the leader's line in the headline."""
+    """A verdict's wording in a table's cell, a report card's heading, and the headline."""
 
     short: str
     heading: str
@@ -41,7 +41,8 @@ PHRASES = {
         f"A verdict takes {FEWEST_GROUPS} independent questions, so read this as a report.",
     ),
 }
-# In a sentence. A model's name, with its prompt, can pass 70 characters and differ from another's only in the middle.
+# The longest name that a sentence gives in full.
+# A model's name, with its prompt, can pass 70 characters and differ from another's only in the middle.
 LONGEST_NAME = 120
 NO_CLAIM = Phrases("", "Against {against}", "")
 EXPLORATION = "This view was not fixed in advance, so it proves nothing: among many views, some look good by chance."
@@ -64,7 +65,7 @@ def phrases_for(judged: Judgement) -> Phrases:
 
 
 def lapse_note(board: NamedStandings) -> str:
-    """Says that proof is not final, on a board that is still running."""
+    """Say that proof is not final, if the board is still running."""
     return "" if board.get("finished") else "Until the finish, proof can lapse as more questions resolve."
 
 
@@ -77,7 +78,11 @@ def has_proof(board: NamedStandings) -> bool:
 
 
 def without_old_claims(board: AnyStandings) -> AnyStandings:
-    """Release 0.1.0 tested one entrant at one look. Its versions keep their verdicts, but no page calls them proof."""
+    """Return the board without its verdicts, if release 0.1.0 published it.
+
+    That release tested one entrant at one look. Its versions keep their verdicts, but no page calls
+    them proof.
+    """
     if "claims" in board:
         return board
     shown = copy(board)
@@ -87,7 +92,7 @@ def without_old_claims(board: AnyStandings) -> AnyStandings:
 
 
 def headline(board: NamedStandings, lead: str = "") -> Headline:
-    """Says who leads, or opens with the given `lead`, and then says whether that means anything."""
+    """Say who leads, or open with the given `lead`, and then say whether that means anything."""
     ranked = [entry for entry in board["entries"] if entry["rank"]]
     if not ranked:
         return Headline("Nobody is ranked on this board", "The table gives the reason beside each name.")
@@ -108,13 +113,13 @@ def headline(board: NamedStandings, lead: str = "") -> Headline:
 
 
 def cut_short(name: str) -> str:
-    """Drops the middle of a long name, since models' names often differ only at the end."""
+    """Drop the middle of a long name, since models' names often differ only at the end."""
     half = LONGEST_NAME // 2
     return name if len(name) <= LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"
 
 
 def leaders_proof(board: NamedStandings) -> str:
-    """Says what is proven of the leader against the baseline or reference, if anything is."""
+    """Say what is proven of the leader against the baseline or reference, if anything is."""
     leader = next((entry for entry in board["entries"] if entry["rank"]), None)
     return _verdict_sentence(leader, board) if leader and is_proven(leader) else ""
 
@@ -164,7 +169,7 @@ def basis_sentences(claims: ClaimsBasis) -> str:
 
 
 def _unproven_ahead_notes(ranked: list[NamedEntry], against: str) -> tuple[str, ...]:
-    """Explains the first case in which a larger gain is unproven beside a smaller one that is proven."""
+    """Explain the first case in which a larger gain is unproven beside a smaller, proven one."""
     proven = [entry for entry in ranked if entry["verdict"] == "better"]
     if not proven:
         return ()
@@ -194,7 +199,10 @@ def _repeatable_notes(repeatable: float | None, ranked: list[NamedEntry]) -> tup
 
 
 def baseline_note(board: NamedStandings, baselines: Iterable[tuple[bool, str]]) -> str:
-    """`baselines` says, for each scored question, whether one was stated and where it came from."""
+    """Say what the board measures everyone against.
+
+    `baselines` says, for each scored question, whether one was stated and where it came from.
+    """
     if board["baseline"]["score"] is None:
         return ""
     if reference := board["rules"]["reference"]:

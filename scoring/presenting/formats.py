@@ -14,7 +14,7 @@ NONE = "–"
 
 
 def score_text(value: Figure) -> str:
-    """Four decimals for the usual scores, fewer for large ones, and never a small one shown as zero."""
+    """Format a score: four decimals as a rule, fewer if it is large, and more if it would show as 0."""
     if value is None:
         return NONE
     size = abs(float(value))
@@ -28,16 +28,16 @@ def score_text(value: Figure) -> str:
 
 
 def addends_text(parts: Sequence[Figure], total: Figure) -> tuple[list[str], str]:
-    """Parts and their total, printed so that they add up exactly.
+    """Format parts and their total so that the printed figures add up exactly.
 
     Each is rounded down, and those that lost most get the last digits still owed: the method of largest remainders.
     """
     if not all(isinstance(each, float) for each in (*parts, total)):
         return list(map(score_text, parts)), score_text(total)
-    # With many parts, each is small.
+    # With many parts each is small, so more decimals are shown.
     decimals = _decimals(abs(number(total))) + len(str(len(parts))) - 1
     exact = [Fraction(number(part)) * 10**decimals for part in parts]
-    # The hair that settles a half is added exactly, since a large sum has more digits than a float.
+    # The nudge that settles a half is added exactly, since a large sum has more digits than a float.
     hair = Fraction(_off_the_half(number(total)) - number(total)) * 10**decimals
     rounded, whole = list(map(math.floor, exact)), round(sum(exact) + hair)
     by_remainder = sorted(range(len(parts)), key=lambda place: rounded[place] - exact[place])
@@ -51,13 +51,13 @@ def addends_text(parts: Sequence[Figure], total: Figure) -> tuple[list[str], str
 
 
 def remainder_text(total: str, parts: Sequence[str]) -> str:
-    """Subtracts some of the parts that `addends_text` printed from their total."""
+    """Subtract some of the parts that `addends_text` printed from their total."""
     whole, *taken = (Decimal(text.replace(",", "").replace("−", "-")) for text in (total, *parts))
     return f"{whole - sum(taken):,f}".replace("-", "−")
 
 
 def _off_the_half(value: float) -> float:
-    """Moves a figure a hair away from zero, so that one on a half rounds the same way however it was summed."""
+    """Move a figure slightly away from zero, so that a half rounds alike however it was summed."""
     return value + math.copysign(1e-12 * min(max(abs(value), 1), 1e6), value)
 
 
@@ -78,7 +78,7 @@ def signed_text(value: Figure) -> str:
 
 
 def percent_text(value: Figure) -> str:
-    """Only a true 0 or 1 shows as 0% or 100%."""
+    """Format a share as a percentage. Only a true 0 or 1 shows as 0% or 100%."""
     if value is None:
         return NONE
     percent = round(float(value) * 100, 10)
@@ -88,7 +88,7 @@ def percent_text(value: Figure) -> str:
 
 
 def points_text(gap: float | None) -> str:
-    """A gap between probabilities, in percentage points."""
+    """Format a gap between probabilities, in percentage points."""
     return NONE if gap is None else f"{gap * 100:.1f}"
 
 
@@ -112,5 +112,8 @@ def rank_range_text(ranks: Sequence[int] | None) -> str:
 
 
 def hits_text(entry: RangeFigures) -> str:
-    """Hits can be fractional, where a range held the outcome for only part of the time."""
+    """Format hits as "k of n".
+
+    They can be fractional, where a range held the outcome for only part of the time.
+    """
     return f"{round(entry['hits'] or 0, 1):g} of {entry['ranges']}" if entry.get("ranges") else NONE

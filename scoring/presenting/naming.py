@@ -1,4 +1,4 @@
-"""Puts names to a board's opaque ids, at the moment it is read."""
+"""Putting names to a board's ids, at the moment when it is read."""
 
 import math
 from collections.abc import Mapping
@@ -12,7 +12,10 @@ from scoring.presenting.shapes import NamedEntry, NamedStandings, NamedTeam, Nam
 
 
 class Side(NamedTuple):
-    """One of the two in a head to head. The baseline has no `entrant`, and the reference's is not known here."""
+    """One of the two in a head to head.
+
+    `entrant` is None for the baseline, and for the reference, whose id is not known here.
+    """
 
     name: str
     entrant: int | None = None
@@ -22,7 +25,10 @@ class Side(NamedTuple):
 
 
 def sides_by_name(board: NamedStandings) -> dict[str, Side]:
-    """Lists whoever can be compared. A forecaster who is really called Baseline or Crowd keeps that name."""
+    """Return everyone who can be compared, by name.
+
+    A forecaster who is really called Baseline or Crowd keeps that name.
+    """
     reference = board["rules"]["reference"]
     sides = [Side(reference, is_opponent=True)] if reference else []
     sides += [Side(each["forecaster"], each["entrant"], each, mark=organisers_mark(each)) for each in board["entries"]]
@@ -49,7 +55,7 @@ def with_member_names(standings: TeamStandings, people: Mapping[int, Forecaster]
 
 
 def organisers_mark(entry: NamedEntry) -> str:
-    """Returns what follows a name, so that nobody takes an organiser's own entry for an outsider's."""
+    """Return the label after a name that keeps an organiser's entry from passing for an outsider's."""
     if not entry.get("is_organiser"):
         return ""
     return " (organiser)" if entry["kind"] in ("human", "imported") else f" (organiser's {entry['kind']})"

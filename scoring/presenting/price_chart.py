@@ -56,7 +56,10 @@ def _record_sentence(compared: Sequence[Line]) -> str:
 
 
 def _gain(line: Line) -> float:
-    """The weighted loss that they saved. Where both losses are infinite it is NaN, and neither won."""
+    """Return the weighted loss that the entrant saved.
+
+    Where both losses are infinite it is NaN, and neither won.
+    """
     return line["weight"] * (number(line["baseline_loss"]) - number(line["loss"]))
 
 
@@ -66,7 +69,10 @@ def _result(line: Line) -> str:
 
 
 def _dots(compared: Sequence[Line]) -> list[Json]:
-    """One path for each colour and size. A dot is a line of no length, with round ends."""
+    """Draw the dots as one SVG path for each colour and size.
+
+    A dot is a line of no length, with round ends.
+    """
     is_merged = len(compared) > MOST_SEPARATE_DOTS
     steps = SQUARES if is_merged else SIZE
     counts = Counter((_result(line), round(line["price"] * steps), round(line["stated"] * steps)) for line in compared)
@@ -87,7 +93,7 @@ def _marked(line: Line, mark: str) -> Json:
 
 
 def _place_labels(marks: Sequence[Json]) -> None:
-    """Each goes beside its dot, at the nearest place in the frame where it hides no marked dot or label."""
+    """Put each label at the nearest place to its dot where it hides no marked dot or label."""
     taken = [(mark["x"], mark["y"]) for mark in marks]
     steps = range(-len(marks), len(marks) + 1)
     offsets = sorted(((across, down) for across in steps for down in steps), key=lambda each: math.hypot(*each))

@@ -14,7 +14,11 @@ BARS_BASE, BARS_HEIGHT = 362, 36
 
 
 def diagram(bins: Sequence[Bin], curve: Sequence[CurveStep] = ()) -> Json:
-    """The isotonic curve runs over all probabilities, so it is not drawn on folded, confidence bins."""
+    """Lay out one reliability diagram.
+
+    The isotonic curve runs over all probabilities, so it is not drawn on the folded confidence
+    bins.
+    """
     start, most = bins[0]["low"], max(each["count"] for each in bins)
 
     def x(stated: float) -> float:
@@ -60,6 +64,9 @@ def diagrams(calibration: Calibration | None) -> Json:
 
 
 def filled_tables(calibration: Calibration) -> list[tuple[CalibrationTable, list[Bin]]]:
-    """A stored version has no table for a type that was added after it was published."""
+    """Return the calibration tables that have bins.
+
+    A stored version has no table for a type that was added after it was published.
+    """
     by_key = cast(Mapping[str, list[Bin]], calibration)
     return [(table, by_key[table.key]) for table in TABLES if by_key.get(table.key)]

@@ -25,7 +25,10 @@ def entry_named(board: NamedStandings, name: str, field: str) -> NamedEntry:
 
 
 def _as_spelled(name: str, names: Collection[str], field: str) -> str:
-    """A phone puts a capital on what is typed."""
+    """Return the name as the board spells it, ignoring case if that leaves one match.
+
+    Phones capitalise what is typed.
+    """
     alike = [each for each in names if each.casefold() == name.strip().casefold()]
     if name not in names and len(alike) != 1:
         raise Refused(field, f"There is no entrant '{name}' on this board.", "not_found")
@@ -63,7 +66,7 @@ def pair_named(board: NamedStandings, names: Sequence[str], fields: Sequence[str
 
 
 def comparison(board: NamedStandings, pair: Sequence[Side], ledger: Ledger, field: Callable[[], Field]) -> Comparison:
-    """Compares two sides. Only the crowd takes the whole `field`, which is costly to read."""
+    """Compare two sides. Only the crowd needs the whole `field`, which is expensive to read."""
     first, second = pair
     one, other = (ledger.reference if side.is_opponent else side.entrant for side in pair)
     all_results = field().results if CROWD in (one, other) else None
@@ -80,7 +83,10 @@ def comparison(board: NamedStandings, pair: Sequence[Side], ledger: Ledger, fiel
 def with_calibration(
     board: AnyStandings, calibrations: Sequence[Calibration | None] | None, scheme: str
 ) -> AnyStandings:
-    """With one of them for each entry, the crowd gets its calibration too. Without, nobody does."""
+    """Return the board with one calibration added to each entry, and the crowd's own.
+
+    If `calibrations` is None, nobody gets one.
+    """
     shown, crowd = copy(board), copy(board["crowd"])
     stored = crowd.pop("calibrations", {})
     shown["crowd"] = crowd

@@ -13,7 +13,7 @@ MOST_NAMED = 3
 
 
 class Podium(NamedTuple, Generic[Row]):
-    """Ties can crowd it, so those who do not fit are counted."""
+    """The rows in the first three places, and how many `more` tied for them but do not fit."""
 
     rows: list[Row]
     more: int
@@ -25,7 +25,10 @@ def podium(rows: Sequence[Row]) -> Podium[Row]:
 
 
 def why_not_final(board: PublishedStandings) -> str:
-    """Names what the results still wait for. An outcome can be taken back or corrected after the finish."""
+    """Say what the results still wait for, if anything.
+
+    An outcome can be taken back or corrected after the finish.
+    """
     if not board.get("finished"):
         return "The tournament has not finished"
     if board["awaited_prices"]:

@@ -77,7 +77,7 @@ AnyStandings = TypeVar("AnyStandings", bound=NamedStandings)
 
 
 class OfflineStandings(NamedStandings):
-    """From files. `brierboard score` adds what it is asked for."""
+    """A board scored from files, with the extras that `brierboard score` was asked for."""
 
     report: NotRequired[Report]
     comparison: NotRequired[Comparison]
@@ -130,7 +130,7 @@ class NamedTeams(TypedDict):
 
 
 class TeamsPage(Publication, NamedTeams):
-    """A team board makes no claims."""
+    """One page of a team board, which makes no claims."""
 
     provisional: bool
     count: Annotated[int, "The number of teams on all pages."]

@@ -47,7 +47,7 @@ def write_entries(board: NamedStandings, file: IO[str] | Any) -> None:
 
 
 def write_topics(table: TopicTable, file: IO[str] | Any) -> None:
-    """One row for each entrant and topic."""
+    """Write a topic table as CSV, with one row for each entrant and topic."""
     writer = csv.writer(file, lineterminator="\n")
     marks = ["is_organiser"] if any(row.get("is_organiser") for row in table["rows"]) else []
     writer.writerow(["forecaster", "tag", *SLICE_COLUMNS, *marks])
@@ -58,7 +58,7 @@ def write_topics(table: TopicTable, file: IO[str] | Any) -> None:
 
 
 def write_teams(board: NamedTeams, file: IO[str] | Any) -> None:
-    """One row for each member, beside their team's figures."""
+    """Write a team board as CSV, with one row for each member beside their team's figures."""
     baseline: Json = {"baseline_score": board["baseline"]["score"]}
     rows = ({**team, **member, **baseline} for team in board["teams"] for member in team["members"])
     write_rows([TEAM_COLUMNS, *([row.get(column) for column in TEAM_COLUMNS] for row in rows)], file)

@@ -45,7 +45,7 @@ LINE_MARKS = {"before_cutoff": " (before cut-off)", "withdrawn": " (withdrawn)"}
 
 
 def printable(text: str) -> str:
-    """A name from a file must not be able to send commands to the terminal."""
+    """Replace unprintable characters, so that a name cannot send commands to the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)
 
 

@@ -50,7 +50,7 @@ def table_by(entries: Sequence[NamedEntry], ledger: Ledger, prefix: str) -> Topi
 
 
 def adjusted_table(entries: Sequence[NamedEntry], topics: Sequence[Topic], slices: Sequence[FittedSlice]) -> TopicTable:
-    """Makes the table of an adjusted board, where a topic's scores take a fit of the whole field."""
+    """Build the topic table of an adjusted board, where each topic needs a fit of the whole field."""
     return {
         "by": prefix_of(topics[0]["tag"]),
         "topics": [{**topic, "baseline_score": own.baseline_score} for topic, own in zip(topics, slices, strict=True)],
@@ -73,6 +73,6 @@ def topic_row(entry: NamedEntry, cells: list[SliceScore | None]) -> TopicRow:
 
 
 def shade(skill: Figure) -> str:
-    """A class of boards.css."""
+    """Return the class in boards.css that colours a cell with this skill."""
     depth = sum(abs(number(skill)) >= start for start in SHADES)
     return f"{'gain' if number(skill) > 0 else 'loss'}-{depth}" if depth else ""

@@ -72,7 +72,7 @@ def why_unranked(entry: NamedEntry, board: NamedStandings) -> str:
 
 
 def standing_text(entry: NamedEntry, board: NamedStandings) -> str:
-    """Gives their verdict, and why they are unranked if they are."""
+    """Give an entrant's verdict, and why they are unranked if they are."""
     return ". ".join(filter(None, [phrases_for(entry).short, why_unranked(entry, board)]))
 
 
@@ -93,7 +93,7 @@ def loss_sentences(rules: Rules) -> str:
 
 
 def clipping_sentences(board: NamedStandings) -> str:
-    """Gives a log board's base, its clip and how many forecasts that moved. Other boards have none."""
+    """Give a log board's base, its clip and how many forecasts that moved. Other boards get ""."""
     rules = Rules.from_json(board["rules"])
     if rules.metric != "log":
         return ""
@@ -190,7 +190,7 @@ def rule_paragraphs(rules: Rules, reference: str | None, is_against_a_market: bo
 
 
 def why_empty(reasons: Counter[str]) -> str:
-    """For a board with no entries, from the reasons for which it leaves questions out."""
+    """Explain why a board has no entries, from its reasons for leaving questions out."""
     if reasons["not_common"]:
         return (
             f"It scores only questions that every entrant answered, and none of the {reasons['not_common']:,} "

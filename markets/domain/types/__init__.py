@@ -20,5 +20,5 @@ def type_named(name: str) -> QuestionType:
 
 
 def type_of(terms: Terms) -> QuestionType:
-    """For terms that have been checked."""
+    """Return the type of terms that have been checked. `type_named` is for unchecked names."""
     return TYPES[terms.type]

@@ -1,4 +1,4 @@
-"""What every question type has to say. One that leaves a part out cannot be put in the table."""
+"""The interface of a question type. One that leaves a part out cannot be listed in `TYPES`."""
 
 import re
 from abc import ABC, abstractmethod
@@ -14,7 +14,7 @@ from markets.domain.stated import stated_percent
 from markets.domain.terms import NON_OUTCOMES, Terms, check_labels
 
 Floats = NDArray[np.float64]
-# People type 33/33/33.
+# How far from 1 probabilities may sum, since people type 33/33/33.
 SUM_TOLERANCE = 0.011
 
 
@@ -23,9 +23,9 @@ class QuestionType(ABC):
     aliases: tuple[str, ...] = ()
     # Terms that it fills in where they are left empty.
     defaults: dict[str, Any] = {}
-    # A forecast is values of the outcome, and not probabilities. The two never share a board.
+    # Whether a forecast is values of the outcome, and not probabilities. The two never share a board.
     takes_quantiles = False
-    # Near misses count, so its forecasts are drawn as distributions, and can be typed as three guesses.
+    # Whether near misses count. If so, its forecasts are drawn as distributions, and can be typed as three guesses.
     has_order = False
     # How the standing forecasts make the crowd's, number by number.
     crowd_average: Literal["median", "mean"] = "median"
@@ -37,51 +37,60 @@ class QuestionType(ABC):
     @property
     @abstractmethod
     def description(self) -> str:
-        """For an organiser who is choosing a type."""
+        """The type in words, for an organiser who is choosing one."""
 
     @property
     @abstractmethod
     def own_terms(self) -> tuple[str, ...]:
-        """The terms that only some types have, and this one does. In a file without types, the first marks it."""
+        """The terms that this type has and some others lack.
+
+        In a file without types, the first of them marks a question as this type.
+        """
 
     @abstractmethod
     def check_terms(self, terms: Terms) -> None:
-        """Its own terms."""
+        """Refuse invalid values of this type's `own_terms`."""
 
     @abstractmethod
     def width(self, terms: Terms) -> int:
-        """How many numbers make a forecast."""
+        """Return how many numbers make a forecast."""
 
     @abstractmethod
     def labels(self, terms: Terms) -> tuple[str, ...]:
-        """What each of those numbers is about."""
+        """Return what each number of a forecast is about."""
 
     @abstractmethod
     def expected_forecast(self, terms: Terms) -> str:
-        """Finishes the sentence "Expected ..."."""
+        """Describe a valid forecast, to finish the sentence "Expected ..."."""
 
     @abstractmethod
     def check_values(self, values: Sequence[float], field: str) -> None:
-        """They are finite, and as many as the width."""
+        """Refuse an invalid forecast.
+
+        The caller has checked that the values are finite, and as many as the width.
+        """
 
     @abstractmethod
     def forecast_phrase(self, terms: Terms, values: Sequence[float]) -> str: ...
 
     @abstractmethod
     def named_outcomes(self, terms: Terms) -> dict[str, str]:
-        """From each outcome that is a name, as it is stored, to how it reads."""
+        """Map each outcome that is a name, as it is stored, to how it reads."""
 
     def measure(self, terms: Terms) -> Measure | None:
-        """What its other outcomes are, if it has any."""
+        """Return what its outcomes are measured in, or None if they are all names."""
         return None
 
     @abstractmethod
     def outcome_number(self, terms: Terms, outcome: str) -> float:
-        """For scoring: the value observed or, with probabilities, the column of `distribution` that happened."""
+        """Return the outcome for scoring: the value observed, or the column of `distribution` that happened."""
 
 
 class CalibrationTable(NamedTuple):
-    """`key` is its name in JSON. `subject` finishes "Calibration on ..."."""
+    """The names of one table of calibration.
+
+    `key` is its name in JSON. `subject` finishes "Calibration on ...".
+    """
 
     key: str
     subject: str
@@ -89,7 +98,9 @@ class CalibrationTable(NamedTuple):
 
 
 class ProbabilityType(QuestionType):
-    """A forecast gives a probability to each of K outcomes. Arrays have one row per forecast.
+    """A type whose forecasts give a probability to each of K outcomes.
+
+    Arrays have one row per forecast.
 
     Such a forecast also implies the chances of some yes-or-no *events*. Calibration tabulates those, and
 
@@ -101,16 +112,19 @@ class ProbabilityType(QuestionType):
     def calibration_table(self) -> CalibrationTable: ...
 
     def distribution(self, values: Floats) -> Floats:
-        """The K probabilities, summing to 1, from the numbers as they were stated."""
+        """Return the K probabilities, summing to 1, from the numbers as they were stated."""
         return values / values.sum(axis=1, keepdims=True)
 
     @abstractmethod
     def events(self, distribution: Floats) -> Floats:
-        """Each event's chance. It must be linear: a certain distribution then gives what happened, as 0 or 1."""
+        """Return each event's chance.
+
+        The map must be linear, so that a certain distribution gives what happened, as 0 or 1.
+        """
 
     @abstractmethod
     def brier_weight(self, outcomes: int) -> float:
-        """Makes the worst possible Brier score 1."""
+        """Return the weight that makes the worst possible Brier score 1."""
 
     def expected_forecast(self, terms: Terms) -> str:
         labels = self.labels(terms)

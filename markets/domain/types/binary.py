@@ -8,7 +8,7 @@ from markets.domain.types.base import CalibrationTable, Floats, ProbabilityType
 
 
 class Binary(ProbabilityType):
-    """Yes or no. A forecast is the probability of yes, which is also the one event."""
+    """A yes-or-no question. A forecast is the probability of yes, which is also the one event."""
 
     name = "binary"
     description = "Yes or no"
@@ -17,7 +17,7 @@ class Binary(ProbabilityType):
     calibration_table = CalibrationTable("bins", "yes-or-no questions", "Yes-or-no questions")
 
     def check_terms(self, terms: Terms) -> None:
-        """It has no terms of its own."""
+        """Accept any terms, since this type has none of its own."""
 
     def width(self, terms: Terms) -> int:
         return 1

@@ -5,7 +5,7 @@ MOST_OPTIONS = 100
 
 
 class Categorical(ProbabilityType):
-    """One of several options, in no order. Each option, against the rest, is an event."""
+    """A question with several options, in no order. Each option, against the rest, is an event."""
 
     name = "categorical"
     description = "One of several options"
@@ -34,5 +34,5 @@ class Categorical(ProbabilityType):
         return distribution
 
     def brier_weight(self, outcomes: int) -> float:
-        """Certainty in a wrong option misses two events: that option, and the right one."""
+        """Return 1/2, since certainty in a wrong option misses two events: it, and the right one."""
         return 1 / 2

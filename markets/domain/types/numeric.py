@@ -14,7 +14,10 @@ FEW_QUANTILES = 11
 
 
 class Numeric(QuestionType):
-    """A number. A forecast is a value for each of the question's quantile levels."""
+    """A question whose outcome is a number.
+
+    A forecast is a value for each of its quantile levels.
+    """
 
     name = "numeric"
     description = "A number, forecast as a range and scored on a board of its own"

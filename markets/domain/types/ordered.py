@@ -15,7 +15,9 @@ LOWEST, HIGHEST = "lowest", "highest"
 
 
 class Ordered(ProbabilityType):
-    """Options from low to high: named, or cut out of numbers or dates by n edges, which make n + 1.
+    """A question with options from low to high.
+
+    They are named, or cut out of numbers or dates by n edges, which make n + 1.
 
     The events are "at or below" each of the K - 1 cuts between neighbours. Their mean squared error is the
     ranked probability score (Epstein, 1969), so a near miss costs less than a far one.
@@ -50,7 +52,7 @@ class Ordered(ProbabilityType):
         return terms.options or tuple(self.span_phrase(terms, place, place) for place in range(self.width(terms)))
 
     def span_phrase(self, terms: Terms, first: int, last: int) -> str:
-        """The options from the first to the last, as one."""
+        """Describe the options from `first` to `last` as one range."""
         measure = self.measure(terms)
         if measure is None:
             return " to ".join(dict.fromkeys([terms.options[first], terms.options[last]]))
@@ -70,7 +72,10 @@ class Ordered(ProbabilityType):
         return f"median {self.span_phrase(terms, median, median)}; 80% sure of {self.span_phrase(terms, low, high)}"
 
     def named_outcomes(self, terms: Terms) -> dict[str, str]:
-        """With edges, sometimes all that is known is "not by then"."""
+        """Return the options or, with edges, only the two open ends.
+
+        Those have names because sometimes all that is known is "not by then".
+        """
         if not terms.edges:
             return {option: option for option in terms.options}
         last = len(terms.edges)
