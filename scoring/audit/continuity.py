@@ -5,12 +5,14 @@ The public record must account for all that changed.
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from accounts.names import passes_for_any
 from markets.domain.history import LONGEST_WAIT
 from markets.domain.moments import iso, zone_named
 from markets.domain.public_record import MEMBERSHIP_ACTS, Act, Change
+from markets.domain.teams import Membership
 from markets.files.bundle.format import Mismatch, well_formed
 from markets.files.bundle.lawfulness import models_compete
 from scoring.audit.changes_file import first_forecast_at, has_public_record, stored_changes, worked_out_changes
@@ -27,7 +29,6 @@ from scoring.audit.differences import (
 from scoring.audit.question_continuity import changes_to_questions
 from scoring.audit.record import Record, is_pseudonym
 from scoring.audit.rounds import RoundRecord, check_rounds_kept
-from scoring.audit.team_continuity import check_teams_kept
 from scoring.core.rules import Rules
 
 FIXED_SETTINGS = ("organisers_compete", "open_crowd", "is_simulated")
@@ -79,7 +80,7 @@ def compare_bundles(old: Record, new: Record) -> Continuity:
         _check_rules_kept(old, new)
         notes = [*changes_to_questions(old, new), *_changes_to_names(old, new)]
         check_rounds_kept(old, new)
-        check_teams_kept(old, new, bool(old.settings.get("settings_frozen") or _surely_frozen(old, new)))
+        _check_teams_kept(old, new, bool(old.settings.get("settings_frozen") or _surely_frozen(old, new)))
         _check_length(old, new)
         entries = _new_entries(old, new)
         rounds, earlier_rounds = RoundRecord(new).rounds, RoundRecord(old).rounds
@@ -285,3 +286,51 @@ def _check_name_retired(old: Record, new: Record, entrant: int) -> None:
         for person in new.people.values():
             if passes_for_any(person.name, [name]) and person is not new.people[entrant]:
                 raise Mismatch(f"The name '{name}' has been given to someone else, as '{person.name}'.")
+
+
+def _check_teams_kept(old: Record, new: Record, were_frozen: bool) -> None:
+    """Check that teams changed between the two bundles only as the rules allow."""
+    earlier, later = _by_entrant(old), _by_entrant(new)
+    for entrant in sorted({*earlier, *later}):
+        before, now = earlier.get(entrant), later.get(entrant)
+        name = (new.people.get(entrant) or old.people[entrant]).name
+        has_moved = _place(before) != _place(now)
+        if has_moved and old.settings.get("finished_at"):
+            raise Mismatch(f"The team of '{name}' has changed, although the tournament had finished.")
+        if has_moved and before and were_frozen and not _may_have_lost_their_invitation(old, new, entrant):
+            raise Mismatch(f"The place of '{name}' in {before.team} has changed, although a forecast fixed it.")
+        if has_moved and now:
+            if old.unsealings and not now.is_late:
+                raise Mismatch(f"'{name}' joined {now.team} after a question closed, and yet counts from the start.")
+            _check_not_backdated(old, new, now.joined_at, f"'{name}' joined {now.team}")
+        left_at = now.counts_until if now and not has_moved else None
+        if before and left_at and left_at not in (before.removed_at, before.disqualified_at):
+            _check_not_backdated(old, new, left_at, f"'{name}' left {before.team}")
+
+
+def _may_have_lost_their_invitation(old: Record, new: Record, entrant: int) -> bool:
+    """Tell whether the record shows the entrant leaving their team before they had forecast.
+
+    That happens to an account that took someone else's invitation.
+    """
+    has_left = any(change.act == Act.LEFT_TEAM and entrant in change.people for change in stored_changes(new))
+    return has_left and entrant not in old.entrants[old.dataset.log.forecaster]
+
+
+def _check_not_backdated(old: Record, new: Record, moment: datetime, act: str) -> None:
+    """Check that a change to a team is not dated before the earlier bundle.
+
+    A copied tournament is excused until somebody forecasts on it, since it imports its original's
+    dates.
+    """
+    settled_by = old.made_at - LONGEST_WAIT
+    if moment < settled_by and not (new.copied and (new.began_at is None or new.began_at > settled_by)):
+        raise Mismatch(f"{act} at {iso(moment)}, which is backdated: the earlier bundle does not show it.")
+
+
+def _place(membership: Membership | None) -> tuple[str, datetime, bool] | None:
+    return (membership.team, membership.joined_at, membership.is_late) if membership else None
+
+
+def _by_entrant(record: Record) -> dict[int, Membership]:
+    return {int(record.entrants[position]): membership for position, membership in record.memberships.items()}
