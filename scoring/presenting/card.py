@@ -9,10 +9,9 @@ from scoring.core.outputs import Line, UsedForecast
 from scoring.core.standings.ledger import FIRST_LISTED
 from scoring.presenting.board import Scale
 from scoring.presenting.claims import phrases_for
-from scoring.presenting.coverage_chart import coverage_chart
 from scoring.presenting.formats import NONE, addends_text, remainder_text
 from scoring.presenting.price_chart import price_chart
-from scoring.presenting.reliability import diagrams
+from scoring.presenting.reliability import coverage_chart, diagrams
 from scoring.presenting.shapes import Report
 
 MISSES = 5

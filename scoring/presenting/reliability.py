@@ -1,11 +1,11 @@
-"""The reliability diagram: what was said against what happened, with each bin's count beneath."""
+"""The charts of calibration: reliability diagrams for probabilities, and coverage for quantiles."""
 
 from collections.abc import Mapping, Sequence
 from typing import cast
 
 from markets.domain.types.base import CalibrationTable
 from scoring.core.figures import Json, number
-from scoring.core.outputs import Bin, Calibration, CurveStep
+from scoring.core.outputs import Bin, Calibration, CurveStep, LevelCoverage
 from scoring.core.per_question.statements import DECOMPOSED_TABLE
 from scoring.core.standings.calibration import TABLES
 
@@ -14,7 +14,10 @@ BARS_BASE, BARS_HEIGHT = 362, 36
 
 
 def diagram(bins: Sequence[Bin], curve: Sequence[CurveStep] = ()) -> Json:
-    """Lay out one reliability diagram.
+    """Lay out a reliability diagram: what was said against what happened, over each bin's count.
+
+    The isotonic curve runs over all probabilities, so it is not drawn on the folded confidence
+    bins.
 
     The isotonic curve runs over all probabilities, so it is not drawn on the folded confidence
     bins.
@@ -70,3 +73,35 @@ def filled_tables(calibration: Calibration) -> list[tuple[CalibrationTable, list
     """
     by_key = cast(Mapping[str, list[Bin]], calibration)
     return [(table, by_key[table.key]) for table in TABLES if by_key.get(table.key)]
+
+
+def coverage_chart(levels: Sequence[LevelCoverage]) -> Json:
+    """Lay out each quantile's level against the share of outcomes that fell at or below it."""
+    if not levels:
+        return {}
+
+    def x(level: float) -> float:
+        return round(LEFT + WIDTH * level, 1)
+
+    def y(share: float) -> float:
+        return round(TOP + HEIGHT * (1 - share), 1)
+
+    def point(each: LevelCoverage) -> Json:
+        low, high = map(y, each["interval"])
+        return {"x": x(each["level"]), "y": y(each["observed"]), "low": low, "high": high, "thin": each["thin"]}
+
+    quarters = [tick / 4 for tick in range(5)]
+    return {
+        "levels": [{**each, "name": level_text(each["level"])} for each in levels],
+        "left": x(0),
+        "right": x(1),
+        "bottom": y(0),
+        "top": y(1),
+        "x_ticks": [(x(share), level_text(share)) for share in quarters],
+        "y_ticks": [(y(share), level_text(share)) for share in quarters],
+        "points": list(map(point, levels)),
+    }
+
+
+def level_text(level: float) -> str:
+    return f"{level * 100:g}%"
