@@ -15,7 +15,7 @@ from rest_framework.request import Request
 ARRIVED_AT = "brierboard.arrived_at"
 # Above any body that can hold forecasts. Only uploaded files are larger, and those are left to stream.
 LARGEST_TIMED_BODY = 4 * 2**20
-PIECE = 2**16
+CHUNK_BYTES = 2**16
 
 Application = Callable[[dict[str, Any], Any], Iterable[bytes]]
 
@@ -31,8 +31,10 @@ def timing_arrivals(application: Application) -> Application:
         length = int(environ.get("CONTENT_LENGTH") or 0)
         if not 0 < length <= LARGEST_TIMED_BODY:
             return application(environ, start_response)
-        with SpooledTemporaryFile(PIECE) as body:
-            while body.tell() < length and (piece := environ["wsgi.input"].read(min(PIECE, length - body.tell()))):
+        with SpooledTemporaryFile(CHUNK_BYTES) as body:
+            while body.tell() < length and (
+                piece := environ["wsgi.input"].read(min(CHUNK_BYTES, length - body.tell()))
+            ):
                 body.write(piece)
             body.seek(0)
             return application(environ | {"wsgi.input": body, ARRIVED_AT: timezone.now()}, start_response)

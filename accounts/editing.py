@@ -19,7 +19,7 @@ View = Callable[..., HttpResponse]
 
 SEEN = "seen"
 NOT_SAVED = "Nothing was saved, because this changed while you were editing it. Check it, and save again."
-TAKEN_OVER = "Someone else changed this. Their version is filled in."
+THEIRS_FILLED_IN = "Someone else changed this. Their version is filled in."
 BOTH_CHANGED = "Someone else changed this to {}. Save again to replace it with yours."
 NO_LONGER_EDITABLE = "Part of this can no longer be changed. There you had put: {}"
 
@@ -53,7 +53,7 @@ class EditForm(forms.Form):
         return [box for box in self if box.name != SEEN and not box.field.disabled]
 
     def _stored_digests(self) -> str:
-        return " ".join(f"{box.name}:{_digest(_text(box, _stored(box)))}" for box in self._editable())
+        return " ".join(f"{box.name}:{_digest(_comparable_text(box, _stored_value(box)))}" for box in self._editable())
 
     def _merge(self) -> list[tuple[str | None, str]]:
         """Bring the posted data up to date, and return a message for each field that changed meanwhile."""
@@ -61,8 +61,8 @@ class EditForm(forms.Form):
         data: Any = self.data.copy()  # type: ignore[attr-defined]
         conflicts: list[tuple[str | None, str]] = []
         for box in self._editable():
-            value, shown = _stored(box), seen.pop(box.name, _digest(""))
-            stored, typed = _text(box, value), _text(box, box.data)
+            value, shown = _stored_value(box), seen.pop(box.name, _digest(""))
+            stored, typed = _comparable_text(box, value), _comparable_text(box, box.data)
             if _digest(stored) == shown or stored == typed:
                 continue
             is_untouched = _digest(typed) == shown
@@ -73,9 +73,11 @@ class EditForm(forms.Form):
             if box.is_hidden:
                 conflicts.append((None, str(box.field.error_messages["changed"])))
             else:
-                conflicts.append((box.name, TAKEN_OVER if is_untouched else BOTH_CHANGED.format(_quoted(box, stored))))
+                conflicts.append(
+                    (box.name, THEIRS_FILLED_IN if is_untouched else BOTH_CHANGED.format(_quote_value(box, stored)))
+                )
         for name, shown in seen.items():
-            typed = _tidied(data.get(self.add_prefix(name)))
+            typed = _normalise_text(data.get(self.add_prefix(name)))
             if typed and _digest(typed) != shown:
                 conflicts.append((None, NO_LONGER_EDITABLE.format(typed)))
         data[self.add_prefix(SEEN)] = self._stored_digests()
@@ -125,18 +127,18 @@ class EditAdmin(admin.ModelAdmin):
             self.lock(row)
 
 
-def _stored(box: forms.BoundField) -> Any:
+def _stored_value(box: forms.BoundField) -> Any:
     return box.field.prepare_value(box.initial)
 
 
-def _text(box: forms.BoundField, value: Any) -> str:
+def _comparable_text(box: forms.BoundField, value: Any) -> str:
     """Return a value as text that is the same whether it was stored or sent back by a browser."""
     if isinstance(box.field, forms.BooleanField):
         return "on" if box.field.to_python(value) else ""
-    return ", ".join(sorted(map(str, value))) if isinstance(value, list) else _tidied(value)
+    return ", ".join(sorted(map(str, value))) if isinstance(value, list) else _normalise_text(value)
 
 
-def _tidied(value: Any) -> str:
+def _normalise_text(value: Any) -> str:
     return "" if value is None else "\n".join(str(value).strip().splitlines())
 
 
@@ -144,6 +146,6 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-def _quoted(box: forms.BoundField, text: str) -> str:
+def _quote_value(box: forms.BoundField, text: str) -> str:
     labels = {str(value): label for value, label in getattr(box.field, "choices", ())}
     return f"“{labels.get(text, text)}”" if text else "nothing"

@@ -13,7 +13,7 @@ from django.utils import timezone
 from accounts.models import Token, User
 from accounts.services.sent_forms import cipher_for
 
-COOKIE, KEPT_SECONDS = "new_tokens", 120
+COOKIE, NEW_TOKEN_SECONDS = "new_tokens", 120
 
 
 def issue_token(user: User, name: str) -> str:
@@ -45,8 +45,10 @@ def redirect_with_tokens(request: HttpRequest, path: str, tokens: list[tuple[Any
     They are cached encrypted, and the key is in a cookie that the page deletes.
     """
     key, response, text = secrets.token_hex(32), redirect(path), json.dumps(tokens, default=str)
-    cache.set(_digest(f"{request.user.pk} {path} {key}"), cipher_for(key).encrypt(text.encode()), KEPT_SECONDS)
-    response.set_cookie(COOKIE, key, KEPT_SECONDS, path=path, secure=request.is_secure(), httponly=True, samesite="Lax")
+    cache.set(_digest(f"{request.user.pk} {path} {key}"), cipher_for(key).encrypt(text.encode()), NEW_TOKEN_SECONDS)
+    response.set_cookie(
+        COOKIE, key, NEW_TOKEN_SECONDS, path=path, secure=request.is_secure(), httponly=True, samesite="Lax"
+    )
     return response
 
 

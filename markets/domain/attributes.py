@@ -47,7 +47,7 @@ def read_attributes(written: object, earlier: Mapping[str, str | float] | None =
         raise Refused("attributes", 'Give the attributes as an object, such as {"organisation": "Acme"}.')
     given: dict[str, str | float | None] = {}
     for spelling, value in written.items():
-        name = known_attribute(str(spelling)) or _text("An attribute's name", spelling, LONGEST_ATTRIBUTE_NAME)
+        name = known_attribute(str(spelling)) or _read_text("An attribute's name", spelling, LONGEST_ATTRIBUTE_NAME)
         read = _read_value(name, value)
         if given.get(name) is None:
             given[name] = read
@@ -73,13 +73,13 @@ def is_one_line(text: str) -> bool:
 def _read_value(name: str, value: object) -> str | float | None:
     if value is None or (isinstance(value, str) and not value.strip()):
         return None
-    text = _text(f"'{name}'", value, LONGEST_ATTRIBUTE_TEXT)
+    text = _read_text(f"'{name}'", value, LONGEST_ATTRIBUTE_TEXT)
     if name in DATES:
         return _read_date(name, text)
     return _read_cost(text) if name == "cost" else text
 
 
-def _text(what: str, value: object, longest: int) -> str:
+def _read_text(what: str, value: object, longest: int) -> str:
     text = str(value).strip()
     if isinstance(value, Mapping | list | tuple) or not 0 < len(text) <= longest or not is_one_line(text):
         raise Refused("attributes", f"{what} must be one line of text, of 1 to {longest} characters.")

@@ -52,15 +52,15 @@ class Chat:
         return self.wrap(self._text(news, shown))
 
     def _text(self, news: News, shown: int) -> str:
-        lines = [self._plain(news.heading)]
+        lines = [self._escape_line(news.heading)]
         for item in news.items[:shown]:
-            lines.append(f"• {self._plain(item.title)} — {self._plain(item.detail)}{self._link(item.url)}")
+            lines.append(f"• {self._escape_line(item.title)} — {self._escape_line(item.detail)}{self._link(item.url)}")
         if news.total > shown:
             lines.append(f"…and {news.total - shown:,} more.")
-        lines.append(self._plain(news.footer) + self._link(news.url))
+        lines.append(self._escape_line(news.footer) + self._link(news.url))
         return "\n".join(lines)
 
-    def _plain(self, text: str) -> str:
+    def _escape_line(self, text: str) -> str:
         """Escape users' text, and put it on one line.
 
         Neither service has an escape for a mention or an address, so each is broken by a zero-width

@@ -99,12 +99,12 @@ def deadline_at(moment: datetime, closes_at: datetime | None, extensions: Sequen
     return next((each.earlier_closes_at for each in extensions if each.made_at > moment), closes_at)
 
 
-def mends_since(moment: datetime, amendments: Sequence[Amended]) -> list[Amended]:
+def title_corrections_since(moment: datetime, amendments: Sequence[Amended]) -> list[Amended]:
     """Return the amendments that corrected the title after that moment, oldest first."""
     return [each for each in amendments if each.title and each.created_at > moment]
 
 
 def terms_at(moment: datetime, terms: Terms, amendments: Sequence[Amended]) -> Terms:
     """Return the terms as they stood at that moment, which a receipt from then vouches for."""
-    title = next((each.earlier_title for each in mends_since(moment, amendments)), terms.title)
+    title = next((each.earlier_title for each in title_corrections_since(moment, amendments)), terms.title)
     return replace(terms, title=title, closes_at=deadline_at(moment, terms.closes_at, extensions_among(amendments)))

@@ -20,7 +20,7 @@ from markets.domain.types.base import Floats, QuestionType
 NOT_OFFERED = -1e-300
 
 
-def given_outcomes(kind: QuestionType, forecasts: Floats, happened: ArrayLike) -> Floats:
+def to_plain_probabilities(kind: QuestionType, forecasts: Floats, happened: ArrayLike) -> Floats:
     """Turn each row of forecasts into plain probabilities, given the column that happened."""
     if kind is not CATEGORICAL or not (is_marked := forecasts == NOT_OFFERED).any():
         return forecasts
@@ -38,7 +38,7 @@ def given_outcome(terms: Terms, values: Sequence[float], outcome: str = "") -> t
     if NOT_OFFERED not in values[:-1]:
         return tuple(values)
     happened = terms.options.index(outcome) if outcome in terms.options else -1
-    return tuple(given_outcomes(type_of(terms), np.array([values]), [happened])[0].tolist())
+    return tuple(to_plain_probabilities(type_of(terms), np.array([values]), [happened])[0].tolist())
 
 
 def only_adds_marks(new: Log, stored: Log) -> np.ndarray:
@@ -57,6 +57,6 @@ def only_adds_marks(new: Log, stored: Log) -> np.ndarray:
     for row in range(len(new)):
         values = new.values_of(row)
         if NOT_OFFERED in values and slot(new, row) in standing:
-            plain_forms = given_outcomes(CATEGORICAL, np.tile(values, (len(values), 1)), np.arange(len(values)))
+            plain_forms = to_plain_probabilities(CATEGORICAL, np.tile(values, (len(values), 1)), np.arange(len(values)))
             found[row] = stored.values_of(standing[slot(new, row)]) in plain_forms.tolist()
     return found

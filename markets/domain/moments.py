@@ -86,11 +86,11 @@ def read_moment(text: str, field: str, zone: ZoneInfo, deadline: datetime | None
     text = text.strip()
     if timed := DAY_AND_CLOCK.fullmatch(text):
         day = words.get(timed["day"].lower(), timed["day"])
-        text = f"{day} {_on_a_24_hour_clock(timed)}"
+        text = f"{day} {_to_24_hour_clock(timed)}"
     return place(words.get(text.lower()) or parse_iso(text, field), field, zone, deadline)
 
 
-def _on_a_24_hour_clock(timed: re.Match[str]) -> str:
+def _to_24_hour_clock(timed: re.Match[str]) -> str:
     if not timed["half"]:
         return f"{timed['clock']:0>5}"
     hour = int(timed["hour"]) % 12 + (12 if timed["half"].lower() == "pm" else 0)

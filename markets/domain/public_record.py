@@ -119,18 +119,18 @@ def question_changes(question: QuestionHistory, began_at: datetime | None, zone:
         # A short question can come and go, with the tournament's first forecast, before anyone else has looked.
         is_short = deadline is not None and timedelta(0) < deadline - asked_at < SHORT_QUESTION
         if is_short or (began_at and asked_at > began_at):
-            what = f"was asked, with weight {amount(question.weight)} and {_time_to_answer(asked_at, deadline)}"
+            what = f"was asked, with weight {amount(question.weight)} and {_time_to_answer_phrase(asked_at, deadline)}"
             yield Change(asked_at, Act.ASKED, what, question.weight_reason, question.key)
     for amendment in amendments:
-        act, what = _amending(amendment, zone)
+        act, what = _describe_amendment(amendment, zone)
         if amendment.title:
             what += f". Its title was “{amendment.earlier_title}”, and became “{amendment.title}”"
         yield Change(amendment.created_at, act, what, amendment.text, question.key)
     for place, resolution in enumerate(question.resolutions):
-        if done := _resolving(resolution, question.closes_at, is_first=place == 0, zone=zone):
+        if done := _describe_resolution(resolution, question.closes_at, is_first=place == 0, zone=zone):
             act, what = done
             if place == 0 and question.closes_at and resolution.created_at < question.closes_at:
-                what += f". That shut it {_duration(question.closes_at - resolution.created_at)} early"
+                what += f". That shut it {_duration_phrase(question.closes_at - resolution.created_at)} early"
             yield Change(resolution.created_at, act, what, resolution.evidence, question.key)
 
 
@@ -144,7 +144,7 @@ def round_changes(rules: Iterable[Mapping[str, Any]], rounds: Iterable[Mapping[s
     for each in rounds:
         name = round_name(each["number"], each["is_hand_picked"])
         how = "hand-picked" if each["is_hand_picked"] else "drawn by the rule"
-        what = f"Round {name} was {how}, with {_time_to_answer(each['opens_at'], each['closes_at'])}"
+        what = f"Round {name} was {how}, with {_time_to_answer_phrase(each['opens_at'], each['closes_at'])}"
         yield Change(each["opens_at"], Act.ROUND_OPENED, what)
 
 
@@ -154,7 +154,7 @@ def in_order(changes: Iterable[Change], finished_at: datetime | None) -> list[Ch
     return sorted([*changes, *finish], key=lambda change: change.made_at)
 
 
-def _amending(amendment: Amended, zone: ZoneInfo) -> tuple[Act, str]:
+def _describe_amendment(amendment: Amended, zone: ZoneInfo) -> tuple[Act, str]:
     if amendment.closes_at is None:
         return Act.CLARIFIED, "was clarified"
     deadline = labelled(amendment.closes_at, zone)
@@ -163,7 +163,7 @@ def _amending(amendment: Amended, zone: ZoneInfo) -> tuple[Act, str]:
     return Act.EXTENDED, f"was extended from {labelled(amendment.earlier_closes_at, zone)} to {deadline}"
 
 
-def _resolving(
+def _describe_resolution(
     resolution: Resolved, closes_at: datetime | None, is_first: bool, zone: ZoneInfo
 ) -> tuple[Act, str] | None:
     """Return the act and wording of a resolution, or None for a plain one.
@@ -177,20 +177,24 @@ def _resolving(
         return Act(outcome), f"was {outcome}"
     if not (known_at and is_early(known_at, closes_at)):
         return None if is_first else (Act.CORRECTED, f"was corrected to {outcome}")
-    when = f"{_duration(closes_at - known_at)} before its deadline" if closes_at else f"at {labelled(known_at, zone)}"
+    when = (
+        f"{_duration_phrase(closes_at - known_at)} before its deadline"
+        if closes_at
+        else f"at {labelled(known_at, zone)}"
+    )
     early = f"{outcome}, known {when}, so later forecasts do not count"
     return (
         (Act.RESOLVED_EARLY, f"was resolved as {early}") if is_first else (Act.CORRECTED, f"was corrected to {early}")
     )
 
 
-def _time_to_answer(asked_at: datetime, deadline: datetime | None) -> str:
+def _time_to_answer_phrase(asked_at: datetime, deadline: datetime | None) -> str:
     if deadline is None:
         return "no deadline"
-    return f"{_duration(deadline - asked_at)} to answer" if deadline > asked_at else "a deadline that had passed"
+    return f"{_duration_phrase(deadline - asked_at)} to answer" if deadline > asked_at else "a deadline that had passed"
 
 
-def _duration(length: timedelta) -> str:
+def _duration_phrase(length: timedelta) -> str:
     """Put a length in words, rounded to the largest unit of which it has at least two."""
     name, unit = next(((name, unit) for name, unit in UNITS if length >= 2 * unit), ("second", timedelta(seconds=1)))
     count = round(length / unit)

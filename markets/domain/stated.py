@@ -10,17 +10,17 @@ SMALLEST_IN_FULL = 1e-9
 
 
 def stated_percent(probability: float) -> str:
-    typed = _without_noise(probability * 100)
-    if _digits(typed) > MOST_PERCENT_DIGITS or 0 < probability < SMALLEST_IN_FULL:
+    typed = _round_off_noise(probability * 100)
+    if _count_digits(typed) > MOST_PERCENT_DIGITS or 0 < probability < SMALLEST_IN_FULL:
         return percent(probability)
     return f"{typed:f}%"
 
 
 def stated_amount(value: float) -> str:
-    typed = _without_noise(value)
+    typed = _round_off_noise(value)
     if 0 < abs(value) < SMALLEST_IN_FULL:
         return f"{value:.6g}"
-    if _digits(typed) <= MOST_AMOUNT_DIGITS:
+    if _count_digits(typed) <= MOST_AMOUNT_DIGITS:
         return f"{typed:,f}"
     return f"{value:,.0f}" if abs(value) >= 1e5 else f"{Decimal(f'{value:.6g}'):,f}"
 
@@ -30,10 +30,10 @@ def percent_to_edit(probability: float) -> str:
     return f"{(Decimal(repr(probability)) * 100).normalize():f}"
 
 
-def _without_noise(value: float) -> Decimal:
+def _round_off_noise(value: float) -> Decimal:
     """Round to the 15 digits that a float holds faithfully, since arithmetic disturbs the rest."""
     return Decimal(f"{value:.15g}").normalize()
 
 
-def _digits(number: Decimal) -> int:
+def _count_digits(number: Decimal) -> int:
     return len(number.as_tuple().digits)

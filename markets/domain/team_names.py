@@ -39,7 +39,7 @@ class TeamNames:
 
     def settle(self, name: str) -> str:
         """Return the name of the team that is meant, adding a new team if none is like it."""
-        likenesses = _likenesses(name)
+        likenesses = _likeness_keys(name)
         for likeness in likenesses:
             if likeness in self._by_likeness:
                 return self._by_likeness[likeness]
@@ -51,7 +51,7 @@ def _can_be_seen(character: str) -> bool:
     return character in JOINERS or unicodedata.category(character) not in UNSEEN_CATEGORIES
 
 
-def _likenesses(name: str) -> list[tuple[str, str]]:
+def _likeness_keys(name: str) -> list[tuple[str, str]]:
     """Return the keys under which two names count as the same.
 
     A capital I looks like an l, which is an L in another case. Yet Team I and Team L must be two

@@ -50,7 +50,7 @@ def _check_board(record: Record, board: dict[str, Any], published: dict[str, Any
     for row in (computed["crowd"], *computed["entries"]) if is_first_format else ():
         row.update(dict.fromkeys(NOT_IN_FORMAT_1))
     computed["provisional"] |= bool(published.get("awaited_prices"))
-    unchecked = _unchecked(version, rules, computed)
+    unchecked = _unchecked_figures(version, rules, computed)
     # A board that was published before a figure existed has it in no entry.
     newer = [name for name in ReferenceFigures.__annotations__ if not any(name in row for row in published["entries"])]
     newer += NEW_IN_FORMAT_3 if version < 3 else ()
@@ -75,7 +75,7 @@ def _check_teams(record: Record, slug: str, computed: NamedTeams) -> str:
     return f"Board {slug}: all {len(computed['teams']):,} teams match when recomputed."
 
 
-def _unchecked(version: int, rules: Rules, computed: dict[str, Any]) -> list[str]:
+def _unchecked_figures(version: int, rules: Rules, computed: dict[str, Any]) -> list[str]:
     """List the figures that the release which wrote this format computed differently.
 
     None of them decides a rank.

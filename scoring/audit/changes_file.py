@@ -20,7 +20,7 @@ from markets.domain.public_record import (
 from markets.files.bundle.format import CHANGES, Mismatch, well_formed
 from markets.files.bundle.lawfulness import read_moment, stored_text
 from scoring.audit.record import Record
-from scoring.audit.rounds import RoundRecord
+from scoring.audit.rounds import RoundHistory
 
 TIMES = ("stated_at", "ended_at", "opens_at", "closes_at")
 
@@ -44,14 +44,14 @@ def first_forecast_at(record: Record) -> datetime | None:
 
 
 def stored_changes(record: Record) -> list[Change]:
-    return [change for change in _listed(record) if change.act in STORED_ACTS]
+    return [change for change in _read_changes(record) if change.act in STORED_ACTS]
 
 
-def worked_out_changes(record: Record, zone: ZoneInfo) -> list[Change]:
+def derive_changes(record: Record, zone: ZoneInfo) -> list[Change]:
     """Work out the entries about questions, rounds and the finish, as the instance does."""
-    rounds, began_at = RoundRecord(record), first_forecast_at(record)
+    rounds, began_at = RoundHistory(record), first_forecast_at(record)
     in_rounds = {key for each in rounds.rounds.values() for key in each["questions"]}
-    changes = list(round_changes(map(_with_times, rounds.rules.values()), map(_with_times, rounds.rounds.values())))
+    changes = list(round_changes(map(_parse_times, rounds.rules.values()), map(_parse_times, rounds.rounds.values())))
     for key, row in record.questions.items():
         asked_at, terms = None if key in in_rounds else _asked_at(record, key), row.terms
         history = QuestionHistory(
@@ -67,10 +67,10 @@ def check_changes(record: Record) -> list[str]:
     if not has_public_record(record):
         return []
     with well_formed(CHANGES):
-        listed = _listed(record)
+        listed = _read_changes(record)
         # The entries' wording is not compared, since another release may have changed it.
-        published = Counter(_occasion(change) for change in listed if change.act not in STORED_ACTS)
-        implied = Counter(map(_occasion, worked_out_changes(record, ZoneInfo("UTC"))))
+        published = Counter(_identity(change) for change in listed if change.act not in STORED_ACTS)
+        implied = Counter(map(_identity, derive_changes(record, ZoneInfo("UTC"))))
         for made_at, act, key in (published - implied) | (implied - published):
             raise Mismatch(
                 f"The public record and the bundle disagree on the act {act} at {iso(made_at)}. {key}".strip()
@@ -83,7 +83,7 @@ def check_changes(record: Record) -> list[str]:
     return [f"Entries in the public record of changes: {len(listed):,}."]
 
 
-def _listed(record: Record) -> list[Change]:
+def _read_changes(record: Record) -> list[Change]:
     rows = json.loads(record.bundle.members[CHANGES]) if has_public_record(record) else []
     changes = [
         Change(
@@ -101,7 +101,7 @@ def _listed(record: Record) -> list[Change]:
     return changes
 
 
-def _occasion(change: Change) -> tuple[datetime, Act, str]:
+def _identity(change: Change) -> tuple[datetime, Act, str]:
     return change.made_at, change.act, change.question
 
 
@@ -109,5 +109,5 @@ def _asked_at(record: Record, key: str) -> datetime | None:
     return read_moment(record.settings["asked"][key]) if has_public_record(record) else record.edited_at(key)
 
 
-def _with_times(row: dict[str, Any]) -> dict[str, Any]:
+def _parse_times(row: dict[str, Any]) -> dict[str, Any]:
     return row | {name: read_moment(row[name]) for name in TIMES if row.get(name)}

@@ -15,20 +15,20 @@ from markets.domain.public_record import MEMBERSHIP_ACTS, Act, Change
 from markets.domain.teams import Membership
 from markets.files.bundle.format import Mismatch, well_formed
 from markets.files.bundle.lawfulness import models_compete
-from scoring.audit.changes_file import first_forecast_at, has_public_record, stored_changes, worked_out_changes
+from scoring.audit.changes_file import derive_changes, first_forecast_at, has_public_record, stored_changes
 from scoring.audit.differences import (
     BOARD,
     EXISTS,
     FORECASTER,
     QUESTION,
     Difference,
+    describe_difference,
     differences,
-    sentence,
     unexplained,
 )
 from scoring.audit.question_continuity import changes_to_questions
 from scoring.audit.record import Record, is_pseudonym
-from scoring.audit.rounds import RoundRecord, check_rounds_kept
+from scoring.audit.rounds import RoundHistory, check_rounds_kept
 from scoring.core.rules import Rules
 
 FIXED_SETTINGS = ("organisers_compete", "open_crowd", "is_simulated")
@@ -80,10 +80,10 @@ def compare_bundles(old: Record, new: Record) -> Continuity:
         _check_rules_kept(old, new)
         notes = [*changes_to_questions(old, new), *_changes_to_names(old, new)]
         check_rounds_kept(old, new)
-        _check_teams_kept(old, new, bool(old.settings.get("settings_frozen") or _surely_frozen(old, new)))
+        _check_teams_kept(old, new, bool(old.settings.get("settings_frozen") or _frozen_question_keys(old, new)))
         _check_length(old, new)
         entries = _new_entries(old, new)
-        rounds, earlier_rounds = RoundRecord(new).rounds, RoundRecord(old).rounds
+        rounds, earlier_rounds = RoundHistory(new).rounds, RoundHistory(old).rounds
         in_new_rounds = {key for name in rounds.keys() - earlier_rounds.keys() for key in rounds[name]["questions"]}
         unrecorded = []
         for difference in unexplained(differences(old, new), entries, in_new_rounds):
@@ -91,11 +91,11 @@ def compare_bundles(old: Record, new: Record) -> Continuity:
                 # It had no forecast and no outcome, and the check of questions has noted it.
                 continue
             if _needs_no_entry(difference, old):
-                notes.append(sentence(difference, old, new))
+                notes.append(describe_difference(difference, old, new))
             elif has_public_record(old) and _had_begun(old, new):
-                raise Mismatch(f"The public record has no entry for this: {sentence(difference, old, new)}")
+                raise Mismatch(f"The public record has no entry for this: {describe_difference(difference, old, new)}")
             else:
-                unrecorded.append(sentence(difference, old, new))
+                unrecorded.append(describe_difference(difference, old, new))
         return Continuity(
             entries, unrecorded, [*notes, *_changes_to_reasons(old, new), *_changes_to_attributes(old, new)]
         )
@@ -107,7 +107,7 @@ def _new_entries(old: Record, new: Record) -> list[Change]:
     if len(after) < len(before) or not all(_is_same_entry(*pair, old) for pair in zip(before, after, strict=False)):
         raise Mismatch("An entry of the public record has been changed or removed.")
     zone = zone_named(new.settings["timezone"])
-    worked_out = Counter(worked_out_changes(new, zone)) - Counter(worked_out_changes(old, zone))
+    worked_out = Counter(derive_changes(new, zone)) - Counter(derive_changes(old, zone))
     added = sorted([*worked_out.elements(), *after[len(before) :]], key=lambda entry: entry.made_at)
     if not has_public_record(old):
         return [entry for entry in added if entry.made_at >= old.made_at]
@@ -174,7 +174,7 @@ def _needs_no_entry(difference: Difference, old: Record) -> bool:
 
 
 def _check_rules_kept(old: Record, new: Record) -> None:
-    frozen = _surely_frozen(old, new)
+    frozen = _frozen_question_keys(old, new)
     settings_frozen = old.settings.get("settings_frozen") or bool(frozen)
     for name in FIXED_SETTINGS:
         if settings_frozen and old.settings[name] != new.settings[name]:
@@ -185,12 +185,12 @@ def _check_rules_kept(old: Record, new: Record) -> None:
     if not old.settings.get("boards_frozen") and not any(new.questions[key].terms.weight > 0 for key in frozen):
         return
     for slug, board in old.boards.items():
-        is_kept = slug in new.boards and _fixed_part(new, slug) == _fixed_part(old, slug)
+        is_kept = slug in new.boards and _frozen_board_settings(new, slug) == _frozen_board_settings(old, slug)
         if not is_kept and not board["after_the_fact"]:
             raise Mismatch(f"The board {slug} was fixed in advance, and has been changed or removed.")
     for slug, board in new.boards.items():
         was_fixed = slug in old.boards and not old.boards[slug]["after_the_fact"]
-        if not was_fixed and not board["after_the_fact"] and not _comes_with_numeric_questions(old, board):
+        if not was_fixed and not board["after_the_fact"] and not _is_automatic_numeric_board(old, board):
             raise Mismatch(f"The board {slug} is new, and is not labelled as chosen after the fact.")
 
 
@@ -208,21 +208,21 @@ def _check_length(old: Record, new: Record) -> None:
         raise Mismatch("The tournament's finish is backdated: the earlier bundle shows it running.")
 
 
-def _surely_frozen(old: Record, new: Record) -> list[str]:
+def _frozen_question_keys(old: Record, new: Record) -> list[str]:
     """Return the questions that the bundles' own forecasts show were frozen by the earlier one."""
     settled_by = old.made_at - LONGEST_WAIT
     shown = [key for key in old.questions if key in new.questions and len(old.entrants_forecasts_on(key))]
     return shown + [key for key in new.questions if (first := new.first_witnessed(key)) and first < settled_by]
 
 
-def _fixed_part(record: Record, slug: str) -> dict[str, Any]:
+def _frozen_board_settings(record: Record, slug: str) -> dict[str, Any]:
     board = record.boards[slug]
     # The reference may have been given a pseudonym.
     reference = [entrant for entrant, person in record.people.items() if person.name == board["rules"]["reference"]]
     return {name: board[name] for name in FIXED_FLAGS} | {"rules": Rules.from_json(board["rules"]), "of": reference}
 
 
-def _comes_with_numeric_questions(old: Record, board: dict[str, Any]) -> bool:
+def _is_automatic_numeric_board(old: Record, board: dict[str, Any]) -> bool:
     """Tell whether this is the board that a tournament gets with its first numeric question.
 
     There is only one such board, and nobody chooses its rules.
@@ -267,11 +267,11 @@ def _may_be_renamed(old: Record, new: Record, entrant: int) -> bool:
     else's.
     """
     others = [person.name for other, person in old.people.items() if other != entrant]
-    is_allowed = is_pseudonym(old.people[entrant].name, entrant) or _was_mended(old, new, entrant)
+    is_allowed = is_pseudonym(old.people[entrant].name, entrant) or _was_name_corrected(old, new, entrant)
     return is_allowed and not passes_for_any(new.people[entrant].name, others)
 
 
-def _was_mended(old: Record, new: Record, entrant: int) -> bool:
+def _was_name_corrected(old: Record, new: Record, entrant: int) -> bool:
     """Tell whether a new entry renames an imported entrant who has no witnessed forecast."""
     entries = stored_changes(new)[len(stored_changes(old)) :]
     if not any(entry.act == Act.RENAMED and entrant in entry.people for entry in entries):
@@ -290,11 +290,11 @@ def _check_name_retired(old: Record, new: Record, entrant: int) -> None:
 
 def _check_teams_kept(old: Record, new: Record, were_frozen: bool) -> None:
     """Check that teams changed between the two bundles only as the rules allow."""
-    earlier, later = _by_entrant(old), _by_entrant(new)
+    earlier, later = _memberships_by_entrant(old), _memberships_by_entrant(new)
     for entrant in sorted({*earlier, *later}):
         before, now = earlier.get(entrant), later.get(entrant)
         name = (new.people.get(entrant) or old.people[entrant]).name
-        has_moved = _place(before) != _place(now)
+        has_moved = _team_place(before) != _team_place(now)
         if has_moved and old.settings.get("finished_at"):
             raise Mismatch(f"The team of '{name}' has changed, although the tournament had finished.")
         if has_moved and before and were_frozen and not _may_have_lost_their_invitation(old, new, entrant):
@@ -302,10 +302,10 @@ def _check_teams_kept(old: Record, new: Record, were_frozen: bool) -> None:
         if has_moved and now:
             if old.unsealings and not now.is_late:
                 raise Mismatch(f"'{name}' joined {now.team} after a question closed, and yet counts from the start.")
-            _check_not_backdated(old, new, now.joined_at, f"'{name}' joined {now.team}")
+            _check_team_change_not_backdated(old, new, now.joined_at, f"'{name}' joined {now.team}")
         left_at = now.counts_until if now and not has_moved else None
         if before and left_at and left_at not in (before.removed_at, before.disqualified_at):
-            _check_not_backdated(old, new, left_at, f"'{name}' left {before.team}")
+            _check_team_change_not_backdated(old, new, left_at, f"'{name}' left {before.team}")
 
 
 def _may_have_lost_their_invitation(old: Record, new: Record, entrant: int) -> bool:
@@ -317,7 +317,7 @@ def _may_have_lost_their_invitation(old: Record, new: Record, entrant: int) -> b
     return has_left and entrant not in old.entrants[old.dataset.log.forecaster]
 
 
-def _check_not_backdated(old: Record, new: Record, moment: datetime, act: str) -> None:
+def _check_team_change_not_backdated(old: Record, new: Record, moment: datetime, act: str) -> None:
     """Check that a change to a team is not dated before the earlier bundle.
 
     A copied tournament is excused until somebody forecasts on it, since it imports its original's
@@ -328,9 +328,9 @@ def _check_not_backdated(old: Record, new: Record, moment: datetime, act: str) -
         raise Mismatch(f"{act} at {iso(moment)}, which is backdated: the earlier bundle does not show it.")
 
 
-def _place(membership: Membership | None) -> tuple[str, datetime, bool] | None:
+def _team_place(membership: Membership | None) -> tuple[str, datetime, bool] | None:
     return (membership.team, membership.joined_at, membership.is_late) if membership else None
 
 
-def _by_entrant(record: Record) -> dict[int, Membership]:
+def _memberships_by_entrant(record: Record) -> dict[int, Membership]:
     return {int(record.entrants[position]): membership for position, membership in record.memberships.items()}

@@ -50,12 +50,12 @@ class Difference(NamedTuple):
 
 def differences(old: Record, new: Record) -> Iterator[Difference]:
     """Yield every input that differs, except forecasts and plain resolutions."""
-    earlier, later = _inputs(old), _inputs(new)
+    earlier, later = _scoring_inputs(old), _scoring_inputs(new)
     for subject in {**earlier, **later}:
         before, after = earlier.get(subject), later.get(subject)
         if subject[0] == FORECASTER:
             # A bundle leaves out those who have nothing to show.
-            before, after = before or _standing(None, None), after or _standing(None, None)
+            before, after = before or _entrant_inputs(None, None), after or _entrant_inputs(None, None)
         if before is None or after is None:
             yield Difference(subject, EXISTS, before is not None, after is not None)
             continue
@@ -78,31 +78,33 @@ def unexplained(found: Iterable[Difference], entries: Iterable[Change], asked_in
     return [each for each in found if each.subject not in asked and (each.subject, each.name) not in explained]
 
 
-def sentence(difference: Difference, old: Record, new: Record) -> str:
+def describe_difference(difference: Difference, old: Record, new: Record) -> str:
     (kind, key), name = difference.subject, difference.name
     if kind == FORECASTER:
         key = (new.people.get(key) or old.people[key]).name
     subject = "the tournament" if kind == TOURNAMENT else f"the {kind} '{key}'"
     if name == EXISTS and kind == QUESTION and difference.after:
         terms = new.questions[key].terms
-        return f"The question '{key}' is new, with weight {terms.weight:g} and the deadline {_shown(terms.closes_at)}."
+        return (
+            f"The question '{key}' is new, with weight {terms.weight:g} and the deadline {_as_text(terms.closes_at)}."
+        )
     if name == EXISTS:
         return f"The {kind} '{key}' is {'new' if difference.after else 'gone'}."
     before, after = (
-        _shown(from_microseconds(value) if name in MICROSECOND_INPUTS and value is not None else value)
+        _as_text(from_microseconds(value) if name in MICROSECOND_INPUTS and value is not None else value)
         for value in (difference.before, difference.after)
     )
     return f"For {subject}, {name} was {before}, and is now {after}."
 
 
-def _inputs(record: Record) -> dict[Subject, dict[str, Any]]:
+def _scoring_inputs(record: Record) -> dict[Subject, dict[str, Any]]:
     inputs: dict[Subject, dict[str, Any]] = {}
     for key, row in record.questions.items():
         question = core_question(row.terms, row.outcome, row.known_at, row.extensions)
         inputs[QUESTION, key] = {each.name: getattr(question, each.name) for each in fields(question)}
         inputs[QUESTION, key]["type"] = row.terms.type
     for position, (entrant, person) in enumerate(record.people.items()):
-        inputs[FORECASTER, entrant] = _standing(person.unranked, record.memberships.get(position))
+        inputs[FORECASTER, entrant] = _entrant_inputs(person.unranked, record.memberships.get(position))
     ids = {person.name: entrant for entrant, person in record.people.items()}
     for slug, board in record.boards.items():
         rules = Rules.from_json(board["rules"]).to_json() | {"reference": ids.get(board["rules"]["reference"])}
@@ -114,7 +116,7 @@ def _inputs(record: Record) -> dict[Subject, dict[str, Any]]:
     return inputs
 
 
-def _standing(unranked: str | None, membership: Membership | None) -> dict[str, Any]:
+def _entrant_inputs(unranked: str | None, membership: Membership | None) -> dict[str, Any]:
     return {"unranked": unranked} | {name: membership and getattr(membership, name) for name in PLACE_IN_TEAM}
 
 
@@ -125,7 +127,7 @@ def _was_plainly_resolved(old: Record, new: Record, key: str) -> bool:
     return is_first and has_outcome and not is_early(row.known_at, row.terms.closes_at)
 
 
-def _shown(value: Any) -> str:
+def _as_text(value: Any) -> str:
     if isinstance(value, datetime):
         return iso(value)
     return "none" if value is None else repr(value)

@@ -33,7 +33,7 @@ def changes_to_questions(old: Record, new: Record) -> Iterator[str]:
         if key in old.questions and not _was_redrafted(old, new, key):
             _check_terms(old.questions[key], new.questions[key])
             _check_selecting_tags(old, new, key)
-            yield from _appended_history(old, new, key)
+            yield from _check_history_appended(old, new, key)
             added = _added_forecasts(old, new, key)
         else:
             _check_not_frozen_earlier(old, new, key)
@@ -97,7 +97,7 @@ def _check_selecting_tags(old: Record, new: Record, key: str) -> None:
             raise Mismatch(f"The tag '{changed[0]}', by which the board {slug} selects, has changed on '{key}'.")
 
 
-def _appended_history(old: Record, new: Record, key: str) -> Iterator[str]:
+def _check_history_appended(old: Record, new: Record, key: str) -> Iterator[str]:
     before, after = old.questions[key], new.questions[key]
     amendments, resolutions = after.amendments[len(before.amendments) :], after.resolutions[len(before.resolutions) :]
     if (after.amendments, after.resolutions) != (before.amendments + amendments, before.resolutions + resolutions):
@@ -122,9 +122,9 @@ def _added_forecasts(old: Record, new: Record, key: str) -> Log:
     """
     after = new.forecasts_on(key)
     with_origin = old.witnessed is not None
-    unmatched = iter(enumerate(_rows(new, after, with_origin)))
+    unmatched = iter(enumerate(_comparable_rows(new, after, with_origin)))
     is_added = np.ones(len(after), dtype=bool)
-    for row in _rows(old, old.forecasts_on(key), with_origin):
+    for row in _comparable_rows(old, old.forecasts_on(key), with_origin):
         place = next((place for place, candidate in unmatched if candidate == row), None)
         if place is None:
             raise Mismatch(f"A forecast by '{old.people[row[0]].name}' on '{key}' has been changed or dropped.")
@@ -132,7 +132,7 @@ def _added_forecasts(old: Record, new: Record, key: str) -> Log:
     return after.take(is_added)
 
 
-def _rows(record: Record, log: Log, with_origin: bool) -> Iterator[tuple]:
+def _comparable_rows(record: Record, log: Log, with_origin: bool) -> Iterator[tuple]:
     witnessed = record.witnessed[log.id] if with_origin and record.witnessed is not None else np.zeros(len(log))
     entrants = record.entrants[log.forecaster]
     return zip(entrants.tolist(), log.time.tolist(), log.packed_values(), witnessed.tolist(), strict=True)
@@ -143,7 +143,7 @@ def _imports_and_late_arrivals(old: Record, new: Record, key: str, added: Log) -
     predates = added.time < to_microseconds(old.made_at)
     if new.witnessed is None:
         if was_shown and predates.any():
-            earlier = _by(new, added.take(predates))
+            earlier = _count_by_author(new, added.take(predates))
             yield f"'{key}' gained forecasts with earlier times, imported or backdated: {earlier}."
         return
     witnessed = new.witnessed[added.id]
@@ -153,7 +153,7 @@ def _imports_and_late_arrivals(old: Record, new: Record, key: str, added: Log) -
         claimed = "no time" if set_at == NO_TIME else f"the claimed time {iso(from_microseconds(set_at))}"
         yield f"'{key}' gained the market's price of {price:g}, with {claimed}."
     if (is_imported := ~witnessed & ~is_past_price).any():
-        imported = _by(new, added.take(is_imported))
+        imported = _count_by_author(new, added.take(is_imported))
         yield f"'{key}' has imported forecasts that the earlier bundle did not show: {imported}."
     if not was_shown:
         return
@@ -164,11 +164,11 @@ def _imports_and_late_arrivals(old: Record, new: Record, key: str, added: Log) -
     if old.questions[key].resolutions and (witnessed & ~predates).any():
         raise Mismatch(f"'{key}' took a forecast after the earlier bundle showed it resolved, and so unsealed.")
     if not old.was_open(key) and (witnessed & predates).any():
-        late = _by(new, added.take(witnessed & predates))
+        late = _count_by_author(new, added.take(witnessed & predates))
         yield f"'{key}' had closed, and gained forecasts from the ten minutes before the earlier bundle: {late}."
 
 
-def _by(record: Record, log: Log) -> str:
+def _count_by_author(record: Record, log: Log) -> str:
     counts = Counter(log.forecaster.tolist())
     named = [f"{count:,} by {record.dataset.forecasters[who].name}" for who, count in counts.most_common(MOST_NAMED)]
     return ", ".join(

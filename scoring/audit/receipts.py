@@ -6,7 +6,7 @@ from datetime import datetime
 import numpy as np
 
 from accounts.names import passes_for_any
-from markets.domain.history import LONGEST_WAIT, mends_since, terms_at
+from markets.domain.history import LONGEST_WAIT, terms_at, title_corrections_since
 from markets.domain.moments import to_microseconds
 from markets.domain.receipts import Receipt, is_genuine, terms_digest
 from markets.files.bundle.format import Mismatch, well_formed
@@ -39,7 +39,7 @@ def check_receipt(record: Record, receipt: Receipt) -> str:
                 f"Cannot check {what}: it needs a later bundle, of the tournament '{receipt['tournament']}'."
             )
         _check_terms(record, receipt, submitted_at, what)
-        mends = mends_since(submitted_at, record.questions[receipt["question"]].amendments)
+        mends = title_corrections_since(submitted_at, record.questions[receipt["question"]].amendments)
         mended = (
             f" Its title has since been mended from '{mends[0].earlier_title}' to '{mends[-1].title}'." if mends else ""
         )
@@ -115,13 +115,13 @@ def _check_name(record: Record, receipt: Receipt, what: str) -> None:
         has_taken_it = (
             passes_for_any(person.name, [name])
             if is_sole
-            else person.name == name and _overlapped(record, entrant, other)
+            else person.name == name and _joined_before_entrant_left(record, entrant, other)
         )
         if has_taken_it:
             raise Mismatch(f"The bundle gives the name behind {what} to someone else, as '{person.name}'.")
 
 
-def _overlapped(record: Record, entrant: int, other: int) -> bool:
+def _joined_before_entrant_left(record: Record, entrant: int, other: int) -> bool:
     """Tell whether the other joined before the entrant could have left.
 
     If so, they cannot have been given the entrant's name fairly.

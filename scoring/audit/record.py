@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from markets.domain.history import LONGEST_WAIT, is_in_time, mends_since
+from markets.domain.history import LONGEST_WAIT, is_in_time, title_corrections_since
 from markets.domain.log import NO_TIME, Log
 from markets.domain.moments import from_microseconds, to_microseconds
 from markets.domain.signing import fingerprint
@@ -164,7 +164,7 @@ class Record:
 
 def check_amendments_since(frozen_at: datetime, row: QuestionRow) -> None:
     """Check that a frozen deadline and title changed only through an unbroken chain of amendments."""
-    mends = mends_since(frozen_at, row.amendments)
+    mends = title_corrections_since(frozen_at, row.amendments)
     later_titles = [*(each.earlier_title for each in mends[1:]), row.terms.title]
     if any(mend.title != title for mend, title in zip(mends, later_titles, strict=False)):
         raise Mismatch(f"The title of '{row.terms.key}' is not what its amendments made it.")

@@ -19,7 +19,7 @@ from scoring.audit.record import Record
 FIRST_FORMAT_WITH_NOTICE = 3
 
 
-class RoundRecord:
+class RoundHistory:
     """A bundle's rules by number, and its rounds by name.
 
     A tournament that has had neither has no file of rounds.
@@ -40,7 +40,7 @@ class RoundRecord:
 
 def check_rounds(record: Record) -> list[str]:
     with well_formed(ROUNDS):
-        history = RoundRecord(record)
+        history = RoundHistory(record)
         if len({rule["seed"] for rule in history.rules.values()}) > 1:
             raise Mismatch("The seed of the draws has been changed.")
         scheduled = [each for each in history.rounds.values() if not each["is_hand_picked"]]
@@ -65,7 +65,7 @@ def check_rounds(record: Record) -> list[str]:
 
 
 def check_rounds_kept(old: Record, new: Record) -> None:
-    before, after, settled_by = RoundRecord(old), RoundRecord(new), old.made_at - LONGEST_WAIT
+    before, after, settled_by = RoundHistory(old), RoundHistory(new), old.made_at - LONGEST_WAIT
     for number, rule in before.rules.items():
         later = after.rules.get(number, {})
         if later | {"ended_at": rule["ended_at"] and later.get("ended_at")} != rule:
@@ -95,12 +95,12 @@ def _check_questions(record: Record, name: str, round: dict[str, Any]) -> None:
             raise Mismatch(f"The question '{key}' does not have the window and weight of round {name}.")
 
 
-def _check_time_to_answer(history: RoundRecord, name: str, round: dict[str, Any]) -> Iterator[str]:
+def _check_time_to_answer(history: RoundHistory, name: str, round: dict[str, Any]) -> Iterator[str]:
     opens_at = read_moment(round["opens_at"])
     given = read_moment(round["closes_at"]) - opens_at
-    rules = [StatedRule(read_moment(each["stated_at"]), _rule_of(each)) for _, each in sorted(history.rules.items())]
+    rules = [StatedRule(read_moment(each["stated_at"]), _read_rule(each)) for _, each in sorted(history.rules.items())]
     if round["rule"] is not None:
-        own = _rule_of(history.rules[round["rule"]]).time_to_answer
+        own = _read_rule(history.rules[round["rule"]]).time_to_answer
         promised = [each.rule.time_to_answer for each in rules if each.stated_at <= opens_at]
         if not any(own <= time <= given < time + DEADLINE_STEP for time in [own, *promised]):
             raise Mismatch(f"Round {name} did not give entrants the time that its rule states.")
@@ -112,7 +112,7 @@ def _check_time_to_answer(history: RoundRecord, name: str, round: dict[str, Any]
 
 
 def _repeat_draw(record: Record, name: str, round: dict[str, Any], stated: dict[str, Any]) -> None:
-    rule, pooled_at = _rule_of(stated), read_moment(round["pooled_at"])
+    rule, pooled_at = _read_rule(stated), read_moment(round["pooled_at"])
     if pooled_at < read_moment(stated["stated_at"]):
         raise Mismatch(f"Round {name} was drawn before its rule was stated.")
     pool = [Candidate.from_json(row) for row in round["pool"]]
@@ -133,12 +133,14 @@ def _check_schedule(scheduled: list[dict[str, Any]], rules: dict[int, dict[str, 
     """
     previous = None
     for round in scheduled:
-        stated, turn = rules[round["rule"]], read_moment(round["scheduled_at"])
-        since_first = turn - read_moment(stated["first_round_at"])
-        is_a_turn = since_first >= timedelta(0) and not since_first % _rule_of(stated).interval
-        if not is_a_turn or (previous and turn <= previous):
-            raise Mismatch(f"Round {round['number']} is dated {iso(turn)}, which was not its turn under the rule.")
-        previous = turn
+        stated, scheduled_at = rules[round["rule"]], read_moment(round["scheduled_at"])
+        since_first = scheduled_at - read_moment(stated["first_round_at"])
+        is_on_schedule = since_first >= timedelta(0) and not since_first % _read_rule(stated).interval
+        if not is_on_schedule or (previous and scheduled_at <= previous):
+            raise Mismatch(
+                f"Round {round['number']} is dated {iso(scheduled_at)}, which was not its turn under the rule."
+            )
+        previous = scheduled_at
 
 
 def _check_not_backdated(what: str, date: str, settled_by: datetime) -> None:
@@ -146,7 +148,7 @@ def _check_not_backdated(what: str, date: str, settled_by: datetime) -> None:
         raise Mismatch(f"{what} is backdated: the earlier bundle lacks it.")
 
 
-def _rule_of(stated: dict[str, Any]) -> Rule:
+def _read_rule(stated: dict[str, Any]) -> Rule:
     try:
         return Rule(**stated["terms"])
     except Refused as refusal:

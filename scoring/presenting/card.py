@@ -45,7 +45,7 @@ def card(
         "coverage_chart": coverage_chart(report["quantile_coverage"]),
         "price_chart": _price_chart(report, opponent, questions),
         "lines": [
-            {**_in_words(line, questions[line["question"]]), "adds": text}
+            {**_describe_line(line, questions[line["question"]]), "adds": text}
             for line, text in zip(listed, adds, strict=True)
         ],
         "skipped": {"count": len(skipped), "adds": unanswered_adds},
@@ -54,8 +54,8 @@ def card(
         "total_weight": sum(line["weight"] for line in report["lines"]),
         "misses": [
             {
-                **_in_words(line, questions[line["question"]]),
-                "said": _said(used, questions[line["question"]]),
+                **_describe_line(line, questions[line["question"]]),
+                "said": _forecast_text(used, questions[line["question"]]),
                 "culprit": used,
                 "rationale": rationales.get(used["id"], ""),
             }
@@ -85,23 +85,23 @@ def _price_chart(report: Report, opponent: str, questions: Mapping[str, Question
     if chart is None:
         return None
     won, lost = (
-        [marked | _in_words(marked["line"], questions[marked["line"]["question"]]) for marked in chart[result]]
+        [marked | _describe_line(marked["line"], questions[marked["line"]["question"]]) for marked in chart[result]]
         for result in ("won", "lost")
     )
     lists = [("won", "Disagreements that won most", won), ("lost", "Disagreements that lost most", lost)]
     return chart | {"won": won, "lost": lost, "lists": lists}
 
 
-def _in_words(line: Line, question: QuestionRow) -> Json:
+def _describe_line(line: Line, question: QuestionRow) -> Json:
     return {
         **line,
         "title": question.terms.title,
         "outcome": outcome_phrase(question.terms, question.outcome),
-        "forecasts": [{**used, "said": _said(used, question)} for used in line["forecasts"][:FIRST_LISTED]],
+        "forecasts": [{**used, "said": _forecast_text(used, question)} for used in line["forecasts"][:FIRST_LISTED]],
     }
 
 
-def _said(used: UsedForecast, question: QuestionRow) -> str:
+def _forecast_text(used: UsedForecast, question: QuestionRow) -> str:
     forecast = used["forecast"]
     return forecast_phrase(question.terms, forecast if isinstance(forecast, list) else [forecast])
 

@@ -108,7 +108,7 @@ def headline(board: NamedStandings, lead: str = "") -> Headline:
     verdict = _verdict_sentence(leader, board)
     if len(ranked) == 1:
         return Headline(f"{marked} is the only ranked entrant", verdict, notes)
-    ending, reason = _about_the_lead(board, ranked)
+    ending, reason = _lead_phrases(board, ranked)
     return Headline(f"{lead}, {ending}", f"{reason} {verdict}".strip(), notes)
 
 
@@ -128,7 +128,7 @@ def _verdict_sentence(entry: NamedEntry, board: NamedStandings) -> str:
     return phrases_for(entry).sentence.format(who=cut_short(entry["forecaster"]), against=cut_short(opponent_of(board)))
 
 
-def _about_the_lead(board: NamedStandings, ranked: list[NamedEntry]) -> tuple[str, str]:
+def _lead_phrases(board: NamedStandings, ranked: list[NamedEntry]) -> tuple[str, str]:
     contenders = sum(entry["contender"] for entry in ranked)
     if ahead := [cut_short(entry["forecaster"]) for entry in ranked if entry.get("ahead_of_leader")]:
         who = f"{ahead[0]} is" if len(ahead) == 1 else f"{ahead[0]} and {len(ahead) - 1:,} more are"

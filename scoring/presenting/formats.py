@@ -23,7 +23,7 @@ def score_text(value: Figure) -> str:
     elif 1e-12 < size < 0.00005:
         text = f"{size:.{1 - math.floor(math.log10(size))}f}"
     else:
-        text = f"{_off_the_half(size):,.{_decimals(size)}f}"
+        text = f"{_nudge_from_zero(size):,.{_decimals(size)}f}"
     return f"−{text}" if float(value) < -1e-12 else text
 
 
@@ -38,8 +38,8 @@ def addends_text(parts: Sequence[Figure], total: Figure) -> tuple[list[str], str
     decimals = _decimals(abs(number(total))) + len(str(len(parts))) - 1
     exact = [Fraction(number(part)) * 10**decimals for part in parts]
     # The nudge that settles a half is added exactly, since a large sum has more digits than a float.
-    hair = Fraction(_off_the_half(number(total)) - number(total)) * 10**decimals
-    rounded, whole = list(map(math.floor, exact)), round(sum(exact) + hair)
+    nudge = Fraction(_nudge_from_zero(number(total)) - number(total)) * 10**decimals
+    rounded, whole = list(map(math.floor, exact)), round(sum(exact) + nudge)
     by_remainder = sorted(range(len(parts)), key=lambda place: rounded[place] - exact[place])
     for place in by_remainder[: whole - sum(rounded)]:
         rounded[place] += 1
@@ -56,7 +56,7 @@ def remainder_text(total: str, parts: Sequence[str]) -> str:
     return f"{whole - sum(taken):,f}".replace("-", "−")
 
 
-def _off_the_half(value: float) -> float:
+def _nudge_from_zero(value: float) -> float:
     """Move a figure slightly away from zero, so that a half rounds alike however it was summed."""
     return value + math.copysign(1e-12 * min(max(abs(value), 1), 1e6), value)
 
@@ -99,7 +99,7 @@ def growth_text(value: Figure) -> str:
 def skill_text(value: Figure) -> str:
     if value is None:
         return NONE
-    text = f"{_off_the_half(float(value)) * 100:+,.1f}%".replace("-", "−")
+    text = f"{_nudge_from_zero(float(value)) * 100:+,.1f}%".replace("-", "−")
     return "0.0%" if text[1:] == "0.0%" else text
 
 

@@ -41,7 +41,7 @@ def sides_by_name(board: NamedStandings) -> dict[str, Side]:
 
 
 def with_names(standings: Standings, people: Mapping[int, Forecaster]) -> NamedStandings:
-    entries = [_named(entry, people[entry["entrant"]]) for entry in standings["entries"]]
+    entries = [_named_entry(entry, people[entry["entrant"]]) for entry in standings["entries"]]
     reference = standings["rules"]["reference"]
     return {
         **standings,
@@ -66,7 +66,7 @@ def _named_team(team: Team, people: Mapping[int, Forecaster]) -> NamedTeam:
     for each in team["members"]:
         person = people[each["entrant"]]
         members.append({"forecaster": person.name, **each})
-        if _is_organisers_own(person):
+        if _belongs_to_organiser(person):
             members[-1]["is_organiser"] = True
     members.sort(key=lambda member: (member["forecaster"].casefold(), member["forecaster"]))
     named: NamedTeam = {**team, "members": members}
@@ -75,13 +75,13 @@ def _named_team(team: Team, people: Mapping[int, Forecaster]) -> NamedTeam:
     return named
 
 
-def _is_organisers_own(person: Forecaster) -> bool:
+def _belongs_to_organiser(person: Forecaster) -> bool:
     return person.is_organiser or person.kind == "model"
 
 
-def _named(entry: Entry, person: Forecaster) -> NamedEntry:
+def _named_entry(entry: Entry, person: Forecaster) -> NamedEntry:
     named: NamedEntry = {"forecaster": person.name, "kind": person.kind, **entry}
-    if _is_organisers_own(person):
+    if _belongs_to_organiser(person):
         named["is_organiser"] = True
     if entry["unranked"] == "disqualified":
         named["disqualification"] = person.disqualification

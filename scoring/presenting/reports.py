@@ -21,10 +21,10 @@ MIRRORED: dict[Verdict | None, Verdict] = {"better": "worse", "worse": "better"}
 
 def entry_named(board: NamedStandings, name: str, field: str) -> NamedEntry:
     entries = {entry["forecaster"]: entry for entry in board["entries"]}
-    return entries[_as_spelled(name, entries, field)]
+    return entries[_match_name(name, entries, field)]
 
 
-def _as_spelled(name: str, names: Collection[str], field: str) -> str:
+def _match_name(name: str, names: Collection[str], field: str) -> str:
     """Return the name as the board spells it, ignoring case if that leaves one match.
 
     Phones capitalise what is typed.
@@ -59,7 +59,7 @@ def report_card(board: NamedStandings, entry: NamedEntry, ledger: Ledger, scheme
 
 def pair_named(board: NamedStandings, names: Sequence[str], fields: Sequence[str]) -> list[Side]:
     known = sides_by_name(board)
-    first, second = (_as_spelled(name, known, field) for name, field in zip(names, fields, strict=True))
+    first, second = (_match_name(name, known, field) for name, field in zip(names, fields, strict=True))
     if first == second:
         raise Refused(fields[1], "Choose two different forecasters.")
     return [known[first], known[second]]

@@ -49,7 +49,7 @@ def season_chart(progress: Progress | None, names: Mapping[int, str]) -> Json | 
             for entrant, scores in zip(progress["entrants"], leaders, strict=True)
         ],
         "ticks": [(y(tick), amount(tick)) for tick in _round_numbers(low, high)],
-        "ends": [_after(counts[end], times[end]) for end in (0, -1)],
+        "ends": [_axis_label(counts[end], times[end]) for end in (0, -1)],
     }
 
 
@@ -59,6 +59,6 @@ def _round_numbers(low: float, high: float) -> list[float]:
     return [step * multiple for multiple in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
-def _after(count: int, time: str | None) -> str:
+def _axis_label(count: int, time: str | None) -> str:
     moment = time and datetime.fromisoformat(time)
     return f"After {counted(count, 'question')}" + (f", {moment.day} {moment:%b %Y}" if moment else "")

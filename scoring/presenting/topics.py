@@ -21,7 +21,7 @@ def prefix_of(tag: str) -> str:
     return prefix.strip().casefold() if colon and prefix.strip() else PLAIN_TAGS
 
 
-def prefixes_of(tags: Iterable[str]) -> list[str]:
+def _tag_prefixes(tags: Iterable[str]) -> list[str]:
     return sorted(set(map(prefix_of, tags)))
 
 
@@ -33,7 +33,7 @@ def tags_under(prefix: str, every: Collection[str]) -> list[str]:
     wanted = prefix.removesuffix(":").strip().casefold()
     tags = [tag for tag in every if prefix_of(tag) == wanted]
     if not tags:
-        advice = f"Use {' or '.join(prefixes_of(every)[:20])}." if every else ""
+        advice = f"Use {' or '.join(_tag_prefixes(every)[:20])}." if every else ""
         raise Refused("by", f"No scored question has a tag that starts with '{wanted}:'. {advice}".strip())
     if len(tags) > MOST_TOPICS:
         raise Refused("by", f"'{wanted}' makes {len(tags):,} columns, and the limit is {MOST_TOPICS}.")

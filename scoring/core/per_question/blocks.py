@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from markets.domain.later_options import given_outcomes
+from markets.domain.later_options import to_plain_probabilities
 from markets.domain.log import Log
 from markets.domain.types.base import QuestionType
 from scoring.core.arrays import order_by
@@ -84,5 +84,5 @@ def _block(everything: Sequence[Question], members: Ints, forecasts: Log, rows: 
         entrant=forecasts.forecaster[rows],
         time=forecasts.time[rows],
         withdrawn=withdrawn,
-        values=given_outcomes(kind, values, outcome[asked]),
+        values=to_plain_probabilities(kind, values, outcome[asked]),
     )

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from markets.domain.later_options import given_outcomes
+from markets.domain.later_options import to_plain_probabilities
 from markets.domain.log import NO_TIME, Log
 from markets.domain.moments import from_microseconds, iso
 from markets.domain.terms import has_tags
@@ -214,7 +214,7 @@ class Ledger:
         for position, row, share, loss in own[["question", "row", "share", "loss"]].tolist():
             time, question = int(self.forecasts.time[row]), self.questions[position]
             stored = np.array([self.forecasts.values_of(row)])
-            [values] = given_outcomes(question.type, stored, [question.outcome or 0]).tolist()
+            [values] = to_plain_probabilities(question.type, stored, [question.outcome or 0]).tolist()
             used[position].append(
                 {
                     "id": int(self.forecasts.id[row]),
