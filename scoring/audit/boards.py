@@ -24,28 +24,28 @@ NOT_IN_FORMAT_1 = ("relative", *LossSplit.__annotations__)
 NEW_IN_FORMAT_3 = ("answers_needed", "ahead_of_leader", "is_organiser", "has_organiser")
 
 
-def check_boards(record: Record) -> Iterator[str]:
-    members = record.bundle.members
-    with well_formed(record.bundle.name):
-        boards = {f"boards/{slug}.json": board for slug, board in record.boards.items()}
+def check_boards(opened: Record) -> Iterator[str]:
+    members = opened.bundle.members
+    with well_formed(opened.bundle.name):
+        boards = {f"boards/{slug}.json": board for slug, board in opened.boards.items()}
         if unlisted := {name for name in members if name.startswith("boards/")} - boards.keys():
             raise Mismatch(f"{min(unlisted)} has no rules in tournament.json.")
-        team_boards = {f"teams/{slug}.json" for slug in record.boards if record.memberships}
+        team_boards = {f"teams/{slug}.json" for slug in opened.boards if opened.memberships}
         if odd := {name for name in members if name.startswith("teams/")} ^ team_boards:
             raise Mismatch(f"{min(odd)} is missing, or has no board or no members in tournament.json.")
         for name, board in boards.items():
-            yield from _check_board(record, board, json.loads(members[name]))
+            yield from _check_board(opened, board, json.loads(members[name]))
 
 
-def _check_board(record: Record, board: dict[str, Any], published: dict[str, Any]) -> Iterator[str]:
-    rules, reference, version = Rules.from_json(board["rules"]), board["rules"]["reference"], record.bundle.version
+def _check_board(opened: Record, board: dict[str, Any], published: dict[str, Any]) -> Iterator[str]:
+    rules, reference, version = Rules.from_json(board["rules"]), board["rules"]["reference"], opened.bundle.version
     is_first_format = version == 1
     if (Rules.from_json(published["rules"]), published["rules"]["reference"]) != (rules, reference):
         raise Mismatch(f"Board {board['slug']} was published under other rules than tournament.json gives.")
     if is_first_format:
         # That release ranked entrants however few their answers.
         rules = replace(rules, min_answered=0)
-    scored = OfflineBoard(record.dataset, rules, reference, is_exploration=board["after_the_fact"])
+    scored = OfflineBoard(opened.dataset, rules, reference, is_exploration=board["after_the_fact"])
     computed: dict[str, Any] = dict(scored.standings)
     for row in (computed["crowd"], *computed["entries"]) if is_first_format else ():
         row.update(dict.fromkeys(NOT_IN_FORMAT_1))
@@ -59,17 +59,17 @@ def _check_board(record: Record, board: dict[str, Any], published: dict[str, Any
     for part in COMPARED if is_first_format else (*COMPARED, *(name for name in CLAIMS if name not in unchecked)):
         for difference in comparer.differences(published.get(part), computed.get(part), part):
             raise Mismatch(f"Board {board['slug']}, {difference}.")
-    if not published["imported"] and _scores_imported_forecasts(record, computed):
+    if not published["imported"] and _scores_imported_forecasts(opened, computed):
         raise Mismatch(f"Board {board['slug']} scores imported forecasts, and does not say so.")
     report = f"Board {board['slug']}: all {len(computed['entries']):,} entries match when recomputed."
     yield f"{report} In format {version}, verify does not recheck {', '.join(unchecked)}." if unchecked else report
-    if teams := scored.teams(record.memberships):
-        yield _check_teams(record, board["slug"], teams)
+    if teams := scored.teams(opened.memberships):
+        yield _check_teams(opened, board["slug"], teams)
 
 
-def _check_teams(record: Record, slug: str, computed: NamedTeams) -> str:
-    published = json.loads(record.bundle.members[f"teams/{slug}.json"])
-    ignored = ("entrant", *(NEW_IN_FORMAT_3 if record.bundle.version < 3 else ()))
+def _check_teams(opened: Record, slug: str, computed: NamedTeams) -> str:
+    published = json.loads(opened.bundle.members[f"teams/{slug}.json"])
+    ignored = ("entrant", *(NEW_IN_FORMAT_3 if opened.bundle.version < 3 else ()))
     for difference in Comparer(ignored, rounding=0).differences(published, computed, "teams"):
         raise Mismatch(f"Board {slug}, {difference}.")
     return f"Board {slug}: all {len(computed['teams']):,} teams match when recomputed."
@@ -106,19 +106,19 @@ def _rounding_in_format_1(standings: dict[str, Any]) -> float:
     return 8 * math.ulp(max((abs(score) for score in scores if isinstance(score, float)), default=0))
 
 
-def _scores_imported_forecasts(record: Record, standings: dict[str, Any]) -> bool:
+def _scores_imported_forecasts(opened: Record, standings: dict[str, Any]) -> bool:
     """Tell whether any scored question has an imported forecast.
 
     A market's prices do not count: it is never ranked, and a round reads them from the venue's
     history.
     """
-    if record.witnessed is None:
+    if opened.witnessed is None:
         return False
     left_out = {item["question"] for item in standings["questions"]["excluded"]}
-    keys = list(record.questions)
-    log = record.dataset.log
-    is_market = np.array([person.kind == "market" for person in record.dataset.forecasters], dtype=bool)
-    imported_on = set(log.question[~record.witnessed & ~is_market[log.forecaster]].tolist())
+    keys = list(opened.questions)
+    log = opened.dataset.log
+    is_market = np.array([person.kind == "market" for person in opened.dataset.forecasters], dtype=bool)
+    imported_on = set(log.question[~opened.witnessed & ~is_market[log.forecaster]].tolist())
     return any(keys[place] not in left_out for place in imported_on)
 
 

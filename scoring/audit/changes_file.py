@@ -25,66 +25,66 @@ from scoring.audit.rounds import RoundHistory
 TIMES = ("stated_at", "ended_at", "opens_at", "closes_at")
 
 
-def has_public_record(record: Record) -> bool:
+def has_public_record(opened: Record) -> bool:
     """Tell whether the bundle has a public record.
 
     Formats before 3 have none, and nor has a journal, which ranks nobody.
     """
-    return record.bundle.version >= 3 and not record.settings["is_journal"]
+    return opened.bundle.version >= 3 and not opened.settings["is_journal"]
 
 
-def first_forecast_at(record: Record) -> datetime | None:
+def first_forecast_at(opened: Record) -> datetime | None:
     """Return when the tournament began.
 
     Without a public record, only a forecast that the instance timed shows that.
     """
-    if not has_public_record(record):
-        return record.began_at
-    return read_moment(record.settings["began_at"]) if record.settings["began_at"] else None
+    if not has_public_record(opened):
+        return opened.began_at
+    return read_moment(opened.settings["began_at"]) if opened.settings["began_at"] else None
 
 
-def stored_changes(record: Record) -> list[Change]:
-    return [change for change in _read_changes(record) if change.act in STORED_ACTS]
+def stored_changes(opened: Record) -> list[Change]:
+    return [change for change in _read_changes(opened) if change.act in STORED_ACTS]
 
 
-def derive_changes(record: Record, zone: ZoneInfo) -> list[Change]:
+def derive_changes(opened: Record, zone: ZoneInfo) -> list[Change]:
     """Work out the entries about questions, rounds and the finish, as the instance does."""
-    rounds, began_at = RoundHistory(record), first_forecast_at(record)
+    rounds, began_at = RoundHistory(opened), first_forecast_at(opened)
     in_rounds = {key for each in rounds.rounds.values() for key in each["questions"]}
     changes = list(round_changes(map(_parse_times, rounds.rules.values()), map(_parse_times, rounds.rounds.values())))
-    for key, row in record.questions.items():
-        asked_at, terms = None if key in in_rounds else _asked_at(record, key), row.terms
+    for key, row in opened.questions.items():
+        asked_at, terms = None if key in in_rounds else _asked_at(opened, key), row.terms
         history = QuestionHistory(
             key, asked_at, terms.closes_at, terms.weight, terms.weight_reason, row.amendments, row.resolutions
         )
         changes += question_changes(history, began_at, zone)
-    assert record.dataset.length
-    return in_order(changes, record.dataset.length.finished_at)
+    assert opened.dataset.length
+    return in_order(changes, opened.dataset.length.finished_at)
 
 
-def check_changes(record: Record) -> list[str]:
+def check_changes(opened: Record) -> list[str]:
     """Check that the bundle's public record is the one that the rest of the bundle implies."""
-    if not has_public_record(record):
+    if not has_public_record(opened):
         return []
     with well_formed(CHANGES):
-        listed = _read_changes(record)
+        listed = _read_changes(opened)
         # The entries' wording is not compared, since another release may have changed it.
         published = Counter(_identity(change) for change in listed if change.act not in STORED_ACTS)
-        implied = Counter(map(_identity, derive_changes(record, ZoneInfo("UTC"))))
+        implied = Counter(map(_identity, derive_changes(opened, ZoneInfo("UTC"))))
         for made_at, act, key in (published - implied) | (implied - published):
             raise Mismatch(
                 f"The public record and the bundle disagree on the act {act} at {iso(made_at)}. {key}".strip()
             )
-        if record.began_at and (first_forecast_at(record) or record.made_at) > record.began_at + LONGEST_WAIT:
+        if opened.began_at and (first_forecast_at(opened) or opened.made_at) > opened.began_at + LONGEST_WAIT:
             raise Mismatch("The tournament has a forecast from before the time at which it says that it began.")
         imported = {person for change in listed if change.act == Act.IMPORTED for person in change.people}
-        for person in sorted(record.count_imports(record.questions).keys() - imported):
-            raise Mismatch(f"'{record.people[person].name}' has imported forecasts, and the record does not say so.")
+        for person in sorted(opened.count_imports(opened.questions).keys() - imported):
+            raise Mismatch(f"'{opened.people[person].name}' has imported forecasts, and the record does not say so.")
     return [f"Entries in the public record of changes: {len(listed):,}."]
 
 
-def _read_changes(record: Record) -> list[Change]:
-    rows = json.loads(record.bundle.members[CHANGES]) if has_public_record(record) else []
+def _read_changes(opened: Record) -> list[Change]:
+    rows = json.loads(opened.bundle.members[CHANGES]) if has_public_record(opened) else []
     changes = [
         Change(
             read_moment(row["made_at"]),
@@ -96,7 +96,7 @@ def _read_changes(record: Record) -> list[Change]:
         )
         for row in rows
     ]
-    if not {person for change in changes for person in change.people} <= record.people.keys():
+    if not {person for change in changes for person in change.people} <= opened.people.keys():
         raise Mismatch("The public record names someone who is not in the bundle.")
     return changes
 
@@ -105,8 +105,8 @@ def _identity(change: Change) -> tuple[datetime, Act, str]:
     return change.made_at, change.act, change.question
 
 
-def _asked_at(record: Record, key: str) -> datetime | None:
-    return read_moment(record.settings["asked"][key]) if has_public_record(record) else record.edited_at(key)
+def _asked_at(opened: Record, key: str) -> datetime | None:
+    return read_moment(opened.settings["asked"][key]) if has_public_record(opened) else opened.edited_at(key)
 
 
 def _parse_times(row: dict[str, Any]) -> dict[str, Any]:

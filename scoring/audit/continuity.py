@@ -215,10 +215,10 @@ def _frozen_question_keys(old: Record, new: Record) -> list[str]:
     return shown + [key for key in new.questions if (first := new.first_witnessed(key)) and first < settled_by]
 
 
-def _frozen_board_settings(record: Record, slug: str) -> dict[str, Any]:
-    board = record.boards[slug]
+def _frozen_board_settings(opened: Record, slug: str) -> dict[str, Any]:
+    board = opened.boards[slug]
     # The reference may have been given a pseudonym.
-    reference = [entrant for entrant, person in record.people.items() if person.name == board["rules"]["reference"]]
+    reference = [entrant for entrant, person in opened.people.items() if person.name == board["rules"]["reference"]]
     return {name: board[name] for name in FIXED_FLAGS} | {"rules": Rules.from_json(board["rules"]), "of": reference}
 
 
@@ -332,5 +332,5 @@ def _team_place(membership: Membership | None) -> tuple[str, datetime, bool] | N
     return (membership.team, membership.joined_at, membership.is_late) if membership else None
 
 
-def _memberships_by_entrant(record: Record) -> dict[int, Membership]:
-    return {int(record.entrants[position]): membership for position, membership in record.memberships.items()}
+def _memberships_by_entrant(opened: Record) -> dict[int, Membership]:
+    return {int(opened.entrants[position]): membership for position, membership in opened.memberships.items()}

@@ -97,22 +97,22 @@ def describe_difference(difference: Difference, old: Record, new: Record) -> str
     return f"For {subject}, {name} was {before}, and is now {after}."
 
 
-def _scoring_inputs(record: Record) -> dict[Subject, dict[str, Any]]:
+def _scoring_inputs(opened: Record) -> dict[Subject, dict[str, Any]]:
     inputs: dict[Subject, dict[str, Any]] = {}
-    for key, row in record.questions.items():
+    for key, row in opened.questions.items():
         question = core_question(row.terms, row.outcome, row.known_at, row.extensions)
         inputs[QUESTION, key] = {each.name: getattr(question, each.name) for each in fields(question)}
         inputs[QUESTION, key]["type"] = row.terms.type
-    for position, (entrant, person) in enumerate(record.people.items()):
-        inputs[FORECASTER, entrant] = _entrant_inputs(person.unranked, record.memberships.get(position))
-    ids = {person.name: entrant for entrant, person in record.people.items()}
-    for slug, board in record.boards.items():
+    for position, (entrant, person) in enumerate(opened.people.items()):
+        inputs[FORECASTER, entrant] = _entrant_inputs(person.unranked, opened.memberships.get(position))
+    ids = {person.name: entrant for entrant, person in opened.people.items()}
+    for slug, board in opened.boards.items():
         rules = Rules.from_json(board["rules"]).to_json() | {"reference": ids.get(board["rules"]["reference"])}
         inputs[BOARD, slug] = rules | {"is_primary": board["is_primary"]}
-    assert record.dataset.length
-    who_competes = {"organisers_compete": record.settings["organisers_compete"]}
-    who_competes["models_compete"] = models_compete(record.settings)
-    inputs[TOURNAMENT, ""] = record.dataset.length._asdict() | who_competes
+    assert opened.dataset.length
+    who_competes = {"organisers_compete": opened.settings["organisers_compete"]}
+    who_competes["models_compete"] = models_compete(opened.settings)
+    inputs[TOURNAMENT, ""] = opened.dataset.length._asdict() | who_competes
     return inputs
 
 

@@ -46,8 +46,8 @@ def changes_to_questions(old: Record, new: Record) -> Iterator[str]:
         yield from _imports_and_late_arrivals(old, new, key, added)
 
 
-def _is_shown_frozen(record: Record, key: str) -> bool:
-    return bool(record.questions[key].resolutions or len(record.entrants_forecasts_on(key)))
+def _is_shown_frozen(opened: Record, key: str) -> bool:
+    return bool(opened.questions[key].resolutions or len(opened.entrants_forecasts_on(key)))
 
 
 def _was_redrafted(old: Record, new: Record, key: str) -> bool:
@@ -132,9 +132,9 @@ def _added_forecasts(old: Record, new: Record, key: str) -> Log:
     return after.take(is_added)
 
 
-def _comparable_rows(record: Record, log: Log, with_origin: bool) -> Iterator[tuple]:
-    witnessed = record.witnessed[log.id] if with_origin and record.witnessed is not None else np.zeros(len(log))
-    entrants = record.entrants[log.forecaster]
+def _comparable_rows(opened: Record, log: Log, with_origin: bool) -> Iterator[tuple]:
+    witnessed = opened.witnessed[log.id] if with_origin and opened.witnessed is not None else np.zeros(len(log))
+    entrants = opened.entrants[log.forecaster]
     return zip(entrants.tolist(), log.time.tolist(), log.packed_values(), witnessed.tolist(), strict=True)
 
 
@@ -168,9 +168,9 @@ def _imports_and_late_arrivals(old: Record, new: Record, key: str, added: Log) -
         yield f"'{key}' had closed, and gained forecasts from the ten minutes before the earlier bundle: {late}."
 
 
-def _count_by_author(record: Record, log: Log) -> str:
+def _count_by_author(opened: Record, log: Log) -> str:
     counts = Counter(log.forecaster.tolist())
-    named = [f"{count:,} by {record.dataset.forecasters[who].name}" for who, count in counts.most_common(MOST_NAMED)]
+    named = [f"{count:,} by {opened.dataset.forecasters[who].name}" for who, count in counts.most_common(MOST_NAMED)]
     return ", ".join(
         named if len(counts) <= MOST_NAMED else [*named, f"and more by {len(counts) - MOST_NAMED:,} others"]
     )

@@ -25,8 +25,8 @@ class RoundHistory:
     A tournament that has had neither has no file of rounds.
     """
 
-    def __init__(self, record: Record) -> None:
-        stored = json.loads(record.bundle.members.get(ROUNDS, b'{"rules": [], "rounds": []}'))
+    def __init__(self, opened: Record) -> None:
+        stored = json.loads(opened.bundle.members.get(ROUNDS, b'{"rules": [], "rounds": []}'))
         self.rules: dict[int, dict[str, Any]] = {rule["number"]: rule for rule in stored["rules"]}
         self.rounds: dict[str, dict[str, Any]] = {
             round_name(each["number"], each["is_hand_picked"]): each for each in stored["rounds"]
@@ -34,13 +34,13 @@ class RoundHistory:
         if len(self.rules) < len(stored["rules"]) or len(self.rounds) < len(stored["rounds"]):
             raise Mismatch("Two rules or two rounds share a number.")
         # Earlier releases allowed a short round, and an instance that is upgraded keeps those that it has.
-        self.requires_notice = record.bundle.version >= FIRST_FORMAT_WITH_NOTICE
+        self.requires_notice = opened.bundle.version >= FIRST_FORMAT_WITH_NOTICE
         self.before_notice = set(stored.get("before_notice", ()) if self.requires_notice else self.rounds)
 
 
-def check_rounds(record: Record) -> list[str]:
+def check_rounds(opened: Record) -> list[str]:
     with well_formed(ROUNDS):
-        history = RoundHistory(record)
+        history = RoundHistory(opened)
         if len({rule["seed"] for rule in history.rules.values()}) > 1:
             raise Mismatch("The seed of the draws has been changed.")
         scheduled = [each for each in history.rounds.values() if not each["is_hand_picked"]]
@@ -51,9 +51,9 @@ def check_rounds(record: Record) -> list[str]:
             raise Mismatch("A market is asked in two rounds.")
         notes = []
         for name, round in history.rounds.items():
-            _check_questions(record, name, round)
+            _check_questions(opened, name, round)
             if round["rule"] is not None or not round["is_hand_picked"]:
-                _repeat_draw(record, name, round, history.rules[round["rule"]])
+                _repeat_draw(opened, name, round, history.rules[round["rule"]])
                 notes += [f"Round {name} went without {what}: {why}" for what, why in round["left_out"].items()]
             notes += _check_time_to_answer(history, name, round)
         _check_schedule(scheduled, history.rules)
@@ -85,10 +85,10 @@ def check_rounds_kept(old: Record, new: Record) -> None:
             _check_not_backdated(f"Round {name}", round["opens_at"], settled_by)
 
 
-def _check_questions(record: Record, name: str, round: dict[str, Any]) -> None:
+def _check_questions(opened: Record, name: str, round: dict[str, Any]) -> None:
     window = (read_moment(round["opens_at"]), read_moment(round["closes_at"]))
     for key in round["questions"]:
-        row = record.questions.get(key)
+        row = opened.questions.get(key)
         if row is None:
             raise Mismatch(f"The question '{key}' of round {name} has been removed.")
         if (row.terms.opens_at, _first_deadline(row), row.terms.weight) != (*window, 1):
@@ -111,7 +111,7 @@ def _check_time_to_answer(history: RoundHistory, name: str, round: dict[str, Any
         yield f"{shortfall} The bundle says that it opened before Brierboard forbade that."
 
 
-def _repeat_draw(record: Record, name: str, round: dict[str, Any], stated: dict[str, Any]) -> None:
+def _repeat_draw(opened: Record, name: str, round: dict[str, Any], stated: dict[str, Any]) -> None:
     rule, pooled_at = _read_rule(stated), read_moment(round["pooled_at"])
     if pooled_at < read_moment(stated["stated_at"]):
         raise Mismatch(f"Round {name} was drawn before its rule was stated.")
@@ -122,7 +122,7 @@ def _repeat_draw(record: Record, name: str, round: dict[str, Any], stated: dict[
     if sorted(each.market for each in drawn) != sorted(round["questions"]):
         raise Mismatch(f"The questions of round {name} are not the ones that its draw gives.")
     for candidate in drawn:
-        if record.questions[candidate.market].terms.baseline != (candidate.price,):
+        if opened.questions[candidate.market].terms.baseline != (candidate.price,):
             raise Mismatch(f"The baseline of '{candidate.market}' is not its price in the pool of round {name}.")
 
 
