@@ -6,8 +6,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from markets.files.bundle.format import Mismatch, well_formed
 from scoring.audit.record import Record
 from scoring.core.outputs import BoardClaims, LossSplit, ReferenceFigures
@@ -117,8 +115,7 @@ def _scores_imported_forecasts(opened: Record, standings: dict[str, Any]) -> boo
     left_out = {item["question"] for item in standings["questions"]["excluded"]}
     keys = list(opened.questions)
     log = opened.dataset.log
-    is_market = np.array([person.kind == "market" for person in opened.dataset.forecasters], dtype=bool)
-    imported_on = set(log.question[~opened.witnessed & ~is_market[log.forecaster]].tolist())
+    imported_on = set(log.question[~opened.witnessed & ~opened.is_market[log.forecaster]].tolist())
     return any(keys[place] not in left_out for place in imported_on)
 
 

@@ -27,7 +27,7 @@ def core_question(
         outcome=kind.outcome_number(terms, outcome) if status == "resolved" else None,
         opens_at=_microseconds(terms.opens_at),
         closes_at=_microseconds(terms.closes_at),
-        due_at=_microseconds(max(filter(None, (terms.closes_at, terms.due_at)), default=None)),
+        due_at=_microseconds(terms.scheduled_end),
         known_at=_microseconds(known_at),
         counts_until=NEVER if counts_until is None else to_microseconds(counts_until),
         baseline=terms.baseline or None,
