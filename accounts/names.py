@@ -1,4 +1,7 @@
-"""Whether one name could pass for another. No Django, so that `verify` can ask too."""
+"""The test of whether one name could pass for another.
+
+It uses no Django, so that `verify` can run it too.
+"""
 
 from collections.abc import Iterable
 from functools import lru_cache

@@ -15,19 +15,19 @@ class Refused(Exception):
 
 
 class Conflict(Refused):
-    """The request is well formed, but comes too late: the question closed, the rules froze."""
+    """A refusal of a well-formed request that comes too late: the question closed, the rules froze."""
 
 
 class Forbidden(Refused):
-    """The request is well formed, but this person may not make it."""
+    """A refusal of a well-formed request that this person may not make."""
 
 
 class Gone(Refused):
-    """What was asked for was once there, and is no longer kept."""
+    """A refusal to give something that once existed and is no longer stored."""
 
 
 class Busy(Refused):
-    """Nothing is wrong with the request, but it could not be stored in time."""
+    """A refusal of a valid request that could not be stored in time."""
 
 
 @contextmanager

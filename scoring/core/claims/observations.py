@@ -117,8 +117,9 @@ def _weighted_differences(grid: Grid) -> tuple[Floats, Floats]:
 def repeatable(observations: Observations, ranked: Bools, active: ActivePeriods | None) -> float | None:
     """Return the share of the spread in scores that would show again on as many new questions.
 
-    It is the reliability of classical test theory: 1 - (mean sampling variance of a score) /
-    (variance of the scores).
+    It is the reliability of classical test theory:
+
+        1 - (mean sampling variance of a score) / (variance of the scores)
 
     Each question's mean over the ranked is subtracted first, since luck that they all share spreads nobody. That
     shrinks a sampling variance by (n - 1) / n, so the variance of the n scores is taken over n to match.

@@ -25,10 +25,11 @@ UNSETTLED = ("unresolved", "disputed")
 
 @dataclass(frozen=True)
 class Season:
-    """Where a tournament stands at the moment `now`. A board that was not fixed in advance `is_exploration`.
+    """Where a tournament stands at the moment `now`, as far as claims are concerned.
 
-    The finished method survives `spare` more questions that nobody played. If the questions were `all_there` at the
-    first forecast, nobody chose afterwards how many would get a tag.
+    `is_exploration` marks a board that was not fixed in advance. `spare` is how many more unplayed
+    questions the finished method allows. `all_there` says that every question was there at the
+    first forecast, so nobody chose afterwards how many would get a tag.
     """
 
     now: int = NEVER

@@ -27,7 +27,8 @@ from scoring.core.standings.grid import Grid, sum_by
 RESIDUAL_TOLERANCE = 1e-13
 ITERATIONS_PER_ENTRANT = 200
 
-# A board that was stored without the rule takes min(this, B / 2) of everyone.
+# On a board that was stored without `min_answered`, a rank takes this many answers, or half the
+# busiest entrant's if that is fewer.
 MIN_ANSWERED_WITHOUT_RULE = 20
 
 

@@ -44,13 +44,16 @@ class Account:
 class Ledger:
     """The question-by-question results of a few entrants on one board.
 
-    `questions` are those that the board scored, with their opening times filled in.
+    `questions` are those that the board scored, with their opening times filled in. The forecasts
+    need only be those of the entrants asked about, and of the reference.
 
-    The forecasts need only be those of the entrants asked about, and of the reference. `baseline` is the reference's
-    loss on each question, or else the baseline's. On an adjusted board, it is NaN outside the reference's period.
-    With `covered_only`, accounts and shares hold only the time that the reference covered. With `tags`, only the
-    questions that have them count, though the others still say when an entrant was active. With `all_results` results,
-    there is an account for anyone, and for the crowd.
+    - With `covered_only`, accounts and shares hold only the time that the reference covered.
+    - With `tags`, only the questions that have them count, though the others still say when an
+      entrant was active.
+    - With `all_results`, there is an account for anyone, and for the crowd.
+
+    `baseline` is the reference's loss on each question, or else the baseline's. On an adjusted
+    board, it is NaN outside the reference's period.
     """
 
     def __init__(
