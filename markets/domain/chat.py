@@ -1,4 +1,7 @@
-"""News as Slack and Discord take it. Both read markup, mentions and links out of it, so users' text is escaped."""
+"""News as messages for Slack and Discord.
+
+Both read markup, mentions and links out of a message, so users' text is escaped.
+"""
 
 import html
 import re
@@ -39,23 +42,30 @@ class Chat:
     wrap: Callable[[str], dict[str, Any]]
 
     def body(self, news: News) -> dict[str, Any]:
-        """Whole items are left out until it fits, so that no link or escape is cut in two."""
+        """Return the JSON to post for this news.
+
+        Whole items are left out until it fits, so that no link or escape is cut in two.
+        """
         shown = min(len(news.items), MOST_ITEMS)
         while shown and _utf16_length(self._text(news, shown)) > LONGEST_MESSAGE:
             shown -= 1
         return self.wrap(self._text(news, shown))
 
     def _text(self, news: News, shown: int) -> str:
-        lines = [self._plain(news.heading)]
+        lines = [self._escape_line(news.heading)]
         for item in news.items[:shown]:
-            lines.append(f"• {self._plain(item.title)} — {self._plain(item.detail)}{self._link(item.url)}")
+            lines.append(f"• {self._escape_line(item.title)} — {self._escape_line(item.detail)}{self._link(item.url)}")
         if news.total > shown:
             lines.append(f"…and {news.total - shown:,} more.")
-        lines.append(self._plain(news.footer) + self._link(news.url))
+        lines.append(self._escape_line(news.footer) + self._link(news.url))
         return "\n".join(lines)
 
-    def _plain(self, text: str) -> str:
-        """Neither service has an escape for a mention or an address, so each is broken by a space of no width."""
+    def _escape_line(self, text: str) -> str:
+        """Escape users' text, and put it on one line.
+
+        Neither service has an escape for a mention or an address, so each is broken by a zero-width
+        space.
+        """
         unmentioned = one_line(text).replace("@", f"@{ZERO_WIDTH_SPACE}")
         return self.escape(unmentioned.replace("://", f":{ZERO_WIDTH_SPACE}//"))
 
@@ -64,7 +74,7 @@ class Chat:
 
 
 def _utf16_length(text: str) -> int:
-    """The stricter way to count, in which an emoji is two."""
+    """Count UTF-16 code units. This is the stricter way to count, in which an emoji is two."""
     return len(text.encode("utf-16-le")) // 2
 
 

@@ -61,7 +61,10 @@ STORED_ACTS = (*ACTS_ON_PEOPLE, Act.RETAGGED)
 
 
 class Change(NamedTuple):
-    """One entry. `what` names nobody, so that a name can be erased. `question` is a key, and `people` are ids."""
+    """One entry of the public record.
+
+    `what` names nobody, so that a name can be erased. `question` is a key, and `people` are ids.
+    """
 
     made_at: datetime
     act: Act
@@ -71,7 +74,7 @@ class Change(NamedTuple):
     people: tuple[int, ...] = ()
 
     def summary(self, names: Mapping[int, str], titles: Mapping[str, str]) -> str:
-        """Says what was done, and to which question or people."""
+        """Say what was done, and to which question or people."""
         if self.question:
             return f"“{titles.get(self.question, self.question)}” {self.what}."
         if self.act not in ACTS_ON_PEOPLE:
@@ -85,7 +88,11 @@ class Change(NamedTuple):
 
 
 class QuestionHistory(NamedTuple):
-    """`asked_at` is when it was published or, if later, last edited. It is None for a question of a round."""
+    """Everything from which the entries about one question are worked out.
+
+    `asked_at` is when it was published or, if later, last edited. It is None for a question of a
+    round.
+    """
 
     key: str
     asked_at: datetime | None
@@ -97,35 +104,38 @@ class QuestionHistory(NamedTuple):
 
 
 def is_early(known_at: datetime | None, closes_at: datetime | None) -> bool:
-    """Says whether the time of an outcome can void forecasts, or cut its question's weight."""
+    """Tell whether the time of an outcome can void forecasts, or cut its question's weight."""
     return known_at is not None and (closes_at is None or known_at < closes_at)
 
 
 def question_changes(question: QuestionHistory, began_at: datetime | None, zone: ZoneInfo) -> Iterator[Change]:
-    """Lists the entries about one question. `began_at` is the time of the tournament's first forecast."""
+    """Yield the entries about one question.
+
+    `began_at` is the time of the tournament's first forecast.
+    """
     amendments = list(question.amendments)
     if asked_at := question.asked_at:
         deadline = deadline_at(asked_at, question.closes_at, extensions_among(amendments))
         # A short question can come and go, with the tournament's first forecast, before anyone else has looked.
         is_short = deadline is not None and timedelta(0) < deadline - asked_at < SHORT_QUESTION
         if is_short or (began_at and asked_at > began_at):
-            what = f"was asked, with weight {amount(question.weight)} and {_time_to_answer(asked_at, deadline)}"
+            what = f"was asked, with weight {amount(question.weight)} and {_time_to_answer_phrase(asked_at, deadline)}"
             yield Change(asked_at, Act.ASKED, what, question.weight_reason, question.key)
     for amendment in amendments:
-        act, what = _amending(amendment, zone)
+        act, what = _describe_amendment(amendment, zone)
         if amendment.title:
             what += f". Its title was “{amendment.earlier_title}”, and became “{amendment.title}”"
         yield Change(amendment.created_at, act, what, amendment.text, question.key)
     for place, resolution in enumerate(question.resolutions):
-        if done := _resolving(resolution, question.closes_at, is_first=place == 0, zone=zone):
+        if done := _describe_resolution(resolution, question.closes_at, is_first=place == 0, zone=zone):
             act, what = done
             if place == 0 and question.closes_at and resolution.created_at < question.closes_at:
-                what += f". That shut it {_duration(question.closes_at - resolution.created_at)} early"
+                what += f". That shut it {_duration_phrase(question.closes_at - resolution.created_at)} early"
             yield Change(resolution.created_at, act, what, resolution.evidence, question.key)
 
 
 def round_changes(rules: Iterable[Mapping[str, Any]], rounds: Iterable[Mapping[str, Any]]) -> Iterator[Change]:
-    """Lists the entries about a benchmark's rules and opened rounds, given with the fields of `rounds.json`."""
+    """Yield the entries about a benchmark's rules and opened rounds, given as in `rounds.json`."""
     for rule in rules:
         terms = rule_phrase(Rule(**rule["terms"])).removesuffix(".")
         yield Change(rule["stated_at"], Act.RULE_STATED, f"Rule {rule['number']} of the rounds was stated: {terms}")
@@ -134,17 +144,17 @@ def round_changes(rules: Iterable[Mapping[str, Any]], rounds: Iterable[Mapping[s
     for each in rounds:
         name = round_name(each["number"], each["is_hand_picked"])
         how = "hand-picked" if each["is_hand_picked"] else "drawn by the rule"
-        what = f"Round {name} was {how}, with {_time_to_answer(each['opens_at'], each['closes_at'])}"
+        what = f"Round {name} was {how}, with {_time_to_answer_phrase(each['opens_at'], each['closes_at'])}"
         yield Change(each["opens_at"], Act.ROUND_OPENED, what)
 
 
 def in_order(changes: Iterable[Change], finished_at: datetime | None) -> list[Change]:
-    """Sorts the entries, oldest first, with one for the finish."""
+    """Sort the entries, oldest first, and add one for the finish."""
     finish = [Change(finished_at, Act.FINISHED, "The tournament was finished")] if finished_at else []
     return sorted([*changes, *finish], key=lambda change: change.made_at)
 
 
-def _amending(amendment: Amended, zone: ZoneInfo) -> tuple[Act, str]:
+def _describe_amendment(amendment: Amended, zone: ZoneInfo) -> tuple[Act, str]:
     if amendment.closes_at is None:
         return Act.CLARIFIED, "was clarified"
     deadline = labelled(amendment.closes_at, zone)
@@ -153,10 +163,13 @@ def _amending(amendment: Amended, zone: ZoneInfo) -> tuple[Act, str]:
     return Act.EXTENDED, f"was extended from {labelled(amendment.earlier_closes_at, zone)} to {deadline}"
 
 
-def _resolving(
+def _describe_resolution(
     resolution: Resolved, closes_at: datetime | None, is_first: bool, zone: ZoneInfo
 ) -> tuple[Act, str] | None:
-    """A plain resolution gets None: it is the first, and lets every forecast up to the deadline count."""
+    """Return the act and wording of a resolution, or None for a plain one.
+
+    A plain resolution is the first, and lets every forecast up to the deadline count.
+    """
     outcome, known_at = outcome_in_zone(resolution.outcome, zone), resolution.known_at
     if not outcome:
         return Act.TAKEN_BACK, "had its outcome taken back"
@@ -164,21 +177,25 @@ def _resolving(
         return Act(outcome), f"was {outcome}"
     if not (known_at and is_early(known_at, closes_at)):
         return None if is_first else (Act.CORRECTED, f"was corrected to {outcome}")
-    when = f"{_duration(closes_at - known_at)} before its deadline" if closes_at else f"at {labelled(known_at, zone)}"
+    when = (
+        f"{_duration_phrase(closes_at - known_at)} before its deadline"
+        if closes_at
+        else f"at {labelled(known_at, zone)}"
+    )
     early = f"{outcome}, known {when}, so later forecasts do not count"
     return (
         (Act.RESOLVED_EARLY, f"was resolved as {early}") if is_first else (Act.CORRECTED, f"was corrected to {early}")
     )
 
 
-def _time_to_answer(asked_at: datetime, deadline: datetime | None) -> str:
+def _time_to_answer_phrase(asked_at: datetime, deadline: datetime | None) -> str:
     if deadline is None:
         return "no deadline"
-    return f"{_duration(deadline - asked_at)} to answer" if deadline > asked_at else "a deadline that had passed"
+    return f"{_duration_phrase(deadline - asked_at)} to answer" if deadline > asked_at else "a deadline that had passed"
 
 
-def _duration(length: timedelta) -> str:
-    """Gives a length in the largest unit of which it has two, rounded to the nearest."""
+def _duration_phrase(length: timedelta) -> str:
+    """Put a length in words, rounded to the largest unit of which it has at least two."""
     name, unit = next(((name, unit) for name, unit in UNITS if length >= 2 * unit), ("second", timedelta(seconds=1)))
     count = round(length / unit)
     if count == 0:

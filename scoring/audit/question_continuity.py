@@ -20,7 +20,10 @@ ONLY_UNTIL_FROZEN = "That is allowed only before its first forecast, which a rec
 
 
 def changes_to_questions(old: Record, new: Record) -> Iterator[str]:
-    """Checks each question, and notes what the public record does not: withdrawals, and forecasts of note."""
+    """Check each question, and note what the public record leaves out.
+
+    That is withdrawn or edited questions, and imported or late forecasts.
+    """
     for key in old.questions:
         if key not in new.questions:
             if _is_shown_frozen(old, key):
@@ -30,7 +33,7 @@ def changes_to_questions(old: Record, new: Record) -> Iterator[str]:
         if key in old.questions and not _was_redrafted(old, new, key):
             _check_terms(old.questions[key], new.questions[key])
             _check_selecting_tags(old, new, key)
-            yield from _appended_history(old, new, key)
+            yield from _check_history_appended(old, new, key)
             added = _added_forecasts(old, new, key)
         else:
             _check_not_frozen_earlier(old, new, key)
@@ -43,12 +46,12 @@ def changes_to_questions(old: Record, new: Record) -> Iterator[str]:
         yield from _imports_and_late_arrivals(old, new, key, added)
 
 
-def _is_shown_frozen(record: Record, key: str) -> bool:
-    return bool(record.questions[key].resolutions or len(record.entrants_forecasts_on(key)))
+def _is_shown_frozen(opened: Record, key: str) -> bool:
+    return bool(opened.questions[key].resolutions or len(opened.entrants_forecasts_on(key)))
 
 
 def _was_redrafted(old: Record, new: Record, key: str) -> bool:
-    """Until it freezes, a question can be edited, or replaced by another with its key. It then counts as new."""
+    """Tell whether a question was edited or replaced before it froze. It then counts as new."""
     if _is_shown_frozen(old, key):
         return False
     if old.edited_at(key):
@@ -58,7 +61,7 @@ def _was_redrafted(old: Record, new: Record, key: str) -> bool:
 
 
 def _check_not_frozen_earlier(old: Record, new: Record, key: str) -> None:
-    """Its terms were set after the earlier bundle, so no forecast that the instance timed can precede them."""
+    """Check that no witnessed forecast precedes the terms of a new or redrafted question."""
     # An edit, like a forecast, can take a while to be stored.
     earliest_edit = old.made_at - LONGEST_WAIT
     set_at = min(max(new.edited_at(key) or old.made_at, earliest_edit), old.made_at)
@@ -94,7 +97,7 @@ def _check_selecting_tags(old: Record, new: Record, key: str) -> None:
             raise Mismatch(f"The tag '{changed[0]}', by which the board {slug} selects, has changed on '{key}'.")
 
 
-def _appended_history(old: Record, new: Record, key: str) -> Iterator[str]:
+def _check_history_appended(old: Record, new: Record, key: str) -> Iterator[str]:
     before, after = old.questions[key], new.questions[key]
     amendments, resolutions = after.amendments[len(before.amendments) :], after.resolutions[len(before.resolutions) :]
     if (after.amendments, after.resolutions) != (before.amendments + amendments, before.resolutions + resolutions):
@@ -113,12 +116,15 @@ def _may_have_imported_history(old: Record, new: Record, key: str) -> bool:
 
 
 def _added_forecasts(old: Record, new: Record, key: str) -> Log:
-    """Those that the earlier bundle lacks. The ones that it has must all be there, unchanged and in order."""
+    """Return the forecasts that the earlier bundle lacks.
+
+    Those that it has must all be in the later one, unchanged and in order.
+    """
     after = new.forecasts_on(key)
     with_origin = old.witnessed is not None
-    unmatched = iter(enumerate(_rows(new, after, with_origin)))
+    unmatched = iter(enumerate(_comparable_rows(new, after, with_origin)))
     is_added = np.ones(len(after), dtype=bool)
-    for row in _rows(old, old.forecasts_on(key), with_origin):
+    for row in _comparable_rows(old, old.forecasts_on(key), with_origin):
         place = next((place for place, candidate in unmatched if candidate == row), None)
         if place is None:
             raise Mismatch(f"A forecast by '{old.people[row[0]].name}' on '{key}' has been changed or dropped.")
@@ -126,9 +132,9 @@ def _added_forecasts(old: Record, new: Record, key: str) -> Log:
     return after.take(is_added)
 
 
-def _rows(record: Record, log: Log, with_origin: bool) -> Iterator[tuple]:
-    witnessed = record.witnessed[log.id] if with_origin and record.witnessed is not None else np.zeros(len(log))
-    entrants = record.entrants[log.forecaster]
+def _comparable_rows(opened: Record, log: Log, with_origin: bool) -> Iterator[tuple]:
+    witnessed = opened.witnessed[log.id] if with_origin and opened.witnessed is not None else np.zeros(len(log))
+    entrants = opened.entrants[log.forecaster]
     return zip(entrants.tolist(), log.time.tolist(), log.packed_values(), witnessed.tolist(), strict=True)
 
 
@@ -137,7 +143,7 @@ def _imports_and_late_arrivals(old: Record, new: Record, key: str, added: Log) -
     predates = added.time < to_microseconds(old.made_at)
     if new.witnessed is None:
         if was_shown and predates.any():
-            earlier = _by(new, added.take(predates))
+            earlier = _count_by_author(new, added.take(predates))
             yield f"'{key}' gained forecasts with earlier times, imported or backdated: {earlier}."
         return
     witnessed = new.witnessed[added.id]
@@ -147,7 +153,7 @@ def _imports_and_late_arrivals(old: Record, new: Record, key: str, added: Log) -
         claimed = "no time" if set_at == NO_TIME else f"the claimed time {iso(from_microseconds(set_at))}"
         yield f"'{key}' gained the market's price of {price:g}, with {claimed}."
     if (is_imported := ~witnessed & ~is_past_price).any():
-        imported = _by(new, added.take(is_imported))
+        imported = _count_by_author(new, added.take(is_imported))
         yield f"'{key}' has imported forecasts that the earlier bundle did not show: {imported}."
     if not was_shown:
         return
@@ -158,13 +164,13 @@ def _imports_and_late_arrivals(old: Record, new: Record, key: str, added: Log) -
     if old.questions[key].resolutions and (witnessed & ~predates).any():
         raise Mismatch(f"'{key}' took a forecast after the earlier bundle showed it resolved, and so unsealed.")
     if not old.was_open(key) and (witnessed & predates).any():
-        late = _by(new, added.take(witnessed & predates))
+        late = _count_by_author(new, added.take(witnessed & predates))
         yield f"'{key}' had closed, and gained forecasts from the ten minutes before the earlier bundle: {late}."
 
 
-def _by(record: Record, log: Log) -> str:
+def _count_by_author(opened: Record, log: Log) -> str:
     counts = Counter(log.forecaster.tolist())
-    named = [f"{count:,} by {record.dataset.forecasters[who].name}" for who, count in counts.most_common(MOST_NAMED)]
+    named = [f"{count:,} by {opened.dataset.forecasters[who].name}" for who, count in counts.most_common(MOST_NAMED)]
     return ", ".join(
         named if len(counts) <= MOST_NAMED else [*named, f"and more by {len(counts) - MOST_NAMED:,} others"]
     )

@@ -18,11 +18,14 @@ from scoring.audit.record import Record
 FIRST_FORMAT_WITH_NOTICE = 3
 
 
-class RoundRecord:
-    """Rules by number, and rounds by name. A tournament that has had neither has no such file."""
+class RoundHistory:
+    """A bundle's rules by number, and its rounds by name.
 
-    def __init__(self, record: Record) -> None:
-        stored = json.loads(record.bundle.members.get(ROUNDS, b'{"rules": [], "rounds": []}'))
+    A tournament that has had neither has no file of rounds.
+    """
+
+    def __init__(self, opened: Record) -> None:
+        stored = json.loads(opened.bundle.members.get(ROUNDS, b'{"rules": [], "rounds": []}'))
         self.rules: dict[int, dict[str, Any]] = {rule["number"]: rule for rule in stored["rules"]}
         self.rounds: dict[str, dict[str, Any]] = {
             round_name(each["number"], each["is_hand_picked"]): each for each in stored["rounds"]
@@ -30,13 +33,13 @@ class RoundRecord:
         if len(self.rules) < len(stored["rules"]) or len(self.rounds) < len(stored["rounds"]):
             raise Mismatch("Two rules or two rounds share a number.")
         # Earlier releases allowed a short round, and an instance that is upgraded keeps those that it has.
-        self.requires_notice = record.bundle.version >= FIRST_FORMAT_WITH_NOTICE
+        self.requires_notice = opened.bundle.version >= FIRST_FORMAT_WITH_NOTICE
         self.before_notice = set(stored.get("before_notice", ()) if self.requires_notice else self.rounds)
 
 
-def check_rounds(record: Record) -> list[str]:
+def check_rounds(opened: Record) -> list[str]:
     with well_formed(ROUNDS):
-        history = RoundRecord(record)
+        history = RoundHistory(opened)
         if len({rule["seed"] for rule in history.rules.values()}) > 1:
             raise Mismatch("The seed of the draws has been changed.")
         scheduled = [each for each in history.rounds.values() if not each["is_hand_picked"]]
@@ -47,9 +50,9 @@ def check_rounds(record: Record) -> list[str]:
             raise Mismatch("A market is asked in two rounds.")
         notes = []
         for name, round in history.rounds.items():
-            _check_questions(record, name, round)
+            _check_questions(opened, name, round)
             if round["rule"] is not None or not round["is_hand_picked"]:
-                _repeat_draw(record, name, round, history.rules[round["rule"]])
+                _repeat_draw(opened, name, round, history.rules[round["rule"]])
                 notes += [f"Round {name} went without {what}: {why}" for what, why in round["left_out"].items()]
             notes += _check_time_to_answer(history, name, round)
         _check_schedule(scheduled, history.rules)
@@ -61,7 +64,7 @@ def check_rounds(record: Record) -> list[str]:
 
 
 def check_rounds_kept(old: Record, new: Record) -> None:
-    before, after, settled_by = RoundRecord(old), RoundRecord(new), old.made_at - LONGEST_WAIT
+    before, after, settled_by = RoundHistory(old), RoundHistory(new), old.made_at - LONGEST_WAIT
     for number, rule in before.rules.items():
         later = after.rules.get(number, {})
         if later | {"ended_at": rule["ended_at"] and later.get("ended_at")} != rule:
@@ -81,22 +84,22 @@ def check_rounds_kept(old: Record, new: Record) -> None:
             _check_not_backdated(f"Round {name}", round["opens_at"], settled_by)
 
 
-def _check_questions(record: Record, name: str, round: dict[str, Any]) -> None:
+def _check_questions(opened: Record, name: str, round: dict[str, Any]) -> None:
     window = (read_moment(round["opens_at"]), read_moment(round["closes_at"]))
     for key in round["questions"]:
-        row = record.questions.get(key)
+        row = opened.questions.get(key)
         if row is None:
             raise Mismatch(f"The question '{key}' of round {name} has been removed.")
         if (row.terms.opens_at, _first_deadline(row), row.terms.weight) != (*window, 1):
             raise Mismatch(f"The question '{key}' does not have the window and weight of round {name}.")
 
 
-def _check_time_to_answer(history: RoundRecord, name: str, round: dict[str, Any]) -> Iterator[str]:
+def _check_time_to_answer(history: RoundHistory, name: str, round: dict[str, Any]) -> Iterator[str]:
     opens_at = read_moment(round["opens_at"])
     given = read_moment(round["closes_at"]) - opens_at
-    rules = [StatedRule(read_moment(each["stated_at"]), _rule_of(each)) for _, each in sorted(history.rules.items())]
+    rules = [StatedRule(read_moment(each["stated_at"]), _read_rule(each)) for _, each in sorted(history.rules.items())]
     if round["rule"] is not None:
-        own = _rule_of(history.rules[round["rule"]]).time_to_answer
+        own = _read_rule(history.rules[round["rule"]]).time_to_answer
         promised = [each.rule.time_to_answer for each in rules if each.stated_at <= opens_at]
         if not any(own <= time <= given < time + DEADLINE_STEP for time in [own, *promised]):
             raise Mismatch(f"Round {name} did not give entrants the time that its rule states.")
@@ -107,8 +110,8 @@ def _check_time_to_answer(history: RoundRecord, name: str, round: dict[str, Any]
         yield f"{shortfall} The bundle says that it opened before Brierboard forbade that."
 
 
-def _repeat_draw(record: Record, name: str, round: dict[str, Any], stated: dict[str, Any]) -> None:
-    rule, pooled_at = _rule_of(stated), read_moment(round["pooled_at"])
+def _repeat_draw(opened: Record, name: str, round: dict[str, Any], stated: dict[str, Any]) -> None:
+    rule, pooled_at = _read_rule(stated), read_moment(round["pooled_at"])
     if pooled_at < read_moment(stated["stated_at"]):
         raise Mismatch(f"Round {name} was drawn before its rule was stated.")
     pool = [Candidate.from_json(row) for row in round["pool"]]
@@ -118,20 +121,25 @@ def _repeat_draw(record: Record, name: str, round: dict[str, Any], stated: dict[
     if sorted(each.market for each in drawn) != sorted(round["questions"]):
         raise Mismatch(f"The questions of round {name} are not the ones that its draw gives.")
     for candidate in drawn:
-        if record.questions[candidate.market].terms.baseline != (candidate.price,):
+        if opened.questions[candidate.market].terms.baseline != (candidate.price,):
             raise Mismatch(f"The baseline of '{candidate.market}' is not its price in the pool of round {name}.")
 
 
 def _check_schedule(scheduled: list[dict[str, Any]], rules: dict[int, dict[str, Any]]) -> None:
-    """Otherwise an organiser could pass off a round that they timed as one of the scheduler's."""
+    """Check that each scheduled round falls on its rule's schedule, and after the one before.
+
+    Otherwise an organiser could pass off a round that they timed as one of the scheduler's.
+    """
     previous = None
     for round in scheduled:
-        stated, turn = rules[round["rule"]], read_moment(round["scheduled_at"])
-        since_first = turn - read_moment(stated["first_round_at"])
-        is_a_turn = since_first >= timedelta(0) and not since_first % _rule_of(stated).interval
-        if not is_a_turn or (previous and turn <= previous):
-            raise Mismatch(f"Round {round['number']} is dated {iso(turn)}, which was not its turn under the rule.")
-        previous = turn
+        stated, scheduled_at = rules[round["rule"]], read_moment(round["scheduled_at"])
+        since_first = scheduled_at - read_moment(stated["first_round_at"])
+        is_on_schedule = since_first >= timedelta(0) and not since_first % _read_rule(stated).interval
+        if not is_on_schedule or (previous and scheduled_at <= previous):
+            raise Mismatch(
+                f"Round {round['number']} is dated {iso(scheduled_at)}, which was not its turn under the rule."
+            )
+        previous = scheduled_at
 
 
 def _check_not_backdated(what: str, date: str, settled_by: datetime) -> None:
@@ -139,7 +147,7 @@ def _check_not_backdated(what: str, date: str, settled_by: datetime) -> None:
         raise Mismatch(f"{what} is backdated: the earlier bundle lacks it.")
 
 
-def _rule_of(stated: dict[str, Any]) -> Rule:
+def _read_rule(stated: dict[str, Any]) -> Rule:
     try:
         return Rule(**stated["terms"])
     except Refused as refusal:

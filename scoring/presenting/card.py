@@ -9,10 +9,9 @@ from scoring.core.outputs import Line, UsedForecast
 from scoring.core.standings.ledger import FIRST_LISTED
 from scoring.presenting.board import Scale
 from scoring.presenting.claims import phrases_for
-from scoring.presenting.coverage_chart import coverage_chart
 from scoring.presenting.formats import NONE, addends_text, remainder_text
 from scoring.presenting.price_chart import price_chart
-from scoring.presenting.reliability import diagrams
+from scoring.presenting.reliability import coverage_chart, diagrams
 from scoring.presenting.shapes import Report
 
 MISSES = 5
@@ -24,7 +23,11 @@ def card(
     questions: Mapping[str, QuestionRow],
     rationales_of: Callable[[list[int]], Mapping[int, str]],
 ) -> Json:
-    """`rationales_of` takes forecast ids. Unanswered questions share one line, so the lines still add up."""
+    """Lay out a report for the card's template.
+
+    `rationales_of` takes forecast ids. Unanswered questions share one line, so the lines still add
+    up.
+    """
     listed = [line for line in report["lines"] if is_listed(line)]
     skipped = [line for line in report["lines"] if not is_listed(line)]
     answered = [line for line in listed if line["forecasts"]]
@@ -42,7 +45,7 @@ def card(
         "coverage_chart": coverage_chart(report["quantile_coverage"]),
         "price_chart": _price_chart(report, opponent, questions),
         "lines": [
-            {**_in_words(line, questions[line["question"]]), "adds": text}
+            {**_describe_line(line, questions[line["question"]]), "adds": text}
             for line, text in zip(listed, adds, strict=True)
         ],
         "skipped": {"count": len(skipped), "adds": unanswered_adds},
@@ -51,8 +54,8 @@ def card(
         "total_weight": sum(line["weight"] for line in report["lines"]),
         "misses": [
             {
-                **_in_words(line, questions[line["question"]]),
-                "said": _said(used, questions[line["question"]]),
+                **_describe_line(line, questions[line["question"]]),
+                "said": _forecast_text(used, questions[line["question"]]),
                 "culprit": used,
                 "rationale": rationales.get(used["id"], ""),
             }
@@ -62,12 +65,15 @@ def card(
 
 
 def is_listed(line: Line) -> bool:
-    """Tells whether a question has a line of its own, which takes a forecast or a withdrawal."""
+    """Tell whether a question has a line of its own, which takes a forecast or a withdrawal."""
     return bool(line["forecasts"]) or "withdrawn" in line
 
 
 def on_other_pages(shown_card: Json, lines: Sequence[Json], is_last: bool) -> str:
-    """Adds up what a page of lines leaves out of the score. The last page has the unanswered and the adjustment."""
+    """Add up what one page of lines leaves out of the score.
+
+    The last page has the unanswered questions and the adjustment.
+    """
     here = [line["adds"] for line in lines]
     if is_last:
         here += [shown_card["skipped"]["adds"], shown_card["adjustment_adds"]]
@@ -79,29 +85,32 @@ def _price_chart(report: Report, opponent: str, questions: Mapping[str, Question
     if chart is None:
         return None
     won, lost = (
-        [marked | _in_words(marked["line"], questions[marked["line"]["question"]]) for marked in chart[result]]
+        [marked | _describe_line(marked["line"], questions[marked["line"]["question"]]) for marked in chart[result]]
         for result in ("won", "lost")
     )
     lists = [("won", "Disagreements that won most", won), ("lost", "Disagreements that lost most", lost)]
     return chart | {"won": won, "lost": lost, "lists": lists}
 
 
-def _in_words(line: Line, question: QuestionRow) -> Json:
+def _describe_line(line: Line, question: QuestionRow) -> Json:
     return {
         **line,
         "title": question.terms.title,
         "outcome": outcome_phrase(question.terms, question.outcome),
-        "forecasts": [{**used, "said": _said(used, question)} for used in line["forecasts"][:FIRST_LISTED]],
+        "forecasts": [{**used, "said": _forecast_text(used, question)} for used in line["forecasts"][:FIRST_LISTED]],
     }
 
 
-def _said(used: UsedForecast, question: QuestionRow) -> str:
+def _forecast_text(used: UsedForecast, question: QuestionRow) -> str:
     forecast = used["forecast"]
     return forecast_phrase(question.terms, forecast if isinstance(forecast, list) else [forecast])
 
 
 def _excess(line: Line) -> float:
-    """How much worse than the baseline. A range with no baseline counts as a miss if it did not hold."""
+    """Return how much more weighted loss a line has than the baseline.
+
+    A range with no baseline counts as a miss if it did not hold.
+    """
     if line["baseline_loss"] is None or line["loss"] is None:
         return float(line.get("hit") == 0)
     return line["weight"] * (float(line["loss"]) - float(line["baseline_loss"]))

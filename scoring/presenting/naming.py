@@ -1,4 +1,4 @@
-"""Puts names to a board's opaque ids, at the moment it is read."""
+"""Putting names to a board's ids, at the moment when it is read."""
 
 import math
 from collections.abc import Mapping
@@ -12,7 +12,10 @@ from scoring.presenting.shapes import NamedEntry, NamedStandings, NamedTeam, Nam
 
 
 class Side(NamedTuple):
-    """One of the two in a head to head. The baseline has no `entrant`, and the reference's is not known here."""
+    """One of the two in a head to head.
+
+    `entrant` is None for the baseline, and for the reference, whose id is not known here.
+    """
 
     name: str
     entrant: int | None = None
@@ -22,7 +25,10 @@ class Side(NamedTuple):
 
 
 def sides_by_name(board: NamedStandings) -> dict[str, Side]:
-    """Lists whoever can be compared. A forecaster who is really called Baseline or Crowd keeps that name."""
+    """Return everyone who can be compared, by name.
+
+    A forecaster who is really called Baseline or Crowd keeps that name.
+    """
     reference = board["rules"]["reference"]
     sides = [Side(reference, is_opponent=True)] if reference else []
     sides += [Side(each["forecaster"], each["entrant"], each, mark=organisers_mark(each)) for each in board["entries"]]
@@ -35,7 +41,7 @@ def sides_by_name(board: NamedStandings) -> dict[str, Side]:
 
 
 def with_names(standings: Standings, people: Mapping[int, Forecaster]) -> NamedStandings:
-    entries = [_named(entry, people[entry["entrant"]]) for entry in standings["entries"]]
+    entries = [_named_entry(entry, people[entry["entrant"]]) for entry in standings["entries"]]
     reference = standings["rules"]["reference"]
     return {
         **standings,
@@ -49,7 +55,7 @@ def with_member_names(standings: TeamStandings, people: Mapping[int, Forecaster]
 
 
 def organisers_mark(entry: NamedEntry) -> str:
-    """Returns what follows a name, so that nobody takes an organiser's own entry for an outsider's."""
+    """Return the label after a name that keeps an organiser's entry from passing for an outsider's."""
     if not entry.get("is_organiser"):
         return ""
     return " (organiser)" if entry["kind"] in ("human", "imported") else f" (organiser's {entry['kind']})"
@@ -60,7 +66,7 @@ def _named_team(team: Team, people: Mapping[int, Forecaster]) -> NamedTeam:
     for each in team["members"]:
         person = people[each["entrant"]]
         members.append({"forecaster": person.name, **each})
-        if _is_organisers_own(person):
+        if _belongs_to_organiser(person):
             members[-1]["is_organiser"] = True
     members.sort(key=lambda member: (member["forecaster"].casefold(), member["forecaster"]))
     named: NamedTeam = {**team, "members": members}
@@ -69,13 +75,13 @@ def _named_team(team: Team, people: Mapping[int, Forecaster]) -> NamedTeam:
     return named
 
 
-def _is_organisers_own(person: Forecaster) -> bool:
+def _belongs_to_organiser(person: Forecaster) -> bool:
     return person.is_organiser or person.kind == "model"
 
 
-def _named(entry: Entry, person: Forecaster) -> NamedEntry:
+def _named_entry(entry: Entry, person: Forecaster) -> NamedEntry:
     named: NamedEntry = {"forecaster": person.name, "kind": person.kind, **entry}
-    if _is_organisers_own(person):
+    if _belongs_to_organiser(person):
         named["is_organiser"] = True
     if entry["unranked"] == "disqualified":
         named["disqualification"] = person.disqualification

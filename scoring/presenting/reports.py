@@ -21,11 +21,14 @@ MIRRORED: dict[Verdict | None, Verdict] = {"better": "worse", "worse": "better"}
 
 def entry_named(board: NamedStandings, name: str, field: str) -> NamedEntry:
     entries = {entry["forecaster"]: entry for entry in board["entries"]}
-    return entries[_as_spelled(name, entries, field)]
+    return entries[_match_name(name, entries, field)]
 
 
-def _as_spelled(name: str, names: Collection[str], field: str) -> str:
-    """A phone puts a capital on what is typed."""
+def _match_name(name: str, names: Collection[str], field: str) -> str:
+    """Return the name as the board spells it, ignoring case if that leaves one match.
+
+    Phones capitalise what is typed.
+    """
     alike = [each for each in names if each.casefold() == name.strip().casefold()]
     if name not in names and len(alike) != 1:
         raise Refused(field, f"There is no entrant '{name}' on this board.", "not_found")
@@ -56,18 +59,18 @@ def report_card(board: NamedStandings, entry: NamedEntry, ledger: Ledger, scheme
 
 def pair_named(board: NamedStandings, names: Sequence[str], fields: Sequence[str]) -> list[Side]:
     known = sides_by_name(board)
-    first, second = (_as_spelled(name, known, field) for name, field in zip(names, fields, strict=True))
+    first, second = (_match_name(name, known, field) for name, field in zip(names, fields, strict=True))
     if first == second:
         raise Refused(fields[1], "Choose two different forecasters.")
     return [known[first], known[second]]
 
 
 def comparison(board: NamedStandings, pair: Sequence[Side], ledger: Ledger, field: Callable[[], Field]) -> Comparison:
-    """Compares two sides. Only the crowd takes the whole `field`, which is costly to read."""
+    """Compare two sides. Only the crowd needs the whole `field`, which is expensive to read."""
     first, second = pair
     one, other = (ledger.reference if side.is_opponent else side.entrant for side in pair)
-    everyones = field().results if CROWD in (one, other) else None
-    compared = head_to_head(ledger, one, other, board.get("claims"), everyones)
+    all_results = field().results if CROWD in (one, other) else None
+    compared = head_to_head(ledger, one, other, board.get("claims"), all_results)
     if compared["verdict"] not in (None, "not_comparable"):
         # Against the board's own opponent, it has already judged, and allowed for the field.
         if first.judged and second.is_opponent:
@@ -80,7 +83,10 @@ def comparison(board: NamedStandings, pair: Sequence[Side], ledger: Ledger, fiel
 def with_calibration(
     board: AnyStandings, calibrations: Sequence[Calibration | None] | None, scheme: str
 ) -> AnyStandings:
-    """With one of them for each entry, the crowd gets its calibration too. Without, nobody does."""
+    """Return the board with one calibration added to each entry, and the crowd's own.
+
+    If `calibrations` is None, nobody gets one.
+    """
     shown, crowd = copy(board), copy(board["crowd"])
     stored = crowd.pop("calibrations", {})
     shown["crowd"] = crowd

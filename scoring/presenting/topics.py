@@ -21,7 +21,7 @@ def prefix_of(tag: str) -> str:
     return prefix.strip().casefold() if colon and prefix.strip() else PLAIN_TAGS
 
 
-def prefixes_of(tags: Iterable[str]) -> list[str]:
+def _tag_prefixes(tags: Iterable[str]) -> list[str]:
     return sorted(set(map(prefix_of, tags)))
 
 
@@ -33,7 +33,7 @@ def tags_under(prefix: str, every: Collection[str]) -> list[str]:
     wanted = prefix.removesuffix(":").strip().casefold()
     tags = [tag for tag in every if prefix_of(tag) == wanted]
     if not tags:
-        advice = f"Use {' or '.join(prefixes_of(every)[:20])}." if every else ""
+        advice = f"Use {' or '.join(_tag_prefixes(every)[:20])}." if every else ""
         raise Refused("by", f"No scored question has a tag that starts with '{wanted}:'. {advice}".strip())
     if len(tags) > MOST_TOPICS:
         raise Refused("by", f"'{wanted}' makes {len(tags):,} columns, and the limit is {MOST_TOPICS}.")
@@ -50,7 +50,7 @@ def table_by(entries: Sequence[NamedEntry], ledger: Ledger, prefix: str) -> Topi
 
 
 def adjusted_table(entries: Sequence[NamedEntry], topics: Sequence[Topic], slices: Sequence[FittedSlice]) -> TopicTable:
-    """Makes the table of an adjusted board, where a topic's scores take a fit of the whole field."""
+    """Build the topic table of an adjusted board, where each topic needs a fit of the whole field."""
     return {
         "by": prefix_of(topics[0]["tag"]),
         "topics": [{**topic, "baseline_score": own.baseline_score} for topic, own in zip(topics, slices, strict=True)],
@@ -73,6 +73,6 @@ def topic_row(entry: NamedEntry, cells: list[SliceScore | None]) -> TopicRow:
 
 
 def shade(skill: Figure) -> str:
-    """A class of boards.css."""
+    """Return the class in boards.css that colours a cell with this skill."""
     depth = sum(abs(number(skill)) >= start for start in SHADES)
     return f"{'gain' if number(skill) > 0 else 'loss'}-{depth}" if depth else ""

@@ -14,20 +14,22 @@ from scoring.core.outputs import ClaimsBasis, Method
 from scoring.core.rules import Rules
 from scoring.core.standings.grid import group_numbers
 
-# To stop at a good moment, an organiser could annul the rest, or pad with questions that nobody forecasts. The larger
-# of these two is allowed.
+# To stop at a good moment, an organiser could annul the rest, or pad with questions that nobody
+# forecasts. So the finished method allows only this many unplayed ones, or this share if it is more.
 MOST_UNPLAYED, MOST_UNPLAYED_SHARE = 2, 0.02
-# As a multiple of the square root of the number of questions, which is how luck grows.
+# How many overdue questions are too few to matter. It is a multiple of the square root of the
+# number of questions, which is how luck grows.
 OVERDUE_TOLERANCE = 0.25
 UNSETTLED = ("unresolved", "disputed")
 
 
 @dataclass(frozen=True)
 class Season:
-    """Where a tournament stands at the moment `now`. A board that was not fixed in advance `is_exploration`.
+    """Where a tournament stands at the moment `now`, as far as claims are concerned.
 
-    The finished method survives `spare` more questions that nobody played. If the questions were `all_there` at the
-    first forecast, nobody chose afterwards how many would get a tag.
+    `is_exploration` marks a board that was not fixed in advance. `spare` is how many more unplayed
+    questions the finished method allows. `all_there` says that every question was there at the
+    first forecast, so nobody chose afterwards how many would get a tag.
     """
 
     now: int = NEVER
@@ -39,7 +41,11 @@ class Season:
 
     @classmethod
     def of(cls, questions: Sequence[Question], now: datetime, length: Length) -> "Season":
-        """Choosing when to finish is peeking, so it brings the sharper method only if the length was fixed and kept."""
+        """Work out where a tournament stands, and which method its claims use.
+
+        Choosing when to finish is peeking, so finishing brings the sharper method only if the
+        length was fixed and kept.
+        """
         weighted = [question for question in questions if question.weight > 0]
         without_outcome = sum(question.status != "resolved" for question in weighted)
         spare = max(MOST_UNPLAYED, MOST_UNPLAYED_SHARE * len(weighted)) - without_outcome
@@ -49,9 +55,10 @@ class Season:
         return cls(to_microseconds(now), is_finished, method, spare=spare, all_there=all_there)
 
     def for_board(self, unanswered: int, rules: Rules) -> "Season":
-        """`unanswered` counts the board's scored questions that nobody forecast.
+        """Return the season as one board sees it, with the running method where that is needed.
 
-        On an adjusted board each entrant chooses when to stop, which is peeking too.
+        `unanswered` counts the board's scored questions that nobody forecast. On an adjusted board
+        each entrant chooses when to stop, which is peeking too.
         """
         kept_length = unanswered <= self.spare and (self.all_there or not rules.tag)
         return self if kept_length and rules.missing != "adjusted" else replace(self, method="running")
@@ -59,9 +66,10 @@ class Season:
 
 @dataclass(frozen=True)
 class Basis:
-    """Claims rest on the `scored` questions that were `due` by `due_by`, less those due at the `held_ends`.
+    """The questions that a board's claims rest on.
 
-    The first three arrays have one item per question.
+    They are the `scored` questions that were `due` by `due_by`, less those due at the `held_ends`.
+    `scored`, `due` and `group` have one item per question.
     """
 
     season: Season
@@ -73,7 +81,9 @@ class Basis:
 
     @classmethod
     def of(cls, questions: Sequence[Question], scored: Bools, awaited: Bools, season: Season) -> "Basis":
-        """`awaited` are the unsettled questions that the board will score.
+        """Work out which questions count so far.
+
+        `awaited` marks the unsettled questions that the board will score.
 
         "By June" ends early only on a yes, so a question counts only once its scheduled end has passed. Even then the
         yeses are in and the noes may not be. So an end is held back while it has both questions that ended early and
@@ -92,42 +102,50 @@ class Basis:
 
     @property
     def counted(self) -> Bools:
-        return self.scored & _counts(self.due, self.due_by, self.held_ends)
+        return self.scored & _is_counted(self.due, self.due_by, self.held_ends)
 
     def described(self, covered: Bools) -> ClaimsBasis:
-        """`covered` are the questions that the reference forecast, or all if there is none."""
+        """Return the basis as a board publishes it.
+
+        `covered` marks the questions that the reference forecast, or all if there is no reference.
+        """
         judged = self.counted & covered
         not_due = self.due[self.scored & (self.due > self.due_by)]
         return {
             "method": self.season.method,
             "questions": int(judged.sum()),
             "groups": len(np.unique(self.group[judged])),
-            "due_by": _instant(self.due_by),
+            "due_by": _iso_or_none(self.due_by),
             "not_due": len(not_due),
-            "next_due": _instant(int(not_due.min(initial=NEVER))),
+            "next_due": _iso_or_none(int(not_due.min(initial=NEVER))),
             "held_back": int((self.scored & np.isin(self.due, self.held_ends)).sum()),
             "held_ends": [iso(from_microseconds(end)) for end in self.held_ends.tolist()],
         }
 
 
-def counted_under(claims: ClaimsBasis, scored: Sequence[Question]) -> Bools:
-    """Those that a published board's claims rested on."""
-    due_by = NO_OPENING if claims["due_by"] is None else _time(claims["due_by"])
-    return _counts(scheduled_ends(scored), due_by, np.array(list(map(_time, claims["held_ends"])), dtype=np.int64))
+def questions_counted(claims: ClaimsBasis, scored: Sequence[Question]) -> Bools:
+    """Mark the scored questions that a published board's claims rested on."""
+    due_by = NO_OPENING if claims["due_by"] is None else _parse_time(claims["due_by"])
+    return _is_counted(
+        scheduled_ends(scored), due_by, np.array(list(map(_parse_time, claims["held_ends"])), dtype=np.int64)
+    )
 
 
-def _counts(due: Ints, due_by: int, held_ends: Ints) -> Bools:
+def _is_counted(due: Ints, due_by: int, held_ends: Ints) -> Bools:
     return (due <= due_by) & ~np.isin(due, held_ends)
 
 
 def scheduled_ends(questions: Sequence[Question]) -> Ints:
-    """A question with no schedule cannot end early, so it is always due."""
+    """Return the time at which each question is due.
+
+    A question with no schedule cannot end early, so it is always due.
+    """
     return np.array([NO_OPENING if each.due_at is None else each.due_at for each in questions], dtype=np.int64)
 
 
-def _instant(time: int) -> str | None:
+def _iso_or_none(time: int) -> str | None:
     return None if time in (NO_OPENING, NEVER) else iso(from_microseconds(time))
 
 
-def _time(instant: str) -> int:
+def _parse_time(instant: str) -> int:
     return to_microseconds(datetime.fromisoformat(instant))

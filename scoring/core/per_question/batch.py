@@ -1,4 +1,4 @@
-"""Scores any number of questions for any number of boards, sorting their forecasts once."""
+"""Scoring many questions for many boards, with their forecasts sorted only once."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,11 +8,10 @@ import numpy as np
 from markets.domain.log import Log
 from scoring.core.inputs import NO_OPENING, Question, Records, Roster
 from scoring.core.per_question.blocks import Block, split_into_blocks
-from scoring.core.per_question.cells import cells_of, ranges_of
-from scoring.core.per_question.crowd import crowd_of
-from scoring.core.per_question.gaps import gaps_of
+from scoring.core.per_question.cells import score_cells, score_ranges
+from scoring.core.per_question.crowd import crowd_spans
 from scoring.core.per_question.periods import REASONS, ScoredPeriod, scored_period
-from scoring.core.per_question.reference_time import ReferenceClock
+from scoring.core.per_question.reference import ReferenceClock, measure_gaps
 from scoring.core.per_question.results import (
     CELL,
     GAP,
@@ -25,13 +24,16 @@ from scoring.core.per_question.results import (
     records,
 )
 from scoring.core.per_question.spans import Spans, standing_spans
-from scoring.core.per_question.statements import statements_of
+from scoring.core.per_question.statements import collect_statements
 from scoring.core.per_question.timeline import Timeline
 from scoring.core.rules import Rules
 
 
 class Batch:
-    """The questions' opening times must be settled: see `periods.with_openings`."""
+    """Questions and their forecasts, sorted and ready to be scored under any rules.
+
+    The questions' opening times must be filled in first: see `periods.with_openings`.
+    """
 
     def __init__(self, questions: Sequence[Question], forecasts: Log) -> None:
         self.questions = questions
@@ -40,7 +42,10 @@ class Batch:
         self._crowds: dict[tuple, tuple[Timeline, Spans]] = {}
 
     def score(self, rules: Rules, roster: Roster | None = None) -> Results:
-        """Without a roster, entrants are scored each alone: no peer score and no crowd."""
+        """Score every entrant on every question.
+
+        Without `roster`, each is scored alone: no peer score and no crowd.
+        """
         reference = roster.reference if roster else None
         periods = self.periods(rules, reference)
         summaries = records(
@@ -53,16 +58,16 @@ class Batch:
         for block, spans in self._spans(periods):
             summaries["baseline"][block.members] = rules.scoring_rule.loss(block.baseline_cases(), rules)
             timeline, crowd = self._crowd(rules, roster, block, spans) if roster else (None, None)
-            cells.append(cells_of(rules, block, spans, timeline))
-            ranges.append(ranges_of(rules, block, spans))
+            cells.append(score_cells(rules, block, spans, timeline))
+            ranges.append(score_ranges(rules, block, spans))
             if reference is not None:
-                gaps.append(gaps_of(block, spans, reference))
+                gaps.append(measure_gaps(block, spans, reference))
                 clock = ReferenceClock(spans, reference)
-                retimed += [cells_of(rules, block, clock.retimed(each)) for each in (spans, crowd) if each]
+                retimed += [score_cells(rules, block, clock.retimed(each)) for each in (spans, crowd) if each]
             if crowd:
-                cells.append(cells_of(rules, block, crowd))
-                ranges.append(ranges_of(rules, block, crowd))
-                statements.append(statements_of(block, crowd))
+                cells.append(score_cells(rules, block, crowd))
+                ranges.append(score_ranges(rules, block, crowd))
+                statements.append(collect_statements(block, crowd))
         return Results(
             summaries,
             by_question(CELL, cells),
@@ -73,7 +78,10 @@ class Batch:
         )
 
     def periods(self, rules: Rules, reference: int | None = None) -> list[ScoredPeriod]:
-        """Without a reference, no question is left out for lacking its price."""
+        """Return each question's scored period.
+
+        Without a reference, no question is left out for lacking its price.
+        """
         periods = [scored_period(question, rules) for question in self.questions]
         if not rules.needs_price or reference is None:
             return periods
@@ -86,16 +94,18 @@ class Batch:
         ]
 
     def statements(self, rules: Rules) -> Records:
-        """Every entrant's own stated probabilities, for calibration."""
+        """Return every entrant's stated probabilities, for calibration."""
         periods = self.periods(rules)
-        return by_question(STATEMENT, [statements_of(block, spans) for block, spans in self._spans(periods)])
+        return by_question(STATEMENT, [collect_statements(block, spans) for block, spans in self._spans(periods)])
 
     def gaps(self, rules: Rules, reference: int) -> Records:
-        return by_question(GAP, [gaps_of(block, spans, reference) for block, spans in self._spans(self.periods(rules))])
+        return by_question(
+            GAP, [measure_gaps(block, spans, reference) for block, spans in self._spans(self.periods(rules))]
+        )
 
     def retimed_cells(self, rules: Rules, reference: int) -> Records:
         parts = [
-            cells_of(rules, block, ReferenceClock(spans, reference).retimed(spans))
+            score_cells(rules, block, ReferenceClock(spans, reference).retimed(spans))
             for block, spans in self._spans(self.periods(rules))
         ]
         return by_question(CELL, parts)
@@ -115,7 +125,7 @@ class Batch:
         return by_question(SCORED_FORECAST, parts)
 
     def withdrawals(self, rules: Rules) -> set[tuple[int, int]]:
-        """Finds each question and entrant for which a withdrawal stood during some of the scored time."""
+        """Find each (question, entrant) for which a withdrawal stood during some of the scored time."""
         periods, found = self.periods(rules), set[tuple[int, int]]()
         for block in self._blocks:
             if block.withdrawn.any():
@@ -135,5 +145,5 @@ class Batch:
         key = (id(block), rules.horizon, rules.tag, priced_by, roster.outsiders)
         if key not in self._crowds:
             timeline = Timeline(spans, roster.outsiders)
-            self._crowds[key] = timeline, crowd_of(block.type, timeline)
+            self._crowds[key] = timeline, crowd_spans(block.type, timeline)
         return self._crowds[key]

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from markets.domain.later_options import given_outcomes
+from markets.domain.later_options import to_plain_probabilities
 from markets.domain.log import Log
 from markets.domain.types.base import QuestionType
+from scoring.core.arrays import order_by
 from scoring.core.inputs import Bools, Floats, Ints, Question
 from scoring.core.metrics.base import Cases
-from scoring.core.sorting import order_by
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Block:
     values: Floats
 
     def cases(self, question: Ints, values: Floats) -> Cases:
-        """These forecasts, each on the block's question of that number."""
+        """Pair each row of `values` with its question, which is numbered within the block."""
         return Cases(self.type, self.levels, self.baseline, self.outcome, self.scale, question, values)
 
     def baseline_cases(self) -> Cases:
@@ -84,5 +84,5 @@ def _block(everything: Sequence[Question], members: Ints, forecasts: Log, rows: 
         entrant=forecasts.forecaster[rows],
         time=forecasts.time[rows],
         withdrawn=withdrawn,
-        values=given_outcomes(kind, values, outcome[asked]),
+        values=to_plain_probabilities(kind, values, outcome[asked]),
     )

@@ -1,4 +1,4 @@
-"""Sums a block's spans into one row per entrant and question."""
+"""A block's spans, summed into one row per entrant and question."""
 
 import numpy as np
 
@@ -14,8 +14,11 @@ from scoring.core.per_question.timeline import Timeline
 from scoring.core.rules import Rules
 
 
-def cells_of(rules: Rules, block: Block, spans: Spans, timeline: Timeline | None = None) -> Records:
-    """A cell's integrals over time are sums over its spans, each weighted by its share of the scored period.
+def score_cells(rules: Rules, block: Block, spans: Spans, timeline: Timeline | None = None) -> Records:
+    """Return one CELL row per entrant and question.
+
+    A cell's integrals over time are sums over its spans, each weighted by its share of the scored
+    period.
 
     Without a timeline there are no rivals, and so no peer score.
     """
@@ -42,7 +45,7 @@ def cells_of(rules: Rules, block: Block, spans: Spans, timeline: Timeline | None
     return cells
 
 
-def ranges_of(rules: Rules, block: Block, spans: Spans) -> Records:
+def score_ranges(rules: Rules, block: Block, spans: Spans) -> Records:
     metric = rules.scoring_rule
     if not isinstance(metric, PinballMetric):
         return np.zeros(0, dtype=RANGE)

@@ -1,13 +1,12 @@
-"""Who stands beside whom, moment by moment: one sort, which serves the peer score and the crowd."""
+"""Whose forecasts stand together at each moment. One sort serves the peer score and the crowd."""
 
 from functools import cached_property
 
 import numpy as np
 
+from scoring.core.arrays import magnitude_bands, order_by, running_sums
 from scoring.core.inputs import Bools, Floats, Ints
 from scoring.core.per_question.spans import Spans, run_starts
-from scoring.core.sorting import order_by
-from scoring.core.sums import magnitude_bands, running_sums
 
 
 class Timeline:
@@ -40,7 +39,7 @@ class Timeline:
         self._arrives_first = is_first_event[self.arrival]
 
     def peer(self, loss: Floats) -> tuple[Floats, Bools]:
-        """Per span, the integral of (mean loss of the others - own loss), and whether anyone else stood.
+        """Return each span's integral of (the others' mean loss - its own), and whether any other stood.
 
         With n standing and their losses summing to S, the integrand is S / (n - 1) - own * n / (n - 1).
         Infinite losses are left out of the sums, and put back at the end.
@@ -54,13 +53,13 @@ class Timeline:
             total[self._count_standing(in_band) == 0] = 0
             field += self._integral(total * self._weight_per_rival)
         lead = field - finite * self._own_weight
-        compared = self._ever(self._is_shared)
+        compared = self._holds_at_any_time(self._is_shared)
         if infinite.any():
             infinities = self._count_standing(infinite)
-            lead[self._ever(self._is_shared & (infinities > 0))] = np.inf
+            lead[self._holds_at_any_time(self._is_shared & (infinities > 0))] = np.inf
             lead[infinite & compared] = -np.inf
             # Infinity less infinity is no number.
-            lead[infinite & self._ever(self._is_shared & (infinities > 1))] = np.nan
+            lead[infinite & self._holds_at_any_time(self._is_shared & (infinities > 1))] = np.nan
         return lead, compared
 
     @cached_property
@@ -78,19 +77,19 @@ class Timeline:
         return self._integral(self.standing * self._weight_per_rival)
 
     def _count_standing(self, chosen: Bools) -> Ints:
-        """Per stretch, how many of the chosen spans stand."""
+        """Count the chosen spans that stand in each stretch."""
         return (self.sign * chosen[self.row]).cumsum()
 
     def _integral(self, per_stretch: Floats) -> Floats:
-        """Per span, the sum over the stretches in which it stands."""
+        """Return each span's sum over the stretches in which it stands."""
         running = running_sums(per_stretch, self._edges)
         before_arrival = np.where(self._arrives_first, 0, running[self.arrival - 1])
         totals = np.zeros(len(self.spans.entrant))
         totals[self.rows] = running[self.departure - 1] - before_arrival
         return totals
 
-    def _ever(self, per_stretch: Bools) -> Bools:
-        """Per span, whether this holds in any stretch in which it stands."""
+    def _holds_at_any_time(self, per_stretch: Bools) -> Bools:
+        """Mark each span for which this holds in any stretch in which it stands."""
         running = np.concatenate([[0], per_stretch.cumsum()])
         found = np.zeros(len(self.spans.entrant), dtype=bool)
         found[self.rows] = running[self.departure] > running[self.arrival]

@@ -1,4 +1,7 @@
-"""A board from per-question results. Entrants are ids here; names are added when it is read."""
+"""Building a board from per-question results.
+
+Entrants are ids here, and are named when the board is read.
+"""
 
 import math
 from collections.abc import Sequence
@@ -6,10 +9,10 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from scoring.core.claims.head_to_head import rivals_ahead
+from scoring.core.claims.observations import repeatable
 from scoring.core.claims.rank_ranges import rank_ranges
-from scoring.core.claims.repeatability import repeatable
 from scoring.core.claims.season import UNSETTLED, Basis, Season
-from scoring.core.claims.shared_questions import rivals_ahead
 from scoring.core.claims.verdicts import Comparisons
 from scoring.core.figures import figure
 from scoring.core.inputs import CROWD, Bools, Floats, Ints, Question, Roster
@@ -18,20 +21,22 @@ from scoring.core.outputs import BoardClaims, Entry, Exclusion, RangeFigures, St
 from scoring.core.per_question.periods import REASONS
 from scoring.core.per_question.results import Results
 from scoring.core.rules import Rules
-from scoring.core.standings.active_periods import ActivePeriods
-from scoring.core.standings.adjusted import adjusted_scores
+from scoring.core.standings.adjusted import (
+    ActivePeriods,
+    adjusted_scores,
+    answers_needed,
+    scores_against_price,
+    still_playing,
+)
 from scoring.core.standings.against_reference import covered_by_reference, distances, growth
 from scoring.core.standings.calibration import Calibrator
 from scoring.core.standings.cutoffs import answers_before_cutoff
-from scoring.core.standings.entries import describe_entrants, describe_ranges
+from scoring.core.standings.entries import describe_entrants, describe_ranges, relative_skills
 from scoring.core.standings.grid import Grid, group_numbers
-from scoring.core.standings.priced import scores_against_price
-from scoring.core.standings.relative import relative_skills
-from scoring.core.standings.short_runs import answers_needed, still_playing
 
 TIE_DECIMALS = 12
 COVERAGE_TOLERANCE = 1e-12
-# For being unranked. The other reasons come with the roster.
+# The reasons for being unranked that scoring finds. The others come in `Roster.unranked`.
 REASONS_FROM_SCORES = ("no_baseline", "not_linked", "low_coverage")
 CROWD_FIGURES = ("score", "skill", "coverage", "difference", "interval", "verdict")
 
@@ -49,7 +54,7 @@ class Fit(NamedTuple):
 
 
 def fit_scores(questions: Sequence[Question], grid: Grid, whole: Grid, rules: Rules, roster: Roster) -> Fit:
-    """Scores a grid, which is either the `whole` board or a slice of it."""
+    """Score a grid, which is either the `whole` board or a slice of it."""
     comparable = shares_a_scale([questions[position] for position in np.flatnonzero(grid.scored).tolist()])
     has_baseline = comparable and bool(grid.scored.any()) and not math.isnan(grid.baseline_score)
     competing = ~np.isin(grid.ids, [CROWD, *roster.outsiders])
@@ -71,7 +76,11 @@ def build_standings(
     crowd_bins: Sequence[str] = (),
     within: Bools | None = None,
 ) -> Standings:
-    """`crowd_bins` names the schemes in which to give the crowd's calibration. `within` picks out a slice."""
+    """Build a board's standings: its scores, ranks, intervals and claims.
+
+    `crowd_bins` names the schemes in which to give the crowd's calibration. `within` picks out a
+    slice.
+    """
     whole, low_coverage = select_questions(results, rules, roster)
     grid = whole if within is None else Grid(results, whole.scored & within)
     fitted = fit_scores(questions, grid, whole, rules, roster)
@@ -99,13 +108,17 @@ def build_standings(
             low_coverage |= _skipped_too_much(whole, ActivePeriods.on(whole), rules)
     for entry in entries:
         entry["unranked"] = roster.unranked.get(entry["entrant"]) or _why_unranked(entry, has_baseline, low_coverage)
-    ranks = ranks_of(scores, competing & np.array([not entry["unranked"] for entry in entries], dtype=bool))
+    ranks = rank_scores(scores, competing & np.array([not entry["unranked"] for entry in entries], dtype=bool))
     for entry, rank in zip(entries, ranks.tolist(), strict=True):
         entry["rank"] = rank or None
 
     answered = np.bincount(grid.question, competing[grid.row], len(questions)) > 0
     season = season.for_board(int((grid.scored & ~answered).sum()), rules)
-    basis = None if season.is_exploration else Basis.of(questions, grid.scored, _awaited(questions, rules), season)
+    basis = (
+        None
+        if season.is_exploration
+        else Basis.of(questions, grid.scored, _awaited_questions(questions, rules), season)
+    )
     claims: BoardClaims = {
         "finished": season.is_finished,
         "lead": "too_few" if basis else None,
@@ -136,7 +149,7 @@ def build_standings(
             if entry["entrant"] in roster.cutoffs:
                 entry["before_cutoff"] = count
 
-    crowd = _crowd_among(entries, rules.numeric)
+    crowd = _crowd_figures(entries, rules.numeric)
     if crowd_bins and not rules.numeric:
         calibrator = Calibrator(questions, grid.weight, brier_factor(rules))
         crowd["calibrations"] = {
@@ -148,7 +161,7 @@ def build_standings(
         "rules": rules.to_json() | {"reference": roster.reference},
         "provisional": any(each.status in UNSETTLED and rules.selects(each.tags) for each in questions),
         **claims,
-        "questions": {"scored": int(grid.scored.sum()), "excluded": _excluded(questions, results, whole)},
+        "questions": {"scored": int(grid.scored.sum()), "excluded": _list_exclusions(questions, results, whole)},
         "baseline": {"score": figure(baseline)},
         "crowd": crowd,
         "entries": [entry for entry in listed if entry["entrant"] not in (CROWD, roster.reference)],
@@ -156,7 +169,10 @@ def build_standings(
 
 
 def _scores(grid: Grid, active: ActivePeriods | None, competing: Bools, price: int | None) -> Floats:
-    """`price` is the reference's row, where it has a forecast on every scored question."""
+    """Return each row's score under the board's policy for missing answers.
+
+    `price` is the reference's row, if it has a forecast on every scored question.
+    """
     if active is None:
         return grid.score
     if price is None:
@@ -184,8 +200,8 @@ def _add_reference_figures(entries: list[Entry], distance: Floats, rules: Rules,
             entry["growth"] = growth(entry["difference"], rules.log_base) if has_prices else None
 
 
-def _awaited(questions: Sequence[Question], rules: Rules) -> Bools:
-    """The unsettled questions that this board is there to score."""
+def _awaited_questions(questions: Sequence[Question], rules: Rules) -> Bools:
+    """Mark the unsettled questions that this board will score once they resolve."""
 
     def is_awaited(question: Question) -> bool:
         is_wanted = question.weight > 0 and not question.lacks_baseline and rules.selects(question.tags)
@@ -195,19 +211,22 @@ def _awaited(questions: Sequence[Question], rules: Rules) -> Bools:
 
 
 def _skipped_too_much(grid: Grid, active: ActivePeriods, rules: Rules) -> set[int]:
-    """Where the baseline is itself a market's price, whoever skips would inherit a good score."""
+    """Return the entrants who covered too little of their own active period.
+
+    Where the baseline is itself a market's price, whoever skips would inherit a good score.
+    """
     return set(grid.ids[active.coverage(grid) < rules.min_active_coverage - COVERAGE_TOLERANCE].tolist())
 
 
-def _crowd_among(entries: list[Entry], numeric: bool) -> StoredCrowd:
-    """Its figures are null if nobody who competes has forecast."""
+def _crowd_figures(entries: list[Entry], numeric: bool) -> StoredCrowd:
+    """Pick out the crowd's figures, which are null if nobody who competes has forecast."""
     found = next((dict(entry) for entry in entries if entry["entrant"] == CROWD), {})
     names = [*CROWD_FIGURES, *(RangeFigures.__annotations__ if numeric else ())]
     return cast(StoredCrowd, {name: found.get(name) for name in names})
 
 
 def select_questions(results: Results, rules: Rules, roster: Roster) -> tuple[Grid, set[int]]:
-    """The grid of scored questions, and the entrants under the minimum coverage."""
+    """Return the grid of scored questions, and the entrants under the minimum coverage."""
     grid = Grid(results, results.is_scored)
     is_low = grid.coverage < rules.min_coverage - COVERAGE_TOLERANCE
     low_coverage = set(grid.ids[is_low].tolist())
@@ -219,9 +238,10 @@ def select_questions(results: Results, rules: Rules, roster: Roster) -> tuple[Gr
 
 
 def shares_a_scale(questions: Sequence[Question]) -> bool:
-    """Questions without a scale have the scale 1, which can suit only one unit.
+    """Tell whether losses on these questions can be averaged.
 
-    Only a journal can break this. Its hit rate still means something, but no mean loss does.
+    Questions without a scale have the scale 1, which can suit only one unit. Only a journal can mix
+    units so. Its hit rate still means something, but no mean loss does.
     """
     return len({question.unit.casefold() for question in questions if question.scale is None}) < 2
 
@@ -234,13 +254,13 @@ def _why_unranked(entry: Entry, has_baseline: bool, low_coverage: set[int]) -> s
     return "low_coverage" if entry["entrant"] in low_coverage else None
 
 
-def ranks_of(scores: Floats, ranked: Bools) -> Ints:
-    """1 + the number of lower scores among the ranked, so that ties read 1, 1, 3. The unranked get 0."""
+def rank_scores(scores: Floats, ranked: Bools) -> Ints:
+    """Rank the scores, lowest first, so that ties read 1, 1, 3. The unranked get 0."""
     rounded = np.round(scores, TIE_DECIMALS)
     return (np.searchsorted(np.sort(rounded[ranked]), rounded) + 1) * ranked
 
 
-def _excluded(questions: Sequence[Question], results: Results, grid: Grid) -> list[Exclusion]:
+def _list_exclusions(questions: Sequence[Question], results: Results, grid: Grid) -> list[Exclusion]:
     reasons = [REASONS[code] for code in results.summaries["reason"].tolist()]
     left_out = sorted(np.flatnonzero(~grid.scored).tolist(), key=lambda position: not reasons[position])
     return [{"question": questions[position].key, "reason": reasons[position] or "not_common"} for position in left_out]

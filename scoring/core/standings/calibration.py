@@ -1,16 +1,21 @@
-"""Do things said to be 70% likely happen 70% of the time? Bins, and the CORP decomposition."""
+"""Calibration: whether things said to be 70% likely happen 70% of the time.
 
+Probabilities get bins and the CORP decomposition. Quantiles get their coverage.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
 
+from markets.domain.log import Log
 from markets.domain.types import TYPES
 from markets.domain.types.base import CalibrationTable, ProbabilityType, QuestionType
 from scoring.core.claims.intervals import Z
 from scoring.core.claims.moments import effective_size
 from scoring.core.inputs import Bools, Floats, Ints, Question, Records
-from scoring.core.outputs import Bin, Calibration, Decomposition, Tables
+from scoring.core.outputs import Bin, Calibration, Decomposition, LevelCoverage, Tables
 from scoring.core.per_question.statements import DECOMPOSED_TABLE, tenths
 from scoring.core.standings.grid import group_numbers, sum_by
 
@@ -22,7 +27,7 @@ TABLES = tuple(dict.fromkeys(TABLE_OF.values()))
 
 
 class Calibrator:
-    """For the statements of any entrant on these questions, which have these effective weights."""
+    """A builder of calibration tables for any entrant on these questions, at these effective weights."""
 
     def __init__(self, questions: Sequence[Question], weight: Floats, brier_factor: int) -> None:
         self.weight, self.brier_factor = weight, brier_factor
@@ -39,13 +44,20 @@ class Calibrator:
         return {"scheme": scheme, **self.tables(statements, scheme), "decomposition": decomposition}
 
     def for_storage(self, statements: Records, scheme: str) -> Calibration:
-        """Without its empty optional tables, so that a new question type does not give every board a new version."""
+        """Return the calibration without its empty optional tables.
+
+        A new type of question then does not give every board a new version.
+        """
         calibration = self.calibration(statements, scheme)
         kept = {name: value for name, value in calibration.items() if value or name in Calibration.__required_keys__}
         return cast(Calibration, kept)
 
     def tables(self, statements: Records, scheme: str) -> Tables:
-        """A table is empty if there is no question of its type. Otherwise it has every bin, however thin."""
+        """Return the bins of each type's table.
+
+        A table is empty if there is no question of its type. Otherwise it has every bin, however
+        thin.
+        """
         return cast(Tables, {table.key: self._bins(self._for_table(statements, table), scheme) for table in TABLES})
 
     def _for_table(self, statements: Records, table: CalibrationTable) -> Records:
@@ -89,10 +101,11 @@ class Calibrator:
         }
 
     def _decomposition(self, statements: Records) -> Decomposition:
-        """Brier = miscalibration - discrimination + uncertainty (Dimitriadis, Gneiting and Jordan, 2021).
+        """Split the Brier score into miscalibration - discrimination + uncertainty.
 
         With S the Brier score of the stated probabilities, C that of their isotonic recalibration and U
-        that of the overall rate: miscalibration = S - C and discrimination = U - C.
+        that of the overall rate: miscalibration = S - C and discrimination = U - C
+        (Dimitriadis, Gneiting and Jordan, 2021).
         """
         weight = self._weights(statements)
         weight /= weight.sum()
@@ -119,12 +132,15 @@ class Calibrator:
 
 
 def from_storage(stored: Calibration) -> Calibration:
-    """With every table again."""
+    """Restore the empty tables that `Calibrator.for_storage` left out."""
     return cast(Calibration, {**stored, **{table.key: [] for table in TABLES if table.key not in stored}})
 
 
 def wilson(rate: float, size: float) -> list[float]:
-    """The 95% interval for a proportion (Wilson, 1927): the p for which (rate - p)^2 <= z^2 p (1 - p) / size."""
+    """Return the 95% interval for a proportion (Wilson, 1927).
+
+    It holds the p for which (rate - p)^2 <= z^2 p (1 - p) / size.
+    """
     centre = (rate + Z**2 / (2 * size)) / (1 + Z**2 / size)
     reach = Z * (max(rate * (1 - rate), 0) / size + Z**2 / (4 * size**2)) ** 0.5 / (1 + Z**2 / size)
     # Rounding must not put an end outside [0, 1], or on the wrong side of the rate.
@@ -136,3 +152,37 @@ def _isotonic_blocks(rates: Floats, mass: Floats) -> Ints:
     from scipy.optimize import isotonic_regression
 
     return isotonic_regression(rates, weights=mass).blocks[:-1]
+
+
+def quantile_coverage(
+    questions: Sequence[Question], weight: Floats, forecasts: Log, scored: Records
+) -> list[LevelCoverage]:
+    """Return how often the outcome fell at or below the stated quantile, for each level.
+
+    `scored` are one entrant's scored forecasts. Each is weighted as on the board.
+    """
+    outcomes, groups = np.array([question.outcome for question in questions], dtype=float), group_numbers(questions)
+    # For each level, its column on each question, or -1 where it is not asked for.
+    columns: dict[float, np.ndarray] = defaultdict(lambda: np.full(len(questions), -1))
+    for position in np.unique(scored["question"]).tolist():
+        for column, level in enumerate(questions[position].levels):
+            columns[round(level, 9)][position] = column
+    found: list[LevelCoverage] = []
+    for level, column_of in sorted(columns.items()):
+        own = scored.compress(column_of[scored["question"]] >= 0)
+        question = own["question"]
+        stated = forecasts.values[forecasts.start[own["row"]] + column_of[question]]
+        weights = weight[question] * own["share"]
+        observed = float(weights[outcomes[question] <= stated].sum() / weights.sum())
+        size = float(effective_size(weights.sum(), (sum_by(groups[question], weights) ** 2).sum()))
+        count = len(np.unique(question))
+        found.append(
+            {
+                "level": level,
+                "count": count,
+                "observed": observed,
+                "interval": wilson(observed, size),
+                "thin": count < THIN_BELOW,
+            }
+        )
+    return found

@@ -1,4 +1,4 @@
-"""Accounts for scores, question by question: the lines of a report card, and its slices."""
+"""Where a score comes from, question by question: the lines of a report card, and its slices."""
 
 import re
 from collections import defaultdict
@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from markets.domain.later_options import given_outcomes
+from markets.domain.later_options import to_plain_probabilities
 from markets.domain.log import NO_TIME, Log
 from markets.domain.moments import from_microseconds, iso
 from markets.domain.terms import has_tags
@@ -19,19 +19,21 @@ from scoring.core.outputs import Calibration, LevelCoverage, Line, Slice, Slices
 from scoring.core.per_question.batch import Batch
 from scoring.core.per_question.results import Results
 from scoring.core.rules import Rules
-from scoring.core.standings.active_periods import ActivePeriods
+from scoring.core.standings.adjusted import ActivePeriods
 from scoring.core.standings.against_reference import covered_by_reference
-from scoring.core.standings.calibration import Calibrator
+from scoring.core.standings.calibration import Calibrator, quantile_coverage
 from scoring.core.standings.cutoffs import outcome_times
 from scoring.core.standings.grid import Grid
-from scoring.core.standings.quantile_coverage import quantile_coverage
 
 FIRST_LISTED, MOST_LISTED = 8, 1000
 
 
 @dataclass(frozen=True)
 class Account:
-    """One entrant, with one row per question. Only an adjusted board or a slice has any that does not `count`."""
+    """One entrant's results, with one row per question.
+
+    `counts` is false only outside their active period or outside the slice.
+    """
 
     loss: Floats
     counterfactual: Floats
@@ -40,13 +42,18 @@ class Account:
 
 
 class Ledger:
-    """`questions` are those a board scored, with their opening times settled.
+    """The question-by-question results of a few entrants on one board.
 
-    The forecasts need only be those of the entrants asked about, and of the reference. `baseline` is the reference's
-    loss on each question, or else the baseline's. On an adjusted board, it is NaN outside the reference's period.
-    With `covered_only`, accounts and shares hold only the time that the reference covered. With `tags`, only the
-    questions that have them count, though the others still say when an entrant was active. With `everyones` results,
-    there is an account for anyone, and for the crowd.
+    `questions` are those that the board scored, with their opening times filled in. The forecasts
+    need only be those of the entrants asked about, and of the reference.
+
+    - With `covered_only`, accounts and shares hold only the time that the reference covered.
+    - With `tags`, only the questions that have them count, though the others still say when an
+      entrant was active.
+    - With `all_results`, there is an account for anyone, and for the crowd.
+
+    `baseline` is the reference's loss on each question, or else the baseline's. On an adjusted
+    board, it is NaN outside the reference's period.
     """
 
     def __init__(
@@ -57,18 +64,18 @@ class Ledger:
         reference: int | None,
         covered_only: bool = False,
         tags: Sequence[str] = (),
-        everyones: Results | None = None,
+        all_results: Results | None = None,
     ) -> None:
         self.questions, self.forecasts, self.rules, self.reference = questions, forecasts, rules, reference
         self.tags = tags
         self.within = np.array([not tags or has_tags(question.tags, tags) for question in questions], dtype=bool)
         self._batch = Batch(questions, forecasts)
-        results = self._batch.score(rules) if everyones is None else everyones
+        results = self._batch.score(rules) if all_results is None else all_results
         self._effective_weight, self._ranges = results.summaries["weight"], results.ranges
         self._grid = Grid(results, results.is_scored)
         self._active = ActivePeriods.on(self._grid) if rules.missing == "adjusted" else None
         if covered_only and reference is not None:
-            if everyones is None:
+            if all_results is None:
                 results = replace(results, retimed_cells=self._batch.retimed_cells(rules, reference))
             self._grid = covered_by_reference(self._grid, results, reference)
         self._calibrator = Calibrator(questions, self._grid.weight * self.within, brier_factor(rules))
@@ -88,7 +95,7 @@ class Ledger:
         return account
 
     def shares(self, positions: Ints) -> Floats:
-        """Each of these questions' share of their total weight."""
+        """Return each of these questions' share of their total weight."""
         return self._grid.weight[positions] / self._grid.weight[positions].sum()
 
     def calibration(self, entrant: int, scheme: str) -> Calibration | None:
@@ -98,9 +105,13 @@ class Ledger:
         return quantile_coverage(self.questions, self._grid.weight, self.forecasts, self._scored_forecasts_of(entrant))
 
     def lines(self, entrant: int, cutoff: int | None = None) -> list[Line]:
-        """The contributions add up to the entrant's mean loss, which is their score unless the board adjusts it."""
+        """Return the entrant's line for each question that counts for them.
+
+        The contributions add up to their mean loss, which is their score unless the board adjusts
+        it.
+        """
         account, scored = self.account(entrant), self._scored_forecasts_of(entrant)
-        used = self._forecasts_used(_worth_listing(scored))
+        used = self._forecasts_used(_forecasts_to_list(scored))
         counts = np.bincount(scored["question"], minlength=len(self.questions)).tolist()
         ranges = self._ranges.compress((self._ranges["entrant"] == entrant) & self._ranges["has_interval"])
         hits = dict(zip(ranges["question"].tolist(), ranges["hit"].tolist(), strict=True))
@@ -139,12 +150,12 @@ class Ledger:
                     found.append({**score, **self._calibrator.tables(own, scheme)})
             return found
 
-        quarters = _positions_by([quarter_of(question)] for question in self.questions)
+        quarters = _positions_by_label([quarter_of(question)] for question in self.questions)
         return {"tags": sliced(self.tagged), "quarters": sliced(quarters)}
 
     @cached_property
     def tagged(self) -> dict[str, Ints]:
-        return _positions_by(question.tags for question in self.questions)
+        return _positions_by_label(question.tags for question in self.questions)
 
     def topic(self, tag: str) -> Topic:
         positions = self.tagged[tag]
@@ -173,7 +184,7 @@ class Ledger:
         return None if self.reference is None else self._batch.gaps(self.rules, self.reference)
 
     def _gaps_of(self, entrant: int) -> dict[int, list[float]]:
-        """By question: their mean probability, the reference's, and the mean gap."""
+        """Return, by question, the entrant's mean probability, the reference's, and the mean gap."""
         if self._gaps is None:
             return {}
         own = self._gaps.compress(self._gaps["entrant"] == entrant)
@@ -206,7 +217,7 @@ class Ledger:
         for position, row, share, loss in own[["question", "row", "share", "loss"]].tolist():
             time, question = int(self.forecasts.time[row]), self.questions[position]
             stored = np.array([self.forecasts.values_of(row)])
-            [values] = given_outcomes(question.type, stored, [question.outcome or 0]).tolist()
+            [values] = to_plain_probabilities(question.type, stored, [question.outcome or 0]).tolist()
             used[position].append(
                 {
                     "id": int(self.forecasts.id[row]),
@@ -219,7 +230,10 @@ class Ledger:
         return used
 
     def _where_comparable(self, positions: Ints) -> Ints:
-        """Those in the reference's active period. If none is, all stay, and have no baseline."""
+        """Keep the questions in the reference's active period.
+
+        If none is in it, all stay, and have no baseline.
+        """
         compared = positions[self._opponent_counts[positions]]
         return compared if len(compared) else positions
 
@@ -240,8 +254,8 @@ class Ledger:
         }
 
 
-def _worth_listing(scored: Records) -> Records:
-    """Of too many forecasts on one question: the first few, and those that added most to the loss."""
+def _forecasts_to_list(scored: Records) -> Records:
+    """Cut each question's forecasts to MOST_LISTED: the first few, and those that lost most."""
     is_listed = np.ones(len(scored), dtype=bool)
     for position in np.flatnonzero(np.bincount(scored["question"]) > MOST_LISTED).tolist():
         later = np.flatnonzero(scored["question"] == position)[FIRST_LISTED:]
@@ -250,8 +264,11 @@ def _worth_listing(scored: Records) -> Records:
     return scored.compress(is_listed)
 
 
-def _positions_by(labels_of_questions: Iterable[Iterable[str]]) -> dict[str, Ints]:
-    """Labels that differ only in case are one, as they are for a board's tags."""
+def _positions_by_label(labels_of_questions: Iterable[Iterable[str]]) -> dict[str, Ints]:
+    """Return the positions of the questions that carry each label.
+
+    Labels that differ only in case are one, as they are for a board's tags.
+    """
     positions: dict[str, list[int]] = defaultdict(list)
     spelling: dict[str, str] = {}
     for position, labels in enumerate(labels_of_questions):
@@ -262,12 +279,12 @@ def _positions_by(labels_of_questions: Iterable[Iterable[str]]) -> dict[str, Int
 
 
 def _natural_order(label: str) -> list[str | int]:
-    """Reads runs of digits as numbers, so that week:2 comes before week:10."""
+    """Return a sort key that reads digits as numbers, so that week:2 comes before week:10."""
     return [int(part) if place % 2 else part for place, part in enumerate(re.split("([0-9]+)", label))]
 
 
 def quarter_of(question: Question) -> str:
-    """In UTC."""
+    """Name the quarter, in UTC, in which the question's outcome came."""
     if question.outcome_at is None:
         return "undated"
     moment = from_microseconds(question.outcome_at)

@@ -10,14 +10,18 @@ from scoring.core.figures import Figure, figure
 from scoring.core.inputs import NO_OPENING, Bools, Floats, Question
 from scoring.core.outputs import Progress, Standings
 from scoring.core.per_question.results import Results
-from scoring.core.standings.active_periods import ActivePeriods
+from scoring.core.standings.adjusted import ActivePeriods
 from scoring.core.standings.grid import Grid
 
 LEADERS, POINTS = 5, 80
 
 
 def progress_of(standings: Standings, questions: Sequence[Question], results: Results) -> Progress | None:
-    """Each line ends at the leader's score or, on an adjusted board, at their mean before it is adjusted."""
+    """Return the leaders' running mean losses, or None if there is too little to draw.
+
+    Each line ends at the leader's score or, on an adjusted board, at their mean before it is
+    adjusted.
+    """
     leaders = [entry["entrant"] for entry in standings["entries"] if entry["rank"]][:LEADERS]
     if not leaders or standings["questions"]["scored"] < 2:
         return None

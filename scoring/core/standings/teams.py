@@ -22,14 +22,14 @@ from scoring.core.inputs import NEVER, NO_OPENING, Floats, Ints, Question, Roste
 from scoring.core.outputs import Team, TeamMate, TeamStandings
 from scoring.core.per_question.results import Results
 from scoring.core.rules import Rules
-from scoring.core.standings.board import COVERAGE_TOLERANCE, ranks_of, select_questions, shares_a_scale
+from scoring.core.standings.board import COVERAGE_TOLERANCE, rank_scores, select_questions, shares_a_scale
 from scoring.core.standings.grid import Grid, sum_by
 
 
 def team_standings(
     questions: Sequence[Question], results: Results, rules: Rules, roster: Roster, members: Mapping[int, Membership]
 ) -> TeamStandings | None:
-    """`members` are by entrant. Without any, there is no team board."""
+    """Score and rank the teams, or return None if there are none. `members` is keyed by entrant."""
     if not members:
         return None
     grid, _ = select_questions(results, rules, roster)
@@ -56,7 +56,7 @@ def team_standings(
                 "members": [scorer.describe(*member) for member in own_members.items()],
             }
         )
-    ranks = ranks_of(np.array(scores), np.array([not team["unranked"] for team in teams]))
+    ranks = rank_scores(np.array(scores), np.array([not team["unranked"] for team in teams]))
     for team, rank in zip(teams, ranks.tolist(), strict=True):
         team["rank"] = rank or None
     teams.sort(key=lambda team: (team["rank"] or math.inf, team["team"].casefold(), team["team"]))
@@ -64,7 +64,10 @@ def team_standings(
 
 
 class TeamScorer:
-    """Scoring a team costs one pass over the questions, and one over its own members' cells."""
+    """A scorer of teams on one grid.
+
+    Each team costs one pass over the questions, and one over its own members' cells.
+    """
 
     def __init__(self, grid: Grid) -> None:
         self._grid, self._openings = grid, np.sort(grid.opens_at[grid.scored])
@@ -74,7 +77,7 @@ class TeamScorer:
 
     def score_and_coverage(self, members: Mapping[int, Membership]) -> tuple[float, float]:
         grid = self._grid
-        starts, ends = np.sort(np.array([_stay(each) for each in members.values()]), axis=0).T
+        starts, ends = np.sort(np.array([_membership_period(each) for each in members.values()]), axis=0).T
         # Those who had joined before a question opened, less those who had left by then.
         size = np.searchsorted(starts, grid.opens_at) - np.searchsorted(ends, grid.opens_at)
         # A team with nobody on a question counts as one member who skipped it.
@@ -89,7 +92,7 @@ class TeamScorer:
         return float((grid.weight * loss).sum()), 1.0 if covers_all else float((grid.weight * coverage).sum())
 
     def describe(self, entrant: int, membership: Membership) -> TeamMate:
-        first, end = np.searchsorted(self._openings, _stay(membership), side="right").tolist()
+        first, end = np.searchsorted(self._openings, _membership_period(membership), side="right").tolist()
         return {
             "entrant": entrant,
             "counted": end - first,
@@ -99,7 +102,7 @@ class TeamScorer:
 
     def _counted_cells(self, entrant: int, membership: Membership) -> Ints:
         cells = self._cells_of.get(entrant, np.zeros(0, dtype=np.int64))
-        start, end = _stay(membership)
+        start, end = _membership_period(membership)
         opens_at = self._grid.opens_at[self._grid.question[cells]]
         return cells[(start < opens_at) & (opens_at <= end)]
 
@@ -107,15 +110,21 @@ class TeamScorer:
         return sum_by(self._grid.question[cells], values, len(self._grid.scored))
 
 
-def _stay(membership: Membership) -> tuple[int, int]:
-    """A member counts on a question if start < its opening <= end."""
+def _membership_period(membership: Membership) -> tuple[int, int]:
+    """Return a membership's start and end.
+
+    A member counts on a question if start < its opening <= end.
+    """
     start = to_microseconds(membership.counts_from) if membership.counts_from else NO_OPENING - 1
     end = to_microseconds(membership.counts_until) if membership.counts_until else NEVER
     return start, max(start, end)
 
 
 def _why_unranked(coverage: float, has_baseline: bool, rules: Rules) -> str | None:
-    """As a person becomes an entrant only by forecasting, so a team cannot win by staying away."""
+    """Return why a team has no rank, if it has none.
+
+    A team with no forecast is unranked, so that it cannot win by staying away.
+    """
     if coverage == 0:
         return "no_forecast"
     if not has_baseline:
