@@ -7,8 +7,8 @@ import polars as pl
 from scipy.special import expit
 
 from markets.domain.log import Log
-from markets.domain.moments import iso, to_microseconds
 from markets.domain.terms import Terms
+from markets.domain.times import iso, to_microseconds
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
 
 # Questions, forecasters, forecasts.

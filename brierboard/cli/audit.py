@@ -54,8 +54,8 @@ def verify(
         from scoring.audit.boards import check_boards
         from scoring.audit.changes_file import check_changes
         from scoring.audit.continuity import check_continuity
+        from scoring.audit.opened_bundle import Record, check_key
         from scoring.audit.receipts import check_receipt, receipts_in
-        from scoring.audit.record import Record, check_key
         from scoring.audit.rounds import check_rounds
         from scoring.presenting.terminal import print_notes
 

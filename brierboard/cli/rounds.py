@@ -8,10 +8,9 @@ import typer
 from typer import Argument, Option
 
 from brierboard.cli.bootstrap import start_django
-from markets.domain.draw import Rule
 from markets.domain.errors import Refused
-from markets.domain.moments import iso
-from markets.domain.rule_phrases import HOW_CHOSEN, rule_phrase
+from markets.domain.rounds import HOW_CHOSEN, Rule, rule_phrase
+from markets.domain.times import iso
 
 if TYPE_CHECKING:
     from markets.models import Round, Tournament

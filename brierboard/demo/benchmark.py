@@ -10,9 +10,9 @@ import numpy as np
 from scipy.special import expit
 
 from accounts.models import User
-from markets.domain.draw import Candidate, Rule, draw
 from markets.domain.log import Log
-from markets.domain.moments import to_microseconds
+from markets.domain.rounds import Candidate, Rule, draw
+from markets.domain.times import to_microseconds
 from markets.models import Question, Resolution, Round, RoundRule, Tournament
 from markets.people.model_entrants import enter_models
 from markets.questions.asking import create_questions

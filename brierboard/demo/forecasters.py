@@ -8,7 +8,7 @@ import numpy as np
 
 from brierboard.demo.questions import WINDOW, Simulated
 from markets.domain.log import Log
-from markets.domain.moments import to_microseconds
+from markets.domain.times import to_microseconds
 from markets.domain.types import type_of
 from markets.files.dataset import Dataset, Forecaster
 

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from markets.domain.moments import MICROSECOND, iso
 from markets.domain.terms import Terms
+from markets.domain.times import MICROSECOND, iso
 from markets.domain.types import BINARY, CATEGORICAL, NUMERIC, ORDERED, type_of
 from markets.domain.types.ordered import HIGHEST
 from markets.files.dataset import QuestionRow

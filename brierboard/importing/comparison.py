@@ -19,7 +19,7 @@ from brierboard.importing.people import Directory
 from markets.domain.errors import Conflict, Refused
 from markets.domain.later_options import only_adds_marks
 from markets.domain.log import Ints, Log
-from markets.domain.moments import to_microseconds
+from markets.domain.times import to_microseconds
 from markets.files.dataset import Dataset, Forecaster
 from markets.models import Forecast, Participant, Question, Tournament
 from markets.storage.bulk import read_log

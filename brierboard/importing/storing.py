@@ -18,13 +18,13 @@ from django.utils import timezone
 from accounts.models import User
 from brierboard.importing.comparison import Comparison
 from brierboard.importing.names import Matches, apply_stored_name, questions_by_name
-from markets.domain.answers import status_of
 from markets.domain.errors import Conflict, Refused
 from markets.domain.history import Amended, Resolved, check_known_at
 from markets.domain.log import Ints, Log
-from markets.domain.moments import iso
 from markets.domain.public_record import Act
 from markets.domain.terms import TERM_NAMES
+from markets.domain.times import iso
+from markets.domain.validity import status_of
 from markets.files.dataset import Dataset, QuestionRow
 from markets.models import Amendment, Participant, Question, Rationale, Resolution, Tournament
 from markets.models.questions import UNKNOWN_ORIGIN

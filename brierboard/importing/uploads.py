@@ -23,7 +23,7 @@ from brierboard.importing.names import read_matches
 from brierboard.importing.running import ImportPlan, check_before_locking, compare, import_compared, target_tournament
 from brierboard.importing.storing import Progress, known_questions
 from markets.domain.errors import Conflict, Forbidden, Refused
-from markets.domain.moments import zone_named
+from markets.domain.times import zone_named
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError

@@ -11,7 +11,7 @@ from typing import Any
 
 from brierboard.library.frames import input_files
 from markets.domain.errors import Refused
-from markets.domain.moments import zone_named
+from markets.domain.times import zone_named
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.errors import Choice, InputError
 from markets.files.options import CHOICES, ReadOptions

@@ -7,7 +7,7 @@ from django.utils.html import format_html_join
 from accounts.models import User
 from brierboard.notifications.links import NO_ADDRESS, absolute_url, knows_own_address
 from brierboard.notifications.webhooks import save_webhook
-from markets.domain.moments import labelled
+from markets.domain.times import labelled
 from markets.models import Webhook
 from markets.web.admin import ServiceAdmin, TournamentFilter
 

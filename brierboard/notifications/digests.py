@@ -22,7 +22,7 @@ from brierboard.notifications import subscriptions
 from brierboard.notifications.links import absolute_url
 from brierboard.notifications.reminders import forget_old_reminders, unsent_reminders
 from brierboard.notifications.subscriptions import Contents
-from markets.domain.lines import local_text, one_line
+from markets.domain.plain_messages import local_text, one_line
 from markets.models import Question, Reminder, Subscription, Tournament
 from markets.storage.jobs import LeasedJob
 from scoring.pipeline.rescoring import boards_behind

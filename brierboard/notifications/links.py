@@ -2,7 +2,7 @@
 
 from django.conf import settings
 
-from markets.domain.addresses import is_web_address
+from markets.domain.validity import is_web_address
 
 NO_ADDRESS = "whoever runs this site has not set BRIERBOARD_URL to its address"
 

@@ -21,12 +21,11 @@ from django.urls import reverse
 from django.utils import timezone
 
 from brierboard.notifications.links import NO_ADDRESS, absolute_url, knows_own_address
-from markets.domain.addresses import is_web_address
-from markets.domain.chat import MOST_ITEMS, Item, News
 from markets.domain.errors import Refused
-from markets.domain.lines import local_text
-from markets.domain.moments import iso
 from markets.domain.phrases import outcome_phrase
+from markets.domain.plain_messages import MOST_ITEMS, Item, News, local_text
+from markets.domain.times import iso
+from markets.domain.validity import is_web_address
 from markets.models import Delivery, Question, Resolution, Tournament, Webhook
 from markets.storage.jobs import LeasedJob
 from markets.venues.connectors import outbound

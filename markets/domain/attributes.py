@@ -11,8 +11,8 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime, time
 
 from markets.domain.errors import Refused
-from markets.domain.moments import YEARS
 from markets.domain.numbers import LARGEST_NUMBER
+from markets.domain.times import YEARS
 
 Attributes = dict[str, str | float]
 

@@ -9,8 +9,8 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from markets.domain.errors import Conflict, Refused
-from markets.domain.moments import MICROSECOND
 from markets.domain.terms import Terms
+from markets.domain.times import MICROSECOND
 
 LONGEST_EVIDENCE = 5000
 # The longest delay between a row's timestamp and its being stored. So a bundle holds everything

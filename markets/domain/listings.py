@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from markets.domain.moments import iso
+from markets.domain.times import iso
 
 
 @dataclass(frozen=True)

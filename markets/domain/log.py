@@ -1,6 +1,6 @@
 """Many forecasts as arrays: what the file readers and the database both give, and scoring reads."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -53,3 +53,18 @@ class Log:
         data = self.values.astype("<f8").tobytes()
         starts, ends = (self.start * 8).tolist(), ((self.start + self.length) * 8).tolist()
         return [data[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
+def cut_into_batches(sizes: Sequence[int], most: int) -> Iterator[slice]:
+    """Yield slices of items whose sizes add up to `most` or less.
+
+    A larger item is a batch by itself.
+    """
+    start = total = 0
+    for place, size in enumerate(sizes):
+        if place > start and total + size > most:
+            yield slice(start, place)
+            start, total = place, 0
+        total += size
+    if sizes:
+        yield slice(start, len(sizes))

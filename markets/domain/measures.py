@@ -4,9 +4,9 @@ from datetime import date, datetime, time
 from typing import Protocol
 
 from markets.domain.errors import Refused
-from markets.domain.moments import from_microseconds, iso, parse_iso, place, to_microseconds
 from markets.domain.numbers import LARGEST_NUMBER, exact_amount, number_text, without_unit
 from markets.domain.terms import Terms
+from markets.domain.times import from_microseconds, iso, parse_iso, place, to_microseconds
 
 
 class Measure(Protocol):

@@ -5,12 +5,12 @@ from contextlib import suppress
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from markets.domain.answers import is_value
 from markets.domain.errors import Refused
 from markets.domain.measures import INSTANTS
-from markets.domain.moments import as_typed
 from markets.domain.terms import Terms
+from markets.domain.times import as_typed
 from markets.domain.types import type_of
+from markets.domain.validity import is_value
 
 MOST_LISTED = 12
 

@@ -10,13 +10,12 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from markets.domain.draw import Rule, round_name
 from markets.domain.history import Amended, Resolved, deadline_at, extensions_among
-from markets.domain.moments import labelled
 from markets.domain.numbers import amount
 from markets.domain.phrases import outcome_in_zone
-from markets.domain.rule_phrases import rule_phrase
+from markets.domain.rounds import Rule, round_name, rule_phrase
 from markets.domain.terms import NON_OUTCOMES
+from markets.domain.times import labelled
 
 MOST_NAMED = 5
 SHORT_QUESTION = timedelta(days=1)

@@ -10,9 +10,9 @@ from datetime import datetime
 from hashlib import sha256
 from typing import Any
 
-from markets.domain.moments import iso
 from markets.domain.signing import RECEIPT_CONTEXT, Signer, is_signed
 from markets.domain.terms import Terms
+from markets.domain.times import iso
 
 VERSION = 1
 SIGNED_FIELDS = ("version", "tournament", "question", "terms", "entrant", "forecaster", "forecast", "submitted_at")

@@ -100,3 +100,8 @@ def has_tags(tags: Iterable[str], wanted: Iterable[str]) -> bool:
 
 def changed_tags(before: Sequence[str], after: Sequence[str], among: Iterable[str]) -> list[str]:
     return [tag for tag in among if has_tags(before, [tag]) != has_tags(after, [tag])]
+
+
+def split_list(text: str) -> tuple[str, ...]:
+    """Split a list as files and forms write it: a|b|c."""
+    return tuple(part.strip() for part in text.split("|")) if text else ()

@@ -1,15 +1,54 @@
-"""What makes a question's terms valid, alone and beside the others of its tournament."""
+"""What makes a forecast, an outcome or a question's terms valid, whatever the type."""
 
-from collections.abc import Collection, Iterable
+import math
+from collections.abc import Collection, Iterable, Sequence
 from statistics import median
+from urllib.parse import urlsplit
 
-from markets.domain.addresses import is_web_address
-from markets.domain.answers import check_forecast
 from markets.domain.errors import Refused
-from markets.domain.terms import MOST_TAGS, TEXT_LIMITS, Terms, check_labels
+from markets.domain.terms import MOST_TAGS, NON_OUTCOMES, TEXT_LIMITS, Terms, check_labels
 from markets.domain.types import TYPES, type_named, type_of
 
+LONGEST_RATIONALE = 20_000
+
 LIGHTEST_WEIGHT, HEAVIEST_WEIGHT = 1e-6, 1e6
+
+
+def check_forecast(terms: Terms, values: Sequence[float], field: str = "forecast") -> None:
+    kind = type_of(terms)
+    if len(values) != kind.width(terms):
+        raise Refused(field, f"Expected {kind.expected_forecast(terms)}, but got {len(values)} number(s).")
+    if not all(map(math.isfinite, values)):
+        raise Refused(field, "Every value must be a finite number.")
+    kind.check_values(values, field)
+
+
+def read_outcome(terms: Terms, text: str) -> str:
+    """Return a typed outcome as it is stored, or refuse it.
+
+    It may be one that the question names, a value, annulled or disputed.
+    """
+    kind, word = type_of(terms), text.strip().casefold()
+    named = kind.named_outcomes(terms)
+    for stored, label in (named | {name: name for name in NON_OUTCOMES}).items():
+        if word in (stored.casefold(), label.casefold()):
+            return stored
+    measure = kind.measure(terms)
+    if measure and (value := measure.read(text.strip(), terms)):
+        return value
+    expected = ", ".join([*([measure.description] if measure else []), *named])
+    raise Refused("outcome", f"'{text}' is no outcome of this question. Use {expected}, annulled or disputed.")
+
+
+def status_of(outcome: str) -> str:
+    if not outcome:
+        return "unresolved"
+    return outcome if outcome in NON_OUTCOMES else "resolved"
+
+
+def is_value(terms: Terms, outcome: str) -> bool:
+    """Tell whether this stored outcome is a number or an instant, and not a name."""
+    return status_of(outcome) == "resolved" and outcome not in type_of(terms).named_outcomes(terms)
 
 
 def check_terms(terms: Terms) -> None:
@@ -83,3 +122,11 @@ def _check_has_only_own_terms(terms: Terms) -> None:
                 f"“{kind.description}” ({kind.name})" for kind in TYPES.values() if field in kind.own_terms
             )
             raise Refused(field, f"The type “{type_of(terms).description}” has no {field}. Choose {suitable}.")
+
+
+def is_web_address(text: str) -> bool:
+    try:
+        address = urlsplit(text)
+    except ValueError:
+        return False
+    return text.lower().startswith(("http://", "https://")) and bool(address.hostname)

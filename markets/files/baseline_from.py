@@ -8,8 +8,8 @@ import numpy as np
 
 from markets.domain.history import last_moment_in_time
 from markets.domain.later_options import given_outcome
-from markets.domain.moments import to_microseconds
 from markets.domain.terms import SKIPPED_BY_BASELINE
+from markets.domain.times import to_microseconds
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.errors import Choice, InputError, Setting, quoted
 from markets.files.options import ReadOptions

@@ -15,16 +15,16 @@ from typing import Any
 
 import numpy as np
 
-from markets.domain.answers import read_outcome, status_of
 from markets.domain.attributes import Attributes, read_attributes
 from markets.domain.errors import Refused
 from markets.domain.history import Amended, Extension, Resolved, check_extension, dates_of, is_in_time
 from markets.domain.length import Length
-from markets.domain.moments import zone_named
 from markets.domain.signing import MANIFEST_CONTEXT, is_signed
 from markets.domain.team_names import TeamNames, team_name
 from markets.domain.teams import Membership
 from markets.domain.terms import LONGEST_NAME, LONGEST_REASON, TEXT_LIMITS
+from markets.domain.times import zone_named
+from markets.domain.validity import read_outcome, status_of
 from markets.files.assembling.assembly import assemble
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.files.decoding.delimited import read_exact

@@ -7,13 +7,11 @@ from typing import Any
 
 from django import forms
 
-from markets.domain.edges import are_whole_days
 from markets.domain.errors import Refused
 from markets.domain.measures import NUMBERS
-from markets.domain.moments import parse_iso, place, to_microseconds
-from markets.domain.numbers import number_text
-from markets.domain.stated import percent_to_edit, stated_amount
-from markets.domain.types.ordered import FEW_OPTIONS
+from markets.domain.numbers import number_text, percent_to_edit, stated_amount
+from markets.domain.times import parse_iso, place, to_microseconds
+from markets.domain.types.ordered import FEW_OPTIONS, are_whole_days
 from markets.forecasts.guesses import from_guessed_count, from_guesses, is_count
 from markets.models import Question
 from markets.web.boxes import AmountField, PercentField, WritingField

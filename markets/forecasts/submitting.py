@@ -12,11 +12,11 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from accounts.models import User
-from markets.domain.answers import check_forecast
 from markets.domain.errors import Conflict, Refused
-from markets.domain.moments import iso
 from markets.domain.receipts import VERSION, Receipt, sign_receipts
 from markets.domain.signing import Signer
+from markets.domain.times import iso
+from markets.domain.validity import check_forecast
 from markets.forecasts.known_questions import KnownQuestion, lock_published, read_questions
 from markets.models import Forecast, Guesses, Participant, Question, Rationale, SigningKey, SubmissionKey, Tournament
 from markets.models.forecasts import pack

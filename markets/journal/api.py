@@ -3,7 +3,7 @@ from rest_framework import generics, serializers
 from rest_framework.permissions import IsAuthenticated
 
 from accounts.models import signed_in
-from markets.domain.answers import LONGEST_RATIONALE
+from markets.domain.validity import LONGEST_RATIONALE
 from markets.forecasts.api.forecasts import ReceiptShape
 from markets.forecasts.api.noted_pages import NotedPagination
 from markets.forecasts.submitting import fresh_receipt

@@ -14,7 +14,7 @@ from django.utils import timezone
 from accounts.models import User
 from markets.domain.errors import Refused
 from markets.domain.history import is_in_time
-from markets.domain.moments import read_moment
+from markets.domain.times import read_moment
 from markets.domain.types import BINARY, NUMERIC
 from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.models import Amendment, Forecast, Question, Resolution, SubmissionKey, Tournament

@@ -4,7 +4,7 @@ from django import forms
 
 from markets.domain.errors import Refused
 from markets.domain.measures import NUMBERS
-from markets.domain.stated import stated_amount
+from markets.domain.numbers import stated_amount
 from markets.models import Forecast
 from markets.web.boxes import AmountField, PercentField, WritingField, outcome_field
 from markets.web.fields import read_together, show_refusal

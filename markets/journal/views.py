@@ -10,9 +10,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from accounts.models import signed_in
-from markets.domain.answers import status_of
 from markets.domain.errors import Refused
 from markets.domain.phrases import forecast_phrase, outcome_phrase
+from markets.domain.validity import status_of
 from markets.forecasts.notes import add_note
 from markets.journal.entries import add_entry, delete_entry, journal_entries, journal_of
 from markets.journal.forms import JournalForm, ReviewForm

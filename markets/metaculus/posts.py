@@ -8,7 +8,7 @@ from django.db.models import F, Window
 from django.db.models.functions import RowNumber
 
 from accounts.models import Viewer
-from markets.domain.moments import iso
+from markets.domain.times import iso
 from markets.metaculus.types import OFFERED_KINDS, MetaculusType, metaculus_type_for
 from markets.models import Forecast, Question
 from markets.models.questions import QuestionQuerySet

@@ -9,10 +9,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import User, Viewer
-from markets.domain.answers import status_of
 from markets.domain.history import is_in_time
 from markets.domain.terms import NON_OUTCOMES, TERM_NAMES, TEXT_LIMITS, Terms
 from markets.domain.types import TYPES, QuestionType, type_named
+from markets.domain.validity import status_of
 from markets.models.tournaments import Tournament
 
 HIDDEN_STATUSES = ("draft", "scheduled")

@@ -4,8 +4,7 @@ from datetime import datetime, timedelta
 from django.db import models
 from django.utils import timezone
 
-from markets.domain.draw import Candidate, Rule, round_name
-from markets.domain.notice import StatedRule, running_notices
+from markets.domain.rounds import Candidate, Rule, StatedRule, round_name, running_notices
 from markets.models.tournaments import Tournament
 
 

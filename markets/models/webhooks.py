@@ -6,7 +6,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from markets.domain.chat import CHATS, Chat, chat_at
+from markets.domain.plain_messages import CHATS, Chat, chat_at
 from markets.models.tournaments import Tournament
 
 

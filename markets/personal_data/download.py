@@ -8,8 +8,8 @@ from django.db.models import Sum
 from django.db.models.functions import Length
 
 from accounts.models import User
-from markets.domain.answers import LONGEST_RATIONALE
-from markets.domain.batches import cut_into_batches
+from markets.domain.log import cut_into_batches
+from markets.domain.validity import LONGEST_RATIONALE
 from markets.models import (
     Amendment,
     Forecast,

@@ -14,9 +14,9 @@ from accounts.editing import EditForm, locked_when_posted
 from accounts.models import User, signed_in
 from markets.domain.errors import Refused
 from markets.domain.history import LONGEST_EVIDENCE
-from markets.domain.moments import labelled
 from markets.domain.phrases import edges_as_typed, options_phrase, outcome_phrase
 from markets.domain.terms import TERM_NAMES, TEXT_LIMITS, TIME_TERMS
+from markets.domain.times import labelled
 from markets.models import Question
 from markets.models.questions import STATUSES
 from markets.questions.amendments import amend

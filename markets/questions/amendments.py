@@ -10,7 +10,7 @@ from django.utils import timezone
 from accounts.models import User
 from markets.domain.errors import Refused
 from markets.domain.history import Extension, check_extension
-from markets.domain.moments import read_moment
+from markets.domain.times import read_moment
 from markets.domain.validity import check_terms
 from markets.models import Amendment, Question, Source
 from markets.people.participants import acting_organiser

@@ -7,11 +7,11 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.text import slugify
 
-from markets.domain.edges import read_edges
 from markets.domain.errors import Conflict, Refused, batch_item
-from markets.domain.moments import read_moment
 from markets.domain.terms import TYPED_TIMES
+from markets.domain.times import read_moment
 from markets.domain.types import QUANTILE_TYPES
+from markets.domain.types.ordered import read_edges
 from markets.domain.validity import check_due_at, check_terms, check_units
 from markets.models import Participant, Question, Tournament
 from markets.models.questions import UNKNOWN_ORIGIN

@@ -12,8 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from markets.domain.errors import Conflict, Refused
-from markets.domain.notice import least_time
-from markets.domain.rule_phrases import hours_phrase
+from markets.domain.rounds import hours_phrase, least_time
 from markets.models import Question, Tournament
 from markets.models.rounds import stated_rules
 from markets.storage.changes import lock_questions, lock_tournament, record_change

@@ -14,11 +14,11 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from accounts.models import User
-from markets.domain.answers import read_outcome, status_of
 from markets.domain.errors import Conflict, Refused, batch_item
 from markets.domain.history import check_known_at
-from markets.domain.moments import labelled, read_moment
 from markets.domain.terms import NON_OUTCOMES
+from markets.domain.times import labelled, read_moment
+from markets.domain.validity import read_outcome, status_of
 from markets.models import Proposal, Question, Resolution, Tournament
 from markets.people.participants import acting_organiser
 from markets.storage.changes import lock_question, lock_questions, record_change

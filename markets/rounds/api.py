@@ -8,8 +8,7 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from markets.domain.draw import MOST_PER_ROUND, Rule
-from markets.domain.rule_phrases import HOW_CHOSEN
+from markets.domain.rounds import HOW_CHOSEN, MOST_PER_ROUND, Rule
 from markets.models import Round, RoundRule
 from markets.rounds.pool_previews import collect_result, request_preview
 from markets.rounds.reports import rounds_visible_to

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from markets.domain.listings import PastPrice
 from markets.domain.log import Log
-from markets.domain.moments import to_microseconds
+from markets.domain.times import to_microseconds
 from markets.models import PriceLookup, Question
 from markets.rounds.opening import price_lag
 from markets.storage.bulk import append_imported

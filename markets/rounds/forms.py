@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 
 from accounts.editing import SEEN, EditForm
-from markets.domain.draw import LONGEST_SEARCH, Rule
 from markets.domain.errors import Refused
+from markets.domain.rounds import LONGEST_SEARCH, Rule
 from markets.models import Tournament
 from markets.people.forms import EnterModelsForm
 from markets.rounds.rules import checked_rule

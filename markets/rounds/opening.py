@@ -11,11 +11,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from markets.domain.draw import DEADLINE_STEP, MOST_PER_ROUND, Rule, draw
 from markets.domain.errors import Refused
 from markets.domain.listings import Listing
-from markets.domain.moments import EPOCH
-from markets.domain.notice import least_time
+from markets.domain.rounds import DEADLINE_STEP, MOST_PER_ROUND, Rule, draw, least_time
+from markets.domain.times import EPOCH
 from markets.models import PriceLookup, Round
 from markets.models.rounds import stated_rules
 from markets.rounds.pools import Pool, PoolSearch, fetch_details, pool_by_rule, pool_from_addresses

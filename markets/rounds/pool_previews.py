@@ -11,8 +11,8 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from markets.domain.draw import Rule, draw
 from markets.domain.listings import Listing
+from markets.domain.rounds import Rule, draw
 from markets.models import PoolPreview, Tournament
 from markets.rounds.opening import UNEXPECTED, search_lease
 from markets.rounds.pools import PoolSearch, pool_by_rule

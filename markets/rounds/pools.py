@@ -11,10 +11,9 @@ from urllib.parse import urlsplit
 
 from django.utils import timezone
 
-from markets.domain.draw import Candidate, Rule
 from markets.domain.listings import Listing
-from markets.domain.moments import iso
-from markets.domain.notice import least_time
+from markets.domain.rounds import Candidate, Rule, least_time
+from markets.domain.times import iso
 from markets.models import Tournament
 from markets.models.rounds import stated_rules
 from markets.venues.connectors import VENUES

@@ -10,11 +10,9 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from markets.domain.draw import MOST_PER_ROUND, Rule
 from markets.domain.errors import Conflict, Refused
-from markets.domain.moments import read_moment
-from markets.domain.notice import least_time
-from markets.domain.rule_phrases import hours_phrase
+from markets.domain.rounds import MOST_PER_ROUND, Rule, hours_phrase, least_time
+from markets.domain.times import read_moment
 from markets.models import Round, RoundRule, Tournament
 from markets.models.rounds import stated_rules
 from markets.storage.changes import lock_tournament, record_change

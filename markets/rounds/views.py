@@ -15,13 +15,11 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from accounts.downloads import accepting_tokens
+from accounts.api import accepting_tokens
 from accounts.models import signed_in
 from accounts.services.tokens import redirect_with_tokens, render_with_tokens
-from markets.domain.draw import Candidate, in_drawing_order
 from markets.domain.errors import Refused
-from markets.domain.notice import running_notices
-from markets.domain.rule_phrases import HOW_CHOSEN, hours_phrase, rule_phrase
+from markets.domain.rounds import HOW_CHOSEN, Candidate, hours_phrase, in_drawing_order, rule_phrase, running_notices
 from markets.files.cells.formulas import neutralise
 from markets.models import PoolPreview, PriceLookup, Round, Tournament
 from markets.models.rounds import stated_rules

@@ -16,8 +16,7 @@ import psycopg
 from django.db import connection
 from django.db.models import Max, Model, QuerySet
 
-from markets.domain.batches import cut_into_batches
-from markets.domain.log import NO_TIME, Log
+from markets.domain.log import NO_TIME, Log, cut_into_batches
 from markets.models import Forecast
 
 # PostgreSQL counts microseconds from 2000, and sends minus infinity as the smallest integer, NO_TIME.

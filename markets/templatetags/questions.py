@@ -7,11 +7,11 @@ from django import template
 from django.utils.html import format_html
 
 from markets.domain import phrases
-from markets.domain.answers import is_value
-from markets.domain.moments import iso
-from markets.domain.stated import stated_amount
+from markets.domain.numbers import stated_amount
+from markets.domain.times import iso
 from markets.domain.types.numeric import FEW_QUANTILES
 from markets.domain.types.ordered import FEW_OPTIONS
+from markets.domain.validity import is_value
 from markets.forecasts.views.distribution_chart import Distribution, distribution_chart
 from markets.models import Question
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from markets.domain.errors import Conflict, Refused
-from markets.domain.moments import zone_named
+from markets.domain.times import zone_named
 from markets.models import PriceLookup, Question, Tournament
 from markets.models.roster import new_invitation_code
 from markets.people.participants import add_member

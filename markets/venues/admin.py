@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.models import User
 from markets.domain.errors import Refused
-from markets.domain.moments import as_typed
+from markets.domain.times import as_typed
 from markets.models import Question, Source
 from markets.questions.forms.questions import help_with_zone
 from markets.storage.changes import lock_question

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from markets.domain.errors import Conflict
-from markets.domain.moments import labelled
+from markets.domain.times import labelled
 from markets.models import Participant, Proposal, Question, Resolution, Source
 from markets.questions.resolutions import resolve
 from markets.storage.changes import lock_question

@@ -11,12 +11,12 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from markets.domain.addresses import is_web_address
 from markets.domain.errors import Conflict, Refused, batch_item
 from markets.domain.listings import Listing
-from markets.domain.moments import read_moment
 from markets.domain.terms import LONGEST_LABEL, TEXT_LIMITS
+from markets.domain.times import read_moment
 from markets.domain.types import BINARY
+from markets.domain.validity import is_web_address
 from markets.models import Participant, Question, Source, Tournament
 from markets.people.naming import MARKET_NAME, TakenNames
 from markets.questions.asking import create_questions

@@ -16,7 +16,7 @@ from django.utils.text import capfirst
 from accounts.editing import EditAdmin, EditModelForm
 from accounts.models import User, signed_in
 from markets.domain.errors import Refused
-from markets.domain.moments import labelled
+from markets.domain.times import labelled
 from markets.models import Question, Tournament
 from markets.web.current_tournament import current_tournament, enter_tournament
 from markets.web.fields import NumberField, WholeNumberField, show_refusal

@@ -7,9 +7,9 @@ from typing import Any
 
 from django import forms
 
-from markets.domain.answers import LONGEST_RATIONALE
 from markets.domain.numbers import LARGEST_NUMBER, number_text
 from markets.domain.terms import Terms
+from markets.domain.validity import LONGEST_RATIONALE
 from markets.web.fields import NumberField
 
 PERCENT_ERRORS = dict.fromkeys(["required", "invalid", "min_value", "max_value"], "Enter a percentage from 0 to 100.")

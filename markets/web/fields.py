@@ -7,8 +7,8 @@ from typing import Any
 from django import forms
 
 from markets.domain.errors import Refused
-from markets.domain.lists import split_list
 from markets.domain.numbers import number_text
+from markets.domain.terms import split_list
 from markets.domain.typed_numbers import AmbiguousNumber, read_number
 
 MOMENT_HELP = "Such as 2027-03-01, 2027-03-01 14:30 or tomorrow, in the tournament's time zone."

@@ -15,8 +15,8 @@ from django.utils.html import format_html, format_html_join
 
 from accounts.models import signed_in
 from markets.domain.errors import Refused
-from markets.domain.moments import as_typed
 from markets.domain.phrases import outcome_as_typed
+from markets.domain.times import as_typed
 from markets.models import Proposal, Question
 from markets.questions.forms.resolutions import ResolutionForm
 from markets.questions.resolutions import draft_resolution, resolve

@@ -3,7 +3,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from markets.domain.lists import split_list
+from markets.domain.terms import split_list
 from markets.web.api.fields import Flag, StrictModelSerializer
 from scoring.models import RULE_NAMES, Board, BoardVersion
 

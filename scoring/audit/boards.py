@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from markets.files.bundle import Mismatch, well_formed
-from scoring.audit.record import Record
+from scoring.audit.opened_bundle import Record
 from scoring.core.outputs import BoardClaims, LossSplit, ReferenceFigures
 from scoring.core.rules import Rules
 from scoring.pipeline.offline import OfflineBoard

@@ -7,7 +7,6 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from markets.domain.history import LONGEST_WAIT
-from markets.domain.moments import iso
 from markets.domain.public_record import (
     STORED_ACTS,
     Act,
@@ -17,8 +16,9 @@ from markets.domain.public_record import (
     question_changes,
     round_changes,
 )
+from markets.domain.times import iso
 from markets.files.bundle import CHANGES, Mismatch, read_moment, stored_text, well_formed
-from scoring.audit.record import Record
+from scoring.audit.opened_bundle import Record
 from scoring.audit.rounds import RoundHistory
 
 TIMES = ("stated_at", "ended_at", "opens_at", "closes_at")

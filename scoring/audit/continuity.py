@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from accounts.names import passes_for_any
 from markets.domain.history import LONGEST_WAIT
-from markets.domain.moments import iso, zone_named
 from markets.domain.public_record import MEMBERSHIP_ACTS, Act, Change
 from markets.domain.teams import Membership
+from markets.domain.times import iso, zone_named
 from markets.files.bundle import Mismatch, models_compete, well_formed
 from scoring.audit.changes_file import derive_changes, first_forecast_at, has_public_record, stored_changes
 from scoring.audit.differences import (
@@ -25,8 +25,8 @@ from scoring.audit.differences import (
     differences,
     unexplained,
 )
+from scoring.audit.opened_bundle import Record, is_pseudonym
 from scoring.audit.question_continuity import changes_to_questions
-from scoring.audit.record import Record, is_pseudonym
 from scoring.audit.rounds import RoundHistory, check_rounds_kept
 from scoring.core.rules import Rules
 

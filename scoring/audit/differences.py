@@ -8,12 +8,12 @@ from dataclasses import fields
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from markets.domain.moments import from_microseconds, iso
 from markets.domain.public_record import Act, Change, is_early
 from markets.domain.teams import Membership
+from markets.domain.times import from_microseconds, iso
 from markets.files.bundle import models_compete
-from scoring.audit.record import Record
-from scoring.core.conversion import core_question
+from scoring.audit.opened_bundle import Record
+from scoring.core.inputs import core_question
 from scoring.core.rules import Rules
 
 QUESTION, FORECASTER, BOARD, TOURNAMENT = "question", "forecaster", "board", "tournament"

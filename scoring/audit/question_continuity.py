@@ -8,12 +8,12 @@ import numpy as np
 
 from markets.domain.history import LONGEST_WAIT, dates_of, extensions_among
 from markets.domain.log import NO_TIME, Log
-from markets.domain.moments import from_microseconds, iso, to_microseconds
 from markets.domain.receipts import FROZEN_TERMS
 from markets.domain.terms import Terms, changed_tags
+from markets.domain.times import from_microseconds, iso, to_microseconds
 from markets.files.bundle import Mismatch
 from markets.files.dataset import QuestionRow
-from scoring.audit.record import Record
+from scoring.audit.opened_bundle import Record
 
 MOST_NAMED = 10
 ONLY_UNTIL_FROZEN = "That is allowed only before its first forecast, which a receipt would show."

@@ -7,11 +7,11 @@ import numpy as np
 
 from accounts.names import passes_for_any
 from markets.domain.history import LONGEST_WAIT, terms_at, title_corrections_since
-from markets.domain.moments import to_microseconds
 from markets.domain.receipts import Receipt, is_genuine, terms_digest
+from markets.domain.times import to_microseconds
 from markets.files.bundle import Mismatch, well_formed
 from markets.files.errors import InputError
-from scoring.audit.record import Record, check_amendments_since, is_pseudonym
+from scoring.audit.opened_bundle import Record, check_amendments_since, is_pseudonym
 from scoring.presenting.formats import counted
 from scoring.presenting.wording import UNRANKED
 

@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
-from markets.domain.draw import DEADLINE_STEP, Candidate, Rule, draw, round_name
 from markets.domain.errors import Refused
 from markets.domain.history import LONGEST_WAIT
-from markets.domain.moments import iso
-from markets.domain.notice import StatedRule, least_time
-from markets.domain.rule_phrases import hours_phrase
+from markets.domain.rounds import DEADLINE_STEP, Candidate, Rule, StatedRule, draw, hours_phrase, least_time, round_name
+from markets.domain.times import iso
 from markets.files.bundle import ROUNDS, Mismatch, read_moment, well_formed
 from markets.files.dataset import QuestionRow
-from scoring.audit.record import Record
+from scoring.audit.opened_bundle import Record
 
 FIRST_FORMAT_WITH_NOTICE = 3
 

@@ -21,10 +21,10 @@ from django.utils import timezone
 from markets.domain.errors import Conflict
 from markets.domain.history import Amended, Resolved
 from markets.domain.log import Log
-from markets.domain.moments import iso
 from markets.domain.numbers import number_text
 from markets.domain.public_record import Act
 from markets.domain.signing import MANIFEST_CONTEXT
+from markets.domain.times import iso
 from markets.files import bundle as bundle_format
 from markets.files.cells.formulas import neutralise
 from markets.files.dataset import QUESTION_COLUMNS

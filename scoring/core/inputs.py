@@ -5,14 +5,19 @@ Forecasts come as a `Log`, which numbers each question by its position in the li
 Callers validate. Times are microseconds since the Unix epoch.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
 
-from markets.domain.types import BINARY
+from markets.domain.history import Extension, last_moment_in_time
+from markets.domain.terms import Terms
+from markets.domain.times import to_microseconds
+from markets.domain.types import BINARY, type_of
 from markets.domain.types.base import QuestionType
+from markets.domain.validity import status_of
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -80,3 +85,43 @@ class Roster:
         """The entrants who count in neither the peer score, the crowd nor the common questions."""
         reference = () if self.reference is None else (self.reference,)
         return tuple(sorted({*self.unranked, *reference}))
+
+
+def core_question(
+    terms: Terms,
+    outcome: str,
+    known_at: datetime | None,
+    extensions: Sequence[Extension] = (),
+) -> Question:
+    """Convert a question's terms and resolution to numbers, for files and the database alike."""
+    kind, status = type_of(terms), status_of(outcome)
+    counts_until = last_moment_in_time(terms.closes_at, known_at)
+    return Question(
+        key=terms.key,
+        type=kind,
+        width=kind.width(terms),
+        status=status,
+        outcome=kind.outcome_number(terms, outcome) if status == "resolved" else None,
+        opens_at=_microseconds(terms.opens_at),
+        closes_at=_microseconds(terms.closes_at),
+        due_at=_microseconds(terms.scheduled_end),
+        known_at=_microseconds(known_at),
+        counts_until=NEVER if counts_until is None else to_microseconds(counts_until),
+        baseline=terms.baseline or None,
+        lacks_baseline=terms.lacks_baseline,
+        weight=terms.weight,
+        group=terms.group,
+        levels=terms.quantiles,
+        unit=terms.unit if kind.takes_quantiles else "",
+        scale=terms.scale,
+        tags=terms.tags,
+        extensions=tuple(
+            (to_microseconds(each.made_at), to_microseconds(each.earlier_closes_at))
+            for each in extensions
+            if each.earlier_closes_at
+        ),
+    )
+
+
+def _microseconds(moment: datetime | None) -> int | None:
+    return None if moment is None else to_microseconds(moment)

@@ -1,4 +1,4 @@
-"""A board's rules, which are fixed before anyone forecasts."""
+"""A board's rules, which are fixed before anyone forecasts, and which kind of board decides."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -8,6 +8,7 @@ from typing import Any
 
 from markets.domain.errors import Refused
 from markets.domain.terms import MOST_TAGS, check_labels, has_tags
+from markets.domain.types import QUANTILE_TYPES
 from scoring.core.metrics import METRICS
 from scoring.core.metrics.base import Metric
 from scoring.core.metrics.log import DEFAULT_CLIP
@@ -152,3 +153,14 @@ def with_implied_rules(chosen: Mapping[str, Any], current: Mapping[str, Any]) ->
     if chosen.get("min_answered") is not None and not is_adjusted:
         raise RuleError("min_answered", "Only an adjusted board has this rule. On others, set the minimum coverage.")
     return {**implied, **chosen}
+
+
+def is_decided_by_ranges(questions: Iterable[tuple[str, float, str | None]]) -> bool:
+    """Tell whether a tournament's main board scores ranges, since probabilities cannot share it.
+
+    It does if every question that counts is numeric or, while none counts, if every question is.
+    Each is given as its type, weight and outcome. A practice question, or an annulled one, counts
+    on no board.
+    """
+    kinds = {(kind in QUANTILE_TYPES, weight > 0 and outcome != "annulled") for kind, weight, outcome in questions}
+    return all([is_numeric for is_numeric, counts in kinds if counts] or [is_numeric for is_numeric, _ in kinds])

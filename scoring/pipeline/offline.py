@@ -10,22 +10,20 @@ import numpy as np
 
 from markets.domain.errors import Refused
 from markets.domain.length import Length
-from markets.domain.moments import to_microseconds
 from markets.domain.teams import Membership
 from markets.domain.terms import has_tags
+from markets.domain.times import to_microseconds
 from markets.domain.types import type_of
 from markets.domain.validity import check_units
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.errors import InputError
 from scoring.core.claims.season import Season
-from scoring.core.conversion import core_question
-from scoring.core.deciding import is_decided_by_ranges
-from scoring.core.inputs import Question, Roster
+from scoring.core.inputs import Question, Roster, core_question
 from scoring.core.metrics.transforms import NO_TRANSFORM
 from scoring.core.outputs import Progress
 from scoring.core.per_question.batch import Batch
 from scoring.core.per_question.periods import natural_level, with_openings
-from scoring.core.rules import RuleError, Rules, with_implied_rules
+from scoring.core.rules import RuleError, Rules, is_decided_by_ranges, with_implied_rules
 from scoring.core.standings.board import build_standings
 from scoring.core.standings.cutoffs import cutoffs_among
 from scoring.core.standings.field import Field, fit_slices

@@ -18,7 +18,7 @@ from markets.storage.bulk import fetch_rows
 from markets.storage.changes import brief_transaction
 from scoring.core import inputs
 from scoring.core.claims.season import Season
-from scoring.core.conversion import core_question
+from scoring.core.inputs import core_question
 from scoring.models import Board
 
 # Only the terms that scoring reads: whole models would take longer to build than a sparse board takes to score.

@@ -8,10 +8,10 @@ from scoring.core.figures import Json, figure, number
 from scoring.core.outputs import Line, UsedForecast
 from scoring.core.standings.ledger import FIRST_LISTED
 from scoring.presenting.board import Scale
+from scoring.presenting.calibration_charts import coverage_chart, diagrams
 from scoring.presenting.claims import phrases_for
 from scoring.presenting.formats import NONE, addends_text, remainder_text
 from scoring.presenting.price_chart import price_chart
-from scoring.presenting.reliability import coverage_chart, diagrams
 from scoring.presenting.shapes import Report
 
 MISSES = 5

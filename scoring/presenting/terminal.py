@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from scoring.core.outputs import Bin, Calibration
 from scoring.core.rules import Rules
 from scoring.presenting.board import reference_figures
+from scoring.presenting.calibration_charts import filled_tables, level_text
 from scoring.presenting.claims import baseline_note, comparison_headline, headline, opponent_of
 from scoring.presenting.formats import (
     NONE,
@@ -27,7 +28,6 @@ from scoring.presenting.formats import (
 )
 from scoring.presenting.naming import organisers_mark
 from scoring.presenting.price_chart import echo_sentence
-from scoring.presenting.reliability import filled_tables, level_text
 from scoring.presenting.shapes import Comparison, NamedEntry, OfflineStandings, Report, TopicTable
 from scoring.presenting.topics import topic_name
 from scoring.presenting.wording import (

@@ -12,18 +12,17 @@ from django.utils import timezone
 
 from markets.domain.errors import Busy
 from markets.domain.log import NO_TIME
-from markets.domain.moments import from_microseconds, to_microseconds
+from markets.domain.times import from_microseconds, to_microseconds
 from markets.models import Question
 from markets.storage.bulk import read_log
 from markets.web.admission import READS, WRITES, admit
-from scoring.core.conversion import core_question
 from scoring.core.figures import Json
-from scoring.core.inputs import Roster
-from scoring.core.per_question.history import crowd_history
+from scoring.core.inputs import Roster, core_question
+from scoring.core.per_question.crowd import crowd_history
 from scoring.core.per_question.periods import with_openings
 from scoring.models import PreparedResult
 from scoring.pipeline.snapshot import unranked_in
-from scoring.presenting.history import history_chart
+from scoring.presenting.time_charts import history_chart
 from scoring.services.prepared_results import await_result, find_result, read_pieces, result_key, store_result
 
 # A crowd this small is quicker to work out than to queue for.

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from markets.domain.batches import cut_into_batches
+from markets.domain.log import cut_into_batches
 from markets.models import Question, Resolution
 from markets.storage.bulk import read_log
 from scoring.core import inputs
-from scoring.core.conversion import core_question
+from scoring.core.inputs import core_question
 from scoring.core.rules import Rules
 from scoring.core.standings.ledger import Ledger
 from scoring.models import BoardVersion

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from django.urls import reverse
 
-from markets.domain.lines import one_line
 from markets.domain.phrases import forecast_phrase, outcome_phrase
+from markets.domain.plain_messages import one_line
 from markets.models import Forecast, Participant, Question
 from markets.models.forecasts import too_late
 from scoring.core.metrics import NUMERIC_METRICS

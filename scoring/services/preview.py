@@ -9,7 +9,7 @@ from django.db.models import Min
 from accounts.models import User
 from markets.models import PriceLookup, Proposal, Question, Resolution
 from markets.models.forecasts import too_late
-from scoring.core.conversion import core_question
+from scoring.core.inputs import core_question
 from scoring.core.per_question.periods import ScoredPeriod, scored_period
 from scoring.models import Board
 from scoring.pipeline.snapshot import extensions_in

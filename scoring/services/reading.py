@@ -12,13 +12,13 @@ from django.shortcuts import get_object_or_404
 
 from accounts.models import Viewer
 from markets.domain.errors import Gone
-from markets.domain.moments import iso
+from markets.domain.times import iso
 from markets.files.dataset import Forecaster
 from markets.models import Participant, Tournament
 from markets.tournaments.running import awaited_prices
-from scoring.core.deciding import is_decided_by_ranges
 from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.outputs import Standings
+from scoring.core.rules import is_decided_by_ranges
 from scoring.models import Board, BoardVersion
 from scoring.pipeline.publishing import DAILY_VERSIONS, RECENT_VERSIONS
 from scoring.presenting.claims import headline

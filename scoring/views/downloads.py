@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.utils.text import slugify
 
-from accounts.downloads import accepting_tokens
+from accounts.api import accepting_tokens
 from markets.domain.errors import Busy, Conflict
 from markets.web.context import visible_tournament
 from scoring.audit.writing import build_bundle, bundle_state

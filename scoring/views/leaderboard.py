@@ -15,8 +15,8 @@ from scoring.core.rules import Rules
 from scoring.presenting.board import table
 from scoring.presenting.claims import baseline_note, has_proof, headline, leaders_proof
 from scoring.presenting.naming import organisers_mark
-from scoring.presenting.season_chart import season_chart
 from scoring.presenting.shapes import NamedEntry
+from scoring.presenting.time_charts import season_chart
 from scoring.presenting.wording import rule_paragraphs, why_empty
 from scoring.services.attribute_filter import PARAMETERS, filter_form, with_attributes
 from scoring.services.caching import cached_board

@@ -14,11 +14,11 @@ from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.rules import CHOICES
 from scoring.models import BoardVersion
 from scoring.presenting.board import Scale
+from scoring.presenting.calibration_charts import diagrams
 from scoring.presenting.card import card, is_listed, on_other_pages
 from scoring.presenting.claims import comparison_headline
 from scoring.presenting.formats import addends_text
 from scoring.presenting.naming import sides_by_name
-from scoring.presenting.reliability import diagrams
 from scoring.presenting.reports import pair_named
 from scoring.presenting.shapes import Comparison, NamedEntry, NamedStandings
 from scoring.services.ledgers import scored_questions

@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from accounts.downloads import accepting_tokens
+from accounts.api import accepting_tokens
 from markets.record.entries import changes_since_finish, describe_changes
 from markets.web.admission import admit_by_rows
 from markets.web.context import organised_tournament

@@ -11,7 +11,7 @@ from django.urls import URLResolver, get_resolver
 from accounts.services.bots import create_bot
 from accounts.services.tokens import issue_token
 from brierboard.importing.uploads import store_upload
-from markets.domain.draw import Rule
+from markets.domain.rounds import Rule
 from markets.files.decoding.sources import InputFile as File
 from markets.journal.entries import add_entry
 from markets.models import Source, Subscription, Tournament, Webhook

@@ -8,7 +8,7 @@ from allauth.account.models import EmailAddress
 from django.db import connection, transaction
 from django.test import Client
 
-from markets.domain.draw import Rule
+from markets.domain.rounds import Rule
 from markets.models import Participant, Source
 from markets.people.participants import add_member, update_participant
 from markets.people.teams import put_in_team

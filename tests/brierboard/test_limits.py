@@ -12,9 +12,9 @@ import numpy as np
 import openpyxl
 import pytest
 
-from markets.domain.answers import LONGEST_RATIONALE
 from markets.domain.log import Log
-from markets.domain.moments import to_microseconds
+from markets.domain.times import to_microseconds
+from markets.domain.validity import LONGEST_RATIONALE
 from markets.forecasts import notes
 from markets.forecasts import submitting as forecasts
 from markets.models import Note

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from accounts.services.bots import create_bot
-from markets.domain.moments import iso
+from markets.domain.times import iso
 from markets.files.rosters import Invitee
 from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.models import Forecast, Participant, Proposal, Source

@@ -26,7 +26,7 @@ from markets.record.entries import public_changes
 from scoring.audit.boards import check_boards
 from scoring.audit.changes_file import check_changes
 from scoring.audit.continuity import compare_bundles
-from scoring.audit.record import Record
+from scoring.audit.opened_bundle import Record
 from scoring.audit.rounds import check_rounds
 from scoring.audit.writing import bundle_state
 from scoring.models import ScoredPart

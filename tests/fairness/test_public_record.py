@@ -7,7 +7,7 @@ import time_machine
 from django.test import Client
 
 from accounts.services.bots import create_bot
-from markets.domain.moments import iso
+from markets.domain.times import iso
 from markets.forecasts.submitting import instance_signer
 from markets.models import RecordedAct
 from markets.people.entry import remove_member

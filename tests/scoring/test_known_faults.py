@@ -6,8 +6,7 @@ import pytest
 import time_machine
 
 from markets.domain.terms import Terms
-from scoring.core.conversion import core_question
-from scoring.core.inputs import Roster
+from scoring.core.inputs import Roster, core_question
 from scoring.core.standings.ledger import quarter_of
 from tests.harness.factories import api, ask, column, forecast, rescored, settle
 from tests.scoring.core.builders import board, by_entrant, head_to_head_of, ledger, question

@@ -1,7 +1,7 @@
 import pytest
 import time_machine
 
-from markets.domain.moments import iso
+from markets.domain.times import iso
 from markets.tournaments.running import update_tournament
 from tests.harness.factories import ask, days, forecast, settle
 

@@ -9,7 +9,7 @@ import pytest
 import time_machine
 from openpyxl import load_workbook
 
-from markets.domain.draw import Rule
+from markets.domain.rounds import Rule
 from markets.people.participants import add_member
 from markets.questions.resolutions import resolve
 from markets.rounds.rules import state_rule

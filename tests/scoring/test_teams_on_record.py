@@ -4,7 +4,7 @@ import pytest
 import time_machine
 
 from markets.domain.errors import Conflict
-from markets.domain.moments import iso
+from markets.domain.times import iso
 from markets.files.errors import InputError
 from markets.forecasts.submitting import instance_signer
 from markets.models import TeamMember

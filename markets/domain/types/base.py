@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from markets.domain.errors import Refused
 from markets.domain.measures import Measure
-from markets.domain.stated import stated_percent
+from markets.domain.numbers import stated_percent
 from markets.domain.terms import NON_OUTCOMES, Terms, check_labels
 
 Floats = NDArray[np.float64]

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from markets.domain.stated import stated_percent
+from markets.domain.numbers import stated_percent
 from markets.domain.terms import Terms
 from markets.domain.types.base import CalibrationTable, Floats, ProbabilityType
 

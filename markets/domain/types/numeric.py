@@ -3,8 +3,7 @@ from itertools import pairwise
 
 from markets.domain.errors import Refused
 from markets.domain.measures import NUMBERS, Measure
-from markets.domain.numbers import LARGEST_NUMBER, number_text
-from markets.domain.stated import stated_amount, stated_percent
+from markets.domain.numbers import LARGEST_NUMBER, number_text, stated_amount, stated_percent
 from markets.domain.terms import Terms
 from markets.domain.types.base import QuestionType
 

@@ -15,8 +15,8 @@ import polars as pl
 
 from markets.domain.history import last_moment_in_time
 from markets.domain.log import NO_TIME
-from markets.domain.moments import to_microseconds
 from markets.domain.terms import TEXT_LIMITS, TIME_TERMS
+from markets.domain.times import to_microseconds
 from markets.files.assembling.forecasts import blank_cells, read_forecasts
 from markets.files.assembling.parts import gather_parts, label_options, list_parts, ranges_to_quantiles
 from markets.files.assembling.questions import EARLY_OUTCOME_CHOICES, QuestionReader, ordered_keys

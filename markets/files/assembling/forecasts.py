@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from markets.domain.answers import LONGEST_RATIONALE, check_forecast
 from markets.domain.errors import Refused
 from markets.domain.later_options import given_outcome
 from markets.domain.log import NO_TIME, Ints, Log
-from markets.domain.moments import to_microseconds
 from markets.domain.terms import LONGEST_LABEL, Terms
+from markets.domain.times import to_microseconds
 from markets.domain.types import type_of
+from markets.domain.validity import LONGEST_RATIONALE, check_forecast
 from markets.files.cells.dates import Dates
 from markets.files.cells.numbers import ODDS, PERCENTAGE, Numbers, detect_scale, has_percent_sign
 from markets.files.columns.headers import IGNORE, PERCENT, told_columns, unused_columns

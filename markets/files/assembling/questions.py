@@ -6,14 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from markets.domain.answers import status_of
 from markets.domain.errors import Refused
 from markets.domain.history import LONGEST_EVIDENCE, check_known_at
-from markets.domain.lists import split_list
 from markets.domain.measures import INSTANTS
-from markets.domain.terms import TEXT_LIMITS, TIME_TERMS, Terms
+from markets.domain.terms import TEXT_LIMITS, TIME_TERMS, Terms, split_list
 from markets.domain.types import BINARY, QUANTILE_TYPES, TYPES, type_named, type_of
-from markets.domain.validity import check_terms
+from markets.domain.validity import check_terms, status_of
 from markets.files.cells.dates import Dates, looks_like_a_date
 from markets.files.cells.numbers import PERCENTAGE, Numbers, detect_scale, has_percent_sign
 from markets.files.cells.outcomes import read_edges, read_outcome_cell

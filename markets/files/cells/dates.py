@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 import polars as pl
 
 from markets.domain.errors import Refused
-from markets.domain.moments import parse_iso, place
+from markets.domain.times import parse_iso, place
 from markets.files.errors import SKIP_BAD_ROWS, AmbiguousCell, Choice, Setting
 from markets.files.options import CHOICES, ReadOptions
 

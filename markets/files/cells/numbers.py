@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from markets.domain.errors import Refused
-from markets.domain.lists import split_list
+from markets.domain.terms import split_list
 from markets.domain.types.base import SUM_TOLERANCE
 from markets.files.columns.headers import PERCENT, header_words
 from markets.files.errors import SKIP_BAD_ROWS, AmbiguousCell, Choice, InputError, Setting

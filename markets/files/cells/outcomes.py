@@ -7,14 +7,13 @@ from dataclasses import replace
 
 import polars as pl
 
-from markets.domain.answers import read_outcome
 from markets.domain.errors import Refused
-from markets.domain.lists import split_list
 from markets.domain.measures import INSTANTS, instant_outcome
-from markets.domain.moments import iso
 from markets.domain.numbers import without_unit
-from markets.domain.terms import NON_OUTCOMES, Terms
+from markets.domain.terms import NON_OUTCOMES, Terms, split_list
+from markets.domain.times import iso
 from markets.domain.types import BINARY, type_of
+from markets.domain.validity import read_outcome
 from markets.files.cells.dates import Dates, looks_like_a_date
 from markets.files.cells.numbers import NotANumber, Numbers, has_percent_sign
 from markets.files.cells.spelling import comparable, comparable_texts, folded

@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from markets.domain.moments import place
+from markets.domain.times import place
 from markets.files.assembling.assembly import assemble, summary_notes
 from markets.files.attributes import add_attributes
 from markets.files.cells.outcomes import apply_outcome_meanings

@@ -11,15 +11,13 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from markets.domain.addresses import is_web_address
-from markets.domain.answers import LONGEST_RATIONALE, check_forecast
 from markets.domain.attributes import Attributes, read_attributes
 from markets.domain.errors import Refused
 from markets.domain.history import check_known_at
 from markets.domain.log import NO_TIME, Log
-from markets.domain.moments import parse_iso, place
 from markets.domain.terms import LONGEST_NAME, TEXT_LIMITS, Terms, has_tags
-from markets.domain.validity import check_terms
+from markets.domain.times import parse_iso, place
+from markets.domain.validity import LONGEST_RATIONALE, check_forecast, check_terms, is_web_address
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.files.decoding.allowance import check_room
 from markets.files.decoding.grids import cell_text

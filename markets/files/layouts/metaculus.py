@@ -14,8 +14,8 @@ import numpy as np
 import polars as pl
 
 from markets.domain.later_options import NOT_OFFERED
-from markets.domain.moments import MICROSECOND, iso
 from markets.domain.numbers import number_text
+from markets.domain.times import MICROSECOND, iso
 from markets.domain.types import BINARY, CATEGORICAL, ORDERED
 from markets.domain.types.ordered import HIGHEST, LOWEST
 from markets.files.cells.outcomes import apply_outcome_meanings

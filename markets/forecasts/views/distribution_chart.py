@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from markets.domain.answers import status_of
-from markets.domain.numbers import percent
+from markets.domain.numbers import percent, stated_percent
 from markets.domain.phrases import outcome_phrase
-from markets.domain.stated import stated_percent
 from markets.domain.terms import Terms
 from markets.domain.types import type_of
 from markets.domain.types.ordered import FEW_OPTIONS
+from markets.domain.validity import status_of
 
 # The plot stretches to the page's width, so its own coordinates are these.
 WIDTH, HEIGHT = 1000, 100

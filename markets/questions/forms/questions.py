@@ -4,13 +4,12 @@ from django import forms
 from django.http import QueryDict
 from django.utils import timezone
 
-from markets.domain.edges import even_edges, read_edges
 from markets.domain.errors import Refused
-from markets.domain.moments import as_typed, read_moment
 from markets.domain.phrases import edges_as_typed
 from markets.domain.terms import TERM_NAMES, TYPED_TIMES, Terms
+from markets.domain.times import as_typed, read_moment
 from markets.domain.types import BINARY, ORDERED, QUANTILE_TYPES, TYPES
-from markets.domain.types.ordered import MOST_OPTIONS
+from markets.domain.types.ordered import MOST_OPTIONS, even_edges, read_edges
 from markets.models import Question, Tournament
 from markets.web.boxes import AmountField
 from markets.web.fields import (

@@ -4,12 +4,12 @@ from django import forms
 from django.http import QueryDict
 from django.utils.text import capfirst
 
-from markets.domain.answers import is_value
 from markets.domain.errors import Refused
 from markets.domain.history import LONGEST_EVIDENCE
 from markets.domain.measures import NUMBERS
-from markets.domain.moments import as_typed
+from markets.domain.times import as_typed
 from markets.domain.types import type_of
+from markets.domain.validity import is_value
 from markets.models import Question
 from markets.questions.resolutions import NO_RESOLUTION, has_untimed_outcome
 from markets.web.boxes import outcome_field

@@ -3,8 +3,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from markets.domain.errors import Refused
-from markets.domain.moments import labelled
 from markets.domain.phrases import options_phrase
+from markets.domain.times import labelled
 from markets.models import Question, Tournament
 from markets.questions.asking import create_questions
 from markets.questions.forms.questions import NewQuestionForm

@@ -11,11 +11,11 @@ from typing import Any
 import jmespath
 from django.utils import timezone
 
-from markets.domain.answers import read_outcome, status_of
 from markets.domain.errors import Refused
 from markets.domain.measures import INSTANTS
-from markets.domain.moments import iso
+from markets.domain.times import iso
 from markets.domain.types import BINARY
+from markets.domain.validity import read_outcome, status_of
 from markets.models import Source
 from markets.venues.connectors import base, rate_limit
 from markets.venues.connectors.base import Reading

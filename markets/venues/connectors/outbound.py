@@ -20,7 +20,7 @@ from requests.utils import DEFAULT_CA_BUNDLE_PATH
 from requests_hardened.ip_filter import InvalidIPAddress, filter_host
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
-from markets.domain.addresses import is_web_address
+from markets.domain.validity import is_web_address
 
 LARGEST_REPLY = 2 * 2**20
 MOST_REDIRECTS = 3

@@ -8,9 +8,9 @@ from urllib.parse import quote, urlencode
 
 from django.conf import settings
 
-from markets.domain.addresses import is_web_address
 from markets.domain.listings import Listing, Search
 from markets.domain.terms import LONGEST_NAME, TEXT_LIMITS
+from markets.domain.validity import is_web_address
 from markets.venues.connectors import base, rate_limit
 from markets.venues.connectors.base import SourceError, Step, Venue
 from markets.venues.connectors.outbound import FetchError, Limits

@@ -9,7 +9,7 @@ from django.db import models
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from markets.domain.moments import iso
+from markets.domain.times import iso
 
 NUMBER = {"type": "number"}
 NUMBERS = {"type": "array", "items": NUMBER}

@@ -2,9 +2,9 @@ from typing import Any
 
 from rest_framework import serializers
 
-from markets.domain.answers import LONGEST_RATIONALE, is_value
 from markets.domain.history import LONGEST_EVIDENCE
 from markets.domain.terms import LONGEST_REASON, TERM_NAMES
+from markets.domain.validity import LONGEST_RATIONALE, is_value
 from markets.models import Amendment, Forecast, Note, Participant, Question, Resolution, Tournament
 from markets.models.questions import STATUSES
 from markets.web.api.fields import (

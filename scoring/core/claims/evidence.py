@@ -38,8 +38,9 @@ class Evidence(NamedTuple):
     def of(cls, moments: Moments) -> "Evidence":
         """Compute each comparison's z from its moments.
 
-        With the symbols of `moments`, t = sum(a) / sqrt(the larger of V and the variance between
-        equals).
+        With the symbols of `moments`,
+
+            t = sum(a) / sqrt(the larger of V and the variance between equals)
 
         The interval uses a third variance, V + s d - c d^2, which at a true total of 0 has d = -sum(a). Unless the test
         passes at 95% with that one too, z is 0, so that no claim goes beyond the interval. A numeric outcome has no one

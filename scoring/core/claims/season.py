@@ -8,7 +8,7 @@ from datetime import datetime
 import numpy as np
 
 from markets.domain.length import Length
-from markets.domain.moments import from_microseconds, iso, to_microseconds
+from markets.domain.times import from_microseconds, iso, to_microseconds
 from scoring.core.inputs import NEVER, NO_OPENING, Bools, Ints, Question
 from scoring.core.outputs import ClaimsBasis, Method
 from scoring.core.rules import Rules

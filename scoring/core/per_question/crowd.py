@@ -4,9 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from markets.domain.log import Log
 from markets.domain.types.base import QuestionType
-from scoring.core.inputs import CROWD, Floats, Ints
-from scoring.core.per_question.spans import Spans
+from scoring.core.inputs import CROWD, Floats, Ints, Question
+from scoring.core.per_question.blocks import split_into_blocks
+from scoring.core.per_question.periods import ScoredPeriod
+from scoring.core.per_question.spans import Spans, standing_spans
 from scoring.core.per_question.timeline import Timeline
 
 # Sums of this many bits fit in 64, for up to eight million standing forecasts.
@@ -129,3 +132,15 @@ def _order_statistics(codes: Ints, sign: np.ndarray, after: Ints, ranks: Ints) -
         order = np.concatenate([np.flatnonzero(is_zero), np.flatnonzero(~is_zero)])
         symbols, sign = symbols.take(order), sign.take(order)
     return answer
+
+
+def crowd_history(question: Question, forecasts: Log, outsiders: tuple[int, ...], start: int, end: int) -> Spans:
+    """Return the crowd's forecasts on one question, whether or not it has resolved.
+
+    They run from `start` to `end`, both included, with times counted from `start`.
+    """
+    # If the last option happens, no probability moves to an option that was added later.
+    outcome = question.width - 1 if question.outcome is None else question.outcome
+    [block] = split_into_blocks([replace(question, status="resolved", outcome=outcome)], forecasts)
+    spans = standing_spans(block, [ScoredPeriod(start=start, length=end - start + 1)])
+    return normalised(block.type, crowd_spans(block.type, Timeline(spans, outsiders)))

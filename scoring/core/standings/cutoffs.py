@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from markets.domain.attributes import cutoff_of
-from markets.domain.moments import to_microseconds
+from markets.domain.times import to_microseconds
 from scoring.core.inputs import NEVER, NO_OPENING, Ints, Question
 from scoring.core.standings.grid import Grid
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from markets.domain.later_options import to_plain_probabilities
 from markets.domain.log import NO_TIME, Log
-from markets.domain.moments import from_microseconds, iso
 from markets.domain.terms import has_tags
+from markets.domain.times import from_microseconds, iso
 from scoring.core.figures import figure, skill
 from scoring.core.inputs import Bools, Floats, Ints, Question, Records
 from scoring.core.metrics.brier import brier_factor

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from markets.domain.moments import from_microseconds, iso
+from markets.domain.times import from_microseconds, iso
 from scoring.core.figures import Figure, figure
 from scoring.core.inputs import NO_OPENING, Bools, Floats, Question
 from scoring.core.outputs import Progress, Standings

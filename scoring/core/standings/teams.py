@@ -15,8 +15,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from markets.domain.moments import iso, to_microseconds
 from markets.domain.teams import Membership
+from markets.domain.times import iso, to_microseconds
 from scoring.core.figures import figure, skill
 from scoring.core.inputs import NEVER, NO_OPENING, Floats, Ints, Question, Roster
 from scoring.core.outputs import Team, TeamMate, TeamStandings

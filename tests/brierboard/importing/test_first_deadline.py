@@ -6,7 +6,7 @@ import time_machine
 from brierboard.importing.running import ImportPlan, import_dataset
 from brierboard.importing.storing import known_questions
 from markets.domain.errors import Refused
-from markets.domain.moments import iso
+from markets.domain.times import iso
 from markets.files.decoding.sources import InputFile
 from markets.files.reader import read_dataset
 from markets.models import Question, Tournament

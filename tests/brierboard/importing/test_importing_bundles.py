@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from accounts.services.bots import create_bot
 from markets.domain.errors import Conflict, Refused
-from markets.domain.moments import iso
+from markets.domain.times import iso
 from markets.files.errors import InputError
 from markets.models import Amendment, Resolution
 from markets.people.participants import update_participant

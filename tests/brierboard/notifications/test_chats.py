@@ -6,7 +6,7 @@ import re
 import pytest
 
 from brierboard.notifications.webhooks import DELIVERIES, deliver, save_webhook
-from markets.domain.chat import CHATS, Item, News
+from markets.domain.plain_messages import CHATS, Item, News
 from markets.models import Delivery, Webhook
 from markets.questions.asking import create_questions
 from markets.tournaments.running import update_tournament

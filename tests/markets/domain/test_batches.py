@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from markets.domain.batches import cut_into_batches
+from markets.domain.log import cut_into_batches
 
 
 @given(st.lists(st.integers(0, 15)))

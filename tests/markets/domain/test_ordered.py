@@ -5,12 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from markets.domain.answers import check_forecast, read_outcome
-from markets.domain.edges import even_edges, read_edges
 from markets.domain.errors import Refused
 from markets.domain.terms import Terms
 from markets.domain.types import ORDERED
-from markets.domain.validity import check_terms
+from markets.domain.types.ordered import even_edges, read_edges
+from markets.domain.validity import check_forecast, check_terms, read_outcome
 from markets.forecasts.guesses import from_guessed_count, from_guesses
 
 PARIS = ZoneInfo("Europe/Paris")

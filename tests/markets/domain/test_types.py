@@ -5,13 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from markets.domain.answers import check_forecast, read_outcome
 from markets.domain.errors import Refused
 from markets.domain.phrases import forecast_phrase, outcome_phrase
 from markets.domain.terms import TERM_NAMES, Terms
 from markets.domain.types import TYPES, type_of
 from markets.domain.types.base import ProbabilityType, QuestionType
-from markets.domain.validity import check_terms
+from markets.domain.validity import check_forecast, check_terms, read_outcome
 
 DATES = ("2027-03-01T23:59:59.999999Z", "2027-03-08T23:59:59.999999Z")
 # Terms whose baseline is a valid forecast, and an outcome.

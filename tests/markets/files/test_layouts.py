@@ -2,7 +2,7 @@ import zipfile
 
 import pytest
 
-from markets.domain.moments import from_microseconds, iso
+from markets.domain.times import from_microseconds, iso
 from markets.files.decoding import sources
 from markets.files.decoding.sources import InputFile
 from markets.files.options import ReadOptions

@@ -7,7 +7,7 @@ from itertools import combinations
 import pytest
 from django.db import DatabaseError, transaction
 
-from markets.domain.stated import stated_amount, stated_percent
+from markets.domain.numbers import stated_amount, stated_percent
 from markets.domain.types import ORDERED
 from markets.forecasts.forms import forecast_form
 from markets.models import Forecast, Guesses

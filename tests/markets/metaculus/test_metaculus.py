@@ -1,6 +1,6 @@
 import pytest
 
-from markets.domain.moments import iso
+from markets.domain.times import iso
 from markets.models import Forecast
 from markets.questions.amendments import amend
 from markets.tournaments.running import create_tournament

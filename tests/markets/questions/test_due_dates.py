@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from markets.domain.moments import iso
+from markets.domain.times import iso
 from markets.models import Question
 from markets.questions.amendments import amend
 from tests.harness.bundles import bundle_of, load

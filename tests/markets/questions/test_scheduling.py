@@ -8,7 +8,7 @@ from django.db import connection
 
 from brierboard.tasks import release, sweep
 from markets.domain.errors import Refused
-from markets.domain.moments import iso
+from markets.domain.times import iso
 from markets.models import Delivery, Question, Tournament, Webhook
 from markets.questions.asking import delete_question, update_question
 from markets.questions.releases import publish_questions, release_due_questions

@@ -12,7 +12,7 @@ from markets.domain.errors import Refused
 from markets.files.bundle import Bundle, Mismatch
 from markets.files.decoding.sources import InputFile
 from markets.rounds.rules import checked_rule, request_round, state_rule, stop_rounds
-from scoring.audit.record import Record
+from scoring.audit.opened_bundle import Record
 from scoring.audit.rounds import check_rounds, check_rounds_kept
 from tests.harness.benchmarks import run_scheduler
 from tests.harness.bundles import bundle_of

@@ -12,7 +12,7 @@ from django.utils import timezone
 from accounts.arrival import ARRIVED_AT
 from accounts.models import Token
 from accounts.services.tokens import revoke_tokens
-from markets.domain.moments import iso
+from markets.domain.times import iso
 from markets.models import Forecast, Tournament
 from markets.people.participants import add_member, update_participant
 from markets.questions.amendments import amend

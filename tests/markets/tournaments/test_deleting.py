@@ -3,7 +3,7 @@ from django.db import IntegrityError, transaction
 
 from accounts.models import User
 from accounts.services.bots import create_bot
-from markets.domain.draw import Rule
+from markets.domain.rounds import Rule
 from markets.forecasts.notes import add_note
 from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.journal.entries import add_entry

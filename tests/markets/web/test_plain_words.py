@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from accounts.models import User
-from markets.domain.answers import read_outcome
-from markets.domain.edges import read_edges
 from markets.domain.errors import Conflict
-from markets.domain.moments import iso, place
 from markets.domain.phrases import edges_as_typed, outcome_as_typed
 from markets.domain.terms import Terms
+from markets.domain.times import iso, place
+from markets.domain.types.ordered import read_edges
+from markets.domain.validity import read_outcome
 from markets.models import Question, Tournament
 from markets.people.invitations import accept_invitation
 from markets.people.participants import add_member

@@ -5,8 +5,15 @@ from django.forms import ValidationError
 from hypothesis import given
 from hypothesis import strategies as st
 
-from markets.domain.numbers import amount, exact_amount, number_text, percent
-from markets.domain.stated import percent_to_edit, stated_amount, stated_percent
+from markets.domain.numbers import (
+    amount,
+    exact_amount,
+    number_text,
+    percent,
+    percent_to_edit,
+    stated_amount,
+    stated_percent,
+)
 from markets.models import Forecast
 from markets.questions.forms.resolutions import VALUE, ResolutionForm
 from markets.rounds.forms import RuleForm

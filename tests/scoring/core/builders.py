@@ -4,7 +4,7 @@ import numpy as np
 
 from markets.domain.history import last_moment_in_time
 from markets.domain.log import NO_TIME, Log
-from markets.domain.moments import from_microseconds, to_microseconds
+from markets.domain.times import from_microseconds, to_microseconds
 from markets.domain.types import TYPES
 from markets.files.dataset import Forecaster
 from scoring.core.claims.head_to_head import head_to_head

@@ -6,8 +6,8 @@ from statistics import fmean
 
 import pytest
 
-from markets.domain.moments import from_microseconds
 from markets.domain.teams import Membership
+from markets.domain.times import from_microseconds
 from scoring.core.inputs import Roster
 from scoring.core.per_question.batch import Batch
 from scoring.core.rules import Rules

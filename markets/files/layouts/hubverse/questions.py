@@ -11,13 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from markets.domain.answers import check_forecast, read_outcome
 from markets.domain.errors import Refused
 from markets.domain.log import NO_TIME, Log
 from markets.domain.numbers import number_text
 from markets.domain.terms import TEXT_LIMITS, Terms
 from markets.domain.types.ordered import HIGHEST, LOWEST
-from markets.domain.validity import check_terms
+from markets.domain.validity import check_forecast, check_terms, read_outcome
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.files.decoding.allowance import check_room
 from markets.files.errors import InputError, quoted

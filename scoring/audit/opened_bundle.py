@@ -11,8 +11,8 @@ import numpy as np
 
 from markets.domain.history import LONGEST_WAIT, is_in_time, title_corrections_since
 from markets.domain.log import NO_TIME, Log
-from markets.domain.moments import from_microseconds, to_microseconds
 from markets.domain.signing import fingerprint
+from markets.domain.times import from_microseconds, to_microseconds
 from markets.files.bundle import Bundle, Mismatch, read_memberships, read_moment, well_formed
 from markets.files.dataset import Forecaster, QuestionRow
 from markets.files.errors import InputError

@@ -1,15 +1,19 @@
-"""News as messages for Slack and Discord.
+"""Plain-text messages: their lines, for mail or chat, and news for Slack and Discord.
 
-Both read markup, mentions and links out of a message, so users' text is escaped.
+Both services read markup, mentions and links out of a message, so users' text is escaped.
 """
 
 import html
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
 
-from markets.domain.lines import one_line
+# Control characters, and the bidirectional marks that would reverse the rest of a line.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+LONGEST_LINE = 200
 
 MOST_ITEMS = 10
 # Discord's limit. Slack's is higher, but nobody wants a longer message there.
@@ -17,6 +21,17 @@ LONGEST_MESSAGE = 2000
 ZERO_WIDTH_SPACE = "\u200b"
 DISCORD_MARKUP = re.compile(r"[\\*_~`|<>\[\]#]")
 DISCORD_SUPPRESS_EMBEDS = 1 << 2
+
+
+def one_line(text: str, longest: int = LONGEST_LINE) -> str:
+    """Flatten and shorten users' text, since only the site may start a new line in a message."""
+    line = " ".join(UNPRINTABLE.sub(" ", text).split())
+    return line if len(line) <= longest else f"{line[: longest - 1]}…"
+
+
+def local_text(moment: datetime, zone: ZoneInfo) -> str:
+    local = moment.astimezone(zone)
+    return f"{local:%a} {local.day} {local:%b %Y, %H:%M %Z}"
 
 
 class Item(NamedTuple):

@@ -1,17 +1,22 @@
-"""A benchmark's rule, and the draw of markets under it. The scheduler and `verify` both run this."""
+"""A benchmark's rule, its draw of markets, and the time that it owes entrants.
+
+The scheduler and `verify` both run this.
+"""
 
 import hashlib
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from markets.domain.errors import Refused
 from markets.domain.listings import Listing, Search
-from markets.domain.moments import iso
+from markets.domain.numbers import amount, percent
 from markets.domain.terms import check_labels
+from markets.domain.times import iso
 
 MOST_PER_ROUND = 2000
 MOST_TOPICS = 10
@@ -20,6 +25,12 @@ MOST_DAYS = 3650
 # A market that is about to settle has little doubt left in it.
 SETTLES_AFTER_DEADLINE = timedelta(days=1)
 DEADLINE_STEP = timedelta(minutes=1)
+
+HOW_CHOSEN = {
+    "by_rule": "Drawn by the rule",
+    "by_hand": "Hand-picked: opened by hand",
+    "addresses": "Hand-picked: from addresses",
+}
 
 
 class Candidate(NamedTuple):
@@ -151,3 +162,60 @@ def draw(pool: Iterable[Candidate], rule: Rule, seed: str, name: str) -> list[Ca
         if per_event[candidate.event] <= rule.per_event:
             drawn.append(candidate)
     return drawn[: rule.count]
+
+
+class StatedRule(NamedTuple):
+    stated_at: datetime
+    rule: Rule
+
+
+class Notice(NamedTuple):
+    """An earlier rule's longer time to answer, which rounds that open before `until` still give."""
+
+    time: timedelta
+    until: datetime
+
+
+def running_notices(rules: Sequence[StatedRule], moment: datetime) -> list[Notice]:
+    """Return the longer times that still hold at the moment, longest first. The rules are given oldest first."""
+    notices = [
+        Notice(earlier.time_to_answer, replaced_at + max(earlier.interval, earlier.time_to_answer))
+        for (_, earlier), (replaced_at, _) in pairwise(rules)
+        if earlier.time_to_answer > rules[-1].rule.time_to_answer
+    ]
+    running: list[Notice] = []
+    for notice in sorted(notices, reverse=True):
+        if notice.until > (running[-1].until if running else moment):
+            running.append(notice)
+    return running
+
+
+def least_time(rules: Sequence[StatedRule], opens_at: datetime) -> timedelta:
+    """Return the time owed to a round that opens under these rules, which is zero if there are none.
+
+    A rule's time holds for every round, however it is chosen, until one full round after another rule replaces it.
+    Stopping a rule replaces nothing. So whoever has read the rule within the last round cannot be caught out.
+    """
+    if notices := running_notices(rules, opens_at):
+        return notices[0].time
+    return rules[-1].rule.time_to_answer if rules else timedelta(0)
+
+
+def rule_phrase(rule: Rule) -> str:
+    about = f", on {' or '.join(rule.topics)}" if rule.topics else ""
+    matching = f", matching “{rule.search}”" if rule.search else ""
+    return (
+        f"Every {_counted(rule.every_days, 'day')}, draw {_counted(rule.count, 'market')} from "
+        f"{', '.join(venue.capitalize() for venue in rule.venues)}{about}{matching}, and at most {rule.per_event:,} "
+        f"from one event. Each has a volume of at least {amount(rule.min_volume)} and a price from "
+        f"{percent(rule.min_price)} to {percent(rule.max_price)}, and is expected to settle within "
+        f"{_counted(rule.settles_within_days, 'day')}. Entrants get {_counted(rule.hours_to_answer, 'hour')}."
+    )
+
+
+def hours_phrase(time: timedelta) -> str:
+    return _counted(time / timedelta(hours=1), "hour")
+
+
+def _counted(number: float, noun: str) -> str:
+    return f"{amount(number)} {noun}{'' if number == 1 else 's'}"
