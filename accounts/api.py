@@ -16,7 +16,7 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
-from accounts.arrival import arrival_of
+from accounts.arrival import arrival_time
 from accounts.models import Token, User
 from accounts.services.tokens import find_token
 
@@ -29,7 +29,7 @@ class TokenAuthentication(BaseAuthentication):
         scheme, _, secret = header.strip().partition(" ")
         if scheme.lower() not in ("bearer", "token"):
             raise AuthenticationFailed("Send the header 'Authorization: Bearer YOUR_TOKEN'.")
-        token = find_token(secret.strip(), arrival_of(request))
+        token = find_token(secret.strip(), arrival_time(request))
         if token is None:
             raise AuthenticationFailed("This token is unknown or has been revoked.")
         return token.user, token
@@ -63,7 +63,7 @@ class PerMinuteThrottle(BaseThrottle):
         return 60 - time.time() % 60
 
 
-def accepting_tokens(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+def allow_token_authentication(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
     """Let a script call this view with its API token, as a browser does with its session.
 
     Use it only on a view that changes nothing.

@@ -20,7 +20,7 @@ CHUNK_BYTES = 2**16
 Application = Callable[[dict[str, Any], Any], Iterable[bytes]]
 
 
-def timing_arrivals(application: Application) -> Application:
+def record_arrival_times(application: Application) -> Application:
     """Wrap a WSGI application so that each request with a body records when it arrived.
 
     The clock is read after the last byte, so that a body held back until the outcome is known comes
@@ -42,7 +42,7 @@ def timing_arrivals(application: Application) -> Application:
     return timed
 
 
-def arrival_of(request: HttpRequest | Request) -> datetime:
+def arrival_time(request: HttpRequest | Request) -> datetime:
     """Return the request's recorded arrival time or, if it has none, the present.
 
     So for a request that was not timed, call this only once its body has been read.

@@ -26,12 +26,12 @@ def skeletons(name: str) -> frozenset[str]:
     return frozenset(shape.replace("rn", "m") for shape in shapes)
 
 
-def skeletons_of(names: Iterable[str]) -> set[str]:
+def all_skeletons(names: Iterable[str]) -> set[str]:
     return {skeleton for name in names for skeleton in skeletons(name)}
 
 
 def passes_for_any(name: str, others: Iterable[str]) -> bool:
-    return not skeletons(name).isdisjoint(skeletons_of(others))
+    return not skeletons(name).isdisjoint(all_skeletons(others))
 
 
 def has_invisible_character(name: str) -> bool:

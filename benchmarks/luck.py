@@ -9,12 +9,12 @@ from scipy.special import expit, logit
 from benchmarks.worlds import DAY, Draw, noisy
 from markets.domain.log import NO_TIME
 from scoring.core.claims.season import Season
-from scoring.core.inputs import Question, Roster
+from scoring.core.inputs import Question, Roles
 from scoring.core.rules import DEFAULT_MIN_ANSWERED, Rules
 
 ROUND, RIVALS, NOISE, EDGE = 50, 20, 0.5, 0.005
 PRICE, MODEL = 0, 1
-AGAINST_THE_PRICE = Roster(reference=PRICE)
+AGAINST_THE_PRICE = Roles(reference=PRICE)
 QUESTIONS = 200
 
 
@@ -49,7 +49,7 @@ def a_rival_is_first(rounds, seasons, min_answered=DEFAULT_MIN_ANSWERED, can_lea
     for _ in range(seasons):
         draw = benchmark_season(random, rounds)
         draw = leaving_at_their_best(draw, min_answered) if can_leave else draw
-        firsts.append(draw.board(rules, roster=AGAINST_THE_PRICE)["entries"][0]["entrant"] != MODEL)
+        firsts.append(draw.board(rules, roles=AGAINST_THE_PRICE)["entries"][0]["entrant"] != MODEL)
     return np.mean(firsts)
 
 
@@ -74,7 +74,7 @@ def an_equal_beats_the_reference(seasons, share_seen, first_day):
         draw = noisy(spread=2)(random, QUESTIONS, np.full(2, 0.7))
         draw.stated[PRICE, round(share_seen * QUESTIONS) :] = np.nan
         questions = [replace(each, opens_at=0, closes_at=10 * DAY) for each in draw.questions]
-        board = Draw(questions, draw.stated, (first_day * DAY, NO_TIME)).board(Rules(), roster=AGAINST_THE_PRICE)
+        board = Draw(questions, draw.stated, (first_day * DAY, NO_TIME)).board(Rules(), roles=AGAINST_THE_PRICE)
         called.append(board["entries"][0]["verdict"] == "better")
     return np.mean(called)
 

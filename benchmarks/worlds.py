@@ -10,7 +10,7 @@ from scipy.special import expit, logit, ndtr, ndtri
 from markets.domain.log import NO_TIME, Log
 from markets.domain.types import CATEGORICAL, NUMERIC, ORDERED
 from scoring.core.claims.season import Season
-from scoring.core.inputs import Question, Roster
+from scoring.core.inputs import Question, Roles
 from scoring.core.per_question.batch import Batch
 from scoring.core.rules import Rules
 from scoring.core.standings.board import build_standings
@@ -27,16 +27,14 @@ class Draw:
     stated: np.ndarray
     times: tuple[int, ...] | None = None
 
-    def results(self, rules, roster=None):
+    def results(self, rules, roles=None):
         entrant, question = np.nonzero(~np.isnan(self.stated[:, :, 0]))
         times = np.array(self.times)[entrant] if self.times else np.full(len(entrant), NO_TIME)
         lengths, values = np.full(len(entrant), self.stated.shape[2]), self.stated[entrant, question].ravel()
-        return Batch(self.questions, Log.end_to_end(question, entrant, times, lengths, values)).score(rules, roster)
+        return Batch(self.questions, Log.end_to_end(question, entrant, times, lengths, values)).score(rules, roles)
 
-    def board(self, rules, season=None, roster=None):
-        return build_standings(
-            self.questions, self.results(rules, roster), rules, roster or Roster(), season or Season()
-        )
+    def board(self, rules, season=None, roles=None):
+        return build_standings(self.questions, self.results(rules, roles), rules, roles or Roles(), season or Season())
 
 
 @dataclass(frozen=True)

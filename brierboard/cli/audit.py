@@ -54,7 +54,7 @@ def verify(
         from scoring.audit.boards import check_boards
         from scoring.audit.changes_file import check_changes
         from scoring.audit.continuity import check_continuity
-        from scoring.audit.opened_bundle import Record, check_key
+        from scoring.audit.opened_bundle import OpenedBundle, check_key
         from scoring.audit.receipts import check_receipt, receipts_in
         from scoring.audit.rounds import check_rounds
         from scoring.presenting.terminal import print_notes
@@ -68,13 +68,13 @@ def verify(
         else:
             check_key(bundle, InputFile.at(Path(key)).data.decode(errors="replace") if os.path.isfile(key) else key)  # noqa: PTH113
             print("Signed by the key that you gave.")
-        record = Record(bundle)
+        record = OpenedBundle(bundle)
         print_notes((check_receipt(record, each) for each in receipts), sys.stdout)
         print_notes(check_rounds(record), sys.stdout)
         print_notes(check_boards(record), sys.stdout)
         print_notes(check_changes(record), sys.stdout)
         if since:
-            print_notes(check_continuity(Record(Bundle.of(InputFile.at(since))), record), sys.stdout)
+            print_notes(check_continuity(OpenedBundle(Bundle.of(InputFile.at(since))), record), sys.stdout)
     except Mismatch as mismatch:
         print_notes([f"FAILED. {mismatch}"], sys.stderr)
         raise Exit(1) from None

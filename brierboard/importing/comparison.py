@@ -17,7 +17,7 @@ from brierboard.importing.forecasts import SLOT, Appended, forecasts_to_append, 
 from brierboard.importing.names import ELSEWHERE, IN_A_COPY, Matches, Threshold, likely_pairs, questions_by_name
 from brierboard.importing.people import Directory
 from markets.domain.errors import Conflict, Refused
-from markets.domain.later_options import only_adds_marks
+from markets.domain.later_options import only_marks_later_options
 from markets.domain.log import Ints, Log
 from markets.domain.times import to_microseconds
 from markets.files.dataset import Dataset, Forecaster
@@ -143,7 +143,7 @@ class Comparison:
         appended = self.appended
         resolved = {question.pk: question.key for question in self.stored_questions if question.first_resolved_at}
         rewriting = appended.log.take(appended.replaces & np.isin(appended.log.question, list(resolved)))
-        rewriting = rewriting.take(~only_adds_marks(rewriting, self._stored))
+        rewriting = rewriting.take(~only_marks_later_options(rewriting, self._stored))
         if len(rewriting):
             person = Participant.objects.get(pk=int(rewriting.forecaster[0]))
             raise Conflict(

@@ -27,7 +27,7 @@ from scoring.presenting.formats import (
     skill_text,
 )
 from scoring.presenting.naming import organisers_mark
-from scoring.presenting.reports import comparison, entry_named, pair_named, report_card, with_calibration
+from scoring.presenting.reports import add_calibration, comparison, find_entry, find_pair, report_card
 from scoring.presenting.shapes import Comparison, NamedEntry, NamedStandings, OfflineStandings, Report
 from scoring.presenting.wording import HYPOTHETICAL_GROWTH, board_title, clipping_sentences, standing_text
 
@@ -46,7 +46,7 @@ class Board:
 
     def __init__(self, scored: OfflineBoard, dataset: Dataset, library: nw.Implementation) -> None:
         self.scored, self.dataset, self._library = scored, dataset, library
-        self.standings: OfflineStandings = with_calibration(scored.standings, None, "")
+        self.standings: OfflineStandings = add_calibration(scored.standings, None, "")
 
     @property
     def notes(self) -> list[str]:
@@ -70,7 +70,7 @@ class Board:
     def report(self, forecaster: str) -> Report:
         """Return one entrant's calibration, slices, and the lines that add up to their score."""
         with advising_in_python({}):
-            entry = entry_named(self.standings, forecaster, "report")
+            entry = find_entry(self.standings, forecaster, "report")
         return deepcopy(report_card(self.standings, entry, self.scored.ledger, self.scored.rules.bins))
 
     def compare(self, first: str, second: str) -> Comparison:
@@ -79,7 +79,7 @@ class Board:
         A negative difference favours the first.
         """
         with advising_in_python({}):
-            pair = pair_named(self.standings, [first, second], ["compare", "compare"])
+            pair = find_pair(self.standings, [first, second], ["compare", "compare"])
         return comparison(self.standings, pair, self.scored.ledger, lambda: self.scored.field)
 
     def by(self, prefix: str, figure: Literal["score", "skill", "baseline_score", "coverage"] = "score") -> Any:
@@ -99,7 +99,7 @@ class Board:
         if calibration:
             ledger, scheme = self.scored.ledger, self.scored.rules.bins
             calibrations = [ledger.calibration(entry["entrant"], scheme) for entry in self.scored.standings["entries"]]
-            self.standings = with_calibration(self.scored.standings, calibrations, scheme)
+            self.standings = add_calibration(self.scored.standings, calibrations, scheme)
         if report:
             self.standings["report"] = self.report(report)
         if compare:

@@ -59,7 +59,7 @@ def read_attributes(written: object, earlier: Mapping[str, str | float] | None =
     return attributes
 
 
-def cutoff_of(attributes: Mapping[str, object]) -> datetime | None:
+def knowledge_cutoff_instant(attributes: Mapping[str, object]) -> datetime | None:
     """Return the last instant that a model may know about, if it has a knowledge cut-off."""
     written = attributes.get("knowledge_cutoff")
     return datetime.combine(_last_day(str(written)), time.max, UTC) if written else None

@@ -90,7 +90,7 @@ def dates_of(amendments: Sequence[Amended], resolutions: Sequence[Resolved]) -> 
     return [each.created_at for each in amendments] + [each.created_at for each in resolutions]
 
 
-def extensions_among(amendments: Sequence[Amended]) -> list[Extension]:
+def list_extensions(amendments: Sequence[Amended]) -> list[Extension]:
     return [Extension(each.created_at, each.earlier_closes_at, each.closes_at) for each in amendments if each.closes_at]
 
 
@@ -107,4 +107,4 @@ def title_corrections_since(moment: datetime, amendments: Sequence[Amended]) -> 
 def terms_at(moment: datetime, terms: Terms, amendments: Sequence[Amended]) -> Terms:
     """Return the terms as they stood at that moment, which a receipt from then vouches for."""
     title = next((each.earlier_title for each in title_corrections_since(moment, amendments)), terms.title)
-    return replace(terms, title=title, closes_at=deadline_at(moment, terms.closes_at, extensions_among(amendments)))
+    return replace(terms, title=title, closes_at=deadline_at(moment, terms.closes_at, list_extensions(amendments)))

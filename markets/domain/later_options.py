@@ -30,7 +30,7 @@ def to_plain_probabilities(kind: QuestionType, forecasts: Floats, happened: Arra
     return plain
 
 
-def given_outcome(terms: Terms, values: Sequence[float], outcome: str = "") -> tuple[float, ...]:
+def to_plain_forecast(terms: Terms, values: Sequence[float], outcome: str = "") -> tuple[float, ...]:
     """Turn one forecast into plain probabilities.
 
     Until an option has happened, Other keeps its own.
@@ -41,7 +41,7 @@ def given_outcome(terms: Terms, values: Sequence[float], outcome: str = "") -> t
     return tuple(to_plain_probabilities(type_of(terms), np.array([values]), [happened])[0].tolist())
 
 
-def only_adds_marks(new: Log, stored: Log) -> np.ndarray:
+def only_marks_later_options(new: Log, stored: Log) -> np.ndarray:
     """Mark each new row that is the stored forecast again, but for its NOT_OFFERED marks.
 
     Releases up to 0.2 stored plain probabilities, and only importing the export again can bring the marks.

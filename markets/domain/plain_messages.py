@@ -126,5 +126,5 @@ CHATS = {
 }
 
 
-def chat_at(url: str) -> str | None:
+def chat_for_url(url: str) -> str | None:
     return next((name for name, chat in CHATS.items() if chat.address.match(url)), None)

@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from markets.domain.history import Amended, Resolved, deadline_at, extensions_among
+from markets.domain.history import Amended, Resolved, deadline_at, list_extensions
 from markets.domain.numbers import amount
 from markets.domain.phrases import outcome_in_zone
 from markets.domain.rounds import Rule, round_name, rule_phrase
@@ -114,7 +114,7 @@ def question_changes(question: QuestionHistory, began_at: datetime | None, zone:
     """
     amendments = list(question.amendments)
     if asked_at := question.asked_at:
-        deadline = deadline_at(asked_at, question.closes_at, extensions_among(amendments))
+        deadline = deadline_at(asked_at, question.closes_at, list_extensions(amendments))
         # A short question can come and go, with the tournament's first forecast, before anyone else has looked.
         is_short = deadline is not None and timedelta(0) < deadline - asked_at < SHORT_QUESTION
         if is_short or (began_at and asked_at > began_at):

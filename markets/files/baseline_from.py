@@ -7,7 +7,7 @@ from difflib import get_close_matches
 import numpy as np
 
 from markets.domain.history import last_moment_in_time
-from markets.domain.later_options import given_outcome
+from markets.domain.later_options import to_plain_forecast
 from markets.domain.terms import SKIPPED_BY_BASELINE
 from markets.domain.times import to_microseconds
 from markets.files.dataset import Dataset, QuestionRow
@@ -83,7 +83,7 @@ def _first_forecasts(dataset: Dataset, forecaster: int) -> dict[int, tuple[float
         question = dataset.questions[place]
         last_moment = last_moment_in_time(question.terms.closes_at, question.known_at)
         if last_moment is None or log.time[row] <= to_microseconds(last_moment):
-            firsts[place] = given_outcome(question.terms, log.values_of(row), question.outcome)
+            firsts[place] = to_plain_forecast(question.terms, log.values_of(row), question.outcome)
     return firsts
 
 

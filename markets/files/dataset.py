@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from markets.domain.history import Amended, Extension, Resolved, extensions_among
+from markets.domain.history import Amended, Extension, Resolved, list_extensions
 from markets.domain.length import Length
 from markets.domain.log import Log
 from markets.domain.terms import TERM_NAMES, Terms
@@ -31,7 +31,7 @@ class QuestionRow:
 
     @property
     def extensions(self) -> list[Extension]:
-        return extensions_among(self.amendments)
+        return list_extensions(self.amendments)
 
 
 class Forecaster(NamedTuple):

@@ -10,7 +10,7 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.arrival import arrival_of
+from accounts.arrival import arrival_time
 from accounts.models import signed_in
 from markets.domain.errors import Refused, batch_item
 from markets.domain.types.ordered import MOST_OPTIONS
@@ -106,7 +106,7 @@ class SubmissionsView(MetaculusView, BatchView, ABC):
                 if (question := questions.get(item["question"])) is None:
                     raise Refused("question", f"There is no question {item['question']} open to you through this API.")
                 submissions.append(Submission(question.pk, self.values(question, item)))
-        accepted = submit_forecasts(signed_in(request), submissions, arrived_at=arrival_of(request))
+        accepted = submit_forecasts(signed_in(request), submissions, arrived_at=arrival_time(request))
         return Response([{"receipt": each} for each in sign_forecast_receipts(accepted)], 201)
 
 

@@ -9,7 +9,7 @@ from django.utils.functional import cached_property
 
 from accounts.models import User, Viewer
 from markets.domain.history import is_in_time, last_moment_in_time
-from markets.domain.later_options import NOT_OFFERED, given_outcome
+from markets.domain.later_options import NOT_OFFERED, to_plain_forecast
 from markets.domain.terms import LONGEST_REASON
 from markets.models.questions import Question
 from markets.models.tournaments import Participant, Tournament
@@ -84,7 +84,9 @@ class Forecast(models.Model):
         """The forecast's numbers, which are empty for a withdrawal."""
         values = struct.unpack(f"<{len(self.packed_values) // 8}d", self.packed_values)
         # Only a forecast with an option that was not offered costs a query for its question.
-        return given_outcome(self.question.terms, values, self.question.outcome) if NOT_OFFERED in values else values
+        return (
+            to_plain_forecast(self.question.terms, values, self.question.outcome) if NOT_OFFERED in values else values
+        )
 
     @property
     def guessed(self) -> list[float | str]:

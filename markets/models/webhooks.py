@@ -6,7 +6,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from markets.domain.plain_messages import CHATS, Chat, chat_at
+from markets.domain.plain_messages import CHATS, Chat, chat_for_url
 from markets.models.tournaments import Tournament
 
 
@@ -45,7 +45,7 @@ class Webhook(models.Model):
 
     @property
     def sent_as(self) -> Format:
-        return self.Format(self.format or chat_at(self.url) or self.Format.JSON)
+        return self.Format(self.format or chat_for_url(self.url) or self.Format.JSON)
 
     @property
     def chat(self) -> Chat | None:

@@ -9,7 +9,7 @@ from itertools import count
 from django.db import transaction
 
 from accounts.models import User
-from accounts.names import BOARD_ROWS, passes_for_any, skeletons, skeletons_of
+from accounts.names import BOARD_ROWS, all_skeletons, passes_for_any, skeletons
 from markets.domain.errors import Conflict, Refused
 from markets.domain.public_record import Act
 from markets.domain.terms import LONGEST_NAME, LONGEST_REASON
@@ -37,7 +37,7 @@ class TakenNames:
             holders = holders.exclude(pk=apart_from.pk)
         rows = list(holders.values_list("name", "former_name"))
         # The empty name stands for those made only of characters that cannot be seen.
-        self._current = skeletons_of(["", *BOARD_ROWS, *(name for name, _ in rows)])
+        self._current = all_skeletons(["", *BOARD_ROWS, *(name for name, _ in rows)])
         self._former = {digest for _, digests in rows for digest in digests}
 
     def __contains__(self, name: str) -> bool:

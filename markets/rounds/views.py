@@ -15,7 +15,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from accounts.api import accepting_tokens
+from accounts.api import allow_token_authentication
 from accounts.models import signed_in
 from accounts.services.tokens import redirect_with_tokens, render_with_tokens
 from markets.domain.errors import Refused
@@ -134,7 +134,7 @@ def round_list(request: HttpRequest, slug: str) -> HttpResponse:
     return render_with_tokens(request, "markets/rounds.html", context | tokens_context(request, tournament))
 
 
-@accepting_tokens
+@allow_token_authentication
 def pool(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     """In drawing order."""
     opened = Round.objects.filter(tournament=visible_tournament(request, slug), rule__isnull=False)

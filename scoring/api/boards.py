@@ -17,7 +17,7 @@ from scoring.api.queries import StandingsQuery
 from scoring.api.schema import schema_of
 from scoring.api.serializers import BoardSerializer, VersionSerializer
 from scoring.models import Board, BoardVersion
-from scoring.presenting.reports import with_calibration
+from scoring.presenting.reports import add_calibration
 from scoring.presenting.shapes import StandingsPage
 from scoring.services.attribute_filter import with_attributes
 from scoring.services.boards import create_board, delete_board, update_board
@@ -69,7 +69,7 @@ class Standings(BoardView, mixins.UpdateModelMixin, generics.DestroyAPIView):
         if version and query.get("calibration"):
             shown = calibrated(version, standings, scheme)
         else:
-            shown = with_calibration(standings, None, scheme)
+            shown = add_calibration(standings, None, scheme)
         page: StandingsPage = {
             **shown,
             "imported": shown["imported"],

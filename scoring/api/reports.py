@@ -13,7 +13,7 @@ from scoring.api.queries import CompareQuery, ReportQuery, TopicsQuery
 from scoring.api.schema import schema_of
 from scoring.models import BoardVersion
 from scoring.presenting import shapes
-from scoring.presenting.reports import entry_named, pair_named
+from scoring.presenting.reports import find_entry, find_pair
 from scoring.services.prepared_replies import prepared_by_worker
 from scoring.services.reading import find_version, read_board
 from scoring.services.reports import comparison_of, report_of, topic_table
@@ -45,7 +45,7 @@ class Report(VersionView):
     @method_decorator(prepared_by_worker(same_for_everyone=True))
     def get(self, request: Request, slug: str, board: str) -> Response:
         """One entrant's calibration, slices by tag and quarter, and the lines that add up to their score."""
-        entry = entry_named(self.standings, self.query["forecaster"], "forecaster")
+        entry = find_entry(self.standings, self.query["forecaster"], "forecaster")
         scheme = self.query.get("bins") or self.standings["rules"]["bins"]
         return Response(report_of(self.scored_version, self.standings, entry, scheme, self.slice_tags))
 
@@ -57,7 +57,7 @@ class HeadToHead(VersionView):
     @method_decorator(prepared_by_worker(same_for_everyone=True))
     def get(self, request: Request, slug: str, board: str) -> Response:
         """Two entrants on the questions both answered. A negative difference favours `a`."""
-        pair = pair_named(self.standings, [self.query["a"], self.query["b"]], ["a", "b"])
+        pair = find_pair(self.standings, [self.query["a"], self.query["b"]], ["a", "b"])
         return Response(comparison_of(self.scored_version, self.standings, pair, self.slice_tags))
 
 

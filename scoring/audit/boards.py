@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from markets.files.bundle import Mismatch, well_formed
-from scoring.audit.opened_bundle import Record
+from scoring.audit.opened_bundle import OpenedBundle
 from scoring.core.outputs import BoardClaims, LossSplit, ReferenceFigures
 from scoring.core.rules import Rules
 from scoring.pipeline.offline import OfflineBoard
@@ -22,7 +22,7 @@ NOT_IN_FORMAT_1 = ("relative", *LossSplit.__annotations__)
 NEW_IN_FORMAT_3 = ("answers_needed", "ahead_of_leader", "is_organiser", "has_organiser")
 
 
-def check_boards(opened: Record) -> Iterator[str]:
+def check_boards(opened: OpenedBundle) -> Iterator[str]:
     members = opened.bundle.members
     with well_formed(opened.bundle.name):
         boards = {f"boards/{slug}.json": board for slug, board in opened.boards.items()}
@@ -35,7 +35,7 @@ def check_boards(opened: Record) -> Iterator[str]:
             yield from _check_board(opened, board, json.loads(members[name]))
 
 
-def _check_board(opened: Record, board: dict[str, Any], published: dict[str, Any]) -> Iterator[str]:
+def _check_board(opened: OpenedBundle, board: dict[str, Any], published: dict[str, Any]) -> Iterator[str]:
     rules, reference, version = Rules.from_json(board["rules"]), board["rules"]["reference"], opened.bundle.version
     is_first_format = version == 1
     if (Rules.from_json(published["rules"]), published["rules"]["reference"]) != (rules, reference):
@@ -65,7 +65,7 @@ def _check_board(opened: Record, board: dict[str, Any], published: dict[str, Any
         yield _check_teams(opened, board["slug"], teams)
 
 
-def _check_teams(opened: Record, slug: str, computed: NamedTeams) -> str:
+def _check_teams(opened: OpenedBundle, slug: str, computed: NamedTeams) -> str:
     published = json.loads(opened.bundle.members[f"teams/{slug}.json"])
     ignored = ("entrant", *(NEW_IN_FORMAT_3 if opened.bundle.version < 3 else ()))
     for difference in Comparer(ignored, rounding=0).differences(published, computed, "teams"):
@@ -104,7 +104,7 @@ def _rounding_in_format_1(standings: dict[str, Any]) -> float:
     return 8 * math.ulp(max((abs(score) for score in scores if isinstance(score, float)), default=0))
 
 
-def _scores_imported_forecasts(opened: Record, standings: dict[str, Any]) -> bool:
+def _scores_imported_forecasts(opened: OpenedBundle, standings: dict[str, Any]) -> bool:
     """Tell whether any scored question has an imported forecast.
 
     A market's prices do not count: it is never ranked, and a round reads them from the venue's

@@ -18,13 +18,13 @@ from markets.domain.public_record import (
 )
 from markets.domain.times import iso
 from markets.files.bundle import CHANGES, Mismatch, read_moment, stored_text, well_formed
-from scoring.audit.opened_bundle import Record
+from scoring.audit.opened_bundle import OpenedBundle
 from scoring.audit.rounds import RoundHistory
 
 TIMES = ("stated_at", "ended_at", "opens_at", "closes_at")
 
 
-def has_public_record(opened: Record) -> bool:
+def has_public_record(opened: OpenedBundle) -> bool:
     """Tell whether the bundle has a public record.
 
     Formats before 3 have none, and nor has a journal, which ranks nobody.
@@ -32,7 +32,7 @@ def has_public_record(opened: Record) -> bool:
     return opened.bundle.version >= 3 and not opened.settings["is_journal"]
 
 
-def first_forecast_at(opened: Record) -> datetime | None:
+def first_forecast_at(opened: OpenedBundle) -> datetime | None:
     """Return when the tournament began.
 
     Without a public record, only a forecast that the instance timed shows that.
@@ -42,11 +42,11 @@ def first_forecast_at(opened: Record) -> datetime | None:
     return read_moment(opened.settings["began_at"]) if opened.settings["began_at"] else None
 
 
-def stored_changes(opened: Record) -> list[Change]:
+def stored_changes(opened: OpenedBundle) -> list[Change]:
     return [change for change in _read_changes(opened) if change.act in STORED_ACTS]
 
 
-def derive_changes(opened: Record, zone: ZoneInfo) -> list[Change]:
+def derive_changes(opened: OpenedBundle, zone: ZoneInfo) -> list[Change]:
     """Work out the entries about questions, rounds and the finish, as the instance does."""
     rounds, began_at = RoundHistory(opened), first_forecast_at(opened)
     in_rounds = {key for each in rounds.rounds.values() for key in each["questions"]}
@@ -61,7 +61,7 @@ def derive_changes(opened: Record, zone: ZoneInfo) -> list[Change]:
     return in_order(changes, opened.dataset.length.finished_at)
 
 
-def check_changes(opened: Record) -> list[str]:
+def check_changes(opened: OpenedBundle) -> list[str]:
     """Check that the bundle's public record is the one that the rest of the bundle implies."""
     if not has_public_record(opened):
         return []
@@ -82,7 +82,7 @@ def check_changes(opened: Record) -> list[str]:
     return [f"Entries in the public record of changes: {len(listed):,}."]
 
 
-def _read_changes(opened: Record) -> list[Change]:
+def _read_changes(opened: OpenedBundle) -> list[Change]:
     rows = json.loads(opened.bundle.members[CHANGES]) if has_public_record(opened) else []
     changes = [
         Change(
@@ -104,7 +104,7 @@ def _identity(change: Change) -> tuple[datetime, Act, str]:
     return change.made_at, change.act, change.question
 
 
-def _asked_at(opened: Record, key: str) -> datetime | None:
+def _asked_at(opened: OpenedBundle, key: str) -> datetime | None:
     return read_moment(opened.settings["asked"][key]) if has_public_record(opened) else opened.edited_at(key)
 
 

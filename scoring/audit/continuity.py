@@ -25,7 +25,7 @@ from scoring.audit.differences import (
     differences,
     unexplained,
 )
-from scoring.audit.opened_bundle import Record, is_pseudonym
+from scoring.audit.opened_bundle import OpenedBundle, is_pseudonym
 from scoring.audit.question_continuity import changes_to_questions
 from scoring.audit.rounds import RoundHistory, check_rounds_kept
 from scoring.core.rules import Rules
@@ -46,7 +46,7 @@ class Continuity(NamedTuple):
     notes: list[str]
 
 
-def check_continuity(old: Record, new: Record) -> list[str]:
+def check_continuity(old: OpenedBundle, new: OpenedBundle) -> list[str]:
     found = compare_bundles(old, new)
     lines = [f"It only adds to {old.bundle.name}, which says that it was made at {iso(old.made_at)}."]
     if new.witnessed is None:
@@ -70,7 +70,7 @@ def check_continuity(old: Record, new: Record) -> list[str]:
     return lines
 
 
-def compare_bundles(old: Record, new: Record) -> Continuity:
+def compare_bundles(old: OpenedBundle, new: OpenedBundle) -> Continuity:
     if (old.bundle.public_key, old.settings["slug"]) != (new.bundle.public_key, new.settings["slug"]):
         raise Mismatch(f"{old.bundle.name} is of another tournament, or is signed by another key.")
     if old.made_at > new.made_at or old.bundle.version > new.bundle.version:
@@ -100,7 +100,7 @@ def compare_bundles(old: Record, new: Record) -> Continuity:
         )
 
 
-def _new_entries(old: Record, new: Record) -> list[Change]:
+def _new_entries(old: OpenedBundle, new: OpenedBundle) -> list[Change]:
     """Return the public record's new entries, having checked that none is changed or backdated."""
     before, after = stored_changes(old), stored_changes(new)
     if len(after) < len(before) or not all(_is_same_entry(*pair, old) for pair in zip(before, after, strict=False)):
@@ -119,7 +119,7 @@ def _new_entries(old: Record, new: Record) -> list[Change]:
     return added
 
 
-def _is_same_entry(before: Change, after: Change, old: Record) -> bool:
+def _is_same_entry(before: Change, after: Change, old: OpenedBundle) -> bool:
     """Tell whether an entry is unchanged, but for what may change.
 
     A reason can be erased with an account, and a member is named once they have forecast or have a
@@ -132,13 +132,13 @@ def _is_same_entry(before: Change, after: Change, old: Record) -> bool:
     return same_people and before._replace(reason="", people=()) == after._replace(reason="", people=())
 
 
-def _changes_to_reasons(old: Record, new: Record) -> Iterator[str]:
+def _changes_to_reasons(old: OpenedBundle, new: OpenedBundle) -> Iterator[str]:
     for before, after in zip(stored_changes(old), stored_changes(new), strict=False):
         if before.reason and before.reason != after.reason:
             yield f"The reason for the entry at {iso(after.made_at)} has changed, and is now: {after.reason}"
 
 
-def _check_imports_recorded(old: Record, new: Record, entries: list[Change]) -> None:
+def _check_imports_recorded(old: OpenedBundle, new: OpenedBundle, entries: list[Change]) -> None:
     """Check that the public record has an entry for everyone who gained imported forecasts.
 
     Sealed questions are skipped, since their forecasts may have been imported before the earlier
@@ -151,7 +151,7 @@ def _check_imports_recorded(old: Record, new: Record, entries: list[Change]) -> 
         raise Mismatch(f"The public record has no entry for the new imported forecasts of '{new.people[person].name}'.")
 
 
-def _had_begun(old: Record, new: Record) -> bool:
+def _had_begun(old: OpenedBundle, new: OpenedBundle) -> bool:
     """Tell whether the first forecast came before the earlier bundle.
 
     Until then, organisers set a tournament up as they like.
@@ -160,7 +160,7 @@ def _had_begun(old: Record, new: Record) -> bool:
     return began_at is not None and began_at < old.made_at - LONGEST_WAIT
 
 
-def _needs_no_entry(difference: Difference, old: Record) -> bool:
+def _needs_no_entry(difference: Difference, old: OpenedBundle) -> bool:
     """Tell whether a difference moves nobody on a board that had ranks.
 
     Other checks show that each such difference was allowed.
@@ -172,7 +172,7 @@ def _needs_no_entry(difference: Difference, old: Record) -> bool:
     return kind == BOARD or difference.name == "questions_at_start"
 
 
-def _check_rules_kept(old: Record, new: Record) -> None:
+def _check_rules_kept(old: OpenedBundle, new: OpenedBundle) -> None:
     frozen = _frozen_question_keys(old, new)
     settings_frozen = old.settings.get("settings_frozen") or bool(frozen)
     for name in FIXED_SETTINGS:
@@ -193,7 +193,7 @@ def _check_rules_kept(old: Record, new: Record) -> None:
             raise Mismatch(f"The board {slug} is new, and is not labelled as chosen after the fact.")
 
 
-def _check_length(old: Record, new: Record) -> None:
+def _check_length(old: OpenedBundle, new: OpenedBundle) -> None:
     before, after = old.dataset.length, new.dataset.length
     assert before
     assert after
@@ -207,21 +207,21 @@ def _check_length(old: Record, new: Record) -> None:
         raise Mismatch("The tournament's finish is backdated: the earlier bundle shows it running.")
 
 
-def _frozen_question_keys(old: Record, new: Record) -> list[str]:
+def _frozen_question_keys(old: OpenedBundle, new: OpenedBundle) -> list[str]:
     """Return the questions that the bundles' own forecasts show were frozen by the earlier one."""
     settled_by = old.made_at - LONGEST_WAIT
     shown = [key for key in old.questions if key in new.questions and len(old.entrants_forecasts_on(key))]
     return shown + [key for key in new.questions if (first := new.first_witnessed(key)) and first < settled_by]
 
 
-def _frozen_board_settings(opened: Record, slug: str) -> dict[str, Any]:
+def _frozen_board_settings(opened: OpenedBundle, slug: str) -> dict[str, Any]:
     board = opened.boards[slug]
     # The reference may have been given a pseudonym.
     reference = [entrant for entrant, person in opened.people.items() if person.name == board["rules"]["reference"]]
     return {name: board[name] for name in FIXED_FLAGS} | {"rules": Rules.from_json(board["rules"]), "of": reference}
 
 
-def _is_automatic_numeric_board(old: Record, board: dict[str, Any]) -> bool:
+def _is_automatic_numeric_board(old: OpenedBundle, board: dict[str, Any]) -> bool:
     """Tell whether this is the board that a tournament gets with its first numeric question.
 
     There is only one such board, and nobody chooses its rules.
@@ -232,7 +232,7 @@ def _is_automatic_numeric_board(old: Record, board: dict[str, Any]) -> bool:
     return not has_one and Rules.from_json(board["rules"]) == expected and board["rules"]["reference"] is None
 
 
-def _changes_to_names(old: Record, new: Record) -> Iterator[str]:
+def _changes_to_names(old: OpenedBundle, new: OpenedBundle) -> Iterator[str]:
     for entrant in sorted(old.people.keys() & new.people.keys()):
         before, now = old.people[entrant], new.people[entrant]
         if now.name != before.name and not is_pseudonym(now.name, entrant):
@@ -250,7 +250,7 @@ def _changes_to_names(old: Record, new: Record) -> Iterator[str]:
             raise Mismatch(f"'{now.name}' went from {before.unranked or 'ranked'} to {now.unranked or 'ranked'}.")
 
 
-def _changes_to_attributes(old: Record, new: Record) -> Iterator[str]:
+def _changes_to_attributes(old: OpenedBundle, new: OpenedBundle) -> Iterator[str]:
     for entrant in sorted(old.people.keys() & new.people.keys()):
         before, now = old.people[entrant].attributes, new.people[entrant].attributes
         for name in sorted({*before, *now}):
@@ -259,7 +259,7 @@ def _changes_to_attributes(old: Record, new: Record) -> Iterator[str]:
                 yield f"The {name} of {new.people[entrant].name} was {was}, and is now {became}."
 
 
-def _may_be_renamed(old: Record, new: Record, entrant: int) -> bool:
+def _may_be_renamed(old: OpenedBundle, new: OpenedBundle, entrant: int) -> bool:
     """Tell whether an entrant's new name is allowed.
 
     A pseudonym can be undone, and an imported name corrected, but not into a name that was someone
@@ -270,7 +270,7 @@ def _may_be_renamed(old: Record, new: Record, entrant: int) -> bool:
     return is_allowed and not passes_for_any(new.people[entrant].name, others)
 
 
-def _was_name_corrected(old: Record, new: Record, entrant: int) -> bool:
+def _was_name_corrected(old: OpenedBundle, new: OpenedBundle, entrant: int) -> bool:
     """Tell whether a new entry renames an imported entrant who has no witnessed forecast."""
     entries = stored_changes(new)[len(stored_changes(old)) :]
     if not any(entry.act == Act.RENAMED and entrant in entry.people for entry in entries):
@@ -279,7 +279,7 @@ def _was_name_corrected(old: Record, new: Record, entrant: int) -> bool:
     return old.people[entrant].kind == "imported" and entrant not in witnessed
 
 
-def _check_name_retired(old: Record, new: Record, entrant: int) -> None:
+def _check_name_retired(old: OpenedBundle, new: OpenedBundle, entrant: int) -> None:
     name = old.people[entrant].name
     if old.has_sole_name(entrant):
         for person in new.people.values():
@@ -287,7 +287,7 @@ def _check_name_retired(old: Record, new: Record, entrant: int) -> None:
                 raise Mismatch(f"The name '{name}' has been given to someone else, as '{person.name}'.")
 
 
-def _check_teams_kept(old: Record, new: Record, were_frozen: bool) -> None:
+def _check_teams_kept(old: OpenedBundle, new: OpenedBundle, were_frozen: bool) -> None:
     """Check that teams changed between the two bundles only as the rules allow."""
     earlier, later = _memberships_by_entrant(old), _memberships_by_entrant(new)
     for entrant in sorted({*earlier, *later}):
@@ -307,7 +307,7 @@ def _check_teams_kept(old: Record, new: Record, were_frozen: bool) -> None:
             _check_team_change_not_backdated(old, new, left_at, f"'{name}' left {before.team}")
 
 
-def _may_have_lost_their_invitation(old: Record, new: Record, entrant: int) -> bool:
+def _may_have_lost_their_invitation(old: OpenedBundle, new: OpenedBundle, entrant: int) -> bool:
     """Tell whether the record shows the entrant leaving their team before they had forecast.
 
     That happens to an account that took someone else's invitation.
@@ -316,7 +316,7 @@ def _may_have_lost_their_invitation(old: Record, new: Record, entrant: int) -> b
     return has_left and entrant not in old.entrants[old.dataset.log.forecaster]
 
 
-def _check_team_change_not_backdated(old: Record, new: Record, moment: datetime, act: str) -> None:
+def _check_team_change_not_backdated(old: OpenedBundle, new: OpenedBundle, moment: datetime, act: str) -> None:
     """Check that a change to a team is not dated before the earlier bundle.
 
     A copied tournament is excused until somebody forecasts on it, since it imports its original's
@@ -331,5 +331,5 @@ def _team_place(membership: Membership | None) -> tuple[str, datetime, bool] | N
     return (membership.team, membership.joined_at, membership.is_late) if membership else None
 
 
-def _memberships_by_entrant(opened: Record) -> dict[int, Membership]:
+def _memberships_by_entrant(opened: OpenedBundle) -> dict[int, Membership]:
     return {int(opened.entrants[position]): membership for position, membership in opened.memberships.items()}

@@ -12,7 +12,7 @@ from markets.domain.public_record import Act, Change, is_early
 from markets.domain.teams import Membership
 from markets.domain.times import from_microseconds, iso
 from markets.files.bundle import models_compete
-from scoring.audit.opened_bundle import Record
+from scoring.audit.opened_bundle import OpenedBundle
 from scoring.core.inputs import core_question
 from scoring.core.rules import Rules
 
@@ -48,7 +48,7 @@ class Difference(NamedTuple):
     after: Any
 
 
-def differences(old: Record, new: Record) -> Iterator[Difference]:
+def differences(old: OpenedBundle, new: OpenedBundle) -> Iterator[Difference]:
     """Yield every input that differs, except forecasts and plain resolutions."""
     earlier, later = _scoring_inputs(old), _scoring_inputs(new)
     for subject in {**earlier, **later}:
@@ -78,7 +78,7 @@ def unexplained(found: Iterable[Difference], entries: Iterable[Change], asked_in
     return [each for each in found if each.subject not in asked and (each.subject, each.name) not in explained]
 
 
-def describe_difference(difference: Difference, old: Record, new: Record) -> str:
+def describe_difference(difference: Difference, old: OpenedBundle, new: OpenedBundle) -> str:
     (kind, key), name = difference.subject, difference.name
     if kind == FORECASTER:
         key = (new.people.get(key) or old.people[key]).name
@@ -97,7 +97,7 @@ def describe_difference(difference: Difference, old: Record, new: Record) -> str
     return f"For {subject}, {name} was {before}, and is now {after}."
 
 
-def _scoring_inputs(opened: Record) -> dict[Subject, dict[str, Any]]:
+def _scoring_inputs(opened: OpenedBundle) -> dict[Subject, dict[str, Any]]:
     inputs: dict[Subject, dict[str, Any]] = {}
     for key, row in opened.questions.items():
         question = core_question(row.terms, row.outcome, row.known_at, row.extensions)
@@ -120,7 +120,7 @@ def _entrant_inputs(unranked: str | None, membership: Membership | None) -> dict
     return {"unranked": unranked} | {name: membership and getattr(membership, name) for name in PLACE_IN_TEAM}
 
 
-def _was_plainly_resolved(old: Record, new: Record, key: str) -> bool:
+def _was_plainly_resolved(old: OpenedBundle, new: OpenedBundle, key: str) -> bool:
     row = new.questions[key]
     is_first = not old.questions[key].resolutions and len(row.resolutions) == 1
     has_outcome = core_question(row.terms, row.outcome, row.known_at).status == "resolved"

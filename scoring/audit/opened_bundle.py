@@ -36,7 +36,7 @@ def is_pseudonym(name: str, entrant: int) -> bool:
     return bool(re.fullmatch(rf"Forecaster {entrant}( \([0-9]+\))?", name))
 
 
-class Record:
+class OpenedBundle:
     """A bundle's contents, indexed for the checks.
 
     Opening one checks that an instance could have produced it by the rules. Entrants are the

@@ -6,20 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from markets.domain.history import LONGEST_WAIT, dates_of, extensions_among
+from markets.domain.history import LONGEST_WAIT, dates_of, list_extensions
 from markets.domain.log import NO_TIME, Log
 from markets.domain.receipts import FROZEN_TERMS
 from markets.domain.terms import Terms, changed_tags
 from markets.domain.times import from_microseconds, iso, to_microseconds
 from markets.files.bundle import Mismatch
 from markets.files.dataset import QuestionRow
-from scoring.audit.opened_bundle import Record
+from scoring.audit.opened_bundle import OpenedBundle
 
 MOST_NAMED = 10
 ONLY_UNTIL_FROZEN = "That is allowed only before its first forecast, which a receipt would show."
 
 
-def changes_to_questions(old: Record, new: Record) -> Iterator[str]:
+def changes_to_questions(old: OpenedBundle, new: OpenedBundle) -> Iterator[str]:
     """Check each question, and note what the public record leaves out.
 
     That is withdrawn or edited questions, and imported or late forecasts.
@@ -46,11 +46,11 @@ def changes_to_questions(old: Record, new: Record) -> Iterator[str]:
         yield from _imports_and_late_arrivals(old, new, key, added)
 
 
-def _is_shown_frozen(opened: Record, key: str) -> bool:
+def _is_shown_frozen(opened: OpenedBundle, key: str) -> bool:
     return bool(opened.questions[key].resolutions or len(opened.entrants_forecasts_on(key)))
 
 
-def _was_redrafted(old: Record, new: Record, key: str) -> bool:
+def _was_redrafted(old: OpenedBundle, new: OpenedBundle, key: str) -> bool:
     """Tell whether a question was edited or replaced before it froze. It then counts as new."""
     if _is_shown_frozen(old, key):
         return False
@@ -60,7 +60,7 @@ def _was_redrafted(old: Record, new: Record, key: str) -> bool:
     return bool(_changed_terms(old.questions[key], new.questions[key]))
 
 
-def _check_not_frozen_earlier(old: Record, new: Record, key: str) -> None:
+def _check_not_frozen_earlier(old: OpenedBundle, new: OpenedBundle, key: str) -> None:
     """Check that no witnessed forecast precedes the terms of a new or redrafted question."""
     # An edit, like a forecast, can take a while to be stored.
     earliest_edit = old.made_at - LONGEST_WAIT
@@ -88,7 +88,7 @@ def _check_terms(before: QuestionRow, after: QuestionRow) -> None:
         raise Mismatch(f"The frozen terms of '{after.terms.key}' have changed: {', '.join(changed)}.")
 
 
-def _check_selecting_tags(old: Record, new: Record, key: str) -> None:
+def _check_selecting_tags(old: OpenedBundle, new: OpenedBundle, key: str) -> None:
     if not old.settings.get("boards_frozen"):
         return
     for slug, board in old.boards.items():
@@ -97,12 +97,12 @@ def _check_selecting_tags(old: Record, new: Record, key: str) -> None:
             raise Mismatch(f"The tag '{changed[0]}', by which the board {slug} selects, has changed on '{key}'.")
 
 
-def _check_history_appended(old: Record, new: Record, key: str) -> Iterator[str]:
+def _check_history_appended(old: OpenedBundle, new: OpenedBundle, key: str) -> Iterator[str]:
     before, after = old.questions[key], new.questions[key]
     amendments, resolutions = after.amendments[len(before.amendments) :], after.resolutions[len(before.resolutions) :]
     if (after.amendments, after.resolutions) != (before.amendments + amendments, before.resolutions + resolutions):
         raise Mismatch(f"The history of '{key}' has been rewritten.")
-    extensions = extensions_among(amendments)
+    extensions = list_extensions(amendments)
     is_backdated = any(date < old.made_at - LONGEST_WAIT for date in dates_of(amendments, resolutions))
     if is_backdated or (extensions and before.resolutions):
         if not _may_have_imported_history(old, new, key):
@@ -110,12 +110,12 @@ def _check_history_appended(old: Record, new: Record, key: str) -> Iterator[str]
         yield f"'{key}' gained history from another instance's bundle, with the dates claimed there."
 
 
-def _may_have_imported_history(old: Record, new: Record, key: str) -> bool:
+def _may_have_imported_history(old: OpenedBundle, new: OpenedBundle, key: str) -> bool:
     first = new.first_witnessed(key)
     return (key in new.copied or new.witnessed is None) and (first is None or first > old.made_at - LONGEST_WAIT)
 
 
-def _added_forecasts(old: Record, new: Record, key: str) -> Log:
+def _added_forecasts(old: OpenedBundle, new: OpenedBundle, key: str) -> Log:
     """Return the forecasts that the earlier bundle lacks.
 
     Those that it has must all be in the later one, unchanged and in order.
@@ -132,13 +132,13 @@ def _added_forecasts(old: Record, new: Record, key: str) -> Log:
     return after.take(is_added)
 
 
-def _comparable_rows(opened: Record, log: Log, with_origin: bool) -> Iterator[tuple]:
+def _comparable_rows(opened: OpenedBundle, log: Log, with_origin: bool) -> Iterator[tuple]:
     witnessed = opened.witnessed[log.id] if with_origin and opened.witnessed is not None else np.zeros(len(log))
     entrants = opened.entrants[log.forecaster]
     return zip(entrants.tolist(), log.time.tolist(), log.packed_values(), witnessed.tolist(), strict=True)
 
 
-def _imports_and_late_arrivals(old: Record, new: Record, key: str, added: Log) -> Iterator[str]:
+def _imports_and_late_arrivals(old: OpenedBundle, new: OpenedBundle, key: str, added: Log) -> Iterator[str]:
     was_shown = key in old.questions and key not in old.sealed
     predates = added.time < to_microseconds(old.made_at)
     if new.witnessed is None:
@@ -168,7 +168,7 @@ def _imports_and_late_arrivals(old: Record, new: Record, key: str, added: Log) -
         yield f"'{key}' had closed, and gained forecasts from the ten minutes before the earlier bundle: {late}."
 
 
-def _count_by_author(opened: Record, log: Log) -> str:
+def _count_by_author(opened: OpenedBundle, log: Log) -> str:
     counts = Counter(log.forecaster.tolist())
     named = [f"{count:,} by {opened.dataset.forecasters[who].name}" for who, count in counts.most_common(MOST_NAMED)]
     return ", ".join(

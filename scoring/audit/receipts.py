@@ -11,7 +11,7 @@ from markets.domain.receipts import Receipt, is_genuine, terms_digest
 from markets.domain.times import to_microseconds
 from markets.files.bundle import Mismatch, well_formed
 from markets.files.errors import InputError
-from scoring.audit.opened_bundle import Record, check_amendments_since, is_pseudonym
+from scoring.audit.opened_bundle import OpenedBundle, check_amendments_since, is_pseudonym
 from scoring.presenting.formats import counted
 from scoring.presenting.wording import UNRANKED
 
@@ -28,7 +28,7 @@ def receipts_in(name: str, data: bytes) -> list[Receipt]:
     raise InputError(f"{name}: this is not a receipt, nor a reply with receipts.")
 
 
-def check_receipt(opened: Record, receipt: Receipt) -> str:
+def check_receipt(opened: OpenedBundle, receipt: Receipt) -> str:
     with well_formed("The receipt"):
         if not is_genuine(receipt, opened.bundle.public_key):
             raise Mismatch("The receipt was altered, or not signed by this bundle's key.")
@@ -59,7 +59,7 @@ def check_receipt(opened: Record, receipt: Receipt) -> str:
         return f"{report} They are not ranked: {UNRANKED[person.unranked].lower()}." if person.unranked else report
 
 
-def _check_terms(opened: Record, receipt: Receipt, submitted_at: datetime, what: str) -> None:
+def _check_terms(opened: OpenedBundle, receipt: Receipt, submitted_at: datetime, what: str) -> None:
     row = opened.questions.get(receipt["question"])
     if row is None:
         raise Mismatch(f"The question of {what} is missing from the bundle.")
@@ -68,7 +68,7 @@ def _check_terms(opened: Record, receipt: Receipt, submitted_at: datetime, what:
     check_amendments_since(submitted_at, row)
 
 
-def _check_forecast(opened: Record, receipt: Receipt, submitted_at: datetime, what: str) -> None:
+def _check_forecast(opened: OpenedBundle, receipt: Receipt, submitted_at: datetime, what: str) -> None:
     log = opened.forecasts_on(receipt["question"])
     is_theirs = opened.entrants[log.forecaster] == receipt["entrant"]
     own = log.take(is_theirs & (log.time == to_microseconds(submitted_at)))
@@ -81,7 +81,7 @@ def _check_forecast(opened: Record, receipt: Receipt, submitted_at: datetime, wh
     raise Mismatch(f"The bundle has dropped {what}.")
 
 
-def _check_not_superseded(opened: Record, receipt: Receipt, submitted_at: datetime, what: str) -> int:
+def _check_not_superseded(opened: OpenedBundle, receipt: Receipt, submitted_at: datetime, what: str) -> int:
     """Check that no import supersedes the forecast, and count its author's imports on the question."""
     if opened.witnessed is None:
         return 0
@@ -102,7 +102,7 @@ def _stored_at(receipt: Receipt, submitted_at: datetime) -> datetime:
     return min(stored_at, submitted_at + LONGEST_WAIT)
 
 
-def _check_name(opened: Record, receipt: Receipt, what: str) -> None:
+def _check_name(opened: OpenedBundle, receipt: Receipt, what: str) -> None:
     entrant, name = receipt["entrant"], receipt["forecaster"]
     shown = opened.people[entrant].name
     # A pseudonym may have been given since, or undone.
@@ -121,7 +121,7 @@ def _check_name(opened: Record, receipt: Receipt, what: str) -> None:
             raise Mismatch(f"The bundle gives the name behind {what} to someone else, as '{person.name}'.")
 
 
-def _joined_before_entrant_left(opened: Record, entrant: int, other: int) -> bool:
+def _joined_before_entrant_left(opened: OpenedBundle, entrant: int, other: int) -> bool:
     """Tell whether the other joined before the entrant could have left.
 
     If so, they cannot have been given the entrant's name fairly.
@@ -132,7 +132,7 @@ def _joined_before_entrant_left(opened: Record, entrant: int, other: int) -> boo
     return other < entrant or (has_account and bool((times_of[other] <= times_of[entrant].max()).any()))
 
 
-def _check_standing(opened: Record, receipt: Receipt) -> None:
+def _check_standing(opened: OpenedBundle, receipt: Receipt) -> None:
     """Check that the author's kind, and whether they are a secondary bot, match the receipt.
 
     Both are settled on entering. Only accounts get receipts.

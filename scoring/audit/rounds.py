@@ -11,7 +11,7 @@ from markets.domain.rounds import DEADLINE_STEP, Candidate, Rule, StatedRule, dr
 from markets.domain.times import iso
 from markets.files.bundle import ROUNDS, Mismatch, read_moment, well_formed
 from markets.files.dataset import QuestionRow
-from scoring.audit.opened_bundle import Record
+from scoring.audit.opened_bundle import OpenedBundle
 
 FIRST_FORMAT_WITH_NOTICE = 3
 
@@ -22,7 +22,7 @@ class RoundHistory:
     A tournament that has had neither has no file of rounds.
     """
 
-    def __init__(self, opened: Record) -> None:
+    def __init__(self, opened: OpenedBundle) -> None:
         stored = json.loads(opened.bundle.members.get(ROUNDS, b'{"rules": [], "rounds": []}'))
         self.rules: dict[int, dict[str, Any]] = {rule["number"]: rule for rule in stored["rules"]}
         self.rounds: dict[str, dict[str, Any]] = {
@@ -35,7 +35,7 @@ class RoundHistory:
         self.before_notice = set(stored.get("before_notice", ()) if self.requires_notice else self.rounds)
 
 
-def check_rounds(opened: Record) -> list[str]:
+def check_rounds(opened: OpenedBundle) -> list[str]:
     with well_formed(ROUNDS):
         history = RoundHistory(opened)
         if len({rule["seed"] for rule in history.rules.values()}) > 1:
@@ -61,7 +61,7 @@ def check_rounds(opened: Record) -> list[str]:
         return [summary, *notes]
 
 
-def check_rounds_kept(old: Record, new: Record) -> None:
+def check_rounds_kept(old: OpenedBundle, new: OpenedBundle) -> None:
     before, after, settled_by = RoundHistory(old), RoundHistory(new), old.made_at - LONGEST_WAIT
     for number, rule in before.rules.items():
         later = after.rules.get(number, {})
@@ -82,7 +82,7 @@ def check_rounds_kept(old: Record, new: Record) -> None:
             _check_not_backdated(f"Round {name}", round["opens_at"], settled_by)
 
 
-def _check_questions(opened: Record, name: str, round: dict[str, Any]) -> None:
+def _check_questions(opened: OpenedBundle, name: str, round: dict[str, Any]) -> None:
     window = (read_moment(round["opens_at"]), read_moment(round["closes_at"]))
     for key in round["questions"]:
         row = opened.questions.get(key)
@@ -108,7 +108,7 @@ def _check_time_to_answer(history: RoundHistory, name: str, round: dict[str, Any
         yield f"{shortfall} The bundle says that it opened before Brierboard forbade that."
 
 
-def _repeat_draw(opened: Record, name: str, round: dict[str, Any], stated: dict[str, Any]) -> None:
+def _repeat_draw(opened: OpenedBundle, name: str, round: dict[str, Any], stated: dict[str, Any]) -> None:
     rule, pooled_at = _read_rule(stated), read_moment(round["pooled_at"])
     if pooled_at < read_moment(stated["stated_at"]):
         raise Mismatch(f"Round {name} was drawn before its rule was stated.")

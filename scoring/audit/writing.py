@@ -34,7 +34,7 @@ from markets.models.questions import asked_at
 from markets.record.entries import began_at, describe_changes, public_changes
 from markets.storage.bulk import read_in_batches
 from scoring.core.inputs import Bools
-from scoring.presenting.reports import with_calibration
+from scoring.presenting.reports import add_calibration
 from scoring.services.reading import read_board, read_teams
 
 FORECASTS = "forecasts.csv"
@@ -96,7 +96,7 @@ def _gather_files(tournament_id: int, forecasts_path: Path) -> tuple[dict[str, b
     shown |= _write_forecasts(forecasts_path, [each for each in questions if each.pk not in sealed], names)
     if not shown <= names.keys():
         raise Conflict(None, BEHIND, "stale")
-    standings = [with_calibration(read_board(board, board.published), None, "") for board in boards]
+    standings = [add_calibration(read_board(board, board.published), None, "") for board in boards]
     files |= {f"boards/{board['slug']}.json": _json(board) for board in standings}
     if memberships:
         files |= {f"teams/{board.slug}.json": _json(read_teams(board, board.published)) for board in boards}

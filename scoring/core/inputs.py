@@ -69,7 +69,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Roster:
+class Roles:
     """The entrants whom a board treats specially: the unranked, the reference and models.
 
     `unranked` gives the reason why each is scored without competing.

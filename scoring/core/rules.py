@@ -106,7 +106,7 @@ class Rules:
 
     @classmethod
     def from_json(cls, rules: dict[str, Any]) -> "Rules":
-        """Read a board's rules from its JSON, less the `reference`, which the core gets in a `Roster`."""
+        """Read a board's rules from its JSON, less the `reference`, which the core gets in a `Roles`."""
         return cls(**{name: value for name, value in rules.items() if name != "reference"})
 
     def to_json(self) -> dict[str, Any]:
@@ -136,7 +136,7 @@ class Rules:
         return self.numeric and self.transform != NO_TRANSFORM
 
 
-def with_implied_rules(chosen: Mapping[str, Any], current: Mapping[str, Any]) -> dict[str, Any]:
+def add_implied_rules(chosen: Mapping[str, Any], current: Mapping[str, Any]) -> dict[str, Any]:
     """Return the `chosen` rules, plus the defaults that those choices bring.
 
     A default gives way to a rule that was chosen. Both mappings may name a `reference`.

@@ -18,21 +18,21 @@ from markets.domain.validity import check_units
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.errors import InputError
 from scoring.core.claims.season import Season
-from scoring.core.inputs import Question, Roster, core_question
+from scoring.core.inputs import Question, Roles, core_question
 from scoring.core.metrics.transforms import NO_TRANSFORM
 from scoring.core.outputs import Progress
 from scoring.core.per_question.batch import Batch
-from scoring.core.per_question.periods import natural_level, with_openings
-from scoring.core.rules import RuleError, Rules, is_decided_by_ranges, with_implied_rules
+from scoring.core.per_question.periods import default_interval_level, fill_in_openings
+from scoring.core.rules import RuleError, Rules, add_implied_rules, is_decided_by_ranges
 from scoring.core.standings.board import build_standings
-from scoring.core.standings.cutoffs import cutoffs_among
-from scoring.core.standings.field import Field, fit_slices
+from scoring.core.standings.cutoffs import knowledge_cutoffs
+from scoring.core.standings.field import FieldResults, fit_slices
 from scoring.core.standings.ledger import Ledger
-from scoring.core.standings.progress import progress_of
+from scoring.core.standings.progress import season_progress
 from scoring.core.standings.teams import team_standings
-from scoring.presenting.naming import with_member_names, with_names
+from scoring.presenting.naming import name_entries, name_team_members
 from scoring.presenting.shapes import NamedTeams, OfflineStandings, TopicTable
-from scoring.presenting.topics import adjusted_table, table_by
+from scoring.presenting.topics import adjusted_table, build_topic_table
 
 
 def primary_rules(dataset: Dataset) -> dict[str, Any]:
@@ -54,7 +54,7 @@ def rules_for(dataset: Dataset, chosen: dict[str, Any], reference: str | None = 
     """The chosen rules, with a bundle's own as defaults, or else ones that suit the questions."""
     defaults = primary_rules(dataset) or _suitable_rules(dataset, chosen)
     reference = reference or defaults.get("reference")
-    rules = Rules.from_json(defaults | with_implied_rules(chosen | {"reference": reference}, defaults))
+    rules = Rules.from_json(defaults | add_implied_rules(chosen | {"reference": reference}, defaults))
     # A bundle's board keeps the rules that it froze.
     as_given = Rules.from_json(defaults | chosen)
     if dataset.tournament and is_fixed_in_advance(dataset, as_given, reference):
@@ -75,7 +75,7 @@ def _suitable_rules(dataset: Dataset, chosen: dict[str, Any]) -> dict[str, Any]:
     metric = chosen.get("metric") or ("wis" if numeric and wants_numeric else "brier")
     defaults: dict[str, Any] = {"metric": metric}
     if metric == "wis":
-        defaults["level"] = natural_level({terms.quantiles for terms in numeric})
+        defaults["level"] = default_interval_level({terms.quantiles for terms in numeric})
     return defaults
 
 
@@ -113,34 +113,36 @@ class OfflineBoard:
         if rules.numeric and dataset.tournament is None:
             check_units(row.terms for row in dataset.questions if rules.selects(row.terms.tags))
         unranked = {position: person.unranked for position, person in enumerate(dataset.forecasters) if person.unranked}
-        cutoffs = cutoffs_among({position: person.attributes for position, person in enumerate(dataset.forecasters)})
+        cutoffs = knowledge_cutoffs(
+            {position: person.attributes for position, person in enumerate(dataset.forecasters)}
+        )
         self.rules = rules
-        self._roster = Roster(unranked, find_forecaster(dataset, reference), cutoffs)
+        self._roles = Roles(unranked, find_forecaster(dataset, reference), cutoffs)
         self._forecasts, self.people = dataset.log, dict(enumerate(dataset.forecasters))
         questions = [core_question(row.terms, row.outcome, row.known_at, row.extensions) for row in dataset.questions]
-        self._questions = with_openings(questions, self._forecasts)
-        self._results = Batch(self._questions, self._forecasts).score(rules, self._roster)
+        self._questions = fill_in_openings(questions, self._forecasts)
+        self._results = Batch(self._questions, self._forecasts).score(rules, self._roles)
         season = replace(_season_of(dataset, questions, running), is_exploration=is_exploration)
-        self._unnamed = build_standings(self._questions, self._results, rules, self._roster, season, crowd_bins)
-        self.standings: OfflineStandings = {**with_names(self._unnamed, self.people)}
+        self._unnamed = build_standings(self._questions, self._results, rules, self._roles, season, crowd_bins)
+        self.standings: OfflineStandings = {**name_entries(self._unnamed, self.people)}
 
     @property
     def is_against_a_market(self) -> bool:
-        return self._roster.reference is not None and self.people[self._roster.reference].kind == "market"
+        return self._roles.reference is not None and self.people[self._roles.reference].kind == "market"
 
     @property
     def progress(self) -> Progress | None:
-        return progress_of(self._unnamed, self._questions, self._results)
+        return season_progress(self._unnamed, self._questions, self._results)
 
     def teams(self, memberships: Mapping[int, Membership]) -> NamedTeams | None:
         """`memberships` are by position among the dataset's forecasters."""
-        teams = team_standings(self._questions, self._results, self.rules, self._roster, memberships)
-        return with_member_names(teams, self.people) if teams else None
+        teams = team_standings(self._questions, self._results, self.rules, self._roles, memberships)
+        return name_team_members(teams, self.people) if teams else None
 
     def topic_table(self, prefix: str) -> TopicTable:
         if self.rules.missing != "adjusted":
-            return table_by(self.standings["entries"], self.ledger, prefix)
-        topics = table_by([], self.ledger, prefix)["topics"]
+            return build_topic_table(self.standings["entries"], self.ledger, prefix)
+        topics = build_topic_table([], self.ledger, prefix)["topics"]
         slices = fit_slices(self.field, [topic["tag"] for topic in topics])
         return adjusted_table(self.standings["entries"], topics, slices)
 
@@ -150,12 +152,12 @@ class OfflineBoard:
         scored = [position for position, question in enumerate(self._questions) if question.key not in left_out]
         questions = [self._questions[position] for position in scored]
         forecasts = self._forecasts.take(np.isin(self._forecasts.question, scored)).renumbered(scored)
-        return Ledger(questions, forecasts, self.rules, self._roster.reference)
+        return Ledger(questions, forecasts, self.rules, self._roles.reference)
 
     @cached_property
-    def field(self) -> Field:
-        results = Batch(self.ledger.questions, self.ledger.forecasts).score(self.rules, self._roster)
-        return Field(self.ledger.questions, results, self.rules, self._roster)
+    def field(self) -> FieldResults:
+        results = Batch(self.ledger.questions, self.ledger.forecasts).score(self.rules, self._roles)
+        return FieldResults(self.ledger.questions, results, self.rules, self._roles)
 
 
 def _season_of(dataset: Dataset, questions: Sequence[Question], running: bool) -> Season:

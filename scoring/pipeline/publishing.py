@@ -14,8 +14,8 @@ from scoring.core.outputs import Entry, Standings
 from scoring.core.per_question.results import Results
 from scoring.core.rules import CHOICES
 from scoring.core.standings.board import build_standings
-from scoring.core.standings.cutoffs import cutoffs_among
-from scoring.core.standings.progress import progress_of
+from scoring.core.standings.cutoffs import knowledge_cutoffs
+from scoring.core.standings.progress import season_progress
 from scoring.core.standings.teams import team_standings
 from scoring.models import Board, BoardVersion, ScoredQuestion
 from scoring.pipeline.overlap import overlapped
@@ -56,7 +56,7 @@ def _own_boards(
 
 def cutoffs_in(tournament_id: int) -> dict[int, int]:
     people = Participant.objects.filter(tournament=tournament_id, attributes__has_key="knowledge_cutoff")
-    return cutoffs_among(dict(people.values_list("id", "attributes")))
+    return knowledge_cutoffs(dict(people.values_list("id", "attributes")))
 
 
 def _next_version(
@@ -65,8 +65,8 @@ def _next_version(
     """With the moment at which its claims go out of date, though nothing else has changed."""
     questions = snapshot.questions
     season = replace(snapshot.season, is_exploration=board.after_the_fact)
-    roster = replace(snapshot.roster(board), cutoffs=cutoffs)
-    standings = build_standings(questions, results, board.rules, roster, season, CHOICES["bins"])
+    roles = replace(snapshot.roles(board), cutoffs=cutoffs)
+    standings = build_standings(questions, results, board.rules, roles, season, CHOICES["bins"])
     left_out = {item["question"] for item in standings["questions"]["excluded"]}
     scored, listed = [], []
     for question, stamp, opens_at in zip(
@@ -76,13 +76,13 @@ def _next_version(
             scored.append(stamp)
             listed.append(ScoredQuestion(stamp.id, stamp.resolution_id, opens_at))
     standings["imported"] = any(stamp.has_imported_forecasts for stamp in scored)
-    teams = team_standings(questions, results, board.rules, roster, snapshot.memberships)
+    teams = team_standings(questions, results, board.rules, roles, snapshot.memberships)
     version = BoardVersion(
         board=board,
         standings=json.dumps(standings, allow_nan=False, separators=(",", ":")),
         scored_questions=json.dumps(listed),
         last_forecast_id=snapshot.last_forecast_id,
-        progress=json.dumps(progress_of(standings, questions, results), allow_nan=False),
+        progress=json.dumps(season_progress(standings, questions, results), allow_nan=False),
         teams=json.dumps(teams, allow_nan=False, separators=(",", ":")),
         earlier_ranks=_earlier_ranks(previous, standings),
     )

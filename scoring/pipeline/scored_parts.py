@@ -16,7 +16,7 @@ from markets.domain.log import Log
 from markets.storage.bulk import fetch_binary, read_in_batches
 from scoring.core.inputs import Records
 from scoring.core.per_question.batch import Batch
-from scoring.core.per_question.periods import REASONS, scored_period, with_openings
+from scoring.core.per_question.periods import REASONS, fill_in_openings, scored_period
 from scoring.core.per_question.results import DROPPED, LAYOUT_VERSION, LAYOUTS, SUMMARY, Results
 from scoring.models import Board, ScoredPart
 from scoring.pipeline.overlap import overlapped
@@ -43,11 +43,11 @@ def refresh_parts(snapshot: Snapshot, call_for_help: Callable[[], None] = lambda
 
     def score(keys: list[Key], forecasts: Log, boards: list[Board]) -> list[list]:
         questions = [snapshot.questions[snapshot.resolved[key]] for key in keys]
-        batch = Batch(with_openings(questions, forecasts), forecasts)
+        batch = Batch(fill_in_openings(questions, forecasts), forecasts)
         packed_keys = np.array(keys, "<i8").tobytes()
         rows = []
         for board in boards:
-            part = {"keys": packed_keys, **batch.score(board.rules, snapshot.roster(board)).pack()}
+            part = {"keys": packed_keys, **batch.score(board.rules, snapshot.roles(board)).pack()}
             rows.append([board.pk, _rules_stamp(board), *(part[column] for column in COLUMNS)])
         return rows
 

@@ -70,8 +70,8 @@ class Snapshot:
         """Into how many pieces workers cut the scoring. A small tournament is quicker in one."""
         return max(1, min(len(self.resolved) * self.participant_count // CELLS_PER_SHARE, MOST_SHARES))
 
-    def roster(self, board: Board) -> inputs.Roster:
-        return inputs.Roster(self.unranked, board.reference_id)
+    def roles(self, board: Board) -> inputs.Roles:
+        return inputs.Roles(self.unranked, board.reference_id)
 
 
 def take_snapshot(tournament_id: int) -> Snapshot:

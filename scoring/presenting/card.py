@@ -69,7 +69,7 @@ def is_listed(line: Line) -> bool:
     return bool(line["forecasts"]) or "withdrawn" in line
 
 
-def on_other_pages(shown_card: Json, lines: Sequence[Json], is_last: bool) -> str:
+def sum_on_other_pages(shown_card: Json, lines: Sequence[Json], is_last: bool) -> str:
     """Add up what one page of lines leaves out of the score.
 
     The last page has the unanswered questions and the adjustment.

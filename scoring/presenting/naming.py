@@ -40,7 +40,7 @@ def sides_by_name(board: NamedStandings) -> dict[str, Side]:
     return {side.name: side for side in [*(each for each in stand_ins if each.name.casefold() not in taken), *sides]}
 
 
-def with_names(standings: Standings, people: Mapping[int, Forecaster]) -> NamedStandings:
+def name_entries(standings: Standings, people: Mapping[int, Forecaster]) -> NamedStandings:
     entries = [_named_entry(entry, people[entry["entrant"]]) for entry in standings["entries"]]
     reference = standings["rules"]["reference"]
     return {
@@ -50,7 +50,7 @@ def with_names(standings: Standings, people: Mapping[int, Forecaster]) -> NamedS
     }
 
 
-def with_member_names(standings: TeamStandings, people: Mapping[int, Forecaster]) -> NamedTeams:
+def name_team_members(standings: TeamStandings, people: Mapping[int, Forecaster]) -> NamedTeams:
     return {"baseline": standings["baseline"], "teams": [_named_team(team, people) for team in standings["teams"]]}
 
 

@@ -10,8 +10,8 @@ from scoring.core.figures import figure
 from scoring.core.inputs import CROWD
 from scoring.core.outputs import Calibration, Verdict
 from scoring.core.standings.calibration import from_storage
-from scoring.core.standings.cutoffs import cutoffs_among
-from scoring.core.standings.field import Field
+from scoring.core.standings.cutoffs import knowledge_cutoffs
+from scoring.core.standings.field import FieldResults
 from scoring.core.standings.ledger import Ledger
 from scoring.presenting.naming import Side, sides_by_name
 from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings, Report
@@ -19,7 +19,7 @@ from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, Name
 MIRRORED: dict[Verdict | None, Verdict] = {"better": "worse", "worse": "better"}
 
 
-def entry_named(board: NamedStandings, name: str, field: str) -> NamedEntry:
+def find_entry(board: NamedStandings, name: str, field: str) -> NamedEntry:
     entries = {entry["forecaster"]: entry for entry in board["entries"]}
     return entries[_match_name(name, entries, field)]
 
@@ -36,7 +36,7 @@ def _match_name(name: str, names: Collection[str], field: str) -> str:
 
 
 def report_card(board: NamedStandings, entry: NamedEntry, ledger: Ledger, scheme: str) -> Report:
-    cutoff = cutoffs_among({entry["entrant"]: entry.get("attributes", {})}).get(entry["entrant"])
+    cutoff = knowledge_cutoffs({entry["entrant"]: entry.get("attributes", {})}).get(entry["entrant"])
     lines = ledger.lines(entry["entrant"], cutoff)
     # The cut-off may have been corrected since the board was published.
     entry = copy(entry)
@@ -57,7 +57,7 @@ def report_card(board: NamedStandings, entry: NamedEntry, ledger: Ledger, scheme
     }
 
 
-def pair_named(board: NamedStandings, names: Sequence[str], fields: Sequence[str]) -> list[Side]:
+def find_pair(board: NamedStandings, names: Sequence[str], fields: Sequence[str]) -> list[Side]:
     known = sides_by_name(board)
     first, second = (_match_name(name, known, field) for name, field in zip(names, fields, strict=True))
     if first == second:
@@ -65,7 +65,9 @@ def pair_named(board: NamedStandings, names: Sequence[str], fields: Sequence[str
     return [known[first], known[second]]
 
 
-def comparison(board: NamedStandings, pair: Sequence[Side], ledger: Ledger, field: Callable[[], Field]) -> Comparison:
+def comparison(
+    board: NamedStandings, pair: Sequence[Side], ledger: Ledger, field: Callable[[], FieldResults]
+) -> Comparison:
     """Compare two sides. Only the crowd needs the whole `field`, which is expensive to read."""
     first, second = pair
     one, other = (ledger.reference if side.is_opponent else side.entrant for side in pair)
@@ -80,7 +82,7 @@ def comparison(board: NamedStandings, pair: Sequence[Side], ledger: Ledger, fiel
     return {"forecasters": [first.name, second.name], **compared}
 
 
-def with_calibration(
+def add_calibration(
     board: AnyStandings, calibrations: Sequence[Calibration | None] | None, scheme: str
 ) -> AnyStandings:
     """Return the board with one calibration added to each entry, and the crowd's own.

@@ -16,22 +16,22 @@ PLAIN_TAGS = "tag"
 SHADES = (0.02, 0.1, 0.25, 0.5)
 
 
-def prefix_of(tag: str) -> str:
+def tag_prefix(tag: str) -> str:
     prefix, colon, _ = tag.partition(":")
     return prefix.strip().casefold() if colon and prefix.strip() else PLAIN_TAGS
 
 
 def _tag_prefixes(tags: Iterable[str]) -> list[str]:
-    return sorted(set(map(prefix_of, tags)))
+    return sorted(set(map(tag_prefix, tags)))
 
 
 def topic_name(tag: str) -> str:
     return tag.partition(":")[2].strip() or tag
 
 
-def tags_under(prefix: str, every: Collection[str]) -> list[str]:
+def tags_with_prefix(prefix: str, every: Collection[str]) -> list[str]:
     wanted = prefix.removesuffix(":").strip().casefold()
-    tags = [tag for tag in every if prefix_of(tag) == wanted]
+    tags = [tag for tag in every if tag_prefix(tag) == wanted]
     if not tags:
         advice = f"Use {' or '.join(_tag_prefixes(every)[:20])}." if every else ""
         raise Refused("by", f"No scored question has a tag that starts with '{wanted}:'. {advice}".strip())
@@ -40,10 +40,10 @@ def tags_under(prefix: str, every: Collection[str]) -> list[str]:
     return tags
 
 
-def table_by(entries: Sequence[NamedEntry], ledger: Ledger, prefix: str) -> TopicTable:
-    tags = tags_under(prefix, ledger.tagged)
+def build_topic_table(entries: Sequence[NamedEntry], ledger: Ledger, prefix: str) -> TopicTable:
+    tags = tags_with_prefix(prefix, ledger.tagged)
     return {
-        "by": prefix_of(tags[0]),
+        "by": tag_prefix(tags[0]),
         "topics": [ledger.topic(tag) for tag in tags],
         "rows": [topic_row(entry, ledger.scores_by_tag(entry["entrant"], tags)) for entry in entries],
     }
@@ -52,7 +52,7 @@ def table_by(entries: Sequence[NamedEntry], ledger: Ledger, prefix: str) -> Topi
 def adjusted_table(entries: Sequence[NamedEntry], topics: Sequence[Topic], slices: Sequence[FittedSlice]) -> TopicTable:
     """Build the topic table of an adjusted board, where each topic needs a fit of the whole field."""
     return {
-        "by": prefix_of(topics[0]["tag"]),
+        "by": tag_prefix(topics[0]["tag"]),
         "topics": [{**topic, "baseline_score": own.baseline_score} for topic, own in zip(topics, slices, strict=True)],
         "rows": [topic_row(entry, [own.by_entrant.get(entry["entrant"]) for own in slices]) for entry in entries],
     }

@@ -12,7 +12,7 @@ WORKBOOK_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.she
 UNWRITABLE = dict.fromkeys([*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF], "\ufffd")
 
 
-def workbook_of(title: str, rows: Iterable[Sequence[object]]) -> bytes:
+def write_workbook(title: str, rows: Iterable[Sequence[object]]) -> bytes:
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet(title)
     sheet.freeze_panes = "A2"

@@ -12,8 +12,8 @@ from markets.models import Participant, Question, Tournament
 from markets.storage.changes import lock_tournament, record_change
 from markets.storage.validation import check_fields
 from scoring.core.metrics import NUMERIC_METRICS
-from scoring.core.per_question.periods import natural_level
-from scoring.core.rules import DEFAULT_MIN_ANSWERED, RuleError, Rules, with_implied_rules
+from scoring.core.per_question.periods import default_interval_level
+from scoring.core.rules import DEFAULT_MIN_ANSWERED, RuleError, Rules, add_implied_rules
 from scoring.models import Board
 from scoring.presenting.wording import board_title
 
@@ -38,7 +38,7 @@ def add_numeric_board(tournament: Tournament, quantiles: set[tuple[float, ...]],
     """Nobody chose it, and it precedes every numeric forecast, so it is never "after the fact"."""
     if not tournament.boards.filter(metric__in=NUMERIC_METRICS).exists():
         horizon = tournament.boards.get(is_primary=True).horizon
-        _save(Board(tournament=tournament, metric="wis", horizon=horizon, level=natural_level(quantiles)))
+        _save(Board(tournament=tournament, metric="wis", horizon=horizon, level=default_interval_level(quantiles)))
 
 
 @transaction.atomic
@@ -133,7 +133,7 @@ def amend_primary_rules(tournament: Tournament, chosen: dict[str, Any], referenc
 
 def _with_implied(fields: dict[str, Any], board: Board) -> dict[str, Any]:
     try:
-        return with_implied_rules(fields, {"reference": board.reference_id, "missing": board.missing})
+        return add_implied_rules(fields, {"reference": board.reference_id, "missing": board.missing})
     except RuleError as error:
         raise Refused(error.field, str(error)) from None
 

@@ -17,9 +17,9 @@ from markets.models import Question
 from markets.storage.bulk import read_log
 from markets.web.admission import READS, WRITES, admit
 from scoring.core.figures import Json
-from scoring.core.inputs import Roster, core_question
+from scoring.core.inputs import Roles, core_question
 from scoring.core.per_question.crowd import crowd_history
-from scoring.core.per_question.periods import with_openings
+from scoring.core.per_question.periods import fill_in_openings
 from scoring.models import PreparedResult
 from scoring.pipeline.snapshot import unranked_in
 from scoring.presenting.time_charts import history_chart
@@ -71,11 +71,11 @@ def prepare_crowd(key: str, question_id: int) -> None:
 def _compute_crowd(question: Question) -> Crowd | None:
     tournament = question.tournament
     forecasts = read_log([question.pk]).renumbered([question.pk])
-    [core] = with_openings([core_question(question.terms, question.outcome, question.known_at)], forecasts)
+    [core] = fill_in_openings([core_question(question.terms, question.outcome, question.known_at)], forecasts)
     end = min(core.counts_until, to_microseconds(timezone.now()))
     start = end if core.opens_at is None else min(core.opens_at, end)
-    roster = Roster(unranked_in(tournament), tournament.boards.get(is_primary=True).reference_id)
-    spans = crowd_history(core, forecasts, roster.outsiders, start, end)
+    roles = Roles(unranked_in(tournament), tournament.boards.get(is_primary=True).reference_id)
+    spans = crowd_history(core, forecasts, roles.outsiders, start, end)
     if not len(spans.begin):
         return None
     has_history = not question.kind.has_order and start < end and (forecasts.time != NO_TIME).any()

@@ -12,13 +12,13 @@ from markets.models import Question
 from markets.storage.bulk import read_in_batches
 from scoring.core import inputs
 from scoring.core.claims.season import UNSETTLED, Season
-from scoring.core.inputs import Roster
+from scoring.core.inputs import Roles
 from scoring.core.outputs import Exclusion, Standings
 from scoring.core.per_question.batch import Batch
 from scoring.core.per_question.results import SUMMARY, Results
 from scoring.core.rules import RuleError, Rules
 from scoring.core.standings.board import REASONS_FROM_SCORES, build_standings
-from scoring.core.standings.field import Field
+from scoring.core.standings.field import FieldResults
 from scoring.models import Board, BoardVersion
 from scoring.pipeline.publishing import cutoffs_in
 from scoring.pipeline.scored_parts import Superseded, read_results
@@ -51,7 +51,7 @@ def _rescored(version: BoardVersion, published: Standings, tags: Sequence[str]) 
     return build_standings(*field, season, within=within)
 
 
-def read_field(version: BoardVersion, tags: Sequence[str] = ()) -> Field:
+def read_field(version: BoardVersion, tags: Sequence[str] = ()) -> FieldResults:
     """Return everyone's results on the version's questions, or at least on those with these tags."""
     published, stored = version.read_standings(), scored_questions(version)
     rules = Rules.from_json(published["rules"])
@@ -67,9 +67,9 @@ def read_field(version: BoardVersion, tags: Sequence[str] = ()) -> Field:
         for entry in published["entries"]
         if entry["unranked"] and entry["unranked"] not in REASONS_FROM_SCORES
     }
-    roster = Roster(unranked, published["rules"]["reference"], cutoffs=cutoffs_in(version.board.tournament_id))
-    results = _stored_results(version, rows) or _score_again(version, rows, questions, rules, roster)
-    return Field(questions, results, rules, roster)
+    roles = Roles(unranked, published["rules"]["reference"], cutoffs=cutoffs_in(version.board.tournament_id))
+    results = _stored_results(version, rows) or _score_again(version, rows, questions, rules, roles)
+    return FieldResults(questions, results, rules, roles)
 
 
 def _stored_results(version: BoardVersion, questions: Sequence[Question]) -> Results | None:
@@ -87,11 +87,11 @@ def _stored_results(version: BoardVersion, questions: Sequence[Question]) -> Res
 
 
 def _score_again(
-    version: BoardVersion, rows: Sequence[Question], questions: Sequence[inputs.Question], rules: Rules, roster: Roster
+    version: BoardVersion, rows: Sequence[Question], questions: Sequence[inputs.Question], rules: Rules, roles: Roles
 ) -> Results:
     ids = [row.pk for row in rows]
     parts = [
-        Batch(questions[place], forecasts).score(rules, roster).pack()
+        Batch(questions[place], forecasts).score(rules, roles).pack()
         for place, forecasts in read_in_batches(ids, version.last_forecast_id)
     ]
     return Results.assemble(np.zeros(len(ids), dtype=SUMMARY), parts, np.arange(len(ids)))

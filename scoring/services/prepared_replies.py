@@ -121,7 +121,7 @@ def _prepare_reply(key: str, tournament_id: int, user_id: int | None, environ: d
     tournament = Tournament.objects.get(pk=tournament_id)
     request = _WorkersRequest({**environ, "REQUEST_METHOD": "GET", "wsgi.input": io.BytesIO(), IN_A_WORKER: True})
     request.user = User.objects.filter(pk=user_id or 0).first() or AnonymousUser()
-    response = convert_exception_to_response(_run_view)(request)
+    response: Any = convert_exception_to_response(_run_view)(request)
     details = {"status": response.status_code, "headers": dict(response.headers)}
     store_result(tournament, key, response.getvalue(), details, is_reusable=response.status_code == 200)
 

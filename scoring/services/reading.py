@@ -22,7 +22,7 @@ from scoring.core.rules import is_decided_by_ranges
 from scoring.models import Board, BoardVersion
 from scoring.pipeline.publishing import DAILY_VERSIONS, RECENT_VERSIONS
 from scoring.presenting.claims import headline
-from scoring.presenting.naming import with_member_names, with_names
+from scoring.presenting.naming import name_entries, name_team_members
 from scoring.presenting.results import winner_sentence
 from scoring.presenting.shapes import NamedStandings, NamedTeams, Publication, PublishedStandings
 from scoring.services.explorations import explore
@@ -97,7 +97,7 @@ def read_board(board: Board, version: BoardVersion | None, tags: Sequence[str] =
     if version:
         standings = _named(version, version.published_at, board.tournament.revision, _distinct(tags))
     else:
-        standings = with_names(_unscored(board), people_in(board.tournament_id))
+        standings = name_entries(_unscored(board), people_in(board.tournament_id))
     published: PublishedStandings = {**publication_of(board, version), **standings}
     published["provisional"] |= published["awaited_prices"] > 0
     return published
@@ -132,13 +132,13 @@ def _named(
 ) -> NamedStandings:
     """A version never changes, and names and tags only with the revision. The time tells it from a reused id."""
     standings = explore(version, tags) if tags else version.read_standings()
-    return with_names(standings, people_in(version.board.tournament_id))
+    return name_entries(standings, people_in(version.board.tournament_id))
 
 
 @lru_cache(maxsize=24)
 def _named_teams(version: BoardVersion, published_at: datetime, tournament_revision: int) -> NamedTeams | None:
     teams = version.read_teams()
-    return with_member_names(teams, people_in(version.board.tournament_id)) if teams else None
+    return name_team_members(teams, people_in(version.board.tournament_id)) if teams else None
 
 
 def _distinct(tags: Sequence[str]) -> tuple[str, ...]:
@@ -162,7 +162,7 @@ def summaries(tournaments: Sequence[Tournament]) -> dict[int, Summary]:
     people = _people(Participant.objects.filter(pk__in=ids))
     found = {}
     for board, (top, entrants, ranked) in tops:
-        named: PublishedStandings = {**publication_of(board, None), **with_names(top, people)}
+        named: PublishedStandings = {**publication_of(board, None), **name_entries(top, people)}
         winner = winner_sentence(named) if board.tournament.finished_at else ""
         title = headline(named, winner).title
         found[board.tournament_id] = Summary(title, entrants, ranked, top["questions"]["scored"])

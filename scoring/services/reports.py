@@ -9,9 +9,9 @@ from scoring.core.standings.field import fit_slices
 from scoring.core.standings.ledger import Ledger
 from scoring.models import BoardVersion
 from scoring.presenting.naming import Side
-from scoring.presenting.reports import comparison, report_card, with_calibration
+from scoring.presenting.reports import add_calibration, comparison, report_card
 from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings, Report, TopicTable
-from scoring.presenting.topics import MOST_TOPICS, adjusted_table, prefix_of, table_by
+from scoring.presenting.topics import MOST_TOPICS, adjusted_table, build_topic_table, tag_prefix
 from scoring.services.explorations import read_field
 from scoring.services.ledgers import Ledgers, scored_questions
 
@@ -33,21 +33,21 @@ def calibrated(version: BoardVersion, standings: AnyStandings, scheme: str) -> A
     """Add each entry's calibration to these standings, which hold only the entries that are wanted."""
     ledgers = Ledgers(version).of_each(standings["entries"])
     calibrations = [ledger.calibration(entry["entrant"], scheme) for entry, ledger in ledgers]
-    return with_calibration(standings, calibrations, scheme)
+    return add_calibration(standings, calibrations, scheme)
 
 
 def topic_prefixes(version: BoardVersion) -> list[str]:
     """Return the prefixes of tags that make a table."""
     tags = {tag.casefold() for question in scored_questions(version) for tag in question.tags}
-    columns = Counter(map(prefix_of, tags))
+    columns = Counter(map(tag_prefix, tags))
     return sorted(prefix for prefix, count in columns.items() if count <= MOST_TOPICS)
 
 
 def topic_table(version: BoardVersion, entries: Sequence[NamedEntry], prefix: str) -> TopicTable:
     field = read_field(version)
     no_forecasts = read_log([])
-    ledger = Ledger(field.questions, no_forecasts, field.rules, field.roster.reference, everyones=field.results)
+    ledger = Ledger(field.questions, no_forecasts, field.rules, field.roles.reference, all_results=field.results)
     if field.rules.missing != "adjusted":
-        return table_by(entries, ledger, prefix)
-    topics = table_by([], ledger, prefix)["topics"]
+        return build_topic_table(entries, ledger, prefix)
+    topics = build_topic_table([], ledger, prefix)["topics"]
     return adjusted_table(entries, topics, fit_slices(field, [topic["tag"] for topic in topics]))

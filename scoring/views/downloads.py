@@ -2,18 +2,18 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.utils.text import slugify
 
-from accounts.api import accepting_tokens
+from accounts.api import allow_token_authentication
 from markets.domain.errors import Busy, Conflict
 from markets.web.context import visible_tournament
 from scoring.audit.writing import build_bundle, bundle_state
-from scoring.presenting.reports import with_calibration
+from scoring.presenting.reports import add_calibration
 from scoring.presenting.spreadsheet import write_entries, write_teams, write_topics
 from scoring.services.prepared_replies import prepared_by_worker
 from scoring.services.reports import topic_prefixes, topic_table
 from scoring.views.context import Shown, explaining_refusals
 
 
-@accepting_tokens
+@allow_token_authentication
 def bundle(request: HttpRequest, slug: str) -> HttpResponseBase:
     try:
         return _bundle(request, slug=slug)
@@ -32,7 +32,7 @@ def _bundle(request: HttpRequest, slug: str) -> HttpResponse:
     return HttpResponse(content, content_type="application/zip", headers=headers)
 
 
-@accepting_tokens
+@allow_token_authentication
 @prepared_by_worker(same_for_everyone=True)
 @explaining_refusals
 def as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
@@ -42,7 +42,7 @@ def as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     return response
 
 
-@accepting_tokens
+@allow_token_authentication
 @prepared_by_worker(same_for_everyone=True)
 @explaining_refusals
 def teams_as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
@@ -52,7 +52,7 @@ def teams_as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     return response
 
 
-@accepting_tokens
+@allow_token_authentication
 @prepared_by_worker(same_for_everyone=True)
 @explaining_refusals
 def topics_as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
@@ -64,12 +64,12 @@ def topics_as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     return response
 
 
-@accepting_tokens
+@allow_token_authentication
 @prepared_by_worker(same_for_everyone=True)
 @explaining_refusals
 def as_json(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = Shown.to(request, slug, board, sliceable=True)
-    return JsonResponse(with_calibration(shown.as_published, None, ""), headers=_attachment(shown, "json"))
+    return JsonResponse(add_calibration(shown.as_published, None, ""), headers=_attachment(shown, "json"))
 
 
 def _csv_response(shown: Shown, extension: str) -> HttpResponse:

@@ -15,11 +15,11 @@ from scoring.core.rules import CHOICES
 from scoring.models import BoardVersion
 from scoring.presenting.board import Scale
 from scoring.presenting.calibration_charts import diagrams
-from scoring.presenting.card import card, is_listed, on_other_pages
+from scoring.presenting.card import card, is_listed, sum_on_other_pages
 from scoring.presenting.claims import comparison_headline
 from scoring.presenting.formats import addends_text
 from scoring.presenting.naming import sides_by_name
-from scoring.presenting.reports import pair_named
+from scoring.presenting.reports import find_pair
 from scoring.presenting.shapes import Comparison, NamedEntry, NamedStandings
 from scoring.services.ledgers import scored_questions
 from scoring.services.prepared_replies import SLICE_OR_VERSION, prepared_by_worker
@@ -53,7 +53,7 @@ def report(request: HttpRequest, slug: str, board: str, entrant: int) -> HttpRes
     shown_card = card(figures, context["opponent"], rows, _rationales)
     chart, page = shown_card["price_chart"], page_of(request, shown_card["lines"], LINES_PER_PAGE)
     if page.has_other_pages():
-        context["other_pages"] = on_other_pages(shown_card, list(page), is_last=not page.has_next())
+        context["other_pages"] = sum_on_other_pages(shown_card, list(page), is_last=not page.has_next())
     disagreements = chart["won"] + chart["lost"] if chart else []
     for line in [*page, *shown_card["misses"], *disagreements]:
         line["url"] = f"/t/{slug}/q/{answered[line['question']].pk}/"
@@ -81,7 +81,7 @@ def compare(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     context = shown.context(request) | {"names": names, "choices": list(sides_by_name(shown.standings))[:MOST_CHOICES]}
     if all(names) and shown.version:
         try:
-            pair = pair_named(shown.standings, names, ["a", "b"])
+            pair = find_pair(shown.standings, names, ["a", "b"])
         except Refused as refusal:
             return render(request, "scoring/compare.html", context | {"problem": refusal.message})
         compared = comparison_of(shown.version, shown.standings, pair, shown.tags)

@@ -3,14 +3,14 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from accounts.api import accepting_tokens
+from accounts.api import allow_token_authentication
 from markets.record.entries import changes_since_finish, describe_changes
 from markets.web.admission import admit_by_rows
 from markets.web.context import organised_tournament
 from scoring.presenting.claims import headline
 from scoring.presenting.results import podium, verdict_sentences, why_not_final, winner_sentence
 from scoring.presenting.spreadsheet import write_rows
-from scoring.presenting.workbook import WORKBOOK_TYPE, workbook_of
+from scoring.presenting.workbook import WORKBOOK_TYPE, write_workbook
 from scoring.services.caching import cached_board
 from scoring.services.reading import find_board, find_version, main_board, read_board
 from scoring.services.result_sheet import result_rows
@@ -52,7 +52,7 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "scoring/results.html", context)
 
 
-@accepting_tokens
+@allow_token_authentication
 def sheet(request: HttpRequest, slug: str, extension: str) -> HttpResponse:
     organised_tournament(request, slug)
     shown = _latest(request, slug, request.GET.get("board", "").replace("\0", ""))
@@ -60,7 +60,7 @@ def sheet(request: HttpRequest, slug: str, extension: str) -> HttpResponse:
     rows = result_rows(shown.board.tournament, shown.standings, shown.teams)
     headers = {"Content-Disposition": f'attachment; filename="{slug}-{shown.board.slug}-results.{extension}"'}
     if extension == "xlsx":
-        return HttpResponse(workbook_of("Results", rows), content_type=WORKBOOK_TYPE, headers=headers)
+        return HttpResponse(write_workbook("Results", rows), content_type=WORKBOOK_TYPE, headers=headers)
     response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8", headers=headers)
     write_rows(rows, response)
     return response

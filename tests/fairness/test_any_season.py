@@ -26,7 +26,7 @@ from markets.record.entries import public_changes
 from scoring.audit.boards import check_boards
 from scoring.audit.changes_file import check_changes
 from scoring.audit.continuity import compare_bundles
-from scoring.audit.opened_bundle import Record
+from scoring.audit.opened_bundle import OpenedBundle
 from scoring.audit.rounds import check_rounds
 from scoring.audit.writing import bundle_state
 from scoring.models import ScoredPart
@@ -182,7 +182,7 @@ class Sceptic:
 
     def checked_bundle(self):
         self.data = bundle_of(self.tournament)
-        record = Record(Bundle.of(InputFile("b.zip", self.data)))
+        record = OpenedBundle(Bundle.of(InputFile("b.zip", self.data)))
         assert [*check_rounds(record), *check_boards(record), *check_changes(record)]
         return record
 

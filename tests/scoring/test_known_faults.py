@@ -6,8 +6,8 @@ import pytest
 import time_machine
 
 from markets.domain.terms import Terms
-from scoring.core.inputs import Roster, core_question
-from scoring.core.standings.ledger import quarter_of
+from scoring.core.inputs import Roles, core_question
+from scoring.core.standings.ledger import outcome_quarter
 from tests.harness.factories import api, ask, column, forecast, rescored, settle
 from tests.scoring.core.builders import board, by_entrant, head_to_head_of, ledger, question
 
@@ -36,7 +36,7 @@ def test_forecasting_alone_adds_nothing_to_peer():
 
 
 def test_the_unranked_and_the_reference_count_in_neither_peer_nor_the_crowd():
-    standings = board([question()], [(0, 1, 0, 0.6), (0, 2, 0, 1), (0, 3, 0, 1)], Roster({2: "organiser"}, reference=3))
+    standings = board([question()], [(0, 1, 0, 0.6), (0, 2, 0, 1), (0, 3, 0, 1)], Roles({2: "organiser"}, reference=3))
     assert (standings["crowd"]["score"], by_entrant(standings, "peer")) == (pytest.approx(0.16), {1: None, 2: None})
 
 
@@ -56,7 +56,7 @@ def test_early_resolution_leaves_coverage_whole():
 
 
 def test_an_old_question_belongs_to_its_own_year():
-    assert quarter_of(core_question(Terms("old"), "yes", datetime(2019, 12, 31, tzinfo=UTC))) == "2019-Q4"
+    assert outcome_quarter(core_question(Terms("old"), "yes", datetime(2019, 12, 31, tzinfo=UTC))) == "2019-Q4"
 
 
 def test_nothing_in_common_is_not_comparable():

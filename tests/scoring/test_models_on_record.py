@@ -14,7 +14,7 @@ from markets.forecasts.submitting import fresh_receipt
 from markets.people.model_entrants import correct_attributes, enter_models, replace_token
 from markets.tournaments.running import create_tournament
 from scoring.audit.continuity import check_continuity
-from scoring.audit.opened_bundle import Record
+from scoring.audit.opened_bundle import OpenedBundle
 from tests.harness.bundles import bundle_of, load, with_record
 from tests.harness.factories import ask, column, forecast, rescored, settle
 
@@ -38,7 +38,7 @@ def bring(cup, organiser, text):
 
 
 def record_of(data):
-    return Record(Bundle.of(InputFile("b.zip", data)))
+    return OpenedBundle(Bundle.of(InputFile("b.zip", data)))
 
 
 @pytest.mark.parametrize("late", [False, True], ids=["ranked", "late"])

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from markets.domain.errors import Refused
-from markets.domain.later_options import given_outcome
+from markets.domain.later_options import to_plain_forecast
 from markets.domain.log import NO_TIME, Ints, Log
 from markets.domain.terms import LONGEST_LABEL, Terms
 from markets.domain.times import to_microseconds
@@ -164,7 +164,7 @@ def _read_cell(terms: Terms, text: str, numbers: Numbers, scale: str, file_forma
         values = _odds_to_probabilities(numbers.numbers(text, "forecast"))
     else:
         values = numbers.probabilities(text, "forecast", scale == PERCENTAGE)
-    check_forecast(terms, given_outcome(terms, values) if file_format.marks_later_options else values)
+    check_forecast(terms, to_plain_forecast(terms, values) if file_format.marks_later_options else values)
     return values
 
 

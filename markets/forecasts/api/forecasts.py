@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
-from accounts.arrival import arrival_of
+from accounts.arrival import arrival_time
 from accounts.models import signed_in
 from markets.domain.errors import Refused, batch_item
 from markets.domain.receipts import Receipt
@@ -152,7 +152,7 @@ def submit_from_request(request: Request, submissions: list[Submission]) -> list
     key = request.headers.get(IDEMPOTENCY_KEY.name, "")
     if len(key) > LONGEST_KEY or not key.isprintable():
         raise Refused(IDEMPOTENCY_KEY.name, f"Use at most {LONGEST_KEY} printable characters.")
-    forecasts = submit_forecasts(signed_in(request), submissions, key, arrival_of(request))
+    forecasts = submit_forecasts(signed_in(request), submissions, key, arrival_time(request))
     return [_accepted_json(*each) for each in zip(forecasts, sign_forecast_receipts(forecasts), strict=True)]
 
 
@@ -213,7 +213,7 @@ class ForecastsByKey(BatchView):
 
     @cached_property
     def tournament(self) -> Tournament:
-        visible = Tournament.objects.visible_to(self.request.user, arrival_of(self.request))
+        visible = Tournament.objects.visible_to(self.request.user, arrival_time(self.request))
         return get_object_or_404(visible, slug=self.kwargs["slug"])
 
     @extend_schema(

@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from accounts.arrival import arrival_of
+from accounts.arrival import arrival_time
 from accounts.models import signed_in
 from accounts.services.sent_forms import Overtaken, use_key
 from markets.domain.errors import Refused
@@ -25,7 +25,7 @@ def save_posted_forecast(request: HttpRequest, question: Question) -> HttpRespon
     """
     form = forecast_form(question, request.POST)
     submission = read_submission(form)
-    if submission is None or not store_from_form(request, form, submission, arrival_of(request)):
+    if submission is None or not store_from_form(request, form, submission, arrival_time(request)):
         return form
     messages.success(request, saved_message(question, submission))
     return redirect(question)

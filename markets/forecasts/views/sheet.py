@@ -13,7 +13,7 @@ from django.middleware.csrf import get_token
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 
-from accounts.arrival import arrival_of
+from accounts.arrival import arrival_time
 from accounts.models import signed_in
 from markets.forecasts.forms import ForecastForm, forecast_form
 from markets.forecasts.own_forecasts import latest_forecasts
@@ -91,7 +91,7 @@ def _save_cards(request: HttpRequest, questions: list[Question]) -> list[Card]:
     Each is stored or refused alone. All count from the request's arrival, however long those before
     them took.
     """
-    user, arrived_at = signed_in(request), arrival_of(request)
+    user, arrived_at = signed_in(request), arrival_time(request)
     latest = latest_forecasts(user, questions)
     only_previews = any(name.endswith("-preview") for name in request.POST)
     cards = []

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from markets.domain.log import Log
-from scoring.core.inputs import NO_OPENING, Question, Records, Roster
+from scoring.core.inputs import NO_OPENING, Question, Records, Roles
 from scoring.core.per_question.blocks import Block, split_into_blocks
 from scoring.core.per_question.cells import score_cells, score_ranges
 from scoring.core.per_question.crowd import crowd_spans
@@ -32,7 +32,7 @@ from scoring.core.rules import Rules
 class Batch:
     """Questions and their forecasts, sorted and ready to be scored under any rules.
 
-    The questions' opening times must be filled in first: see `periods.with_openings`.
+    The questions' opening times must be filled in first: see `periods.fill_in_openings`.
     """
 
     def __init__(self, questions: Sequence[Question], forecasts: Log) -> None:
@@ -41,12 +41,12 @@ class Batch:
         # Boards that differ only in their metric share the costliest step, the crowd's forecasts.
         self._crowds: dict[tuple, tuple[Timeline, Spans]] = {}
 
-    def score(self, rules: Rules, roster: Roster | None = None) -> Results:
+    def score(self, rules: Rules, roles: Roles | None = None) -> Results:
         """Score every entrant on every question.
 
-        Without `roster`, each is scored alone: no peer score and no crowd.
+        Without `roles`, each is scored alone: no peer score and no crowd.
         """
-        reference = roster.reference if roster else None
+        reference = roles.reference if roles else None
         periods = self.periods(rules, reference)
         summaries = records(
             SUMMARY,
@@ -57,7 +57,7 @@ class Batch:
         cells, ranges, statements, gaps, retimed = [], [], [], [], []
         for block, spans in self._spans(periods):
             summaries["baseline"][block.members] = rules.scoring_rule.loss(block.baseline_cases(), rules)
-            timeline, crowd = self._crowd(rules, roster, block, spans) if roster else (None, None)
+            timeline, crowd = self._crowd(rules, roles, block, spans) if roles else (None, None)
             cells.append(score_cells(rules, block, spans, timeline))
             ranges.append(score_ranges(rules, block, spans))
             if reference is not None:
@@ -140,10 +140,10 @@ class Batch:
             if not all(period.reason for period in own_periods):
                 yield block, standing_spans(block, own_periods)
 
-    def _crowd(self, rules: Rules, roster: Roster, block: Block, spans: Spans) -> tuple[Timeline, Spans]:
-        priced_by = roster.reference if rules.needs_price else None
-        key = (id(block), rules.horizon, rules.tag, priced_by, roster.outsiders)
+    def _crowd(self, rules: Rules, roles: Roles, block: Block, spans: Spans) -> tuple[Timeline, Spans]:
+        priced_by = roles.reference if rules.needs_price else None
+        key = (id(block), rules.horizon, rules.tag, priced_by, roles.outsiders)
         if key not in self._crowds:
-            timeline = Timeline(spans, roster.outsiders)
+            timeline = Timeline(spans, roles.outsiders)
             self._crowds[key] = timeline, crowd_spans(block.type, timeline)
         return self._crowds[key]

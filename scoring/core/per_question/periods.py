@@ -40,7 +40,7 @@ class ScoredPeriod(NamedTuple):
     weight: float = 0.0
 
 
-def natural_level(shapes: Collection[Sequence[float]]) -> float:
+def default_interval_level(shapes: Collection[Sequence[float]]) -> float:
     """Choose the interval to report on questions with these quantile levels.
 
     It is 90% if any asks for that, and otherwise the widest that they ask for.
@@ -50,7 +50,7 @@ def natural_level(shapes: Collection[Sequence[float]]) -> float:
     return Rules.level if Rules.level in levels else max(levels, default=Rules.level)
 
 
-def with_openings(questions: Sequence[Question], forecasts: Log) -> list[Question]:
+def fill_in_openings(questions: Sequence[Question], forecasts: Log) -> list[Question]:
     """Open each question that has no opening time at its first timed forecast."""
     if all(question.opens_at is not None for question in questions):
         return list(questions)

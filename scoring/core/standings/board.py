@@ -15,7 +15,7 @@ from scoring.core.claims.rank_ranges import rank_ranges
 from scoring.core.claims.season import UNSETTLED, Basis, Season
 from scoring.core.claims.verdicts import Comparisons
 from scoring.core.figures import figure
-from scoring.core.inputs import CROWD, Bools, Floats, Ints, Question, Roster
+from scoring.core.inputs import CROWD, Bools, Floats, Ints, Question, Roles
 from scoring.core.metrics.brier import brier_factor
 from scoring.core.outputs import BoardClaims, Entry, Exclusion, RangeFigures, Standings, StoredCrowd
 from scoring.core.per_question.periods import REASONS
@@ -36,7 +36,7 @@ from scoring.core.standings.grid import Grid, group_numbers
 
 TIE_DECIMALS = 12
 COVERAGE_TOLERANCE = 1e-12
-# The reasons for being unranked that scoring finds. The others come in `Roster.unranked`.
+# The reasons for being unranked that scoring finds. The others come in `Roles.unranked`.
 REASONS_FROM_SCORES = ("no_baseline", "not_linked", "low_coverage")
 CROWD_FIGURES = ("score", "skill", "coverage", "difference", "interval", "verdict")
 
@@ -53,13 +53,13 @@ class Fit(NamedTuple):
     baseline: float
 
 
-def fit_scores(questions: Sequence[Question], grid: Grid, whole: Grid, rules: Rules, roster: Roster) -> Fit:
+def fit_scores(questions: Sequence[Question], grid: Grid, whole: Grid, rules: Rules, roles: Roles) -> Fit:
     """Score a grid, which is either the `whole` board or a slice of it."""
     comparable = shares_a_scale([questions[position] for position in np.flatnonzero(grid.scored).tolist()])
     has_baseline = comparable and bool(grid.scored.any()) and not math.isnan(grid.baseline_score)
-    competing = ~np.isin(grid.ids, [CROWD, *roster.outsiders])
+    competing = ~np.isin(grid.ids, [CROWD, *roles.outsiders])
     active = ActivePeriods.on(grid, whole) if rules.missing == "adjusted" and has_baseline else None
-    reference = grid.row_of(roster.reference)
+    reference = grid.row_of(roles.reference)
     scores = _scores(grid, active, competing, reference if rules.needs_price else None)
     baseline = math.nan
     if has_baseline:
@@ -71,7 +71,7 @@ def build_standings(
     questions: Sequence[Question],
     results: Results,
     rules: Rules,
-    roster: Roster,
+    roles: Roles,
     season: Season,
     crowd_bins: Sequence[str] = (),
     within: Bools | None = None,
@@ -81,11 +81,11 @@ def build_standings(
     `crowd_bins` names the schemes in which to give the crowd's calibration. `within` picks out a
     slice.
     """
-    whole, low_coverage = select_questions(results, rules, roster)
+    whole, low_coverage = select_questions(results, rules, roles)
     grid = whole if within is None else Grid(results, whole.scored & within)
-    fitted = fit_scores(questions, grid, whole, rules, roster)
+    fitted = fit_scores(questions, grid, whole, rules, roles)
     comparable, has_baseline, competing, active, reference, scores, baseline = fitted
-    group_of, covered = group_numbers(questions), covered_by_reference(grid, results, roster.reference)
+    group_of, covered = group_numbers(questions), covered_by_reference(grid, results, roles.reference)
     comparisons = Comparisons(grid, group_of, active, rules.numeric)
 
     ranges = describe_ranges(grid, results.ranges, comparable) if rules.numeric else None
@@ -107,7 +107,7 @@ def build_standings(
         if within is not None:
             low_coverage |= _skipped_too_much(whole, ActivePeriods.on(whole), rules)
     for entry in entries:
-        entry["unranked"] = roster.unranked.get(entry["entrant"]) or _why_unranked(entry, has_baseline, low_coverage)
+        entry["unranked"] = roles.unranked.get(entry["entrant"]) or _why_unranked(entry, has_baseline, low_coverage)
     ranks = rank_scores(scores, competing & np.array([not entry["unranked"] for entry in entries], dtype=bool))
     for entry, rank in zip(entries, ranks.tolist(), strict=True):
         entry["rank"] = rank or None
@@ -125,7 +125,7 @@ def build_standings(
         "repeatable": None,
         "claims": basis.described(covered.scored) if basis else None,
     }
-    if roster.reference is not None:
+    if roles.reference is not None:
         claims["reference_coverage"] = 0.0 if reference is None else float(grid.coverage[reference])
     if has_baseline:
         for row, rank_range in rank_ranges(comparisons, scores, ranks).items():
@@ -142,11 +142,11 @@ def build_standings(
         for row in np.flatnonzero(rivals_ahead(grid, basis, ranks, rules.numeric)).tolist():
             entries[row]["ahead_of_leader"], claims["lead"] = True, "unclear"
 
-    if roster.reference is not None and not rules.numeric:
+    if roles.reference is not None and not rules.numeric:
         _add_reference_figures(entries, distances(grid, results.gaps), rules, has_prices=reference is not None)
-    if roster.cutoffs:
-        for entry, count in zip(entries, answers_before_cutoff(grid, questions, roster.cutoffs).tolist(), strict=True):
-            if entry["entrant"] in roster.cutoffs:
+    if roles.cutoffs:
+        for entry, count in zip(entries, answers_before_cutoff(grid, questions, roles.cutoffs).tolist(), strict=True):
+            if entry["entrant"] in roles.cutoffs:
                 entry["before_cutoff"] = count
 
     crowd = _crowd_figures(entries, rules.numeric)
@@ -158,13 +158,13 @@ def build_standings(
     ranked_first_by_score = np.lexsort((np.round(scores, TIE_DECIMALS), ranks == 0))
     listed = [entries[row] for row in ranked_first_by_score]
     return {
-        "rules": rules.to_json() | {"reference": roster.reference},
+        "rules": rules.to_json() | {"reference": roles.reference},
         "provisional": any(each.status in UNSETTLED and rules.selects(each.tags) for each in questions),
         **claims,
         "questions": {"scored": int(grid.scored.sum()), "excluded": _list_exclusions(questions, results, whole)},
         "baseline": {"score": figure(baseline)},
         "crowd": crowd,
-        "entries": [entry for entry in listed if entry["entrant"] not in (CROWD, roster.reference)],
+        "entries": [entry for entry in listed if entry["entrant"] not in (CROWD, roles.reference)],
     }
 
 
@@ -225,14 +225,14 @@ def _crowd_figures(entries: list[Entry], numeric: bool) -> StoredCrowd:
     return cast(StoredCrowd, {name: found.get(name) for name in names})
 
 
-def select_questions(results: Results, rules: Rules, roster: Roster) -> tuple[Grid, set[int]]:
+def select_questions(results: Results, rules: Rules, roles: Roles) -> tuple[Grid, set[int]]:
     """Return the grid of scored questions, and the entrants under the minimum coverage."""
     grid = Grid(results, results.is_scored)
     is_low = grid.coverage < rules.min_coverage - COVERAGE_TOLERANCE
     low_coverage = set(grid.ids[is_low].tolist())
     if rules.missing != "common":
         return grid, low_coverage
-    required = ~is_low & ~np.isin(grid.ids, [CROWD, *roster.outsiders])
+    required = ~is_low & ~np.isin(grid.ids, [CROWD, *roles.outsiders])
     answers = np.bincount(grid.question, required[grid.row], minlength=len(grid.scored))
     return Grid(results, grid.scored & (answers == required.sum())), low_coverage
 

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from markets.domain.attributes import cutoff_of
+from markets.domain.attributes import knowledge_cutoff_instant
 from markets.domain.times import to_microseconds
 from scoring.core.inputs import NEVER, NO_OPENING, Ints, Question
 from scoring.core.standings.grid import Grid
 
 
-def cutoffs_among(attributes: Mapping[int, Mapping[str, object]]) -> dict[int, int]:
+def knowledge_cutoffs(attributes: Mapping[int, Mapping[str, object]]) -> dict[int, int]:
     """Return the knowledge cut-off of each entrant whose attributes give one."""
-    moments = {entrant: cutoff_of(own) for entrant, own in attributes.items()}
+    moments = {entrant: knowledge_cutoff_instant(own) for entrant, own in attributes.items()}
     return {entrant: to_microseconds(moment) for entrant, moment in moments.items() if moment}
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scoring.core.figures import Figure, figure, skill
-from scoring.core.inputs import Bools, Question, Roster
+from scoring.core.inputs import Bools, Question, Roles
 from scoring.core.outputs import SliceScore
 from scoring.core.per_question.results import Results
 from scoring.core.rules import Rules
@@ -14,13 +14,13 @@ from scoring.core.standings.board import fit_scores
 from scoring.core.standings.grid import Grid
 
 
-class Field(NamedTuple):
+class FieldResults(NamedTuple):
     """The results of every entrant, and of the crowd, on questions that a board scored."""
 
     questions: Sequence[Question]
     results: Results
     rules: Rules
-    roster: Roster
+    roles: Roles
 
 
 class FittedSlice(NamedTuple):
@@ -28,16 +28,16 @@ class FittedSlice(NamedTuple):
     by_entrant: dict[int, SliceScore]
 
 
-def fit_slices(field: Field, tags: Sequence[str]) -> list[FittedSlice]:
+def fit_slices(field: FieldResults, tags: Sequence[str]) -> list[FittedSlice]:
     """Return, for each tag, the scores on the board's slice for that tag."""
     whole = Grid(field.results, field.results.is_scored)
     folded = [{tag.casefold() for tag in question.tags} for question in field.questions]
     return [_fit_slice(field, whole, tag, np.array([tag.casefold() in own for own in folded])) for tag in tags]
 
 
-def _fit_slice(field: Field, whole: Grid, tag: str, within: Bools) -> FittedSlice:
+def _fit_slice(field: FieldResults, whole: Grid, tag: str, within: Bools) -> FittedSlice:
     grid = Grid(field.results, whole.scored & within)
-    fitted, count = fit_scores(field.questions, grid, whole, field.rules, field.roster), int(grid.scored.sum())
+    fitted, count = fit_scores(field.questions, grid, whole, field.rules, field.roles), int(grid.scored.sum())
     scores = fitted.scores if fitted.comparable else np.full(len(grid.ids), np.nan)
     columns = (grid.ids, grid.total(), grid.coverage, scores)
     by_entrant: dict[int, SliceScore] = {

@@ -150,7 +150,7 @@ class Ledger:
                     found.append({**score, **self._calibrator.tables(own, scheme)})
             return found
 
-        quarters = _positions_by_label([quarter_of(question)] for question in self.questions)
+        quarters = _positions_by_label([outcome_quarter(question)] for question in self.questions)
         return {"tags": sliced(self.tagged), "quarters": sliced(quarters)}
 
     @cached_property
@@ -283,7 +283,7 @@ def _natural_order(label: str) -> list[str | int]:
     return [int(part) if place % 2 else part for place, part in enumerate(re.split("([0-9]+)", label))]
 
 
-def quarter_of(question: Question) -> str:
+def outcome_quarter(question: Question) -> str:
     """Name the quarter, in UTC, in which the question's outcome came."""
     if question.outcome_at is None:
         return "undated"

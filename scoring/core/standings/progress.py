@@ -16,7 +16,7 @@ from scoring.core.standings.grid import Grid
 LEADERS, POINTS = 5, 80
 
 
-def progress_of(standings: Standings, questions: Sequence[Question], results: Results) -> Progress | None:
+def season_progress(standings: Standings, questions: Sequence[Question], results: Results) -> Progress | None:
     """Return the leaders' running mean losses, or None if there is too little to draw.
 
     Each line ends at the leader's score or, on an adjusted board, at their mean before it is

@@ -18,7 +18,7 @@ import numpy as np
 from markets.domain.teams import Membership
 from markets.domain.times import iso, to_microseconds
 from scoring.core.figures import figure, skill
-from scoring.core.inputs import NEVER, NO_OPENING, Floats, Ints, Question, Roster
+from scoring.core.inputs import NEVER, NO_OPENING, Floats, Ints, Question, Roles
 from scoring.core.outputs import Team, TeamMate, TeamStandings
 from scoring.core.per_question.results import Results
 from scoring.core.rules import Rules
@@ -27,15 +27,15 @@ from scoring.core.standings.grid import Grid, sum_by
 
 
 def team_standings(
-    questions: Sequence[Question], results: Results, rules: Rules, roster: Roster, members: Mapping[int, Membership]
+    questions: Sequence[Question], results: Results, rules: Rules, roles: Roles, members: Mapping[int, Membership]
 ) -> TeamStandings | None:
     """Score and rank the teams, or return None if there are none. `members` is keyed by entrant."""
     if not members:
         return None
-    grid, _ = select_questions(results, rules, roster)
+    grid, _ = select_questions(results, rules, roles)
     scored = [questions[position] for position in np.flatnonzero(grid.scored).tolist()]
     has_baseline = bool(scored) and shares_a_scale(scored) and not math.isnan(grid.baseline_score)
-    reference = grid.row_of(roster.reference)
+    reference = grid.row_of(roles.reference)
     baseline = grid.baseline_score if reference is None else float(grid.score[reference])
     by_team: dict[str, dict[int, Membership]] = defaultdict(dict)
     for entrant, membership in sorted(members.items()):

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from markets.domain.attributes import cutoff_of, read_attributes
+from markets.domain.attributes import knowledge_cutoff_instant, read_attributes
 from markets.domain.errors import Refused
 
 
@@ -28,8 +28,8 @@ def test_a_correction_keeps_the_rest_and_an_empty_value_removes_one():
     ("written", "day"), [("2024", (2024, 12, 31)), ("2024-02", (2024, 2, 29)), ("2024-02-03", (2024, 2, 3))]
 )
 def test_a_cutoff_is_the_end_of_its_day_month_or_year(written, day):
-    assert cutoff_of({"knowledge_cutoff": written}) == datetime(*day, 23, 59, 59, 999999, tzinfo=UTC)
-    assert cutoff_of({}) is None
+    assert knowledge_cutoff_instant({"knowledge_cutoff": written}) == datetime(*day, 23, 59, 59, 999999, tzinfo=UTC)
+    assert knowledge_cutoff_instant({}) is None
 
 
 @pytest.mark.parametrize(

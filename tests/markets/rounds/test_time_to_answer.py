@@ -12,7 +12,7 @@ from markets.domain.errors import Refused
 from markets.files.bundle import Bundle, Mismatch
 from markets.files.decoding.sources import InputFile
 from markets.rounds.rules import checked_rule, request_round, state_rule, stop_rounds
-from scoring.audit.opened_bundle import Record
+from scoring.audit.opened_bundle import OpenedBundle
 from scoring.audit.rounds import check_rounds, check_rounds_kept
 from tests.harness.benchmarks import run_scheduler
 from tests.harness.bundles import bundle_of
@@ -45,7 +45,7 @@ def record_of(tournament, version=3, tamper=None):
         rounds = json.loads(bundle.members["rounds.json"])
         tamper(rounds)
         bundle.members["rounds.json"] = json.dumps(rounds).encode()
-    return Record(bundle)
+    return OpenedBundle(bundle)
 
 
 def test_a_shorter_time_waits_for_a_full_round_of_public_notice(cup, markets, clock, client, verify):

@@ -9,13 +9,13 @@ from markets.domain.types import TYPES
 from markets.files.dataset import Forecaster
 from scoring.core.claims.head_to_head import head_to_head
 from scoring.core.claims.season import Season
-from scoring.core.inputs import Question, Roster
+from scoring.core.inputs import Question, Roles
 from scoring.core.per_question.batch import Batch
-from scoring.core.per_question.periods import with_openings
+from scoring.core.per_question.periods import fill_in_openings
 from scoring.core.rules import Rules
 from scoring.core.standings.board import build_standings
 from scoring.core.standings.ledger import Ledger
-from scoring.presenting.naming import with_names
+from scoring.presenting.naming import name_entries
 
 DAY = 86_400_000_000
 
@@ -47,11 +47,11 @@ def forecasts(rows):
     )
 
 
-def board(questions, rows, roster=None, season=None, **rules):
-    rules, roster = Rules(**rules), roster or Roster()
+def board(questions, rows, roles=None, season=None, **rules):
+    rules, roles = Rules(**rules), roles or Roles()
     stated = forecasts(rows)
-    results = Batch(with_openings(questions, stated), stated).score(rules, roster)
-    return build_standings(questions, results, rules, roster, season or Season(), [rules.bins])
+    results = Batch(fill_in_openings(questions, stated), stated).score(rules, roles)
+    return build_standings(questions, results, rules, roles, season or Season(), [rules.bins])
 
 
 def ledger(questions, rows, reference=None, **rules):
@@ -69,4 +69,4 @@ def head_to_head_of(questions, rows, first=1, second=2, season=None, **rules):
 
 def named(standings):
     """Entrant 1 is called e1, and so on."""
-    return with_names(standings, {number: Forecaster(f"e{number}") for number in range(100)})
+    return name_entries(standings, {number: Forecaster(f"e{number}") for number in range(100)})

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.rolling import compare_with_own_means
-from scoring.core.inputs import Roster
+from scoring.core.inputs import Roles
 from scoring.core.rules import RuleError
 from tests.scoring.core.builders import board, by_entrant, question
 
@@ -49,7 +49,7 @@ def test_a_fit_that_has_not_converged_is_not_published(monkeypatch):
 
 def test_an_entrant_linked_only_through_the_unranked_is_unranked():
     rows = [(0, 1, None, 0.2), (0, 2, None, 0.4), (4, 3, None, 0.1), (0, 4, None, 0.5), (4, 4, None, 0.5)]
-    standings = board(rolling(6), rows, Roster({4: "organiser"}), missing="adjusted")
+    standings = board(rolling(6), rows, Roles({4: "organiser"}), missing="adjusted")
     assert by_entrant(standings, "unranked") == {1: None, 2: None, 3: "not_linked", 4: "organiser"}
     assert by_entrant(standings, "rank") == {1: 1, 2: 2, 3: None, 4: None}
 

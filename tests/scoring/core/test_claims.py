@@ -10,7 +10,7 @@ from markets.domain.length import Length
 from scoring.core.claims.evidence import Evidence, count_differing, sides_in_field, standard_scores
 from scoring.core.claims.head_to_head import head_to_head
 from scoring.core.claims.season import Season
-from scoring.core.inputs import Roster
+from scoring.core.inputs import Roles
 from scoring.presenting.claims import headline
 from tests.scoring.core.builders import DAY, board, by_entrant, head_to_head_of, ledger, named, question
 
@@ -142,7 +142,7 @@ def test_an_infinite_loss_loses_everywhere():
     standings = board(questions, rows, **rules)
     assert (standings["lead"], by_entrant(standings, "verdict")) == ("real", {1: "better", 2: "worse"})
     assert head_to_head_of(questions, rows, **rules)["verdict"] == "better"
-    assert by_entrant(board(questions, rows, Roster(reference=2), **rules), "verdict") == {1: "better"}
+    assert by_entrant(board(questions, rows, Roles(reference=2), **rules), "verdict") == {1: "better"}
 
 
 def test_an_exploration_describes_but_does_not_claim():
@@ -238,7 +238,7 @@ def test_the_same_loss_on_every_question_has_wilsons_interval(count):
 def test_nobody_beats_the_reference_of_an_adjusted_board_after_it_has_left():
     questions = in_rounds(2)
     rows = says(questions, 1, 0.099) + says(questions, 2, 0.1, range(30, 60)) + says(questions, 9, 0.1, range(30))
-    standings = board(questions, rows, Roster(reference=9), missing="adjusted")
+    standings = board(questions, rows, Roles(reference=9), missing="adjusted")
     assert by_entrant(standings, "difference") == {1: pytest.approx(0.099**2 - 0.01), 2: None}
     assert by_entrant(standings, "verdict") == {1: "unclear", 2: "too_few"}
     assert by_entrant(standings, "interval")[2] is None
@@ -272,8 +272,8 @@ def test_periods_that_cut_through_every_group_still_separate_the_ranks():
 def test_a_board_says_how_much_its_reference_covers():
     questions = alternating(10)
     rows = says(questions, 1, 0.1) + says(questions, 2, 0.2, range(4))
-    assert board(questions, rows, Roster(reference=2))["reference_coverage"] == pytest.approx(0.4)
-    assert board(questions, rows, Roster(reference=3))["reference_coverage"] == 0
+    assert board(questions, rows, Roles(reference=2))["reference_coverage"] == pytest.approx(0.4)
+    assert board(questions, rows, Roles(reference=3))["reference_coverage"] == 0
 
 
 def test_the_headline_explains_why_a_bolder_leader_is_unproven_beside_a_proven_rival():

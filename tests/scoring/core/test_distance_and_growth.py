@@ -3,11 +3,11 @@ import math
 import numpy as np
 import pytest
 
-from scoring.core.inputs import Roster
+from scoring.core.inputs import Roles
 from tests.scoring.core.builders import board, by_entrant, ledger, question
 
 MARKET = 9
-ROSTER = Roster({}, MARKET)
+ROSTER = Roles({}, MARKET)
 
 
 def test_distance_is_weighted_over_only_what_both_covered():
@@ -71,11 +71,11 @@ def test_growth_where_someone_was_certain_and_wrong(said, price, growth):
 
 
 def test_each_figure_is_only_where_it_applies():
-    def figures(asked, said, roster, **rules):
-        [entry, *_] = board([asked], [(0, 1, 0, said), (0, MARKET, 0, said)], roster, **rules)["entries"]
+    def figures(asked, said, roles, **rules):
+        [entry, *_] = board([asked], [(0, 1, 0, said), (0, MARKET, 0, said)], roles, **rules)["entries"]
         return entry.keys() & {"distance", "growth"}
 
     assert figures(question(), 0.6, ROSTER) == {"distance"}
-    assert figures(question(), 0.6, Roster(), metric="log") == set()
+    assert figures(question(), 0.6, Roles(), metric="log") == set()
     numeric = question(type="numeric", width=2, levels=(0.05, 0.95), baseline=(0, 9))
     assert figures(numeric, [0, 2], ROSTER, metric="wis") == set()

@@ -6,7 +6,7 @@ The expectations are exact: each way that things can turn out is a question, wei
 import numpy as np
 import pytest
 
-from scoring.core.inputs import Roster
+from scoring.core.inputs import Roles
 from scoring.services.boards import ROUND_RULES
 from tests.scoring.core.builders import board, by_entrant, question
 
@@ -136,7 +136,7 @@ def test_repeating_ones_belief_a_thousand_times_changes_nothing(worlds):
 def test_watering_down_a_reference_is_proven_worse_whatever_its_gaps(seen, start, needs_price):
     questions = [question(str(n), n % 2) for n in range(300)]
     rows = [(n, 0, start, abs(n % 2 - 0.1)) for n in range(seen)] + [(n, 1, 0, abs(n % 2 - 0.3)) for n in range(300)]
-    [entry] = board(questions, rows, Roster(reference=0), needs_price=needs_price)["entries"]
+    [entry] = board(questions, rows, Roles(reference=0), needs_price=needs_price)["entries"]
     assert (entry["difference"], entry["verdict"]) == (pytest.approx(0.09 - 0.01), "worse")
 
 
@@ -146,5 +146,5 @@ def test_leaving_after_one_lucky_round_does_not_lead_the_default_benchmark_board
     questions = [question(str(n), opens_at=n // 50, closes_at=n // 50 + 1) for n in range(count)]
     plays = [(0, 0.6, count), (1, 0.65, count), (2, 0.9, 50)]
     rows = [(n, who, None, stated) for who, stated, stay in plays for n in range(stay)]
-    standings = board(questions, rows, Roster(reference=0), **ROUND_RULES.to_json())
+    standings = board(questions, rows, Roles(reference=0), **ROUND_RULES.to_json())
     assert by_entrant(standings, "rank") == {1: 1, 2: None}

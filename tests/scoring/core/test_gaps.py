@@ -5,12 +5,12 @@ import pytest
 
 from scoring.core.claims.head_to_head import head_to_head
 from scoring.core.claims.season import Season
-from scoring.core.inputs import Roster
+from scoring.core.inputs import Roles
 from scoring.presenting.claims import headline
 from tests.scoring.core.builders import DAY, board, by_entrant, head_to_head_of, ledger, named, question
 
 REFERENCE = 9
-ROSTER = Roster(reference=REFERENCE)
+ROSTER = Roles(reference=REFERENCE)
 
 
 def alternating(count):
@@ -108,7 +108,7 @@ def test_a_lead_is_not_real_if_a_rival_is_proven_ahead_where_both_answered():
     assert (standings["lead"], by_entrant(standings, "rank")) == ("unclear", {1: 1, 2: 2, 3: 3})
     assert ahead_of_leader(standings) == {2}
     assert headline(named(standings)).title == "e1 leads, but e2 is proven ahead on the questions that both answered"
-    assert board(alternating(300), rows, Roster({2: "organiser"}))["lead"] == "real"
+    assert board(alternating(300), rows, Roles({2: "organiser"}))["lead"] == "real"
     for season in (Season(is_exploration=True), Season(9 * DAY, False, "running")):
         assert not ahead_of_leader(board(alternating(300), rows, season=season))
 

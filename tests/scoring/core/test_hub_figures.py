@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.core.inputs import Roster
+from scoring.core.inputs import Roles
 from scoring.core.metrics.transforms import log1p
 from tests.scoring.core.builders import board, by_entrant, ledger, question
 
@@ -63,7 +63,7 @@ def test_relative_skill_compares_the_pairs_that_overlap():
     thetas = {1: (2 / 8 * 1 / 4 * 3 / 6) ** (1 / 4), 2: (4 / 8 * 4 / 1) ** (1 / 3), 3: (6 / 8 * 6 / 3) ** (1 / 3)}
     expected = {entrant: theta / baseline for entrant, theta in thetas.items()}
     assert by_entrant(board(asked, rows, metric="wis"), "relative") == pytest.approx(expected)
-    with_others = board(asked, [*rows, (0, 4, 0, 50), (0, 5, 0, 0)], Roster({4: "disqualified"}), metric="wis")
+    with_others = board(asked, [*rows, (0, 4, 0, 50), (0, 5, 0, 0)], Roles({4: "disqualified"}), metric="wis")
     relative = by_entrant(with_others, "relative")
     assert relative.pop(4) > 1
     assert relative == pytest.approx(expected | {5: 0})

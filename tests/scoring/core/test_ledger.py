@@ -1,6 +1,6 @@
 import pytest
 
-from scoring.core.inputs import Roster
+from scoring.core.inputs import Roles
 from tests.scoring.core.builders import board, by_entrant, head_to_head_of, ledger, question
 
 
@@ -65,7 +65,7 @@ def test_head_to_head_uses_only_shared_questions():
 def test_judging_against_a_reference_is_a_head_to_head_with_it():
     questions = [question(str(n), n % 3 > 0, group=str(n // 2)) for n in range(60)]
     rows = [(n, who, 0, 0.2 + (n * who) % 7 / 10) for n in range(60) for who in (1, 2)]
-    standings = board(questions, rows, Roster(reference=2))
+    standings = board(questions, rows, Roles(reference=2))
     assert by_entrant(standings, "interval")[1] == pytest.approx(head_to_head_of(questions, rows)["interval"])
 
 

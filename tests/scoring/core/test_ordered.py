@@ -4,7 +4,7 @@ import scoringrules
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.core.inputs import Roster
+from scoring.core.inputs import Roles
 from scoring.core.per_question.batch import Batch
 from scoring.core.rules import Rules
 from tests.scoring.core.builders import board, by_entrant, forecasts, ledger, question
@@ -38,7 +38,7 @@ def test_two_options_score_as_yes_or_no():
 
 def test_the_crowd_is_the_mean_of_those_who_stand():
     rows = [(0, 1, 0, [1, 0, 0]), (0, 2, 0, [0, 1, 0]), (0, 3, 0, [0.33, 0.33, 0.33]), (0, 2, 5, None)]
-    crowd = board([ordered()], [*rows, (0, 4, 0, [0, 0, 1])], Roster({4: "organiser"}), metric="log")["crowd"]
+    crowd = board([ordered()], [*rows, (0, 4, 0, [0, 0, 1])], Roles({4: "organiser"}), metric="log")["crowd"]
     assert crowd["score"] == pytest.approx(-(np.log(4 / 9) + np.log(2 / 3)) / 2)
 
 
@@ -57,8 +57,8 @@ def busy_question(place, updates):
 def test_a_busy_question_is_stored_small_and_the_same_in_any_batch():
     questions = [ordered("a", 77, 202), ordered("b", 3, 202)]
     rows = busy_question(0, 100) + busy_question(1, 1000)
-    together = Batch(questions, forecasts(rows)).score(Rules(), Roster())
-    alone = Batch(questions[1:], forecasts([(0, *row[1:]) for row in rows[100:]])).score(Rules(), Roster())
+    together = Batch(questions, forecasts(rows)).score(Rules(), Roles())
+    alone = Batch(questions[1:], forecasts([(0, *row[1:]) for row in rows[100:]])).score(Rules(), Roles())
     assert len(alone.crowd_statements) <= 42
     for name in ("cells", "crowd_statements"):
         table = getattr(together, name)

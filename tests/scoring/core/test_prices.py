@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from scoring.core.claims.season import Season
-from scoring.core.inputs import Roster
+from scoring.core.inputs import Roles
 from scoring.core.per_question.batch import Batch
 from scoring.core.rules import RuleError, Rules
 from scoring.core.standings.board import build_standings
 from tests.scoring.core.builders import board, by_entrant, forecasts, question
 
 MARKET, SIZE, ROUNDS = 9, 30, 3
-ROSTER = Roster({MARKET: "market"}, MARKET)
+ROSTER = Roles({MARKET: "market"}, MARKET)
 RULES = {"horizon": "close", "missing": "adjusted", "needs_price": True, "min_active_coverage": 0.9}
 EVERY = range(SIZE * ROUNDS)
 

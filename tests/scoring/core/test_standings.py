@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from scoring.core.inputs import Roster
+from scoring.core.inputs import Roles
 from scoring.core.rules import RuleError, Rules
 from tests.scoring.core.builders import DAY, board, by_entrant, question
 
@@ -54,8 +54,8 @@ def test_an_extension_moves_only_a_horizon_that_is_still_ahead(extended_on, scor
 
 def test_the_unranked_come_last_and_do_not_narrow_the_common_questions():
     rows = [(0, 1, 0, 0.6), (1, 1, 0, 0.6), (0, 2, 0, 1), (1, 3, 9, 1)]
-    roster = Roster({2: "organiser"})
-    standings = board([question("a"), question("b")], rows, roster, missing="common", min_coverage=0.5)
+    roles = Roles({2: "organiser"})
+    standings = board([question("a"), question("b")], rows, roles, missing="common", min_coverage=0.5)
     assert standings["questions"]["scored"] == 2
     assert [(entry["rank"], entry["unranked"]) for entry in standings["entries"]] == [
         (1, None),

@@ -8,7 +8,7 @@ import pytest
 
 from markets.domain.teams import Membership
 from markets.domain.times import from_microseconds
-from scoring.core.inputs import Roster
+from scoring.core.inputs import Roles
 from scoring.core.per_question.batch import Batch
 from scoring.core.rules import Rules
 from scoring.core.standings.teams import team_standings
@@ -25,11 +25,9 @@ def member(team, joined=None, removed=None, disqualified=None):
     return Membership(team, on(joined or 0), joined is not None, on(removed), on(disqualified))
 
 
-def teams_of(questions, rows, members, roster=None, **rules):
-    rules, roster = Rules(**rules), roster or Roster()
-    standings = team_standings(
-        questions, Batch(questions, forecasts(rows)).score(rules, roster), rules, roster, members
-    )
+def teams_of(questions, rows, members, roles=None, **rules):
+    rules, roles = Rules(**rules), roles or Roles()
+    standings = team_standings(questions, Batch(questions, forecasts(rows)).score(rules, roles), rules, roles, members)
     return {team["team"]: team for team in standings["teams"]}
 
 
@@ -128,9 +126,9 @@ def test_an_infinite_baseline_reaches_only_a_team_that_skipped():
 
 @pytest.mark.parametrize("rules", [{"missing": "common"}, {"min_coverage": 0.8}, {}])
 def test_a_team_of_one_has_its_members_figures(rules):
-    questions, roster = [question("a"), question("b", 0)], Roster(reference=3)
+    questions, roles = [question("a"), question("b", 0)], Roles(reference=3)
     rows = [(0, 1, 0, 0.9), (1, 1, 0, 0.4), (0, 2, 0, 0.8), (0, 3, 0, 0.7), (1, 3, 0, 0.5)]
-    teams = teams_of(questions, rows, {1: member("1"), 2: member("2")}, roster, **rules)
-    people = board(questions, rows, roster, **rules)
+    teams = teams_of(questions, rows, {1: member("1"), 2: member("2")}, roles, **rules)
+    people = board(questions, rows, roles, **rules)
     for name in ("score", "skill", "coverage", "rank", "unranked"):
         assert {int(team): row[name] for team, row in teams.items()} == pytest.approx(by_entrant(people, name))
