@@ -1,14 +1,179 @@
-"""The commands and scripts in the docs, run as a reader would run them."""
+"""The guides' commands and the docs' scripts, run as a reader would run them."""
 
 import os
 import re
+import shlex
 import subprocess
 import sys
-import textwrap
+from datetime import timedelta
 
 import pytest
+import requests
+from django.utils import timezone
 
+from tests.harness.benchmarks import stock
+from tests.harness.clock import later
+from tests.harness.instance import COMMAND, PASSWORD, Instance, start_migrated
 from tests.harness.samples import ROOT
+from tests.harness.services import wait_until
+from tests.harness.venues import Venues
+
+# The guides describe the default install.
+pytestmark = pytest.mark.never_on_postgresql
+
+ADDRESS = "http://127.0.0.1:8000"
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+QUICK = {"BRIERBOARD_POLL_SECONDS": "0.5", "BRIERBOARD_SWEEP_SECONDS": "0.5"}
+
+
+class Reader:
+    """Follows a guide's blocks in order, in the site's folder.
+
+    An `sh` block is run, and a `text` block holds lines that it must have printed, with `...` for anything.
+    Any other block is saved under the name that the sentence before it gives.
+    """
+
+    def __init__(self, name, site, token="bb_..."):
+        self.site, self.place, self.output = site, 0, ""
+        self.text = (ROOT / f"docs/guides/{name}.md").read_text().replace(ADDRESS, site.url)
+        self.text = self.text.replace("TOKEN=bb_...", f"TOKEN={token}")
+        programs = site.folder / "bin"
+        programs.mkdir()
+        for program, command in {"brierboard": COMMAND, "python3": [sys.executable]}.items():
+            (programs / program).write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+            (programs / program).chmod(0o700)
+        site.environment["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
+
+    def follow(self, until=None):
+        """Follow the guide up to these words, or to its end."""
+        end = self.text.index(until, self.place) if until else len(self.text)
+        for block in BLOCK.finditer(self.text, self.place, end):
+            language, content = block.groups()
+            if language == "sh":
+                self.run(content)
+            elif language == "text":
+                self.check_output(content)
+            else:
+                name = re.findall(r"Save this as `(.+?)`", self.text[self.place : block.start()])[-1]
+                (self.site.folder / name).write_text(content)
+            self.place = block.end()
+
+    def run(self, script):
+        # The tests run on an install, and the `demo` fixture has started the demo.
+        script = script.replace("pip install .\n", "").replace("make demo\n", "")
+        if script == "brierboard serve\n":
+            self.site.start()
+            return
+        # Everything is exported and read back, so that variables and functions last into the next block.
+        command = ["bash", "-aeu", "-o", "pipefail", "-c", f"{script}env -0 > .environment"]
+        done = subprocess.run(
+            command,
+            env=self.site.environment,
+            cwd=self.site.folder,
+            # With no terminal, a password is read from standard input.
+            start_new_session=True,
+            input=f"{PASSWORD}\n" * 2,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, script + done.stdout + done.stderr
+        variables = (self.site.folder / ".environment").read_text().split("\0")[:-1]
+        self.site.environment, self.output = dict(each.split("=", 1) for each in variables), done.stdout
+
+    def check_output(self, stated):
+        for line in filter(None, map(str.strip, stated.splitlines())):
+            pattern = ".*".join(map(re.escape, line.split("...")))
+            assert re.search(rf"^ *{pattern}$", self.output, re.MULTILINE), f"{line!r} is not in:\n{self.output}"
+
+    def figures(self):
+        """Return the values in the guide's table of results."""
+        return re.findall(r"^\| [^|]+ \| ([-+\d.%]+) \|", self.text, re.MULTILINE)
+
+    def check_addresses(self):
+        """Check that each page that the guide sends the reader to is there."""
+        for address in re.findall(r"<(http.*?)>", self.text):
+            assert requests.get(address, timeout=60).ok, address
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    with Instance(tmp_path_factory.mktemp("demo")) as site:
+        site.start("demo")
+        site.environment["BRIERBOARD_DATA_DIR"] += "/demo"
+        yield site
+
+
+@pytest.fixture
+def unstarted(tmp_path):
+    start_migrated(tmp_path)
+    with Instance(tmp_path) as site:
+        yield site
+
+
+def test_make_a_forecast(demo):
+    dana = demo.client("dana")
+    reader = Reader("forecast", demo, dana.token)
+    reader.follow()
+    reader.check_addresses()
+
+    assert "signature" in (demo.folder / "receipt.json").read_text()
+    board = dana.current_board(dana.everything("journal/")[0]["tournament"])
+    [entry] = board["entries"]
+    assert reader.figures() == [f"{entry['score']:.4f}", f"{board['baseline']['score']:.4f}", f"{entry['skill']:.0%}"]
+
+
+def test_run_a_tournament(unstarted):
+    reader = Reader("organise", unstarted)
+    reader.follow()
+    reader.check_addresses()
+
+    ann, bo = unstarted.client().current_board("cup")["entries"]
+    assert (ann["forecaster"], ann["rank"], ann["verdict"]) == ("ann", 1, "too_few")
+    assert re.findall(r"\*\*([\d.]+)\*\*", reader.text) == [f"{ann['score']:.3f}", f"{bo['own_score']:.3f}"]
+    assert bo["own_score"] < bo["score"] < 0.25
+    assert "ann wins" in requests.get(f"{unstarted.url}/t/cup/results/", timeout=60).text
+
+
+def test_benchmark_models(unstarted):
+    site, anyone = unstarted, unstarted.client()
+    with Venues(minute=60) as venues:
+        site.environment |= venues.environment | QUICK
+        markets = stock(venues, 1, price=0.4, settles_at=timezone.now() + timedelta(days=5))
+        reader = Reader("benchmark", site)
+        reader.follow(until="Look for it")
+        wait_until(lambda: anyone.everything("tournaments/bench/questions/"), "the first round")
+        reader.follow()
+        reader.check_addresses()
+
+        for market in markets:
+            venues.set_price(market.venue, market.id, 0.6)
+        with later(site, timedelta(days=2)):
+            for market in markets:
+                venues.settle(market.venue, market.id, "yes")
+            site.start()
+            wait_until(lambda: anyone.current_board("bench")["questions"]["scored"] == 3, "prices and settlements")
+            board = anyone.current_board("bench")
+
+    [entry] = board["entries"]
+    assert (entry["forecaster"], entry["rank"]) == ("my-model", 1)
+    scores = [f"{board['baseline']['score']:.4f}", f"{entry['score']:.4f}", f"{entry['difference']:+.4f}"]
+    assert reader.figures() == scores
+
+
+def test_score_a_file(tmp_path):
+    Reader("score-files", Instance(tmp_path)).follow()
+
+    assert "Priya" in (tmp_path / "board.html").read_text()
+    assert not list(tmp_path.glob("data/*"))
+
+
+def test_operate_a_site(unstarted):
+    reader = Reader("operate", unstarted)
+    reader.follow()
+    reader.check_addresses()
+
+    assert 'name="password1"' not in requests.get(f"{unstarted.url}/accounts/signup/", timeout=60).text
+
 
 # Wraps a script's `predict`. While it thinks about the first question, the organiser resolves that question.
 SLOW_MODEL = """
@@ -24,18 +189,18 @@ def slow(predict):
 """
 
 
-@pytest.mark.parametrize(("page", "slug"), [("rounds.md", "bench"), ("bots.md", "cup")])
-def test_a_script_skips_a_question_that_closes_meanwhile_and_stops_at_any_other_refusal(site, tmp_path, page, slug):
-    admin, model = site.client("admin", admin=True), site.client(f"{slug}-model")
+@pytest.mark.parametrize(("page", "slug"), [("guides/benchmark.md", "bench"), ("bots.md", "cup")])
+def test_a_script_skips_a_question_that_closes_meanwhile_and_stops_at_any_other_refusal(demo, tmp_path, page, slug):
+    admin, model = demo.client("admin", admin=True), demo.client(f"{slug}-model")
     admin.create("tournaments/", {"slug": slug, "public": True})
     keys = ["before", "closing", "next-page", "after", "faulty", "last"]
     terms = {"closes_at": "2900-01-01", "baseline": 0.4}
     asked = admin.create(f"tournaments/{slug}/questions/", [{"key": key, **terms} for key in keys])
-    script = textwrap.dedent(re.search(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1])
-    script = SLOW_MODEL + script.replace("def predict(", "@slow\ndef predict(")
+    script = re.search(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
+    script = SLOW_MODEL + script.replace("def predict(", "@slow\ndef predict(").replace(ADDRESS, demo.url)
     # With two questions to a page, a question that closes moves the start of the next page.
     script = re.sub(r"status=open[^\"]*", "status=open&limit=2", script)
-    environment = os.environ | {"SITE": site.url, "TOKEN": model.token, "ORGANISER": f"Bearer {admin.token}"}
+    environment = os.environ | {"TOKEN": model.token, "ORGANISER": f"Bearer {admin.token}"}
     environment |= {"BRIERBOARD_API": model.base[:-1], "BRIERBOARD_TOKEN": model.token, "TOURNAMENT": slug}
 
     done = subprocess.run([sys.executable, "-c", script], env=environment, cwd=tmp_path, capture_output=True, text=True)
