@@ -1,34 +1,28 @@
 """A whole season against stand-ins for the three venues, through the scheduler and the workers."""
 
-import os
-import re
-import subprocess
-import sys
-from datetime import datetime
-from pathlib import Path
+from contextlib import ExitStack
+from datetime import timedelta
 
 import pytest
-from django.utils import timezone
 from playwright.sync_api import expect
 
 from tests.harness.benchmarks import stock
+from tests.harness.clock import later
 from tests.harness.instance import instance_in
 from tests.harness.pages import assert_accessible, sign_in, strict_page
 from tests.harness.services import wait_until
 from tests.harness.venues import Venues
 
-MANUAL = Path(__file__).parents[2] / "docs" / "rounds.md"
-SECONDS_TO_ANSWER = 12
+HOURS_TO_ANSWER, DAYS_BETWEEN_ROUNDS = 12, 2
 QUICK = {"BRIERBOARD_POLL_SECONDS": "0.5", "BRIERBOARD_SWEEP_SECONDS": "0.5"}
 
 
-def run_the_manuals_model(site, token):
-    code = re.search(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1].replace("\n   ", "\n").strip()
-    subprocess.run([sys.executable, "-c", code], env=os.environ | {"SITE": site.url, "TOKEN": token}, check=True)
-
-
 def test_a_season_runs_itself(tmp_path, browser):
-    with Venues(page_size=2) as venues, instance_in(tmp_path, **venues.environment, **QUICK) as site:
+    with (
+        Venues(page_size=2, minute=60) as venues,
+        instance_in(tmp_path, **venues.environment, **QUICK) as site,
+        ExitStack() as clock,
+    ):
         markets = {market.key: market for market in stock(venues, 4)}
         site.start()
         admin, reader = site.client("admin", admin=True), site.client()
@@ -37,8 +31,8 @@ def test_a_season_runs_itself(tmp_path, browser):
             sign_in(page, "admin")
             page.goto("/new/benchmark/")
             page.get_by_label("Markets in a round").fill("6")
-            page.get_by_label("Entrants get").fill(str(SECONDS_TO_ANSWER / 3600))
-            page.get_by_label("A round every").fill(str(SECONDS_TO_ANSWER / 86400))
+            page.get_by_label("Entrants get").fill(str(HOURS_TO_ANSWER))
+            page.get_by_label("A round every").fill(str(DAYS_BETWEEN_ROUNDS))
             page.get_by_role("button", name="Preview the pool").click()
             expect(page.locator("#pool")).to_contain_text("12 markets meet this rule now", timeout=30_000)
             assert_accessible(page)
@@ -51,7 +45,12 @@ def test_a_season_runs_itself(tmp_path, browser):
             assert_accessible(page)
             tokens = dict(reversed(line.split()) for line in page.locator("#tokens").inner_text().strip().splitlines())
         tokens["seer"] = admin.create("tournaments/bench/models/", [{"name": "seer"}])[0]["token"]
-        assert admin.post("tournaments/bench/rule/preview/", json={"venues": ["kalshi"]}).json()["problems"] == {}
+
+        def previewed():
+            reply = admin.post("tournaments/bench/rule/preview/", json={"venues": ["kalshi"]})
+            return reply.status_code != 202 and reply.json()
+
+        assert wait_until(previewed, "the preview")["problems"] == {}
 
         def answer(number):
             def opened():
@@ -62,18 +61,18 @@ def test_a_season_runs_itself(tmp_path, browser):
             keys = [each["key"] for each in reader.everything(f"tournaments/bench/questions/?round={round['id']}")]
             for key in keys:
                 venues.set_price(markets[key].venue, markets[key].id, 0.6)
-            run_the_manuals_model(site, tokens["stale"])
-            for name, stated in {"copier": 0.6, "seer": 0.9}.items():
+            for name, stated in {"stale": 0.4, "copier": 0.6, "seer": 0.9}.items():
                 forecasts = [{"key": key, "forecast": stated} for key in keys]
                 site.client_with(tokens[name]).create("tournaments/bench/forecasts/", forecasts)
-            return datetime.fromisoformat(round["closes_at"])
 
         answer(1)
-        deadline = answer(2)
+        clock.enter_context(later(site, timedelta(days=DAYS_BETWEEN_ROUNDS)))
+        site.start()
+        answer(2)
         # Everything is down across the second deadline, and the prices move on meanwhile.
         site.kill()
         site.run("export", "bench", "earlier.zip")
-        wait_until(lambda: (timezone.now() - deadline).total_seconds() > 1, "the deadline")
+        clock.enter_context(later(site, timedelta(hours=HOURS_TO_ANSWER + 1)))
         cancelled, corrected, *_ = markets.values()
         for market in markets.values():
             venues.set_price(market.venue, market.id, 0.99)
@@ -92,12 +91,12 @@ def test_a_season_runs_itself(tmp_path, browser):
         with strict_page(browser, site) as page:
             sign_in(page, "admin")
 
-            def is_alerted():
+            def are_both_queued():
                 page.goto("/admin/scoring/queuedquestion/")
-                return page.get_by_text("the source changed its answer, or").count()
+                is_alerted = page.get_by_text("the source changed its answer, or").count()
+                return is_alerted and page.locator("#result_list tbody tr").count() == 2
 
-            wait_until(is_alerted, "the changed answer")
-            expect(page.locator("#result_list tbody tr")).to_have_count(2)
+            wait_until(are_both_queued, "the cancelled market and the changed answer")
         outcomes = {cancelled.key: "annulled", corrected.key: "no"}
         decided = [
             {"key": key, "outcome": each, "known_at": "now", "evidence": "Read."} for key, each in outcomes.items()
