@@ -17,7 +17,7 @@ def run(folder, *arguments):
 
 
 def test_the_manuals_examples_run(tmp_path):
-    assert "Test passed" in run(tmp_path, "-m", "doctest", "-v", ROOT / "docs/python.md")
+    assert "Test passed" in run(tmp_path, "-m", "doctest", "-v", ROOT / "docs/files.md")
 
 
 def test_it_loads_no_django_and_is_marked_as_typed(tmp_path):
