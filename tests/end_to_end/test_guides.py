@@ -119,7 +119,7 @@ def test_make_a_forecast(demo):
     assert "signature" in (demo.folder / "receipt.json").read_text()
     board = dana.current_board(dana.everything("journal/")[0]["tournament"])
     [entry] = board["entries"]
-    assert reader.figures() == [f"{entry['score']:.4f}", f"{board['baseline']['score']:.4f}", f"{entry['skill']:.0%}"]
+    assert reader.figures() == [f"{entry['score']:.4f}", f"{board['baseline']['score']:.4f}", f"{entry['skill']:+.1%}"]
 
 
 def test_run_a_tournament(unstarted):
