@@ -1,7 +1,8 @@
 import pytest
 from django.contrib.admin import site
 
-from markets.models import Question, Tournament, Webhook
+from markets.models import Forecast, Question, Tournament, Webhook
+from markets.models.forecasts import pack
 from markets.people.participants import add_member
 from markets.tournaments.running import create_tournament, update_tournament
 from tests.harness.factories import account, ask, days, forecast, rescored, settle
@@ -123,3 +124,19 @@ def test_validating_a_form_stores_nothing(rf, cup, organiser):
     request.user = organiser
     form = site.get_model_admin(Webhook).get_form(request)({"tournament": cup.pk, "url": "https://hooks.example/"})
     assert (form.is_valid(), Webhook.objects.count()) == (True, 0)
+
+
+def test_the_list_of_forecasts_counts_only_a_few_pages_ahead_and_still_reaches_the_last(client, cup, organiser):
+    earlier, later = ask(cup), ask(cup)
+    person = forecast("ann", later, 0.5).participant
+    Forecast.objects.bulk_create(
+        Forecast(question=earlier, participant=person, packed_values=pack([0.1])) for _ in range(1249)
+    )
+    client.force_login(organiser)
+    first, last = (client.get(f"/admin/markets/forecast/?of=cup&p={number}") for number in (1, 13))
+    assert ("Over 1,100 forecasts" in first.text, first.context["cl"].result_list[0].question) == (True, later)
+    assert ("1,250 forecasts" in last.text, "Over" in last.text, len(last.context["cl"].result_list)) == (
+        True,
+        False,
+        50,
+    )
