@@ -6,7 +6,7 @@ from pathlib import Path
 
 import django
 
-from benchmarks.speed import files, interference, rescoring, serving, workers
+from benchmarks.speed import default_install, files, interference, rescoring, serving, workers
 from benchmarks.speed.data import SIZES, rolling, synthetic, write_files
 from tests.harness.services import PostgreSQL, Redis
 
@@ -38,9 +38,10 @@ def measure(folder, database_url):
     write_files(synthetic("usual"), folder)
     with serving.running_server() as port:
         live = serving.live_tournament()
-        workers.report_until_seen(port, PAIRS)
+        serving.report_admin_lists(port, 2 * PAIRS)
         serving.report(port, live, PAIRS)
         interference.report(port, live, folder)
+    default_install.report()
     files.report_score(folder, PAIRS)
     files.report_hub(folder / "hub")
     files.report_import(folder, database_url)

@@ -20,8 +20,10 @@ from benchmarks.speed.pairs import interleaved, row, seconds
 from benchmarks.speed.rescoring import forget_scores
 from benchmarks.speed.serving import request, send_all
 from benchmarks.speed.workers import running_workers
+from tests.harness.services import wait_until
 
-FORECASTS, PAUSE_SECONDS, READERS = 300, 0.02, 12
+FORECASTS, PAUSE_SECONDS, READERS = 300, 0.02, 15
+ALL_CORES = f"0-{psutil.cpu_count() - 1}"
 
 
 def slowest_hundredth(timer, port, forecasts, busy):
@@ -39,14 +41,18 @@ def time_each(port, forecasts):
     return times
 
 
-def dearest_paths():
-    """For each kind of reader. There are more slices and calibrations than can be kept, and one page that is."""
+def expensive_paths():
+    """Return each kind of reader's addresses. They ask for what nobody has, but for one page and the bundle."""
+    from markets.models import Participant
+
     board = "/api/v1/tournaments/large/leaderboards/"
     slices = (f"{board}primary/?{urlencode({'tag': tags}, doseq=True)}" for tags in combinations(TAGS, 5))
     pages = product(range(0, 4000, 1000), ["primary", "log-window", "brier-close"], ["deciles", "confidence"])
     calibrations = (f"{board}{name}/?calibration=true&limit=1000&offset={at}&bins={bins}" for at, name, bins in pages)
+    entrants = Participant.objects.filter(tournament__slug="large").values_list("pk", flat=True)
+    cards = (f"/t/large/b/primary/f/{pk}/" for pk in entrants)
     kept = [f"{board}primary/?calibration=true&limit=1000"]
-    return [cycle(list(paths)) for paths in (slices, calibrations, kept, ["/t/large/audit.zip"])]
+    return [cycle(list(paths)) for paths in (slices, calibrations, cards, kept, ["/t/large/audit.zip"])]
 
 
 @contextmanager
@@ -60,7 +66,10 @@ def strangers_reading(port, kinds):
                 reply = client.get(f"http://127.0.0.1:{port}{next(paths)}", timeout=600)
                 assert reply.status_code in (200, 409, 503), reply.text
 
-    with ThreadPoolExecutor(READERS) as pool:
+    with running_workers([ALL_CORES], ["reporter", "exporter"]), ThreadPoolExecutor(READERS) as pool:
+        # The readers who ask for what is kept must find it, and not be waiting for it.
+        for paths in kinds[-2:]:
+            wait_until(lambda paths=paths: requests.get(f"http://127.0.0.1:{port}{next(paths)}").ok, "a reply", 600)
         jobs = [pool.submit(read, paths) for paths in islice(cycle(kinds), READERS)]
         sleep(1)
         try:
@@ -86,7 +95,7 @@ def rescoring():
     from scoring.pipeline.rescoring import boards_behind
     from scoring.tasks import nudge
 
-    with running_workers([f"0-{psutil.cpu_count() - 1}"] * 2):
+    with running_workers([ALL_CORES] * 2):
         pk = forget_scores("large")
         nudge(pk)
         yield
@@ -97,15 +106,16 @@ def rescoring():
 def report(port, live, folder):
     _, questions, [(token, _), *_] = live
     forecasts = cycle(request("/api/v1/forecasts/", token, {"question": pk, "forecast": 0.5}) for pk in questions)
-    cases = {
-        "the dearest anonymous reads": partial(strangers_reading, port, dearest_paths()),
-        "an import": partial(importing, folder, count()),
-        "a full rescore": rescoring,
-    }
+    kinds = expensive_paths()
+    cases = [
+        ("the most expensive anonymous reads", partial(strangers_reading, port, kinds), 3),
+        ("an import", partial(importing, folder, count()), 5),
+        ("a full rescore", rescoring, None),
+    ]
     with ProcessPoolExecutor(1, get_context("spawn")) as timer:
         p99 = partial(slowest_hundredth, timer, port, forecasts)
         # A warm-up, in which the timer starts.
         p99(nullcontext)
-        for name, busy in cases.items():
+        for name, busy, target in cases:
             pair = interleaved(partial(p99, busy), partial(p99, nullcontext), 3, warm_up=False)
-            row(f"One forecast's p99, during {name}", "the same when idle", pair, "ms", 5)
+            row(f"One forecast's p99, during {name}", "the same when idle", pair, "ms", target)

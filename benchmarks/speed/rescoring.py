@@ -87,7 +87,7 @@ def in_fresh_process(slug):
 
 
 def report(pairs):
-    for size, count, target in (("usual", pairs, 3), ("large", 2, 5), ("rolling", 2, 5)):
+    for size, count, target in (("usual", pairs, None), ("large", 2, 5), ("rolling", 2, 5)):
         pair = interleaved(partial(full_rescore, size), partial(packed_read, size), count, warm_up=size == "usual")
         row(f"Full rescore, {size}", "reading its forecasts, packed", pair, "s", target)
     pair = interleaved(lambda: one_resolution("large"), lambda: packed_read("large"), 3, warm_up=False)

@@ -4,13 +4,14 @@ import json
 import re
 import socket
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from itertools import cycle, islice
 
 from benchmarks.speed.pairs import interleaved, row, seconds
-from brierboard.serving.supervisor import command_for
+from brierboard.serving import tether
 from tests.harness.services import free_port, wait_until
 
 CONNECTIONS = 4
@@ -57,22 +58,27 @@ def live_tournament():
     return tournament.pk, [question.pk for question in create_questions(tournament, drafts)], callers
 
 
-def session_cookies(count):
+def session_cookies(names, **fields):
     from django.conf import settings
     from django.test import Client
 
     from accounts.models import User
 
-    for number in range(count):
+    for name in names:
         client = Client()
-        client.force_login(User.objects.create(username=f"reader{number}"))
+        client.force_login(User.objects.create(username=name, **fields))
         yield f"{settings.SESSION_COOKIE_NAME}={client.session.session_key}"
+
+
+def supervisor_command(port, *parts):
+    """Return what `serve` runs. `serve` itself would set the benchmark's settings aside."""
+    return [sys.executable, "-m", tether.__name__, "127.0.0.1", str(port), *parts]
 
 
 @contextmanager
 def running_server():
     port = free_port()
-    with subprocess.Popen(command_for("web", "127.0.0.1", port)) as server:
+    with subprocess.Popen(supervisor_command(port, "web"), stdout=subprocess.DEVNULL) as server:
         try:
             wait_until(lambda: send_all(port, [request("/healthz")]) or True, "the server", ignoring=OSError)
             yield port
@@ -82,7 +88,7 @@ def running_server():
 
 def report(port, live, pairs, board="large"):
     pk, questions, callers = live
-    signed_in = [request(f"/t/{board}/", cookie=cookie) for cookie in session_cookies(100)]
+    signed_in = [request(f"/t/{board}/", cookie=cookie) for cookie in session_cookies(f"reader{n}" for n in range(100))]
     items = [
         {"question": question, "forecast": round(0.1 + n % 80 / 100, 2)} for n, question in enumerate(questions * 3)
     ]
@@ -124,3 +130,13 @@ def report(port, live, pairs, board="large"):
     for name, ours, beside, theirs, count, target in cases:
         pair = interleaved(partial(rate, port, ours, count), partial(rate, port, theirs, count), pairs)
         row(name, beside, pair, "/s", target, at_least=True)
+
+
+def report_admin_lists(port, pairs):
+    [cookie] = session_cookies(["superuser"], is_staff=True, is_superuser=True)
+
+    def milliseconds(model):
+        return 1000 * seconds(send_all, port, [request(f"/admin/markets/{model}/?of=large", cookie=cookie)])
+
+    pair = interleaved(partial(milliseconds, "forecast"), partial(milliseconds, "participant"), pairs)
+    row("The admin's list of forecasts, large", "its list of participants", pair, "ms", 3)

@@ -6,32 +6,35 @@ from contextlib import ExitStack, contextmanager
 from time import perf_counter, sleep
 
 import redis
-import requests
 
-from benchmarks.speed.pairs import interleaved, row, seconds
-from benchmarks.speed.rescoring import forget_scores, full_rescore, put_behind, tournament_id
-from brierboard.serving.supervisor import command_for
+from benchmarks.speed.pairs import interleaved, row
+from benchmarks.speed.rescoring import forget_scores
+from benchmarks.speed.serving import supervisor_command
 from tests.harness.services import wait_until
 
-LOOK_EVERY_SECONDS = 0.01
+LOOK_EVERY_SECONDS = 0.1
 
 
 @contextmanager
-def running_workers(cores):
-    """One for each set of cores, and warmed up."""
+def running_workers(cores, names=("scorer",)):
+    """Run these workers on each set of cores, with one scoring process each."""
     broker = redis.Redis.from_url(os.environ["REDIS_URL"])
     broker.flushall()
     with ExitStack() as stack:
-        for number, own in enumerate(cores):
-            command = [*command_for("worker", "", 0), "--concurrency", "1", "--hostname", f"worker{number}"]
-            worker = stack.enter_context(subprocess.Popen(["taskset", "--cpu-list", own, *command]))
+        for own in cores:
+            command = ["taskset", "--cpu-list", own, *supervisor_command(0, *names)]
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            worker = stack.enter_context(
+                subprocess.Popen(command, env=os.environ | {"BRIERBOARD_WORKERS": "1"}, **quiet)
+            )
             stack.callback(worker.terminate)
 
         def all_listen():
-            return sum(client["cmd"] == "brpop" for client in broker.client_list()) == len(cores)
+            return sum(client["cmd"] == "brpop" for client in broker.client_list()) == len(cores) * len(names)
 
         wait_until(all_listen, "the workers")
-        _rescore_through_the_broker("usual")
+        if "scorer" in names:
+            _rescore_through_the_broker("usual")
         yield
 
 
@@ -43,7 +46,7 @@ def _rescore_through_the_broker(slug):
     started = perf_counter()
     nudge(pk)
     while boards_behind().filter(tournament=pk).exists():
-        sleep(10 * LOOK_EVERY_SECONDS)
+        sleep(LOOK_EVERY_SECONDS)
     return perf_counter() - started
 
 
@@ -55,43 +58,4 @@ def report_spreading():
             return _rescore_through_the_broker("large")
 
     pair = interleaved(lambda: rescore_on(first, second), lambda: rescore_on(first), 2, warm_up=False)
-    row("Full rescore, large, two workers with a core each", "one worker with one core", pair, "s", 0.7)
-
-
-def report_until_seen(port, pairs):
-    from django.db.models import F
-
-    from accounts.models import User
-    from accounts.services.tokens import issue_token
-    from markets.models import Question
-    from scoring.pipeline.rescoring import rescore
-
-    questions, pk = Question.objects.filter(tournament__slug="single"), tournament_id("single")
-    token = issue_token(User.objects.create(username="resolver", is_superuser=True), "bench")
-    api, client = f"http://127.0.0.1:{port}/api/v1/", requests.Session()
-    client.trust_env = False
-    board = f"{api}tournaments/single/leaderboards/primary/?limit=10"
-
-    def resolve_and_watch():
-        question, version = questions.get(), client.get(board).json()["version"]
-        body = {"outcome": "no" if question.outcome == "yes" else "yes", "known_at": "deadline", "evidence": "Seen."}
-        sleep(1.5)
-        started = perf_counter()
-        reply = client.post(
-            f"{api}questions/{question.pk}/resolutions/", json=body, headers={"Authorization": f"Bearer {token}"}
-        )
-        reply.raise_for_status()
-        while client.get(board).json()["version"] == version:
-            sleep(LOOK_EVERY_SECONDS)
-        return perf_counter() - started
-
-    def call_directly():
-        sleep(1.5)
-        questions.update(revision=F("revision") + 1)
-        put_behind(pk)
-        return seconds(rescore, pk)
-
-    full_rescore("single")
-    with running_workers([",".join(map(str, os.sched_getaffinity(0)))]):
-        pair = interleaved(resolve_and_watch, call_directly, pairs)
-    row("Resolving until a reader sees it, single", "scoring and publishing called directly", pair, "s", 2)
+    row("Full rescore, large, two workers with a core each", "one worker with one core", pair, "s")

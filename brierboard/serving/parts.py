@@ -38,7 +38,7 @@ class Worker(NamedTuple):
 
 # Each kind of work has a worker of its own, so that none waits behind another.
 WORKERS = {
-    "scorer": Worker("celery", poll_seconds=0.02),
+    "scorer": Worker("celery", poll_seconds=0.01),
     "fetcher": Worker("outbound", "threads", concurrency=8),
     "importer": Worker("imports", "solo"),
     "reporter": Worker("reports", "solo", niceness=10, poll_seconds=0.02),

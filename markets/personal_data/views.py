@@ -13,13 +13,13 @@ from markets.forecasts.submitting import fresh_receipt
 from markets.personal_data.download import personal_data_json
 from markets.personal_data.erasing import delete_account, organised_only_by
 from markets.web.admission import LARGE_READS, admit
-from markets.web.large_downloads import send_file, write_to_disk
+from markets.web.large_downloads import DiskCopy, send_file
 
 
 @login_required
 def download(request: HttpRequest) -> HttpResponseBase:
     admit(request, LARGE_READS)
-    file = write_to_disk(map(str.encode, personal_data_json(signed_in(request))))
+    file = DiskCopy(map(str.encode, personal_data_json(signed_in(request))))
     headers = {"Content-Type": "application/json", "Content-Disposition": 'attachment; filename="brierboard-data.json"'}
     return send_file(request, file, headers)
 

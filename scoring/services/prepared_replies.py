@@ -8,7 +8,7 @@ import io
 import re
 from collections.abc import Callable, Collection
 from functools import wraps
-from typing import IO, Any
+from typing import Any
 from weakref import WeakValueDictionary
 
 from celery import Task, shared_task
@@ -26,7 +26,7 @@ from accounts.models import User
 from markets.models import Tournament
 from markets.web.admission import LARGE_READS, admit
 from markets.web.context import IN_A_WORKER, READERS_OWN_PART, visible_tournament
-from markets.web.large_downloads import send_file, write_to_disk
+from markets.web.large_downloads import DiskCopy, send_file, wait_to_send
 from scoring.models import PreparedResult
 from scoring.services.prepared_results import (
     PIECE_BYTES,
@@ -45,7 +45,7 @@ SLICE_OR_VERSION = ("tag", "version")
 REPORT_WAIT_SECONDS, EXPORT_WAIT_SECONDS = 20, 300
 OWN_PARTS = re.compile(READERS_OWN_PART.format("([a-z_/.]+)").encode())
 # Downloads of one result share a file, for as long as any of them lasts.
-_files: WeakValueDictionary[int, IO[bytes]] = WeakValueDictionary()
+_files: WeakValueDictionary[int, DiskCopy] = WeakValueDictionary()
 
 
 def prepared_by_worker(
@@ -100,8 +100,9 @@ def _response(request: HttpRequest, tournament: Tournament, result: PreparedResu
     if result.size > PIECE_BYTES:
         admit(request, LARGE_READS)
         if "Content-Disposition" in headers:
-            file = _files.get(result.pk) or _files.setdefault(result.pk, write_to_disk(read_pieces(result)))
+            file = _files.get(result.pk) or _files.setdefault(result.pk, DiskCopy(read_pieces(result)))
             return send_file(request, file, headers)
+        wait_to_send(result.size)
     content = b"".join(read_pieces(result))
     if headers["Content-Type"].startswith("text/html"):
         context = {"tournament": tournament}
