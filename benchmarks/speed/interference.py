@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+from collections import deque
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -63,8 +64,10 @@ def strangers_reading(port, kinds):
         with requests.Session() as client:
             client.trust_env = False
             while not stopping.is_set():
-                reply = client.get(f"http://127.0.0.1:{port}{next(paths)}", timeout=600)
+                reply = client.get(f"http://127.0.0.1:{port}{next(paths)}", timeout=600, stream=True)
                 assert reply.status_code in (200, 409, 503), reply.text
+                # Gathering the body would take the server's cores, which real readers do not share.
+                deque(reply.iter_content(2**20), maxlen=0)
 
     with running_workers([ALL_CORES], ["reporter", "exporter"]), ThreadPoolExecutor(READERS) as pool:
         # The readers who ask for what is kept must find it, and not be waiting for it.
