@@ -7,7 +7,7 @@ from django.utils import timezone
 from accounts.models import SentForm
 
 
-@shared_task(name="tidy", queue="outbound")
+@shared_task(name="tidy")
 def tidy() -> None:
     """Delete old forms' keys, and expired sessions, which can hold the text of an unsent form."""
     old_keys = SentForm.objects.filter(sent_at__lt=timezone.now() - timedelta(days=1))

@@ -257,14 +257,20 @@ CELERY_WORKER_CONCURRENCY = 1 if USES_SQLITE else env.int("BRIERBOARD_WORKERS", 
 SCORING_SECONDS = env.float("BRIERBOARD_SCORING_SECONDS", 300)
 SWEEP_SECONDS = env.float("BRIERBOARD_SWEEP_SECONDS", 10)
 CELERY_BEAT_SCHEDULE = {
-    task: {"task": task, "schedule": seconds, "options": {"expires": 60, "queue": queue}}
-    for task, queue, seconds in [
-        ("sweep", "celery", SWEEP_SECONDS),
-        ("tidy", "outbound", SWEEP_SECONDS),
-        ("dispatch", "outbound", SWEEP_SECONDS),
-        ("remind", "outbound", SWEEP_SECONDS),
-        ("release", "outbound", 1),
-    ]
+    task: {"task": task, "schedule": 1 if task == "release" else SWEEP_SECONDS, "options": {"expires": 60}}
+    for task in ("sweep", "tidy", "dispatch", "remind", "release")
+}
+# Each queue has a worker of its own in `brierboard.serving.parts`.
+CELERY_TASK_ROUTES = {
+    task: {"queue": queue}
+    for queue, tasks in {
+        "celery": ["rescore", "sweep"],
+        "outbound": ["tidy", "dispatch", "remind", "release", "run_job", "mail_invitations"],
+        "imports": ["import"],
+        "reports": ["report", "crowd"],
+        "exports": ["export"],
+    }.items()
+    for task in tasks
 }
 # The schedule needs no memory of past runs, so it has no file to be corrupted by a crash.
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"

@@ -42,12 +42,12 @@ def sweep() -> None:
         import_upload.delay(upload_id)
 
 
-@shared_task(name="release", queue="outbound")
+@shared_task(name="release")
 def release() -> None:
     release_due_questions()
 
 
-@shared_task(name="dispatch", queue="outbound")
+@shared_task(name="dispatch")
 def dispatch() -> None:
     """Starts the work that waits on other people's servers. Its own queue keeps it from delaying a rescore."""
     webhooks.delete_old_deliveries()
@@ -61,12 +61,12 @@ def dispatch() -> None:
         mail_invitations.delay()
 
 
-@shared_task(name="run_job", queue="outbound")
+@shared_task(name="run_job")
 def run_job(name: str, key: Any) -> None:
     JOBS[name].run(key)
 
 
-@shared_task(name="remind", queue="outbound")
+@shared_task(name="remind")
 def remind() -> None:
     send_due_digests()
 

@@ -8,7 +8,7 @@ from brierboard.importing.uploads import run_import
 from markets.storage.jobs import queue_now
 
 
-@shared_task(name="import", queue="imports")
+@shared_task(name="import")
 def import_upload(upload_id: int) -> None:
     run_import(upload_id)
 

@@ -61,7 +61,7 @@ def _await_crowd(request: HttpRequest, key: str, question: Question) -> Prepared
         admit(request, WRITES if request.method == "POST" else READS)
 
 
-@shared_task(name="crowd", queue="reports", time_limit=settings.SCORING_SECONDS)
+@shared_task(name="crowd", time_limit=settings.SCORING_SECONDS)
 def prepare_crowd(key: str, question_id: int) -> None:
     if not find_result(key):
         question = Question.objects.select_related("tournament").get(pk=question_id)

@@ -137,5 +137,5 @@ def _run_view(request: HttpRequest) -> Any:
     return response.render() if hasattr(response, "render") else response
 
 
-prepare_report: Task = shared_task(name="report", queue="reports", time_limit=settings.SCORING_SECONDS)(_prepare_reply)
-prepare_export: Task = shared_task(name="export", queue="exports", time_limit=3600)(_prepare_reply)
+prepare_report: Task = shared_task(name="report", time_limit=settings.SCORING_SECONDS)(_prepare_reply)
+prepare_export: Task = shared_task(name="export", time_limit=3600)(_prepare_reply)
