@@ -1,4 +1,4 @@
-"""Score forecasts from files or data frames, with no database or server. docs/python.md is the manual."""
+"""Score forecasts from files or data frames, with no database or server. docs/files.md is the manual."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

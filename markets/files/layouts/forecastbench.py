@@ -1,4 +1,4 @@
-"""Reads ForecastBench's question, resolution and forecast sets. See docs/benchmarks.md."""
+"""Reads ForecastBench's question, resolution and forecast sets. See docs/files.md."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Forecast hubs in the hubverse's layout. docs/benchmarks.md describes it."""
+"""Forecast hubs in the hubverse's layout. docs/files.md describes it."""
 
 from markets.files.layouts.hubverse.layout import Hubverse
 
