@@ -11,6 +11,7 @@ from django.utils import timezone
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect, sync_playwright
 
+from brierboard.celery import app
 from brierboard.cli import main
 from markets.forecasts.submitting import instance_signer
 from markets.models import triggers
@@ -70,6 +71,12 @@ def stopped_clock():
     """For counting queries: once a second, a request also looks for questions to release."""
     with time_machine.travel(timezone.now(), tick=False):
         yield
+
+
+@pytest.fixture
+def eager_worker(monkeypatch):
+    """Run tasks in this process as they are queued, for tests that have a large tournament but no instance."""
+    monkeypatch.setitem(app.conf, "CELERY_TASK_ALWAYS_EAGER", True)
 
 
 @pytest.fixture

@@ -109,7 +109,7 @@ def test_one_persons_forecasts_on_a_question_have_a_limit(cup, monkeypatch):
     assert question.forecasts.count() == 4
 
 
-def test_a_report_lists_only_the_first_and_costliest_of_very_many_updates(client, cup):
+def test_a_report_lists_only_the_first_and_costliest_of_very_many_updates(client, cup, eager_worker):
     count, options = 20_000, [f"Option {number}" for number in range(100)]
     question = ask(cup, type="categorical", options=options, opens_at=days(-1))
     ann = forecast("ann", question, *[0.01] * 100).participant
