@@ -35,11 +35,18 @@ expect.set_options(timeout=30_000)
 
 pytest_plugins = ["tests.harness.outside", "tests.harness.verifying"]
 
+# What these test has no database, unless a test asks for one.
+PURE_FOLDERS = ("tests/scoring/core", "tests/markets/domain", "tests/markets/files")
 CHROMIUM_NAMES = ["chromium", "chromium-browser", "google-chrome"]
 
 
 def pytest_collection_modifyitems(items):
-    """The slow files start first, so that no worker is left alone with one at the end."""
+    """Mark the tests that run on one database, and start the slow files first so that none is left for the end."""
+    for item in items:
+        is_pure = item.nodeid.startswith(PURE_FOLDERS) and not {"db", "transactional_db"} & set(item.fixturenames)
+        is_pure &= not item.get_closest_marker("django_db")
+        if is_pure or ("browser" in item.fixturenames and not item.get_closest_marker("on_postgresql")):
+            item.add_marker("on_sqlite")
     items.sort(key=lambda item: not item.nodeid.startswith(("tests/drills", "tests/end_to_end")))
     # Everything is loaded by now, and searching it for cycles would slow every test.
     gc.freeze()
@@ -68,7 +75,6 @@ def committing_db(transactional_db):
 
 @pytest.fixture
 def stopped_clock():
-    """For counting queries: once a second, a request also looks for questions to release."""
     with time_machine.travel(timezone.now(), tick=False):
         yield
 
@@ -120,10 +126,18 @@ def site(tmp_path_factory):
         yield instance
 
 
-@pytest.fixture
-def browser():
+@pytest.fixture(scope="module")
+def chromium():
+    """One browser for a module. It cannot last longer, since Django refuses queries while Playwright's loop runs."""
     path = next(filter(None, map(shutil.which, CHROMIUM_NAMES)), None)
     if path is None:
         pytest.skip("Chromium is not on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def browser(chromium):
+    yield chromium
+    for context in chromium.contexts:
+        context.close()

@@ -76,7 +76,7 @@ def restored(folder, database):
     return Instance(folder)
 
 
-@pytest.mark.never_on_postgresql
+@pytest.mark.on_sqlite
 def test_a_sqlite_backup_restores_whole(backed_up, tmp_path):
     file, token, receipts, before = backed_up
     assert file.stat().st_mode & 0o077 == 0
@@ -106,7 +106,7 @@ def test_the_move_to_postgresql_and_its_own_backup_keep_everything(backed_up, tm
             check_in_use(copy, token, receipts)
 
 
-@pytest.mark.never_on_postgresql
+@pytest.mark.on_sqlite
 def test_the_first_released_database_opens_whole(tmp_path):
     expected = json.loads((RELEASED / "database-1.json").read_text())
     with restored(tmp_path, gzip.decompress((RELEASED / "database-1.sqlite3.gz").read_bytes())) as old:

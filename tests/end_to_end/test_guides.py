@@ -19,7 +19,7 @@ from tests.harness.services import wait_until
 from tests.harness.venues import Venues
 
 # The guides describe the default install.
-pytestmark = pytest.mark.never_on_postgresql
+pytestmark = pytest.mark.on_sqlite
 
 ADDRESS = "http://127.0.0.1:8000"
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.DOTALL | re.MULTILINE)

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.harness.instance import Instance
 from tests.harness.pages import assert_accessible, strict_page
 
-pytestmark = pytest.mark.never_on_postgresql
+pytestmark = pytest.mark.on_sqlite
 
 
 @pytest.fixture(scope="module")

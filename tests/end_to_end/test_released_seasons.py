@@ -19,7 +19,7 @@ import pytest
 from tests.harness.instance import Instance, start_migrated
 from tests.harness.samples import ROOT
 
-pytestmark = pytest.mark.never_on_postgresql
+pytestmark = pytest.mark.on_sqlite
 
 RELEASED = ROOT / "tests/released"
 

@@ -8,7 +8,7 @@ import pytest
 from tests.harness.instance import Instance
 from tests.harness.samples import ROOT
 
-pytestmark = pytest.mark.never_on_postgresql
+pytestmark = pytest.mark.on_sqlite
 
 RELEASED = ROOT / "tests/released"
 BUNDLE, RECEIPTS = RELEASED / "bundle-1-edges.zip", RELEASED / "receipts-1-edges.json"

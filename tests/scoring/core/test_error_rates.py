@@ -18,7 +18,7 @@ from benchmarks.worlds import WORLDS
 from scoring.core.claims.season import Season
 from scoring.core.rules import Rules
 
-pytestmark = pytest.mark.never_on_postgresql
+pytestmark = pytest.mark.on_sqlite
 
 IN_GROUPS_OF_5 = ["correlated groups of 5", "rare events, needlessly in groups of 5"]
 SIDES = {"better": -1, "worse": 1}
