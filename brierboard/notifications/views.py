@@ -72,4 +72,4 @@ def unsubscribe(request: HttpRequest, secret: str) -> HttpResponse:
         set_wanted(subscription.user, False)
         subscription.refresh_from_db()
     context = {"subscription": subscription}
-    return render(request, "markets/unsubscribe.html", context, status=200 if subscription else 404)
+    return render(request, "notifications/unsubscribe.html", context, status=200 if subscription else 404)

@@ -10,7 +10,7 @@ from markets.models import RosterEntry, Subscription
 register = template.Library()
 
 
-@register.inclusion_tag("markets/reminders_card.html")
+@register.inclusion_tag("notifications/reminders_card.html")
 def reminders_card(user: User) -> dict[str, Any]:
     """Render the account page's card of reminders.
 
@@ -23,7 +23,7 @@ def reminders_card(user: User) -> dict[str, Any]:
     } | _address_to_confirm(user)
 
 
-@register.inclusion_tag("markets/reminders_offer.html")
+@register.inclusion_tag("notifications/reminders_offer.html")
 def reminders_offer(user: User, next_path: str) -> dict[str, Any]:
     """Render an offer of reminders, until the user confirms an address or declines."""
     has_declined = Subscription.objects.filter(user=user, is_wanted=False)

@@ -133,4 +133,4 @@ def _render_page(request: HttpRequest, form: JournalForm, unsaved: list[ReviewFo
     own = journal_of(user)
     context = {"form": form, "page": page, "reviews": reviews, "journal": own}
     context["owner"] = own and own.participants.filter(user=user).first()
-    return render(request, "markets/journal.html", context | extra)
+    return render(request, "markets/journal/journal.html", context | extra)

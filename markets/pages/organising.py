@@ -41,7 +41,10 @@ def new_tournament(request: HttpRequest) -> HttpResponse:
         except Refused as refusal:
             show_refusal(form, refusal)
     return render(
-        request, "markets/new_tournament.html", {"form": form}, status=200 if user.may_create_tournaments else 403
+        request,
+        "markets/tournaments/new_tournament.html",
+        {"form": form},
+        status=200 if user.may_create_tournaments else 403,
     )
 
 
@@ -64,7 +67,7 @@ def manage(request: HttpRequest, slug: str) -> HttpResponse:
         "search": search,
         "roster_counts": roster_counts(tournament),
     }
-    return render_with_tokens(request, "markets/manage.html", context | section)
+    return render_with_tokens(request, "markets/pages/manage.html", context | section)
 
 
 def finish(request: HttpRequest, slug: str) -> HttpResponse:
@@ -76,7 +79,9 @@ def finish(request: HttpRequest, slug: str) -> HttpResponse:
             messages.success(request, f"“{tournament}” has finished.")
             return redirect("results", slug)
     context = {"obstacle": why_not_finishable(tournament)}
-    return render(request, "markets/finish.html", tournament_context(request, tournament, "manage") | context)
+    return render(
+        request, "markets/tournaments/finish.html", tournament_context(request, tournament, "manage") | context
+    )
 
 
 @require_POST
@@ -104,5 +109,7 @@ def delete(request: HttpRequest, slug: str) -> HttpResponse:
             return redirect("home")
     context = {"form": form, "obstacle": why_not_deletable(tournament, user)}
     return render(
-        request, "markets/delete_tournament.html", tournament_context(request, tournament, "manage") | context
+        request,
+        "markets/tournaments/delete_tournament.html",
+        tournament_context(request, tournament, "manage") | context,
     )

@@ -29,7 +29,7 @@ def question_list(request: HttpRequest, slug: str) -> HttpResponse:
     context["round"] = round_id
     answers = _own_answers(request, tournament, list(context["page"]))
     context["rows"] = [(question, answers.get(question.pk)) for question in context["page"]]
-    return render(request, "markets/questions.html", context)
+    return render(request, "markets/pages/questions.html", context)
 
 
 def _own_answers(request: HttpRequest, tournament: Tournament, questions: list[Question]) -> dict[int, Forecast]:

@@ -84,5 +84,5 @@ def _send(entry: RosterEntry, connection: BaseEmailBackend) -> None:
 def _message(entry: RosterEntry) -> EmailMessage:
     title = " ".join(entry.tournament.title.split())
     context = {"name": entry.name, "title": title, "link": entry.mail_site + entry.invitation_path}
-    body = render_to_string("markets/invitation_mail.txt", context)
+    body = render_to_string("markets/people/invitation_mail.txt", context)
     return EmailMessage(f"{settings.ACCOUNT_EMAIL_SUBJECT_PREFIX}You are invited to {title}", body, to=[entry.email])

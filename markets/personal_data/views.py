@@ -46,4 +46,4 @@ def delete(request: HttpRequest) -> HttpResponse:
         "was_refused": is_confirmed,
         "abandoned": organised_only_by(user),
     }
-    return render(request, "markets/delete_account.html", context)
+    return render(request, "markets/personal_data/delete_account.html", context)

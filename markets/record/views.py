@@ -26,4 +26,4 @@ def changes(request: HttpRequest, slug: str) -> HttpResponse:
     ]
     page = page_of(request, chosen)
     context = {"page": page, "changes": describe_changes(tournament, list(page)), "subjects": subjects, "about": about}
-    return render(request, "markets/changes.html", tournament_context(request, tournament, "changes") | context)
+    return render(request, "markets/record/changes.html", tournament_context(request, tournament, "changes") | context)

@@ -43,7 +43,7 @@ SECONDS_BETWEEN_LOOKS = 3
 def new_benchmark(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     if not user.may_create_tournaments:
-        return render(request, "markets/new_tournament.html", status=403)
+        return render(request, "markets/tournaments/new_tournament.html", status=403)
     preview = _requested_preview(request, None)
     data = QueryDict(preview.typed) if preview else request.POST or None
     about, form = BenchmarkForm(data), RuleForm(data)
@@ -111,7 +111,7 @@ def new_round(request: HttpRequest, slug: str) -> HttpResponse:
             else:
                 show_refusal(form, refusal)
     context = {"form": form, "has_rule": tournament.round_rules.exists()}
-    return render(request, "markets/new_round.html", tournament_context(request, tournament, "rounds") | context)
+    return render(request, "markets/rounds/new_round.html", tournament_context(request, tournament, "rounds") | context)
 
 
 def round_list(request: HttpRequest, slug: str) -> HttpResponse:
@@ -131,7 +131,7 @@ def round_list(request: HttpRequest, slug: str) -> HttpResponse:
         "missing_prices": failing.aggregate(count=Count("pk"), error=Max("error")),
         "has_models": tournament.participants.filter(kind="model").exists(),
     }
-    return render_with_tokens(request, "markets/rounds.html", context | tokens_context(request, tournament))
+    return render_with_tokens(request, "markets/rounds/rounds.html", context | tokens_context(request, tournament))
 
 
 @allow_token_authentication
@@ -174,7 +174,7 @@ def _rule_page(
     is_waiting = preview and not result and "edit" not in request.GET
     shown = {"form": form, "is_waiting": is_waiting, "preview": result}
     response = render(
-        request, "markets/rule.html", context | shown | {"listed": result and result.markets[:MOST_PREVIEWED]}
+        request, "markets/rounds/rule.html", context | shown | {"listed": result and result.markets[:MOST_PREVIEWED]}
     )
     if is_waiting:
         response["Refresh"] = SECONDS_BETWEEN_LOOKS

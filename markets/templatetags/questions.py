@@ -64,7 +64,7 @@ def option_containing(question: Question, stored: str) -> str:
     return question.kind.labels(terms)[int(question.kind.outcome_number(terms, stored))]
 
 
-@register.inclusion_tag("markets/distributions.html")
+@register.inclusion_tag("markets/forecasts/distributions.html")
 def distributions(
     question: Question, label: str, bars: Distribution, own: Distribution = (), others: Sequence[Distribution] = ()
 ) -> dict[str, Any]:

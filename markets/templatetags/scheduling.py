@@ -9,7 +9,7 @@ register = template.Library()
 MOST_LISTED = 10
 
 
-@register.inclusion_tag("markets/scheduled.html")
+@register.inclusion_tag("markets/questions/scheduled.html")
 def scheduled_questions(tournament: Tournament) -> dict[str, Any]:
     """Render the scheduled questions, soonest first, so any that missed their release lead."""
     questions = Question.objects.filter(tournament=tournament)

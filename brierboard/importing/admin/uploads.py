@@ -86,7 +86,7 @@ class UploadAdmin(FormPageAdmin):
 
     def _render(self, request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
         shared = self.admin_site.each_context(request) | {"title": "Import files", "own": own_tournaments(request)}
-        return render(request, f"admin/scoring/{template}.html", shared | context)
+        return render(request, f"importing/{template}.html", shared | context)
 
 
 def _save_or_import(request: HttpRequest, upload: Upload, form: SettingsForm) -> None:

@@ -29,4 +29,4 @@ def hide_forecast_text(request: HttpRequest, slug: str, pk: int) -> HttpResponse
         messages.success(request, f"Hid the text by {forecast.participant}.")
         return redirect(forecast.question)
     context = tournament_context(request, tournament, "questions") | {"form": form, "forecast": forecast}
-    return render(request, "markets/hide_text.html", context)
+    return render(request, "markets/forecasts/hide_text.html", context)

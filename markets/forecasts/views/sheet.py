@@ -78,7 +78,7 @@ def _save_in_place(request: HttpRequest, questions: QuestionQuerySet) -> JsonRes
         card = card._replace(form=_card_form(card.question, saved=card.saved))
     return JsonResponse(
         {
-            "html": render_to_string("markets/sheet_answer.html", card._asdict(), request),
+            "html": render_to_string("markets/forecasts/sheet_answer.html", card._asdict(), request),
             "left": questions.unanswered_by(signed_in(request)).count(),
             "token": get_token(request),
         }
@@ -149,7 +149,7 @@ def _render_sheet(
         "is_continued": last_seen is not None,
         "continues_after": page[-1] if page and len(upcoming) > room else None,
     }
-    return render(request, "markets/to_forecast.html", context | shown)
+    return render(request, "markets/forecasts/to_forecast.html", context | shown)
 
 
 def _questions_after(questions: QuerySet[Question], last_seen: Question | None) -> QuerySet[Question]:

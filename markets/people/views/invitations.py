@@ -18,7 +18,7 @@ UNKNOWN = "It may have been replaced or withdrawn, or cut short when it was copi
 def join(request: HttpRequest, code: str) -> HttpResponse:
     invitation = find_invitation(code)
     if invitation is None:
-        return render(request, "markets/join.html", {"obstacle": UNKNOWN}, status=404)
+        return render(request, "markets/people/join.html", {"obstacle": UNKNOWN}, status=404)
     tournament, user = invitation.tournament, request.user if request.user.is_authenticated else None
     try:
         check_may_accept(invitation, user)
@@ -26,14 +26,14 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
             return redirect(_accept(request, tournament, code, user))
     except Refused as refusal:
         context = {"obstacle": refusal.message, "is_used": invitation.is_used}
-        return render(request, "markets/join.html", context, status=STATUSES.get(type(refusal), 400))
+        return render(request, "markets/people/join.html", context, status=STATUSES.get(type(refusal), 400))
     if invitation.is_used:
         return redirect("to_forecast", tournament.slug)
     if user is None:
         request.session["invitation"] = code
     meant_for = invitation.entry if tournament.is_organised_by(request.user) else None
     shown = {"invited_to": tournament, "is_personal": bool(invitation.entry), "meant_for": meant_for}
-    return render(request, "markets/join.html", shown)
+    return render(request, "markets/people/join.html", shown)
 
 
 def holds_invitation(request: HttpRequest, **kwargs: Any) -> bool:

@@ -139,11 +139,13 @@ def moderate(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         section = one_model_section(request, person)
         if isinstance(section, HttpResponse):
             return section
-        return render_with_tokens(request, "markets/model.html", context | section)
+        return render_with_tokens(request, "markets/people/model.html", context | section)
     if can_mend_name(person) or name_form.is_bound:
         context["name_form"] = name_form
     removal = person.recorded_acts.filter(act=Act.REMOVED).last()
-    return render(request, "markets/moderate.html", context | {"removal_reason": removal.reason if removal else ""})
+    return render(
+        request, "markets/people/moderate.html", context | {"removal_reason": removal.reason if removal else ""}
+    )
 
 
 def remove(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
@@ -163,7 +165,7 @@ def remove(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         except Refused as refusal:
             show_refusal(form, refusal)
     context = tournament_context(request, tournament, "manage") | {"form": form, "person": person}
-    return render(request, "markets/readmit.html" if is_readmission else "markets/remove.html", context)
+    return render(request, "markets/people/readmit.html" if is_readmission else "markets/people/remove.html", context)
 
 
 @require_POST

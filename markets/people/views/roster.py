@@ -103,7 +103,7 @@ def roster(request: HttpRequest, slug: str) -> HttpResponse:
         "unmailed_count": not_yet_mailed(tournament).count(),
         "unlisted_count": members.filter(user__isnull=False, is_organiser=False, roster_entry=None).count(),
     }
-    return render(request, "markets/roster.html", tournament_context(request, tournament, "manage") | context)
+    return render(request, "markets/people/roster.html", tournament_context(request, tournament, "manage") | context)
 
 
 @require_POST
@@ -151,7 +151,9 @@ def one_entry(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         except Refused as refusal:
             show_refusal(form, refusal)
     context = {"entry": entry, "form": form, "link": site_url(request) + entry.invitation_path}
-    return render(request, "markets/roster_entry.html", tournament_context(request, tournament, "manage") | context)
+    return render(
+        request, "markets/people/roster_entry.html", tournament_context(request, tournament, "manage") | context
+    )
 
 
 def _states_named(text: str) -> list[str]:

@@ -87,7 +87,9 @@ def manage_teams(request: HttpRequest, slug: str) -> HttpResponse:
         "sizes": sizes[:MOST_TEAMS_LISTED],
         "is_frozen": is_frozen,
     }
-    return render(request, "markets/manage_teams.html", tournament_context(request, tournament, "manage") | context)
+    return render(
+        request, "markets/people/manage_teams.html", tournament_context(request, tournament, "manage") | context
+    )
 
 
 def _posted_people(request: HttpRequest, people: QuerySet[Participant]) -> QuerySet[Participant]:

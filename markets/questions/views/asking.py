@@ -28,7 +28,7 @@ def new_question(request: HttpRequest, slug: str) -> HttpResponse:
         except Refused as refusal:
             show_refusal(form, refusal)
     context = tournament_context(request, tournament, "manage") | {"form": form, "original": original}
-    return render(request, "markets/new_question.html", context)
+    return render(request, "markets/questions/new_question.html", context)
 
 
 def _question_to_copy(tournament: Tournament, number: str) -> Question:
