@@ -45,8 +45,8 @@ bots: .venv/.development
 LOWEST := .venv/lowest
 LOWEST_TESTS := tests/end_to_end/test_main_job.py tests/accounts tests/markets/files tests/markets/venues \
 	tests/markets/rounds tests/brierboard/notifications/test_chats.py tests/brierboard/notifications/test_notifications.py \
-	tests/brierboard/test_libraries.py tests/brierboard/test_monitoring.py tests/brierboard/test_openapi.py \
-	tests/brierboard/test_probes.py tests/brierboard/test_score.py tests/brierboard/test_library.py
+	tests/brierboard/test_libraries.py tests/brierboard/web/test_monitoring.py tests/brierboard/web/test_openapi.py \
+	tests/brierboard/web/test_probes.py tests/brierboard/cli/test_score.py tests/brierboard/test_library.py
 lowest: .venv/.development
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
