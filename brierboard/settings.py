@@ -51,27 +51,27 @@ INSTALLED_APPS = [
     "scoring",
 ]
 MIDDLEWARE = [
-    "brierboard.logs.log_requests",
+    "brierboard.web.logs.log_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     # After WhiteNoise, so that static files stay cached.
-    "brierboard.private_responses.forbid_storing",
+    "brierboard.web.middleware.forbid_storing",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "brierboard.probes.CommonMiddlewareExceptForProbes",
+    "brierboard.web.health.CommonMiddlewareExceptForProbes",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "brierboard.admission.limit_requests",
-    "brierboard.reading_limits.limit_reading",
+    "brierboard.web.middleware.limit_requests",
+    "brierboard.web.middleware.limit_reading",
     # Outside the messages, whose cookie is part of the redirect that it remembers.
-    "brierboard.forms.once.OnceMiddleware",
+    "brierboard.web.forms.once.OnceMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "brierboard.forms.carrying_on.keep_typed_text",
+    "brierboard.web.forms.unsent.keep_typed_text",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "csp.middleware.CSPMiddleware",
     # Errors reach middleware from the bottom up, so this sees only those that the two below have left.
     "accounts.single_sign_on.ProviderFailureMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "brierboard.outages.OutageMiddleware",
+    "brierboard.web.middleware.OutageMiddleware",
 ]
 ROOT_URLCONF = "brierboard.urls"
 TEMPLATES = [
@@ -83,13 +83,13 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "brierboard.context.site",
+                "brierboard.web.context.site",
             ]
         },
     }
 ]
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
-CSRF_FAILURE_VIEW = "brierboard.forms.carrying_on.csrf_failure"
+CSRF_FAILURE_VIEW = "brierboard.web.forms.unsent.csrf_failure"
 STATIC_URL = "/static/"
 # Served from the installed packages, so there is no collectstatic step to forget.
 WHITENOISE_USE_FINDERS = True
@@ -211,7 +211,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "markets.web.api.protocol.Pagination",
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
-    "DEFAULT_SCHEMA_CLASS": "brierboard.openapi.Schema",
+    "DEFAULT_SCHEMA_CLASS": "brierboard.web.openapi.Schema",
     "EXCEPTION_HANDLER": "markets.web.api.errors.handle_exception",
     "NUM_PROXIES": ALLAUTH_TRUSTED_PROXY_COUNT,
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
@@ -288,7 +288,7 @@ METRICS_TOKEN = env.str("BRIERBOARD_METRICS_TOKEN", "")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"json": {"()": "brierboard.logs.JsonFormatter"}},
+    "formatters": {"json": {"()": "brierboard.web.logs.JsonFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["console"], "level": env.str("BRIERBOARD_LOG_LEVEL", "WARNING")},
     "loggers": {"django": {"handlers": []}, "django.request": {"level": "ERROR"}},

@@ -4,8 +4,8 @@ from django.views.decorators.cache import cache_page, never_cache
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2, OpenApiYamlRenderer
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from brierboard import health
-from brierboard.forms.carrying_on import carry_on
+from brierboard.web import health
+from brierboard.web.forms.unsent import carry_on
 from markets.web.api.errors import NoSuchPath
 
 schema_view = SpectacularAPIView.as_view(

@@ -6,7 +6,7 @@ import time_machine
 from prometheus_client.parser import text_string_to_metric_families
 
 from accounts.services.tokens import issue_token
-from brierboard.logs import JsonFormatter, redacted
+from brierboard.web.logs import JsonFormatter, redacted
 from markets.models import Webhook
 from markets.tournaments.running import renew_invitation
 from scoring.pipeline.rescoring import tournaments_behind

@@ -19,9 +19,8 @@ from django.utils import timezone
 
 from accounts.models import SentForm
 from accounts.services.sent_forms import Overtaken, cipher_for, fingerprint, use_key
-from brierboard.admission import TAKES_FORECASTS
-from brierboard.forms.carrying_on import View, is_own_form, offer_to_send_again
-from brierboard.outages import unavailable
+from brierboard.web.forms.unsent import is_own_form, offer_to_send_again
+from brierboard.web.middleware import TAKES_FORECASTS, View, unavailable
 
 PATIENCE = timedelta(seconds=30)
 OVERTAKEN = "You have already sent this form, and have changed something since. It was not sent again."

@@ -1,21 +1,40 @@
-"""What a load balancer and a monitoring system ask."""
+"""The probes that a load balancer and a monitoring system call, and the checks behind them."""
 
 import logging
+import os
+import tempfile
+from pathlib import Path
 
 from django.conf import settings
+from django.db import DatabaseError, connection, transaction
 from django.db.models import Min
 from django.db.models.functions import Coalesce
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponsePermanentRedirect, JsonResponse
+from django.middleware.common import CommonMiddleware
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
 
-from brierboard.readiness import NotReady, require_storage
 from markets.models import Delivery, Proposal, Question, Source
 from scoring.pipeline.heartbeat import seconds_since_sweep
 from scoring.pipeline.rescoring import boards_behind
 
 logger = logging.getLogger(__name__)
+
+PROBE_PATHS = ("/healthz", "/readyz", "/metrics")
+ROOM_IN_KIB = 1024
+
+
+class CommonMiddlewareExceptForProbes(CommonMiddleware):
+    """Django's check of the Host header stops forged links, and the answers to probes are built from no host.
+
+    A probe uses an IP address or a container's name, which the operator cannot list in advance.
+    """
+
+    def process_request(self, request: HttpRequest) -> HttpResponsePermanentRedirect | None:
+        if request.path_info in PROBE_PATHS:
+            return None
+        return super().process_request(request)
 
 
 def healthz(request: HttpRequest) -> JsonResponse:
@@ -70,3 +89,48 @@ def metrics(request: HttpRequest) -> HttpResponse:
     ]:
         Gauge(f"brierboard_{name}", meaning, registry=registry).set(value)
     return HttpResponse(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
+
+
+class NotReady(Exception):
+    """Its message is public. The cause, which may name files and hosts, is for the log."""
+
+
+def require_storage() -> None:
+    """Raise `NotReady` unless the database could store a forecast now.
+
+    Writing a row would not tell: it would wait for an import's lock, and on a full disk it can still
+    fit in a page that has room. So each check takes new space on the database's disk, and gives it back.
+    """
+    try:
+        Question.objects.first()
+    except DatabaseError as error:
+        raise NotReady("the database is unavailable") from error
+    try:
+        if settings.USES_SQLITE:
+            _try_sqlite_disk()
+        else:
+            _try_postgresql_disk()
+    except (OSError, DatabaseError) as error:
+        raise NotReady("the database cannot be written to") from error
+
+
+def _try_sqlite_disk() -> None:
+    database = Path(connection.settings_dict["NAME"]).resolve()
+    # Opening the file to find out would drop SQLite's locks on it, in every thread, when it was closed.
+    if not os.access(database, os.W_OK):
+        raise PermissionError(f"{database} is read-only")
+    with tempfile.TemporaryFile(dir=database.parent) as scratch:
+        # Random, because a file system that compresses would need no room for zeros.
+        scratch.write(os.urandom(ROOM_IN_KIB * 1024))
+
+
+def _try_postgresql_disk() -> None:
+    with transaction.atomic(), connection.cursor() as cursor:
+        # A standby is read-only, and so are some hosted databases once they are full.
+        cursor.execute("SHOW transaction_read_only")
+        if cursor.fetchone() == ("on",):
+            raise PermissionError("PostgreSQL is read-only")
+        # Rows that outgrow work_mem go to a temporary file, which without temp_tablespaces is beside the tables.
+        cursor.execute("SET LOCAL work_mem = '64kB'")
+        cursor.execute("SET LOCAL temp_tablespaces = ''")
+        cursor.execute("SELECT count(*) FROM unnest(array_fill(repeat('x', 1024), ARRAY[%s]))", [ROOM_IN_KIB])

@@ -2,7 +2,6 @@
 
 import json
 import secrets
-from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,9 +14,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_GET
 
 from accounts.editing import SEEN
-from brierboard.forms.authorship import is_author
-
-View = Callable[[HttpRequest], HttpResponse]
+from brierboard.web.forms.authorship import is_author
+from brierboard.web.middleware import View
 
 TOKEN_FIELD = "csrfmiddlewaretoken"
 SESSION_SLOT = "unsent_forms"

@@ -3,7 +3,7 @@ from django.http import HttpRequest
 from django.utils.functional import SimpleLazyObject
 from django.utils.http import urlencode
 
-from brierboard.forms.authorship import signed_token
+from brierboard.web.forms.authorship import signed_token
 
 
 def site(request: HttpRequest) -> dict[str, object]:

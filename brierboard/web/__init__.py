@@ -1,0 +1,1 @@
+"""What applies to every request: middleware, probes, logs and the handling of forms."""
