@@ -17,8 +17,7 @@ from markets.questions.releases import release_due_questions
 from markets.rounds import closing_prices, opening, pool_previews, rules
 from markets.storage.jobs import queue_now
 from markets.venues import polling
-from scoring.pipeline.heartbeat import record_sweep
-from scoring.pipeline.rescoring import tournaments_behind
+from scoring.pipeline.rescoring import record_sweep, tournaments_behind
 from scoring.services.prepared_results import delete_old_results
 from scoring.tasks import rescore_tournament
 

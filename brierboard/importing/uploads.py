@@ -33,7 +33,7 @@ from markets.files.reader import ALL_LAYOUTS, gather_input, read_input
 from markets.models import Tournament, Upload, UploadedFile
 from scoring.core.rules import RuleError, Rules
 from scoring.models import RULE_NAMES
-from scoring.pipeline.turns import Turns
+from scoring.pipeline.locks import Turns
 
 logger = logging.getLogger(__name__)
 

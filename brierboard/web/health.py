@@ -16,8 +16,7 @@ from django.utils.crypto import constant_time_compare
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
 
 from markets.models import Delivery, Proposal, Question, Source
-from scoring.pipeline.heartbeat import seconds_since_sweep
-from scoring.pipeline.rescoring import boards_behind
+from scoring.pipeline.rescoring import boards_behind, seconds_since_sweep
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from rest_framework.permissions import IsAuthenticated
 from accounts.models import signed_in
 from markets.domain.validity import LONGEST_RATIONALE
 from markets.forecasts.api.forecasts import ReceiptShape
-from markets.forecasts.api.noted_pages import NotedPagination
+from markets.forecasts.api.pagination import NotedPagination
 from markets.forecasts.submitting import fresh_receipt
 from markets.journal.entries import add_entry, delete_entry, journal_entries
 from markets.models import Forecast

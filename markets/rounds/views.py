@@ -31,8 +31,7 @@ from markets.rounds.reports import rounds_visible_to
 from markets.rounds.rules import dismiss_failure, request_round, state_rule, stop_rounds
 from markets.tournaments.running import create_tournament, renew_invitation
 from markets.web.admission import admit_by_rows
-from markets.web.context import organised_tournament, page_of, tournament_context, visible_tournament
-from markets.web.editing import locks_tournament
+from markets.web.context import locks_tournament, organised_tournament, page_of, tournament_context, visible_tournament
 from markets.web.fields import show_refusal
 
 MOST_PREVIEWED = 200

@@ -7,7 +7,9 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
+from accounts.editing import locked_when_posted
 from markets.models import Tournament
+from markets.storage.changes import lock_tournament
 
 # In the META of a request that a worker answers on a reader's behalf.
 IN_A_WORKER = "brierboard.in_a_worker"
@@ -46,3 +48,10 @@ def page_of(request: HttpRequest, items: Any, size: int = 50) -> Page:
 def search_text(request: HttpRequest) -> str:
     # PostgreSQL cannot be asked about a NUL.
     return request.GET.get("q", "").replace("\0", "").strip()[:200]
+
+
+def _lock_organised_tournament(request: HttpRequest, slug: str, **path: int) -> None:
+    lock_tournament(organised_tournament(request, slug).pk)
+
+
+locks_tournament = locked_when_posted(_lock_organised_tournament)

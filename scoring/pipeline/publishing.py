@@ -18,10 +18,10 @@ from scoring.core.standings.cutoffs import knowledge_cutoffs
 from scoring.core.standings.progress import season_progress
 from scoring.core.standings.teams import team_standings
 from scoring.models import Board, BoardVersion, ScoredQuestion
+from scoring.pipeline.locks import Turns
 from scoring.pipeline.overlap import overlapped
 from scoring.pipeline.scored_parts import drop_dead_parts, stored_results
 from scoring.pipeline.snapshot import Snapshot
-from scoring.pipeline.turns import Turns
 
 RECENT_VERSIONS, DAILY_VERSIONS = 50, 100
 

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from markets.models import Tournament
-from scoring.models import Board
+from scoring.models import Board, Heartbeat
 from scoring.pipeline.publishing import publish
 from scoring.pipeline.scored_parts import Superseded, refresh_parts
 from scoring.pipeline.snapshot import Snapshot, take_snapshot
@@ -98,3 +99,12 @@ def _collector_paused() -> Iterator[None]:
         yield
     finally:
         gc.enable()
+
+
+def record_sweep() -> None:
+    Heartbeat.objects.update_or_create(pk=1, defaults={"swept_at": timezone.now()})
+
+
+def seconds_since_sweep() -> float:
+    heartbeat = Heartbeat.objects.first()
+    return (timezone.now() - heartbeat.swept_at).total_seconds() if heartbeat else math.inf

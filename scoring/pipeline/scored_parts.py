@@ -19,9 +19,9 @@ from scoring.core.per_question.batch import Batch
 from scoring.core.per_question.periods import REASONS, fill_in_openings, scored_period
 from scoring.core.per_question.results import DROPPED, LAYOUT_VERSION, LAYOUTS, SUMMARY, Results
 from scoring.models import Board, ScoredPart
+from scoring.pipeline.locks import Turns
 from scoring.pipeline.overlap import overlapped
 from scoring.pipeline.snapshot import Snapshot
-from scoring.pipeline.turns import Turns
 
 COLUMNS = ("keys", *LAYOUTS)
 INSERT = (

@@ -1,3 +1,5 @@
+"""Creates, changes and deletes a tournament's boards."""
+
 import re
 from dataclasses import replace
 from typing import Any
@@ -14,7 +16,7 @@ from markets.storage.validation import check_fields
 from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.per_question.periods import default_interval_level
 from scoring.core.rules import DEFAULT_MIN_ANSWERED, RuleError, Rules, add_implied_rules
-from scoring.models import Board
+from scoring.models import Board, BoardVersion, PreparedResult, ScoredPart
 from scoring.presenting.wording import board_title
 
 DEFAULT_BOARDS = (Rules(), Rules(metric="log"), Rules(horizon="close"))
@@ -173,3 +175,12 @@ def _plain_title(board: Board) -> str:
     """Short enough for a number to follow. It has no person's name, which would outlive a change of that name."""
     against = ", against the reference" if board.reference_id else ""
     return f"{board_title(board.rules)}{against}"[:90]
+
+
+def forget_published(journal: Tournament, **kwargs: Any) -> None:
+    """Every version may name or score the deleted entry. The caller has locked the journal, and puts it behind."""
+    # A worker that is still scoring the entry then finds its revision taken, and publishes nothing.
+    journal.boards.update(published=None, scored_revision=journal.revision)
+    BoardVersion.objects.filter(board__tournament=journal).only("pk").delete()
+    ScoredPart.objects.filter(board__tournament=journal).delete()
+    PreparedResult.objects.filter(tournament=journal).delete()

@@ -25,7 +25,7 @@ from scoring.presenting.claims import headline
 from scoring.presenting.naming import name_entries, name_team_members
 from scoring.presenting.results import winner_sentence
 from scoring.presenting.shapes import NamedStandings, NamedTeams, Publication, PublishedStandings
-from scoring.services.explorations import explore
+from scoring.services.slices import explore
 
 
 class Pruned(Gone):

@@ -12,8 +12,8 @@ from scoring.presenting.naming import Side
 from scoring.presenting.reports import add_calibration, comparison, report_card
 from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings, Report, TopicTable
 from scoring.presenting.topics import MOST_TOPICS, adjusted_table, build_topic_table, tag_prefix
-from scoring.services.explorations import read_field
 from scoring.services.ledgers import Ledgers, scored_questions
+from scoring.services.slices import read_field
 
 
 def report_of(

@@ -31,10 +31,10 @@ from scoring.audit.rounds import check_rounds
 from scoring.audit.writing import bundle_state
 from scoring.models import ScoredPart
 from scoring.pipeline.rescoring import rescore
-from scoring.services.explorations import explore
 from scoring.services.prepared_results import result_key
 from scoring.services.reading import read_board
 from scoring.services.reports import topic_prefixes, topic_table
+from scoring.services.slices import explore
 from tests.fairness.actions import ACTIONS, Cast, NothingToActOn
 from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import forget_cached

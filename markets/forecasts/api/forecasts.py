@@ -20,7 +20,7 @@ from markets.domain.errors import Refused, batch_item
 from markets.domain.receipts import Receipt
 from markets.domain.signing import fingerprint
 from markets.domain.terms import TEXT_LIMITS
-from markets.forecasts.api.noted_pages import NotedPagination
+from markets.forecasts.api.pagination import NotedPagination
 from markets.forecasts.notes import add_note
 from markets.forecasts.submitting import (
     Accepted,

@@ -22,8 +22,14 @@ from markets.files.rosters import InviteeList, read_roster
 from markets.models import Participant, RosterEntry, Tournament
 from markets.people.invitation_mail import not_yet_mailed, queue_invitations
 from markets.people.roster import add_to_roster, correct_entry, replace_invitation, take_off_roster
-from markets.web.context import organised_tournament, page_of, search_text, site_url, tournament_context
-from markets.web.editing import locks_tournament
+from markets.web.context import (
+    locks_tournament,
+    organised_tournament,
+    page_of,
+    search_text,
+    site_url,
+    tournament_context,
+)
 from markets.web.fields import show_refusal
 
 LARGEST_ROSTER = 2**20

@@ -16,8 +16,7 @@ from markets.domain.terms import LONGEST_NAME
 from markets.models import Participant, TeamMember, Tournament
 from markets.people.teams import set_teams
 from markets.storage.changes import has_begun
-from markets.web.context import organised_tournament, page_of, search_text, tournament_context
-from markets.web.editing import locks_tournament
+from markets.web.context import locks_tournament, organised_tournament, page_of, search_text, tournament_context
 
 FROZEN_MEANWHILE = (
     "The first forecast came in while this page was open, and fixed the teams. "

@@ -3,7 +3,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 
-from scoring.pipeline.heartbeat import seconds_since_sweep
+from scoring.pipeline.rescoring import seconds_since_sweep
 
 PATIENCE_SECONDS = 120
 
