@@ -22,7 +22,10 @@ CHOSEN_FINISH, LONG = "an organiser who picks the finish", f"equal skills, {LONG
 
 
 def false_claims(name, size, runs, count=QUESTIONS):
-    """By method and claim. A running board is read after every resolution, and a finished one at the end."""
+    """Return the rates of false claims, by method and claim.
+
+    A running board is read after every resolution, and a finished one at the end.
+    """
     world, random = WORLDS[name], np.random.default_rng([size, len(name)])
     traits, truth = world.field(size)
     errors = defaultdict(list)
@@ -35,7 +38,10 @@ def false_claims(name, size, runs, count=QUESTIONS):
 
 
 def false_claims_at_a_chosen_finish(size, runs):
-    """Equals, whose organiser declared 200 questions, but finishes at the first moment that gives a claim.
+    """Measure false claims when the organiser chooses the moment to finish.
+
+    Equals, whose organiser declared 200 questions, but finishes at the first moment that gives a
+    claim.
 
     They annul the questions that are left, and the product decides which method each moment gets.
     """
@@ -53,7 +59,7 @@ def false_claims_at_a_chosen_finish(size, runs):
 
 
 def best_is_found(runs):
-    """By method and number of questions."""
+    """Return how often the best entrant is found, by method and number of questions."""
     random, found = np.random.default_rng(0), defaultdict(list)
     for _ in range(runs):
         replay = Replay.of(GRADED_FIELD.draw(random, max(POWER_AT), np.array(GRADED_FIELD.traits)), Rules())
@@ -64,7 +70,10 @@ def best_is_found(runs):
 
 
 def _errors(replays, truth):
-    """Of those ever called better, the share who are not. Where nobody is, that is 1 if anyone is called so at all."""
+    """Return the share of those ever called better who are not.
+
+    Where nobody is better, that is 1 if anyone is called so at all.
+    """
     verdicts = np.concatenate([replay.verdicts() for replay in replays])
     errors = {}
     for claim, side in (("better", -1), ("worse", +1)):

@@ -14,7 +14,11 @@ SIZES = (20, 30, 50, 100, 500)
 
 
 def description_errors(name, count, runs):
-    """Each rate is that of the entrant for whom it is worst; entrants with the same true score are pooled."""
+    """Return how often each of a board's descriptions is wrong.
+
+    Each rate is that of the entrant for whom it is worst; entrants with the same true score are
+    pooled.
+    """
     world, random = WORLDS[name], np.random.default_rng([count, len(name)])
     traits, truth = world.field(ENTRANTS)
     # Equals hold every rank that they share, but a range is only promised to cover one: theirs by number.

@@ -19,7 +19,7 @@ QUESTIONS = 200
 
 
 def benchmark_season(random, rounds):
-    """The price, a model that truly beats it by EDGE, and rivals who add noise to its log-odds."""
+    """Draw a price, a model that truly beats it by EDGE, and rivals who add noise to its log-odds."""
     count, step = rounds * ROUND, np.sqrt(EDGE)
     price = random.uniform(step, 1 - step, count)
     chance = price + random.choice([-step, step], count)
@@ -32,7 +32,7 @@ def benchmark_season(random, rounds):
 
 
 def leaving_at_their_best(draw, min_answered):
-    """Each rival leaves, with hindsight, after the round at which they stood best and would still be ranked."""
+    """Make each rival leave, with hindsight, after their best round that still leaves them ranked."""
     count = len(draw.questions)
     loss = (draw.stated[:, :, 0] - [question.outcome for question in draw.questions]) ** 2
     ends = np.arange(ROUND, count + 1, ROUND)
@@ -54,7 +54,10 @@ def a_rival_is_first(rounds, seasons, min_answered=DEFAULT_MIN_ANSWERED, can_lea
 
 
 def a_leaver_is_called_better(seasons):
-    """The baseline's equal, who stops where a t-test flatters them most, on a finished adjusted board."""
+    """Measure how often a finished adjusted board calls the baseline's equal better.
+
+    The equal stops where a t-test flatters them most.
+    """
     random, called = np.random.default_rng(0), []
     for _ in range(seasons):
         draw = noisy(baseline_noise=0.7)(random, QUESTIONS, np.array([0.7]))
@@ -68,7 +71,11 @@ def a_leaver_is_called_better(seasons):
 
 
 def an_equal_beats_the_reference(seasons, share_seen, first_day):
-    """The reference forecasts a share of the ten-day questions, from that day on. The baseline is a coin flip."""
+    """Measure how often the reference's equal is called better than it.
+
+    The reference forecasts a share of the ten-day questions, from that day on. The baseline is a
+    coin flip.
+    """
     random, called = np.random.default_rng(0), []
     for _ in range(seasons):
         draw = noisy(spread=2)(random, QUESTIONS, np.full(2, 0.7))
@@ -80,7 +87,10 @@ def an_equal_beats_the_reference(seasons, share_seen, first_day):
 
 
 def an_equal_is_ahead_of_the_leader(seasons, rivals, method):
-    """The leader is first by answering everything, and each rival answers a third."""
+    """Measure how often the leader's equal is said to be ahead of them.
+
+    The leader is first by answering everything, and each rival answers a third.
+    """
     random, called = np.random.default_rng(rivals), []
     for _ in range(seasons):
         draw = noisy(spread=2)(random, QUESTIONS, np.full(1 + rivals, 0.7))

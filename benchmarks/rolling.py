@@ -15,7 +15,9 @@ NOISE = np.linspace(0.2, 1.4, 16)
 
 
 def rolling_board(random):
-    """Questions get easier over time. Entrants, best first, join at random.
+    """Simulate a rolling benchmark's board.
+
+    Questions get easier over time. Entrants, best first, join at random.
 
     The last is as noisy as the middle of the field, and answers only what looks easy to them.
     """
@@ -35,7 +37,7 @@ def rolling_board(random):
 
 
 def compare_with_own_means(runs):
-    """For each way of ranking: its rank correlation with the true order, and how often the picker wins."""
+    """Return each ranking method's rank correlation with the truth, and how often the picker wins."""
     random = np.random.default_rng(0)
     boards = [rolling_board(random) for _ in range(runs)]
     found = {}

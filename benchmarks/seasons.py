@@ -17,7 +17,10 @@ from scoring.core.standings.grid import Grid, group_numbers
 
 @dataclass(frozen=True)
 class Replay:
-    """Results are arrays of looks by entrants. `looks` are the numbers of questions resolved at each."""
+    """A simulated tournament, looked at after each resolution.
+
+    Results are arrays of looks by entrants. `looks` are the numbers of questions resolved at each.
+    """
 
     questions: list
     numeric: bool
@@ -31,7 +34,7 @@ class Replay:
 
     @classmethod
     def of(cls, draw, rules):
-        """Running, and read after every resolution."""
+        """Replay a draw as a running tournament that is read after every resolution."""
         count, results = len(draw.questions), draw.results(rules)
         grid = Grid(results, results.is_scored)
         actual, counterfactual, answered = np.zeros((3, count, len(draw.stated)))
@@ -46,21 +49,24 @@ class Replay:
 
     @cached_property
     def resolved(self):
-        """Looks by questions."""
+        """Which questions are resolved at each look, as an array of looks by questions."""
         turn = np.argsort(np.argsort([question.known_at or 0 for question in self.questions], kind="stable"))
         return turn < self.looks[:, None]
 
     def verdicts(self):
-        """-1 for `better`, +1 for `worse`."""
+        """Return each entrant's verdict at each look: -1 for `better`, +1 for `worse`."""
         evidence = self._evidence(self.actual, self.counterfactual, self._answered_groups)
         return sides_in_field(evidence, self.method)
 
     def head_to_head(self):
-        """Between the first two entrants, at each look. It counts every question, and so suits full coverage."""
+        """Compare the first two entrants at each look. It counts every question, so suits full coverage."""
         return self._against(0, [1])[:, 0]
 
     def real_leaders(self):
-        """At each look, the leader if the lead is real, or else -1. A board also wants their rank range to be 1."""
+        """Return the leader at each look if the lead is real, or else -1.
+
+        A board also wants their rank range to be 1.
+        """
         order = np.argpartition(self.resolved @ self.actual, 1, axis=1)
         leaders, found = order[:, 0], np.full(len(order), -1)
         for leader in np.unique(leaders[self.looks >= FEWEST_GROUPS]):
@@ -90,7 +96,7 @@ class Replay:
         return group_numbers(self.questions)
 
     def _group_so_far(self, per_question):
-        """Each question's row, plus those of the earlier ones in its group. Groups are resolved in order."""
+        """Add to each question's row those of the earlier ones in its group, which resolve in order."""
         sums = per_question.copy()
         for position in np.flatnonzero(np.diff(self._group) == 0):
             sums[position + 1] += sums[position]
@@ -98,7 +104,7 @@ class Replay:
 
     @cached_property
     def _latest_of_group(self):
-        """Looks by questions: 1 for the last question of each group that the claims rest on."""
+        """Mark the last question of each group that the claims rest on, as looks by questions."""
         counted = self.resolved
         if any(question.due_at for question in self.questions):
             counted = np.array([self._basis(resolved).counted for resolved in self.resolved])

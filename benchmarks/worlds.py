@@ -21,7 +21,11 @@ DAY = 86_400_000_000
 
 @dataclass(frozen=True)
 class Draw:
-    """`stated` is entrants by questions by values, NaN where unanswered. `times` has one for each entrant."""
+    """One simulated tournament.
+
+    `stated` is entrants by questions by values, NaN where unanswered. `times` has one for each
+    entrant.
+    """
 
     questions: list[Question]
     stated: np.ndarray
@@ -39,7 +43,9 @@ class Draw:
 
 @dataclass(frozen=True)
 class World:
-    """`draw` takes a generator, a number of questions and each entrant's trait, one of `traits`.
+    """A kind of simulated tournament.
+
+    `draw` takes a generator, a number of questions and each entrant's trait, one of `traits`.
 
     Where they are `all_equal`, every trait has exactly the baseline's expected score.
     """
@@ -73,7 +79,11 @@ def binary(happened, stated, baseline, group_size=1):
 
 
 def noisy(centre=0.0, spread=1.2, group_size=1, baseline_noise=None):
-    """Entrants see the true log-odds through noise, their trait. With `baseline_noise`, so does the baseline."""
+    """Return a way to draw binary questions for noisy entrants.
+
+    Entrants see the true log-odds through noise, their trait. With `baseline_noise`, so does the
+    baseline.
+    """
 
     def draw(random, count, noise):
         def shared(values):
@@ -91,14 +101,18 @@ def noisy(centre=0.0, spread=1.2, group_size=1, baseline_noise=None):
 
 
 def patchy(random, count, turnout):
-    """Equal skills, but each entrant answers only a share of the questions."""
+    """Draw entrants of equal skill, each of whom answers only a share of the questions."""
     full = noisy(baseline_noise=0.7)(random, count, np.full(len(turnout), 0.7))
     skipped = random.random(full.stated.shape) > turnout[:, None, None]
     return replace(full, stated=np.where(skipped, np.nan, full.stated))
 
 
 def rare_constants(rate, baseline, group_size=1):
-    """Every event has the same small chance. Entrants repeat one number, which is off by their trait in log-odds."""
+    """Return a way to draw rare events.
+
+    Every event has the same small chance. Entrants repeat one number, which is off by their trait
+    in log-odds.
+    """
 
     def draw(random, count, error):
         stated = np.repeat(expit(logit(rate) + error)[:, None], count, axis=1)
@@ -108,10 +122,14 @@ def rare_constants(rate, baseline, group_size=1):
 
 
 def by_june(random, count, boldness):
-    """Rounds of 50 questions, each of which has an even chance of happening at some time in its 100 days.
+    """Draw questions that can resolve early.
 
-    Forecasts are never updated, and the best such forecast is 1/3. The baseline is 0.25 too low. An entrant is as much
-    too high on a share of the questions, their trait. So all are equals, but the entrants gain on every yes.
+    Rounds of 50 questions, each of which has an even chance of happening at some time in its 100
+    days.
+
+    Forecasts are never updated, and the best such forecast is 1/3. The baseline is 0.25 too low. An
+    entrant is as much too high on a share of the questions, their trait. So all are equals, but the
+    entrants gain on every yes.
     """
     happened, day = random.random(count) < 0.5, random.random(count) * 100
     questions = []
@@ -141,7 +159,11 @@ def categorical(random, count, noise):
 
 
 def ordered(options):
-    """A normal amount, cut into options. Entrants and the baseline see its mean through the same noise."""
+    """Return a way to draw ordered questions.
+
+    A normal amount, cut into options. Entrants and the baseline see its mean through the same
+    noise.
+    """
     edges = np.linspace(-3, 3, options + 1)[1:-1]
 
     def draw(random, count, noise):
@@ -162,7 +184,11 @@ def ordered(options):
 
 
 def numeric(tails, scale_spread=0.0):
-    """The baseline gives the true quantiles, so nobody can be better. Entrants' ranges are too narrow or wide."""
+    """Return a way to draw numeric questions.
+
+    The baseline gives the true quantiles, so nobody can be better. Entrants' ranges are too narrow
+    or wide.
+    """
     quantiles = {"normal": ndtri(LEVELS), "heavy": np.array([-2.919986, 0, 2.919986]), "skewed": np.exp(ndtri(LEVELS))}[
         tails
     ]
@@ -186,7 +212,7 @@ def numeric(tails, scale_spread=0.0):
 
 
 def equals(draw, traits=(0.7,), metric="brier"):
-    """The baseline is just as skilled as everyone else, which is the hardest case for a false claim."""
+    """Return a world whose baseline is as skilled as everyone: the hardest case for a false claim."""
     return World(draw, tuple(traits), metric, all_equal=True)
 
 

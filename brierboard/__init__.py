@@ -10,7 +10,10 @@ __all__ = ["Board", "InputError", "score"]
 
 
 def __getattr__(name: str) -> Any:
-    """The server and every command import this package too, and most have no use for the readers."""
+    """Import the library on first use.
+
+    The server and every command import this package too, and most have no use for the file readers.
+    """
     if name not in __all__:
         raise AttributeError(f"module 'brierboard' has no attribute '{name}'")
     return getattr(import_module("brierboard.library"), name)

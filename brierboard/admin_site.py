@@ -17,7 +17,11 @@ from markets.web.current_tournament import current_tournament
 
 
 def _in_tournaments_zone(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Only once a view has run is its tournament known, so a page that shows times must be a TemplateResponse."""
+    """Wrap a view so that it renders times in its tournament's time zone.
+
+    Only once a view has run is its tournament known, so a page that shows times must be a
+    TemplateResponse.
+    """
 
     @wraps(view)
     def zoned(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
@@ -37,13 +41,13 @@ class OrganiserSite(admin.AdminSite):
     enable_nav_sidebar = False
 
     def register(self, model_or_iterable: Any, admin_class: Any = None, **options: Any) -> None:
-        """Gives the conflict check to the pages that Django and allauth bring, too."""
+        """Register a model with the edit conflict check, even if Django or allauth brings its page."""
         if admin_class and not issubclass(admin_class, EditAdmin):
             admin_class = type(admin_class.__name__, (admin_class, EditAdmin), {})
         super().register(model_or_iterable, admin_class or EditAdmin, **options)
 
     def login(self, request: HttpRequest, extra_context: dict | None = None) -> HttpResponse:
-        """Through the site's own login page, so that its rate limits cannot be sidestepped here."""
+        """Redirect to the site's own login page, so that its rate limits cannot be sidestepped here."""
         if not request.user.is_authenticated:
             return redirect_to_login(request.GET.get("next") or reverse("admin:index"))
         if not self.has_permission(request):
@@ -54,7 +58,7 @@ class OrganiserSite(admin.AdminSite):
         return super().admin_view(_in_tournaments_zone(view), cacheable)
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
-        """An organiser's daily work comes before the accounts."""
+        """Return the admin's apps, with an organiser's daily work before the accounts."""
         places = {"markets": 0, "scoring": 1, "accounts": 2}
         return sorted(super().get_app_list(request, app_label), key=lambda app: places.get(app["app_label"], 3))
 

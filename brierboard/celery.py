@@ -6,11 +6,11 @@ app.autodiscover_tasks()
 
 
 def start() -> None:
-    """Makes this the app that tasks are sent through, once Django is ready."""
+    """Make this the Celery app that tasks are sent through, once Django is ready."""
     app.set_default()
     app.set_current()
     signals.setup_logging.connect(_keep_djangos_logging)
 
 
 def _keep_djangos_logging(**kwargs: object) -> None:
-    """With any receiver connected, Celery leaves the logging set-up alone."""
+    """Do nothing. With any receiver connected, Celery leaves the logging set-up alone."""

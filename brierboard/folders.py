@@ -16,7 +16,10 @@ def data_folder() -> Path:
 
 
 def kept_secret(path: Path) -> str:
-    """Made on first use, readable only by its owner. Linking lets processes that start together agree."""
+    """Return the secret in this file, which is made on first use and readable only by its owner.
+
+    The file is linked into place, so that processes that start together agree on one secret.
+    """
     if not path.exists():
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
             draft.write(secrets.token_urlsafe(50))
@@ -26,7 +29,10 @@ def kept_secret(path: Path) -> str:
 
 
 def private_file(path: Path) -> Path:
-    """The data folder may be one that others can list. SQLite gives its side files the same mode."""
+    """Return the path, after creating any missing file as readable only by its owner.
+
+    The data folder may be one that others can list. SQLite gives its side files the same mode.
+    """
     if not path.exists():
         path.touch(mode=0o600)
     return path

@@ -1,4 +1,4 @@
-"""Keeps Python's collector of cycles away from the program's own modules."""
+"""Keeps Python's garbage collector away from the program's own modules."""
 
 import gc
 from collections.abc import Iterator

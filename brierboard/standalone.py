@@ -20,7 +20,10 @@ MOST_CARDS = 1000
 
 
 def standalone_page(scored: OfflineBoard, dataset: Dataset, name: str) -> str:
-    """`name` stands for the tournament's title, which only a bundle has."""
+    """Render a board and its report cards as one HTML page.
+
+    `name` stands in for the tournament's title, which only a bundle has.
+    """
     if not settings.configured:
         settings.configure(USE_I18N=False)
     standings, rules = scored.standings, scored.rules

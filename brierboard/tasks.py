@@ -48,7 +48,10 @@ def release() -> None:
 
 @shared_task(name="dispatch")
 def dispatch() -> None:
-    """Starts the work that waits on other people's servers. Its own queue keeps it from delaying a rescore."""
+    """Start the jobs that wait on other people's servers.
+
+    This task has its own queue, so that it cannot delay a rescore.
+    """
     webhooks.delete_old_deliveries()
     pool_previews.delete_old_previews()
     delete_old_results()

@@ -11,7 +11,7 @@ from markets.web.api.errors import NoSuchPath
 schema_view = SpectacularAPIView.as_view(
     renderer_classes=[OpenApiJsonRenderer2, OpenApiJsonRenderer, OpenApiYamlRenderer]
 )
-# It takes a second to make and changes only with the program, so each process keeps it, but browsers do not.
+# It takes a second to make and changes only with the program, so each process caches it, but browsers do not.
 schema = never_cache(cache_page(3600, cache="pages")(schema_view))
 
 urlpatterns = [

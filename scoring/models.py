@@ -118,7 +118,7 @@ class Board(models.Model):
 
     @property
     def why_stale(self) -> str | None:
-        """For readers. The error itself is only for organisers."""
+        """Why the board is out of date, in words for readers. The error itself is only for organisers."""
         if not self.is_stale:
             return None
         if self.error:
@@ -232,7 +232,7 @@ class Heartbeat(models.Model):
 
 
 class QueuedQuestion(Question):
-    """Gives the resolution queue its own place in the admin."""
+    """A proxy that gives the resolution queue its own page in the admin."""
 
     class Meta:
         proxy = True
@@ -241,7 +241,7 @@ class QueuedQuestion(Question):
 
 
 class MarketQuestion(Question):
-    """Gives drafting from a market its own place in the admin."""
+    """A proxy that gives drafting from a market its own page in the admin."""
 
     class Meta:
         proxy = True

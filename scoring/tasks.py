@@ -1,4 +1,4 @@
-"""Rescoring, as a task. The database says what is behind; a message only says when to look."""
+"""Rescoring, as a task. The database says which boards are stale; a message only says when to look."""
 
 from functools import partial
 from typing import Any
@@ -13,14 +13,17 @@ from scoring.pipeline.rescoring import rescore, wait_out_a_burst
 
 @shared_task(name="rescore", time_limit=settings.SCORING_SECONDS)
 def rescore_tournament(tournament_id: int) -> None:
-    """Does one round. Changes that arrive meanwhile go to the back of the queue, behind other tournaments."""
+    """Rescore once. Changes that arrive meanwhile are queued again, behind other tournaments."""
     wait_out_a_burst(tournament_id)
     if rescore(tournament_id, partial(_call_for_help, tournament_id)):
         nudge(tournament_id)
 
 
 def _call_for_help(tournament_id: int) -> None:
-    """Each helper that finds work calls again. Two calls, since one may come back to the caller's own host."""
+    """Queue the rescore for other workers, each of which does the same if it finds work.
+
+    It is queued twice, since one message may come back to the caller's own host.
+    """
     if not settings.USES_SQLITE:
         nudge(tournament_id)
         nudge(tournament_id)

@@ -18,7 +18,10 @@ BUNDLES = 10
 
 
 def run(fault_count, seed, folder):
-    """The seed fixes the faults and the forecasts. The machine decides what each fault interrupts."""
+    """Run a season while injecting faults, and then check it.
+
+    The seed fixes the faults and the forecasts. The machine decides what each fault interrupts.
+    """
     started, done, bundles = time.monotonic(), Counter(), []
     with (
         PostgreSQL() as postgresql,

@@ -31,7 +31,7 @@ WEIGHTS = {
     ("kill", "PostgreSQL"): 0.7,
     ("restart", "PostgreSQL"): 0.7,
 }
-# One process in ten stays frozen long enough to lose its turns and its locks.
+# One process in ten stays frozen long enough to lose its advisory locks and its row locks.
 SHORT_FREEZE_SECONDS, LONG_FREEZE_SECONDS = 1.5, 35
 
 
@@ -50,7 +50,7 @@ class Breaker:
             _send(targets, signal.SIGCONT)
 
     def strike(self):
-        """Waits for the target to be running, so that every fault that is counted hit something."""
+        """Inject one fault, once its target is running, so that every counted fault hit something."""
         [(action, name)] = self.random.choices(list(WEIGHTS), list(WEIGHTS.values()))
         pause, pick, length = (self.random.random() for _ in range(3))
         time.sleep(0.3 * pause)
@@ -89,7 +89,7 @@ class Breaker:
         self._thaws.append((timer, targets))
 
     def _stop_and_start(self, name, targets, action):
-        """Redis comes back empty, and a killed PostgreSQL recovers from its log."""
+        """Stop a service and start it again. Redis comes back empty; PostgreSQL recovers from its log."""
         _send(targets if action == "kill" else targets[:1], signal.SIGKILL if action == "kill" else signal.SIGINT)
         server = self.servers[name]
         server.process.wait()
@@ -103,7 +103,7 @@ def _family(process):
 
 
 def _command(process):
-    """Empty for one that has ended."""
+    """Return a process's command line, which is empty if it has ended."""
     try:
         return " ".join(process.cmdline())
     except psutil.NoSuchProcess:

@@ -19,7 +19,7 @@ FIGURES = ("rank", "score", "skill", "coverage", "answered", "peer")
 
 
 def each_forecast_is_stored_once(database_url, acknowledged):
-    """And no other is, since every client retried until it had its answer."""
+    """Check that the stored forecasts are exactly the acknowledged ones, since every client retried."""
     stored = [row[:4] for row in _forecasts(database_url) if not row[-1]]
     assert stored == sorted(acknowledged), set(stored) ^ set(acknowledged)
     return len(stored)

@@ -44,7 +44,7 @@ class Season:
             job.result()
 
     def carry_on(self):
-        """Returns once every client has got through again, and a new version has been published."""
+        """Wait until every client has got through again, and a new version has been published."""
         before, version = self._done.copy(), self.version
 
         def has_progressed():
@@ -56,7 +56,7 @@ class Season:
         wait_until(has_progressed, "the season to carry on", PATIENCE_SECONDS)
 
     def download_bundle(self, name):
-        """A bundle needs boards that are up to date, so the organiser holds off meanwhile."""
+        """Download a bundle, pausing the organiser, since a bundle needs boards that are up to date."""
         reader, path = self.instance.client(), self.instance.folder / name
 
         def download():
@@ -93,7 +93,7 @@ class Season:
         self._asked.append(self._expect(201, client, "POST", f"tournaments/{SLUG}/questions/", json=draft)["id"])
 
     def _organise(self, client, name, chance, turn):
-        """Resolves the question that is being forecast, and corrects old ones that lie in several shares."""
+        """Resolve the question that is being forecast, and correct old ones that lie in several shares."""
         with self._organising:
             if turn % 3:
                 keys = [f"p{number}" for number in chance.sample(range(PAST_QUESTIONS), 10)]
@@ -124,7 +124,7 @@ class Season:
         return response.json()
 
     def _send(self, client, method, path, **options):
-        """Again after a broken connection or a 503, and after nothing else."""
+        """Send a request, retrying only after a broken connection or a 503."""
 
         def attempt():
             try:

@@ -19,14 +19,18 @@ SIZES = {
     "quarter-sparse": (5000, 500, 15_000),
     "single": (1, 1000, 5000),
 }
-# Every question of large has them all, so each choice among them is a slice as dear as the whole board.
+# Every question of large has them all, so each choice among them is a slice as expensive as the whole board.
 TAGS = tuple(f"topic:{number}" for number in range(10))
 MODELS, ROUNDS, QUESTIONS_PER_ROUND, ROUNDS_PER_MODEL = 500, 60, 1000, 10
 START, WINDOW, SEASON = datetime(2024, 1, 1, tzinfo=UTC), timedelta(days=30), timedelta(days=300)
 
 
 def synthetic(size):
-    """Forecasts are in order of time, so each question's rows lie scattered through the table, as in real use."""
+    """Return a synthetic dataset of this size.
+
+    Forecasts are in order of time, so each question's rows lie scattered through the table, as in
+    real use.
+    """
     questions, forecasters, forecasts = SIZES[size]
     random = np.random.default_rng(7)
     odds = random.normal(0, 1.2, questions)
@@ -56,7 +60,7 @@ def synthetic(size):
 
 
 def rolling():
-    """Each model answers every question of a run of rounds, once, at the deadline."""
+    """Return a dataset in which each model answers a run of rounds in full, once, at the deadline."""
     random, questions = np.random.default_rng(7), ROUNDS * QUESTIONS_PER_ROUND
     odds = random.normal(0, 1.2, questions)
     happened = random.random(questions) < expit(odds)

@@ -33,7 +33,7 @@ def report_hub(folder):
 
 
 def _compared(ours, theirs, pairs):
-    """The check that both give the same scores is also their warm-up."""
+    """Time two commands in pairs. The check that they give the same scores is also their warm-up."""
     expected = {name: float(score) for name, score in list(csv.reader(run(*theirs).splitlines()))[1:]}
     for line in csv.DictReader(run(*ours).splitlines()):
         assert abs(float(line["score"]) - expected[line["forecaster"]]) < 1e-9
@@ -41,7 +41,7 @@ def _compared(ours, theirs, pairs):
 
 
 def report_import(folder, database_url):
-    """Both sides add to the same table, so this comes last."""
+    """Time `import` beside its yardstick. Both add to the same table, so this comes last."""
     numbers = count()
     usual = (
         "SELECT q.id FROM markets_question q JOIN markets_tournament t ON t.id = q.tournament_id WHERE t.slug = 'usual'"

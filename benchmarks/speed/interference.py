@@ -28,7 +28,10 @@ ALL_CORES = f"0-{psutil.cpu_count() - 1}"
 
 
 def slowest_hundredth(timer, port, forecasts, busy):
-    """The 99th percentile, in milliseconds. `timer` is another process, so that the readers' threads do not slow it."""
+    """Return the 99th percentile of a forecast's time, in milliseconds.
+
+    `timer` is another process, so that the readers' threads do not slow it.
+    """
     with busy():
         times = timer.submit(time_each, port, list(islice(forecasts, FORECASTS))).result()
     return 1000 * np.percentile(times, 99)

@@ -12,7 +12,7 @@ class Pair(NamedTuple):
 
 
 def interleaved(work, beside, pairs, warm_up=True):
-    """Each function returns its own measurement."""
+    """Run two functions back to back, in pairs. Each returns its own measurement."""
     found = []
     for number in range(pairs + warm_up):
         order = (work, beside) if number % 2 else (beside, work)

@@ -24,7 +24,7 @@ def tournament_id(slug):
 
 
 def put_behind(pk):
-    """Without a message, so that no worker starts on it."""
+    """Make a tournament's boards stale without queueing a task, so that no worker starts on it."""
     from django.db.models import F
 
     from markets.models import Tournament

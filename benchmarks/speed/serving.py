@@ -42,7 +42,7 @@ def rate(port, requests, count):
 
 
 def live_tournament():
-    """200 open questions, and a token and participant id for each connection."""
+    """Create 200 open questions, and a token and participant id for each connection."""
     from accounts.models import User
     from accounts.services.tokens import issue_token
     from markets.people.participants import add_member

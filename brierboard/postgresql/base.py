@@ -11,7 +11,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
     pool: ConnectionPool | None
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
-        """The pool's own check waits twice as long after each dead connection, so four of them outlast a request."""
+        """Return a live connection, replacing all of the pool's dead ones if it meets one.
+
+        The pool's own check waits twice as long after each dead connection, so four of them outlast
+        a request.
+        """
         connection = super().get_new_connection(conn_params)
         if self.pool is None:
             return connection

@@ -16,7 +16,10 @@ def site(request: HttpRequest) -> dict[str, object]:
 
 
 def _return_query(request: HttpRequest) -> str:
-    """Brings a visitor back to this page after signing in or up, or on to where they were already going."""
+    """Return the `?next=` query that brings a visitor back to this page after signing in or up.
+
+    On the sign-in pages themselves, it leads on to where they were already going.
+    """
     is_signing_in = request.path.startswith("/accounts/")
     destination = request.GET.get("next", "") if is_signing_in else request.path
     return f"?{urlencode({'next': destination})}" if destination not in ("", "/") else ""

@@ -25,9 +25,10 @@ ROOM_IN_KIB = 1024
 
 
 class CommonMiddlewareExceptForProbes(CommonMiddleware):
-    """Django's check of the Host header stops forged links, and the answers to probes are built from no host.
+    """Django's common middleware, without the check of the Host header for probes.
 
-    A probe uses an IP address or a container's name, which the operator cannot list in advance.
+    That check stops forged links, and the answers to probes are built from no host. A probe uses an
+    IP address or a container's name, which the operator cannot list in advance.
     """
 
     def process_request(self, request: HttpRequest) -> HttpResponsePermanentRedirect | None:
@@ -37,12 +38,12 @@ class CommonMiddlewareExceptForProbes(CommonMiddleware):
 
 
 def healthz(request: HttpRequest) -> JsonResponse:
-    """The process is alive. It asks nothing of the database, whose outage a restart would not mend."""
+    """Report that the process is alive, without asking the database, which a restart would not mend."""
     return JsonResponse({"status": "ok"})
 
 
 def readyz(request: HttpRequest) -> JsonResponse:
-    """It can take forecasts. The broker is not needed for that, so it is not asked."""
+    """Report whether forecasts can be stored. That needs no broker, so the broker is not checked."""
     try:
         require_storage()
     except NotReady as error:
@@ -52,7 +53,7 @@ def readyz(request: HttpRequest) -> JsonResponse:
 
 
 def metrics(request: HttpRequest) -> HttpResponse:
-    """All from the database, so every web process on every host gives the same answer."""
+    """Return the Prometheus metrics. All come from the database, so every web process agrees."""
     if not settings.METRICS_TOKEN:
         raise Http404
     if not constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {settings.METRICS_TOKEN}"):
@@ -91,7 +92,10 @@ def metrics(request: HttpRequest) -> HttpResponse:
 
 
 class NotReady(Exception):
-    """Its message is public. The cause, which may name files and hosts, is for the log."""
+    """The reason why forecasts cannot be stored.
+
+    Its message is public. The cause, which may name files and hosts, is for the log.
+    """
 
 
 def require_storage() -> None:

@@ -1,4 +1,4 @@
-"""One JSON object a line, with no credentials in it."""
+"""Logging as one JSON object a line, with credentials redacted."""
 
 import json
 import logging

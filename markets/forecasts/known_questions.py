@@ -16,7 +16,7 @@ MOST_REMEMBERED = 5000
 
 
 class KnownQuestion(NamedTuple):
-    """Shared between requests, so its question must not be changed."""
+    """A cached question with its terms. It is shared between requests, so it must not be changed."""
 
     question: Question
     terms: Terms
@@ -25,7 +25,7 @@ class KnownQuestion(NamedTuple):
     amendments: list[Amended]
 
     def as_of(self, moment: datetime) -> "KnownQuestion":
-        """Returns the question with any later extension of its deadline, or mend of its title, undone."""
+        """Return the question with any later extension of its deadline, or mend of its title, undone."""
         if all(each.created_at <= moment for each in self.amendments):
             return self
         terms = terms_at(moment, self.terms, self.amendments)
@@ -45,7 +45,11 @@ _remembered: dict[tuple, KnownQuestion] = {}
 
 
 def lock_published(question_ids: Collection[int]) -> dict[int, KnownQuestion]:
-    """Every change to a question raises its revision or freezes it. Its creation tells it from a reused id."""
+    """Lock the published questions among these, and return them, from the cache where possible.
+
+    Every change to a question raises its revision or freezes it, so both are in the cache key. So
+    is its time of creation, which tells it from another question with a reused id.
+    """
     lock = "FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
     states = fetch_binary(
         f"SELECT id, revision, frozen_at IS NULL, created_at FROM markets_question "

@@ -135,7 +135,7 @@ def round_list(request: HttpRequest, slug: str) -> HttpResponse:
 
 @allow_token_authentication
 def pool(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
-    """In drawing order."""
+    """Return a round's pool of markets as CSV, in drawing order."""
     opened = Round.objects.filter(tournament=visible_tournament(request, slug), rule__isnull=False)
     round = get_object_or_404(opened.exclude(opens_at=None), pk=pk)
     assert round.rule

@@ -45,11 +45,11 @@ class OrganiserAdmin(EditAdmin):
     tournament_link = ""
 
     def question_link(self, question: Question) -> tuple[str, str] | None:
-        """The address and label of something that this page lets an organiser do to a published question."""
+        """Return the address and label of this page's action on a published question, if it has one."""
         return None
 
     def siblings(self) -> list["OrganiserAdmin"]:
-        """Every such page, those of the apps above this one included."""
+        """Return every registered `OrganiserAdmin`, including those of the apps above this one."""
         site = self.admin_site
         pages = [site.get_model_admin(model) for model in apps.get_models() if site.is_registered(model)]
         return [page for page in pages if isinstance(page, OrganiserAdmin)]
@@ -70,7 +70,7 @@ class OrganiserAdmin(EditAdmin):
         return super().changelist_view(request, {"title": title, **(extra_context or {})})
 
     def get_list_display(self, request: HttpRequest) -> list:
-        """A list can span tournaments, so each row's times are in its own zone."""
+        """Return the list's columns, with each row's times in the zone of its own tournament."""
         times = {field.name: field for field in self.opts.fields if isinstance(field, DateTimeField)}
         names = list(super().get_list_display(request))
         if request.GET.get("of") and "tournament" in names:
@@ -105,7 +105,7 @@ class OrganiserAdmin(EditAdmin):
         return False
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple:
-        """What goes with a deletable row is derived from it, so there is nothing more to list or permit."""
+        """List only the rows themselves, since whatever is deleted with them is derived from them."""
         return [str(obj) for obj in objs], {}, set(), []
 
 
@@ -117,7 +117,7 @@ class FormPageAdmin(OrganiserAdmin):
 
 
 class ServiceForm(EditModelForm):
-    """Only reads what was typed. The model's rules are the service's to apply, when the admin saves."""
+    """A form that only parses what was typed. The service applies the model's rules on saving."""
 
     # What the service said to this same input.
     refusal: Refused | None = None
@@ -151,7 +151,7 @@ class ServiceAdmin(OrganiserAdmin):
         return True
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        """If the service refuses, nothing is stored, and the form is shown again with the refusal beside its field."""
+        """Show or save the form. If the service refuses, store nothing and show why beside the field."""
         try:
             return super().changeform_view(request, *args, **kwargs)
         except Refused as refusal:
@@ -159,7 +159,7 @@ class ServiceAdmin(OrganiserAdmin):
             return super().changeform_view(request, *args, **kwargs)
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        """The model's fields, declared as the form's own so that Django neither sets nor validates them."""
+        """Return a form that declares the model's fields as its own, so Django won't set or check them."""
         generated: Any = super().get_form(request, obj, change, **kwargs)
         shown = flatten_fieldsets(self.get_fieldsets(request, obj))
         # None takes away a field that the form class declares.
@@ -184,7 +184,7 @@ class ServiceAdmin(OrganiserAdmin):
         return self.update(form.instance, values) if change else self.create(signed_in(request), values)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        """The service has saved it."""
+        """Do nothing, since `save_form` has had the service save the row."""
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        """There are no inlines or many-to-many fields."""
+        """Do nothing, since there are no inlines or many-to-many fields."""

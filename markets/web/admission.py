@@ -23,7 +23,10 @@ PLACE = "brierboard.place"
 
 
 class Limit:
-    """Places for one kind of request. Whoever waits for one holds a thread, so a full queue refuses at once."""
+    """A limit on concurrent requests of one kind, with a queue.
+
+    A waiting request holds a thread, so a full queue refuses at once.
+    """
 
     def __init__(self, at_once: int, queue_length: int = 0, wait_seconds: float = 0) -> None:
         self._places, self._places_in_queue = Semaphore(at_once), Semaphore(queue_length)

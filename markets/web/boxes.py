@@ -27,7 +27,7 @@ class PercentField(NumberField):
         super().__init__(min_value=0, max_value=1, error_messages=PERCENT_ERRORS, **kwargs)
 
     def convert(self, number: Decimal, text: str) -> float:
-        """Divides in decimal arithmetic, so that 7% is stored as 0.07 and not as its neighbour."""
+        """Convert a percentage in decimal arithmetic, so that 7% is stored as 0.07 and not its neighbour."""
         return float(number / 100)
 
     def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
@@ -35,7 +35,7 @@ class PercentField(NumberField):
 
 
 class AmountField(NumberField):
-    """It has a slider if `landmarks`, such as a baseline's values, say where the answer may lie."""
+    """A number box, with a slider if `landmarks`, such as a baseline's values, give a likely range."""
 
     def __init__(self, landmarks: Sequence[float] = (), unit: str = "", **kwargs: Any) -> None:
         self.landmarks, self.unit, self.typical = landmarks, unit, max(map(abs, landmarks), default=0)
@@ -47,14 +47,14 @@ class AmountField(NumberField):
 
 
 def outcome_field(terms: Terms, **kwargs: Any) -> AmountField:
-    """Returns the box for the number that a question came to. It knows the likely size, but has no slider."""
+    """Return the box for the number that a question came to. It knows the likely size, but has no slider."""
     field = AmountField(unit=terms.unit, required=False, **kwargs)
     field.typical = max((abs(float(each)) for each in terms.edges or terms.baseline), default=0)
     return field
 
 
 class WritingField(forms.CharField):
-    """Reasoning, or a note."""
+    """A text box for reasoning or a note."""
 
     widget = forms.Textarea
 
@@ -65,12 +65,15 @@ class WritingField(forms.CharField):
         )
 
     def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
-        """No limit for the browser, which would cut a pasted text short without a word."""
+        """Omit `maxlength`, with which a browser would silently cut a pasted text short."""
         return {}
 
 
 def _slider_around(landmarks: Sequence[float]) -> tuple[float, ...]:
-    """Its ends and its step. It reaches half as far again on each side, but below 0 only if a landmark does."""
+    """Return a slider's start, end and step.
+
+    It reaches half as far again on each side of the landmarks, but below 0 only if a landmark does.
+    """
     low, high = min(landmarks, default=0), max(landmarks, default=0)
     span = high - low or abs(high)
     if span < 1 / LARGEST_NUMBER:

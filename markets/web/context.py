@@ -1,4 +1,4 @@
-"""What every page of a tournament starts from."""
+"""Finds and locks the tournament in a page's address, and builds what its pages share."""
 
 from typing import Any
 
@@ -37,7 +37,7 @@ def tournament_context(request: HttpRequest, tournament: Tournament, tab: str) -
 
 
 def site_url(request: HttpRequest) -> str:
-    """For links that leave the page. Without a final slash."""
+    """Return the site's address without a final slash, for links that leave the page."""
     return settings.SITE_URL or request.build_absolute_uri("/").removesuffix("/")
 
 

@@ -11,7 +11,7 @@ def enter_tournament(request: HttpRequest, tournament: Tournament) -> None:
 
 
 def current_tournament(request: HttpRequest) -> Tournament | None:
-    """The one that the page is about or, failing that, the one that the organiser came from."""
+    """Return the tournament that the page is about, or else the one that the organiser came from."""
     if entered := getattr(request, "tournament", None):
         return entered
     slug = request.GET.get("of") or QueryDict(request.GET.get("_changelist_filters", "")).get("of")

@@ -19,7 +19,7 @@ def show_refusal(form: forms.BaseForm, refusal: Refused) -> None:
 
 
 class NumberField(forms.FloatField):
-    """A text box, since a browser's own number box drops commas: 2,5 would arrive as 25."""
+    """A number typed in a text box, since a browser's number box drops commas: 2,5 would arrive as 25."""
 
     widget = forms.TextInput
     default_error_messages = {"invalid": "Enter a number, such as 1500 or 2.5."}
@@ -49,7 +49,7 @@ class NumberField(forms.FloatField):
         return number_text(value) if isinstance(value, float) else value
 
     def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
-        """An iPhone's keypad for numbers has no minus sign."""
+        """Ask for a numeric keypad only if negatives are invalid, since an iPhone's has no minus sign."""
         can_be_negative = self.min_value is None or self.min_value < 0  # type: ignore[operator]
         return {"autocomplete": "off"} | ({} if can_be_negative else {"inputmode": "decimal"})
 
@@ -75,7 +75,7 @@ class ShareField(NumberField):
 
 
 def read_together(form: forms.BaseForm, names: Sequence[str]) -> None:
-    """Lets each of these number boxes see how the others were written."""
+    """Let each of these number boxes see how the others were written."""
     texts = [str(form[name].data or "") for name in names]
     for name in names:
         if isinstance(field := form.fields[name], NumberField):
@@ -88,7 +88,7 @@ def read_list(field: NumberField, texts: Sequence[str]) -> list:
 
 
 def in_plain_digits(text: str, beside: Sequence[str] = ()) -> str:
-    """Rewrites a number for a service. Other text, such as a date, is left for the service to read or refuse."""
+    """Rewrite a number for a service. Other text, such as a date, is left for the service to read or refuse."""
     try:
         number = read_number(text, beside=beside)
     except AmbiguousNumber as doubt:

@@ -9,7 +9,7 @@ Typed = dict[str, str]
 
 
 def typed_by_card(data: QueryDict, letter: str, most: int) -> dict[int, Typed]:
-    """The boxes that hold anything, by their card's id. The box `note` of card 7 is named like `e7-note`."""
+    """Return the boxes that hold anything, by card id. The box `note` of card 7 is named `e7-note`."""
     cards: dict[int, Typed] = {}
     for name, text in data.dict().items():
         if (match := re.fullmatch(rf"{letter}([1-9][0-9]{{0,17}})-(\w+)", name)) and str(text).strip():

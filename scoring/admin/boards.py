@@ -94,7 +94,7 @@ class BoardAdmin(ServiceAdmin):
 
 
 def _tournament_chosen(request: HttpRequest) -> Tournament | None:
-    """Returns the one that was posted, or that the organiser came from, or their only one."""
+    """Return the tournament that was posted, or that the organiser came from, or their only one."""
     own, posted = own_tournaments(request), request.POST.get("tournament", "")
     if posted.isdecimal():
         return own.filter(pk=int(posted[:18])).first()
@@ -102,7 +102,7 @@ def _tournament_chosen(request: HttpRequest) -> Tournament | None:
 
 
 def _chosen(values: dict[str, Any], board: Board) -> dict[str, Any]:
-    """Drops what the form sends although nobody chose it, so that the defaults apply."""
+    """Drop what the form sends although nobody chose it, so that the defaults apply."""
     unchosen = {
         "needs_price": values.get("reference") is None,
         "min_answered": values.get("min_answered") in (None, board.min_answered),
@@ -111,6 +111,6 @@ def _chosen(values: dict[str, Any], board: Board) -> dict[str, Any]:
 
 
 def _rule_fields(board: Board | None) -> list[str]:
-    """Once frozen, the list of tags is shown in words."""
+    """Return the names of the rule fields. On a frozen board, the tags are shown in words."""
     is_frozen = board is not None and board.tournament.boards_frozen_at is not None
     return ["tags" if is_frozen and name == "tag" else name for name in RULE_NAMES]

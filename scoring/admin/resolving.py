@@ -27,7 +27,10 @@ from scoring.services.preview import preview_proposal, preview_resolution
 
 
 class Queue(ChangeList):
-    """Only the list is narrowed: an open question can be resolved early, and a resolved one corrected."""
+    """The list of questions awaiting resolution.
+
+    Only the list is narrowed: an open question can be resolved early, and a resolved one corrected.
+    """
 
     def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet:
         questions = super().get_queryset(request, exclude_parameters)
@@ -50,7 +53,7 @@ class QueueAdmin(OrganiserAdmin):
         return Queue
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        """The page's name, which Django takes for a plural, cannot follow a number."""
+        """Show the queue, counting its rows as "questions", since the page's name cannot follow a number."""
         words = {"title": "Questions awaiting resolution", "module_name": "questions"}
         return super().changelist_view(request, words | (extra_context or {}))
 
@@ -70,7 +73,11 @@ class QueueAdmin(OrganiserAdmin):
 
     @admin.action(description="Confirm or dismiss the selected proposals", permissions=["view"])
     def review(self, request: HttpRequest, queryset: QuerySet) -> HttpResponse | None:
-        """The second page names the proposals that were shown, so a newer one is never confirmed unseen."""
+        """Show the selected questions' proposals, and then confirm or dismiss them.
+
+        The second page names the proposals that were shown, so a newer one is never confirmed
+        unseen.
+        """
         questions = list(queryset.values_list("pk", flat=True))
         proposals = Proposal.objects.filter(question__in=questions).select_related("question__tournament")
         if "proposal" not in request.POST:

@@ -57,7 +57,7 @@ class Standings(BoardView, mixins.UpdateModelMixin, generics.DestroyAPIView):
     @extend_schema(responses=schema_of(StandingsPage), parameters=[StandingsQuery])
     @method_decorator(prepared_by_worker(only_with=("calibration", *SLICE_OR_VERSION), same_for_everyone=True))
     def get(self, request: Request, slug: str, board: str) -> Response:
-        """A published board. `primary` names the primary one."""
+        """Get a published board. `primary` names the primary one."""
         query = self.query
         if query.get("tag") and query.get("calibration"):
             raise Refused("calibration", "A slice has none. An entrant's report has their calibration for each tag.")

@@ -15,7 +15,7 @@ class BinsQuery(VersionQuery):
 
 
 class AttributeQuery(serializers.Serializer):
-    """Each hides the entries that fail it. The rest keep their ranks."""
+    """Filters on entrants' attributes. The entries that pass keep their ranks."""
 
     organisation = serializers.CharField(required=False, help_text="Only this organisation's entries, at their ranks.")
     release_date_after = serializers.DateField(required=False)

@@ -44,7 +44,7 @@ class Report(VersionView):
     @extend_schema(parameters=[ReportQuery], responses=schema_of(shapes.Report))
     @method_decorator(prepared_by_worker(same_for_everyone=True))
     def get(self, request: Request, slug: str, board: str) -> Response:
-        """One entrant's calibration, slices by tag and quarter, and the lines that add up to their score."""
+        """Get one entrant's calibration, slices by tag and quarter, and the lines behind their score."""
         entry = find_entry(self.standings, self.query["forecaster"], "forecaster")
         scheme = self.query.get("bins") or self.standings["rules"]["bins"]
         return Response(report_of(self.scored_version, self.standings, entry, scheme, self.slice_tags))
@@ -56,7 +56,7 @@ class HeadToHead(VersionView):
     @extend_schema(parameters=[CompareQuery], responses=schema_of(shapes.Comparison))
     @method_decorator(prepared_by_worker(same_for_everyone=True))
     def get(self, request: Request, slug: str, board: str) -> Response:
-        """Two entrants on the questions both answered. A negative difference favours `a`."""
+        """Compare two entrants on the questions both answered. A negative difference favours `a`."""
         pair = find_pair(self.standings, [self.query["a"], self.query["b"]], ["a", "b"])
         return Response(comparison_of(self.scored_version, self.standings, pair, self.slice_tags))
 
@@ -67,7 +67,7 @@ class Topics(VersionView):
     @extend_schema(parameters=[TopicsQuery], responses=schema_of(shapes.TopicPage))
     @method_decorator(prepared_by_worker(same_for_everyone=True))
     def get(self, request: Request, slug: str, board: str) -> Response:
-        """Each entrant's score on each tag with one prefix."""
+        """Get each entrant's score on each tag with one prefix."""
         everyone: Any = self.standings["entries"]
         pages = Pagination()
         entries: list[shapes.NamedEntry] = pages.paginate_queryset(everyone, request) or []

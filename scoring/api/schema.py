@@ -24,7 +24,11 @@ PLAIN_FIELDS: dict[Any, type[serializers.Field]] = {
 
 @cache
 def schema_of(shape: Any) -> type[serializers.Serializer]:
-    """The library reads type hints too, but it would drop their descriptions and name no nested shape."""
+    """Return a serializer class that describes a TypedDict.
+
+    drf-spectacular reads type hints too, but it would drop their descriptions and name no nested
+    shape.
+    """
     hints = get_type_hints(shape, include_extras=True)
     fields = {name: _field(hint, required=name in shape.__required_keys__) for name, hint in hints.items()}
     return type(f"{shape.__name__}Shape", (serializers.Serializer,), {**fields, "__doc__": shape.__doc__})

@@ -10,7 +10,7 @@ from scoring.models import RULE_NAMES, Board, BoardVersion
 
 @extend_schema_field({"oneOf": [{"type": "array", "items": {"type": "string"}}, {"type": "string"}]})
 class Tags(serializers.ListField):
-    """One tag can be given alone."""
+    """A list of tags. One tag can be given alone."""
 
     child = serializers.CharField()
 
@@ -44,7 +44,7 @@ class BoardSerializer(StrictModelSerializer):
         validators: list = []
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        """Only a stored board can be without a minimum of answers, so null chooses nothing."""
+        """Treat a null `min_answered` as not given, since only a stored board can be without one."""
         if attrs.get("min_answered") is None:
             attrs.pop("min_answered", None)
         return super().validate(attrs)

@@ -24,7 +24,7 @@ class TeamBoard(BoardView):
     @extend_schema(responses=schema_of(TeamsPage), parameters=[TeamsQuery])
     @method_decorator(prepared_by_worker(only_with=SLICE_OR_VERSION, same_for_everyone=True))
     def get(self, request: Request, slug: str, board: str) -> Response:
-        """The teams, on this board's questions and under its rules."""
+        """Get the teams' standings, on this board's questions and under its rules."""
         version, pages = find_version(self.board, self.query.get("version")), Pagination()
         standings = read_teams(self.board, version)
         teams: Any = standings["teams"]

@@ -139,7 +139,7 @@ class Rules:
 def add_implied_rules(chosen: Mapping[str, Any], current: Mapping[str, Any]) -> dict[str, Any]:
     """Return the `chosen` rules, plus the defaults that those choices bring.
 
-    A default gives way to a rule that was chosen. Both mappings may name a `reference`.
+    A chosen rule overrides a default. Both mappings may name a `reference`.
 
     These are not defaults of `Rules`, because a stored board that lacks a rule must go on without it.
     """

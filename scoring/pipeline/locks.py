@@ -1,6 +1,7 @@
 """Keeps two workers from doing the same job at once. That saves work; correctness does not rest on it.
 
-A turn is one of PostgreSQL's advisory locks, so it ends with the worker that holds it. SQLite has a single worker.
+The locks are PostgreSQL's advisory locks, which end with the worker that holds them. SQLite has a
+single worker, and needs none.
 """
 
 import hashlib
@@ -13,7 +14,7 @@ PERIOD_SECONDS = 15
 
 
 class Turns:
-    """Those that one worker has taken, until it leaves this context."""
+    """The advisory locks that one worker holds, until it leaves this context."""
 
     def __init__(self) -> None:
         self._held: list[int] = []
@@ -28,7 +29,10 @@ class Turns:
         return self._take_all([job])
 
     def take_for_a_while(self, job: str) -> bool:
-        """Locks the job for this period of the clock and the next, so a frozen worker delays it by two at most."""
+        """Try to lock a job for this period of the clock and the next.
+
+        A frozen worker therefore delays the job by two periods at most.
+        """
         period = int(time.time() // PERIOD_SECONDS)
         return self._take_all([f"{job} in {period}", f"{job} in {period + 1}"])
 

@@ -36,7 +36,7 @@ from scoring.presenting.topics import adjusted_table, build_topic_table
 
 
 def primary_rules(dataset: Dataset) -> dict[str, Any]:
-    """Returns the rules of the board that decides an audit bundle's tournament. Other input has none."""
+    """Return the rules of the board that decides an audit bundle's tournament. Other input has none."""
     boards = dataset.tournament["boards"] if dataset.tournament else []
     fixed = [
         board for board in sorted(boards, key=lambda board: not board["is_primary"]) if not board["after_the_fact"]
@@ -51,7 +51,7 @@ def _ranges_decide(rows: Iterable[QuestionRow]) -> bool:
 
 
 def rules_for(dataset: Dataset, chosen: dict[str, Any], reference: str | None = None) -> Rules:
-    """The chosen rules, with a bundle's own as defaults, or else ones that suit the questions."""
+    """Return the chosen rules, with a bundle's own as defaults, or else ones that suit the questions."""
     defaults = primary_rules(dataset) or _suitable_rules(dataset, chosen)
     reference = reference or defaults.get("reference")
     rules = Rules.from_json(defaults | add_implied_rules(chosen | {"reference": reference}, defaults))
@@ -89,7 +89,10 @@ def find_forecaster(dataset: Dataset, name: str | None) -> int | None:
 
 
 def is_fixed_in_advance(dataset: Dataset, rules: Rules, reference: str | None) -> bool:
-    """A bundle says which boards were. With other files, that is for whoever scores them to know."""
+    """Return whether a bundle has a board with these rules that was fixed in advance.
+
+    Other files cannot say, so for them this is true.
+    """
     return dataset.tournament is None or any(
         (Rules.from_json(board["rules"]), board["rules"]["reference"]) == (rules, reference)
         for board in dataset.tournament["boards"]
@@ -98,7 +101,10 @@ def is_fixed_in_advance(dataset: Dataset, rules: Rules, reference: str | None) -
 
 
 class OfflineBoard:
-    """Files are of a finished tournament unless `running`, and a bundle says how its own stood."""
+    """A board scored from a dataset.
+
+    Files are of a finished tournament unless `running`. A bundle says how its own stood.
+    """
 
     def __init__(
         self,
@@ -135,7 +141,7 @@ class OfflineBoard:
         return season_progress(self._unnamed, self._questions, self._results)
 
     def teams(self, memberships: Mapping[int, Membership]) -> NamedTeams | None:
-        """`memberships` are by position among the dataset's forecasters."""
+        """Return the teams' standings. `memberships` is keyed by position in the dataset's forecasters."""
         teams = team_standings(self._questions, self._results, self.rules, self._roles, memberships)
         return name_team_members(teams, self.people) if teams else None
 

@@ -11,7 +11,7 @@ THREADS = 2
 
 
 def overlapped(compute: Callable[..., Result], arguments: Iterable[tuple]) -> Iterator[Result]:
-    """Like `starmap`, but computes in other threads while this one reads the next arguments or stores a result.
+    """Yield results like `starmap`, computing in other threads while this one reads or stores.
 
     `compute` must not query the database, since a connection belongs to one thread.
     """

@@ -27,7 +27,7 @@ RECENT_VERSIONS, DAILY_VERSIONS = 50, 100
 
 
 def publish(snapshot: Snapshot, call_for_help: Callable[[], None] = lambda: None) -> bool:
-    """Each board that no other worker is publishing. Returns whether there was any."""
+    """Publish each board that no other worker is publishing, and return whether there was any."""
     # These can be newer than the snapshot. Changing one raises the revision, so another version then follows.
     cutoffs = cutoffs_in(snapshot.tournament_id)
     has_published = False
@@ -44,7 +44,10 @@ def publish(snapshot: Snapshot, call_for_help: Callable[[], None] = lambda: None
 def _own_boards(
     snapshot: Snapshot, turns: Turns, call_for_help: Callable[[], None]
 ) -> Iterator[tuple[Board, BoardVersion | None]]:
-    """Each with its latest version, which another worker may have published since the snapshot."""
+    """Lock and yield each board that is still out of date, with its latest version.
+
+    Another worker may have published that version since the snapshot.
+    """
     call_once = cache(call_for_help)
     for board in snapshot.boards:
         behind = Board.objects.filter(pk=board.pk, scored_revision__lt=snapshot.revision).select_related("published")
@@ -62,7 +65,7 @@ def cutoffs_in(tournament_id: int) -> dict[int, int]:
 def _next_version(
     snapshot: Snapshot, board: Board, results: Results, previous: BoardVersion | None, cutoffs: dict[int, int]
 ) -> tuple[BoardVersion, datetime | None]:
-    """With the moment at which its claims go out of date, though nothing else has changed."""
+    """Return a board's next version, and when its claims go out of date if nothing else changes."""
     questions = snapshot.questions
     season = replace(snapshot.season, is_exploration=board.after_the_fact)
     roles = replace(snapshot.roles(board), cutoffs=cutoffs)
@@ -94,7 +97,11 @@ def _next_version(
 
 
 def _earlier_ranks(previous: BoardVersion | None, standings: Standings) -> str:
-    """A version that only lists a new question, or makes a new claim, keeps the movement of the one before."""
+    """Return the ranks that movement is measured from, as JSON.
+
+    A version that only lists a new question, or makes a new claim, keeps the movement of the one
+    before.
+    """
     entries = previous.read_standings()["entries"] if previous else []
     if previous is None or not entries:
         return "null"
@@ -126,7 +133,7 @@ def _swap_in(version: BoardVersion, revision: int, next_due_at: datetime | None)
 
 
 def _prune(board: Board) -> None:
-    """Keeps the latest versions, and the last of each of the latest days that had any."""
+    """Delete all but the latest versions, and the last of each of the latest days that had any."""
     versions = list(board.versions.values_list("pk", "published_at"))
     last_of_day = {published_at.date(): pk for pk, published_at in reversed(versions)}
     kept = {*list(last_of_day.values())[-DAILY_VERSIONS:], *(pk for pk, _ in versions[:RECENT_VERSIONS])}

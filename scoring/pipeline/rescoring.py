@@ -29,7 +29,11 @@ def boards_behind() -> QuerySet[Board]:
 
 
 def notice_questions_falling_due() -> None:
-    """A question that ended early joins the claims when its scheduled end passes, which no write marks."""
+    """Raise the revision of each tournament in which a question has just fallen due.
+
+    A question that ended early joins the claims when its scheduled end passes, which no write
+    marks.
+    """
     boards = Board.objects.filter(next_due_at__lte=timezone.now(), scored_revision=F("tournament__revision"))
     for tournament_id in set(boards.values_list("tournament", flat=True)):
         Tournament.objects.filter(pk=tournament_id).update(revision=F("revision") + 1)
@@ -46,7 +50,7 @@ def _boards_to_score() -> QuerySet[Board]:
 
 
 def rescore(tournament_id: int, call_for_help: Callable[[], None] = lambda: None) -> bool:
-    """Scores and publishes one revision, less what other workers are doing. Returns whether to come back for more."""
+    """Score and publish one revision, less what other workers are doing. Return whether more is left."""
     notice_questions_falling_due()
     behind = boards_behind().filter(tournament=tournament_id)
     if not behind.exists():
@@ -74,7 +78,7 @@ def _has_changed_since(snapshot: Snapshot) -> bool:
 
 
 def wait_out_a_burst(tournament_id: int) -> None:
-    """Waits for a lull if a version has just come out, so that a burst of changes becomes few publications."""
+    """Wait for a lull if a version has just come out, so that a burst of changes becomes few publications."""
     if not boards_behind().filter(_just_published(), tournament=tournament_id).exists():
         return
     changes = Tournament.objects.filter(pk=tournament_id)
@@ -93,7 +97,10 @@ def _just_published() -> Q:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Scoring many questions makes many small objects and no cycles. Searching them took a quarter of the time."""
+    """Pause the garbage collector.
+
+    Scoring makes many small objects and no cycles, and searching them takes a quarter of the time.
+    """
     gc.disable()
     try:
         yield

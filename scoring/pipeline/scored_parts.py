@@ -3,7 +3,7 @@
 Results are stored in parts, each holding the questions that were scored together. A row for every
 question would cost more than scoring it, where questions are many and forecasts few.
 
-A large tournament's questions are cut into shares, which any number of workers take in turn. A question's results do
+A large tournament's questions are cut into shares, which any number of workers lock one at a time. A question's results do
 not depend on what it was scored with, and second copies are dropped, so it does not matter who scores what.
 """
 
@@ -38,7 +38,10 @@ class Superseded(Exception):
 
 
 def refresh_parts(snapshot: Snapshot, call_for_help: Callable[[], None] = lambda: None) -> bool:
-    """Whether all the results are there now. If not, another worker is scoring the rest, and will carry on."""
+    """Score the questions that lack results, and return whether all the results are now stored.
+
+    If they are not, another worker is scoring the rest, and will publish.
+    """
     missing = _Missing(snapshot)
 
     def score(keys: list[Key], forecasts: Log, boards: list[Board]) -> list[list]:
@@ -90,7 +93,7 @@ def _keys(packed: bytes) -> list[Key]:
 
 
 def drop_dead_parts(snapshot: Snapshot, board: Board) -> None:
-    """Drops each part that is at least half out of date, so that dead results never outweigh live ones."""
+    """Drop each part that is at least half out of date, so that dead results never outweigh live ones."""
     unseen = set(snapshot.resolved)
     revisions = dict(stamp.key for stamp in snapshot.stamps)
     dropped = []
@@ -133,7 +136,11 @@ class _Missing:
 def _own_shares(
     snapshot: Snapshot, missing: _Missing, turns: Turns, call_for_help: Callable[[], None]
 ) -> Iterator[list[Key]]:
-    """Each is taken only when it is asked for, so that a quick worker gets more of them than a slow one."""
+    """Lock and yield the unscored shares that no other worker holds.
+
+    Each is locked only when it is asked for, so that a quick worker gets more of them than a slow
+    one.
+    """
     keys, count = list(snapshot.resolved), snapshot.share_count
     shares = [keys[len(keys) * each // count : len(keys) * (each + 1) // count] for each in range(count)]
     undone = {number: share for number, share in enumerate(shares) if missing.among(share)}

@@ -29,7 +29,7 @@ CELLS_PER_SHARE, MOST_SHARES = 50_000, 24
 
 
 class Stamp(NamedTuple):
-    """Which row a snapshot's question came from, and how that row stood."""
+    """The id and state of the database row that a snapshot's question came from."""
 
     id: int
     revision: int
@@ -67,7 +67,7 @@ class Snapshot:
 
     @property
     def share_count(self) -> int:
-        """Into how many pieces workers cut the scoring. A small tournament is quicker in one."""
+        """The number of shares that workers cut the scoring into. A small tournament is quicker in one."""
         return max(1, min(len(self.resolved) * self.participant_count // CELLS_PER_SHARE, MOST_SHARES))
 
     def roles(self, board: Board) -> inputs.Roles:
@@ -113,7 +113,10 @@ def take_snapshot(tournament_id: int) -> Snapshot:
 
 
 def _lock_without_queueing(tournament_id: int) -> Tournament:
-    """Workers that froze in the lock's queue would each be given it in turn, and each hold up the organisers."""
+    """Lock the tournament's row by polling, and return it.
+
+    Workers that froze in the lock's queue would each get the lock, and each hold up the organisers.
+    """
     wanted = Tournament.objects.filter(pk=tournament_id)
     while not (tournament := wanted.select_for_update(no_key=True, skip_locked=True).first()):
         if not wanted.exists():

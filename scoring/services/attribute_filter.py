@@ -26,7 +26,7 @@ def with_attributes(entries: Sequence[NamedEntry], query: MultiValueDict) -> lis
 
 
 def filter_form(entries: Sequence[NamedEntry], query: MultiValueDict) -> Json | None:
-    """It has a field only for what some entrant has."""
+    """Describe the filter form, with a field for each attribute that some entrant has."""
     pairs = {pair for entry in entries for pair in entry.get("attributes", {}).items()}
     if not pairs:
         return None
@@ -69,7 +69,7 @@ def _test(parameter: str, text: str) -> Test:
 
 
 def _date_test(name: str, side: str, day: date) -> Test:
-    """A month or a year passes only if all of it does."""
+    """Return a test that a date is before or after a day. A month or year passes if all of it does."""
 
     def passes(attributes: Mapping[str, str | float]) -> bool:
         written = str(attributes.get(name, ""))

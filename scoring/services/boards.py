@@ -37,7 +37,10 @@ def add_default_boards(tournament: Tournament, primary_horizon: str, **kwargs: A
 
 
 def add_numeric_board(tournament: Tournament, quantiles: set[tuple[float, ...]], **kwargs: Any) -> None:
-    """Nobody chose it, and it precedes every numeric forecast, so it is never "after the fact"."""
+    """Add a board for numeric questions, if the tournament has none.
+
+    Nobody chose it, and it precedes every numeric forecast, so it is never "after the fact".
+    """
     if not tournament.boards.filter(metric__in=NUMERIC_METRICS).exists():
         horizon = tournament.boards.get(is_primary=True).horizon
         _save(Board(tournament=tournament, metric="wis", horizon=horizon, level=default_interval_level(quantiles)))
@@ -87,7 +90,11 @@ def is_deletable(board: Board) -> bool:
 
 
 def keep_selecting_tags(question: Question, tags: list[str], **kwargs: Any) -> None:
-    """Otherwise an organiser could move a question on or off a board once they knew who had got it right."""
+    """Refuse to change a frozen question's tags if a fixed board selects by them.
+
+    Otherwise an organiser could move a question on or off a board once they knew who had got it
+    right.
+    """
     is_fixed = Q(after_the_fact=False) | Q(tournament__finished_at__isnull=False)
     for board in Board.objects.filter(is_fixed, tournament=question.tournament_id):
         if changed := changed_tags(question.tags, tags, board.tag):
@@ -107,7 +114,7 @@ def add_board_against(market: Participant) -> None:
 
 
 def add_round_boards(tournament: Tournament, market: Participant, **kwargs: Any) -> None:
-    """In a tournament that asks nothing else, they take the place of the default boards."""
+    """Add the boards against the market. In a blank tournament, they replace the default boards."""
     is_blank = not tournament.questions.exists() and tournament.boards_frozen_at is None
     defaults = [board for board in tournament.boards.filter(reference=None) if board.rules in DEFAULT_BOARDS]
     if is_blank:
@@ -125,7 +132,7 @@ def set_primary_rules(tournament: Tournament, rules: Rules, reference: Participa
 
 
 def amend_primary_rules(tournament: Tournament, chosen: dict[str, Any], reference: Participant | None) -> None:
-    """Makes primary a board with these rules, and otherwise those of the present one."""
+    """Make a board primary that has the chosen rules, and otherwise those of the present primary."""
     primary = tournament.boards.get(is_primary=True)
     fields = _with_implied(chosen | {"reference": reference or primary.reference}, primary)
     wanted = Rules.from_json(primary.rules.to_json() | fields), fields["reference"]
@@ -172,13 +179,19 @@ def _free_title(board: Board, taken: set[str]) -> str:
 
 
 def _plain_title(board: Board) -> str:
-    """Short enough for a number to follow. It has no person's name, which would outlive a change of that name."""
+    """Return a board's default title, short enough for a number to follow.
+
+    It has no person's name, which would outlive a change of that name.
+    """
     against = ", against the reference" if board.reference_id else ""
     return f"{board_title(board.rules)}{against}"[:90]
 
 
 def forget_published(journal: Tournament, **kwargs: Any) -> None:
-    """Every version may name or score the deleted entry. The caller has locked the journal, and puts it behind."""
+    """Delete a journal's versions and results, any of which may name or score a deleted entry.
+
+    The caller has locked the journal, and raises its revision.
+    """
     # A worker that is still scoring the entry then finds its revision taken, and publishes nothing.
     journal.boards.update(published=None, scored_revision=journal.revision)
     BoardVersion.objects.filter(board__tournament=journal).only("pk").delete()

@@ -1,7 +1,7 @@
 """Serves a public board from memory, after one query to see that nothing has changed.
 
-A page differs only by whether its reader is signed in, and whether they organise. Organisers' are not kept,
-nor those of anyone who may be shown a notice about themselves.
+A page differs only by whether its reader is signed in, and whether they organise. Organisers' pages
+are not cached, nor those of anyone who may be shown a notice about themselves.
 """
 
 import hashlib
@@ -30,7 +30,11 @@ STATE = """SELECT t.created_at, t.revision, b.scored_revision, b.failed_at FROM 
 
 
 def cached_board(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
-    """Everyone gets an ETag, and browsers are told to ask again each time, so no reader sees an outdated board."""
+    """Wrap a view so that its replies are cached in memory.
+
+    Everyone gets an ETag, and browsers are told to ask again each time, so no reader sees an
+    outdated board.
+    """
 
     @wraps(view)
     def serve(request: HttpRequest, **path: str) -> HttpResponse:
@@ -55,7 +59,7 @@ def cached_board(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
 
 
 def _key(request: HttpRequest, slug: str) -> str | None:
-    """None for a reply that may be one reader's own."""
+    """Return the reply's cache key, or None if the reply may differ for this reader."""
     if "HTTP_AUTHORIZATION" in request.META or "messages" in request.COOKIES:
         return None
     reader = request.user if settings.SESSION_COOKIE_NAME in request.COOKIES else AnonymousUser()

@@ -19,7 +19,10 @@ ANSWERS_PER_LEDGER = 20_000
 
 
 def scored_questions(version: BoardVersion, keys: Collection[str] | None = None) -> list[Question]:
-    """All, or at least those with these keys. Each has the resolution that this version scored."""
+    """Return the version's scored questions, or at least those with these keys.
+
+    Each has the resolution that this version scored.
+    """
     asked = Question.objects.filter(tournament=version.board.tournament_id)
     # A list of thousands would be slower to ask for than all of them.
     if keys is not None and len(keys) <= MOST_KEYS_LISTED:
@@ -36,7 +39,7 @@ def scored_questions(version: BoardVersion, keys: Collection[str] | None = None)
 
 
 def core_questions(version: BoardVersion, questions: Sequence[Question]) -> list[inputs.Question]:
-    """Of all of its `scored_questions`."""
+    """Convert all of a version's `scored_questions` to the core's, with the openings that it used."""
     extensions = extensions_in(version.board.tournament_id)
     return [
         replace(
@@ -48,7 +51,7 @@ def core_questions(version: BoardVersion, questions: Sequence[Question]) -> list
 
 
 class Ledgers:
-    """Of one version, for any entrants. Its questions are loaded once."""
+    """A source of one version's ledgers, for any entrants. It loads the questions once."""
 
     def __init__(self, version: BoardVersion, questions: list[Question] | None = None) -> None:
         questions = scored_questions(version) if questions is None else questions
@@ -63,7 +66,7 @@ class Ledgers:
         return Ledger(self._questions, forecasts, self._rules, self._reference, tags=tags)
 
     def of_each(self, entries: Sequence[NamedEntry]) -> Iterator[tuple[NamedEntry, Ledger]]:
-        """A few share each ledger, so that memory does not grow with their number."""
+        """Yield each entry with a ledger. Only a few share each ledger, so that memory stays bounded."""
         # Making a ledger takes time for each question, too.
         most_answers = max(ANSWERS_PER_LEDGER, 4 * len(self._ids))
         for place in cut_into_batches([entry["answered"] for entry in entries], most_answers):

@@ -55,7 +55,7 @@ class OwnResults:
         return f"Your last forecast: {one_line(forecast_phrase(question.terms, last.stated))}."
 
     def _scores_on(self, board: Board, questions: Sequence[Question]) -> dict[int, str]:
-        """By question, of those that it has scored with their present outcome."""
+        """Return a sentence, by id, for each question that the board scored with its present outcome."""
         if board.published is None:
             return {}
         scored = scored_questions(board.published)

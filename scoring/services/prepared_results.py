@@ -32,7 +32,7 @@ FEW_QUESTIONS, FEW_PARTICIPANTS, FEW_FORECASTS, FEW_VALUES = 300, 300, 5000, 50_
 # Each piece is a transaction of its own, so that a large result never holds SQLite's write lock for long.
 PIECE_BYTES = 2**20
 MOST_BYTES = 256 * 2**20
-# A new result is kept whatever happens, so that those who are waiting for it can collect it.
+# A new result is never deleted, so that those who are waiting for it can collect it.
 SHORTEST_LIFE, LONGEST_LIFE = timedelta(minutes=1), timedelta(hours=1)
 SHORTEST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.01, 0.5
 WAITING_FOR_A_WORKER = Limit(at_once=32)

@@ -26,7 +26,11 @@ class BoardEffect:
 
 @dataclass(frozen=True)
 class Preview:
-    """The counts are None for an organiser who competes or runs models, while the question is sealed from them."""
+    """The effects of a resolution on a question's forecasts and boards.
+
+    The counts are None for an organiser who competes or runs models, while the question is sealed
+    from them.
+    """
 
     forecasts: int | None
     too_late: int | None
@@ -39,7 +43,7 @@ class Preview:
 
 
 def preview_proposal(proposal: Proposal, known_at: datetime | None, viewer: User) -> Preview | None:
-    """None for one that cannot be confirmed with that time."""
+    """Preview a proposal, or return None if it cannot be confirmed with that time."""
     if not proposal.is_plain or known_at is None:
         return None
     draft = Resolution(question=proposal.question, outcome=proposal.outcome, known_at=known_at)

@@ -47,7 +47,7 @@ class Summary(NamedTuple):
 
 
 def main_board(primary: Board) -> Board:
-    """Returns the board that decides: the numeric one, if a primary board for probabilities has nothing to score."""
+    """Return the board that decides: the numeric one, if a primary board for probabilities has nothing to score."""
     tournament = primary.tournament
     numeric = tournament.boards.filter(metric__in=NUMERIC_METRICS, after_the_fact=False).first()
     if primary.rules.numeric or numeric is None:
@@ -64,7 +64,7 @@ def find_board(viewer: Viewer, slug: str, board_slug: str = "primary") -> Board:
 
 
 def find_version(board: Board, number: int | str | None = None) -> BoardVersion | None:
-    """That version or, without a number, the published one, which is None until the worker has run."""
+    """Return the numbered version, or else the published one, which is None until the worker has run."""
     # The bulk of a version is fetched only if it is not already in memory.
     versions = board.versions.defer("standings", "scored_questions", "teams")
     if not number:
@@ -93,7 +93,10 @@ def _people(people: QuerySet[Participant]) -> dict[int, Forecaster]:
 
 
 def read_board(board: Board, version: BoardVersion | None, tags: Sequence[str] = ()) -> PublishedStandings:
-    """The parts below the top level are shared between readers, and must not be changed."""
+    """Return a version's standings with names, or its slice for these tags.
+
+    The parts below the top level are shared between readers, and must not be changed.
+    """
     if version:
         standings = _named(version, version.published_at, board.tournament.revision, _distinct(tags))
     else:
@@ -104,7 +107,10 @@ def read_board(board: Board, version: BoardVersion | None, tags: Sequence[str] =
 
 
 def read_teams(board: Board, version: BoardVersion | None) -> NamedTeams:
-    """The parts below the top level are shared between readers, and must not be changed."""
+    """Return a version's team standings, with names.
+
+    The parts below the top level are shared between readers, and must not be changed.
+    """
     named = version and _named_teams(version, version.published_at, board.tournament.revision)
     return named or {"baseline": {"score": None}, "teams": []}
 
@@ -130,7 +136,11 @@ def publication_of(board: Board, version: BoardVersion | None) -> Publication:
 def _named(
     version: BoardVersion, published_at: datetime, tournament_revision: int, tags: tuple[str, ...]
 ) -> NamedStandings:
-    """A version never changes, and names and tags only with the revision. The time tells it from a reused id."""
+    """Return a version's standings with names. The unused arguments complete the cache key.
+
+    A version never changes, and names and tags only with the revision. The time tells a version
+    from another with a reused id.
+    """
     standings = explore(version, tags) if tags else version.read_standings()
     return name_entries(standings, people_in(version.board.tournament_id))
 
@@ -146,7 +156,7 @@ def _distinct(tags: Sequence[str]) -> tuple[str, ...]:
 
 
 def summaries(tournaments: Sequence[Tournament]) -> dict[int, Summary]:
-    """Sums up each tournament's deciding board, if it ranks anyone."""
+    """Sum up each tournament's deciding board, if it ranks anyone."""
     boards = Board.objects.filter(Q(is_primary=True) | Q(metric__in=NUMERIC_METRICS), tournament__in=tournaments)
     listed = list(boards.select_related("tournament", "reference").annotate(scored_at=F("published__published_at")))
     with_ranges = {board.tournament_id for board in listed if not board.is_primary}
@@ -171,7 +181,7 @@ def summaries(tournaments: Sequence[Tournament]) -> dict[int, Summary]:
 
 @lru_cache(maxsize=1000)
 def _summary(version_id: int, published_at: datetime) -> tuple[Standings, int, int] | None:
-    """Cuts a version down to what its headline's title needs, and counts its entrants and the ranked among them."""
+    """Cut a version down to what its headline's title needs, and count its entrants and the ranked among them."""
     version = BoardVersion.objects.filter(pk=version_id).only("standings").first()
     if version is None:
         return None

@@ -15,7 +15,10 @@ COLUMNS = (
 
 
 def result_rows(tournament: Tournament, board: PublishedStandings, teams: NamedTeams) -> list[list[object]]:
-    """A header, the roster in its own order, and then everyone else. An account's own address is never given out."""
+    """Return a header, the roster in its own order, and then everyone else.
+
+    An account's own email address is never given out.
+    """
     entries = {entry["entrant"]: entry for entry in board["entries"]}
     team_names = dict(TeamMember.objects.of(tournament.pk).values_list("pk", "team"))
     team_cells = {team["team"]: {"team_rank": team["rank"], "team_score": team["score"]} for team in teams["teams"]}
@@ -48,7 +51,11 @@ def _figures(entry: NamedEntry | None) -> Json:
 
 
 def _status(person: Participant, entry: NamedEntry | None, board: PublishedStandings) -> str:
-    """From the board alone, since who has forecast an open question may be sealed from organisers too."""
+    """Return a person's status, in words.
+
+    It comes from the board alone, since who has forecast an open question may be sealed from
+    organisers too.
+    """
     if entry:
         status = why_unranked(entry, board) or "Ranked"
     elif person.name == board["rules"]["reference"]:

@@ -1,4 +1,4 @@
-"""A published version on only the questions with some tags: a slice that a reader picks, which makes no claims."""
+"""Slices: a published version rescored on the questions with a reader's tags. They make no claims."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -73,7 +73,7 @@ def read_field(version: BoardVersion, tags: Sequence[str] = ()) -> FieldResults:
 
 
 def _stored_results(version: BoardVersion, questions: Sequence[Question]) -> Results | None:
-    """Return the results that the worker stored, if they are this version's. They are kept only for the latest."""
+    """Return the results that the worker stored, if they are this version's. Only the latest has any."""
     # The questions were read before this, so if nothing has changed yet, their revisions are those that it scored.
     up_to_date = Board.objects.filter(published=version, scored_revision=F("tournament__revision"))
     board = up_to_date.first()

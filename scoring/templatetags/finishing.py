@@ -8,7 +8,10 @@ register = template.Library()
 
 @register.simple_tag
 def finishing_warning(tournament: Tournament) -> str:
-    """Says so if finishing now would name no winner. It is a tag because the page's view is in an app below."""
+    """Return a warning if finishing now would name no winner.
+
+    It is a tag because the page's view is in an app below this one.
+    """
     board = main_board(tournament.boards.select_related("tournament").get(is_primary=True))
     if any(entry["rank"] for entry in read_board(board, find_version(board))["entries"]):
         return ""

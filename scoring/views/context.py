@@ -20,7 +20,7 @@ from scoring.services.reading import Pruned, find_board, find_version, read_boar
 
 @dataclass(frozen=True)
 class Shown:
-    """`tags` are those of a slice that the reader picked."""
+    """The board and version that a page shows. `tags` are those of a slice that the reader picked."""
 
     board: Board
     version: BoardVersion | None
@@ -64,7 +64,7 @@ class Shown:
 
 
 def explaining_refusals(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """For a page of a board that the reader may see, but not in the form that they asked for."""
+    """Wrap a board's view so that a pruned version or an invalid query gets a page that says why."""
 
     @wraps(view)
     def serve(request: HttpRequest, slug: str, **path: Any) -> HttpResponse:

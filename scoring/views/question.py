@@ -74,7 +74,7 @@ def _own_part(
 
 
 def _standing_forecasts(question: Question) -> list[tuple[float, ...]]:
-    """Those of the people who forecast last."""
+    """Return the standing forecasts of the people who forecast most recently."""
     counted = Forecast.objects.filter(question=question).exclude(too_late(question)).in_order().reverse()
     latest: dict[int, tuple[float, ...]] = {}
     for forecast in counted[: 10 * MOST_DRAWN]:

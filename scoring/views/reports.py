@@ -102,7 +102,7 @@ def _questions_by_key(version: BoardVersion, keys: list[str]) -> dict[str, Quest
 
 
 def _deciding(compared: Comparison, questions: dict[str, Question]) -> dict[str, Any]:
-    """With one line for all the rest, so that the column adds up to the difference."""
+    """Return the deciding questions, and one line for the rest, so that they add up to the difference."""
     parts = [each["contribution"] for each in compared["deciding"]]
     rest = figure(number(compared["difference"]) - sum(map(number, parts)))
     (*adds, rest_adds), total = addends_text([*parts, rest], compared["difference"])

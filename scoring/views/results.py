@@ -1,4 +1,4 @@
-"""What finishing gives: a page to share, and the organiser's spreadsheet."""
+"""A finished tournament's results: a page to share, and the organiser's spreadsheet."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -67,7 +67,7 @@ def sheet(request: HttpRequest, slug: str, extension: str) -> HttpResponse:
 
 
 def _latest(request: HttpRequest, slug: str, board_slug: str = "") -> Shown:
-    """Unless a board is named, the one that the tournament's front page shows."""
+    """Return the latest version of the named board, or else of the one on the front page."""
     board = find_board(request.user, slug, board_slug or "primary")
     board = board if board_slug else main_board(board)
     version = find_version(board)

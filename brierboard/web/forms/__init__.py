@@ -1,1 +1,1 @@
-"""What holds for every form on the site, the admin's too: it is safe to send twice, and it loses no text."""
+"""Makes every form on the site, the admin's too, safe to send twice and unable to lose text."""

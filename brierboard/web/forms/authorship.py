@@ -11,7 +11,7 @@ HALF = csrf.CSRF_SECRET_LENGTH // 2
 
 
 def signed_token(request: HttpRequest) -> str:
-    """Returns a CSRF token that names the account that is signed in, if one is."""
+    """Return a CSRF token that names the account that is signed in, if one is."""
     secret = _secret_in(csrf.get_token(request))
     if request.user.is_authenticated:
         request.META["CSRF_COOKIE"] = _signed_for(request, secret)
@@ -19,7 +19,7 @@ def signed_token(request: HttpRequest) -> str:
 
 
 def is_author(request: HttpRequest, token: str) -> bool:
-    """Says whether the form with this token was shown to the account that is signed in now."""
+    """Say whether the form with this token was shown to the account that is signed in now."""
     secret = _secret_in(token)
     # Signing in renews the random half, so a form from before it was signed is known by that alone.
     known = (secret, request.META.get("CSRF_COOKIE", ""))

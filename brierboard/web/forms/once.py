@@ -70,7 +70,7 @@ class OnceMiddleware:
 
 
 def _saved_without_redirecting(request: HttpRequest, response: HttpResponse) -> bool:
-    """Recognises an admin pop-up that is closing, and a page that saved only some of what was typed."""
+    """Return whether this is an admin pop-up closing, or a page that saved part of what was typed."""
     is_closing = "admin/popup_response.html" in (getattr(response, "template_name", None) or ())
     return is_closing or any(message.level == messages.SUCCESS for message in messages.get_messages(request))
 

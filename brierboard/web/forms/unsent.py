@@ -28,7 +28,10 @@ START_AGAIN = "That page had expired, so nothing was saved. Please try again."
 
 
 def is_own_form(request: HttpRequest) -> bool:
-    """Whether a browser has posted one of this site's forms. Only the CSRF check can vouch for that."""
+    """Return whether a browser seems to have posted one of this site's forms.
+
+    Only the CSRF check can vouch for that.
+    """
     if request.method != "POST" or request.path.startswith("/api/"):
         return False
     return request.headers.get("Sec-Fetch-Site", "same-origin") == "same-origin" and TOKEN_FIELD in request.POST
@@ -52,7 +55,10 @@ def keep_typed_text(get_response: View) -> View:
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    """A form from another site is never offered for sending, since its visitor did not write it."""
+    """Handle a failed CSRF check, by setting the form aside for its author to send again.
+
+    A form from another site is never offered for sending, since its visitor did not write it.
+    """
     request.has_failed_csrf = True  # type: ignore[attr-defined]
     own_origin = f"{request.scheme}://{request.get_host()}"
     if not is_own_form(request) or request.headers.get("Origin", own_origin) != own_origin or not _has_cookies(request):
@@ -84,7 +90,10 @@ def _offer_to_author(request: HttpRequest, sent: dict[str, Any], status: int = 2
 
 
 def _hand_back(request: HttpRequest, not_found: HttpResponse) -> HttpResponse:
-    """What they wrote on was deleted or hidden meanwhile, or they were removed from its tournament."""
+    """Show what was typed on a page that now answers 404, so that its author can copy it.
+
+    What they wrote on was deleted or hidden meanwhile, or they were removed from its tournament.
+    """
     typed = [value for _, value in _typed_among(_as_sent(request)["fields"])]
     if not typed or _cannot_be_kept(request):
         return not_found
@@ -127,7 +136,7 @@ def _cannot_be_kept(request: HttpRequest) -> bool:
 
 
 def _has_cookies(request: HttpRequest) -> bool:
-    """Signing in would only fail again in a browser that refuses them."""
+    """Return false if a sign-in came without cookies, since it would only fail again."""
     return bool(request.COOKIES) or not _is_about_signing_in(request)
 
 
@@ -147,10 +156,10 @@ def _page_before(request: HttpRequest) -> str:
 
 
 def _local(path: str) -> str:
-    """A browser would take one that starts with two slashes for another site."""
+    """Return the path, or `/` if a browser would take it for another site, as it does `//host`."""
     return path if url_has_allowed_host_and_scheme(path, None) else "/"
 
 
 def _typed_among(fields: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """Leaves out empty boxes, and the digests by which an edit form checks for conflicts."""
+    """Return the fields that hold typed text, less the digests that check for edit conflicts."""
     return [(name, value) for name, value in fields if value.strip() and name.rpartition("-")[2] != SEEN]

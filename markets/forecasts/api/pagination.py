@@ -1,4 +1,4 @@
-"""Pages of forecasts, whose notes can be very long."""
+"""Pagination for forecasts, whose notes can be very long."""
 
 from typing import Any
 
@@ -15,7 +15,10 @@ MOST_TEXT = 8_000_000
 
 
 class NotedPagination(Pagination):
-    """A page ends early, with the forecast whose notes take it past the limit. `next` goes on from there."""
+    """Pagination that ends a page early, at the forecast whose notes take it past `MOST_TEXT`.
+
+    The `next` link goes on from there.
+    """
 
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list | None:
         ids = super().paginate_queryset(queryset.prefetch_related(None).values_list("pk", flat=True), request) or []
@@ -32,7 +35,7 @@ class NotedPagination(Pagination):
         return list(queryset.filter(pk__in=ids))
 
     def get_next_link(self) -> str | None:
-        """With the limit that was asked for, however short this page was."""
+        """Return the link to the next page, with the limit that was asked for, however short this was."""
         link = super().get_next_link()
         assert self.request
         return link and replace_query_param(link, self.limit_query_param, self.get_limit(self.request))

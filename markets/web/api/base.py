@@ -18,7 +18,10 @@ from markets.web.api.protocol import LARGEST_BATCH, PageQuery
 
 
 class ApiView(GenericAPIView):
-    """Refuses any query parameter that it would not act on. A list also takes its filters and paging."""
+    """An API view that refuses any query parameter that it would not act on.
+
+    A list also takes its filters and paging.
+    """
 
     query_shape: type[Serializer] = Serializer
     repeatable_parameters: Collection[str] = ()
@@ -33,7 +36,7 @@ class ApiView(GenericAPIView):
         return self._validated(self.query_shape)
 
     def get_object(self) -> Any:
-        """OPTIONS asks every view that takes PUT for one, even if it has no query set."""
+        """Return the object, or None without a query set, since OPTIONS asks any view that takes PUT."""
         return None if self.queryset is None else super().get_object()
 
     def query_parameters(self) -> set[str]:
@@ -64,7 +67,7 @@ class BatchView(ApiView):
     largest_batch = LARGEST_BATCH
 
     def validated_items(self) -> tuple[list[dict[str, Any]], bool]:
-        """The body's one object or list of them, and whether it was a list."""
+        """Return the body's validated objects, and whether they were sent as a list."""
         is_batch = isinstance(self.request.data, list)
         limits = {"many": True, "allow_empty": False, "max_length": self.largest_batch} if is_batch else {}
         serializer = self.get_serializer(data=self.request.data, **limits)
@@ -73,7 +76,7 @@ class BatchView(ApiView):
 
 
 class TournamentView(ApiView):
-    """Those who may not see the tournament get a 404. Only its organisers write."""
+    """A view of one tournament. Those who may not see it get a 404, and only its organisers write."""
 
     organisers_only = False
 

@@ -53,7 +53,10 @@ def handle_exception(error: Exception, context: Any) -> Response | None:
 
 @contextmanager
 def items_named_if(is_batch: bool) -> Iterator[None]:
-    """Services take lists. A caller who sent one object should not be told about item 0."""
+    """Drop the item number from a refusal, unless the request was a batch.
+
+    Services take lists. A caller who sent one object should not be told about item 0.
+    """
     try:
         yield
     except Refused as refusal:

@@ -63,7 +63,10 @@ class ForecastValues(Values):
 
 @extend_schema_field({"oneOf": [NUMBER, {"type": "string", "maxLength": 64}]})
 class Edge(serializers.Field):
-    """Text is left for the service, which knows the tournament's zone."""
+    """An edge between options: a number, or a date as text.
+
+    Text is left for the service, which knows the tournament's zone.
+    """
 
     def to_internal_value(self, data: Any) -> float | str:
         return (
@@ -75,7 +78,7 @@ class Edge(serializers.Field):
 
 
 class Moment(serializers.CharField):
-    """Left as text for the service, which knows the tournament's zone."""
+    """A date or time, left as text for the service, which knows the tournament's zone."""
 
     def __init__(self, **kwargs: Any) -> None:
         kwargs.setdefault("help_text", "ISO 8601, or now, today or tomorrow. With no offset, in the tournament's zone.")
@@ -91,7 +94,7 @@ class Outcome(serializers.CharField):
 
 
 class KnownFieldsOnly(serializers.Serializer):
-    """A misspelt or read-only field would otherwise be dropped without a word, and its value lost."""
+    """A serializer that refuses unknown and read-only fields, whose values would be silently lost."""
 
     def to_internal_value(self, data: Any) -> Any:
         for name, value in data.items() if isinstance(data, Mapping) else ():
@@ -104,7 +107,7 @@ class KnownFieldsOnly(serializers.Serializer):
         return super().to_internal_value(data)
 
     def _changes_nothing(self, name: str, value: Any) -> bool:
-        """What was read can be sent back."""
+        """Return whether a read-only field's value is null or as stored, so a reply can be sent back."""
         return value is None or (self.instance is not None and value == self.to_representation(self.instance)[name])
 
 

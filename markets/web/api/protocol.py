@@ -41,7 +41,7 @@ class BoundedJsonParser(BaseParser):
 
 
 def _check_characters(data: Any, path: tuple[str, ...] = ()) -> None:
-    """JSON can spell half of a surrogate pair, which no database can store and no reply can quote."""
+    """Refuse half of a surrogate pair, which JSON can spell but no database or reply can hold."""
     if isinstance(data, str) and SURROGATE.search(data):
         raise ValidationError({".".join(path) or "body": ["This holds half of a Unicode surrogate pair."]})
     if isinstance(data, dict):
@@ -65,7 +65,7 @@ class Pagination(LimitOffsetPagination):
 
 
 class PageQuery(serializers.Serializer):
-    """The paginator itself would take a limit of `ten` for none at all."""
+    """The paging parameters, validated here since the paginator would ignore a limit of `ten`."""
 
     limit = serializers.IntegerField(required=False, min_value=1)
     offset = serializers.IntegerField(required=False, min_value=0, max_value=2**62)
