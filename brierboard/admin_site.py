@@ -72,7 +72,7 @@ class OrganiserSite(admin.AdminSite):
         if tournament is None:
             return {}
         pages: list[Any] = [page for page in self._registry.values() if getattr(page, "tournament_link", "")]
-        tabs = [(page.tournament_link, page.list_of(tournament)) for page in pages]
+        tabs = [(page.tournament_link, page.list_url(tournament)) for page in pages]
         return {"tournament": tournament, "tournament_tabs": tabs}
 
     def has_permission(self, request: HttpRequest) -> bool:

@@ -15,7 +15,7 @@ def data_folder() -> Path:
     return folder
 
 
-def kept_secret(path: Path) -> str:
+def read_or_create_secret(path: Path) -> str:
     """Return the secret in this file, which is made on first use and readable only by its owner.
 
     The file is linked into place, so that processes that start together agree on one secret.

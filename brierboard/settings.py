@@ -6,13 +6,13 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from brierboard.folders import data_folder, kept_secret, private_file
+from brierboard.folders import data_folder, private_file, read_or_create_secret
 
 env = environ.Env()
 DATA_DIR = data_folder()
 
 DEBUG = env.bool("BRIERBOARD_DEBUG", False)
-SECRET_KEY = env.str("SECRET_KEY", "") or kept_secret(DATA_DIR / "secret-key")
+SECRET_KEY = env.str("SECRET_KEY", "") or read_or_create_secret(DATA_DIR / "secret-key")
 
 SITE_URL = env.str("BRIERBOARD_URL", "").rstrip("/")
 ALLOWED_HOSTS = [host.strip() for host in env.list("ALLOWED_HOSTS", default=[])]

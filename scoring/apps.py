@@ -12,6 +12,6 @@ class ScoringConfig(AppConfig):
         signals.tournament_created.connect(boards.add_default_boards)
         signals.rounds_planned.connect(boards.add_round_boards)
         signals.numeric_question_saved.connect(boards.add_numeric_board)
-        signals.frozen_question_retagged.connect(boards.keep_selecting_tags)
+        signals.frozen_question_retagged.connect(boards.check_retagging)
         signals.journal_entry_deleted.connect(boards.forget_published)
-        signals.tournament_changed.connect(tasks.nudge_on_commit)
+        signals.tournament_changed.connect(tasks.queue_rescore_on_commit)

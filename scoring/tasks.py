@@ -16,7 +16,7 @@ def rescore_tournament(tournament_id: int) -> None:
     """Rescore once. Changes that arrive meanwhile are queued again, behind other tournaments."""
     wait_out_a_burst(tournament_id)
     if rescore(tournament_id, partial(_call_for_help, tournament_id)):
-        nudge(tournament_id)
+        queue_rescore(tournament_id)
 
 
 def _call_for_help(tournament_id: int) -> None:
@@ -25,13 +25,13 @@ def _call_for_help(tournament_id: int) -> None:
     It is queued twice, since one message may come back to the caller's own host.
     """
     if not settings.USES_SQLITE:
-        nudge(tournament_id)
-        nudge(tournament_id)
+        queue_rescore(tournament_id)
+        queue_rescore(tournament_id)
 
 
-def nudge(tournament_id: int) -> None:
+def queue_rescore(tournament_id: int) -> None:
     queue_now(rescore_tournament, tournament_id)
 
 
-def nudge_on_commit(tournament_id: int, **kwargs: Any) -> None:
-    transaction.on_commit(partial(nudge, tournament_id))
+def queue_rescore_on_commit(tournament_id: int, **kwargs: Any) -> None:
+    transaction.on_commit(partial(queue_rescore, tournament_id))

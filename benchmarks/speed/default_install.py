@@ -13,7 +13,7 @@ import requests
 
 from benchmarks.speed.data import synthetic
 from benchmarks.speed.pairs import interleaved, row, seconds
-from benchmarks.speed.rescoring import full_rescore, put_behind, tournament_id
+from benchmarks.speed.rescoring import full_rescore, make_stale, tournament_id
 from tests.harness.services import free_port, wait_until
 
 PAIRS, LOOK_EVERY_SECONDS = 9, 0.01
@@ -65,7 +65,7 @@ def report_until_seen(client, api):
     def call_directly():
         sleep(1.5)
         questions.update(revision=F("revision") + 1)
-        put_behind(pk)
+        make_stale(pk)
         return seconds(rescore, pk)
 
     pair = interleaved(resolve_and_watch, call_directly, PAIRS)

@@ -99,11 +99,11 @@ def importing(folder, numbers):
 @contextmanager
 def rescoring():
     from scoring.pipeline.rescoring import boards_behind
-    from scoring.tasks import nudge
+    from scoring.tasks import queue_rescore
 
     with running_workers([ALL_CORES] * 2):
         pk = forget_scores("large")
-        nudge(pk)
+        queue_rescore(pk)
         yield
         while boards_behind().filter(tournament=pk).exists():
             sleep(0.1)

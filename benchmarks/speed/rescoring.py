@@ -23,7 +23,7 @@ def tournament_id(slug):
     return Tournament.objects.get(slug=slug).pk
 
 
-def put_behind(pk):
+def make_stale(pk):
     """Make a tournament's boards stale without queueing a task, so that no worker starts on it."""
     from django.db.models import F
 
@@ -39,7 +39,7 @@ def forget_scores(slug):
     ScoredPart.objects.filter(board__tournament=pk).delete()
     Board.objects.filter(tournament=pk).update(published=None)
     BoardVersion.objects.filter(board__tournament=pk).only("pk").delete()
-    put_behind(pk)
+    make_stale(pk)
     return pk
 
 

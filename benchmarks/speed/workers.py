@@ -40,11 +40,11 @@ def running_workers(cores, names=("scorer",)):
 
 def _rescore_through_the_broker(slug):
     from scoring.pipeline.rescoring import boards_behind
-    from scoring.tasks import nudge
+    from scoring.tasks import queue_rescore
 
     pk = forget_scores(slug)
     started = perf_counter()
-    nudge(pk)
+    queue_rescore(pk)
     while boards_behind().filter(tournament=pk).exists():
         sleep(LOOK_EVERY_SECONDS)
     return perf_counter() - started

@@ -20,7 +20,7 @@ def export(slug: str, file: Annotated[Path, Argument(metavar="FILE.zip")]) -> No
     """Write a tournament's audit bundle."""
     start_django()
     from markets.models import Tournament
-    from scoring.audit.writing import BEHIND, build_bundle
+    from scoring.audit.writing import BEING_RESCORED, build_bundle
     from scoring.pipeline.rescoring import rescore
 
     tournament = Tournament.objects.filter(slug=slug).first()
@@ -33,7 +33,7 @@ def export(slug: str, file: Annotated[Path, Argument(metavar="FILE.zip")]) -> No
             return write_file(file, build_bundle(tournament.pk))
         except Conflict:
             time.sleep(1)
-    raise Refused(None, BEHIND)
+    raise Refused(None, BEING_RESCORED)
 
 
 def verify(

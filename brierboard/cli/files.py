@@ -190,7 +190,7 @@ def import_files(
     from brierboard.importing.running import ImportPlan, compare, import_dataset
     from brierboard.importing.storing import known_questions
     from brierboard.library import keywords
-    from markets.journal.entries import journal_of
+    from markets.journal.entries import find_journal
     from markets.models import Tournament
     from markets.people.participants import find_user
     from scoring.presenting.terminal import print_board, print_notes
@@ -199,7 +199,7 @@ def import_files(
         print_notes([line], sys.stderr)
 
     owner = find_user(journal) if journal else None
-    target = journal_of(owner) if owner else Tournament.objects.filter(slug=tournament).first()
+    target = find_journal(owner) if owner else Tournament.objects.filter(slug=tournament).first()
     matches = read_matches(target, same_question or (), same_person or (), rest_are_new)
     progress("Reading the files")
     dataset = keywords.read_files(

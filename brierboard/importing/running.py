@@ -19,7 +19,7 @@ from markets.domain.log import Log
 from markets.files.bundle import SETTINGS, models_compete
 from markets.files.dataset import Dataset
 from markets.files.errors import Choice, InputError, Setting, quoted
-from markets.journal.entries import journal_of, open_journal
+from markets.journal.entries import find_journal, open_journal
 from markets.models import Participant, Question, Tournament
 from markets.people.model_entrants import let_models_compete_if_allowed
 from markets.storage.changes import lock_questions, lock_tournament
@@ -39,12 +39,12 @@ class ImportPlan:
     """Where an import goes, and with which settings.
 
     It goes into the tournament `slug`, which is made if need be, or else into the journal of
-    `journal_of`. With `previewed`, the `effect` of a preview, the import is refused unless it still
+    `find_journal`. With `previewed`, the `effect` of a preview, the import is refused unless it still
     has that effect.
     """
 
     slug: str = ""
-    journal_of: User | None = None
+    find_journal: User | None = None
     organiser: User | None = None
     public: bool = False
     timezone: str = "UTC"
@@ -88,8 +88,8 @@ def import_compared(comparison: Comparison, plan: ImportPlan, progress: Progress
 
 def target_tournament(plan: ImportPlan) -> Tournament | None:
     """Return the tournament that the plan imports into, or None if the import will create it."""
-    if plan.journal_of:
-        return journal_of(plan.journal_of)
+    if plan.find_journal:
+        return find_journal(plan.find_journal)
     tournament = Tournament.objects.filter(slug=plan.slug).first()
     if tournament is None:
         if plan.organiser and not plan.organiser.may_create_tournaments:
@@ -100,7 +100,7 @@ def target_tournament(plan: ImportPlan) -> Tournament | None:
 
 
 def compare(dataset: Dataset, plan: ImportPlan) -> Comparison:
-    if plan.journal_of and (
+    if plan.find_journal and (
         len(dataset.forecasters) > 1 or plan.rules.keys() - {"level"} or plan.reference or plan.public
     ):
         raise Refused(None, "A journal takes one person's forecasts, stays private and has its own rules.")
@@ -120,8 +120,8 @@ def write_import(comparison: Comparison, plan: ImportPlan, progress: Progress, i
     dataset, kept_apart = comparison.dataset, list[str]()
     copying = None
     progress("Storing questions and people")
-    if plan.journal_of:
-        tournament = open_journal(plan.journal_of)
+    if plan.find_journal:
+        tournament = open_journal(plan.find_journal)
         people = list(tournament.participants.all())
     else:
         tournament = _create_or_update_tournament(comparison, plan)

@@ -33,7 +33,7 @@ from markets.files.reader import ALL_LAYOUTS, gather_input, read_input
 from markets.models import Tournament, Upload, UploadedFile
 from scoring.core.rules import RuleError, Rules
 from scoring.models import RULE_NAMES
-from scoring.pipeline.locks import Turns
+from scoring.pipeline.locks import AdvisoryLocks
 
 logger = logging.getLogger(__name__)
 
@@ -149,8 +149,8 @@ def run_import(upload_id: int) -> None:
     it.
     """
     queued = _in_state(upload_id, Upload.State.QUEUED)
-    with Turns() as turns:
-        if not turns.take(f"import upload {upload_id}") or not (upload := queued.select_related("user").first()):
+    with AdvisoryLocks() as locks:
+        if not locks.try_lock(f"import upload {upload_id}") or not (upload := queued.select_related("user").first()):
             return
         queued.update(attempts=F("attempts") + 1)
         try:

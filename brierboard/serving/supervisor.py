@@ -22,7 +22,7 @@ from markets.domain.errors import Refused
 
 GRACE_SECONDS = 10
 RESTART_SECONDS = 2
-LOOK_SECONDS = 0.2
+POLL_SECONDS = 0.2
 LONGEST_STOP_SECONDS = 60
 
 
@@ -45,7 +45,7 @@ def supervise(parts: Sequence[str], host: str, port: int, banner: str) -> int:
     children = {name: launch(name) for part in parts for name in (WORKERS if part == "worker" else [part])}
     announced, stopped_for = "web" not in parts, 0.0
     try:
-        while not stopping.wait(LOOK_SECONDS):
+        while not stopping.wait(POLL_SECONDS):
             if not announced and not children["web"].is_alive():
                 return 1
             if not announced and _is_listening(host, port):
@@ -53,7 +53,7 @@ def supervise(parts: Sequence[str], host: str, port: int, banner: str) -> int:
                 announced = True
             scorer_is_stopped = "scorer" in children and _is_stopped(children["scorer"])
             # Counted in waits and not by the clock, since a pause of the whole machine is no fault of the worker.
-            stopped_for = stopped_for + LOOK_SECONDS if scorer_is_stopped else 0
+            stopped_for = stopped_for + POLL_SECONDS if scorer_is_stopped else 0
             if stopped_for > LONGEST_STOP_SECONDS:
                 print("The scorer has frozen, and is being replaced.", file=sys.stderr)
                 children["scorer"].kill()

@@ -58,8 +58,8 @@ def metrics(request: HttpRequest) -> HttpResponse:
         raise Http404
     if not constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {settings.METRICS_TOKEN}"):
         return HttpResponse(status=401, headers={"WWW-Authenticate": "Bearer"})
-    behind = boards_behind()
-    since = behind.aggregate(since=Min(Coalesce("behind_since", "tournament__changed_at")))["since"]
+    stale_boards = boards_behind()
+    since = stale_boards.aggregate(since=Min(Coalesce("behind_since", "tournament__changed_at")))["since"]
     registry = CollectorRegistry()
     for name, meaning, value in [
         (
@@ -67,8 +67,8 @@ def metrics(request: HttpRequest) -> HttpResponse:
             "The longest that any board has been behind",
             (timezone.now() - since).total_seconds() if since else 0,
         ),
-        ("boards_behind", "Boards waiting to be rescored", behind.count()),
-        ("boards_failing", "Boards whose last rescoring failed", behind.exclude(error="").count()),
+        ("boards_behind", "Boards waiting to be rescored", stale_boards.count()),
+        ("boards_failing", "Boards whose last rescoring failed", stale_boards.exclude(error="").count()),
         ("sweep_age_seconds", "Since a worker last ran the scheduler's sweep", seconds_since_sweep()),
         (
             "questions_awaiting_resolution",

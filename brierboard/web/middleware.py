@@ -14,7 +14,7 @@ from django.utils.deprecation import MiddlewareMixin
 from brierboard.web.health import PROBE_PATHS
 from markets.domain.errors import Busy
 from markets.files.decoding.allowance import FOR_A_LIST, reading_within
-from markets.web.admission import FORECASTS, READS, WRITES, Limit, admission_of, admit
+from markets.web.admission import FORECASTS, READS, WRITES, Limit, admission_scope, admit
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -43,13 +43,13 @@ def limit_requests(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         if request.path_info in PROBE_PATHS:
             return get_response(request)
-        with admission_of(request):
+        with admission_scope(request):
             try:
                 _admit(request, limit_for(request))
             except OperationalError:
-                return unavailable(request)
+                return outage_response(request)
             except Busy as refusal:
-                return crowded(request, refusal)
+                return busy_response(request, refusal)
             return get_response(request)
 
     return middleware
@@ -77,20 +77,20 @@ class OutageMiddleware(MiddlewareMixin):
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Busy):
-            return crowded(request, error)
+            return busy_response(request, error)
         if not isinstance(error, OperationalError):
             return None
         logger.error("The database failed: %s", error)
-        return unavailable(request)
+        return outage_response(request)
 
 
-def unavailable(request: HttpRequest) -> HttpResponse:
+def outage_response(request: HttpRequest) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse({"type": "server_error", "errors": [ERROR]}, status=503, headers=RETRY)
     return HttpResponse(render_to_string("500.html"), status=503, headers=RETRY)
 
 
-def crowded(request: HttpRequest, refusal: Busy) -> HttpResponse:
+def busy_response(request: HttpRequest, refusal: Busy) -> HttpResponse:
     if request.path.startswith("/api/"):
         error = ERROR | {"detail": refusal.message}
         return JsonResponse({"type": "server_error", "errors": [error]}, status=503, headers=RETRY)

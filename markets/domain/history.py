@@ -86,7 +86,7 @@ def check_known_at(known_at: datetime | None, closes_at: datetime | None, now: d
         raise Refused("known_at", "This question has an outcome but has not closed. Say when it became known.")
 
 
-def dates_of(amendments: Sequence[Amended], resolutions: Sequence[Resolved]) -> list[datetime]:
+def history_dates(amendments: Sequence[Amended], resolutions: Sequence[Resolved]) -> list[datetime]:
     return [each.created_at for each in amendments] + [each.created_at for each in resolutions]
 
 

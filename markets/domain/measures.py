@@ -6,7 +6,7 @@ from typing import Protocol
 from markets.domain.errors import Refused
 from markets.domain.numbers import LARGEST_NUMBER, exact_amount, number_text, without_unit
 from markets.domain.terms import Terms
-from markets.domain.times import from_microseconds, iso, parse_iso, place, to_microseconds
+from markets.domain.times import from_microseconds, iso, parse_iso, to_instant, to_microseconds
 
 
 class Measure(Protocol):
@@ -77,9 +77,9 @@ def instant_outcome(written: date | datetime, terms: Terms) -> str:
     A date alone means the end of that day, and is refused if the time of day would decide the
     option.
     """
-    instant = place(written, "outcome", terms.zone)
+    instant = to_instant(written, "outcome", terms.zone)
     if not isinstance(written, datetime):
-        day_begins = place(written, "opens_at", terms.zone)
+        day_begins = to_instant(written, "opens_at", terms.zone)
         if any(day_begins < datetime.fromisoformat(str(edge)) < instant for edge in terms.edges):
             raise Refused("outcome", f"One option ends and the next begins during {written}. Give the time too.")
     return iso(instant)

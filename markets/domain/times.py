@@ -47,7 +47,7 @@ def parse_iso(text: str, field: str) -> date | datetime:
     raise Refused(field, f"'{text}' is not a date or time. Write it like 2027-03-01 or 2027-03-01 14:30.")
 
 
-def place(written: date | datetime, field: str, zone: ZoneInfo, deadline: datetime | None = None) -> datetime:
+def to_instant(written: date | datetime, field: str, zone: ZoneInfo, deadline: datetime | None = None) -> datetime:
     """Return the instant that a date or time means in that field.
 
     A date alone is the end of the day for a deadline or a "when?", and its start otherwise, so that same-day
@@ -87,7 +87,7 @@ def read_moment(text: str, field: str, zone: ZoneInfo, deadline: datetime | None
     if timed := DAY_AND_CLOCK.fullmatch(text):
         day = words.get(timed["day"].lower(), timed["day"])
         text = f"{day} {_to_24_hour_clock(timed)}"
-    return place(words.get(text.lower()) or parse_iso(text, field), field, zone, deadline)
+    return to_instant(words.get(text.lower()) or parse_iso(text, field), field, zone, deadline)
 
 
 def _to_24_hour_clock(timed: re.Match[str]) -> str:

@@ -17,7 +17,7 @@ import numpy as np
 
 from markets.domain.attributes import Attributes, read_attributes
 from markets.domain.errors import Refused
-from markets.domain.history import Amended, Extension, Resolved, check_extension, dates_of, is_in_time
+from markets.domain.history import Amended, Extension, Resolved, check_extension, history_dates, is_in_time
 from markets.domain.length import Length
 from markets.domain.signing import MANIFEST_CONTEXT, is_signed
 from markets.domain.team_names import TeamNames, team_name
@@ -163,7 +163,7 @@ def _check_history(row: QuestionRow, now: datetime) -> None:
             _check_resolution(row, resolution, row.resolutions[place - 1].outcome if place else "")
     except Refused as refusal:
         raise Mismatch(f"The history of '{row.terms.key}' breaks the rules. {refusal}") from None
-    if any(date > now for date in dates_of(row.amendments, row.resolutions)):
+    if any(date > now for date in history_dates(row.amendments, row.resolutions)):
         raise Mismatch(f"The history of '{row.terms.key}' runs into the future.")
     standing = (row.resolutions[-1].outcome, row.resolutions[-1].known_at) if row.resolutions else ("", None)
     if standing != (row.outcome, row.known_at):

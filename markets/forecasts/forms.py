@@ -10,7 +10,7 @@ from django import forms
 from markets.domain.errors import Refused
 from markets.domain.measures import NUMBERS
 from markets.domain.numbers import number_text, percent_to_edit, stated_amount
-from markets.domain.times import parse_iso, place, to_microseconds
+from markets.domain.times import parse_iso, to_instant, to_microseconds
 from markets.domain.types.ordered import FEW_OPTIONS, are_whole_days
 from markets.forecasts.guesses import from_guessed_count, from_guesses, is_count
 from markets.models import Question
@@ -180,7 +180,7 @@ class GuessesForm(ForecastForm):
         return from_guesses(edges, *map(self._instant, self.GUESSES))
 
     def _instant(self, name: str) -> int:
-        return to_microseconds(place(parse_iso(self.cleaned_data[name], name), name, self.terms.zone))
+        return to_microseconds(to_instant(parse_iso(self.cleaned_data[name], name), name, self.terms.zone))
 
 
 def forecast_form(

@@ -12,7 +12,7 @@ from markets.domain.terms import Terms
 from markets.models import Amendment, Question
 from markets.storage.bulk import fetch_binary, listed
 
-MOST_REMEMBERED = 5000
+MOST_CACHED = 5000
 
 
 class KnownQuestion(NamedTuple):
@@ -41,7 +41,7 @@ def read_questions(question_ids: Collection[int]) -> dict[int, KnownQuestion]:
     return known
 
 
-_remembered: dict[tuple, KnownQuestion] = {}
+_cache: dict[tuple, KnownQuestion] = {}
 
 
 def lock_published(question_ids: Collection[int]) -> dict[int, KnownQuestion]:
@@ -55,10 +55,10 @@ def lock_published(question_ids: Collection[int]) -> dict[int, KnownQuestion]:
         f"SELECT id, revision, frozen_at IS NULL, created_at FROM markets_question "
         f"WHERE id IN ({listed(question_ids)}) AND published ORDER BY id {lock}"
     )
-    known = {state[0]: found for state in states if (found := _remembered.get(state))}
+    known = {state[0]: found for state in states if (found := _cache.get(state))}
     if unknown := {state[0]: state for state in states if state[0] not in known}:
-        if len(_remembered) > MOST_REMEMBERED:
-            _remembered.clear()
+        if len(_cache) > MOST_CACHED:
+            _cache.clear()
         for pk, asked in read_questions(unknown).items():
-            known[pk] = _remembered[unknown[pk]] = asked
+            known[pk] = _cache[unknown[pk]] = asked
     return known

@@ -27,7 +27,7 @@ from markets.tournaments.running import create_tournament, update_tournament
 JOURNAL_FIELDS = {"title": "claim", "closes_at": "due", "baseline": "base_rate"}
 
 
-def journal_of(user: User) -> Tournament | None:
+def find_journal(user: User) -> Tournament | None:
     return Tournament.objects.filter(is_journal=True, participants__user=user).first()
 
 
@@ -54,7 +54,7 @@ def open_journal(user: User, zone: str = "") -> Tournament:
     """Return the user's journal, creating it or setting its time zone if need be."""
     # Locking the owner makes two first entries at once share one journal.
     User.objects.select_for_update(no_key=True).get(pk=user.pk)
-    journal = journal_of(user) or create_tournament(
+    journal = find_journal(user) or create_tournament(
         user,
         "open",
         slug=f"journal-{secrets.token_hex(8)}",

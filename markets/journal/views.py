@@ -14,7 +14,7 @@ from markets.domain.errors import Refused
 from markets.domain.phrases import forecast_phrase, outcome_phrase
 from markets.domain.validity import status_of
 from markets.forecasts.notes import add_note
-from markets.journal.entries import add_entry, delete_entry, journal_entries, journal_of
+from markets.journal.entries import add_entry, delete_entry, find_journal, journal_entries
 from markets.journal.forms import JournalForm, ReviewForm
 from markets.models import Forecast, Resolution
 from markets.questions.resolutions import resolve
@@ -130,7 +130,7 @@ def _render_page(request: HttpRequest, form: JournalForm, unsaved: list[ReviewFo
     page = page_of(request, entries, ENTRIES_SHOWN)
     on_top = {review.entry.pk for review in unsaved}
     reviews = unsaved + [ReviewForm(entry) for entry in page if entry.pk not in on_top]
-    own = journal_of(user)
+    own = find_journal(user)
     context = {"form": form, "page": page, "reviews": reviews, "journal": own}
     context["owner"] = own and own.participants.filter(user=user).first()
     return render(request, "markets/journal/journal.html", context | extra)

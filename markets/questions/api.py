@@ -14,7 +14,7 @@ from markets.questions.amendments import amend
 from markets.questions.asking import create_questions, delete_question, update_question
 from markets.questions.resolutions import MOST_RESOLUTIONS_AT_ONCE, KeyedResolution, resolve, resolve_by_key
 from markets.web.api.base import BatchView, QuestionView, TournamentView
-from markets.web.api.errors import items_named_if
+from markets.web.api.errors import number_items_if
 from markets.web.api.fields import LARGEST_ID
 from markets.web.api.schema import one_or_many
 from markets.web.api.serializers import AmendmentSerializer, QuestionSerializer, ResolutionSerializer
@@ -51,7 +51,7 @@ class Questions(TournamentView, BatchView, generics.ListAPIView):
     def post(self, request: Request, slug: str) -> Response:
         """Create one question, or a list of them: all or none."""
         drafts, is_batch = self.validated_items()
-        with items_named_if(is_batch):
+        with number_items_if(is_batch):
             created = create_questions(self.tournament, drafts)
         data = self.get_serializer(self.get_queryset().filter(pk__in=[each.pk for each in created]), many=True).data
         return Response(data if is_batch else data[0], status=201)
@@ -123,7 +123,7 @@ class ResolutionsByKey(TournamentView, BatchView):
             )
             for item in items
         ]
-        with items_named_if(is_batch):
+        with number_items_if(is_batch):
             standing = resolve_by_key(self.tournament, signed_in(request), rulings)
         data = self.get_serializer(standing, many=True).data
         return Response(data if is_batch else data[0], status=201)

@@ -35,7 +35,7 @@ from markets.web.context import locks_tournament, organised_tournament, page_of,
 from markets.web.fields import show_refusal
 
 MOST_PREVIEWED = 200
-SECONDS_BETWEEN_LOOKS = 3
+REFRESH_SECONDS = 3
 
 
 @login_required
@@ -176,5 +176,5 @@ def _rule_page(
         request, "markets/rounds/rule.html", context | shown | {"listed": result and result.markets[:MOST_PREVIEWED]}
     )
     if is_waiting:
-        response["Refresh"] = SECONDS_BETWEEN_LOOKS
+        response["Refresh"] = REFRESH_SECONDS
     return response

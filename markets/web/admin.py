@@ -54,7 +54,7 @@ class OrganiserAdmin(EditAdmin):
         pages = [site.get_model_admin(model) for model in apps.get_models() if site.is_registered(model)]
         return [page for page in pages if isinstance(page, OrganiserAdmin)]
 
-    def list_of(self, tournament: Tournament) -> str:
+    def list_url(self, tournament: Tournament) -> str:
         return f"{reverse(f'admin:{self.opts.app_label}_{self.opts.model_name}_changelist')}?of={tournament.slug}"
 
     def tournament_of(self, row: Any) -> Tournament:

@@ -60,7 +60,7 @@ LARGE_READS = Limit(settings.REQUESTS_AT_ONCE["large reads"], 16, wait_seconds=1
 
 
 @contextmanager
-def admission_of(request: HttpRequest) -> Iterator[None]:
+def admission_scope(request: HttpRequest) -> Iterator[None]:
     """Let this request hold a place until the block ends."""
     with ExitStack() as request.META[PLACE]:
         yield

@@ -50,7 +50,7 @@ class DiskCopy:
 def send_file(request: HttpRequest | Request, file: DiskCopy, headers: Mapping[str, str]) -> StreamingHttpResponse:
     """Stream a file, or raise `Busy` if too many downloads are under way."""
     release_connection()
-    response = StreamingHttpResponse(_Download(file, _reader_of(request)), headers=headers)
+    response = StreamingHttpResponse(_Download(file, _identify_reader(request)), headers=headers)
     response["Content-Length"] = file.size
     return response
 
@@ -86,7 +86,7 @@ def _download_place(reader: str) -> Iterator[None]:
                 del _downloads[reader]
 
 
-def _reader_of(request: HttpRequest | Request) -> str:
+def _identify_reader(request: HttpRequest | Request) -> str:
     if request.user.is_authenticated:
         return f"account {request.user.pk}"
     return f"address {BaseThrottle().get_ident(request)}"  # type: ignore[arg-type]

@@ -127,7 +127,7 @@ class QueueAdmin(OrganiserAdmin):
                 if "confirm" in request.POST:
                     resolution = resolve(question, signed_in(request), *answers, form.cleaned_data["replaces"])
                     self.message_user(request, f"“{question}”: {resolution}. Its boards are being rescored.")
-                    return redirect(self.list_of(question.tournament))
+                    return redirect(self.list_url(question.tournament))
                 context |= self._preview(request, question, form)
             except Refused as refusal:
                 form.show(refusal)

@@ -19,11 +19,11 @@ from scoring.api.serializers import BoardSerializer, VersionSerializer
 from scoring.models import Board, BoardVersion
 from scoring.presenting.reports import add_calibration
 from scoring.presenting.shapes import StandingsPage
-from scoring.services.attribute_filter import with_attributes
+from scoring.services.attribute_filter import filter_by_attributes
 from scoring.services.boards import create_board, delete_board, update_board
 from scoring.services.prepared_replies import SLICE_OR_VERSION, prepared_by_worker
 from scoring.services.reading import find_board, find_version, read_board
-from scoring.services.reports import calibrated
+from scoring.services.reports import add_entry_calibrations
 
 
 class BoardView(TournamentView):
@@ -63,11 +63,11 @@ class Standings(BoardView, mixins.UpdateModelMixin, generics.DestroyAPIView):
             raise Refused("calibration", "A slice has none. An entrant's report has their calibration for each tag.")
         version = find_version(self.board, query.get("version"))
         standings, pages = read_board(self.board, version, query.get("tag", ())), Pagination()
-        everyone: Any = with_attributes(standings["entries"], request.query_params)
+        everyone: Any = filter_by_attributes(standings["entries"], request.query_params)
         standings["entries"] = pages.paginate_queryset(everyone, request) or []
         scheme = query.get("bins") or standings["rules"]["bins"]
         if version and query.get("calibration"):
-            shown = calibrated(version, standings, scheme)
+            shown = add_entry_calibrations(version, standings, scheme)
         else:
             shown = add_calibration(standings, None, scheme)
         page: StandingsPage = {

@@ -16,7 +16,7 @@ from scoring.presenting import shapes
 from scoring.presenting.reports import find_entry, find_pair
 from scoring.services.prepared_replies import prepared_by_worker
 from scoring.services.reading import find_version, read_board
-from scoring.services.reports import comparison_of, report_of, topic_table
+from scoring.services.reports import build_comparison, build_report, topic_table
 
 
 class VersionView(BoardView):
@@ -47,7 +47,7 @@ class Report(VersionView):
         """Get one entrant's calibration, slices by tag and quarter, and the lines behind their score."""
         entry = find_entry(self.standings, self.query["forecaster"], "forecaster")
         scheme = self.query.get("bins") or self.standings["rules"]["bins"]
-        return Response(report_of(self.scored_version, self.standings, entry, scheme, self.slice_tags))
+        return Response(build_report(self.scored_version, self.standings, entry, scheme, self.slice_tags))
 
 
 class HeadToHead(VersionView):
@@ -58,7 +58,7 @@ class HeadToHead(VersionView):
     def get(self, request: Request, slug: str, board: str) -> Response:
         """Compare two entrants on the questions both answered. A negative difference favours `a`."""
         pair = find_pair(self.standings, [self.query["a"], self.query["b"]], ["a", "b"])
-        return Response(comparison_of(self.scored_version, self.standings, pair, self.slice_tags))
+        return Response(build_comparison(self.scored_version, self.standings, pair, self.slice_tags))
 
 
 class Topics(VersionView):

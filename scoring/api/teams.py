@@ -11,7 +11,7 @@ from scoring.api.queries import VersionQuery
 from scoring.api.schema import schema_of
 from scoring.presenting.shapes import TeamsPage
 from scoring.services.prepared_replies import SLICE_OR_VERSION, prepared_by_worker
-from scoring.services.reading import find_version, publication_of, read_board, read_teams
+from scoring.services.reading import describe_publication, find_version, read_board, read_teams
 
 
 class TeamsQuery(VersionQuery, PageQuery):
@@ -30,7 +30,7 @@ class TeamBoard(BoardView):
         teams: Any = standings["teams"]
         on_page: Any = pages.paginate_queryset(teams, request) or []
         page: TeamsPage = {
-            **publication_of(self.board, version),
+            **describe_publication(self.board, version),
             "provisional": read_board(self.board, version)["provisional"],
             "baseline": standings["baseline"],
             "count": len(teams),

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from markets.domain.history import LONGEST_WAIT, dates_of, list_extensions
+from markets.domain.history import LONGEST_WAIT, history_dates, list_extensions
 from markets.domain.log import NO_TIME, Log
 from markets.domain.receipts import FROZEN_TERMS
 from markets.domain.terms import Terms, changed_tags
@@ -103,7 +103,7 @@ def _check_history_appended(old: OpenedBundle, new: OpenedBundle, key: str) -> I
     if (after.amendments, after.resolutions) != (before.amendments + amendments, before.resolutions + resolutions):
         raise Mismatch(f"The history of '{key}' has been rewritten.")
     extensions = list_extensions(amendments)
-    is_backdated = any(date < old.made_at - LONGEST_WAIT for date in dates_of(amendments, resolutions))
+    is_backdated = any(date < old.made_at - LONGEST_WAIT for date in history_dates(amendments, resolutions))
     if is_backdated or (extensions and before.resolutions):
         if not _may_have_imported_history(old, new, key):
             raise Mismatch(f"The history of '{key}' has gained an entry that is backdated, or that reopens it.")

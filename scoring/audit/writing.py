@@ -38,7 +38,7 @@ from scoring.presenting.reports import add_calibration
 from scoring.services.reading import read_board, read_teams
 
 FORECASTS = "forecasts.csv"
-BEHIND = "The boards are being rescored. Try again in a moment."
+BEING_RESCORED = "The boards are being rescored. Try again in a moment."
 ROUND_FIELDS = (
     *("number", "is_hand_picked", "scheduled_at", "pooled_at", "opens_at", "closes_at"),
     *("addresses", "left_out", "pool"),
@@ -74,11 +74,11 @@ def _gather_files(tournament_id: int, forecasts_path: Path) -> tuple[dict[str, b
     tournament, now = Tournament.objects.get(pk=tournament_id), timezone.now()
     boards = list(tournament.boards.select_related("published"))
     if any(board.is_stale for board in boards):
-        raise Conflict(None, BEHIND, "stale")
+        raise Conflict(None, BEING_RESCORED, "stale")
     # `verify` works out the claims as of the bundle's time, and the worker's clock may be ahead of this one.
     now = max([now, *(board.published.published_at for board in boards if board.published)])
     if any(board.next_due_at and board.next_due_at <= now for board in boards):
-        raise Conflict(None, BEHIND, "stale")
+        raise Conflict(None, BEING_RESCORED, "stale")
     questions = list(tournament.questions.filter(published=True).select_related("resolution"))
     sealed = {each.pk: each.key for each in questions if each.takes_forecasts_at(now) and not tournament.open_crowd}
     people, shown = tournament.participants.in_bulk(), {board.reference_id for board in boards if board.reference_id}
@@ -95,7 +95,7 @@ def _gather_files(tournament_id: int, forecasts_path: Path) -> tuple[dict[str, b
     }
     shown |= _write_forecasts(forecasts_path, [each for each in questions if each.pk not in sealed], names)
     if not shown <= names.keys():
-        raise Conflict(None, BEHIND, "stale")
+        raise Conflict(None, BEING_RESCORED, "stale")
     standings = [add_calibration(read_board(board, board.published), None, "") for board in boards]
     files |= {f"boards/{board['slug']}.json": _json(board) for board in standings}
     if memberships:
@@ -135,7 +135,7 @@ def _gather_files(tournament_id: int, forecasts_path: Path) -> tuple[dict[str, b
     if any(rounds.values()):
         files[bundle_format.ROUNDS] = json.dumps(rounds, default=iso, allow_nan=False).encode()
     if not Tournament.objects.filter(pk=tournament_id, revision=tournament.revision).exists():
-        raise Conflict(None, BEHIND, "stale")
+        raise Conflict(None, BEING_RESCORED, "stale")
     return files, now
 
 
@@ -220,7 +220,7 @@ def _write_forecasts(path: Path, questions: list[Question], names: dict[int, str
         for log, is_imported in _forecasts_in_batches(sorted(keys)):
             authors.update(log.forecaster.tolist())
             if not authors <= names.keys():
-                raise Conflict(None, BEHIND, "stale")
+                raise Conflict(None, BEING_RESCORED, "stale")
             times = log.time.astype("datetime64[us]").astype(str).tolist()
             columns = (
                 [safe_names[pk] for pk in log.forecaster.tolist()],

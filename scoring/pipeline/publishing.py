@@ -18,7 +18,7 @@ from scoring.core.standings.cutoffs import knowledge_cutoffs
 from scoring.core.standings.progress import season_progress
 from scoring.core.standings.teams import team_standings
 from scoring.models import Board, BoardVersion, ScoredQuestion
-from scoring.pipeline.locks import Turns
+from scoring.pipeline.locks import AdvisoryLocks
 from scoring.pipeline.overlap import overlapped
 from scoring.pipeline.scored_parts import drop_dead_parts, stored_results
 from scoring.pipeline.snapshot import Snapshot
@@ -31,8 +31,8 @@ def publish(snapshot: Snapshot, call_for_help: Callable[[], None] = lambda: None
     # These can be newer than the snapshot. Changing one raises the revision, so another version then follows.
     cutoffs = cutoffs_in(snapshot.tournament_id)
     has_published = False
-    with Turns() as turns:
-        own = _own_boards(snapshot, turns, call_for_help)
+    with AdvisoryLocks() as locks:
+        own = _lock_stale_boards(snapshot, locks, call_for_help)
         inputs = ((snapshot, board, stored_results(snapshot, board), previous, cutoffs) for board, previous in own)
         for version, next_due_at in overlapped(_next_version, inputs):
             _swap_in(version, snapshot.revision, next_due_at)
@@ -41,8 +41,8 @@ def publish(snapshot: Snapshot, call_for_help: Callable[[], None] = lambda: None
     return has_published
 
 
-def _own_boards(
-    snapshot: Snapshot, turns: Turns, call_for_help: Callable[[], None]
+def _lock_stale_boards(
+    snapshot: Snapshot, locks: AdvisoryLocks, call_for_help: Callable[[], None]
 ) -> Iterator[tuple[Board, BoardVersion | None]]:
     """Lock and yield each board that is still out of date, with its latest version.
 
@@ -50,8 +50,10 @@ def _own_boards(
     """
     call_once = cache(call_for_help)
     for board in snapshot.boards:
-        behind = Board.objects.filter(pk=board.pk, scored_revision__lt=snapshot.revision).select_related("published")
-        if turns.take_for_a_while(f"publish board {board.pk}") and (current := behind.first()):
+        stale_boards = Board.objects.filter(pk=board.pk, scored_revision__lt=snapshot.revision).select_related(
+            "published"
+        )
+        if locks.try_lock_briefly(f"publish board {board.pk}") and (current := stale_boards.first()):
             if snapshot.share_count > 1 and board != snapshot.boards[-1]:
                 call_once()
             yield board, current.published

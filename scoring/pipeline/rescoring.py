@@ -52,15 +52,15 @@ def _boards_to_score() -> QuerySet[Board]:
 def rescore(tournament_id: int, call_for_help: Callable[[], None] = lambda: None) -> bool:
     """Score and publish one revision, less what other workers are doing. Return whether more is left."""
     notice_questions_falling_due()
-    behind = boards_behind().filter(tournament=tournament_id)
-    if not behind.exists():
+    stale_boards = boards_behind().filter(tournament=tournament_id)
+    if not stale_boards.exists():
         return False
     try:
         with _collector_paused():
             snapshot = take_snapshot(tournament_id)
             # Whoever finishes a piece looks for more, so the last one publishes.
             while refresh_parts(snapshot, call_for_help) and publish(snapshot, call_for_help):
-                if _has_changed_since(snapshot) or not behind.exists():
+                if _has_changed_since(snapshot) or not stale_boards.exists():
                     break
     except Superseded:
         return True
@@ -68,7 +68,7 @@ def rescore(tournament_id: int, call_for_help: Callable[[], None] = lambda: None
         return False
     except Exception as error:
         logger.exception("Rescoring tournament %s failed", tournament_id)
-        behind.update(error=f"{type(error).__name__}: {error}"[:2000], failed_at=timezone.now())
+        stale_boards.update(error=f"{type(error).__name__}: {error}"[:2000], failed_at=timezone.now())
         return False
     return _has_changed_since(snapshot)
 

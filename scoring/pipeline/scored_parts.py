@@ -19,7 +19,7 @@ from scoring.core.per_question.batch import Batch
 from scoring.core.per_question.periods import REASONS, fill_in_openings, scored_period
 from scoring.core.per_question.results import DROPPED, LAYOUT_VERSION, LAYOUTS, SUMMARY, Results
 from scoring.models import Board, ScoredPart
-from scoring.pipeline.locks import Turns
+from scoring.pipeline.locks import AdvisoryLocks
 from scoring.pipeline.overlap import overlapped
 from scoring.pipeline.snapshot import Snapshot
 
@@ -42,7 +42,7 @@ def refresh_parts(snapshot: Snapshot, call_for_help: Callable[[], None] = lambda
 
     If they are not, another worker is scoring the rest, and will publish.
     """
-    missing = _Missing(snapshot)
+    missing = _MissingResults(snapshot)
 
     def score(keys: list[Key], forecasts: Log, boards: list[Board]) -> list[list]:
         questions = [snapshot.questions[snapshot.resolved[key]] for key in keys]
@@ -54,12 +54,12 @@ def refresh_parts(snapshot: Snapshot, call_for_help: Callable[[], None] = lambda
             rows.append([board.pk, _rules_stamp(board), *(part[column] for column in COLUMNS)])
         return rows
 
-    with Turns() as turns:
-        shares = _own_shares(snapshot, missing, turns, call_for_help)
+    with AdvisoryLocks() as locks:
+        shares = _lock_unscored_shares(snapshot, missing, locks, call_for_help)
         for parts in overlapped(score, _batches(shares, missing, snapshot.last_forecast_id)):
             for part in parts:
                 fetch_binary(INSERT, part)
-    missing.look_again()
+    missing.refresh()
     return not missing.among(snapshot.resolved)
 
 
@@ -109,15 +109,15 @@ def drop_dead_parts(snapshot: Snapshot, board: Board) -> None:
     ScoredPart.objects.filter(pk__in=dropped).delete()
 
 
-class _Missing:
+class _MissingResults:
     """The questions that each board has no results for."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._keys = {board: set(snapshot.resolved) for board in snapshot.boards}
         self._seen: set[int] = set()
-        self.look_again()
+        self.refresh()
 
-    def look_again(self) -> None:
+    def refresh(self) -> None:
         boards = {(board.pk, _rules_stamp(board)): board for board in self._keys}
         parts = ScoredPart.objects.filter(board__in=list(self._keys))
         for pk, board_id, stamp, packed in parts.values_list("id", "board", "stamp", "keys"):
@@ -133,8 +133,8 @@ class _Missing:
         return [board for board, missing in self._keys.items() if not missing.isdisjoint(keys)]
 
 
-def _own_shares(
-    snapshot: Snapshot, missing: _Missing, turns: Turns, call_for_help: Callable[[], None]
+def _lock_unscored_shares(
+    snapshot: Snapshot, missing: _MissingResults, locks: AdvisoryLocks, call_for_help: Callable[[], None]
 ) -> Iterator[list[Key]]:
     """Lock and yield the unscored shares that no other worker holds.
 
@@ -146,15 +146,15 @@ def _own_shares(
     undone = {number: share for number, share in enumerate(shares) if missing.among(share)}
     call_once = cache(call_for_help)
     for number, share in undone.items():
-        if turns.take_for_a_while(f"score share {number} of tournament {snapshot.tournament_id}"):
+        if locks.try_lock_briefly(f"score share {number} of tournament {snapshot.tournament_id}"):
             if len(undone) > 1:
                 call_once()
-            missing.look_again()
+            missing.refresh()
             yield missing.among(share)
 
 
 def _batches(
-    shares: Iterable[list[Key]], missing: _Missing, last_forecast_id: int
+    shares: Iterable[list[Key]], missing: _MissingResults, last_forecast_id: int
 ) -> Iterator[tuple[list[Key], Log, list[Board]]]:
     for keys in shares:
         for place, forecasts in read_in_batches([question_id for question_id, _ in keys], last_forecast_id):

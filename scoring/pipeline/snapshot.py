@@ -24,7 +24,7 @@ from scoring.models import Board
 # Only the terms that scoring reads: whole models would take longer to build than a sparse board takes to score.
 PLAIN_TERMS = ("key", "type", "unit", "scale", "opens_at", "closes_at", "due_at", "baseline_source", "weight", "group")
 LIST_TERMS = ("options", "edges", "quantiles", "baseline", "tags")
-LOOK_EVERY_SECONDS = 0.02
+POLL_SECONDS = 0.02
 CELLS_PER_SHARE, MOST_SHARES = 50_000, 24
 
 
@@ -121,7 +121,7 @@ def _lock_without_queueing(tournament_id: int) -> Tournament:
     while not (tournament := wanted.select_for_update(no_key=True, skip_locked=True).first()):
         if not wanted.exists():
             raise Tournament.DoesNotExist
-        time.sleep(LOOK_EVERY_SECONDS)
+        time.sleep(POLL_SECONDS)
     return tournament
 
 

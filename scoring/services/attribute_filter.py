@@ -20,7 +20,7 @@ DATE_LABELS = {"release_date": "Released", "knowledge_cutoff": "Cut-off"}
 MOST_CHOICES = 200
 
 
-def with_attributes(entries: Sequence[NamedEntry], query: MultiValueDict) -> list[NamedEntry]:
+def filter_by_attributes(entries: Sequence[NamedEntry], query: MultiValueDict) -> list[NamedEntry]:
     tests = [_test(name, text.strip()) for name in PARAMETERS for text in query.getlist(name) if text.strip()]
     return [entry for entry in entries if all(test(entry.get("attributes", {})) for test in tests)]
 

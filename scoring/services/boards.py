@@ -89,7 +89,7 @@ def is_deletable(board: Board) -> bool:
     return not board.is_primary and (board.after_the_fact or board.tournament.boards_frozen_at is None)
 
 
-def keep_selecting_tags(question: Question, tags: list[str], **kwargs: Any) -> None:
+def check_retagging(question: Question, tags: list[str], **kwargs: Any) -> None:
     """Refuse to change a frozen question's tags if a fixed board selects by them.
 
     Otherwise an organiser could move a question on or off a board once they knew who had got it

@@ -18,7 +18,7 @@ from django.utils.cache import get_conditional_response, set_response_etag
 from markets.storage.bulk import fetch_binary
 from markets.web.context import IN_A_WORKER
 
-LARGEST_KEPT = 500_000
+LARGEST_CACHED = 500_000
 # Names, titles and visibility all raise the tournament's revision. Publishing raises the board's.
 STATE = """SELECT t.created_at, t.revision, b.scored_revision, b.failed_at FROM markets_tournament t
     JOIN scoring_board b ON b.tournament_id = t.id WHERE t.slug = %s AND t.public
@@ -41,8 +41,8 @@ def cached_board(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
         if request.method != "GET" or IN_A_WORKER in request.META:
             return view(request, **path)
         key = _key(request, path["slug"])
-        if kept := key and caches["pages"].get(key):
-            content, headers = kept
+        if cached := key and caches["pages"].get(key):
+            content, headers = cached
             response = HttpResponse(content, headers=headers)
         else:
             response = view(request, **path)
@@ -51,7 +51,7 @@ def cached_board(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
             set_response_etag(response.render() if hasattr(response, "render") else response)
             # For a reader with a session or a token, the site's middleware tightens this to no-store.
             response["Cache-Control"] = "private, no-cache"
-            if key and len(response.content) <= LARGEST_KEPT:
+            if key and len(response.content) <= LARGEST_CACHED:
                 caches["pages"].set(key, (response.content, dict(response.headers)))
         return get_conditional_response(request, etag=response["ETag"], response=response) or response
 

@@ -65,7 +65,7 @@ class Ledgers:
         forecasts = read_log(self._ids, people, self._last_forecast_id).renumbered(self._ids)
         return Ledger(self._questions, forecasts, self._rules, self._reference, tags=tags)
 
-    def of_each(self, entries: Sequence[NamedEntry]) -> Iterator[tuple[NamedEntry, Ledger]]:
+    def for_entries(self, entries: Sequence[NamedEntry]) -> Iterator[tuple[NamedEntry, Ledger]]:
         """Yield each entry with a ledger. Only a few share each ledger, so that memory stays bounded."""
         # Making a ledger takes time for each question, too.
         most_answers = max(ANSWERS_PER_LEDGER, 4 * len(self._ids))

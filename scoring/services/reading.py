@@ -25,7 +25,7 @@ from scoring.presenting.claims import headline
 from scoring.presenting.naming import name_entries, name_team_members
 from scoring.presenting.results import winner_sentence
 from scoring.presenting.shapes import NamedStandings, NamedTeams, Publication, PublishedStandings
-from scoring.services.slices import explore
+from scoring.services.slices import slice_standings
 
 
 class Pruned(Gone):
@@ -98,10 +98,10 @@ def read_board(board: Board, version: BoardVersion | None, tags: Sequence[str] =
     The parts below the top level are shared between readers, and must not be changed.
     """
     if version:
-        standings = _named(version, version.published_at, board.tournament.revision, _distinct(tags))
+        standings = _named_standings(version, version.published_at, board.tournament.revision, _distinct(tags))
     else:
         standings = name_entries(_unscored(board), people_in(board.tournament_id))
-    published: PublishedStandings = {**publication_of(board, version), **standings}
+    published: PublishedStandings = {**describe_publication(board, version), **standings}
     published["provisional"] |= published["awaited_prices"] > 0
     return published
 
@@ -115,7 +115,7 @@ def read_teams(board: Board, version: BoardVersion | None) -> NamedTeams:
     return named or {"baseline": {"score": None}, "teams": []}
 
 
-def publication_of(board: Board, version: BoardVersion | None) -> Publication:
+def describe_publication(board: Board, version: BoardVersion | None) -> Publication:
     return {
         "tournament": board.tournament.slug,
         "slug": board.slug,
@@ -133,7 +133,7 @@ def publication_of(board: Board, version: BoardVersion | None) -> Publication:
 
 
 @lru_cache(maxsize=24)
-def _named(
+def _named_standings(
     version: BoardVersion, published_at: datetime, tournament_revision: int, tags: tuple[str, ...]
 ) -> NamedStandings:
     """Return a version's standings with names. The unused arguments complete the cache key.
@@ -141,7 +141,7 @@ def _named(
     A version never changes, and names and tags only with the revision. The time tells a version
     from another with a reused id.
     """
-    standings = explore(version, tags) if tags else version.read_standings()
+    standings = slice_standings(version, tags) if tags else version.read_standings()
     return name_entries(standings, people_in(version.board.tournament_id))
 
 
@@ -155,7 +155,7 @@ def _distinct(tags: Sequence[str]) -> tuple[str, ...]:
     return tuple(sorted({tag.casefold(): tag for tag in tags}.values()))
 
 
-def summaries(tournaments: Sequence[Tournament]) -> dict[int, Summary]:
+def summarise_tournaments(tournaments: Sequence[Tournament]) -> dict[int, Summary]:
     """Sum up each tournament's deciding board, if it ranks anyone."""
     boards = Board.objects.filter(Q(is_primary=True) | Q(metric__in=NUMERIC_METRICS), tournament__in=tournaments)
     listed = list(boards.select_related("tournament", "reference").annotate(scored_at=F("published__published_at")))
@@ -172,7 +172,7 @@ def summaries(tournaments: Sequence[Tournament]) -> dict[int, Summary]:
     people = _people(Participant.objects.filter(pk__in=ids))
     found = {}
     for board, (top, entrants, ranked) in tops:
-        named: PublishedStandings = {**publication_of(board, None), **name_entries(top, people)}
+        named: PublishedStandings = {**describe_publication(board, None), **name_entries(top, people)}
         winner = winner_sentence(named) if board.tournament.finished_at else ""
         title = headline(named, winner).title
         found[board.tournament_id] = Summary(title, entrants, ranked, top["questions"]["scored"])

@@ -16,22 +16,22 @@ from scoring.services.ledgers import Ledgers, scored_questions
 from scoring.services.slices import read_field
 
 
-def report_of(
+def build_report(
     version: BoardVersion, standings: NamedStandings, entry: NamedEntry, scheme: str, tags: Sequence[str]
 ) -> Report:
     return report_card(standings, entry, Ledgers(version).of([entry["entrant"]], tags), scheme)
 
 
-def comparison_of(
+def build_comparison(
     version: BoardVersion, standings: NamedStandings, pair: Sequence[Side], tags: Sequence[str]
 ) -> Comparison:
     entrants = [side.entrant for side in pair if side.entrant is not None and side.entrant != CROWD]
     return comparison(standings, pair, Ledgers(version).of(entrants, tags), lambda: read_field(version))
 
 
-def calibrated(version: BoardVersion, standings: AnyStandings, scheme: str) -> AnyStandings:
+def add_entry_calibrations(version: BoardVersion, standings: AnyStandings, scheme: str) -> AnyStandings:
     """Add each entry's calibration to these standings, which hold only the entries that are wanted."""
-    ledgers = Ledgers(version).of_each(standings["entries"])
+    ledgers = Ledgers(version).for_entries(standings["entries"])
     calibrations = [ledger.calibration(entry["entrant"], scheme) for entry, ledger in ledgers]
     return add_calibration(standings, calibrations, scheme)
 

@@ -25,7 +25,7 @@ from scoring.pipeline.scored_parts import Superseded, read_results
 from scoring.services.ledgers import core_questions, scored_questions
 
 
-def explore(version: BoardVersion, tags: Sequence[str]) -> Standings:
+def slice_standings(version: BoardVersion, tags: Sequence[str]) -> Standings:
     published = version.read_standings()
     try:
         rules = Rules.from_json(published["rules"])

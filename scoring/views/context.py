@@ -19,7 +19,7 @@ from scoring.services.reading import Pruned, find_board, find_version, read_boar
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownBoard:
     """The board and version that a page shows. `tags` are those of a slice that the reader picked."""
 
     board: Board
@@ -28,7 +28,7 @@ class Shown:
     tags: Sequence[str] = ()
 
     @classmethod
-    def to(cls, request: HttpRequest, slug: str, board_slug: str, sliceable: bool = False) -> "Shown":
+    def from_request(cls, request: HttpRequest, slug: str, board_slug: str, sliceable: bool = False) -> "ShownBoard":
         board = find_board(request.user, slug, board_slug)
         version = find_version(board, request.GET.get("version"))
         tags = [tag.strip() for tag in request.GET.getlist("tag") if sliceable and tag.strip()]
@@ -63,7 +63,7 @@ class Shown:
         }
 
 
-def explaining_refusals(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+def explain_refusals(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     """Wrap a board's view so that a pruned version or an invalid query gets a page that says why."""
 
     @wraps(view)

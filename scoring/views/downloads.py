@@ -10,7 +10,7 @@ from scoring.presenting.reports import add_calibration
 from scoring.presenting.spreadsheet import write_entries, write_teams, write_topics
 from scoring.services.prepared_replies import prepared_by_worker
 from scoring.services.reports import topic_prefixes, topic_table
-from scoring.views.context import Shown, explaining_refusals
+from scoring.views.context import ShownBoard, explain_refusals
 
 
 @allow_token_authentication
@@ -34,9 +34,9 @@ def _bundle(request: HttpRequest, slug: str) -> HttpResponse:
 
 @allow_token_authentication
 @prepared_by_worker(same_for_everyone=True)
-@explaining_refusals
+@explain_refusals
 def as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
-    shown = Shown.to(request, slug, board, sliceable=True)
+    shown = ShownBoard.from_request(request, slug, board, sliceable=True)
     response = _csv_response(shown, "csv")
     write_entries(shown.as_published, response)
     return response
@@ -44,9 +44,9 @@ def as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
 
 @allow_token_authentication
 @prepared_by_worker(same_for_everyone=True)
-@explaining_refusals
+@explain_refusals
 def teams_as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
-    shown = Shown.to(request, slug, board)
+    shown = ShownBoard.from_request(request, slug, board)
     response = _csv_response(shown, "teams.csv")
     write_teams(shown.teams, response)
     return response
@@ -54,9 +54,9 @@ def teams_as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
 
 @allow_token_authentication
 @prepared_by_worker(same_for_everyone=True)
-@explaining_refusals
+@explain_refusals
 def topics_as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
-    shown = Shown.to(request, slug, board)
+    shown = ShownBoard.from_request(request, slug, board)
     standings, response = shown.standings, _csv_response(shown, "topics.csv")
     if shown.version and (prefixes := topic_prefixes(shown.version)):
         prefix = request.GET.get("by") or prefixes[0]
@@ -66,18 +66,18 @@ def topics_as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
 
 @allow_token_authentication
 @prepared_by_worker(same_for_everyone=True)
-@explaining_refusals
+@explain_refusals
 def as_json(request: HttpRequest, slug: str, board: str) -> HttpResponse:
-    shown = Shown.to(request, slug, board, sliceable=True)
+    shown = ShownBoard.from_request(request, slug, board, sliceable=True)
     return JsonResponse(add_calibration(shown.as_published, None, ""), headers=_attachment(shown, "json"))
 
 
-def _csv_response(shown: Shown, extension: str) -> HttpResponse:
+def _csv_response(shown: ShownBoard, extension: str) -> HttpResponse:
     # The byte order mark tells Excel that the names are in UTF-8.
     return HttpResponse("\ufeff", content_type="text/csv; charset=utf-8", headers=_attachment(shown, extension))
 
 
-def _attachment(shown: Shown, extension: str) -> dict[str, str]:
+def _attachment(shown: ShownBoard, extension: str) -> dict[str, str]:
     parts = [
         shown.board.tournament.slug,
         shown.board.slug,

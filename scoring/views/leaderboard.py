@@ -18,36 +18,36 @@ from scoring.presenting.naming import organisers_mark
 from scoring.presenting.shapes import NamedEntry
 from scoring.presenting.time_charts import season_chart
 from scoring.presenting.wording import rule_paragraphs, why_empty
-from scoring.services.attribute_filter import PARAMETERS, filter_form, with_attributes
+from scoring.services.attribute_filter import PARAMETERS, filter_by_attributes, filter_form
 from scoring.services.caching import cached_board
 from scoring.services.prepared_replies import SLICE_OR_VERSION, prepared_by_worker
 from scoring.services.prepared_results import result_key
 from scoring.services.reading import main_board
-from scoring.views.context import Shown, explaining_refusals
+from scoring.views.context import ShownBoard, explain_refusals
 
 MACHINES = ("bot", "market", "model")
 EMBEDDED_ROWS = 10
 MANY_QUESTIONS = 2000
-FINE_PRINT = ("id", "key", "title", "weight", "weight_reason", "baseline", "baseline_source", "tags")
+NOTED_FIELDS = ("id", "key", "title", "weight", "weight_reason", "baseline", "baseline_source", "tags")
 
 
 @cached_board
 @prepared_by_worker(only_with=SLICE_OR_VERSION)
-@explaining_refusals
+@explain_refusals
 def leaderboard(request: HttpRequest, slug: str, board: str = "primary") -> HttpResponse:
-    shown = Shown.to(request, slug, board, sliceable=True)
+    shown = ShownBoard.from_request(request, slug, board, sliceable=True)
     is_front_page = request.path == shown.board.tournament.get_absolute_url()
     if is_front_page and not shown.standings["entries"] and (instead := main_board(shown.board)) != shown.board:
         return redirect(instead.get_absolute_url() + shown.context(request)["at_slice"])
     standings, search, kind = shown.standings, search_text(request), request.GET.get("kind")
     entries = [
         entry
-        for entry in with_attributes(standings["entries"], request.GET)
+        for entry in filter_by_attributes(standings["entries"], request.GET)
         if search.casefold() in entry["forecaster"].casefold()
         and kind != ("humans" if entry["kind"] in MACHINES else "bots")
     ]
     page = page_of(request, entries)
-    context = shown.context(request) | fine_print(shown)
+    context = shown.context(request) | board_notes(shown)
     context |= {
         "boards": shown.board.tournament.boards.all(),
         "has_teams": not shown.tags and bool(shown.teams["teams"]),
@@ -70,9 +70,9 @@ def leaderboard(request: HttpRequest, slug: str, board: str = "primary") -> Http
 @csp_replace({"frame-ancestors": ["*"]})
 @cached_board
 @prepared_by_worker(only_with=SLICE_OR_VERSION)
-@explaining_refusals
+@explain_refusals
 def embed(request: HttpRequest, slug: str, board: str) -> HttpResponse:
-    shown = Shown.to(request, slug, board, sliceable=True)
+    shown = ShownBoard.from_request(request, slug, board, sliceable=True)
     top = shown.standings["entries"][:EMBEDDED_ROWS]
     context = {
         "headline": headline(shown.standings),
@@ -85,37 +85,37 @@ def embed(request: HttpRequest, slug: str, board: str) -> HttpResponse:
 
 
 @prepared_by_worker(only_with=SLICE_OR_VERSION)
-@explaining_refusals
+@explain_refusals
 def versions(request: HttpRequest, slug: str, board: str) -> HttpResponse:
-    shown = Shown.to(request, slug, board)
+    shown = ShownBoard.from_request(request, slug, board)
     page = page_of(request, shown.board.versions.only("board_id", "number", "published_at"))
     return render(request, "scoring/versions.html", shown.context(request) | {"page": page})
 
 
-def _table(shown: Shown, entries: list[NamedEntry]) -> Json:
+def _table(shown: ShownBoard, entries: list[NamedEntry]) -> Json:
     earlier_ranks = json.loads(shown.version.earlier_ranks) if shown.version and not shown.tags else None
     return table(shown.standings, entries, earlier_ranks)
 
 
-def _chart(shown: Shown) -> Json | None:
+def _chart(shown: ShownBoard) -> Json | None:
     if shown.version is None or shown.tags:
         return None
     names = {entry["entrant"]: entry["forecaster"] + organisers_mark(entry) for entry in shown.standings["entries"]}
     return season_chart(shown.version.read_progress(), names)
 
 
-def fine_print(shown: Shown) -> dict[str, Any]:
+def board_notes(shown: ShownBoard) -> dict[str, Any]:
     questions = shown.standings["questions"]
     if shown.version is None or questions["scored"] + len(questions["excluded"]) <= MANY_QUESTIONS:
-        return _fine_print(shown)
-    key = result_key(shown.board.tournament, "fine print", shown.version.pk, shown.tags)
-    return caches["pages"].get_or_set(key, lambda: _fine_print(shown)) or {}
+        return _build_board_notes(shown)
+    key = result_key(shown.board.tournament, "board notes", shown.version.pk, shown.tags)
+    return caches["pages"].get_or_set(key, lambda: _build_board_notes(shown)) or {}
 
 
-def _fine_print(shown: Shown) -> dict[str, Any]:
+def _build_board_notes(shown: ShownBoard) -> dict[str, Any]:
     rules, excluded = shown.standings["rules"], shown.standings["questions"]["excluded"]
     published = shown.board.tournament.questions.filter(published=True)
-    questions = {row["key"]: row for row in published.values(*FINE_PRINT)}
+    questions = {row["key"]: row for row in published.values(*NOTED_FIELDS)}
     left_out, weights = defaultdict(list), defaultdict(list)
     for item in excluded:
         left_out[item["reason"]].append(questions.get(item["question"], {"title": item["question"]}))

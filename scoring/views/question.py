@@ -46,14 +46,14 @@ def question_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         page = page_of(request, forecasts)
         context |= {"unsealed": True, "page": page}
         context["crowd"] = crowd_on(request, question)
-        if not request.user.is_authenticated and sum(map(_length_of, page)) > MUCH_TEXT:
+        if not request.user.is_authenticated and sum(map(_text_length, page)) > MUCH_TEXT:
             admit(request, LARGE_READS)
         if question.kind.has_order:
             context["standing_forecasts"] = _standing_forecasts(question)
     return render(request, "scoring/question.html", context)
 
 
-def _length_of(forecast: Forecast) -> int:
+def _text_length(forecast: Forecast) -> int:
     return len(forecast.shown_rationale) + LONGEST_EXCERPT * len(forecast.loaded_notes)
 
 

@@ -24,30 +24,30 @@ from scoring.presenting.shapes import Comparison, NamedEntry, NamedStandings
 from scoring.services.ledgers import scored_questions
 from scoring.services.prepared_replies import SLICE_OR_VERSION, prepared_by_worker
 from scoring.services.reading import read_board
-from scoring.services.reports import comparison_of, report_of
-from scoring.views.context import Shown, explaining_refusals
+from scoring.services.reports import build_comparison, build_report
+from scoring.views.context import ShownBoard, explain_refusals
 
 LINES_PER_PAGE = 500
 MOST_CHOICES = 1000
 
 
 @prepared_by_worker()
-@explaining_refusals
+@explain_refusals
 def report(request: HttpRequest, slug: str, board: str, entrant: int) -> HttpResponse:
-    shown = Shown.to(request, slug, board, sliceable=True)
+    shown = ShownBoard.from_request(request, slug, board, sliceable=True)
     context, tournament = shown.context(request), shown.board.tournament
-    entry = _entry_of(shown.standings, entrant)
+    entry = _find_entry(shown.standings, entrant)
     ranges = tournament.boards.filter(metric__in=NUMERIC_METRICS).first()
     if ranges and not context["numeric"] and not context["at_slice"]:
         standings = read_board(ranges, ranges.published)
-        context["ranges"] = {"board": ranges, "standings": standings, "entry": _entry_of(standings, entrant)}
+        context["ranges"] = {"board": ranges, "standings": standings, "entry": _find_entry(standings, entrant)}
     if entry is None or shown.version is None:
         # That someone has joined is a hint about sealed forecasts, so only they are told.
         people = tournament.participants.all()
         if not context.get("ranges", {}).get("entry"):
             people = people.filter(user=request.user) if request.user.is_authenticated else people.none()
         return render(request, "scoring/report.html", context | {"name": get_object_or_404(people, pk=entrant).name})
-    figures = report_of(shown.version, shown.standings, entry, _scheme(request, shown), shown.tags)
+    figures = build_report(shown.version, shown.standings, entry, _scheme(request, shown), shown.tags)
     answered = _questions_by_key(shown.version, [line["question"] for line in figures["lines"] if is_listed(line)])
     rows = {key: QuestionRow(each.terms, each.outcome) for key, each in answered.items()}
     shown_card = card(figures, context["opponent"], rows, _rationales)
@@ -63,9 +63,9 @@ def report(request: HttpRequest, slug: str, board: str, entrant: int) -> HttpRes
 
 
 @prepared_by_worker(only_with=SLICE_OR_VERSION)
-@explaining_refusals
+@explain_refusals
 def crowd(request: HttpRequest, slug: str, board: str) -> HttpResponse:
-    shown = Shown.to(request, slug, board)
+    shown = ShownBoard.from_request(request, slug, board)
     calibrations = shown.standings["crowd"].get("calibrations")
     if not calibrations:
         raise Http404
@@ -74,9 +74,9 @@ def crowd(request: HttpRequest, slug: str, board: str) -> HttpResponse:
 
 
 @prepared_by_worker(only_with=("a", *SLICE_OR_VERSION))
-@explaining_refusals
+@explain_refusals
 def compare(request: HttpRequest, slug: str, board: str) -> HttpResponse:
-    shown = Shown.to(request, slug, board, sliceable=True)
+    shown = ShownBoard.from_request(request, slug, board, sliceable=True)
     names = [request.GET.get(side, "").strip() for side in ("a", "b")]
     context = shown.context(request) | {"names": names, "choices": list(sides_by_name(shown.standings))[:MOST_CHOICES]}
     if all(names) and shown.version:
@@ -84,7 +84,7 @@ def compare(request: HttpRequest, slug: str, board: str) -> HttpResponse:
             pair = find_pair(shown.standings, names, ["a", "b"])
         except Refused as refusal:
             return render(request, "scoring/compare.html", context | {"problem": refusal.message})
-        compared = comparison_of(shown.version, shown.standings, pair, shown.tags)
+        compared = build_comparison(shown.version, shown.standings, pair, shown.tags)
         questions = _questions_by_key(shown.version, [each["question"] for each in compared["deciding"]])
         context |= {
             "compared": compared,
@@ -110,11 +110,11 @@ def _deciding(compared: Comparison, questions: dict[str, Question]) -> dict[str,
     return {"deciding": rows, "rest": {"count": compared["overlap"] - len(rows), "adds": rest_adds}, "total": total}
 
 
-def _entry_of(standings: NamedStandings, entrant: int) -> NamedEntry | None:
+def _find_entry(standings: NamedStandings, entrant: int) -> NamedEntry | None:
     return next((entry for entry in standings["entries"] if entry["entrant"] == entrant), None)
 
 
-def _scheme(request: HttpRequest, shown: Shown) -> str:
+def _scheme(request: HttpRequest, shown: ShownBoard) -> str:
     asked = request.GET.get("bins")
     return asked if asked and asked in CHOICES["bins"] else shown.standings["rules"]["bins"]
 

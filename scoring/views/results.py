@@ -14,10 +14,10 @@ from scoring.presenting.workbook import WORKBOOK_TYPE, write_workbook
 from scoring.services.caching import cached_board
 from scoring.services.reading import find_board, find_version, main_board, read_board
 from scoring.services.result_sheet import result_rows
-from scoring.views.context import Shown
-from scoring.views.leaderboard import fine_print
+from scoring.views.context import ShownBoard
+from scoring.views.leaderboard import board_notes
 
-SECONDS_BETWEEN_LOOKS = 3
+REFRESH_SECONDS = 3
 MOST_CHANGES_LISTED = 20
 
 
@@ -32,7 +32,7 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
         # The worker has yet to publish the final board, whose verdicts can differ from the running one's.
         response = render(request, "scoring/results_awaited.html", context)
         if not shown.board.error:
-            response["Refresh"] = SECONDS_BETWEEN_LOOKS
+            response["Refresh"] = REFRESH_SECONDS
         return response
     admit_by_rows(request, tournament.questions.count())
     changes = changes_since_finish(tournament)[::-1]
@@ -42,7 +42,7 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
         "winner": winner_sentence(standings),
         "verdict": verdict_sentences(standings),
         "notes": headline(standings).notes,
-        "baseline_note": fine_print(shown)["baseline_note"],
+        "baseline_note": board_notes(shown)["baseline_note"],
         "why_not_final": why_not_final(standings),
         "podium": podium(standings["entries"]),
         "team_podium": podium(shown.teams["teams"]),
@@ -66,9 +66,9 @@ def sheet(request: HttpRequest, slug: str, extension: str) -> HttpResponse:
     return response
 
 
-def _latest(request: HttpRequest, slug: str, board_slug: str = "") -> Shown:
+def _latest(request: HttpRequest, slug: str, board_slug: str = "") -> ShownBoard:
     """Return the latest version of the named board, or else of the one on the front page."""
     board = find_board(request.user, slug, board_slug or "primary")
     board = board if board_slug else main_board(board)
     version = find_version(board)
-    return Shown(board, version, read_board(board, version))
+    return ShownBoard(board, version, read_board(board, version))

@@ -4,13 +4,13 @@ from django.shortcuts import render
 from markets.forecasts.submitting import instance_signer
 from scoring.services.checks import six_checks, tournament_facts
 from scoring.services.reading import find_board, main_board
-from scoring.views.context import Shown, explaining_refusals
+from scoring.views.context import ShownBoard, explain_refusals
 
 
-@explaining_refusals
+@explain_refusals
 def rules(request: HttpRequest, slug: str) -> HttpResponse:
     asked = request.GET.get("board", "").replace("\0", "")
-    shown = Shown.to(request, slug, asked or main_board(find_board(request.user, slug)).slug)
+    shown = ShownBoard.from_request(request, slug, asked or main_board(find_board(request.user, slug)).slug)
     tournament = shown.board.tournament
     checks = six_checks(shown.board, shown.standings, tournament_facts(tournament))
     context = {

@@ -10,16 +10,16 @@ from scoring.presenting.shapes import NamedTeam, NamedTeamMate
 from scoring.presenting.wording import TEAM_UNRANKED, UNRANKED
 from scoring.services.caching import cached_board
 from scoring.services.prepared_replies import SLICE_OR_VERSION, prepared_by_worker
-from scoring.views.context import Shown, explaining_refusals
+from scoring.views.context import ShownBoard, explain_refusals
 
 MOST_MEMBERS_LISTED = 100
 
 
 @cached_board
 @prepared_by_worker(only_with=SLICE_OR_VERSION)
-@explaining_refusals
+@explain_refusals
 def team_board(request: HttpRequest, slug: str, board: str) -> HttpResponse:
-    shown = Shown.to(request, slug, board)
+    shown = ShownBoard.from_request(request, slug, board)
     teams = shown.teams
     page = page_of(request, teams["teams"])
     entries = {entry["entrant"]: entry for entry in shown.standings["entries"]}

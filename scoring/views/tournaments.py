@@ -4,7 +4,7 @@ from django.shortcuts import render
 
 from markets.models import Question, Tournament
 from markets.web.context import page_of
-from scoring.services.reading import summaries
+from scoring.services.reading import summarise_tournaments
 
 
 def tournament_list(request: HttpRequest) -> HttpResponse:
@@ -12,6 +12,6 @@ def tournament_list(request: HttpRequest) -> HttpResponse:
     shown = list(page)
     open_questions = Question.objects.filter(tournament__in=shown).with_status("open").order_by()
     open_counts = dict(open_questions.values_list("tournament").annotate(Count("id")))
-    leads = summaries(shown)
+    leads = summarise_tournaments(shown)
     cards = [(tournament, open_counts.get(tournament.pk, 0), leads.get(tournament.pk)) for tournament in shown]
     return render(request, "scoring/home.html", {"page": page, "cards": cards})

@@ -49,7 +49,9 @@ def test_nobody_is_turned_away_during_an_import_and_its_rescore(rig, traffic):
 
 
 def test_equal_tasks_do_not_pile_up_in_the_folder_of_messages(tmp_path):
-    Instance(tmp_path).python("from scoring.tasks import nudge; [nudge(number % 2) for number in range(50)]")
+    Instance(tmp_path).python(
+        "from scoring.tasks import queue_rescore; [queue_rescore(number % 2) for number in range(50)]"
+    )
     assert len(list((tmp_path / "data/queue").iterdir())) == 2
 
 

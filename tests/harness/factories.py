@@ -28,9 +28,9 @@ def forget_cached():
     caches["memory"].clear()
     caches["pages"].clear()
     reading._summary.cache_clear()
-    reading._named.cache_clear()
+    reading._named_standings.cache_clear()
     reading._named_teams.cache_clear()
-    known._remembered.clear()
+    known._cache.clear()
 
 
 def days(count):

@@ -20,7 +20,7 @@ from django.utils import timezone
 from accounts.models import SentForm
 from accounts.services.sent_forms import Overtaken, cipher_for, fingerprint, use_key
 from brierboard.web.forms.unsent import is_own_form, offer_to_send_again
-from brierboard.web.middleware import TAKES_FORECASTS, View, unavailable
+from brierboard.web.middleware import TAKES_FORECASTS, View, outage_response
 
 PATIENCE = timedelta(seconds=30)
 OVERTAKEN = "You have already sent this form, and have changed something since. It was not sent again."
@@ -37,7 +37,7 @@ class OnceMiddleware:
         try:
             return self._handle_once(request)
         except OperationalError:
-            return unavailable(request)
+            return outage_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         return offer_to_send_again(request, OVERTAKEN) if isinstance(error, Overtaken) else None

@@ -19,7 +19,7 @@ from brierboard.web.middleware import View
 
 TOKEN_FIELD = "csrfmiddlewaretoken"
 SESSION_SLOT = "unsent_forms"
-MOST_KEPT, LARGEST_KEPT = 5, 256 * 2**10
+MOST_STORED, LARGEST_STORED = 5, 256 * 2**10
 SIGN_IN_FIRST = "Your sign-in had expired, so that was not saved. Sign in, and you can send it again as it was."
 NOT_SAVED = "That has not been saved yet, because your sign-in or the page had expired."
 TOO_LONG = "Your sign-in had expired, so this was not saved. Sign in in another tab, and then send it again."
@@ -70,14 +70,14 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 def carry_on(request: HttpRequest, key: str) -> HttpResponse:
     if not request.user.is_authenticated:
         return redirect_to_login(request.path)
-    kept = request.session.get(SESSION_SLOT, {}).get(key)
-    if kept is None:
+    stored = request.session.get(SESSION_SLOT, {}).get(key)
+    if stored is None:
         return redirect("home")
-    return _offer_to_author(request, kept)
+    return _offer_to_author(request, stored)
 
 
 def offer_to_send_again(request: HttpRequest, reason: str) -> HttpResponse:
-    if _cannot_be_kept(request):
+    if _has_files_or_passwords(request):
         return _page(request, {"back": _page_before(request), "fields": []}, reason, status=409)
     return _page(request, _as_sent(request), reason, status=409)
 
@@ -95,25 +95,25 @@ def _hand_back(request: HttpRequest, not_found: HttpResponse) -> HttpResponse:
     What they wrote on was deleted or hidden meanwhile, or they were removed from its tournament.
     """
     typed = [value for _, value in _typed_among(_as_sent(request)["fields"])]
-    if not typed or _cannot_be_kept(request):
+    if not typed or _has_files_or_passwords(request):
         return not_found
     return render(request, "gone.html", {"typed": typed}, status=404)
 
 
 def _set_aside(request: HttpRequest) -> HttpResponse:
-    if _cannot_be_kept(request) or _is_about_signing_in(request):
+    if _has_files_or_passwords(request) or _is_about_signing_in(request):
         messages.warning(request, START_AGAIN)
         needs_sign_in = not request.user.is_authenticated and not _is_about_signing_in(request)
         return redirect_to_login(_page_before(request)) if needs_sign_in else redirect(_page_before(request))
     sent = _as_sent(request)
-    if len(json.dumps(sent)) > LARGEST_KEPT:
+    if len(json.dumps(sent)) > LARGEST_STORED:
         if request.user.is_authenticated:
             return _offer_to_author(request, sent, status=403)
         # A new token would not say whose the text is.
         return _page(request, sent | {"csrf_token": sent["token"]}, TOO_LONG, status=403)
     key = secrets.token_hex(8)
-    kept = [*request.session.get(SESSION_SLOT, {}).items(), (key, sent)]
-    request.session[SESSION_SLOT] = dict(kept[-MOST_KEPT:])
+    stored = [*request.session.get(SESSION_SLOT, {}).items(), (key, sent)]
+    request.session[SESSION_SLOT] = dict(stored[-MOST_STORED:])
     if request.user.is_authenticated:
         return redirect("carry_on", key)
     messages.warning(request, SIGN_IN_FIRST)
@@ -131,7 +131,7 @@ def _page(request: HttpRequest, sent: dict[str, Any], reason: str, status: int =
     return render(request, "carry_on.html", sent | {"reason": reason, "typed": typed}, status=status)
 
 
-def _cannot_be_kept(request: HttpRequest) -> bool:
+def _has_files_or_passwords(request: HttpRequest) -> bool:
     return bool(request.FILES) or any("password" in name for name in request.POST)
 
 

@@ -10,7 +10,7 @@ from markets.domain.errors import Refused
 from markets.domain.measures import INSTANTS, NUMBERS, Measure
 from markets.domain.numbers import LARGEST_NUMBER
 from markets.domain.terms import Terms
-from markets.domain.times import iso, parse_iso, place
+from markets.domain.times import iso, parse_iso, to_instant
 from markets.domain.types.base import CalibrationTable, Floats, ProbabilityType, check_options
 
 MOST_OPTIONS = 202
@@ -136,7 +136,7 @@ def read_edge(given: float | str, zone: ZoneInfo) -> float | str:
         raise Refused(
             "edges", f"'{given}' is neither a number, such as 1500, nor a date, such as 2027-03-01."
         ) from None
-    return iso(place(written, "edges", zone))
+    return iso(to_instant(written, "edges", zone))
 
 
 def even_edges(low: str, high: str, bins: int, zone: ZoneInfo) -> list[float | str]:
@@ -161,7 +161,7 @@ def even_edges(low: str, high: str, bins: int, zone: ZoneInfo) -> list[float | s
     days = (last.date() - first.date()).days
     if first.time() == last.time() == time.max and days >= bins:
         dates = [first.date() + timedelta(days=round(days * share)) for share in shares]
-        return [iso(place(date, "edges", zone)) for date in dates]
+        return [iso(to_instant(date, "edges", zone)) for date in dates]
     span = last.astimezone(UTC) - first.astimezone(UTC)
     return [iso(first.astimezone(UTC) + span * share) for share in shares]
 

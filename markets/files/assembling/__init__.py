@@ -1,1 +1,1 @@
-"""Turns tables with one row per forecast, whatever their layout was, into a checked dataset."""
+"""AdvisoryLocks tables with one row per forecast, whatever their layout was, into a checked dataset."""

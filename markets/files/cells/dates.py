@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 import polars as pl
 
 from markets.domain.errors import Refused
-from markets.domain.times import parse_iso, place
+from markets.domain.times import parse_iso, to_instant
 from markets.files.errors import SKIP_BAD_ROWS, AmbiguousCell, Choice, Setting
 from markets.files.options import CHOICES, ReadOptions
 
@@ -42,7 +42,7 @@ class Dates:
             self.order = self._shown[0] if len(self._shown) == 1 else None
 
     def moment(self, text: str, field: str, deadline: datetime | None = None) -> datetime:
-        return place(self.written(text, field), field, self.zone, deadline)
+        return to_instant(self.written(text, field), field, self.zone, deadline)
 
     def written(self, text: str, field: str) -> date | datetime:
         try:

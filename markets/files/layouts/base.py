@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from markets.domain.times import place
+from markets.domain.times import to_instant
 from markets.files.assembling.assembly import assemble, summary_notes
 from markets.files.attributes import add_attributes
 from markets.files.cells.outcomes import apply_outcome_meanings
@@ -137,7 +137,7 @@ def file_reference(name: str) -> Table:
 
 def moment_on(day: date, term: str, deadline: datetime | None = None) -> datetime:
     """Turn a day into a term's time, in UTC so that the terms do not depend on who reads them."""
-    return place(day, term, ZoneInfo("UTC"), deadline)
+    return to_instant(day, term, ZoneInfo("UTC"), deadline)
 
 
 def check_read_as_published(what: str, options: ReadOptions) -> None:

@@ -16,7 +16,7 @@ from markets.domain.errors import Refused
 from markets.domain.history import check_known_at
 from markets.domain.log import NO_TIME, Log
 from markets.domain.terms import LONGEST_NAME, TEXT_LIMITS, Terms, has_tags
-from markets.domain.times import parse_iso, place
+from markets.domain.times import parse_iso, to_instant
 from markets.domain.validity import LONGEST_RATIONALE, check_forecast, check_terms, is_web_address
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.files.decoding.allowance import check_room
@@ -401,7 +401,9 @@ def _frozen_price(record: Record) -> tuple[float, ...]:
 def _market_close(record: Record) -> datetime | None:
     """Return when a market is expected to settle, if its venue says."""
     with suppress(Refused):
-        return place(parse_iso(_text_field(record, "market_info_close_datetime"), "due_at"), "due_at", ZoneInfo("UTC"))
+        return to_instant(
+            parse_iso(_text_field(record, "market_info_close_datetime"), "due_at"), "due_at", ZoneInfo("UTC")
+        )
     return None
 
 

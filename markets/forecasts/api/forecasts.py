@@ -32,7 +32,7 @@ from markets.forecasts.submitting import (
 )
 from markets.models import Forecast, Question, Tournament
 from markets.web.api.base import ApiView, BatchView, QuestionView
-from markets.web.api.errors import items_named_if
+from markets.web.api.errors import number_items_if
 from markets.web.api.fields import LARGEST_ID
 from markets.web.api.protocol import LARGEST_BATCH
 from markets.web.api.schema import one_or_many
@@ -128,7 +128,7 @@ class OwnForecasts(BatchView, generics.ListAPIView):
     def post(self, request: Request) -> Response:
         """Submit one forecast, or a list of them: all or none. An update is just another forecast."""
         submissions, is_batch = self._submissions()
-        with items_named_if(is_batch):
+        with number_items_if(is_batch):
             data = submit_from_request(request, submissions)
         return Response(data if is_batch else data[0], status=201)
 
@@ -227,7 +227,7 @@ class ForecastsByKey(BatchView):
         items, is_batch = self.validated_items()
         keys = [item["key"] for item in items]
         ids = dict(published.filter(key__in=keys).values_list("key", "pk"))
-        with items_named_if(is_batch):
+        with number_items_if(is_batch):
             submissions = []
             for index, item in enumerate(items):
                 with batch_item(index):

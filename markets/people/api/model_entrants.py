@@ -11,7 +11,7 @@ from markets.domain.terms import LONGEST_NAME
 from markets.models import Participant
 from markets.people.model_entrants import MOST_MODELS_AT_ONCE, correct_attributes, enter_models, replace_token
 from markets.web.api.base import BatchView, TournamentView
-from markets.web.api.errors import items_named_if
+from markets.web.api.errors import number_items_if
 from markets.web.api.fields import NUMBER, KnownFieldsOnly
 from markets.web.api.schema import one_or_many
 
@@ -66,7 +66,7 @@ class Models(ModelsView, BatchView, generics.ListAPIView):
     def post(self, request: Request, slug: str) -> Response:
         """Enter one model, or a list of them: all or none. They are ranked if the first came before any forecast."""
         entries, is_batch = self.validated_items()
-        with items_named_if(is_batch):
+        with number_items_if(is_batch):
             entered = enter_models(self.tournament, signed_in(request), entries)
         data = [self.serialize_with_token(model, token) for model, token in entered]
         return Response(data if is_batch else data[0], status=201)

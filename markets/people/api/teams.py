@@ -9,7 +9,7 @@ from markets.domain.terms import LONGEST_NAME
 from markets.models import Participant, TeamMember
 from markets.people.teams import set_teams
 from markets.web.api.base import BatchView, TournamentView
-from markets.web.api.errors import items_named_if
+from markets.web.api.errors import number_items_if
 from markets.web.api.fields import KnownFieldsOnly
 from markets.web.api.schema import one_or_many
 
@@ -50,7 +50,7 @@ class TeamMembers(TournamentView, BatchView, generics.ListAPIView):
         A name that differs from a team's only in case, or looks like it, means that team. The reply has its spelling.
         """
         items, is_batch = self.validated_items()
-        with items_named_if(is_batch):
+        with number_items_if(is_batch):
             people = self._find_by_name([item["forecaster"] for item in items])
             choices = [(person, item["team"]) for person, item in zip(people, items, strict=True)]
             teams = set_teams(self.tournament.pk, choices)

@@ -52,7 +52,7 @@ def handle_exception(error: Exception, context: Any) -> Response | None:
 
 
 @contextmanager
-def items_named_if(is_batch: bool) -> Iterator[None]:
+def number_items_if(is_batch: bool) -> Iterator[None]:
     """Drop the item number from a refusal, unless the request was a batch.
 
     Services take lists. A caller who sent one object should not be told about item 0.

@@ -6,7 +6,7 @@ from markets.domain.errors import Refused
 from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
 from markets.files.reader import read_dataset
-from markets.journal.entries import journal_entries, journal_of
+from markets.journal.entries import find_journal, journal_entries
 from markets.models import Forecast, Rationale, Tournament
 from markets.personal_data.erasing import delete_account
 from markets.questions.amendments import amend
@@ -67,8 +67,8 @@ def test_an_accounts_name_is_used_only_when_told(db):
 
 
 def test_into_a_journal(db):
-    load("claim,probability,low,high,outcome\nRain,80%,,,yes\nGuests,,1,9,5\n", "", journal_of=account("ann"))
-    assert column(rescored(journal_of(account("ann"))), "score") == {"ann": pytest.approx(0.04)}
+    load("claim,probability,low,high,outcome\nRain,80%,,,yes\nGuests,,1,9,5\n", "", find_journal=account("ann"))
+    assert column(rescored(find_journal(account("ann"))), "score") == {"ann": pytest.approx(0.04)}
 
 
 def test_rows_without_names_do_not_collide_across_files(db):
@@ -109,6 +109,6 @@ def test_forecasts_alone_cannot_invent_a_question_or_replace_a_scored_one(db):
 
 def test_an_imported_journal_lists_the_forecast_that_is_scored(db):
     rows = "question,p,outcome,date,known\nA,0.9,yes,2024-02-01,2024-03-01\nA,0.2,,2024-01-01,\nA,1,,2024-04-01,\n"
-    load(rows, "", journal_of=account("ann"))
+    load(rows, "", find_journal=account("ann"))
     assert journal_entries(account("ann")).get().stated == (0.9,)
-    assert column(rescored(journal_of(account("ann"))), "score") == {"ann": pytest.approx(0.01)}
+    assert column(rescored(find_journal(account("ann"))), "score") == {"ann": pytest.approx(0.01)}

@@ -1,7 +1,7 @@
 import pytest
 from django.db import DatabaseError, transaction
 
-from markets.journal.entries import add_entry, delete_entry, journal_of
+from markets.journal.entries import add_entry, delete_entry, find_journal
 from markets.models import Forecast, Guesses, Note, Question, Rationale, Tournament
 from scoring.models import BoardVersion
 from scoring.pipeline.publishing import publish
@@ -26,7 +26,7 @@ def test_one_call_makes_an_entry_and_the_first_forecast_is_the_one_scored():
     alice.post("/api/v1/forecasts/", {"question": entry["question"], "forecast": 1})
     resolve(alice, entry, "yes")
     alice.post(f"/api/v1/forecasts/{entry['id']}/notes/", {"text": "Lucky."})
-    board = rescored(journal_of(account("alice")))
+    board = rescored(find_journal(account("alice")))
     assert (board["rules"]["horizon"], board["rules"]["bins"]) == ("open", "confidence")
     assert [board["entries"][0]["rank"], board["entries"][0]["score"], board["baseline"]["score"]] == pytest.approx(
         [1, 0.01, 0.09]
@@ -39,7 +39,7 @@ def test_ranges_in_any_unit_get_a_hit_rate(client):
     alice = api(account("alice"))
     for unit, outcome in [("km", 2), ("EUR", 9)]:
         resolve(alice, alice.post(URL, ENTRY | {"forecast": [1, 3], "base_rate": None, "unit": unit}).json(), outcome)
-    journal = journal_of(account("alice"))
+    journal = find_journal(account("alice"))
     [entry] = rescored(journal, "wis-open")["entries"]
     client.force_login(account("alice"))
     for board in ("primary", "wis-open"):
@@ -150,7 +150,7 @@ def test_a_deleted_entry_leaves_no_text_and_no_score(keeper):
     kept, slip = entered(), entered("Slip of the pen")
     for entry, outcome in [(kept, "yes"), (slip, "no")]:
         keeper.post("/journal/", {f"e{entry.pk}-outcome": outcome, f"e{entry.pk}-note": "Noted."})
-    journal = journal_of(account("alice"))
+    journal = find_journal(account("alice"))
     rescored(journal)
     entered("Puts the board behind")
     overtaken = take_snapshot(journal.pk)

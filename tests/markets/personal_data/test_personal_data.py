@@ -7,7 +7,7 @@ from accounts.models import User
 from accounts.services.bots import create_bot
 from accounts.services.tokens import issue_token
 from markets.forecasts.notes import add_note, hide_text
-from markets.journal.entries import add_entry, journal_of
+from markets.journal.entries import add_entry, find_journal
 from markets.people.entry import remove_member
 from markets.people.naming import hide_name
 from markets.people.participants import update_participant
@@ -28,7 +28,7 @@ def test_download_then_delete(client, cup):
     forecast("bob", question, 0.4, rationale="Bob's own words")
     settle(question)
     resolve(add_entry(user, "zelda gets the job", [0.5], "tomorrow").question, user, "no", "now", "zelda did not")
-    rescored(journal_of(user))
+    rescored(find_journal(user))
     before = rescored(cup)
     client.force_login(user)
 

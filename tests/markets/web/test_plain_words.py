@@ -12,7 +12,7 @@ from accounts.models import User
 from markets.domain.errors import Conflict
 from markets.domain.phrases import edges_as_typed, outcome_as_typed
 from markets.domain.terms import Terms
-from markets.domain.times import iso, place
+from markets.domain.times import iso, to_instant
 from markets.domain.types.ordered import read_edges
 from markets.domain.validity import read_outcome
 from markets.models import Question, Tournament
@@ -42,7 +42,7 @@ def sent(client, path, **typed):
 @given(ZONES, MOMENTS, st.sampled_from(["day", "minute", "exact"]), st.integers(-30, 30))
 def test_a_date_reads_back_as_the_same_instant(zone, moment, precision, hours_to_edge):
     exact = moment.replace(tzinfo=UTC)
-    choices = {"day": place(moment.date(), "edges", zone), "minute": exact.replace(second=0, microsecond=0)}
+    choices = {"day": to_instant(moment.date(), "edges", zone), "minute": exact.replace(second=0, microsecond=0)}
     instant = choices.get(precision, exact)
     edges = sorted({instant, instant + timedelta(hours=hours_to_edge)})
     terms = Terms("when", type="ordered", edges=tuple(map(iso, edges)), zone=zone)

@@ -16,7 +16,7 @@ from markets.storage import bulk
 from markets.storage.signals import board_published
 from markets.tournaments.running import create_tournament, update_tournament
 from scoring.models import Board, BoardVersion, ScoredPart
-from scoring.pipeline import rescoring, snapshot, turns
+from scoring.pipeline import locks, rescoring, snapshot
 from scoring.tasks import rescore_tournament
 from tests.harness.factories import ask, days, forecast, rescored, settle
 
@@ -107,7 +107,7 @@ def test_a_second_worker_takes_the_other_shares_and_the_last_to_finish_publishes
 @on_postgresql
 def test_a_frozen_workers_share_is_taken_over_and_its_waking_changes_nothing(cup, played, monkeypatch):
     with time_machine.travel(days(0), tick=False) as clock, frozen_worker(cup, monkeypatch):
-        clock.shift(2 * turns.PERIOD_SECONDS)
+        clock.shift(2 * locks.PERIOD_SECONDS)
         rescoring.rescore(cup.pk)
         assert published() == played
     assert (published(), BoardVersion.objects.count()) == (played, 3)

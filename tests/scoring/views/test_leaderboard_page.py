@@ -5,7 +5,7 @@ import time_machine
 from brierboard.importing.running import ImportPlan, import_dataset
 from markets.files.decoding.sources import InputFile
 from markets.files.reader import read_dataset
-from markets.journal.entries import journal_of
+from markets.journal.entries import find_journal
 from markets.models import Tournament
 from markets.tournaments.running import update_tournament
 from scoring.models import BoardVersion
@@ -160,8 +160,8 @@ def test_a_boards_title_says_that_it_has_a_reference(db):
 def test_a_journals_ranges_without_a_baseline_are_not_said_to_face_a_coin_flip(client, db):
     ann = account("ann")
     dataset = read_dataset(InputFile("f.csv", b"claim,low,high,outcome\nGuests,1,9,5\n"), None)
-    import_dataset(dataset, ImportPlan("", journal_of=ann))
-    journal = journal_of(ann)
+    import_dataset(dataset, ImportPlan("", find_journal=ann))
+    journal = find_journal(ann)
     rescored(journal, "wis-open")
     client.force_login(ann)
     page = client.get(f"/t/{journal.slug}/b/wis-open/").text
