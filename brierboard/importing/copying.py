@@ -27,7 +27,7 @@ from markets.questions.asking import delete_question, is_deletable
 from markets.record.entries import FROM_THE_ORIGINAL, put_on_record
 from markets.storage.changes import has_begun, record_change
 from markets.tournaments.running import finish_tournament, update_tournament, why_not_finishable
-from scoring.core.rules import Rules
+from scoring.core.rules import Rules, is_automatic_numeric_board
 from scoring.models import Board
 from scoring.services.boards import create_board
 
@@ -131,20 +131,14 @@ class BundleCopy:
     def _add_board(self, bundled: dict[str, Any], reference: Participant | None) -> None:
         rules, fields = Rules.from_json(bundled["rules"]), {name: bundled[name] for name in ("slug", "title")}
         is_frozen = self.tournament.boards_frozen_at is not None
-        is_late = bundled["after_the_fact"] or (is_frozen and not self._is_automatic_numeric_board(rules, reference))
+        is_late = bundled["after_the_fact"]
+        if is_frozen and not is_late:
+            horizon = self.tournament.boards.get(is_primary=True).horizon
+            fixed = [board.rules for board in self.tournament.boards.filter(after_the_fact=False)]
+            is_late = not is_automatic_numeric_board(rules, reference is not None, horizon, fixed)
         is_primary = bundled["is_primary"] and not is_frozen
         made = create_board(self.tournament, reference=reference, is_primary=is_primary, **fields, **rules.to_json())
         Board.objects.filter(pk=made.pk).update(after_the_fact=is_late)
-
-    def _is_automatic_numeric_board(self, rules: Rules, reference: Participant | None) -> bool:
-        """Return whether this is the board that a first numeric question brings.
-
-        That board is never labelled as chosen after the fact.
-        """
-        boards = self.tournament.boards
-        automatic = Rules(metric="wis", horizon=boards.get(is_primary=True).horizon, level=rules.level)
-        has_one = any(board.rules.numeric for board in boards.filter(after_the_fact=False))
-        return rules == automatic and reference is None and not has_one
 
 
 def _is_same_board(

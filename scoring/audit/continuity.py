@@ -28,7 +28,7 @@ from scoring.audit.differences import (
 from scoring.audit.opened_bundle import OpenedBundle, is_pseudonym
 from scoring.audit.question_continuity import changes_to_questions
 from scoring.audit.rounds import RoundHistory, check_rounds_kept
-from scoring.core.rules import Rules
+from scoring.core.rules import Rules, is_automatic_numeric_board
 
 FIXED_SETTINGS = ("organisers_compete", "open_crowd", "is_simulated")
 FIXED_FLAGS = ("is_primary", "after_the_fact")
@@ -189,7 +189,7 @@ def _check_rules_kept(old: OpenedBundle, new: OpenedBundle) -> None:
             raise Mismatch(f"The board {slug} was fixed in advance, and has been changed or removed.")
     for slug, board in new.boards.items():
         was_fixed = slug in old.boards and not old.boards[slug]["after_the_fact"]
-        if not was_fixed and not board["after_the_fact"] and not _is_automatic_numeric_board(old, board):
+        if not was_fixed and not board["after_the_fact"] and not _came_with_a_numeric_question(old, board):
             raise Mismatch(f"The board {slug} is new, and is not labelled as chosen after the fact.")
 
 
@@ -221,15 +221,11 @@ def _frozen_board_settings(opened: OpenedBundle, slug: str) -> dict[str, Any]:
     return {name: board[name] for name in FIXED_FLAGS} | {"rules": Rules.from_json(board["rules"]), "of": reference}
 
 
-def _is_automatic_numeric_board(old: OpenedBundle, board: dict[str, Any]) -> bool:
-    """Tell whether this is the board that a tournament gets with its first numeric question.
-
-    There is only one such board, and nobody chooses its rules.
-    """
+def _came_with_a_numeric_question(old: OpenedBundle, board: dict[str, Any]) -> bool:
     [primary] = [each for each in old.boards.values() if each["is_primary"]]
-    has_one = any(Rules.from_json(each["rules"]).numeric and not each["after_the_fact"] for each in old.boards.values())
-    expected = Rules(metric="wis", horizon=primary["rules"]["horizon"], level=board["rules"]["level"])
-    return not has_one and Rules.from_json(board["rules"]) == expected and board["rules"]["reference"] is None
+    fixed = [Rules.from_json(each["rules"]) for each in old.boards.values() if not each["after_the_fact"]]
+    rules, has_reference = Rules.from_json(board["rules"]), board["rules"]["reference"] is not None
+    return is_automatic_numeric_board(rules, has_reference, primary["rules"]["horizon"], fixed)
 
 
 def _changes_to_names(old: OpenedBundle, new: OpenedBundle) -> Iterator[str]:

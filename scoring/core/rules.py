@@ -164,3 +164,15 @@ def is_decided_by_ranges(questions: Iterable[tuple[str, float, str | None]]) -> 
     """
     kinds = {(kind in QUANTILE_TYPES, weight > 0 and outcome != "annulled") for kind, weight, outcome in questions}
     return all([is_numeric for is_numeric, counts in kinds if counts] or [is_numeric for is_numeric, _ in kinds])
+
+
+def is_automatic_numeric_board(
+    rules: Rules, has_reference: bool, primary_horizon: str, fixed_in_advance: Iterable[Rules]
+) -> bool:
+    """Tell whether this is the board that a tournament gets with its first numeric question.
+
+    Nobody chooses its rules, so it is never labelled as chosen after the fact. There is only one:
+    none of the boards that are `fixed_in_advance` may be numeric already.
+    """
+    automatic = Rules(metric="wis", horizon=primary_horizon, level=rules.level)
+    return rules == automatic and not has_reference and not any(each.numeric for each in fixed_in_advance)
