@@ -3,7 +3,7 @@
 Results are stored in parts, each holding the questions that were scored together. A row for every
 question would cost more than scoring it, where questions are many and forecasts few.
 
-A large tournament's questions are cut into shares, which any number of workers lock one at a time. A question's results do
+A large tournament's questions are cut into shares, which workers lock one at a time. A question's results do
 not depend on what it was scored with, and second copies are dropped, so it does not matter who scores what.
 """
 

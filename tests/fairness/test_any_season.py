@@ -34,7 +34,7 @@ from scoring.pipeline.rescoring import rescore
 from scoring.services.prepared_results import result_key
 from scoring.services.reading import read_board
 from scoring.services.reports import topic_prefixes, topic_table
-from scoring.services.slices import explore
+from scoring.services.slices import slice_standings
 from tests.fairness.actions import ACTIONS, Cast, NothingToActOn
 from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import forget_cached
@@ -171,7 +171,7 @@ class Sceptic:
         def slices_and_topics():
             for board in self.tournament.boards.select_related("published"):
                 entries = read_board(board, board.published)["entries"]
-                yield explore(board.published, [])
+                yield slice_standings(board.published, [])
                 yield [topic_table(board.published, entries, each) for each in topic_prefixes(board.published)]
 
         stored = list(slices_and_topics())
