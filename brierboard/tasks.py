@@ -17,8 +17,7 @@ from markets.questions.releases import release_due_questions
 from markets.rounds import closing_prices, opening, pool_previews, rules
 from markets.storage.jobs import queue_now
 from markets.venues import polling
-from scoring.pipeline.heartbeat import record_sweep
-from scoring.pipeline.rescoring import tournaments_behind
+from scoring.pipeline.rescoring import record_sweep, tournaments_behind
 from scoring.services.prepared_results import delete_old_results
 from scoring.tasks import rescore_tournament
 
@@ -49,7 +48,10 @@ def release() -> None:
 
 @shared_task(name="dispatch")
 def dispatch() -> None:
-    """Starts the work that waits on other people's servers. Its own queue keeps it from delaying a rescore."""
+    """Start the jobs that wait on other people's servers.
+
+    This task has its own queue, so that it cannot delay a rescore.
+    """
     webhooks.delete_old_deliveries()
     pool_previews.delete_old_previews()
     delete_old_results()

@@ -4,14 +4,14 @@ from django.views.decorators.cache import cache_page, never_cache
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2, OpenApiYamlRenderer
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from brierboard import health
-from brierboard.forms.carrying_on import carry_on
+from brierboard.web import health
+from brierboard.web.forms.unsent import carry_on
 from markets.web.api.errors import NoSuchPath
 
 schema_view = SpectacularAPIView.as_view(
     renderer_classes=[OpenApiJsonRenderer2, OpenApiJsonRenderer, OpenApiYamlRenderer]
 )
-# It takes a second to make and changes only with the program, so each process keeps it, but browsers do not.
+# It takes a second to make and changes only with the program, so each process caches it, but browsers do not.
 schema = never_cache(cache_page(3600, cache="pages")(schema_view))
 
 urlpatterns = [

@@ -12,11 +12,11 @@ from markets.domain.terms import Terms
 from markets.models import Amendment, Question
 from markets.storage.bulk import fetch_binary, listed
 
-MOST_REMEMBERED = 5000
+MOST_CACHED = 5000
 
 
 class KnownQuestion(NamedTuple):
-    """Shared between requests, so its question must not be changed."""
+    """A cached question with its terms. It is shared between requests, so it must not be changed."""
 
     question: Question
     terms: Terms
@@ -25,7 +25,7 @@ class KnownQuestion(NamedTuple):
     amendments: list[Amended]
 
     def as_of(self, moment: datetime) -> "KnownQuestion":
-        """Returns the question with any later extension of its deadline, or mend of its title, undone."""
+        """Return the question with any later extension of its deadline, or mend of its title, undone."""
         if all(each.created_at <= moment for each in self.amendments):
             return self
         terms = terms_at(moment, self.terms, self.amendments)
@@ -41,20 +41,24 @@ def read_questions(question_ids: Collection[int]) -> dict[int, KnownQuestion]:
     return known
 
 
-_remembered: dict[tuple, KnownQuestion] = {}
+_cache: dict[tuple, KnownQuestion] = {}
 
 
 def lock_published(question_ids: Collection[int]) -> dict[int, KnownQuestion]:
-    """Every change to a question raises its revision or freezes it. Its creation tells it from a reused id."""
+    """Lock the published questions among these, and return them, from the cache where possible.
+
+    Every change to a question raises its revision or freezes it, so both are in the cache key. So
+    is its time of creation, which tells it from another question with a reused id.
+    """
     lock = "FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
     states = fetch_binary(
         f"SELECT id, revision, frozen_at IS NULL, created_at FROM markets_question "
         f"WHERE id IN ({listed(question_ids)}) AND published ORDER BY id {lock}"
     )
-    known = {state[0]: found for state in states if (found := _remembered.get(state))}
+    known = {state[0]: found for state in states if (found := _cache.get(state))}
     if unknown := {state[0]: state for state in states if state[0] not in known}:
-        if len(_remembered) > MOST_REMEMBERED:
-            _remembered.clear()
+        if len(_cache) > MOST_CACHED:
+            _cache.clear()
         for pk, asked in read_questions(unknown).items():
-            known[pk] = _remembered[unknown[pk]] = asked
+            known[pk] = _cache[unknown[pk]] = asked
     return known

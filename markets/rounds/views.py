@@ -31,19 +31,18 @@ from markets.rounds.reports import rounds_visible_to
 from markets.rounds.rules import dismiss_failure, request_round, state_rule, stop_rounds
 from markets.tournaments.running import create_tournament, renew_invitation
 from markets.web.admission import admit_by_rows
-from markets.web.context import organised_tournament, page_of, tournament_context, visible_tournament
-from markets.web.editing import locks_tournament
+from markets.web.context import locks_tournament, organised_tournament, page_of, tournament_context, visible_tournament
 from markets.web.fields import show_refusal
 
 MOST_PREVIEWED = 200
-SECONDS_BETWEEN_LOOKS = 3
+REFRESH_SECONDS = 3
 
 
 @login_required
 def new_benchmark(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     if not user.may_create_tournaments:
-        return render(request, "markets/new_tournament.html", status=403)
+        return render(request, "markets/tournaments/new_tournament.html", status=403)
     preview = _requested_preview(request, None)
     data = QueryDict(preview.typed) if preview else request.POST or None
     about, form = BenchmarkForm(data), RuleForm(data)
@@ -111,7 +110,7 @@ def new_round(request: HttpRequest, slug: str) -> HttpResponse:
             else:
                 show_refusal(form, refusal)
     context = {"form": form, "has_rule": tournament.round_rules.exists()}
-    return render(request, "markets/new_round.html", tournament_context(request, tournament, "rounds") | context)
+    return render(request, "markets/rounds/new_round.html", tournament_context(request, tournament, "rounds") | context)
 
 
 def round_list(request: HttpRequest, slug: str) -> HttpResponse:
@@ -131,12 +130,12 @@ def round_list(request: HttpRequest, slug: str) -> HttpResponse:
         "missing_prices": failing.aggregate(count=Count("pk"), error=Max("error")),
         "has_models": tournament.participants.filter(kind="model").exists(),
     }
-    return render_with_tokens(request, "markets/rounds.html", context | tokens_context(request, tournament))
+    return render_with_tokens(request, "markets/rounds/rounds.html", context | tokens_context(request, tournament))
 
 
 @allow_token_authentication
 def pool(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
-    """In drawing order."""
+    """Return a round's pool of markets as CSV, in drawing order."""
     opened = Round.objects.filter(tournament=visible_tournament(request, slug), rule__isnull=False)
     round = get_object_or_404(opened.exclude(opens_at=None), pk=pk)
     assert round.rule
@@ -174,8 +173,8 @@ def _rule_page(
     is_waiting = preview and not result and "edit" not in request.GET
     shown = {"form": form, "is_waiting": is_waiting, "preview": result}
     response = render(
-        request, "markets/rule.html", context | shown | {"listed": result and result.markets[:MOST_PREVIEWED]}
+        request, "markets/rounds/rule.html", context | shown | {"listed": result and result.markets[:MOST_PREVIEWED]}
     )
     if is_waiting:
-        response["Refresh"] = SECONDS_BETWEEN_LOOKS
+        response["Refresh"] = REFRESH_SECONDS
     return response

@@ -1,4 +1,4 @@
-"""What every page of a tournament starts from."""
+"""Finds and locks the tournament in a page's address, and builds what its pages share."""
 
 from typing import Any
 
@@ -7,7 +7,9 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
+from accounts.editing import locked_when_posted
 from markets.models import Tournament
+from markets.storage.changes import lock_tournament
 
 # In the META of a request that a worker answers on a reader's behalf.
 IN_A_WORKER = "brierboard.in_a_worker"
@@ -35,7 +37,7 @@ def tournament_context(request: HttpRequest, tournament: Tournament, tab: str) -
 
 
 def site_url(request: HttpRequest) -> str:
-    """For links that leave the page. Without a final slash."""
+    """Return the site's address without a final slash, for links that leave the page."""
     return settings.SITE_URL or request.build_absolute_uri("/").removesuffix("/")
 
 
@@ -46,3 +48,10 @@ def page_of(request: HttpRequest, items: Any, size: int = 50) -> Page:
 def search_text(request: HttpRequest) -> str:
     # PostgreSQL cannot be asked about a NUL.
     return request.GET.get("q", "").replace("\0", "").strip()[:200]
+
+
+def _lock_organised_tournament(request: HttpRequest, slug: str, **path: int) -> None:
+    lock_tournament(organised_tournament(request, slug).pk)
+
+
+locks_tournament = locked_when_posted(_lock_organised_tournament)

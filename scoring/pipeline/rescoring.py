@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from markets.models import Tournament
-from scoring.models import Board
+from scoring.models import Board, Heartbeat
 from scoring.pipeline.publishing import publish
 from scoring.pipeline.scored_parts import Superseded, refresh_parts
 from scoring.pipeline.snapshot import Snapshot, take_snapshot
@@ -28,7 +29,11 @@ def boards_behind() -> QuerySet[Board]:
 
 
 def notice_questions_falling_due() -> None:
-    """A question that ended early joins the claims when its scheduled end passes, which no write marks."""
+    """Raise the revision of each tournament in which a question has just fallen due.
+
+    A question that ended early joins the claims when its scheduled end passes, which no write
+    marks.
+    """
     boards = Board.objects.filter(next_due_at__lte=timezone.now(), scored_revision=F("tournament__revision"))
     for tournament_id in set(boards.values_list("tournament", flat=True)):
         Tournament.objects.filter(pk=tournament_id).update(revision=F("revision") + 1)
@@ -45,17 +50,17 @@ def _boards_to_score() -> QuerySet[Board]:
 
 
 def rescore(tournament_id: int, call_for_help: Callable[[], None] = lambda: None) -> bool:
-    """Scores and publishes one revision, less what other workers are doing. Returns whether to come back for more."""
+    """Score and publish one revision, less what other workers are doing. Return whether more is left."""
     notice_questions_falling_due()
-    behind = boards_behind().filter(tournament=tournament_id)
-    if not behind.exists():
+    stale_boards = boards_behind().filter(tournament=tournament_id)
+    if not stale_boards.exists():
         return False
     try:
         with _collector_paused():
             snapshot = take_snapshot(tournament_id)
             # Whoever finishes a piece looks for more, so the last one publishes.
             while refresh_parts(snapshot, call_for_help) and publish(snapshot, call_for_help):
-                if _has_changed_since(snapshot) or not behind.exists():
+                if _has_changed_since(snapshot) or not stale_boards.exists():
                     break
     except Superseded:
         return True
@@ -63,7 +68,7 @@ def rescore(tournament_id: int, call_for_help: Callable[[], None] = lambda: None
         return False
     except Exception as error:
         logger.exception("Rescoring tournament %s failed", tournament_id)
-        behind.update(error=f"{type(error).__name__}: {error}"[:2000], failed_at=timezone.now())
+        stale_boards.update(error=f"{type(error).__name__}: {error}"[:2000], failed_at=timezone.now())
         return False
     return _has_changed_since(snapshot)
 
@@ -73,7 +78,7 @@ def _has_changed_since(snapshot: Snapshot) -> bool:
 
 
 def wait_out_a_burst(tournament_id: int) -> None:
-    """Waits for a lull if a version has just come out, so that a burst of changes becomes few publications."""
+    """Wait for a lull if a version has just come out, so that a burst of changes becomes few publications."""
     if not boards_behind().filter(_just_published(), tournament=tournament_id).exists():
         return
     changes = Tournament.objects.filter(pk=tournament_id)
@@ -92,9 +97,21 @@ def _just_published() -> Q:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Scoring many questions makes many small objects and no cycles. Searching them took a quarter of the time."""
+    """Pause the garbage collector.
+
+    Scoring makes many small objects and no cycles, and searching them takes a quarter of the time.
+    """
     gc.disable()
     try:
         yield
     finally:
         gc.enable()
+
+
+def record_sweep() -> None:
+    Heartbeat.objects.update_or_create(pk=1, defaults={"swept_at": timezone.now()})
+
+
+def seconds_since_sweep() -> float:
+    heartbeat = Heartbeat.objects.first()
+    return (timezone.now() - heartbeat.swept_at).total_seconds() if heartbeat else math.inf

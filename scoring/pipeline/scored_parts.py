@@ -3,7 +3,7 @@
 Results are stored in parts, each holding the questions that were scored together. A row for every
 question would cost more than scoring it, where questions are many and forecasts few.
 
-A large tournament's questions are cut into shares, which any number of workers take in turn. A question's results do
+A large tournament's questions are cut into shares, which workers lock one at a time. A question's results do
 not depend on what it was scored with, and second copies are dropped, so it does not matter who scores what.
 """
 
@@ -19,9 +19,9 @@ from scoring.core.per_question.batch import Batch
 from scoring.core.per_question.periods import REASONS, fill_in_openings, scored_period
 from scoring.core.per_question.results import DROPPED, LAYOUT_VERSION, LAYOUTS, SUMMARY, Results
 from scoring.models import Board, ScoredPart
+from scoring.pipeline.locks import AdvisoryLocks
 from scoring.pipeline.overlap import overlapped
 from scoring.pipeline.snapshot import Snapshot
-from scoring.pipeline.turns import Turns
 
 COLUMNS = ("keys", *LAYOUTS)
 INSERT = (
@@ -38,8 +38,11 @@ class Superseded(Exception):
 
 
 def refresh_parts(snapshot: Snapshot, call_for_help: Callable[[], None] = lambda: None) -> bool:
-    """Whether all the results are there now. If not, another worker is scoring the rest, and will carry on."""
-    missing = _Missing(snapshot)
+    """Score the questions that lack results, and return whether all the results are now stored.
+
+    If they are not, another worker is scoring the rest, and will publish.
+    """
+    missing = _MissingResults(snapshot)
 
     def score(keys: list[Key], forecasts: Log, boards: list[Board]) -> list[list]:
         questions = [snapshot.questions[snapshot.resolved[key]] for key in keys]
@@ -51,12 +54,12 @@ def refresh_parts(snapshot: Snapshot, call_for_help: Callable[[], None] = lambda
             rows.append([board.pk, _rules_stamp(board), *(part[column] for column in COLUMNS)])
         return rows
 
-    with Turns() as turns:
-        shares = _own_shares(snapshot, missing, turns, call_for_help)
+    with AdvisoryLocks() as locks:
+        shares = _lock_unscored_shares(snapshot, missing, locks, call_for_help)
         for parts in overlapped(score, _batches(shares, missing, snapshot.last_forecast_id)):
             for part in parts:
                 fetch_binary(INSERT, part)
-    missing.look_again()
+    missing.refresh()
     return not missing.among(snapshot.resolved)
 
 
@@ -90,7 +93,7 @@ def _keys(packed: bytes) -> list[Key]:
 
 
 def drop_dead_parts(snapshot: Snapshot, board: Board) -> None:
-    """Drops each part that is at least half out of date, so that dead results never outweigh live ones."""
+    """Drop each part that is at least half out of date, so that dead results never outweigh live ones."""
     unseen = set(snapshot.resolved)
     revisions = dict(stamp.key for stamp in snapshot.stamps)
     dropped = []
@@ -106,15 +109,15 @@ def drop_dead_parts(snapshot: Snapshot, board: Board) -> None:
     ScoredPart.objects.filter(pk__in=dropped).delete()
 
 
-class _Missing:
+class _MissingResults:
     """The questions that each board has no results for."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._keys = {board: set(snapshot.resolved) for board in snapshot.boards}
         self._seen: set[int] = set()
-        self.look_again()
+        self.refresh()
 
-    def look_again(self) -> None:
+    def refresh(self) -> None:
         boards = {(board.pk, _rules_stamp(board)): board for board in self._keys}
         parts = ScoredPart.objects.filter(board__in=list(self._keys))
         for pk, board_id, stamp, packed in parts.values_list("id", "board", "stamp", "keys"):
@@ -130,24 +133,28 @@ class _Missing:
         return [board for board, missing in self._keys.items() if not missing.isdisjoint(keys)]
 
 
-def _own_shares(
-    snapshot: Snapshot, missing: _Missing, turns: Turns, call_for_help: Callable[[], None]
+def _lock_unscored_shares(
+    snapshot: Snapshot, missing: _MissingResults, locks: AdvisoryLocks, call_for_help: Callable[[], None]
 ) -> Iterator[list[Key]]:
-    """Each is taken only when it is asked for, so that a quick worker gets more of them than a slow one."""
+    """Lock and yield the unscored shares that no other worker holds.
+
+    Each is locked only when it is asked for, so that a quick worker gets more of them than a slow
+    one.
+    """
     keys, count = list(snapshot.resolved), snapshot.share_count
     shares = [keys[len(keys) * each // count : len(keys) * (each + 1) // count] for each in range(count)]
     undone = {number: share for number, share in enumerate(shares) if missing.among(share)}
     call_once = cache(call_for_help)
     for number, share in undone.items():
-        if turns.take_for_a_while(f"score share {number} of tournament {snapshot.tournament_id}"):
+        if locks.try_lock_briefly(f"score share {number} of tournament {snapshot.tournament_id}"):
             if len(undone) > 1:
                 call_once()
-            missing.look_again()
+            missing.refresh()
             yield missing.among(share)
 
 
 def _batches(
-    shares: Iterable[list[Key]], missing: _Missing, last_forecast_id: int
+    shares: Iterable[list[Key]], missing: _MissingResults, last_forecast_id: int
 ) -> Iterator[tuple[list[Key], Log, list[Board]]]:
     for keys in shares:
         for place, forecasts in read_in_batches([question_id for question_id, _ in keys], last_forecast_id):

@@ -24,12 +24,12 @@ from scoring.models import Board
 # Only the terms that scoring reads: whole models would take longer to build than a sparse board takes to score.
 PLAIN_TERMS = ("key", "type", "unit", "scale", "opens_at", "closes_at", "due_at", "baseline_source", "weight", "group")
 LIST_TERMS = ("options", "edges", "quantiles", "baseline", "tags")
-LOOK_EVERY_SECONDS = 0.02
+POLL_SECONDS = 0.02
 CELLS_PER_SHARE, MOST_SHARES = 50_000, 24
 
 
 class Stamp(NamedTuple):
-    """Which row a snapshot's question came from, and how that row stood."""
+    """The id and state of the database row that a snapshot's question came from."""
 
     id: int
     revision: int
@@ -67,7 +67,7 @@ class Snapshot:
 
     @property
     def share_count(self) -> int:
-        """Into how many pieces workers cut the scoring. A small tournament is quicker in one."""
+        """The number of shares that workers cut the scoring into. A small tournament is quicker in one."""
         return max(1, min(len(self.resolved) * self.participant_count // CELLS_PER_SHARE, MOST_SHARES))
 
     def roles(self, board: Board) -> inputs.Roles:
@@ -113,12 +113,15 @@ def take_snapshot(tournament_id: int) -> Snapshot:
 
 
 def _lock_without_queueing(tournament_id: int) -> Tournament:
-    """Workers that froze in the lock's queue would each be given it in turn, and each hold up the organisers."""
+    """Lock the tournament's row by polling, and return it.
+
+    Workers that froze in the lock's queue would each get the lock, and each hold up the organisers.
+    """
     wanted = Tournament.objects.filter(pk=tournament_id)
     while not (tournament := wanted.select_for_update(no_key=True, skip_locked=True).first()):
         if not wanted.exists():
             raise Tournament.DoesNotExist
-        time.sleep(LOOK_EVERY_SECONDS)
+        time.sleep(POLL_SECONDS)
     return tournament
 
 

@@ -1,7 +1,7 @@
 """Serves a public board from memory, after one query to see that nothing has changed.
 
-A page differs only by whether its reader is signed in, and whether they organise. Organisers' are not kept,
-nor those of anyone who may be shown a notice about themselves.
+A page differs only by whether its reader is signed in, and whether they organise. Organisers' pages
+are not cached, nor those of anyone who may be shown a notice about themselves.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ from django.utils.cache import get_conditional_response, set_response_etag
 from markets.storage.bulk import fetch_binary
 from markets.web.context import IN_A_WORKER
 
-LARGEST_KEPT = 500_000
+LARGEST_CACHED = 500_000
 # Names, titles and visibility all raise the tournament's revision. Publishing raises the board's.
 STATE = """SELECT t.created_at, t.revision, b.scored_revision, b.failed_at FROM markets_tournament t
     JOIN scoring_board b ON b.tournament_id = t.id WHERE t.slug = %s AND t.public
@@ -30,15 +30,19 @@ STATE = """SELECT t.created_at, t.revision, b.scored_revision, b.failed_at FROM 
 
 
 def cached_board(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
-    """Everyone gets an ETag, and browsers are told to ask again each time, so no reader sees an outdated board."""
+    """Wrap a view so that its replies are cached in memory.
+
+    Everyone gets an ETag, and browsers are told to ask again each time, so no reader sees an
+    outdated board.
+    """
 
     @wraps(view)
     def serve(request: HttpRequest, **path: str) -> HttpResponse:
         if request.method != "GET" or IN_A_WORKER in request.META:
             return view(request, **path)
         key = _key(request, path["slug"])
-        if kept := key and caches["pages"].get(key):
-            content, headers = kept
+        if cached := key and caches["pages"].get(key):
+            content, headers = cached
             response = HttpResponse(content, headers=headers)
         else:
             response = view(request, **path)
@@ -47,7 +51,7 @@ def cached_board(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
             set_response_etag(response.render() if hasattr(response, "render") else response)
             # For a reader with a session or a token, the site's middleware tightens this to no-store.
             response["Cache-Control"] = "private, no-cache"
-            if key and len(response.content) <= LARGEST_KEPT:
+            if key and len(response.content) <= LARGEST_CACHED:
                 caches["pages"].set(key, (response.content, dict(response.headers)))
         return get_conditional_response(request, etag=response["ETag"], response=response) or response
 
@@ -55,7 +59,7 @@ def cached_board(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
 
 
 def _key(request: HttpRequest, slug: str) -> str | None:
-    """None for a reply that may be one reader's own."""
+    """Return the reply's cache key, or None if the reply may differ for this reader."""
     if "HTTP_AUTHORIZATION" in request.META or "messages" in request.COOKIES:
         return None
     reader = request.user if settings.SESSION_COOKIE_NAME in request.COOKIES else AnonymousUser()

@@ -22,8 +22,14 @@ from markets.files.rosters import InviteeList, read_roster
 from markets.models import Participant, RosterEntry, Tournament
 from markets.people.invitation_mail import not_yet_mailed, queue_invitations
 from markets.people.roster import add_to_roster, correct_entry, replace_invitation, take_off_roster
-from markets.web.context import organised_tournament, page_of, search_text, site_url, tournament_context
-from markets.web.editing import locks_tournament
+from markets.web.context import (
+    locks_tournament,
+    organised_tournament,
+    page_of,
+    search_text,
+    site_url,
+    tournament_context,
+)
 from markets.web.fields import show_refusal
 
 LARGEST_ROSTER = 2**20
@@ -103,7 +109,7 @@ def roster(request: HttpRequest, slug: str) -> HttpResponse:
         "unmailed_count": not_yet_mailed(tournament).count(),
         "unlisted_count": members.filter(user__isnull=False, is_organiser=False, roster_entry=None).count(),
     }
-    return render(request, "markets/roster.html", tournament_context(request, tournament, "manage") | context)
+    return render(request, "markets/people/roster.html", tournament_context(request, tournament, "manage") | context)
 
 
 @require_POST
@@ -151,7 +157,9 @@ def one_entry(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         except Refused as refusal:
             show_refusal(form, refusal)
     context = {"entry": entry, "form": form, "link": site_url(request) + entry.invitation_path}
-    return render(request, "markets/roster_entry.html", tournament_context(request, tournament, "manage") | context)
+    return render(
+        request, "markets/people/roster_entry.html", tournament_context(request, tournament, "manage") | context
+    )
 
 
 def _states_named(text: str) -> list[str]:

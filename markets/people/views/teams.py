@@ -16,8 +16,7 @@ from markets.domain.terms import LONGEST_NAME
 from markets.models import Participant, TeamMember, Tournament
 from markets.people.teams import set_teams
 from markets.storage.changes import has_begun
-from markets.web.context import organised_tournament, page_of, search_text, tournament_context
-from markets.web.editing import locks_tournament
+from markets.web.context import locks_tournament, organised_tournament, page_of, search_text, tournament_context
 
 FROZEN_MEANWHILE = (
     "The first forecast came in while this page was open, and fixed the teams. "
@@ -87,7 +86,9 @@ def manage_teams(request: HttpRequest, slug: str) -> HttpResponse:
         "sizes": sizes[:MOST_TEAMS_LISTED],
         "is_frozen": is_frozen,
     }
-    return render(request, "markets/manage_teams.html", tournament_context(request, tournament, "manage") | context)
+    return render(
+        request, "markets/people/manage_teams.html", tournament_context(request, tournament, "manage") | context
+    )
 
 
 def _posted_people(request: HttpRequest, people: QuerySet[Participant]) -> QuerySet[Participant]:
