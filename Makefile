@@ -43,7 +43,8 @@ bots: .venv/.development
 
 # The main job, and the tests that lean hardest on libraries, on the lowest versions that pyproject.toml allows.
 LOWEST := .venv/lowest
-LOWEST_TESTS := tests/end_to_end/test_main_job.py tests/accounts tests/markets/files tests/markets/venues \
+LOWEST_TESTS := tests/drills/test_orphans.py::test_the_scoring_processes_end_with_their_main_process \
+	tests/end_to_end/test_main_job.py tests/accounts tests/markets/files tests/markets/venues \
 	tests/markets/rounds tests/brierboard/notifications/test_chats.py tests/brierboard/notifications/test_notifications.py \
 	tests/brierboard/test_libraries.py tests/brierboard/web/test_monitoring.py tests/brierboard/web/test_openapi.py \
 	tests/brierboard/web/test_probes.py tests/brierboard/cli/test_score.py tests/brierboard/test_library.py

@@ -53,9 +53,11 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("FORBID_SKIPS") and NO_DATA not in str(report.longrepr):
+    # The rest may skip on SQLite, since they run again on PostgreSQL.
+    must_run = os.environ.get("TEST_DATABASE_URL") or item.get_closest_marker("on_sqlite")
+    if report.skipped and must_run and os.environ.get("FORBID_SKIPS") and NO_DATA not in str(report.longrepr):
         report.outcome, report.longrepr = "failed", f"No test may skip in this run: {report.longrepr}"
     return report
 

@@ -17,6 +17,7 @@ HOURS_TO_ANSWER, DAYS_BETWEEN_ROUNDS = 12, 2
 QUICK = {"BRIERBOARD_POLL_SECONDS": "0.5", "BRIERBOARD_SWEEP_SECONDS": "0.5"}
 
 
+@pytest.mark.on_postgresql
 def test_a_season_runs_itself(tmp_path, browser):
     with (
         Venues(page_size=2, minute=60) as venues,

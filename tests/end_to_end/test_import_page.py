@@ -69,6 +69,7 @@ def is_stopped_midway(importer, page):
     return False
 
 
+@pytest.mark.on_postgresql
 def test_an_import_whose_worker_is_killed_is_done_once_by_the_next(site, browser):
     rows = (f"p{person},q{question},0.8,yes\n" for person in range(400) for question in range(200))
     text = "forecaster,question,forecast,outcome\n" + "".join(rows)

@@ -35,6 +35,7 @@ def connected(tmp_path_factory):
 
 
 @pytest.mark.parametrize("venue", REPLIES)
+@pytest.mark.on_postgresql
 def test_who_beats_the_market(connected, browser, venue):
     site, server, admin, alice = connected
     server.replies |= REPLIES[venue](0.4)

@@ -267,6 +267,7 @@ def play(seed, venues, clock):
 
 
 @pytest.mark.django_db
+@pytest.mark.on_postgresql
 def test_whatever_organisers_do_the_record_explains_it():
     done = set()
     # Some actions seldom find their moment, so a few more seasons are played if one has not.
