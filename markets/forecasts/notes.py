@@ -15,6 +15,7 @@ from markets.models.forecasts import LONGEST_NOTE
 from markets.people.participants import check_may_post_text
 from markets.record.entries import NOTICE_LASTS
 from markets.storage.bulk import reserve_ids
+from markets.storage.changes import record_change
 
 MOST_NOTES = 100
 MOST_TEXT_ON_A_QUESTION = 5_000_000
@@ -73,7 +74,10 @@ def recent_hidings(authors: QuerySet[Participant]) -> QuerySet[Hiding]:
 def _set_hidden(forecast: Forecast, is_hidden: bool, reason: str) -> int:
     """Mark the forecast's reasoning and notes as hidden or shown, and return how many there are."""
     forecast, marks = _lock_forecast(forecast), {"is_hidden": is_hidden, "hidden_reason": reason}
-    return Rationale.objects.filter(forecast=forecast).update(**marks) + forecast.notes.update(**marks)
+    count = Rationale.objects.filter(forecast=forecast).update(**marks) + forecast.notes.update(**marks)
+    # Report cards quote reasoning, and are cached until their tournament changes.
+    record_change(forecast.question.tournament_id)
+    return count
 
 
 def _lock_forecast(forecast: Forecast) -> Forecast:

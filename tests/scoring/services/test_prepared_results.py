@@ -13,6 +13,7 @@ from django.test import Client
 from django.utils import timezone
 
 from brierboard.celery import app
+from markets.forecasts.notes import hide_text, show_text
 from markets.models import Forecast, Participant
 from markets.personal_data.erasing import delete_account
 from markets.storage import bulk
@@ -131,6 +132,19 @@ def test_a_kept_page_has_its_readers_latest_messages_and_forms(rf, cup, played, 
     assert ("Welcome back." in page, PreparedResult.objects.count()) == (True, 1)
     action, token = re.search(r'action="([^"]+)" class="message warning"><input[^>]+value="([^"]+)"', page).groups()
     assert client.post(action, {"csrfmiddlewaretoken": token, "decline": ""}).status_code == 302
+
+
+def test_a_kept_card_stops_quoting_text_as_soon_as_it_is_hidden(client, cup, as_if_large):
+    question = ask(cup)
+    rude = forecast("ann", question, 0.1, rationale="Bo is a fool.")
+    settle(question)
+    rescored(cup)
+    as_if_large()
+    quoted = []
+    for change in (lambda: None, lambda: hide_text(rude, "Rude."), lambda: show_text(rude)):
+        change()
+        quoted.append("a fool" in client.get(f"{PAGE}f/{rude.participant_id}/").text)
+    assert quoted == [True, False, True]
 
 
 def test_without_a_worker_a_reader_is_told_when_to_try_again(client, played, as_if_large, monkeypatch):
