@@ -205,8 +205,8 @@ class PreparedResult(models.Model):
     # For a reply, its status and headers.
     details = models.JSONField()
     is_complete = models.BooleanField(default=False)
-    # A refusal or a failure is only for those who were already waiting.
-    is_reusable = models.BooleanField()
+    # A refusal or a failure is only for the reader with this id, and only while they wait for it.
+    failed_for = models.BigIntegerField(null=True)
 
     def __str__(self) -> str:
         return f"Prepared result {self.pk}"

@@ -16,7 +16,7 @@ from setproctitle import setproctitle
 from brierboard.celery import app
 
 # A request needs a thread to have its arrival timed, even if it then waits. Threads start on demand and end when idle.
-# The limits on admission let other requests hold about 380, so the rest are always there for forecasts.
+# The limits on admission let other requests hold about 400, so the rest are always there for forecasts.
 MOST_THREADS = 512
 # The server counts idle connections too, and a new one waits while there are this many.
 MOST_CONNECTIONS = 8192

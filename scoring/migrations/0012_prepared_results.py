@@ -22,7 +22,7 @@ class Migration(migrations.Migration):
                 ("size", models.PositiveBigIntegerField()),
                 ("details", models.JSONField()),
                 ("is_complete", models.BooleanField(default=False)),
-                ("is_reusable", models.BooleanField()),
+                ("failed_for", models.BigIntegerField(null=True)),
                 (
                     "tournament",
                     models.ForeignKey(

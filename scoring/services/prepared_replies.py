@@ -29,6 +29,7 @@ from markets.web.context import IN_A_WORKER, READERS_OWN_PART, visible_tournamen
 from markets.web.large_downloads import DiskCopy, send_file, wait_to_send
 from scoring.models import PreparedResult
 from scoring.services.prepared_results import (
+    ANONYMOUS,
     PIECE_BYTES,
     await_result,
     find_result,
@@ -92,7 +93,7 @@ def _task_arguments(request: HttpRequest, tournament: Tournament) -> dict[str, A
         "HTTP_HOST": request.get_host(),
         "wsgi.url_scheme": request.scheme,
     }
-    return {"tournament_id": tournament.pk, "user_id": request.user.pk, "environ": environ}
+    return {"tournament_id": tournament.pk, "user_id": request.user.pk or ANONYMOUS, "environ": environ}
 
 
 def _response(request: HttpRequest, tournament: Tournament, result: PreparedResult) -> HttpResponseBase:
@@ -116,15 +117,16 @@ class _WorkersRequest(WSGIRequest):
         return self.META["HTTP_HOST"]
 
 
-def _prepare_reply(key: str, tournament_id: int, user_id: int | None, environ: dict[str, str]) -> None:
+def _prepare_reply(key: str, tournament_id: int, user_id: int, environ: dict[str, str]) -> None:
     if find_result(key):
         return
     tournament = Tournament.objects.get(pk=tournament_id)
     request = _WorkersRequest({**environ, "REQUEST_METHOD": "GET", "wsgi.input": io.BytesIO(), IN_A_WORKER: True})
-    request.user = User.objects.filter(pk=user_id or 0).first() or AnonymousUser()
+    request.user = User.objects.filter(pk=user_id).first() or AnonymousUser()
     response: Any = convert_exception_to_response(_run_view)(request)
     details = {"status": response.status_code, "headers": dict(response.headers)}
-    store_result(tournament, key, response.getvalue(), details, is_reusable=response.status_code == 200)
+    failed_for = None if response.status_code == 200 else user_id
+    store_result(tournament, key, response.getvalue(), details, failed_for)
 
 
 def _run_view(request: HttpRequest) -> Any:

@@ -12,7 +12,7 @@ from typing import Any
 
 from celery import Task
 from django.conf import settings
-from django.db.models import Count, Sum
+from django.db.models import Count, Q, Sum
 from django.db.models.functions import Length
 from django.http import HttpRequest
 from django.utils import timezone
@@ -35,7 +35,12 @@ MOST_BYTES = 256 * 2**20
 # A new result is never deleted, so that those who are waiting for it can collect it.
 SHORTEST_LIFE, LONGEST_LIFE = timedelta(minutes=1), timedelta(hours=1)
 SHORTEST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.01, 0.5
-WAITING_FOR_A_WORKER = Limit(at_once=32)
+# Work that has not started within a message's life is dropped, so that a backlog ends soon after its readers leave.
+QUEUE_AGAIN_SECONDS, MESSAGE_LIFE_SECONDS = 5, 20
+# These are apart, so that a slow bundle keeps nobody from a card.
+WAITING_FOR_THE_REPORTER, WAITING_FOR_THE_EXPORTER = Limit(at_once=32), Limit(at_once=16)
+# Stands for the id of a reader who is not signed in.
+ANONYMOUS = 0
 
 
 def is_large(tournament: Tournament) -> bool:
@@ -57,35 +62,43 @@ def result_key(tournament: Tournament, *parts: object) -> str:
 
 def find_result(key: str) -> PreparedResult | None:
     """Return the result with this key, unless there is none or it reports a failure."""
-    return PreparedResult.objects.filter(key=key, is_complete=True, is_reusable=True).last()
+    return PreparedResult.objects.filter(key=key, is_complete=True, failed_for=None).last()
 
 
 def await_result(
     request: HttpRequest | Request, task: Task, key: str, arguments: dict[str, Any], seconds: float
 ) -> PreparedResult:
     """Queue a task and return the result that it stores under this key, or raise `Busy` after that many seconds."""
-    admit(request, WAITING_FOR_A_WORKER)
+    admit(request, WAITING_FOR_THE_EXPORTER if task.name == "export" else WAITING_FOR_THE_REPORTER)
     results = PreparedResult.objects.filter(key=key, is_complete=True)
-    earlier_failures = list(results.filter(is_reusable=False).values_list("pk", flat=True))
-    try:
-        # One that has not started by then has nobody waiting. One that has started goes on, for the next try.
-        task.apply_async([key], arguments, expires=seconds)
-    except Exception as error:
-        logger.warning("Could not queue %s: %s", task.name, error)
-        raise Busy(None, NOT_READY, "unavailable") from error
-    started = time.monotonic()
-    while not (result := results.exclude(pk__in=earlier_failures).last()):
+    own_failures = Q(failed_for=request.user.pk or ANONYMOUS)
+    earlier_failures = list(results.filter(own_failures).values_list("pk", flat=True))
+    awaited = results.filter(Q(failed_for=None) | own_failures).exclude(pk__in=earlier_failures)
+    started, queue_after = time.monotonic(), 0.0
+    while not (result := awaited.last()):
         waited = time.monotonic() - started
         if waited > seconds:
             raise Busy(None, NOT_READY, "unavailable")
+        # A message can expire, or die with its worker. A repeat finds the result stored, and ends at once.
+        if waited >= queue_after:
+            _queue(task, key, arguments)
+            queue_after = waited + QUEUE_AGAIN_SECONDS
         if not settings.USES_SQLITE:
             release_connection()
         time.sleep(min(max(waited / 10, SHORTEST_PAUSE_SECONDS), LONGEST_PAUSE_SECONDS))
     return result
 
 
+def _queue(task: Task, key: str, arguments: dict[str, Any]) -> None:
+    try:
+        task.apply_async([key], arguments, expires=MESSAGE_LIFE_SECONDS)
+    except Exception as error:
+        logger.warning("Could not queue %s: %s", task.name, error)
+        raise Busy(None, NOT_READY, "unavailable") from error
+
+
 def store_result(
-    tournament: Tournament, key: str, content: bytes, details: dict[str, Any], is_reusable: bool = True
+    tournament: Tournament, key: str, content: bytes, details: dict[str, Any], failed_for: int | None = None
 ) -> None:
     result = PreparedResult.objects.create(
         tournament=tournament,
@@ -93,7 +106,7 @@ def store_result(
         key=key,
         size=len(content),
         details=details,
-        is_reusable=is_reusable,
+        failed_for=failed_for,
     )
     for start in range(0, len(content), PIECE_BYTES):
         PreparedPiece.objects.create(result=result, content=content[start : start + PIECE_BYTES])

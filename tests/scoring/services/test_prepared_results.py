@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from contextlib import ExitStack, suppress
 from datetime import timedelta
 
 import pytest
@@ -13,6 +14,7 @@ from django.test import Client
 from django.utils import timezone
 
 from brierboard.celery import app
+from markets.domain.errors import Busy
 from markets.forecasts.notes import hide_text, show_text
 from markets.models import Forecast, Participant
 from markets.personal_data.erasing import delete_account
@@ -21,6 +23,7 @@ from markets.tournaments.running import update_tournament
 from markets.web import large_downloads
 from scoring.models import PreparedPiece, PreparedResult, ScoredPart
 from scoring.services import crowds, ledgers, prepared_replies, prepared_results
+from scoring.services.prepared_replies import prepare_report
 from scoring.services.prepared_results import delete_old_results
 from tests.harness.factories import account, api, ask, column, forecast, forget_cached, rescored, settle
 
@@ -165,6 +168,38 @@ def test_a_large_crowd_comes_from_a_worker(client, played, as_if_large, monkeypa
     monkeypatch.setattr(crowds, "FEW_VALUES", 0)
     assert client.get(played["question"].get_absolute_url()).context["crowd"] == direct
     assert (direct.latest, PreparedResult.objects.count()) == (pytest.approx([0.55]), 1)
+
+
+def test_a_refusal_goes_only_to_the_reader_that_it_was_made_for(client, organiser, played, as_if_large, monkeypatch):
+    """The worker answers the organiser while a stranger is waiting for the same download."""
+    as_if_large()
+    queue = prepare_report.apply_async
+
+    def answer_the_organiser(key, arguments, **options):
+        return queue(key, arguments | {"user_id": organiser.pk}, **options)
+
+    monkeypatch.setattr(prepare_report, "apply_async", answer_the_organiser)
+    monkeypatch.setattr(prepared_replies, "REPORT_WAIT_SECONDS", 0.5)
+    assert client.get(f"{PAGE}topics.csv?by=what").status_code == 503
+    assert PreparedResult.objects.get().details["status"] == 400
+
+
+def test_a_lost_message_is_sent_again(client, played, as_if_large, monkeypatch):
+    as_if_large()
+    senders = iter([lambda *arguments, **options: None, prepare_report.apply_async])
+    monkeypatch.setattr(prepare_report, "apply_async", lambda *each, **options: next(senders)(*each, **options))
+    monkeypatch.setattr(prepared_results, "QUEUE_AGAIN_SECONDS", 0.05)
+    assert client.get(f"{API}report/?forecaster=ann").status_code == 200
+
+
+def test_those_who_wait_for_a_bundle_keep_nobody_from_a_card(client, played, as_if_large):
+    as_if_large()
+    with ExitStack() as held:
+        with suppress(Busy):
+            while True:
+                held.enter_context(prepared_results.WAITING_FOR_THE_EXPORTER.place())
+        statuses = [client.get(path).status_code for path in ("/t/cup/audit.zip", f"{API}report/?forecaster=ann")]
+    assert statuses == [409, 200]
 
 
 def test_a_failure_is_not_kept(client, played, as_if_large, monkeypatch):
