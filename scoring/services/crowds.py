@@ -10,7 +10,6 @@ from django.db.models import Count, Max
 from django.http import HttpRequest
 from django.utils import timezone
 
-from markets.domain.errors import Busy
 from markets.domain.log import NO_TIME
 from markets.domain.times import from_microseconds, to_microseconds
 from markets.models import Question
@@ -40,18 +39,18 @@ class Crowd:
 
 
 def crowd_on(request: HttpRequest, question: Question) -> Crowd | None:
-    """Return the crowd as the primary board counts it. The caller has checked that the question is unsealed."""
+    """Return the crowd as the primary board counts it, or raise `Busy` if a worker has yet to prepare it.
+
+    The caller has checked that the question is unsealed.
+    """
     size = question.forecasts.aggregate(count=Count("id"), last=Max("id"))
     if size["count"] * question.kind.width(question.terms) <= FEW_VALUES:
         return _compute_crowd(question)
     # While it is open, the chart's right-hand end moves with the clock.
     minute = timezone.now().replace(second=0, microsecond=0) if question.status == "open" else None
     key = result_key(question.tournament, "crowd", question.pk, size, minute)
-    try:
-        result = find_result(key) or _await_crowd(request, key, question)
-        return pickle.loads(b"".join(read_pieces(result)))
-    except Busy:
-        return None
+    result = find_result(key) or _await_crowd(request, key, question)
+    return pickle.loads(b"".join(read_pieces(result)))
 
 
 def _await_crowd(request: HttpRequest, key: str, question: Question) -> PreparedResult:

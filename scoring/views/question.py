@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from accounts.models import signed_in
+from markets.domain.errors import Busy
 from markets.forecasts.forms import ForecastForm, forecast_form
 from markets.forecasts.own_forecasts import has_scored_journal_forecast
 from markets.forecasts.views.forecasting import save_posted_forecast
@@ -45,7 +46,10 @@ def question_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     if Question.objects.with_forecasts_visible_to(request.user).filter(pk=pk).exists():
         page = page_of(request, forecasts)
         context |= {"unsealed": True, "page": page}
-        context["crowd"] = crowd_on(request, question)
+        try:
+            context["crowd"] = crowd_on(request, question)
+        except Busy:
+            context["crowd_is_awaited"] = True
         if not request.user.is_authenticated and sum(map(_text_length, page)) > MUCH_TEXT:
             admit(request, LARGE_READS)
         if question.kind.has_order:

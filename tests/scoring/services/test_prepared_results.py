@@ -159,7 +159,7 @@ def test_without_a_worker_a_reader_is_told_when_to_try_again(client, played, as_
     assert [(each.status_code, each["Retry-After"]) for each in replies] == [(503, "2"), (503, "2"), (409, "5")]
     assert client.get(PAGE).status_code == client.get(API).status_code == 200
     question_page = client.get(played["question"].get_absolute_url())
-    assert (question_page.status_code, question_page.context["crowd"]) == (200, None)
+    assert (question_page.status_code, "still being worked out" in question_page.text) == (200, True)
 
 
 def test_a_large_crowd_comes_from_a_worker(client, played, as_if_large, monkeypatch):
