@@ -43,7 +43,7 @@ def supervise(parts: Sequence[str], host: str, port: int, banner: str) -> int:
         return child
 
     children = {name: launch(name) for part in parts for name in (WORKERS if part == "worker" else [part])}
-    announced, stopped_for = "web" not in parts, 0.0
+    announced, stopped_for = "web" not in parts, dict.fromkeys(children.keys() & WORKERS, 0.0)
     try:
         while not stopping.wait(POLL_SECONDS):
             if not announced and not children["web"].is_alive():
@@ -51,13 +51,13 @@ def supervise(parts: Sequence[str], host: str, port: int, banner: str) -> int:
             if not announced and _is_listening(host, port):
                 print(banner, flush=True)
                 announced = True
-            scorer_is_stopped = "scorer" in children and _is_stopped(children["scorer"])
-            # Counted in waits and not by the clock, since a pause of the whole machine is no fault of the worker.
-            stopped_for = stopped_for + POLL_SECONDS if scorer_is_stopped else 0
-            if stopped_for > LONGEST_STOP_SECONDS:
-                print("The scorer has frozen, and is being replaced.", file=sys.stderr)
-                children["scorer"].kill()
-                stopped_for = 0
+            for name, seconds in stopped_for.items():
+                # Counted in waits and not by the clock, since a pause of the whole machine is no fault of the worker.
+                stopped_for[name] = seconds + POLL_SECONDS if _is_stopped(children[name]) else 0
+                if stopped_for[name] > LONGEST_STOP_SECONDS:
+                    print(f"The {name} has frozen, and is being replaced.", file=sys.stderr)
+                    children[name].kill()
+                    stopped_for[name] = 0
             # A worker's trouble with the broker must not take the site down with it.
             for name in [name for name, child in children.items() if not child.is_alive()]:
                 if not stopping.wait(RESTART_SECONDS):

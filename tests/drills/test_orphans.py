@@ -79,12 +79,13 @@ def test_a_frozen_worker_is_replaced(tmp_path):
     impatient = "from brierboard.serving import supervisor; supervisor.LONGEST_STOP_SECONDS = 8"
     with instance_in(tmp_path, BRIERBOARD_SWEEP_SECONDS="1", **starting_with(impatient, tmp_path)) as instance:
         serve = psutil.Process(instance.start().pid)
-        worker = part_of(serve, "scorer")
-        worker.suspend()
+        workers = [part_of(serve, name) for name in WORKERS]
+        for worker in workers:
+            worker.suspend()
         instance.prepare("import", *files_of("timeline"), "--tournament", "cup", "--public")
         assert instance.client().current_board("cup")["entries"]
-        assert not is_alive(worker)
-        assert instance.log.read_text().count("has frozen") == 1
+        wait_until(lambda: not any(map(is_alive, workers)), "the frozen workers to end")
+        assert instance.log.read_text().count("has frozen") == len(WORKERS)
 
 
 def test_a_scoring_process_that_hangs_is_replaced(tmp_path):
