@@ -39,7 +39,9 @@ class ForecastAdmin(OrganiserAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Forecast]:
         unsealed = Question.objects.with_forecasts_visible_to(request.user)
-        chosen = unsealed.filter(tournament__slug=slug) if (slug := request.GET.get("of")) else unsealed
+        # PostgreSQL cannot be asked about a NUL.
+        slug = request.GET.get("of", "").replace("\0", "")
+        chosen = unsealed.filter(tournament__slug=slug) if slug else unsealed
         ends = chosen.aggregate(first=Min("pk", default=0), last=Max("pk", default=0))
         # Without the range, PostgreSQL walks the index through every later tournament's forecasts.
         forecasts = (

@@ -35,7 +35,10 @@ class TournamentFilter(admin.SimpleListFilter):
         return list(own_tournaments(request).values_list("slug", "title"))
 
     def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
-        return queryset.filter(**{f"{self.path}__slug": self.value()}) if self.value() else queryset
+        slug = self.value()
+        if slug and slug not in dict(self.lookup_choices):
+            return queryset.none()
+        return queryset.filter(**{f"{self.path}__slug": slug}) if slug else queryset
 
 
 class OrganiserAdmin(EditAdmin):

@@ -140,3 +140,10 @@ def test_the_list_of_forecasts_counts_only_a_few_pages_ahead_and_still_reaches_t
         False,
         50,
     )
+
+
+@pytest.mark.parametrize("path", LISTS[1:])
+def test_a_list_for_a_tournament_that_cannot_exist_is_empty(client, cup, organiser, path):
+    forecast("ann", ask(cup), 0.5)
+    client.force_login(organiser)
+    assert client.get(f"/admin/{path}/?of=c%00up").context["cl"].result_count == 0
