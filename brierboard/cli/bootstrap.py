@@ -12,7 +12,7 @@ def start_django(migrate: bool = True, repair: bool = False) -> None:
     with frozen_imports():
         import django
         from django.core.management import call_command
-        from django.db import OperationalError, connection
+        from django.db import DatabaseError, connection
         from django.db.migrations.executor import MigrationExecutor
 
         django.setup()
@@ -27,5 +27,5 @@ def start_django(migrate: bool = True, repair: bool = False) -> None:
                     call_command("migrate", verbosity=0, skip_checks=True)
                 if connection.vendor == "postgresql":
                     cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
-        except OperationalError as error:
+        except DatabaseError as error:
             raise Refused(None, f"Cannot use the database: {error}") from None

@@ -72,3 +72,11 @@ def test_the_demo_is_populated_and_the_readmes_first_forecast_works_on_it(tmp_pa
             pytest.approx(0.04),
             pytest.approx(0.84),
         )
+
+
+def test_serve_says_plainly_that_its_database_is_damaged(tmp_path):
+    instance = Instance(tmp_path)
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/brierboard.sqlite3").write_text("Not a database. " * 100)
+    done = instance.run("serve", "--port", instance.port, check=False)
+    assert (done.returncode, done.stderr) == (2, "Cannot use the database: file is not a database\n")
