@@ -60,7 +60,7 @@ class Reader:
 
     def run(self, script):
         # The tests run on an install, and the `demo` fixture has started the demo.
-        script = script.replace("pip install .\n", "").replace("make demo\n", "")
+        script = re.sub("python3 -m venv .*\npip install .\n", "", script).replace("make demo\n", "")
         if script == "brierboard serve\n":
             self.site.start()
             return
