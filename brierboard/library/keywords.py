@@ -1,4 +1,4 @@
-"""AdvisoryLocks the options of `score` and `import`, as keywords, into a board's rules and a dataset.
+"""Turns the options of `score` and `import`, as keywords, into a board's rules and a dataset.
 
 It also turns a refusal into advice on which keywords to pass.
 """

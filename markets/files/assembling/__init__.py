@@ -1,1 +1,1 @@
-"""AdvisoryLocks tables with one row per forecast, whatever their layout was, into a checked dataset."""
+"""Turns tables with one row per forecast, whatever their layout was, into a checked dataset."""
