@@ -1,4 +1,4 @@
-"""AdvisoryLocks rows of cells, or a data frame, into a table of text under its header."""
+"""Turns rows of cells, or a data frame, into a table of text under its header."""
 
 import re
 from collections.abc import Iterable, Sequence

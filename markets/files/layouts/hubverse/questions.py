@@ -1,4 +1,4 @@
-"""AdvisoryLocks a hub's quantile, pmf and cdf rows into questions, forecasts and outcomes."""
+"""Turns a hub's quantile, pmf and cdf rows into questions, forecasts and outcomes."""
 
 import math
 from bisect import bisect_left
