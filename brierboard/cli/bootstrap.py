@@ -6,9 +6,14 @@ from markets.domain.errors import Refused
 MIGRATION_LOCK = 0x42524D47
 
 
-def start_django(migrate: bool = True, repair: bool = False) -> None:
-    """Set Django up and migrate. With `repair`, an up-to-date database has its triggers and permissions restored."""
+def start_django(migrate: bool = True) -> None:
+    """Set Django up with Brierboard's settings, whatever the environment names, and migrate."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "brierboard.settings"
+    set_up_django(migrate)
+
+
+def set_up_django(migrate: bool, repair: bool = False) -> None:
+    """Set Django up and migrate. With `repair`, an up-to-date database has its triggers and permissions restored."""
     with frozen_imports():
         import django
         from django.core.management import call_command

@@ -15,7 +15,7 @@ from multiprocessing.process import BaseProcess
 import psutil
 from django.db import connection
 
-from brierboard.cli.bootstrap import start_django
+from brierboard.cli.bootstrap import set_up_django
 from brierboard.loading import frozen_imports
 from brierboard.serving.parts import STOP_SIGNALS, WORKERS, load_site, run_part
 from markets.domain.errors import Refused
@@ -70,7 +70,7 @@ def supervise(parts: Sequence[str], host: str, port: int, banner: str) -> int:
 
 def _prepare_to_fork(migrate: bool) -> None:
     """Load the site and migrate, and then close the database, since no two processes may share a connection."""
-    start_django(migrate=migrate, repair=True)
+    set_up_django(migrate=migrate, repair=True)
     with frozen_imports():
         load_site()
     connection.close()
