@@ -20,6 +20,11 @@ class Setting(NamedTuple):
 SKIP_BAD_ROWS = Setting("skip-bad-rows")
 
 
+def are_few(failed: int, total: int) -> bool:
+    """Return whether so few rows fail that they may be slips. If more do, the reading is wrong, so none is skipped."""
+    return failed <= max(3, total / 10)
+
+
 class Choice(NamedTuple):
     """One answer to a doubt, and its settings. `condition` is like "If they are percentages"."""
 

@@ -35,6 +35,9 @@ class Problems:
         # The keys of questions with a problem that was found outside their own row.
         self.bad_questions: set[str] = set()
 
+    def __len__(self) -> int:
+        return len(self._found)
+
     def add(self, table: Table, row: int, column: str | None, message: str) -> None:
         """Record a problem in a row. `column` is a role, or else the file's own header."""
         if len(message) > LONGEST_MESSAGE:
@@ -60,7 +63,9 @@ class Problems:
         except Refused as refusal:
             self.add_refusal(table, row, refusal.field, refusal)
 
-    def refuse_or_report(self, is_any_left: bool, remedies: Sequence[Choice] = ()) -> list[str]:
+    def refuse_or_report(
+        self, is_any_left: bool, remedies: Sequence[Choice] = (), may_offer_to_skip: bool = True
+    ) -> list[str]:
         """Refuse the input for its problems, or else return notes on what was skipped.
 
         `is_any_left` is whether skipping leaves anything.
@@ -71,8 +76,12 @@ class Problems:
         lines = _first_lines(found)
         if len(found) > MOST_SHOWN:
             lines.append(f"… and {len(found) - MOST_SHOWN:,} more ({len(found):,} problems in all).")
+        if lines and is_any_left and not may_offer_to_skip:
+            lines.append("So many rows fail that the file has probably been misread. Check what each column holds.")
         if lines:
-            skipping = [Choice("To go on without those rows", [SKIP_BAD_ROWS])] if is_any_left else []
+            skipping = (
+                [Choice("To go on without those rows", [SKIP_BAD_ROWS])] if is_any_left and may_offer_to_skip else []
+            )
             raise InputError(*lines, choices=[*remedies, *skipping])
         return []
 

@@ -27,7 +27,7 @@ from markets.files.cells.spelling import comparable, folded
 from markets.files.columns.headers import EVIDENCE, FORECAST_COLUMNS
 from markets.files.dataset import QUESTION_COLUMNS, Dataset, QuestionRow
 from markets.files.decoding.grids import cell_text
-from markets.files.errors import Choice, column_settings
+from markets.files.errors import Choice, are_few, column_settings
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
 from markets.files.table import ROW, Table, is_blank
@@ -105,7 +105,9 @@ def assemble(
     elif reader.early and not exact:
         remedies += EARLY_OUTCOME_CHOICES
     is_any_left = bool(dataset.questions) and (options.is_import or (has_outcomes and len(dataset.log) > 0))
-    dataset.notes.extend(problems.refuse_or_report(is_any_left, remedies))
+    bad_questions = len(rows) - len(dataset.questions)
+    are_slips = are_few(len(problems), max(len(stated.frame), len(rows))) and are_few(bad_questions, len(rows))
+    dataset.notes.extend(problems.refuse_or_report(is_any_left, remedies, are_slips))
     if numbers.decimal == "comma":
         dataset.notes.append("Commas were read as decimal marks.")
     if dates.order:

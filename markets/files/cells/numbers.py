@@ -14,7 +14,7 @@ from markets.domain.errors import Refused
 from markets.domain.terms import split_list
 from markets.domain.types.base import SUM_TOLERANCE
 from markets.files.columns.headers import PERCENT, header_words
-from markets.files.errors import SKIP_BAD_ROWS, AmbiguousCell, Choice, InputError, Setting
+from markets.files.errors import SKIP_BAD_ROWS, AmbiguousCell, Choice, InputError, Setting, are_few
 from markets.files.options import ReadOptions
 from markets.files.table import HEADER, ROW, Table
 
@@ -127,7 +127,7 @@ def detect_scale(table: Table, cells: pl.DataFrame, column: str, numbers: Number
             )
         return PERCENTAGE
     if len(above) and len(between):
-        raise _mixed_scales_error(table, above, between)
+        raise _mixed_scales_error(table, above, between, len(values))
     if len(above) and may_be_odds and not any(_adds_up_to_100(bare) for *_, bare in lists):
         are_lists = any(len(bare) > 1 for *_, bare in lists)
         _check_not_odds(table, above.row(0, named=True), _highest_column_values(values), are_lists)
@@ -146,14 +146,12 @@ def _adds_up_to_100(values: list[float]) -> bool:
     return round(abs(sum(values) / 100 - 1), 12) <= SUM_TOLERANCE
 
 
-def _mixed_scales_error(table: Table, above: pl.DataFrame, between: pl.DataFrame) -> InputError:
+def _mixed_scales_error(table: Table, above: pl.DataFrame, between: pl.DataFrame, total: int) -> InputError:
     rarer, commoner = sorted((above, between), key=len)
     odd_one, usual = rarer.row(0, named=True), commoner.row(0, named=True)
-    skipping = [SKIP_BAD_ROWS] if (above["value"] > 100).any() else []
-    choices = [
-        Choice("If all are percentages, so that 0.5 is half of 1%", [Setting("probabilities", PERCENTAGE), *skipping]),
-        Choice("If those over 1 are slips", [Setting("probabilities", FRACTION), SKIP_BAD_ROWS]),
-    ]
+    choices = [Choice("If all are percentages, so that 0.5 is half of 1%", [Setting("probabilities", PERCENTAGE)])]
+    if are_few(len(above), total):
+        choices.append(Choice("If those over 1 are slips", [Setting("probabilities", FRACTION), SKIP_BAD_ROWS]))
     return InputError(
         f"{table.place(odd_one[ROW])}, column '{odd_one['header']}': '{odd_one['text']}' here and "
         f"'{usual['text']}' in {table.place(usual[ROW]).removeprefix(f'{table.name}, ')} mix percentages with "

@@ -13,7 +13,7 @@ from markets.domain.numbers import number_text
 from markets.files.cells.formulas import FORMULA
 from markets.files.columns.headers import header_score
 from markets.files.decoding.allowance import check_room, is_limited, spend
-from markets.files.errors import InputError
+from markets.files.errors import InputError, are_few
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
 from markets.files.table import ROW, FileFormat, Table
@@ -171,7 +171,8 @@ def _drop_overlong_rows(table: Table, headers: list[str], options: ReadOptions) 
             table, row, headers[-1], "More cells follow than the header has. Quote text that holds a separator."
         )
     kept = table.frame.filter(~spills)
-    return table.with_frame(kept).with_notes(*problems.refuse_or_report(is_any_left=len(kept) > 0))
+    skipped = problems.refuse_or_report(len(kept) > 0, (), are_few(len(problems), len(table.frame)))
+    return table.with_frame(kept).with_notes(*skipped)
 
 
 def _clean_column(column: pl.Series, tidy: bool) -> pl.Series:

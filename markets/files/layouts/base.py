@@ -21,7 +21,7 @@ from markets.files.cells.spelling import comparable, comparable_texts
 from markets.files.columns.headers import normalise_header, unused_columns
 from markets.files.columns.splitting import FILE
 from markets.files.dataset import Dataset
-from markets.files.errors import InputError, quoted
+from markets.files.errors import InputError, are_few, quoted
 from markets.files.layouts.given import Given, ZippedNames
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
@@ -125,7 +125,8 @@ class Findings:
 
     def notes_on(self, dataset: Dataset, is_any_left: bool) -> list[str]:
         """Return the notes on a dataset, or refuse it if it has problems that are not skipped."""
-        skipped = self.problems.refuse_or_report(is_any_left)
+        total = len(self.problems) + max(len(dataset.log), len(dataset.questions))
+        skipped = self.problems.refuse_or_report(is_any_left, (), are_few(len(self.problems), total))
         counted = [sentence.replace("{}", f"{number:,}", 1) for sentence, number in self.counts.items() if number]
         return [*counted, *skipped, *summary_notes(dataset, self.blanks, file_reference(""))]
 
