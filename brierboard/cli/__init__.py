@@ -54,12 +54,41 @@ def main() -> None:
         # Names come in every script, whatever the locale says.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    try:
-        app(prog_name="brierboard")
-    except (InputError, Refused, RuleError) as error:
-        from brierboard.library.keywords import as_input_error
-        from scoring.presenting.terminal import printable
+    arguments = sys.argv[1:]
+    while True:
+        try:
+            app(arguments, prog_name="brierboard")
+        except (InputError, Refused, RuleError) as error:
+            arguments = _add_options(arguments, _settle(error))
 
-        for line in as_input_error(error).lines:
-            print(printable(line), file=sys.stderr)
+
+def _settle(error: InputError | Refused | RuleError) -> list[str]:
+    """Show a refusal, and return the options of the reading that the person chooses. With no choice made, exit."""
+    from brierboard.library.keywords import as_input_error
+    from scoring.presenting.terminal import print_notes
+
+    refusal = as_input_error(error)
+    if not (refusal.readings and sys.stdin and all(each.isatty() for each in (sys.stdin, sys.stdout, sys.stderr))):
+        print_notes(refusal.lines, sys.stderr)
         sys.exit(2)
+
+    from rich.console import Console
+    from rich.prompt import Prompt
+
+    numbered = {str(number): choice for number, choice in enumerate(refusal.choices, 1)}
+    print_notes(refusal.causes, sys.stderr)
+    for number, choice in numbered.items():
+        print_notes(["", f"{number}. {choice}", *choice.explanation], sys.stderr)
+    try:
+        answer = Prompt.ask("\nWhich is right?", choices=[*numbered, "none"], console=Console(stderr=True))
+    except (EOFError, KeyboardInterrupt):
+        answer = "none"
+    if answer == "none":
+        sys.exit(2)
+    return numbered[answer].arguments
+
+
+def _add_options(arguments: list[str], options: list[str]) -> list[str]:
+    """Put options at the end of a command, but before any "--", after which they would be taken for files."""
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    return [*arguments[:end], *options, *arguments[end:]]

@@ -12,6 +12,7 @@ from brierboard.cli.bootstrap import start_django
 from brierboard.cli.output import write_file
 from brierboard.loading import frozen_imports
 from markets.domain.errors import Refused
+from markets.files.errors import InputError
 
 # The options that `score` and `import` share.
 Forecasts = Annotated[
@@ -113,10 +114,18 @@ def score(
         raise Refused(None, "CSV holds only the entries. Use --format json with --calibration, --report or --compare.")
     with frozen_imports():
         from brierboard import library
+        from markets.files.readings import MOST_READINGS
         from scoring.presenting.spreadsheet import write_entries, write_topics
         from scoring.presenting.terminal import print_board, print_notes
 
-    board = library.score(**{name: value for name, value in context.params.items() if name not in ("output", "html")})
+    keywords = {name: value for name, value in context.params.items() if name not in ("output", "html")}
+    try:
+        board = library.score(**keywords)
+    except InputError as doubt:
+        if output == Format.json and doubt.choices:
+            print(json.dumps({"readings": doubt.readings[:MOST_READINGS]}, indent=2))
+            raise InputError(*doubt.lines) from None
+        raise
     if html:
         from brierboard.standalone import standalone_page
 

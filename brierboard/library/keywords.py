@@ -14,14 +14,13 @@ from markets.domain.errors import Refused
 from markets.domain.times import zone_named
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.errors import Choice, InputError
-from markets.files.options import CHOICES, ReadOptions
+from markets.files.options import CHOICES, REPEATABLE, ReadOptions
 from markets.files.reader import read_input
 from scoring.core.rules import RuleError, Rules
 
 Keywords = Mapping[str, Any]
 # One NAME=VALUE, a list of them, or a dictionary whose values may be lists.
 Pairs = str | Sequence[str] | Mapping[Any, Any] | None
-REPEATABLE = ("column", "where", "outcome")
 AS_GIVEN = (*CHOICES, "encoding", "sheet", "skip_bad_rows", "baseline_from")
 
 OPTION_BY_FIELD = {"slug": "tournament"} | {name: name for name in ("reference", "timezone", "report", "compare", "by")}
@@ -110,7 +109,8 @@ def advising_in_python(keywords: Mapping[str, Any]) -> Iterator[None]:
         yield
     except (InputError, Refused, RuleError) as error:
         refusal = as_input_error(error)
-        refusal.args = ("\n".join([*refusal.causes, *(_advice(choice, keywords) for choice in refusal.choices)]),)
+        advice = [line for choice in refusal.choices for line in (_advice(choice, keywords), *choice.explanation)]
+        refusal.args = ("\n".join([*refusal.causes, *advice]),)
         raise refusal from None
 
 

@@ -12,6 +12,7 @@ from markets.domain.length import Length
 from markets.domain.log import Log
 from markets.domain.terms import TERM_NAMES, Terms
 from markets.files.errors import Choice
+from markets.files.table import Table
 
 QUESTION_COLUMNS = (*(name for name in TERM_NAMES if name != "key"), "outcome", "known_at")
 
@@ -76,3 +77,5 @@ class Dataset:
     board_choices: list[Choice] = field(default_factory=list)
     # For an import into a tournament: the `question`'s key, `forecaster`'s name and `time` of each empty cell.
     blanks: pl.DataFrame | None = None
+    # For forecasts from a table: the row and side of each, by its id in the log.
+    origins: Table | None = None

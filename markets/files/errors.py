@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from markets.domain.errors import Refused
 
@@ -26,10 +26,25 @@ def are_few(failed: int, total: int) -> bool:
 
 
 class Choice(NamedTuple):
-    """One answer to a doubt, and its settings. `condition` is like "If they are percentages"."""
+    """One answer to a doubt, and its settings. `condition` is like "If they are percentages".
+
+    Once it has been tried on the data, it is a reading, and has a `summary` and usually an `example`.
+    """
 
     condition: str
     settings: Sequence[Setting]
+    summary: str = ""
+    example: str = ""
+
+    @property
+    def arguments(self) -> list[str]:
+        """Its settings, as they are added to a command."""
+        return [word for option, value in self.settings for word in (f"--{option}", value) if word is not None]
+
+    @property
+    def explanation(self) -> list[str]:
+        """The lines that are shown under it."""
+        return [f"    {line}" for line in (self.summary, self.example) if line and line != self.condition]
 
     def __str__(self) -> str:
         return f"{self.condition}, add: {' '.join(map(str, self.settings))}"
@@ -43,8 +58,14 @@ class InputError(Exception):
 
     def __init__(self, *causes: str, choices: Sequence[Choice] = ()) -> None:
         self.causes, self.choices = causes, choices
-        self.lines = (*causes, *map(str, choices))
+        self.lines = (*causes, *(line for each in choices for line in (str(each), *each.explanation)))
         super().__init__("\n".join(self.lines))
+
+    @property
+    def readings(self) -> list[dict[str, Any]]:
+        """The choices that settle everything, each with its `summary`, `example` and command-line `options`."""
+        complete = [each for each in self.choices if each.summary]
+        return [{"summary": each.summary, "example": each.example, "options": each.arguments} for each in complete]
 
 
 class AmbiguousCell(Refused):

@@ -1,11 +1,12 @@
 """What the user can tell the reader, to settle what a file leaves open."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
-from markets.files.errors import InputError
+from markets.files.errors import InputError, Setting
 
 CHOICES = {
     "probabilities": ("percent", "fraction", "odds"),
@@ -13,6 +14,8 @@ CHOICES = {
     "decimal": ("point", "comma"),
     "early_outcomes": ("known", "ignore"),
 }
+# The options that can be repeated, and the fields that list them.
+REPEATABLE = {"column": "columns", "where": "where", "outcome": "outcomes"}
 
 
 @dataclass(frozen=True)
@@ -46,3 +49,12 @@ class ReadOptions:
         for name, allowed in CHOICES.items():
             if getattr(self, name) not in (None, *allowed):
                 raise InputError(f"--{name.replace('_', '-')}: '{getattr(self, name)}' is not {' or '.join(allowed)}.")
+
+    def adding(self, settings: Sequence[Setting]) -> "ReadOptions":
+        """Return these options as they would be with more settings on the command line."""
+        options = self
+        for option, value in settings:
+            name = REPEATABLE.get(option, option.replace("-", "_"))
+            changed: Any = (*getattr(options, name), value) if option in REPEATABLE else value or True
+            options = replace(options, **{name: changed})
+        return options

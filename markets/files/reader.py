@@ -11,11 +11,12 @@ from markets.files.bundle import MANIFEST, SIGNATURE, TOURNAMENT, Bundle
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.decoding.allowance import check_room
 from markets.files.decoding.sources import InputFile
-from markets.files.errors import InputError
+from markets.files.errors import Choice, InputError, Setting
 from markets.files.layouts import LAYOUTS
-from markets.files.layouts.base import Layout
-from markets.files.layouts.given import Given
+from markets.files.layouts.base import Layout, TableLayout
+from markets.files.layouts.given import SAMPLE_ROWS, Given
 from markets.files.options import ReadOptions
+from markets.files.readings import complete_readings
 
 InputFiles = InputFile | Sequence[InputFile] | None
 
@@ -29,13 +30,45 @@ def read_dataset(
 ) -> Dataset:
     """Read the input with the first layout that recognises it.
 
-    `known` are the questions already in the tournament that this is for.
+    `known` are the questions already in the tournament that this is for. If the input is in doubt, the error's
+    choices are complete readings of it, unless none can be found.
     """
     given = gather_input(forecasts, questions, options, known, layouts)
-    layout = next(layout for layout in layouts if layout.recognises(given))
+    layout = None
+    try:
+        layout = _find_layout(given, layouts)
+        return _read(given, layout)
+    except InputError as doubt:
+        if not doubt.choices:
+            raise
+        if layout is None or isinstance(layout, TableLayout):
+            readings = _try_choices(doubt.choices, given, layouts)
+        else:
+            # A published format's choices each pick a part of it, and a hub takes too long to read once for each.
+            readings = [each._replace(summary=each.condition) for each in doubt.choices]
+        raise InputError(*doubt.causes, choices=readings or doubt.choices) from None
+
+
+def _find_layout(given: Given, layouts: Sequence[Layout]) -> Layout:
+    return next(layout for layout in layouts if layout.recognises(given))
+
+
+def _read(given: Given, layout: Layout) -> Dataset:
     dataset = apply_listings(layout.read(given), given.listings.values(), given.options)
     _check_room_to_score(given.forecasts[0].name, dataset)
     return apply_baseline_from(dataset, given.options, given.known)
+
+
+def _try_choices(choices: Sequence[Choice], given: Given, layouts: Sequence[Layout]) -> list[Choice]:
+    def read_with(settings: Sequence[Setting]) -> Dataset:
+        sample = given.sample_with(settings)
+        return _read(sample, _find_layout(sample, layouts))
+
+    if not given.is_longer_than_its_sample:
+        return complete_readings(choices, read_with)
+    # The doubt may lie past the sample, where readings that look alike here would differ.
+    readings = complete_readings(choices, read_with, are_distinct=True)
+    return [each._replace(summary=f"{each.summary[:-1]}, in the first {SAMPLE_ROWS:,} rows.") for each in readings]
 
 
 def gather_input(

@@ -16,6 +16,8 @@ HEADER = "#header"
 OTHER = "?"
 # True where a forecast is the chance of no.
 COMPLEMENT = "#complement"
+# Where a forecast is the chance of a named side, such as a team, that name.
+SIDE = "#side"
 # What people and programs write for "nothing here", in lower case.
 BLANKS = ("", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "undefined", "-", "–", "—", "?", ".")
 
@@ -65,7 +67,7 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
-        return [name for name in self.frame.columns if name not in (ROW, HEADER, COMPLEMENT)]
+        return [name for name in self.frame.columns if name not in (ROW, HEADER, COMPLEMENT, SIDE)]
 
     @cached_property
     def profiles(self) -> dict[str, Any]:

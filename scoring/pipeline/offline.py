@@ -71,7 +71,8 @@ def _suitable_rules(dataset: Dataset, chosen: dict[str, Any]) -> dict[str, Any]:
     numeric = [row.terms for row in selected if type_of(row.terms).takes_quantiles]
     wants_numeric = _ranges_decide(selected) or chosen.get("transform", NO_TRANSFORM) != NO_TRANSFORM
     if dataset.board_choices and numeric and not wants_numeric and not chosen.get("metric"):
-        raise InputError("Quantiles and probabilities cannot share a board.", choices=dataset.board_choices)
+        readings = [each._replace(summary=each.condition) for each in dataset.board_choices]
+        raise InputError("Quantiles and probabilities cannot share a board.", choices=readings)
     metric = chosen.get("metric") or ("wis" if numeric and wants_numeric else "brier")
     defaults: dict[str, Any] = {"metric": metric}
     if metric == "wis":

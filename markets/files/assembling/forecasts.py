@@ -21,7 +21,7 @@ from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
-from markets.files.table import BLANKS, COMPLEMENT, HEADER, OTHER, ROW, FileFormat, Table, is_blank
+from markets.files.table import BLANKS, COMPLEMENT, HEADER, OTHER, ROW, SIDE, FileFormat, Table, is_blank
 
 UTC_TIME = r"^(?:19|2[0-9])[0-9-]{8}[T ][0-9:]{6}[0-5][0-9](?:\.[0-9]{1,6})?(?:Z|\+00:00)"
 
@@ -82,7 +82,8 @@ def read_forecasts(
         _check_no_baseline_is_one(terms)
     if lost := on_any_question - len(table.frame):
         notes.append(f"Skipped {lost:,} forecast(s) on the {len(questions) - len(valid):,} question(s) with a fault.")
-    return Dataset(valid, list(map(Forecaster, names)), log, dict(explained.iter_rows()), notes)
+    origins = table.with_frame(frame.select(name for name in (ROW, COMPLEMENT, SIDE) if name in frame.columns))
+    return Dataset(valid, list(map(Forecaster, names)), log, dict(explained.iter_rows()), notes, origins=origins)
 
 
 def _takes_one_probability(terms: Terms) -> bool:

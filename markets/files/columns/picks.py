@@ -11,7 +11,7 @@ from markets.files.columns.outcome_column import DRAWS
 from markets.files.columns.profile import Column
 from markets.files.errors import Choice, InputError, column_settings
 from markets.files.options import ReadOptions
-from markets.files.table import COMPLEMENT, ROW, Table, is_blank
+from markets.files.table import COMPLEMENT, ROW, SIDE, Table, is_blank
 
 ABOUT_THE_PICK = {"correct", "right", "hit", "wrong", "incorrect"}
 NEARLY_ALL = 0.9
@@ -73,6 +73,8 @@ def apply_picks(table: Table, options: ReadOptions) -> Table:
     side = pl.lit("yes") if is_yes_or_no else pick.filter(~is_blank("pick")).first().over("question")
     is_against = (pick == "no") if is_yes_or_no else ((pick != side) & ~is_blank("pick")).fill_null(False)
     frame = table.frame.with_columns(is_against.alias(COMPLEMENT))
+    if not is_yes_or_no:
+        frame = frame.with_columns(pl.col("pick").alias(SIDE))
     if "outcome" in table:
         frame = frame.with_columns(outcome=_outcome(table, side, is_yes_or_no))
     note = f"Each forecast was read as the chance of the side in '{table.header_of('pick')}'."

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,6 +22,9 @@ from markets.files.errors import Choice, InputError, Setting, quoted
 from markets.files.filters import check_conditions_apply, filter_rows
 from markets.files.options import ReadOptions
 from markets.files.table import ROW, FileFormat, Table
+
+# Readings of a longer table are tried on this many of its rows.
+SAMPLE_ROWS = 20_000
 
 
 class ZippedNames(NamedTuple):
@@ -50,6 +53,18 @@ class Given:
     known: Mapping[str, QuestionRow]
     zipped_names: Sequence[ZippedNames]
     listings: Mapping[InputFile, Table] = field(default_factory=dict)
+
+    def sample_with(self, settings: Sequence[Setting]) -> "Given":
+        """Return this input with more settings. Tables that are already open are reused, and cut to their first rows."""
+        sample = replace(self, options=self.options.adding(settings))
+        if opened := vars(self).get("whole_tables"):
+            forecasts = opened.forecasts.with_frame(opened.forecasts.frame.head(SAMPLE_ROWS))
+            vars(sample)["whole_tables"] = opened._replace(forecasts=forecasts)
+        return sample
+
+    @property
+    def is_longer_than_its_sample(self) -> bool:
+        return "whole_tables" in vars(self) and len(self.whole_tables.forecasts.frame) > SAMPLE_ROWS
 
     @cached_property
     def files(self) -> list[InputFile]:
