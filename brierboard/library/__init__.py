@@ -64,6 +64,8 @@ def score(
         reference = reference or primary_rules(dataset).get("reference")
         is_exploration = not is_fixed_in_advance(dataset, rules, reference)
         scored = OfflineBoard(dataset, rules, reference, [rules.bins] if calibration else [], running, is_exploration)
+        if dataset.tournament is None and (example := scored.describe_example(dataset)):
+            dataset.notes.append(example)
         board = Board(scored, dataset, frame_library(forecasts, questions))
         board.add_to_standings(calibration, report, compare, by)
         return board

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,9 @@ from markets.domain.types import type_of
 from markets.domain.validity import check_units
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.errors import InputError
+from markets.files.readings import choose_example, describe_forecast
 from scoring.core.claims.season import Season
+from scoring.core.figures import figure
 from scoring.core.inputs import Question, Roles, core_question
 from scoring.core.metrics.transforms import NO_TRANSFORM
 from scoring.core.outputs import Progress
@@ -30,9 +33,12 @@ from scoring.core.standings.field import FieldResults, fit_slices
 from scoring.core.standings.ledger import Ledger
 from scoring.core.standings.progress import season_progress
 from scoring.core.standings.teams import team_standings
+from scoring.presenting.formats import score_text
 from scoring.presenting.naming import name_entries, name_team_members
 from scoring.presenting.shapes import NamedTeams, OfflineStandings, TopicTable
 from scoring.presenting.topics import adjusted_table, build_topic_table
+
+QUESTIONS_SEARCHED_FOR_AN_EXAMPLE = 3
 
 
 def primary_rules(dataset: Dataset) -> dict[str, Any]:
@@ -140,6 +146,21 @@ class OfflineBoard:
     @property
     def progress(self) -> Progress | None:
         return season_progress(self._unnamed, self._questions, self._results)
+
+    def describe_example(self, dataset: Dataset) -> str | None:
+        """Put one scored forecast of this board's dataset into words, with its loss, so that a wrong side shows."""
+        answered = np.bincount(self._forecasts.question, minlength=len(self._questions)) > 0
+        left_out = {item["question"] for item in self.standings["questions"]["excluded"]}
+        scored = (each for each in np.flatnonzero(answered).tolist() if self._questions[each].key not in left_out)
+        positions = list(islice(scored, QUESTIONS_SEARCHED_FOR_AN_EXAMPLE))
+        rows = np.flatnonzero(np.isin(self._forecasts.question, positions))
+        batch = Batch([self._questions[each] for each in positions], self._forecasts.take(rows).renumbered(positions))
+        counted = batch.scored_forecasts(self.rules)
+        losses = dict(zip(rows[counted["row"]].tolist(), counted["loss"].tolist(), strict=True))
+        row = choose_example(dataset, sorted(losses))
+        return (
+            None if row is None else f"{describe_forecast(dataset, row)} Its loss is {score_text(figure(losses[row]))}."
+        )
 
     def teams(self, memberships: Mapping[int, Membership]) -> NamedTeams | None:
         """Return the teams' standings. `memberships` is keyed by position in the dataset's forecasters."""
