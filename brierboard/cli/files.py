@@ -31,6 +31,8 @@ Decimal = Annotated[str | None, Option(help="point or comma, if the file leaves 
 EarlyOutcomes = Annotated[
     str | None, Option(help="known (as of now) or ignore, for outcomes with no time whose deadline is still to come.")
 ]
+Side = Annotated[str | None, Option(help="yes or no: what the forecasts are the chance of.")]
+ClosesAt = Annotated[str | None, Option(metavar="TIME", help="The deadline of every question that has none.")]
 Encoding = Annotated[str | None, Option(help="Such as cp1250, if names come out wrong.")]
 Sheet = Annotated[str | None, Option(help="The workbook's sheet of forecasts.")]
 Metric = Annotated[str | None, Option(help="brier (the default), log, interval or wis.")]
@@ -95,6 +97,8 @@ def score(
     dates: Dates = None,
     decimal: Decimal = None,
     early_outcomes: EarlyOutcomes = None,
+    side: Side = None,
+    closes_at: ClosesAt = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
     output: Annotated[Format, Option("--format")] = Format.table,
@@ -187,6 +191,8 @@ def import_files(
     dates: Dates = None,
     decimal: Decimal = None,
     early_outcomes: EarlyOutcomes = None,
+    side: Side = None,
+    closes_at: ClosesAt = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
 ) -> None:

@@ -42,6 +42,8 @@ def score(
     dates: str | None = None,
     decimal: str | None = None,
     early_outcomes: str | None = None,
+    side: str | None = None,
+    closes_at: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
     calibration: bool = False,

@@ -21,7 +21,7 @@ from scoring.core.rules import RuleError, Rules
 Keywords = Mapping[str, Any]
 # One NAME=VALUE, a list of them, or a dictionary whose values may be lists.
 Pairs = str | Sequence[str] | Mapping[Any, Any] | None
-AS_GIVEN = (*CHOICES, "encoding", "sheet", "skip_bad_rows", "baseline_from")
+AS_GIVEN = (*CHOICES, "closes_at", "encoding", "sheet", "skip_bad_rows", "baseline_from")
 
 OPTION_BY_FIELD = {"slug": "tournament"} | {name: name for name in ("reference", "timezone", "report", "compare", "by")}
 

@@ -12,6 +12,7 @@ CHOICES = {
     "probabilities": ("percent", "fraction", "odds"),
     "dates": ("day-first", "month-first"),
     "decimal": ("point", "comma"),
+    "side": ("yes", "no"),
     "early_outcomes": ("known", "ignore"),
 }
 # The options that can be repeated, and the fields that list them.
@@ -28,6 +29,10 @@ class ReadOptions:
     decimal: str | None = None
     # What to do with an outcome that has no time, on a question whose deadline is still to come.
     early_outcomes: str | None = None
+    # Which side of a yes-or-no question the forecasts are the chance of.
+    side: str | None = None
+    # The deadline of every question that has none.
+    closes_at: str | None = None
     encoding: str | None = None
     sheet: str | None = None
     # Each is HEADER=VALUE.

@@ -102,7 +102,7 @@ class AuditBundle(Layout):
         source, *others = given.forecasts
         if others or given.questions:
             raise InputError("An audit bundle is read alone: it has its own questions and forecasts.")
-        if given.options.where or given.options.outcomes or given.options.columns:
+        if given.options.where or given.options.outcomes or given.options.columns or given.options.side == "no":
             raise InputError(f"{source.name}: an audit bundle is read whole, and as it is. To slice it, use --tag.")
         return Bundle.of(source).dataset(given.options.now)
 

@@ -78,6 +78,8 @@ READING: dict[str, forms.Field] = {
         FROM_THE_FILE,
         {"percent": "Percentages: 80", "fraction": "Fractions: 0.8", "odds": "Decimal odds: 1.25"},
     ),
+    "side": _menu("They are the chance of", FROM_THE_FILE, {"yes": "Yes", "no": "No"}),
+    "closes_at": _text("Deadline", "For every question that has none, such as 2026-05-02."),
     "dates": _menu("01/02/2026 is", FROM_THE_FILE, {"day-first": "1 February", "month-first": "January 2"}),
     "decimal": _menu("Decimal mark", FROM_THE_FILE, {"point": "A point: 0.5", "comma": "A comma: 0,5"}),
     "timezone": _text("Time zone", "For times without one, such as Europe/Paris. If empty, the tournament's, or UTC."),

@@ -17,6 +17,7 @@ from markets.domain.history import last_moment_in_time
 from markets.domain.log import NO_TIME
 from markets.domain.terms import TEXT_LIMITS, TIME_TERMS
 from markets.domain.times import to_microseconds
+from markets.domain.types import BINARY, type_of
 from markets.files.assembling.forecasts import blank_cells, read_forecasts
 from markets.files.assembling.parts import gather_parts, label_options, list_parts, ranges_to_quantiles
 from markets.files.assembling.questions import EARLY_OUTCOME_CHOICES, QuestionReader, ordered_keys
@@ -27,7 +28,7 @@ from markets.files.cells.spelling import comparable, folded
 from markets.files.columns.headers import EVIDENCE, FORECAST_COLUMNS
 from markets.files.dataset import QUESTION_COLUMNS, Dataset, QuestionRow
 from markets.files.decoding.grids import cell_text
-from markets.files.errors import Choice, are_few, column_settings
+from markets.files.errors import Choice, InputError, are_few, column_settings
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
 from markets.files.table import ROW, Table, is_blank
@@ -85,6 +86,8 @@ def assemble(
     rows = reader.read(questions, options, problems)
     asked = forecasts.frame["question"].unique().to_list()
     rows |= {key: known[key] for key in sorted(asked) if key in known and key not in rows}
+    if options.side == "no" and any(row and type_of(row.terms) is not BINARY for row in rows.values()):
+        raise InputError(f"--side: this is for yes-or-no questions, and {questions.name} has others.")
     stated = forecasts.padded(*FORECAST_COLUMNS)
     stated = stated.with_frame(stated.frame.filter(~is_blank("forecast")))
     blanks = len(forecasts.frame) - len(stated.frame)

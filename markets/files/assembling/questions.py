@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 import polars as pl
@@ -68,6 +69,7 @@ class QuestionReader:
             for cells in table.frame.iter_rows(named=True)
         ]
         in_percent = "baseline" in table and self._baselines_are_percent(table, rows, options)
+        deadline = self._default_deadline(options)
         questions: dict[str, QuestionRow | None] = {}
         for cells in rows:
             key = cells.get("question", "")
@@ -76,10 +78,16 @@ class QuestionReader:
                 questions[key] = None
                 if is_repeat or not key:
                     raise Refused("question", f"'{key}' appears twice." if key else "This is empty.")
-                terms = self._terms(key, cells, in_percent)
+                terms = self._terms(key, cells, in_percent, deadline)
                 row = self._question_row(terms, self._outcome(terms, cells, table), cells, options)
                 questions[key] = None if key in problems.bad_questions else row
         return questions
+
+    def _default_deadline(self, options: ReadOptions) -> datetime | None:
+        try:
+            return self.dates.moment(options.closes_at, "closes_at") if options.closes_at else None
+        except Refused as refusal:
+            raise InputError(f"--closes-at: {refusal.message}") from None
 
     def _outcome(self, terms: Terms, cells: dict[str, str], table: Table) -> str:
         try:
@@ -112,7 +120,7 @@ class QuestionReader:
         marked = [kind for kind in TYPES.values() if kind.own_terms and kind.own_terms[0] in cells]
         return marked[0].name if marked else BINARY.name
 
-    def _terms(self, key: str, cells: dict[str, str], in_percent: bool) -> Terms:
+    def _terms(self, key: str, cells: dict[str, str], in_percent: bool, deadline: datetime | None) -> Terms:
         kind = type_named(self._type(cells))
         given: dict[str, Any] = {name: cells[name] for name in TEXT_LIMITS if name in cells}
         for name, text in cells.items():
@@ -133,7 +141,7 @@ class QuestionReader:
         if key in self.known:
             terms = replace(self.known[key].terms, type=kind.name, **given)
         else:
-            defaults: dict[str, Any] = {"title": key, "zone": self.dates.zone, **kind.defaults}
+            defaults: dict[str, Any] = {"title": key, "zone": self.dates.zone, "closes_at": deadline, **kind.defaults}
             if has_percent_sign(cells.get("edges", "")):
                 defaults["unit"] = "%"
             terms = Terms(key, type=kind.name, **defaults | given)

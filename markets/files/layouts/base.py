@@ -25,7 +25,7 @@ from markets.files.errors import InputError, are_few, quoted
 from markets.files.layouts.given import Given, ZippedNames
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
-from markets.files.table import OTHER, Table
+from markets.files.table import COMPLEMENT, OTHER, Table
 
 MOST_IGNORED_SHOWN = 20
 
@@ -70,6 +70,10 @@ class TableLayout(Layout):
         forecasts, questions = arranged.forecasts, arranged.questions
         if self.has_fixed_headers:
             forecasts = apply_outcome_meanings(forecasts, given.options)
+        if given.options.side == "no":
+            if self.has_fixed_headers or COMPLEMENT in forecasts.frame.columns:
+                raise InputError(f"--side: {forecasts.name} says itself which side each forecast is for.")
+            forecasts = forecasts.with_frame(forecasts.frame.with_columns(pl.lit(True).alias(COMPLEMENT)))
         if questions and given.tables.questions is not given.whole_tables.questions:
             forecasts = _keep_to_these_questions(forecasts, questions)
         dataset = add_attributes(assemble(forecasts, questions, given.options, given.known), forecasts.attributes)
@@ -145,6 +149,7 @@ def check_read_as_published(what: str, options: ReadOptions) -> None:
     told: Iterable[tuple[str, Sequence[str] | None]] = (
         ("column", options.columns),
         ("outcome", options.outcomes),
+        ("side", None if options.side == "yes" else options.side),
         ("probabilities", None if options.probabilities == "fraction" else options.probabilities),
     )
     for option, value in told:

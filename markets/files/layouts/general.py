@@ -23,6 +23,7 @@ from markets.files.columns.profile import SMALL, Column
 from markets.files.columns.question_column import assign_own_key, assign_shared_key
 from markets.files.columns.roles import assign_evidence
 from markets.files.columns.splitting import FILE, check_nothing_merged, label_columns
+from markets.files.columns.unaccounted import check_side_is_clear
 from markets.files.decoding.allowance import check_room
 from markets.files.decoding.grids import count_characters
 from markets.files.errors import InputError, quoted
@@ -49,7 +50,7 @@ class RowPerForecast(TableLayout):
 
     def arrange(self, given: Given) -> Arranged:
         check_outcomes_given(given)
-        table = _assign_side(assign_forecast(given.forecasts_by_role, given.options))
+        table = _assign_side(given, assign_forecast(given.forecasts_by_role, given.options))
         return finish_arranging(given, assign_keys(given, table), "one row per forecast")
 
 
@@ -61,7 +62,7 @@ class Journal(TableLayout):
 
     def arrange(self, given: Given) -> Arranged:
         check_outcomes_given(given)
-        journal = _assign_side(assign_forecast(given.forecasts_by_role, given.options))
+        journal = _assign_side(given, assign_forecast(given.forecasts_by_role, given.options))
         if OTHER + FILE in journal and _files_share_questions(journal):
             by_file = replace(journal, frame=journal.frame.rename({OTHER + FILE: "forecaster"}))
             return finish_arranging(given, assign_keys(given, by_file), "one forecaster to a file")
@@ -87,7 +88,7 @@ class ColumnPerForecaster(TableLayout):
         check_outcomes_given(given)
         table = given.forecasts_by_role
         people = forecaster_columns(table, given.options)
-        table, questions = assign_keys(given, _assign_side(table, people), people)
+        table, questions = assign_keys(given, _assign_side(given, table, people), people)
         # A note on a row is about its question, and is nobody's reasoning.
         table = table.without_role("rationale")
         if not given.options.probabilities:
@@ -221,7 +222,8 @@ def _has_lists(cells: pl.Series) -> bool:
     return bool(cells.str.contains(r"\||^\[").any() or (cells == "").all())
 
 
-def _assign_side(table: Table, forecast_columns: Sequence[str] = ("forecast",)) -> Table:
+def _assign_side(given: Given, table: Table, forecast_columns: Sequence[str] = ("forecast",)) -> Table:
+    check_side_is_clear(table, forecast_columns, given.options)
     return assign_forecast_side(table, [table.header_of(name) for name in forecast_columns])
 
 
