@@ -294,4 +294,7 @@ def _replaced_notes(dataset: Dataset, table: Table, is_in_time: np.ndarray) -> l
     if "outcome" not in table or "submitted_at" not in table.headers or "question" not in table.joined:
         return [note]
     by_date = column_settings("question", *table.headers_of("question"), *table.headers_of("submitted_at"))
+    if "group" not in table:
+        # They share an outcome, so they are one piece of evidence.
+        by_date += column_settings("group", *table.headers_of("question"))
     return [f"{note} {Choice('If each date is a question of its own', by_date)}"]

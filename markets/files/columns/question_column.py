@@ -25,6 +25,8 @@ READABLE_WIDTH = 3
 LONGEST_PADDING = 60
 # Fewer rows than this can end alike by chance.
 FEWEST_REPEATS = 6
+# On average, for a history. Two teams may meet twice, with the same result, by chance.
+FEWEST_DATES_EACH = 1.5
 
 
 def assign_own_key(table: Table, forecast_columns: Collection[str] = ()) -> Table:
@@ -44,6 +46,7 @@ def assign_own_key(table: Table, forecast_columns: Collection[str] = ()) -> Tabl
     candidates = [*dated, *labels] if is_alone else [*labels, *dated]
     key = splitting_columns(frame, [], candidates, timed=bool(dated and labels) and not is_alone)
     if is_alone:
+        _check_is_no_history(table, key, labels)
         _check_no_rivals(table, key, has_one_forecast=len(forecast_columns) < 2)
     key = _pad_key(table, key, labels, is_sheet=bool(forecast_columns))
     if not is_alone and (not key or 2 * count_contradictions(frame, key) > frame.n_unique(key)):
@@ -97,6 +100,35 @@ def _key_by(table: Table, columns: Sequence[str]) -> Table:
     frame = frame.drop(set(columns) - {"title", "question"}).with_columns(question=key)
     headers["question"] = JOINER.join(parts)
     return replace(table, frame=frame, headers=headers, joined=table.joined | {"question": parts})
+
+
+def _check_is_no_history(table: Table, key: list[str], labels: list[str]) -> None:
+    """Ask before a time splits rows that are about one thing and have one outcome.
+
+    A race's daily prices are one question. As many, they would pass for that much independent evidence.
+    """
+    frame = table.frame
+    times = [name for name in key if name == "submitted_at" or Column.of(table, name).is_dates]
+    if not times or "outcome" not in table:
+        return
+    others = [name for name in labels if not Column.of(table, name).is_dates]
+    one_outcome_each = [name for name in others if not count_contradictions(frame, [name])]
+    candidates = [[name] for name in one_outcome_each] + [[name for name in key if name not in times]]
+    for thing in filter(None, candidates):
+        is_repeated = frame.n_unique([*thing, *times]) >= FEWEST_DATES_EACH * frame.n_unique(thing)
+        if is_repeated and not count_contradictions(frame, thing):
+            headers = [table.header_of(name) for name in thing]
+            dates = [header for name in times for header in table.headers_of(name)]
+            timed = [] if "submitted_at" in times else column_settings("submitted_at", dates[0])
+            history = [*column_settings("question", *headers), *timed]
+            apart = [*column_settings("question", *headers, *dates), *column_settings("group", *headers)]
+            raise InputError(
+                f"{table.name}: rows with the same {quoted(headers)} have one outcome, on several dates.",
+                choices=[
+                    Choice("If those are one question's history", history),
+                    Choice("If each date is a question of its own", apart),
+                ],
+            )
 
 
 def _check_no_rivals(table: Table, key: list[str], has_one_forecast: bool) -> None:

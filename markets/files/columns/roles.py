@@ -26,7 +26,7 @@ from markets.files.table import OTHER, ROW, Table
 
 Candidates = dict[str, list[str]]
 # Several columns with one of these roles make one value together.
-JOINED_ROLES = ("question", "forecaster")
+JOINED_ROLES = ("question", "forecaster", "group")
 JOINER = " / "
 # With several candidates, any will do, since no score depends on it.
 INCIDENTAL_ROLES = ("rationale", "tags", "unit", "title")

@@ -108,7 +108,7 @@ def check_nothing_merged(table: Table, options: ReadOptions, has_own_questions: 
     needed = splitting_columns(frame, ["question"], fewest_values_first, False)
     raise InputError(
         f"{_first_merge(table, telling[0])} They differ in {quoted(headers)}.",
-        choices=_choices(table, needed or telling, headers, has_own_questions),
+        choices=_choices(table, needed or telling, telling, has_own_questions),
     )
 
 
@@ -163,6 +163,8 @@ def _first_merge(table: Table, telling: str) -> str:
 
 def _choices(table: Table, needed: list[str], telling: list[str], has_own_questions: bool) -> list[Choice]:
     headers = [table.header_of(name) for name in needed]
+    times = [table.header_of(name) for name in telling if Column.of(table, name).is_dates]
+    telling = [table.header_of(name) for name in telling]
     choices = [_as_questions(table, headers)] if has_own_questions else []
     if HEADER not in table.frame.columns:
         named = table.headers_of("forecaster") if "forecaster" in table.headers else ()
@@ -175,7 +177,13 @@ def _choices(table: Table, needed: list[str], telling: list[str], has_own_questi
     if all(table.frame[name].n_unique() <= FEW_KINDS for name in needed):
         only = [Setting("where", f"{header}={first[name]}") for name, header in zip(needed, headers, strict=True)]
         choices.append(Choice("To score only the first kind", only))
-    return [*choices, Choice("If the later one is an update", column_settings("ignore", *telling))]
+    if not times:
+        return [*choices, Choice("If the later one is an update", column_settings("ignore", *telling))]
+    # The order of the rows must not decide which forecast is the later, where a time can.
+    updates = [
+        Choice(f"If '{time}' is when each forecast was made", column_settings("submitted_at", time)) for time in times
+    ]
+    return [*updates, *choices]
 
 
 def _as_questions(table: Table, headers: list[str]) -> Choice:
