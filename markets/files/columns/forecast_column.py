@@ -6,6 +6,7 @@ Columns that were worked out from the forecasts, such as scores and averages, ar
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -124,6 +125,8 @@ def forecaster_columns(table: Table, options: ReadOptions) -> list[str]:
     # Where headers say which columns are forecasts, other numbers are in doubt only if they look like chances.
     are_named = any(column.words & FORECAST_WORDS for column in clear)
     unclear = [each.header for each in possible if each not in clear and (_look_like_chances(each) or not are_named)]
+    left_out = [columns[name] for name in _left_out_for_their_names(table) if name not in told]
+    unclear += [each.header for each in left_out if not _is_computed(each, clear, table)]
     if unclear:
         raise InputError(
             f"{table.name}: {quoted(unclear)} could hold forecasts, or other numbers.",
@@ -136,6 +139,39 @@ def forecaster_columns(table: Table, options: ReadOptions) -> list[str]:
     if not told:
         _check_no_complements(table, [columns[name] for name in people])
     return people
+
+
+def _left_out_for_their_names(table: Table) -> list[str]:
+    """Return the columns that look like forecasts, but are headed like a score or a summary."""
+    derived = _derived_columns(table)
+    columns = {name: Column.of(table, name) for name in unused_columns(table) if name in derived}
+    return [
+        name
+        for name, column in columns.items()
+        if column.may_be_forecasts and column.is_numeric and _look_like_chances(column) and not column.is_row_number
+    ]
+
+
+def _is_computed(column: Column, forecasts: Sequence[Column], table: Table) -> bool:
+    """Return whether a column can be worked out from the forecasts: as a loss, a difference, or a summary of those."""
+    if not forecasts:
+        return False
+    stated = np.ma.masked_invalid([_as_fractions(each.first_numbers) for each in forecasts])
+    inputs = [stated]
+    if "outcome" in table:
+        error = np.ma.abs(stated - np.ma.masked_invalid(Column.of(table, "outcome").first_outcomes))
+        inputs += [error, error**2, 2 * error**2, -np.ma.log(1 - error), -np.ma.log2(1 - error)]
+    summaries = (np.ma.mean, np.ma.median, np.ma.std, partial(np.ma.std, ddof=1), np.ma.ptp, np.ma.sum)
+    candidates = [summary(each, axis=0) for each in inputs for summary in summaries]
+    candidates += [row for losses in inputs[1:] for row in losses]
+    candidates += [one - two for each in inputs for one, two in combinations(each[:MOST_PAIRED], 2)]
+    values = np.ma.abs(np.ma.masked_invalid(column.first_numbers))
+    gaps = (np.ma.abs(np.ma.abs(each) - values / scale).compressed() for each in candidates for scale in (1, 100))
+    return any(len(gap) and (gap <= ROUNDING).all() for gap in gaps)
+
+
+def _as_fractions(numbers: np.ndarray) -> np.ndarray:
+    return numbers / (100 if (numbers > 1).any() else 1)
 
 
 def _drop_other_predictions(columns: list[Column]) -> list[Column]:
