@@ -17,6 +17,7 @@ from brierboard.importing.running import ImportPlan, check_before_locking, effec
 from markets.domain.history import Amended
 from markets.domain.log import Log
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
+from markets.files.readings import choose_example, describe_forecast
 from markets.models import Amendment, Forecast, Participant, Question, Tournament
 from markets.storage.bulk import read_log
 from scoring.pipeline.offline import OfflineBoard
@@ -67,6 +68,10 @@ def preview_import(comparison: Comparison, plan: ImportPlan) -> ImportPreview:
             f"This board leaves out {len(sealed):,} question(s) that the import resolves, since their forecasts are "
             "sealed from you until then."
         )
+    # The row is the file's, and has no loss here, since this board also rests on what is stored.
+    given = comparison.dataset
+    if given.tournament is None and (example := choose_example(given, np.arange(len(given.log)))) is not None:
+        notes.append(describe_forecast(given, example))
     return ImportPreview(tournament.title, written.comparison.tournament is None, notes, standings, effect)
 
 

@@ -103,6 +103,7 @@ def _set_baseline(row: QuestionRow, first: tuple[float, ...] | None, name: str) 
 def _remove_forecaster(dataset: Dataset, place: int) -> Dataset:
     log = dataset.log.take(dataset.log.forecaster != place)
     rationales = {row: dataset.rationales[old] for row, old in enumerate(log.id.tolist()) if old in dataset.rationales}
+    origins = dataset.origins and dataset.origins.with_frame(dataset.origins.frame[log.id])
     log = replace(log, id=np.arange(len(log)), forecaster=log.forecaster - (log.forecaster > place))
     others = dataset.forecasters[:place] + dataset.forecasters[place + 1 :]
-    return replace(dataset, forecasters=others, log=log, rationales=rationales)
+    return replace(dataset, forecasters=others, log=log, rationales=rationales, origins=origins)

@@ -5,11 +5,12 @@ chooses one sees what it means, and is not asked again.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, zip_longest
 
 import numpy as np
 
+from markets.domain.log import Ints
 from markets.domain.phrases import forecast_phrase, outcome_phrase
 from markets.domain.types import BINARY, type_of
 from markets.domain.validity import status_of
@@ -43,7 +44,7 @@ def complete_readings(
             answers = [each for each in doubt.choices if not set(each.settings) <= set(choice.settings)]
             waiting.extend((place, _combine(choice, answer)) for answer in answers)
         else:
-            example = choose_example(dataset, range(len(dataset.log)))
+            example = choose_example(dataset, np.arange(len(dataset.log)))
             sentence = "" if example is None else describe_forecast(dataset, example)
             contents = tuple(choice.settings) if are_distinct else _contents(dataset)
             found[place].setdefault(contents, choice._replace(summary=summarise(dataset), example=sentence))
@@ -80,12 +81,11 @@ def summarise(dataset: Dataset) -> str:
     return ", ".join(parts) + "."
 
 
-def choose_example(dataset: Dataset, rows: Iterable[int]) -> int | None:
+def choose_example(dataset: Dataset, rows: Ints) -> int | None:
     """Return the one of these rows of the log that shows best how the input was read.
 
     That is the first with an outcome and a side. At 50%, a forecast looks the same whichever side it is for.
     """
-    rows = np.fromiter(rows, dtype=np.int64)
     rows = rows[dataset.log.length[rows] > 0]
     is_resolved = np.array([status_of(row.outcome) == "resolved" for row in dataset.questions], dtype=bool)
     resolved = rows[is_resolved[dataset.log.question[rows]]]

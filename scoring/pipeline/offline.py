@@ -157,7 +157,7 @@ class OfflineBoard:
         batch = Batch([self._questions[each] for each in positions], self._forecasts.take(rows).renumbered(positions))
         counted = batch.scored_forecasts(self.rules)
         losses = dict(zip(rows[counted["row"]].tolist(), counted["loss"].tolist(), strict=True))
-        row = choose_example(dataset, sorted(losses))
+        row = choose_example(dataset, np.array(sorted(losses), dtype=np.int64))
         return (
             None if row is None else f"{describe_forecast(dataset, row)} Its loss is {score_text(figure(losses[row]))}."
         )

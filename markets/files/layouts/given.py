@@ -55,7 +55,7 @@ class Given:
     listings: Mapping[InputFile, Table] = field(default_factory=dict)
 
     def sample_with(self, settings: Sequence[Setting]) -> "Given":
-        """Return this input with more settings. Tables that are already open are reused, and cut to their first rows."""
+        """Return this input with more settings. Tables that are open are reused, cut to their first rows."""
         sample = replace(self, options=self.options.adding(settings))
         if opened := vars(self).get("whole_tables"):
             forecasts = opened.forecasts.with_frame(opened.forecasts.frame.head(SAMPLE_ROWS))
