@@ -71,7 +71,7 @@ def preview_import(comparison: Comparison, plan: ImportPlan) -> ImportPreview:
     # The row is the file's, and has no loss here, since this board also rests on what is stored.
     given = comparison.dataset
     if given.tournament is None and (example := choose_example(given, np.arange(len(given.log)))) is not None:
-        notes.append(describe_forecast(given, example))
+        notes.insert(0, describe_forecast(given, example))
     return ImportPreview(tournament.title, written.comparison.tournament is None, notes, standings, effect)
 
 

@@ -67,7 +67,7 @@ def score(
         is_exploration = not is_fixed_in_advance(dataset, rules, reference)
         scored = OfflineBoard(dataset, rules, reference, [rules.bins] if calibration else [], running, is_exploration)
         if dataset.tournament is None and (example := scored.describe_example(dataset)):
-            dataset.notes.append(example)
+            dataset.notes.insert(0, example)
         board = Board(scored, dataset, frame_library(forecasts, questions))
         board.add_to_standings(calibration, report, compare, by)
         return board

@@ -16,7 +16,7 @@ from markets.files.layouts import LAYOUTS
 from markets.files.layouts.base import Layout, TableLayout
 from markets.files.layouts.given import SAMPLE_ROWS, Given
 from markets.files.options import ReadOptions
-from markets.files.readings import complete_readings
+from markets.files.readings import complete_readings, has_something_to_score
 
 InputFiles = InputFile | Sequence[InputFile] | None
 
@@ -62,7 +62,11 @@ def _read(given: Given, layout: Layout) -> Dataset:
 def _try_choices(choices: Sequence[Choice], given: Given, layouts: Sequence[Layout]) -> list[Choice]:
     def read_with(settings: Sequence[Setting]) -> Dataset:
         sample = given.sample_with(settings)
-        return _read(sample, _find_layout(sample, layouts))
+        dataset = _read(sample, _find_layout(sample, layouts))
+        # An import may be of open questions, and a long file's outcomes may lie past the sample.
+        if not (has_something_to_score(dataset) or given.options.is_import or given.is_longer_than_its_sample):
+            raise InputError("There is nothing to score.")
+        return dataset
 
     if not given.is_longer_than_its_sample:
         return complete_readings(choices, read_with)

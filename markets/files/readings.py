@@ -15,7 +15,7 @@ from markets.domain.phrases import forecast_phrase, outcome_phrase
 from markets.domain.types import BINARY, type_of
 from markets.domain.validity import status_of
 from markets.files.dataset import Dataset
-from markets.files.errors import Choice, InputError, Setting, quoted
+from markets.files.errors import SKIP_BAD_ROWS, Choice, InputError, Setting, quoted
 from markets.files.table import COMPLEMENT, ROW, SIDE
 
 MOST_READINGS, MOST_TRIES = 4, 16
@@ -52,7 +52,21 @@ def complete_readings(
     readings: dict[object, Choice] = {}
     for contents, reading in filter(None, chain.from_iterable(zip_longest(*(each.items() for each in found)))):
         readings.setdefault(contents, reading)
-    return list(readings.values())[:MOST_READINGS]
+    return sorted(readings.values(), key=lambda reading: _drops_rows_later(reading, choices))[:MOST_READINGS]
+
+
+def _drops_rows_later(reading: Choice, first_choices: Sequence[Choice]) -> bool:
+    """Return whether a later answer made it drop rows, which is often the sign of a wrong first one."""
+    later = set(reading.settings).difference(*(each.settings for each in first_choices))
+    return any(each == SKIP_BAD_ROWS or each.option == "where" for each in later)
+
+
+def has_something_to_score(dataset: Dataset) -> bool:
+    return bool(_is_resolved(dataset)[dataset.log.question].any())
+
+
+def _is_resolved(dataset: Dataset) -> np.ndarray:
+    return np.array([status_of(row.outcome) == "resolved" for row in dataset.questions], dtype=bool)
 
 
 def _combine(first: Choice, second: Choice) -> Choice:
@@ -87,8 +101,7 @@ def choose_example(dataset: Dataset, rows: Ints) -> int | None:
     That is the first with an outcome and a side. At 50%, a forecast looks the same whichever side it is for.
     """
     rows = rows[dataset.log.length[rows] > 0]
-    is_resolved = np.array([status_of(row.outcome) == "resolved" for row in dataset.questions], dtype=bool)
-    resolved = rows[is_resolved[dataset.log.question[rows]]]
+    resolved = rows[_is_resolved(dataset)[dataset.log.question[rows]]]
     candidates: list[int] = (resolved if len(resolved) else rows)[:MOST_CANDIDATES].tolist()
     telling = [row for row in candidates if set(dataset.log.values_of(row)) != {0.5}]
     return next(iter(telling or candidates), None)

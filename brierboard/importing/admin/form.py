@@ -169,6 +169,8 @@ REWORDINGS = [
     (r" Before importing, --same-\w+ NEW=STORED matches one to a stored one\.", ""),
     (r"import with --link-accounts", f"tick “{TOURNAMENT['link_accounts'].label}”"),
     (r"--column\b", "The menus over the columns"),
+    (r"--side\b", f"“{READING['side'].label}”"),
+    (r"--closes-at\b", f"“{READING['closes_at'].label}”"),
     (r"--where\b", f"“{READING['where'].label}”"),
     (r"--baseline-from\b", f"“{READING['baseline_from'].label}”"),
     (r"--outcome\b", f"“{READING['outcomes'].label}”"),

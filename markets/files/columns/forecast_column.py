@@ -4,7 +4,7 @@ Columns that were worked out from the forecasts, such as scores and averages, ar
 """
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
@@ -125,8 +125,9 @@ def forecaster_columns(table: Table, options: ReadOptions) -> list[str]:
     # Where headers say which columns are forecasts, other numbers are in doubt only if they look like chances.
     are_named = any(column.words & FORECAST_WORDS for column in clear)
     unclear = [each.header for each in possible if each not in clear and (_look_like_chances(each) or not are_named)]
+    people = [name for name, column in columns.items() if name in told or column in clear]
     left_out = [columns[name] for name in _left_out_for_their_names(table) if name not in told]
-    unclear += [each.header for each in left_out if not _is_computed(each, clear, table)]
+    unclear += [each.header for each in left_out if not _is_computed(each, [columns[name] for name in people], table)]
     if unclear:
         raise InputError(
             f"{table.name}: {quoted(unclear)} could hold forecasts, or other numbers.",
@@ -135,7 +136,6 @@ def forecaster_columns(table: Table, options: ReadOptions) -> list[str]:
                 Choice("If those are forecasters", column_settings(PERSON, *unclear)),
             ],
         )
-    people = [name for name, column in columns.items() if name in told or column in clear]
     if not told:
         _check_no_complements(table, [columns[name] for name in people])
     return people
@@ -161,7 +161,8 @@ def _is_computed(column: Column, forecasts: Sequence[Column], table: Table) -> b
     if "outcome" in table:
         error = np.ma.abs(stated - np.ma.masked_invalid(Column.of(table, "outcome").first_outcomes))
         inputs += [error, error**2, 2 * error**2, -np.ma.log(1 - error), -np.ma.log2(1 - error)]
-    summaries = (np.ma.mean, np.ma.median, np.ma.std, partial(np.ma.std, ddof=1), np.ma.ptp, np.ma.sum)
+    summaries: list[Callable[..., np.ndarray]] = [np.ma.mean, np.ma.median, np.ma.std, np.ma.ptp, np.ma.sum]
+    summaries += [partial(np.ma.std, ddof=1)] if len(forecasts) > 1 else []
     candidates = [summary(each, axis=0) for each in inputs for summary in summaries]
     candidates += [row for losses in inputs[1:] for row in losses]
     candidates += [one - two for each in inputs for one, two in combinations(each[:MOST_PAIRED], 2)]

@@ -163,27 +163,40 @@ def _first_merge(table: Table, telling: str) -> str:
 
 def _choices(table: Table, needed: list[str], telling: list[str], has_own_questions: bool) -> list[Choice]:
     headers = [table.header_of(name) for name in needed]
-    times = [table.header_of(name) for name in telling if Column.of(table, name).is_dates]
-    telling = [table.header_of(name) for name in telling]
+    if times := [table.header_of(name) for name in telling if Column.of(table, name).is_dates]:
+        return _choices_with_times(table, times, headers, has_own_questions)
     choices = [_as_questions(table, headers)] if has_own_questions else []
     if HEADER not in table.frame.columns:
-        named = table.headers_of("forecaster") if "forecaster" in table.headers else ()
-        people = Choice("If they are different forecasters", column_settings("forecaster", *named, *headers))
-        are_names = not named and not any(
+        are_names = "forecaster" not in table.headers and not any(
             Column.of(table, each).is_numeric or Column.of(table, each).is_dates for each in needed
         )
-        choices.insert(0 if are_names else len(choices), people)
+        choices.insert(0 if are_names else len(choices), _as_forecasters(table, headers))
     first = table.frame.row(0, named=True)
     if all(table.frame[name].n_unique() <= FEW_KINDS for name in needed):
         only = [Setting("where", f"{header}={first[name]}") for name, header in zip(needed, headers, strict=True)]
         choices.append(Choice("To score only the first kind", only))
-    if not times:
-        return [*choices, Choice("If the later one is an update", column_settings("ignore", *telling))]
-    # The order of the rows must not decide which forecast is the later, where a time can.
-    updates = [
+    unused = [table.header_of(name) for name in telling]
+    return [*choices, Choice("If the later one is an update", column_settings("ignore", *unused))]
+
+
+def _choices_with_times(table: Table, times: list[str], needed: list[str], has_own_questions: bool) -> list[Choice]:
+    """Offer each time as that of the forecast, since the order of the rows must not decide which is the later."""
+    choices = [
         Choice(f"If '{time}' is when each forecast was made", column_settings("submitted_at", time)) for time in times
     ]
-    return [*updates, *choices]
+    if has_own_questions:
+        apart = _as_questions(table, needed)
+        # They share an outcome, so they are one piece of evidence.
+        grouped = [] if "group" in table else column_settings("group", *table.headers_of("question"))
+        choices.append(apart._replace(settings=[*apart.settings, *grouped]))
+    if set(needed) - set(times) and HEADER not in table.frame.columns:
+        choices.append(_as_forecasters(table, needed))
+    return choices
+
+
+def _as_forecasters(table: Table, headers: list[str]) -> Choice:
+    named = table.headers_of("forecaster") if "forecaster" in table.headers else ()
+    return Choice("If they are different forecasters", column_settings("forecaster", *named, *headers))
 
 
 def _as_questions(table: Table, headers: list[str]) -> Choice:

@@ -1,16 +1,19 @@
 """Asks about what could change a board without any cell being wrong: a forecast's side, and a pick beside it."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from markets.files.columns.headers import header_role, unused_columns
+from markets.files.columns.headers import LONGEST_READ, header_role, header_words, unused_columns
 from markets.files.columns.profile import FORECAST_WORDS, Column
 from markets.files.errors import Choice, InputError, Setting, column_settings, quoted
 from markets.files.options import ReadOptions
 from markets.files.table import Table
 
 NEGATIONS = {"no", "not", "non", "false", "negative", "neg", "against", "fail", "failure", "lose", "loss", "0"}
+# With one of these too, a header gives its scale, as in "Probability (0-1)".
+AFFIRMATIONS = {"yes", "true", "1", "100"}
 PICK_WORDS = FORECAST_WORDS | {"pick", "side", "guess", "answer", "bet", "call", "selection"}
 FEWEST_TO_JUDGE_A_SIDE = 8
 
@@ -22,9 +25,7 @@ def check_side_is_clear(table: Table, forecast_columns: Sequence[str], options: 
     if options.side or has_other_sides or (outcome and len(outcome.filled) and not outcome.is_yes_or_no):
         return
     forecasts = [Column.of(table, name) for name in forecast_columns]
-    # Beside an outcome called no_show, prob_no_show is the chance of yes.
-    negations = NEGATIONS - (outcome.words if outcome else set())
-    doubtful = [each.header for each in forecasts if each.words & negations and each.is_named_as_forecast]
+    doubtful = [each.header for each in forecasts if _is_headed_as_no(each, outcome)]
     if len(forecasts) == 1:
         _check_no_pick_is_unused(table, forecasts[0])
         if outcome and not header_role(forecasts[0].header) and _runs_against(forecasts[0], outcome):
@@ -39,6 +40,14 @@ def check_side_is_clear(table: Table, forecast_columns: Sequence[str], options: 
                 Choice("If that is the chance that it happens", [Setting("side", "yes")]),
             ],
         )
+
+
+def _is_headed_as_no(forecast: Column, outcome: Column | None) -> bool:
+    # A header's words usually leave out what is in brackets, but P(no) says it there.
+    words = header_words(re.sub(r"[()\[\]]", " ", forecast.header[:LONGEST_READ]))
+    # Beside an outcome called no_show, prob_no_show is the chance of yes.
+    negations = words & (NEGATIONS - (outcome.words if outcome else set()))
+    return bool(negations) and forecast.is_named_as_forecast and not words & AFFIRMATIONS
 
 
 def _runs_against(forecast: Column, outcome: Column) -> bool:
@@ -57,7 +66,12 @@ def _check_no_pick_is_unused(table: Table, forecast: Column) -> None:
     are_all_confident = np.isfinite(stated).any() and not (stated < 0.5).any()
     for name in unused_columns(table):
         column = Column.of(table, name)
-        if column.header == forecast.header or not column.is_yes_or_no or column.is_row_number:
+        if (
+            column.header == forecast.header
+            or header_role(column.header) == "outcome"
+            or not column.is_yes_or_no
+            or column.is_row_number
+        ):
             continue
         if (column.words & PICK_WORDS or are_all_confident) and (stated[column.first_outcomes == 0] > 0.5).any():
             raise InputError(
