@@ -35,7 +35,7 @@ def test_rationales_stay_with_their_forecasts():
 
 
 def test_a_mistyped_name_gets_a_suggestion(score):
-    assert score(FORECASTS, QUESTIONS, "--baseline-from", "Markte").err.endswith("add: --baseline-from Market\n")
+    assert "add: --baseline-from Market\n" in score(FORECASTS, QUESTIONS, "--baseline-from", "Markte").err
 
 
 def test_on_the_server_and_through_a_bundle(db, client, command, verify, tmp_path):

@@ -93,7 +93,7 @@ def test_column_maps_any_header(command, tmp_path):
     (tmp_path / "journal.csv").write_text(text("Frage,Tipp,Ergebnis"))
     assert "--column" in command("score", tmp_path / "journal.csv").err
     flags = ["--column=question=Frage", "--column=forecast=tipp", "--column=Ergebnis=outcome"]
-    assert "Took 'Frage' as question" in assert_scores(command, tmp_path / "journal.csv", *flags)["notes"][0]
+    assert "Took 'Frage' as question" in assert_scores(command, tmp_path / "journal.csv", *flags)["notes"][1]
 
 
 FATEBOOK = (

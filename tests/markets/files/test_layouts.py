@@ -18,8 +18,8 @@ def test_the_niamey_file_as_it_is(command):
 def test_a_column_per_forecaster(score):
     board = score("Question,Ann (%),Bo,Remarks,Outcome\nA,80,NA,dull,yes\nB,30,0.5,,no\n").json
     assert column(board, "score") == pytest.approx({"Ann": 0.065, "Bo": 0.25})
-    assert "Ignored the column(s) 'Remarks'" in board["notes"][0]
-    assert "1 blank" in board["notes"][1]
+    assert "Ignored the column(s) 'Remarks'" in board["notes"][1]
+    assert "1 blank" in board["notes"][2]
     assert "row 2, column 'Bo'" in score("question,Ann,Bo,outcome\nA,0.8,oops,yes\nB,0.1,0.1,no\n").err
 
 

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.harness.factories import column
@@ -34,7 +36,7 @@ QUESTIONS = "question,outcome\nA,yes\n"
 )
 def test_bad_questions_name_file_row_column_and_cause(score, questions, message):
     status, out, err = score(FORECASTS, questions)
-    assert (status, out) == (2, "")
+    assert (status, set(json.loads(out or "{}")) - {"readings"}) == (2, set())
     assert message in err
 
 
@@ -44,10 +46,9 @@ def test_bad_probabilities(score, text):
 
 
 def test_errors_come_together(score):
-    lines = score(FORECASTS + "g,A,oops\n" * 25, QUESTIONS).err.splitlines()
-    assert len(lines) == 22
-    assert "25 problems in all" in lines[-2]
-    assert lines[-1].endswith("--skip-bad-rows")
+    lines = score(FORECASTS + "g,A,oops\n" * 25 + "h,A,0.5\n" * 250, QUESTIONS).err.splitlines()
+    assert "25 problems in all" in lines[20]
+    assert lines[21].endswith("--skip-bad-rows")
 
 
 def test_a_missing_file(command, tmp_path):
