@@ -8,6 +8,7 @@ from accounts.models import User
 from accounts.services.bots import create_bot
 from markets.domain.times import iso
 from markets.files.rosters import Invitee
+from markets.forecasts.notes import hide_text, show_text
 from markets.forecasts.submitting import Submission, submit_forecasts
 from markets.models import Forecast, Participant, Proposal, Source
 from markets.people.entry import readmit_member, remove_member
@@ -111,6 +112,14 @@ def withdraw(cast):
     own = own.exclude(participant__user=None)
     made = cast.pick(own.order_by("pk"))
     submit_forecasts(made.participant.user, [Submission(made.question_id, None)])
+
+
+@action()
+def hide_and_show_text(cast):
+    made = cast.pick(Forecast.objects.filter(question__tournament=cast.tournament).order_by("pk"))
+    hide_text(made, "Rude.")
+    if cast.random.random() < 0.5:
+        show_text(made)
 
 
 @action(5)
