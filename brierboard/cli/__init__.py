@@ -68,7 +68,10 @@ def _settle(error: InputError | Refused | RuleError) -> list[str]:
     from scoring.presenting.terminal import print_notes
 
     refusal = as_input_error(error)
-    if not (refusal.readings and sys.stdin and all(each.isatty() for each in (sys.stdin, sys.stdout, sys.stderr))):
+    is_at_a_terminal = all(each and each.isatty() for each in (sys.stdin, sys.stdout, sys.stderr))
+    # Carrying on reads the input again, which a pipe does not allow.
+    can_read_again = not any(each == "-" or each.startswith("/dev/") for each in sys.argv[1:])
+    if not (refusal.readings and is_at_a_terminal and can_read_again):
         print_notes(refusal.lines, sys.stderr)
         sys.exit(2)
 

@@ -205,6 +205,7 @@ def import_files(
     from brierboard.importing.running import ImportPlan, compare, import_dataset
     from brierboard.importing.storing import known_questions
     from brierboard.library import keywords
+    from markets.files.readings import example_notes
     from markets.journal.entries import find_journal
     from markets.models import Tournament
     from markets.people.participants import find_user
@@ -229,4 +230,4 @@ def import_files(
         print_board(preview.board)
         print_notes([*dataset.notes, *preview.notes], sys.stdout)
     else:
-        print_notes([*dataset.notes, *import_dataset(dataset, plan, progress)], sys.stdout)
+        print_notes([*example_notes(dataset), *dataset.notes, *import_dataset(dataset, plan, progress)], sys.stdout)

@@ -17,7 +17,7 @@ from brierboard.importing.running import ImportPlan, check_before_locking, effec
 from markets.domain.history import Amended
 from markets.domain.log import Log
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
-from markets.files.readings import choose_example, describe_forecast
+from markets.files.readings import example_notes
 from markets.models import Amendment, Forecast, Participant, Question, Tournament
 from markets.storage.bulk import read_log
 from scoring.pipeline.offline import OfflineBoard
@@ -69,9 +69,7 @@ def preview_import(comparison: Comparison, plan: ImportPlan) -> ImportPreview:
             "sealed from you until then."
         )
     # The row is the file's, and has no loss here, since this board also rests on what is stored.
-    given = comparison.dataset
-    if given.tournament is None and (example := choose_example(given, np.arange(len(given.log)))) is not None:
-        notes.insert(0, describe_forecast(given, example))
+    notes = [*example_notes(comparison.dataset), *notes]
     return ImportPreview(tournament.title, written.comparison.tournament is None, notes, standings, effect)
 
 

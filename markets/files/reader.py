@@ -1,6 +1,7 @@
 """Finds the input's layout, and has it read. An audit bundle is one more layout."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,12 +12,12 @@ from markets.files.bundle import MANIFEST, SIGNATURE, TOURNAMENT, Bundle
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.decoding.allowance import check_room
 from markets.files.decoding.sources import InputFile
-from markets.files.errors import Choice, InputError, Setting
+from markets.files.errors import InputError, Setting
 from markets.files.layouts import LAYOUTS
 from markets.files.layouts.base import Layout, TableLayout
-from markets.files.layouts.given import SAMPLE_ROWS, Given
+from markets.files.layouts.given import Given
 from markets.files.options import ReadOptions
-from markets.files.readings import complete_readings, has_something_to_score
+from markets.files.readings import ask_with_readings, has_something_to_score
 
 InputFiles = InputFile | Sequence[InputFile] | None
 
@@ -42,11 +43,10 @@ def read_dataset(
         if not doubt.choices:
             raise
         if layout is None or isinstance(layout, TableLayout):
-            readings = _try_choices(doubt.choices, given, layouts)
-        else:
-            # A published format's choices each pick a part of it, and a hub takes too long to read once for each.
-            readings = [each._replace(summary=each.condition) for each in doubt.choices]
-        raise InputError(*doubt.causes, choices=readings or doubt.choices) from None
+            raise ask_with_readings(doubt, partial(_read_sample, given, layouts), given.sample_rows) from None
+        # A published format's choices each pick a part of it, and a hub takes too long to read once for each.
+        readings = [each._replace(summary=each.condition) for each in doubt.choices]
+        raise InputError(*doubt.causes, choices=readings) from None
 
 
 def _find_layout(given: Given, layouts: Sequence[Layout]) -> Layout:
@@ -59,20 +59,13 @@ def _read(given: Given, layout: Layout) -> Dataset:
     return apply_baseline_from(dataset, given.options, given.known)
 
 
-def _try_choices(choices: Sequence[Choice], given: Given, layouts: Sequence[Layout]) -> list[Choice]:
-    def read_with(settings: Sequence[Setting]) -> Dataset:
-        sample = given.sample_with(settings)
-        dataset = _read(sample, _find_layout(sample, layouts))
-        # An import may be of open questions, and a long file's outcomes may lie past the sample.
-        if not (has_something_to_score(dataset) or given.options.is_import or given.is_longer_than_its_sample):
-            raise InputError("There is nothing to score.")
-        return dataset
-
-    if not given.is_longer_than_its_sample:
-        return complete_readings(choices, read_with)
-    # The doubt may lie past the sample, where readings that look alike here would differ.
-    readings = complete_readings(choices, read_with, are_distinct=True)
-    return [each._replace(summary=f"{each.summary[:-1]}, in the first {SAMPLE_ROWS:,} rows.") for each in readings]
+def _read_sample(given: Given, layouts: Sequence[Layout], settings: Sequence[Setting]) -> Dataset:
+    sample = given.sample_with(settings)
+    dataset = _read(sample, _find_layout(sample, layouts))
+    # An import may be of open questions, and a long file's outcomes may lie past the sample.
+    if not (has_something_to_score(dataset) or given.options.is_import or given.sample_rows):
+        raise InputError("There is nothing to score.")
+    return dataset
 
 
 def gather_input(

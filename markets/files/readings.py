@@ -7,6 +7,7 @@ chooses one sees what it means, and is not asked again.
 from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import chain, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,40 +20,68 @@ from markets.files.errors import SKIP_BAD_ROWS, Choice, InputError, Setting, quo
 from markets.files.table import COMPLEMENT, ROW, SIDE
 
 MOST_READINGS, MOST_TRIES = 4, 16
-MOST_NAMED, LONGEST_SHOWN = 4, 100
+MOST_NAMED, LONGEST_SHOWN = 4, 80
 # How many forecasts are looked through for one that makes a good example.
 MOST_CANDIDATES = 200
 
 
-def complete_readings(
-    choices: Sequence[Choice], read: Callable[[Sequence[Setting]], Dataset], are_distinct: bool = False
-) -> list[Choice]:
-    """Try each choice, answer in every way any doubt that follows, and return those that read the input.
+class Attempt(NamedTuple):
+    """A choice with the answers that followed it: the place of the first, and the doubts that they settle."""
 
-    `read` reads it with some more settings. Readings that come to the same are offered once, unless they
-    `are_distinct` in rows that `read` leaves out.
+    choice: Choice
+    place: int
+    later_doubts: tuple[str, ...] = ()
+
+
+def ask_with_readings(
+    doubt: InputError, read: Callable[[Sequence[Setting]], Dataset], sample_rows: int = 0
+) -> InputError:
+    """Return this doubt with complete readings in place of its choices, if any can be found.
+
+    `read` reads the input with some more settings: all of it, or only so many `sample_rows`.
     """
-    waiting = deque(enumerate(choices))
-    found: list[dict[object, Choice]] = [{} for _ in choices]
+    distinct: dict[object, tuple[Attempt, Dataset]] = {}
+    for attempt, dataset in _successes(doubt.choices, read):
+        # Readings that look alike in a sample may differ after it.
+        distinct.setdefault(tuple(attempt.choice.settings) if sample_rows else _contents(dataset), (attempt, dataset))
+    best = sorted(distinct.values(), key=lambda each: _drops_rows_later(each[0].choice, doubt.choices))[:MOST_READINGS]
+    if not best:
+        return doubt
+    telling_rows = _rows_that_differ([dataset for _, dataset in best])
+    readings = []
+    for attempt, dataset in best:
+        row = choose_example(dataset, telling_rows if len(telling_rows) else np.arange(len(dataset.log)))
+        summary = summarise(dataset) + (f", in the first {sample_rows:,} rows." if sample_rows else ".")
+        example = "" if row is None else describe_forecast(dataset, row)
+        readings.append(attempt.choice._replace(summary=summary, example=example))
+    later_doubts = dict.fromkeys(cause for attempt, _ in best for cause in attempt.later_doubts)
+    return InputError(*doubt.causes, *later_doubts, choices=readings)
+
+
+def _successes(
+    choices: Sequence[Choice], read: Callable[[Sequence[Setting]], Dataset]
+) -> list[tuple[Attempt, Dataset]]:
+    """Try each choice, and every answer to any doubt that follows. First successes come before second ones."""
+    waiting = deque(Attempt(choice, place) for place, choice in enumerate(choices))
+    found: list[list[tuple[Attempt, Dataset]]] = [[] for _ in choices]
     for _ in range(MOST_TRIES):
         if not waiting:
             break
-        place, choice = waiting.popleft()
+        choice, place, later_doubts = attempt = waiting.popleft()
         try:
-            dataset = read(choice.settings)
+            found[place].append((attempt, read(choice.settings)))
         except InputError as doubt:
             answers = [each for each in doubt.choices if not set(each.settings) <= set(choice.settings)]
-            waiting.extend((place, _combine(choice, answer)) for answer in answers)
-        else:
-            example = choose_example(dataset, np.arange(len(dataset.log)))
-            sentence = "" if example is None else describe_forecast(dataset, example)
-            contents = tuple(choice.settings) if are_distinct else _contents(dataset)
-            found[place].setdefault(contents, choice._replace(summary=summarise(dataset), example=sentence))
-    # Each of the first choices gets a reading before any gets a second.
-    readings: dict[object, Choice] = {}
-    for contents, reading in filter(None, chain.from_iterable(zip_longest(*(each.items() for each in found)))):
-        readings.setdefault(contents, reading)
-    return sorted(readings.values(), key=lambda reading: _drops_rows_later(reading, choices))[:MOST_READINGS]
+            waiting.extend(Attempt(_combine(choice, each), place, (*later_doubts, doubt.causes[0])) for each in answers)
+    return [each for each in chain.from_iterable(zip_longest(*found)) if each]
+
+
+def _rows_that_differ(datasets: Sequence[Dataset]) -> Ints:
+    """Return the rows whose first number is not the same in all of these logs, if the logs line up."""
+    logs = [dataset.log for dataset in datasets]
+    if len({len(log) for log in logs}) > 1 or not all(log.length.all() for log in logs):
+        return np.zeros(0, dtype=np.int64)
+    return np.flatnonzero(np.ptp([log.values[log.start] for log in logs], axis=0))
 
 
 def _drops_rows_later(reading: Choice, first_choices: Sequence[Choice]) -> bool:
@@ -92,7 +121,7 @@ def summarise(dataset: Dataset) -> str:
     if len(option_counts) == 1 and (option_count := option_counts.pop()):
         parts.append(f"{option_count:,} options each")
     parts.append("one forecast" if len(dataset.log) == 1 else f"{len(dataset.log):,} forecasts")
-    return ", ".join(parts) + "."
+    return ", ".join(parts)
 
 
 def choose_example(dataset: Dataset, rows: Ints) -> int | None:
@@ -112,9 +141,9 @@ def describe_forecast(dataset: Dataset, row: int) -> str:
     log, origins = dataset.log, dataset.origins
     question, values = dataset.questions[log.question[row]], log.values_of(row)
     terms, name = question.terms, dataset.forecasters[log.forecaster[row]].name
-    title, is_resolved = quoted([(terms.title or terms.key)[:LONGEST_SHOWN]]), status_of(question.outcome) == "resolved"
+    title, is_resolved = quoted([_cut(terms.title or terms.key)]), status_of(question.outcome) == "resolved"
     origin = origins.frame.row(int(log.id[row]), named=True) if origins else {}
-    who = f"{name[:LONGEST_SHOWN]} gave " if len(dataset.forecasters) > 1 else ""
+    who = f"{_cut(name)} gave " if len(dataset.forecasters) > 1 else ""
     if type_of(terms) is BINARY:
         is_against, happened = bool(origin.get(COMPLEMENT)), question.outcome == "yes"
         chance = forecast_phrase(terms, [round(1 - values[0], 15)] if is_against else values)
@@ -125,8 +154,18 @@ def describe_forecast(dataset: Dataset, row: int) -> str:
             said = f"{who}{chance} that {title} {'does not happen' if is_against else 'happens'}."
         result = "It happened." if happened else "It did not happen."
     else:
-        said = f"{who}{forecast_phrase(terms, values)[: 3 * LONGEST_SHOWN]} on {title}."
+        said = f"{who}{_cut(forecast_phrase(terms, values), 3 * LONGEST_SHOWN)} on {title}."
         result = f"The outcome was {outcome_phrase(terms, question.outcome)}." if is_resolved else ""
     place = origins.place(origin[ROW]).removeprefix(f"{origins.name}, ") if origins else "for example"
     place = place if origins and origins.parts else place.capitalize()
     return f"{place}: {said} {result if is_resolved else 'It has no outcome.'}"
+
+
+def _cut(text: str, longest: int = LONGEST_SHOWN) -> str:
+    return text if len(text) <= longest else f"{text[: longest - 1]}…"
+
+
+def example_notes(dataset: Dataset) -> list[str]:
+    """Return one row of the input as a note, unless it is an audit bundle, which cannot be misread."""
+    row = None if dataset.tournament else choose_example(dataset, np.arange(len(dataset.log)))
+    return [] if row is None else [describe_forecast(dataset, row)]

@@ -38,7 +38,7 @@ from scoring.presenting.naming import name_entries, name_team_members
 from scoring.presenting.shapes import NamedTeams, OfflineStandings, TopicTable
 from scoring.presenting.topics import adjusted_table, build_topic_table
 
-QUESTIONS_SEARCHED_FOR_AN_EXAMPLE = 3
+QUESTIONS_SEARCHED_FOR_AN_EXAMPLE = 10
 
 
 def primary_rules(dataset: Dataset) -> dict[str, Any]:

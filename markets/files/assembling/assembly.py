@@ -86,8 +86,8 @@ def assemble(
     rows = reader.read(questions, options, problems)
     asked = forecasts.frame["question"].unique().to_list()
     rows |= {key: known[key] for key in sorted(asked) if key in known and key not in rows}
-    if options.side == "no" and any(row and type_of(row.terms) is not BINARY for row in rows.values()):
-        raise InputError(f"--side: this is for yes-or-no questions, and {questions.name} has others.")
+    if options.side == "no":
+        _check_side_is_plain(questions, [row for key in asked if (row := rows.get(key))])
     stated = forecasts.padded(*FORECAST_COLUMNS)
     stated = stated.with_frame(stated.frame.filter(~is_blank("forecast")))
     blanks = len(forecasts.frame) - len(stated.frame)
@@ -117,6 +117,19 @@ def assemble(
         dataset.notes.append(f"Dates were read {dates.order}.")
     dataset.notes.extend(summary_notes(dataset, blanks, forecasts))
     return replace(dataset, blanks=blank_cells(forecasts, dates, options)) if known else dataset
+
+
+def _check_side_is_plain(questions: Table, asked: list[QuestionRow]) -> None:
+    """Refuse --side no where it has no meaning, or could as well apply to the file's baselines."""
+    if any(type_of(row.terms) is not BINARY for row in asked):
+        raise InputError(f"--side: this is for yes-or-no questions, and {questions.name} has others.")
+    if "baseline" in questions and any(row.terms.baseline not in ((), (0.5,)) for row in asked):
+        header = questions.header_of("baseline")
+        raise InputError(
+            f"{questions.name}: the forecasts are the chance of no, so '{header}' could be for either side. "
+            "Write both as the chance of yes.",
+            choices=[Choice("To go on without the baselines", column_settings("ignore", header))],
+        )
 
 
 def _question_table(forecasts: Table, questions: Table | None, problems: Problems) -> Table:

@@ -139,7 +139,9 @@ class QuestionReader:
             elif name in ("baseline", "quantiles"):
                 given[name] = self.numbers.probabilities(text, name, in_percent and name == "baseline")
         if key in self.known:
-            terms = replace(self.known[key].terms, type=kind.name, **given)
+            stored = self.known[key].terms
+            given.setdefault("closes_at", stored.closes_at or deadline)
+            terms = replace(stored, type=kind.name, **given)
         else:
             defaults: dict[str, Any] = {"title": key, "zone": self.dates.zone, "closes_at": deadline, **kind.defaults}
             if has_percent_sign(cells.get("edges", "")):

@@ -160,7 +160,7 @@ def _is_computed(column: Column, forecasts: Sequence[Column], table: Table) -> b
     inputs = [stated]
     if "outcome" in table:
         error = np.ma.abs(stated - np.ma.masked_invalid(Column.of(table, "outcome").first_outcomes))
-        inputs += [error, error**2, 2 * error**2, -np.ma.log(1 - error), -np.ma.log2(1 - error)]
+        inputs += [error, error**2, 1 - error**2, 2 * error**2, -np.ma.log(1 - error), -np.ma.log2(1 - error)]
     summaries: list[Callable[..., np.ndarray]] = [np.ma.mean, np.ma.median, np.ma.std, np.ma.ptp, np.ma.sum]
     summaries += [partial(np.ma.std, ddof=1)] if len(forecasts) > 1 else []
     candidates = [summary(each, axis=0) for each in inputs for summary in summaries]

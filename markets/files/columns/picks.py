@@ -35,6 +35,11 @@ def assign_forecast_side(table: Table, forecast_headers: list[str]) -> Table:
     if not sides or len(sides) > 2:
         return _read_named_outcome_as_yes(table, forecast_headers)
     words = set().union(*map(header_words, forecast_headers))
+    # The side that the forecast's header names may never have won.
+    columns = {name: Column.of(table, name) for name in unused_columns(table) if name not in sides}
+    sides += [name for name, column in columns.items() if column.words <= words and not column.is_numeric][
+        : 2 - len(sides)
+    ]
     own_words = {name: Column.of(table, name).words for name in sides}
     shared = set.intersection(*own_words.values()) if len(sides) == 2 else set()
     meant = [name for name in sides if (own_words[name] - shared) & words]

@@ -101,6 +101,13 @@ class Column:
         decided = words.filter(~words.is_in(list(NO_OUTCOME_WORDS)))
         return len(decided) > 0 and decided.is_in(list(YES_OR_NO)).sum() >= MOSTLY * len(decided)
 
+    @property
+    def is_half_yes_or_no(self) -> bool:
+        """Whether yes and no are at least half of its outcomes, so that any others are slips or ties."""
+        words = self.filled.str.to_lowercase()
+        decided = words.filter(~words.is_in(list(NO_OUTCOME_WORDS)))
+        return 2 * decided.is_in(list(YES_OR_NO)).sum() >= len(decided)
+
     @cached_property
     def is_row_number(self) -> bool:
         if normalise_header(self.header) in ROW_LABELS and not PERCENT.search(self.header):

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from markets.files.cells.outcomes import comparable_outcome
 from markets.files.cells.spelling import comparable
 from markets.files.columns.headers import ROW_LABELS, normalise_header
 from markets.files.columns.profile import Column
@@ -111,11 +112,14 @@ def _check_is_no_history(table: Table, key: list[str], labels: list[str]) -> Non
     times = [name for name in key if name == "submitted_at" or Column.of(table, name).is_dates]
     if not times or "outcome" not in table:
         return
+    if Column.of(table, "outcome").is_half_yes_or_no:
+        # One slip or tie must not hide a history.
+        frame = frame.filter(comparable_outcome(pl.col("outcome")).is_in(["yes", "no"]))
     others = [name for name in labels if not Column.of(table, name).is_dates]
     one_outcome_each = [name for name in others if not count_contradictions(frame, [name])]
     candidates = [[name] for name in one_outcome_each] + [[name for name in key if name not in times]]
     for thing in filter(None, candidates):
-        is_repeated = frame.n_unique([*thing, *times]) >= FEWEST_DATES_EACH * frame.n_unique(thing)
+        is_repeated = frame.n_unique([*thing, *times]) >= FEWEST_DATES_EACH * frame.n_unique(thing) > 0
         if is_repeated and not count_contradictions(frame, thing):
             headers = [table.header_of(name) for name in thing]
             dates = [header for name in times for header in table.headers_of(name)]

@@ -11,50 +11,60 @@ from markets.files.errors import Choice, InputError, Setting, column_settings, q
 from markets.files.options import ReadOptions
 from markets.files.table import Table
 
-NEGATIONS = {"no", "not", "non", "false", "negative", "neg", "against", "fail", "failure", "lose", "loss", "0"}
-# With one of these too, a header gives its scale, as in "Probability (0-1)".
-AFFIRMATIONS = {"yes", "true", "1", "100"}
+NEGATIONS = {"no", "not", "non", "false", "negative", "neg", "against", "fail", "failure", "lose", "loss"}
+# With one of these too, a header explains its scale, as in "Probability (0 = no, 1 = yes)".
+AFFIRMATIONS = {"yes", "true"}
 PICK_WORDS = FORECAST_WORDS | {"pick", "side", "guess", "answer", "bet", "call", "selection"}
 FEWEST_TO_JUDGE_A_SIDE = 8
 
 
 def check_side_is_clear(table: Table, forecast_columns: Sequence[str], options: ReadOptions) -> None:
-    """Ask which side yes-or-no forecasts are for, unless everything about them says that it is yes."""
+    """Ask which side yes-or-no forecasts are for, if their headers or their outcomes suggest that it is no."""
     outcome = Column.of(table, "outcome") if "outcome" in table else None
-    has_other_sides = {"pick", "option", "options", "quantile", "lower"} & set(table.columns)
-    if options.side or has_other_sides or (outcome and len(outcome.filled) and not outcome.is_yes_or_no):
+    other_sides = [role for role in ("pick", "option", "options", "quantile", "lower") if role in table]
+    if options.side or any(len(Column.of(table, role).filled) for role in other_sides):
+        return
+    if outcome and not outcome.is_half_yes_or_no:
         return
     forecasts = [Column.of(table, name) for name in forecast_columns]
-    doubtful = [each.header for each in forecasts if _is_headed_as_no(each, outcome)]
+    doubtful = [each for each in forecasts if _is_headed_as_no(each, outcome, is_alone=len(forecasts) == 1)]
     if len(forecasts) == 1:
         _check_no_pick_is_unused(table, forecasts[0])
-        if outcome and not header_role(forecasts[0].header) and _runs_against(forecasts[0], outcome):
-            doubtful = [forecasts[0].header]
-    if doubtful:
-        as_no = Choice("If that is the chance that it does not happen", [Setting("side", "no")])
-        left_out = Choice("To leave those out", column_settings("ignore", *doubtful))
-        raise InputError(
-            f"{table.name}: {quoted(doubtful)} could be the chance of no.",
-            choices=[
-                as_no if len(doubtful) == len(forecasts) else left_out,
-                Choice("If that is the chance that it happens", [Setting("side", "yes")]),
-            ],
-        )
+        has_enough = len(forecasts[0].numbers) >= FEWEST_TO_JUDGE_A_SIDE
+        if has_enough and not header_role(forecasts[0].header) and _lean(forecasts[0], outcome) < 0:
+            doubtful = forecasts
+    if not doubtful:
+        return
+    headers = [each.header for each in doubtful]
+    as_no = Choice("If that is the chance that it does not happen", [Setting("side", "no")])
+    as_yes = Choice("If that is the chance that it happens", [Setting("side", "yes")])
+    left_out = Choice("To leave those out", column_settings("ignore", *headers))
+    choices = [as_no if doubtful == forecasts else left_out, as_yes]
+    agrees_with_yes = all(_lean(each, outcome) > 0 for each in doubtful)
+    raise InputError(
+        f"{table.name}: {quoted(headers)} could be the chance of no.",
+        choices=choices[::-1] if agrees_with_yes else choices,
+    )
 
 
-def _is_headed_as_no(forecast: Column, outcome: Column | None) -> bool:
+def _is_headed_as_no(forecast: Column, outcome: Column | None, is_alone: bool) -> bool:
     # A header's words usually leave out what is in brackets, but P(no) says it there.
     words = header_words(re.sub(r"[()\[\]]", " ", forecast.header[:LONGEST_READ]))
     # Beside an outcome called no_show, prob_no_show is the chance of yes.
     negations = words & (NEGATIONS - (outcome.words if outcome else set()))
-    return bool(negations) and forecast.is_named_as_forecast and not words & AFFIRMATIONS
+    # Alone, prob_0 is the chance of class 0. Beside prob_1 and prob_2, it is the first of several models.
+    is_class_zero = is_alone and words - FORECAST_WORDS - {"class"} == {"0"}
+    is_a_chance = forecast.is_named_as_forecast or "price" in words
+    return bool(negations or is_class_zero) and is_a_chance and not words & AFFIRMATIONS
 
 
-def _runs_against(forecast: Column, outcome: Column) -> bool:
-    """Return whether the forecasts are lower, on average, where the thing happened."""
+def _lean(forecast: Column, outcome: Column | None) -> float:
+    """Return how much higher the forecasts are, on average, where the thing happened. It is 0 if nothing shows."""
+    if outcome is None:
+        return 0
     stated, happened = forecast.first_numbers, outcome.first_outcomes
     yes, no = (stated[np.isfinite(stated) & (happened == side)] for side in (1, 0))
-    return bool(len(yes) and len(no) and len(yes) + len(no) >= FEWEST_TO_JUDGE_A_SIDE and yes.mean() < no.mean())
+    return float(yes.mean() - no.mean()) if len(yes) and len(no) else 0
 
 
 def _check_no_pick_is_unused(table: Table, forecast: Column) -> None:
@@ -73,11 +83,13 @@ def _check_no_pick_is_unused(table: Table, forecast: Column) -> None:
             or column.is_row_number
         ):
             continue
-        if (column.words & PICK_WORDS or are_all_confident) and (stated[column.first_outcomes == 0] > 0.5).any():
+        is_named_so = bool(column.words & PICK_WORDS)
+        if (is_named_so or are_all_confident) and (stated[column.first_outcomes == 0] > 0.5).any():
+            choices = [
+                Choice("If it is the chance of that side", column_settings("pick", column.header)),
+                Choice("If it is the chance of yes", column_settings("ignore", column.header)),
+            ]
             raise InputError(
                 f"{table.name}: '{forecast.header}' could be the chance of yes, or of the side in '{column.header}'.",
-                choices=[
-                    Choice("If it is the chance of that side", column_settings("pick", column.header)),
-                    Choice("If it is the chance of yes", column_settings("ignore", column.header)),
-                ],
+                choices=choices if is_named_so else choices[::-1],
             )

@@ -23,8 +23,8 @@ from markets.files.filters import check_conditions_apply, filter_rows
 from markets.files.options import ReadOptions
 from markets.files.table import ROW, FileFormat, Table
 
-# Readings of a longer table are tried on this many of its rows.
-SAMPLE_ROWS = 20_000
+# Readings of a larger table are tried on its first rows, within both of these.
+SAMPLE_ROWS, SAMPLE_CELLS = 5000, 100_000
 
 
 class ZippedNames(NamedTuple):
@@ -58,13 +58,20 @@ class Given:
         """Return this input with more settings. Tables that are open are reused, cut to their first rows."""
         sample = replace(self, options=self.options.adding(settings))
         if opened := vars(self).get("whole_tables"):
-            forecasts = opened.forecasts.with_frame(opened.forecasts.frame.head(SAMPLE_ROWS))
+            forecasts = opened.forecasts.with_frame(
+                opened.forecasts.frame.head(self.sample_rows or len(opened.forecasts.frame))
+            )
             vars(sample)["whole_tables"] = opened._replace(forecasts=forecasts)
         return sample
 
     @property
-    def is_longer_than_its_sample(self) -> bool:
-        return "whole_tables" in vars(self) and len(self.whole_tables.forecasts.frame) > SAMPLE_ROWS
+    def sample_rows(self) -> int:
+        """How many rows a sample has, or 0 if it has them all."""
+        if "whole_tables" not in vars(self):
+            return 0
+        rows, width = self.whole_tables.forecasts.frame.shape
+        most = min(SAMPLE_ROWS, max(SAMPLE_CELLS // width, 1))
+        return most if rows > most else 0
 
     @cached_property
     def files(self) -> list[InputFile]:

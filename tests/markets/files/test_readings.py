@@ -56,6 +56,10 @@ def test_a_reading_has_a_summary_and_a_row_that_shows_its_side(score):
     }
 
 
+def test_a_later_doubt_is_named_too(command):
+    assert "They differ in 'method'" in command("score", DOUBTFUL / "daily-snapshots.csv").err
+
+
 def test_the_library_has_the_same_readings(score, tmp_path):
     readings = readings_in(score(CHANCE_OF_NO))
     with pytest.raises(brierboard.InputError, match="10% that 'q1' does not happen") as refused:
@@ -112,7 +116,9 @@ def test_a_board_shows_a_scored_row_with_its_loss(score, forecasts, options, not
 
 @given(
     st.lists(st.tuples(st.integers(1, 99), st.booleans()), min_size=1, max_size=12),
-    st.sampled_from(["prob_no", "p(no)", "P_not", "chance of failure", "probability_false", "prob_0"]),
+    st.sampled_from(
+        ["prob_no", "p(no)", "P_not", "chance of failure", "probability_false", "prob_0", "no_price", "P(no) 0-1"]
+    ),
     st.sampled_from(["forecaster,", ""]),
 )
 def test_a_chance_of_no_is_never_scored_as_a_chance_of_yes(tmp_path_factory, rows, header, who):
@@ -121,9 +127,9 @@ def test_a_chance_of_no_is_never_scored_as_a_chance_of_yes(tmp_path_factory, row
     path.write_text("\n".join([f"{who}question,{header},outcome", *lines]))
     with pytest.raises(brierboard.InputError) as refused:
         brierboard.score(path)
-    assert refused.value.readings[0]["options"] == ["--side", "no"]
+    assert ["--side", "no"] in [reading["options"][-2:] for reading in refused.value.readings]
     expected = sum((yes / 100 - happened) ** 2 for yes, happened in rows) / len(rows)
-    assert brierboard.score(path, side="no").entries["score"][0] == pytest.approx(expected)
+    assert brierboard.score(path, side="no", column={"forecast": header}).entries["score"][0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("header", ["Probability (0-1)", "P(yes)", "Probability (0 = no, 1 = yes)", "prob_no_show"])
@@ -167,3 +173,53 @@ def test_skipping_is_offered_only_for_a_few_bad_rows(score, bad, good, is_offere
 def test_an_option_that_takes_one_value_is_refused_twice(score, twice):
     refused = score("question,p,outcome\na,0.8,1\n", None, *twice)
     assert (refused.status, refused.err) == (2, f"{twice[0]}: this takes one value, and was given 2 times.\n")
+
+
+HISTORY = "date,race,probability,outcome\n" + "".join(
+    f"2026-01-0{day},A,0.8,1\n2026-01-0{day},B,0.3,0\n" for day in "123"
+)
+
+
+@pytest.mark.parametrize(
+    ("forecasts", "questions", "needed"),
+    [
+        ("question,prob_no,outcome\na,0.1,1\nb,0.8,0\nc,0.5,0.5\n", None, "--side"),
+        ("question,prob_no,outcome,options\na,0.1,yes,\nb,0.8,no,\n", None, "--side"),
+        ("question,prob_no\na,0.1\nb,0.8\n", "question,options,outcome\na,,yes\nb,,no\nc,x|y,x\n", "--side"),
+        (HISTORY + "2026-01-04,A,0.5,yse\n", None, "question=race"),
+    ],
+)
+def test_an_odd_cell_does_not_hide_a_doubt(score, forecasts, questions, needed):
+    readings = readings_in(score(forecasts, questions))
+    assert readings
+    assert all(needed in reading["options"] for reading in readings)
+    assert needed != "--side" or "no" in readings[0]["options"]
+
+
+@pytest.mark.parametrize(
+    ("forecasts", "scores"),
+    [
+        ("home,away,home_prob,winner\nA,B,0.7,B\nC,D,0.4,D\n", [0.325]),
+        ("question,outcome,pred_0,pred_1\na,1,0.9,0.8\nb,0,0.1,0.4\nc,1,0.9,0.8\n", [0.01, 0.08]),
+        ("question,my guess,outcome,score\na,0.9,1,0.99\nb,0.3,0,0.91\n", [0.05]),
+    ],
+)
+def test_these_need_no_question(score, forecasts, scores):
+    assert list(column(score(forecasts).json, "score").values()) == pytest.approx(scores)
+
+
+@pytest.mark.parametrize(
+    ("forecasts", "first"),
+    [
+        ("question,no_vig_prob,outcome\na,0.9,1\nb,0.2,0\n", ["--side", "yes"]),
+        ("question,probability,outcome,starred\na,0.6,1,yes\nb,0.9,1,no\n", ["--column", "ignore=starred"]),
+    ],
+)
+def test_the_likeliest_reading_comes_first_and_the_examples_differ(score, forecasts, first):
+    one, other = readings_in(score(forecasts))
+    assert (one["options"], one["example"] != other["example"]) == (first, True)
+
+
+def test_a_baseline_is_not_left_on_the_other_side(score):
+    refused = score("question,prob_no,baseline,outcome\na,0.1,0.2,yes\n", None, "--side", "no")
+    assert [each["options"] for each in readings_in(refused)] == [["--column", "ignore=baseline"]]
