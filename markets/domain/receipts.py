@@ -8,6 +8,7 @@ import json
 from collections.abc import Sequence
 from datetime import datetime
 from hashlib import sha256
+from itertools import groupby
 from typing import Any
 
 from markets.domain.signing import RECEIPT_CONTEXT, Signer, is_signed
@@ -39,7 +40,10 @@ def sign_receipts(statements: Sequence[Receipt], signer: Signer) -> list[Receipt
 
     Each statement has the SIGNED_FIELDS and a `context`.
     """
-    contexts = [_context_hash(statement["context"]) for statement in statements]
+    contexts: list[bytes] = []
+    # A batch's statements nearly always share one context, which is then hashed once.
+    for shared, sharing in groupby(statement["context"] for statement in statements):
+        contexts += [_context_hash(shared)] * len(list(sharing))
     level = [_parent(_leaf(statement), context) for statement, context in zip(statements, contexts, strict=True)]
     siblings = []
     while len(level) > 1:
