@@ -156,7 +156,7 @@ def _is_computed(column: Column, forecasts: Sequence[Column], table: Table) -> b
     """Return whether a column can be worked out from the forecasts: as a loss, a difference, or a summary of those."""
     if not forecasts:
         return False
-    stated = np.ma.masked_invalid([_as_fractions(each.first_numbers) for each in forecasts])
+    stated = np.ma.masked_invalid([each.first_fractions for each in forecasts])
     inputs = [stated]
     if "outcome" in table:
         error = np.ma.abs(stated - np.ma.masked_invalid(Column.of(table, "outcome").first_outcomes))
@@ -169,10 +169,6 @@ def _is_computed(column: Column, forecasts: Sequence[Column], table: Table) -> b
     values = np.ma.abs(np.ma.masked_invalid(column.first_numbers))
     gaps = (np.ma.abs(np.ma.abs(each) - values / scale).compressed() for each in candidates for scale in (1, 100))
     return any(len(gap) and (gap <= ROUNDING).all() for gap in gaps)
-
-
-def _as_fractions(numbers: np.ndarray) -> np.ndarray:
-    return numbers / (100 if (numbers > 1).any() else 1)
 
 
 def _drop_other_predictions(columns: list[Column]) -> list[Column]:
@@ -298,7 +294,7 @@ def _losses_among(columns: dict[str, Column], outcome: Column) -> Iterator[str]:
         values = column.first_numbers
         if any(_matches_a_loss(values, losses, happened) for losses in on_its_left):
             yield name
-        on_its_left.append(_possible_losses(values, happened))
+        on_its_left.append(_possible_losses(column.first_fractions, happened))
 
 
 def _possible_losses(stated: np.ndarray, happened: np.ndarray) -> np.ndarray:
@@ -306,7 +302,7 @@ def _possible_losses(stated: np.ndarray, happened: np.ndarray) -> np.ndarray:
 
     They are NaN where a forecast was certain.
     """
-    error = np.abs(stated / (100 if (stated > 1).any() else 1) - happened)
+    error = np.abs(stated - happened)
     error = np.where((error > 0) & (error < 1), error, np.nan)
     return np.array([error, error**2, 2 * error**2, -np.log1p(-error), -np.log2(1 - error)])
 

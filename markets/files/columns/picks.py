@@ -93,8 +93,7 @@ def _is_confidence(table: Table, options: ReadOptions) -> bool:
     """
     if any(told.role == "pick" for told in told_columns(options)):
         return True
-    stated = Column.of(table, "forecast").first_numbers
-    stated = stated / (100 if (stated > 1).any() else 1)
+    stated = Column.of(table, "forecast").first_fractions
     against = stated[(Column.of(table, "pick").first_outcomes == 0) & np.isfinite(stated)]
     if not len(against) or (against >= 0.5).mean() >= NEARLY_ALL:
         return True

@@ -63,6 +63,11 @@ class Column:
         return as_numbers(self.cells.head(SAMPLE)).to_numpy()
 
     @cached_property
+    def first_fractions(self) -> np.ndarray:
+        """`first_numbers` as probabilities. If any is over 1, all are taken for percentages."""
+        return self.first_numbers / (100 if (self.first_numbers > 1).any() else 1)
+
+    @cached_property
     def first_outcomes(self) -> np.ndarray:
         words = self.cells.head(SAMPLE).str.to_lowercase()
         return words.replace_strict(
@@ -96,17 +101,19 @@ class Column:
         return self.mostly(self.filled.str.contains(f"{DATE_LIKE}|{DATE_AS_NUMBER}"), 0.5)
 
     @cached_property
-    def is_yes_or_no(self) -> bool:
+    def _says_yes_or_no(self) -> pl.Series:
+        """For each cell that gives an outcome, whether that is a yes or a no."""
         words = self.filled.str.to_lowercase()
-        decided = words.filter(~words.is_in(list(NO_OUTCOME_WORDS)))
-        return len(decided) > 0 and decided.is_in(list(YES_OR_NO)).sum() >= MOSTLY * len(decided)
+        return words.filter(~words.is_in(list(NO_OUTCOME_WORDS))).is_in(list(YES_OR_NO))
+
+    @cached_property
+    def is_yes_or_no(self) -> bool:
+        return self._says_yes_or_no.sum() >= MOSTLY * len(self._says_yes_or_no) > 0
 
     @property
     def is_half_yes_or_no(self) -> bool:
         """Whether yes and no are at least half of its outcomes, so that any others are slips or ties."""
-        words = self.filled.str.to_lowercase()
-        decided = words.filter(~words.is_in(list(NO_OUTCOME_WORDS)))
-        return 2 * decided.is_in(list(YES_OR_NO)).sum() >= len(decided)
+        return 2 * self._says_yes_or_no.sum() >= len(self._says_yes_or_no)
 
     @cached_property
     def is_row_number(self) -> bool:

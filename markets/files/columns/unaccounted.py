@@ -72,7 +72,7 @@ def _check_no_pick_is_unused(table: Table, forecast: Column) -> None:
 
     One that only says whether the forecast is over 50% is accounted for.
     """
-    stated = forecast.first_numbers / (100 if (forecast.first_numbers > 1).any() else 1)
+    stated = forecast.first_fractions
     are_all_confident = np.isfinite(stated).any() and not (stated < 0.5).any()
     for name in unused_columns(table):
         column = Column.of(table, name)
