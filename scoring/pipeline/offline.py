@@ -29,14 +29,14 @@ from scoring.core.per_question.periods import default_interval_level, fill_in_op
 from scoring.core.rules import RuleError, Rules, add_implied_rules, is_decided_by_ranges
 from scoring.core.standings.board import build_standings
 from scoring.core.standings.cutoffs import knowledge_cutoffs
-from scoring.core.standings.field import FieldResults, fit_slices
+from scoring.core.standings.field import FieldResults
 from scoring.core.standings.ledger import Ledger
 from scoring.core.standings.progress import season_progress
 from scoring.core.standings.teams import team_standings
 from scoring.presenting.formats import score_text
 from scoring.presenting.naming import name_entries, name_team_members
 from scoring.presenting.shapes import NamedTeams, OfflineStandings, TopicTable
-from scoring.presenting.topics import adjusted_table, build_topic_table
+from scoring.presenting.topics import build_topic_table
 
 QUESTIONS_SEARCHED_FOR_AN_EXAMPLE = 10
 
@@ -168,11 +168,7 @@ class OfflineBoard:
         return name_team_members(teams, self.people) if teams else None
 
     def topic_table(self, prefix: str) -> TopicTable:
-        if self.rules.missing != "adjusted":
-            return build_topic_table(self.standings["entries"], self.ledger, prefix)
-        topics = build_topic_table([], self.ledger, prefix)["topics"]
-        slices = fit_slices(self.field, [topic["tag"] for topic in topics])
-        return adjusted_table(self.standings["entries"], topics, slices)
+        return build_topic_table(self.standings["entries"], self.ledger, prefix, lambda: self.field)
 
     @cached_property
     def ledger(self) -> Ledger:

@@ -1,11 +1,11 @@
 """The table of entrants by topic. Tags such as source:kalshi and source:manifold share a prefix, and so a table."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from markets.domain.errors import Refused
 from scoring.core.figures import Figure, number
-from scoring.core.outputs import SliceScore, Topic
-from scoring.core.standings.field import FittedSlice
+from scoring.core.outputs import SliceScore
+from scoring.core.standings.field import FieldResults, fit_slices
 from scoring.core.standings.ledger import Ledger
 from scoring.presenting.shapes import NamedEntry, TopicRow, TopicTable
 
@@ -40,22 +40,22 @@ def tags_with_prefix(prefix: str, every: Collection[str]) -> list[str]:
     return tags
 
 
-def build_topic_table(entries: Sequence[NamedEntry], ledger: Ledger, prefix: str) -> TopicTable:
+def build_topic_table(
+    entries: Sequence[NamedEntry], ledger: Ledger, prefix: str, read_field: Callable[[], FieldResults]
+) -> TopicTable:
+    """Return these entries' scores on each tag with this prefix.
+
+    Only an adjusted board calls `read_field`, since there a topic's scores take a fit of everyone's results.
+    """
     tags = tags_with_prefix(prefix, ledger.tagged)
-    return {
-        "by": tag_prefix(tags[0]),
-        "topics": [ledger.topic(tag) for tag in tags],
-        "rows": [topic_row(entry, ledger.scores_by_tag(entry["entrant"], tags)) for entry in entries],
-    }
-
-
-def adjusted_table(entries: Sequence[NamedEntry], topics: Sequence[Topic], slices: Sequence[FittedSlice]) -> TopicTable:
-    """Build the topic table of an adjusted board, where each topic needs a fit of the whole field."""
-    return {
-        "by": tag_prefix(topics[0]["tag"]),
-        "topics": [{**topic, "baseline_score": own.baseline_score} for topic, own in zip(topics, slices, strict=True)],
-        "rows": [topic_row(entry, [own.by_entrant.get(entry["entrant"]) for own in slices]) for entry in entries],
-    }
+    topics = [ledger.topic(tag) for tag in tags]
+    if ledger.rules.missing == "adjusted":
+        slices = fit_slices(read_field(), tags)
+        topics = [{**topic, "baseline_score": own.baseline_score} for topic, own in zip(topics, slices, strict=True)]
+        rows = [topic_row(entry, [own.by_entrant.get(entry["entrant"]) for own in slices]) for entry in entries]
+    else:
+        rows = [topic_row(entry, ledger.scores_by_tag(entry["entrant"], tags)) for entry in entries]
+    return {"by": tag_prefix(tags[0]), "topics": topics, "rows": rows}
 
 
 def topic_row(entry: NamedEntry, cells: list[SliceScore | None]) -> TopicRow:

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 from markets.storage.bulk import read_log
 from scoring.core.inputs import CROWD
-from scoring.core.standings.field import fit_slices
 from scoring.core.standings.ledger import Ledger
 from scoring.models import BoardVersion
 from scoring.presenting.naming import Side
 from scoring.presenting.reports import add_calibration, comparison, report_card
 from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings, Report, TopicTable
-from scoring.presenting.topics import MOST_TOPICS, adjusted_table, build_topic_table, tag_prefix
+from scoring.presenting.topics import MOST_TOPICS, build_topic_table, tag_prefix
 from scoring.services.ledgers import Ledgers, scored_questions
 from scoring.services.slices import read_field
 
@@ -47,7 +46,4 @@ def topic_table(version: BoardVersion, entries: Sequence[NamedEntry], prefix: st
     field = read_field(version)
     no_forecasts = read_log([])
     ledger = Ledger(field.questions, no_forecasts, field.rules, field.roles.reference, all_results=field.results)
-    if field.rules.missing != "adjusted":
-        return build_topic_table(entries, ledger, prefix)
-    topics = build_topic_table([], ledger, prefix)["topics"]
-    return adjusted_table(entries, topics, fit_slices(field, [topic["tag"] for topic in topics]))
+    return build_topic_table(entries, ledger, prefix, lambda: field)
