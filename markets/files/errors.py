@@ -21,7 +21,7 @@ SKIP_BAD_ROWS = Setting("skip-bad-rows")
 
 
 def are_few(failed: int, total: int) -> bool:
-    """Return whether so few rows fail that they may be slips. If more do, the reading is wrong, so none is skipped."""
+    """Return whether so few rows fail that they may be slips. Only then is --skip-bad-rows suggested."""
     return failed <= max(3, total / 10)
 
 

@@ -26,7 +26,10 @@ MOST_CANDIDATES = 200
 
 
 class Attempt(NamedTuple):
-    """A choice with the answers that followed it: the place of the first, and the doubts that they settle."""
+    """A choice that is waiting to be tried.
+
+    It began as the choice at `place` in the first question. `later_doubts` are the further questions that it answers.
+    """
 
     choice: Choice
     place: int
@@ -61,7 +64,10 @@ def ask_with_readings(
 def _successes(
     choices: Sequence[Choice], read: Callable[[Sequence[Setting]], Dataset]
 ) -> list[tuple[Attempt, Dataset]]:
-    """Try each choice, and every answer to any doubt that follows. First successes come before second ones."""
+    """Try each choice, and every answer to any doubt that follows, and return those that read the input.
+
+    They take turns by their first choice, so that the best few are not all variants of one.
+    """
     waiting = deque(Attempt(choice, place) for place, choice in enumerate(choices))
     found: list[list[tuple[Attempt, Dataset]]] = [[] for _ in choices]
     for _ in range(MOST_TRIES):
