@@ -9,12 +9,12 @@ import polars as pl
 from markets.domain.attributes import Attributes, known_attribute, read_attributes
 from markets.domain.errors import Refused
 from markets.files.cells.spelling import folded
-from markets.files.columns.headers import header_role, normalise_header, told_columns, unused_columns
 from markets.files.dataset import Dataset
 from markets.files.decoding.allowance import OverAllowance
 from markets.files.decoding.loading import read_tables
 from markets.files.decoding.sources import TABLE_SUFFIXES, InputFile
 from markets.files.errors import InputError, quoted
+from markets.files.headers import header_role, normalise_header, told_columns, unused_columns
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
 from markets.files.table import BLANKS, ROW, Table, is_blank

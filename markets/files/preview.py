@@ -3,9 +3,9 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from markets.files.columns.headers import IGNORE, OPTION_PREFIX, PERSON, told_columns
 from markets.files.columns.splitting import FILE
 from markets.files.errors import InputError
+from markets.files.headers import IGNORE, OPTION_PREFIX, PERSON, told_columns
 from markets.files.layouts import LAYOUTS
 from markets.files.layouts.base import Layout, TableLayout
 from markets.files.layouts.given import Given

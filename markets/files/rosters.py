@@ -5,13 +5,13 @@ import re
 from email.utils import getaddresses
 from typing import NamedTuple
 
-from markets.files.columns.headers import normalise_header
 from markets.files.decoding.allowance import check_room
 from markets.files.decoding.delimited import SEPARATORS
 from markets.files.decoding.json_records import is_json
 from markets.files.decoding.loading import decode_text, read_tables
 from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError, quoted
+from markets.files.headers import normalise_header
 from markets.files.options import ReadOptions
 from markets.files.table import BLANKS, ROW, Table
 

@@ -9,9 +9,9 @@ from accounts.editing import EditForm
 from markets.domain.attributes import KNOWN_ATTRIBUTES, LONGEST_ATTRIBUTE_TEXT
 from markets.domain.numbers import number_text
 from markets.files.attributes import NAME_HEADERS, read_listing
-from markets.files.columns.headers import normalise_header
 from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
+from markets.files.headers import normalise_header
 from markets.models import Participant
 from markets.web.fields import in_plain_digits
 

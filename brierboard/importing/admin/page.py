@@ -17,9 +17,9 @@ from brierboard.importing.preview import ImportPreview, preview_import
 from brierboard.importing.running import compare
 from brierboard.importing.uploads import REFUSALS, Settings, UploadReading, refusal_messages
 from markets.domain.attributes import known_attribute
-from markets.files.columns.headers import IGNORE, OPTION_PREFIX, PERSON, ROLES, told_columns
 from markets.files.decoding.allowance import FOR_AN_IMPORT, reading_within
 from markets.files.errors import Choice, InputError, Setting
+from markets.files.headers import IGNORE, OPTION_PREFIX, PERSON, ROLES, told_columns
 from markets.files.layouts.given import Given
 from markets.files.preview import ONE_QUESTION, Preview, preview_tables
 from markets.files.reader import AuditBundle

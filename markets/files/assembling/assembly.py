@@ -25,10 +25,10 @@ from markets.files.cells.dates import DATE_LIKE, Dates
 from markets.files.cells.numbers import Numbers
 from markets.files.cells.outcomes import comparable_outcome, suggested_meanings
 from markets.files.cells.spelling import comparable, folded
-from markets.files.columns.headers import EVIDENCE, FORECAST_COLUMNS
 from markets.files.dataset import QUESTION_COLUMNS, Dataset, QuestionRow
 from markets.files.decoding.grids import cell_text
 from markets.files.errors import Choice, InputError, are_few, column_settings
+from markets.files.headers import EVIDENCE, FORECAST_COLUMNS
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
 from markets.files.table import ROW, Table, is_blank

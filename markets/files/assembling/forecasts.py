@@ -15,10 +15,10 @@ from markets.domain.types import type_of
 from markets.domain.validity import LONGEST_RATIONALE, check_forecast
 from markets.files.cells.dates import Dates
 from markets.files.cells.numbers import ODDS, PERCENTAGE, Numbers, detect_scale, has_percent_sign
-from markets.files.columns.headers import IGNORE, PERCENT, told_columns, unused_columns
 from markets.files.columns.splitting import FILE
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.files.errors import InputError
+from markets.files.headers import IGNORE, PERCENT, told_columns, unused_columns
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
 from markets.files.table import BLANKS, COMPLEMENT, HEADER, OTHER, ROW, SIDE, FileFormat, Table, is_blank

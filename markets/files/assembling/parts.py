@@ -12,9 +12,9 @@ from markets.files.assembling.questions import OrderedKeys
 from markets.files.cells.dates import Dates
 from markets.files.cells.numbers import Numbers, has_percent_sign
 from markets.files.cells.outcomes import option_label
-from markets.files.columns.headers import normalise_header
 from markets.files.columns.profile import Column
 from markets.files.errors import Choice, InputError, column_settings
+from markets.files.headers import normalise_header
 from markets.files.problems import Problems
 from markets.files.table import HEADER, ROW, Table, is_blank
 

@@ -13,8 +13,8 @@ import polars as pl
 from markets.domain.errors import Refused
 from markets.domain.terms import split_list
 from markets.domain.types.base import SUM_TOLERANCE
-from markets.files.columns.headers import PERCENT, header_words
 from markets.files.errors import SKIP_BAD_ROWS, AmbiguousCell, Choice, InputError, Setting, are_few
+from markets.files.headers import PERCENT, header_words
 from markets.files.options import ReadOptions
 from markets.files.table import HEADER, ROW, Table
 

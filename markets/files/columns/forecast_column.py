@@ -11,9 +11,9 @@ from itertools import combinations
 
 import numpy as np
 
-from markets.files.columns.headers import PERSON, normalise_header, told_columns, unused_columns
 from markets.files.columns.profile import FORECAST_WORDS, PROBABILITY_WORDS, SMALL, Column
 from markets.files.errors import Choice, InputError, column_settings, quoted
+from markets.files.headers import PERSON, normalise_header, told_columns, unused_columns
 from markets.files.options import ReadOptions
 from markets.files.table import OTHER, Table
 

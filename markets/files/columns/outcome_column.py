@@ -13,9 +13,9 @@ import numpy as np
 import polars as pl
 
 from markets.files.cells.outcomes import comparable_outcome
-from markets.files.columns.headers import header_role, header_words, normalise_header, unused_columns
 from markets.files.columns.profile import MOSTLY, Column, as_numbers
 from markets.files.errors import Choice, InputError, column_settings, quoted
+from markets.files.headers import header_role, header_words, normalise_header, unused_columns
 from markets.files.table import Table
 
 OUTCOME_WORDS = {"outcome", "result", "resolution", "actual", "observed", "obs", "happened", "occurred", "truth"}

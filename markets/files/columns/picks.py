@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from markets.files.cells.outcomes import NO_OUTCOME_WORDS, comparable_outcome
-from markets.files.columns.headers import header_words, told_columns, unused_columns
 from markets.files.columns.outcome_column import DRAWS
 from markets.files.columns.profile import Column
 from markets.files.errors import Choice, InputError, column_settings
+from markets.files.headers import header_words, told_columns, unused_columns
 from markets.files.options import ReadOptions
 from markets.files.table import COMPLEMENT, ROW, SIDE, Table, is_blank
 

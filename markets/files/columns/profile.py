@@ -8,7 +8,7 @@ import polars as pl
 
 from markets.files.cells.dates import DATE_LIKE
 from markets.files.cells.outcomes import NO_OUTCOME_WORDS, YES_OR_NO
-from markets.files.columns.headers import PERCENT, ROW_LABELS, header_words, normalise_header
+from markets.files.headers import PERCENT, ROW_LABELS, header_words, normalise_header
 from markets.files.table import BLANKS, Table
 
 FORECAST_LIKE = r"(?i)^(\[?[-+−0-9.,%| e]*[0-9][-+0-9.,%| e]*\]?|withdrawn)$"

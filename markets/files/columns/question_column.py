@@ -8,7 +8,6 @@ import polars as pl
 
 from markets.files.cells.outcomes import comparable_outcome
 from markets.files.cells.spelling import comparable
-from markets.files.columns.headers import ROW_LABELS, normalise_header
 from markets.files.columns.profile import Column
 from markets.files.columns.roles import JOINER, join_cells
 from markets.files.columns.splitting import (
@@ -19,6 +18,7 @@ from markets.files.columns.splitting import (
     splitting_columns,
 )
 from markets.files.errors import Choice, InputError, Setting, column_settings, quoted
+from markets.files.headers import ROW_LABELS, normalise_header
 from markets.files.table import ROW, Table
 
 # A key is padded to this many columns with others that say the same in words, such as the away team.

@@ -7,7 +7,11 @@ import polars as pl
 
 from markets.domain.types import TYPES
 from markets.files.assembling.questions import read_type_name
-from markets.files.columns.headers import (
+from markets.files.columns.outcome_column import highest_side, settle_outcome
+from markets.files.columns.profile import FORECAST_LIKE, SMALL, Column
+from markets.files.columns.splitting import count_contradictions, label_columns
+from markets.files.errors import Choice, InputError, column_settings, quoted
+from markets.files.headers import (
     EVIDENCE,
     IGNORE,
     OPTION_PREFIX,
@@ -17,10 +21,6 @@ from markets.files.columns.headers import (
     told_columns,
     unused_columns,
 )
-from markets.files.columns.outcome_column import highest_side, settle_outcome
-from markets.files.columns.profile import FORECAST_LIKE, SMALL, Column
-from markets.files.columns.splitting import count_contradictions, label_columns
-from markets.files.errors import Choice, InputError, column_settings, quoted
 from markets.files.options import ReadOptions
 from markets.files.table import OTHER, ROW, Table
 

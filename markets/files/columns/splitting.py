@@ -6,9 +6,9 @@ import polars as pl
 
 from markets.files.cells.outcomes import comparable_outcome
 from markets.files.columns.forecast_column import SCORE_WORDS
-from markets.files.columns.headers import normalise_header, unused_columns
 from markets.files.columns.profile import Column
 from markets.files.errors import SKIP_BAD_ROWS, Choice, InputError, Setting, column_settings, quoted
+from markets.files.headers import normalise_header, unused_columns
 from markets.files.options import ReadOptions
 from markets.files.table import HEADER, OTHER, ROW, Table, is_blank
 

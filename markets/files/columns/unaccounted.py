@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from markets.files.columns.headers import LONGEST_READ, header_role, header_words, unused_columns
 from markets.files.columns.profile import FORECAST_WORDS, Column
 from markets.files.errors import Choice, InputError, Setting, column_settings, quoted
+from markets.files.headers import LONGEST_READ, header_role, header_words, unused_columns
 from markets.files.options import ReadOptions
 from markets.files.table import Table
 

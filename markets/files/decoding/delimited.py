@@ -9,9 +9,9 @@ from itertools import chain, islice
 
 import polars as pl
 
-from markets.files.columns.headers import header_score
 from markets.files.decoding.grids import HEADER_WITHIN, build_table, check_size, find_header, rows_to_frame
 from markets.files.errors import InputError
+from markets.files.headers import header_score
 from markets.files.options import ReadOptions
 from markets.files.table import FileFormat, Table
 

@@ -11,9 +11,9 @@ import polars as pl
 
 from markets.domain.numbers import number_text
 from markets.files.cells.formulas import FORMULA
-from markets.files.columns.headers import header_score
 from markets.files.decoding.allowance import check_room, is_limited, spend
 from markets.files.errors import InputError, are_few
+from markets.files.headers import header_score
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
 from markets.files.table import ROW, FileFormat, Table

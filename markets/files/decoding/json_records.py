@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from markets.files.columns.headers import header_role, header_score
 from markets.files.decoding.allowance import check_room, spend
 from markets.files.decoding.grids import build_table, cell_text, check_size, rows_to_frame
 from markets.files.errors import InputError
+from markets.files.headers import header_role, header_score
 from markets.files.options import ReadOptions
 from markets.files.table import ROW, FileFormat, Table
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from io import BytesIO
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
-from markets.files.columns.headers import header_score
 from markets.files.decoding.allowance import check_room, room_for, spend
 from markets.files.decoding.grids import HEADER_WITHIN, build_table, cell_text, check_size, find_header, rows_to_frame
 from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
+from markets.files.headers import header_score
 from markets.files.options import ReadOptions
 from markets.files.table import FileFormat, Table
 

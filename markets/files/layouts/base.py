@@ -18,10 +18,10 @@ from markets.files.assembling.assembly import assemble, summary_notes
 from markets.files.attributes import add_attributes
 from markets.files.cells.outcomes import apply_outcome_meanings
 from markets.files.cells.spelling import comparable, comparable_texts
-from markets.files.columns.headers import normalise_header, unused_columns
 from markets.files.columns.splitting import FILE
 from markets.files.dataset import Dataset
 from markets.files.errors import InputError, are_few, quoted
+from markets.files.headers import normalise_header, unused_columns
 from markets.files.layouts.given import Given, ZippedNames
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems

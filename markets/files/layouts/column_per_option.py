@@ -7,9 +7,9 @@ import numpy as np
 
 from markets.files.cells.outcomes import NO_OUTCOME_WORDS
 from markets.files.columns.forecast_column import possible_forecasts
-from markets.files.columns.headers import OPTION_PREFIX, told_columns, unused_columns
 from markets.files.columns.profile import MOSTLY, Column
 from markets.files.errors import Choice, InputError, Setting, quoted
+from markets.files.headers import OPTION_PREFIX, told_columns, unused_columns
 from markets.files.layouts.base import Arranged, TableLayout
 from markets.files.layouts.general import SOLE_FORECASTER, assign_keys, check_outcomes_given, finish_arranging, unpivot
 from markets.files.layouts.given import Given, Tables

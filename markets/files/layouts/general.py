@@ -16,7 +16,6 @@ from markets.files.columns.forecast_column import (
     possible_forecasts,
     told_forecaster_columns,
 )
-from markets.files.columns.headers import PERCENT, unused_columns
 from markets.files.columns.outcome_column import no_outcome_error
 from markets.files.columns.picks import apply_picks, assign_forecast_side
 from markets.files.columns.profile import SMALL, Column
@@ -27,6 +26,7 @@ from markets.files.columns.unaccounted import check_side_is_clear
 from markets.files.decoding.allowance import check_room
 from markets.files.decoding.grids import count_characters
 from markets.files.errors import InputError, quoted
+from markets.files.headers import PERCENT, unused_columns
 from markets.files.layouts.base import Arranged, TableLayout
 from markets.files.layouts.given import Given, Tables, ZippedNames
 from markets.files.table import HEADER, OTHER, ROW, Table

@@ -10,7 +10,6 @@ import polars as pl
 
 from markets.files.attributes import extract_attributes
 from markets.files.cells.outcomes import apply_outcome_meanings
-from markets.files.columns.headers import PERCENT, header_role, told_columns
 from markets.files.columns.outcome_column import read_winner_as_option
 from markets.files.columns.roles import assign_evidence, assign_roles, settle_forecaster
 from markets.files.columns.splitting import FILE
@@ -20,6 +19,7 @@ from markets.files.decoding.loading import read_tables
 from markets.files.decoding.sources import TABLE_SUFFIXES, InputFile
 from markets.files.errors import Choice, InputError, Setting, quoted
 from markets.files.filters import check_conditions_apply, filter_rows
+from markets.files.headers import PERCENT, header_role, told_columns
 from markets.files.options import ReadOptions
 from markets.files.table import ROW, FileFormat, Table
 

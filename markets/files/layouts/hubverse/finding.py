@@ -12,11 +12,11 @@ import yaml
 
 from markets.domain.attributes import Attributes, read_attributes
 from markets.domain.errors import Refused
-from markets.files.columns.headers import header_role
 from markets.files.decoding.loading import read_tables
 from markets.files.decoding.parquet_size import check_footer_size
 from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError, quoted
+from markets.files.headers import header_role
 from markets.files.layouts.base import Findings
 from markets.files.layouts.given import Given
 from markets.files.options import ReadOptions
