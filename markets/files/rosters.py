@@ -1,12 +1,11 @@
 """A list of people to invite: a table with any of email, name, id and team, or just addresses or names."""
 
-import csv
 import re
 from email.utils import getaddresses
 from typing import NamedTuple
 
 from markets.files.decoding.allowance import check_room
-from markets.files.decoding.delimited import SEPARATORS
+from markets.files.decoding.delimited import SEPARATORS, split_rows
 from markets.files.decoding.json_records import is_json
 from markets.files.decoding.loading import decode_text, read_tables
 from markets.files.decoding.sources import InputFile
@@ -145,12 +144,13 @@ def _read_headerless(name: str, lines: list[tuple[str, str]]) -> InviteeList:
         _check_count(name, len(people))
         return InviteeList(people, [])
     separator = max(SEPARATORS, key=lambda mark: sum(mark in line for _, line in lines) + (mark != ",") / 2)
-    try:
-        rows = [(place, next(csv.reader([line], delimiter=separator, skipinitialspace=True))) for place, line in lines]
-    except csv.Error as error:
-        raise InputError(f"{name}: not a readable list: {error}.") from None
-    order = _guess_column_order(name, [cells for _, cells in rows])
-    people = [_invitee(place, dict(zip(order, cells, strict=False))) for place, cells in rows]
+    rows = split_rows(name, "\n".join(line for _, line in lines), separator)
+    if len(rows) < len(lines):
+        raise InputError(f"{name}: a quotation mark is not closed on its own line.")
+    order = _guess_column_order(name, rows)
+    people = [
+        _invitee(place, dict(zip(order, cells, strict=False))) for (place, _), cells in zip(lines, rows, strict=True)
+    ]
     return InviteeList(people, [f"There was no header, so each row was read as: {', '.join(order)}."])
 
 

@@ -1,9 +1,9 @@
 """Turns rows of cells, or a data frame, into a table of text under its header."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from datetime import date, time
-from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,7 @@ HEADER_WITHIN = 50
 MOST_CELLS = 200_000_000
 # As many as a spreadsheet has.
 MOST_COLUMNS = 16_384
-# Small batches leave Python's garbage collector little to search.
-ROWS_PER_STEP = 2000
+NUMBER = re.compile(r"[-+]?[.,]?[0-9][0-9.,:/-]*%?")
 SUMMARY = re.compile(
     r"(?i)((grand|total|mean|average|avg\.?|sum|brier|log|loss|skill|scores?|totals|median|rank|points|count) ?)+:?"
 )
@@ -38,36 +37,35 @@ DEEPEST = 5
 def find_header(name: str, top: Sequence[list[str]], options: ReadOptions) -> int:
     """Return the position of the header: the row with the most known headers, then the fullest.
 
-    Rows above it are taken for a title. But if the best row has only one known header and a full
-    row lies above it, the full row is the header.
+    Rows above it are taken for a title. But a full row above it is the header, if the best row
+    looks like data or has only one known header.
     """
-    filled = [sum(bool(cell.strip()) for cell in row) for row in top]
+    filled = [sum(map(bool, map(str.strip, row))) for row in top]
     if not any(filled):
         raise InputError(f"{name}: the file is empty.")
-    scores = [
-        header_score(row, options) if count >= min(2, max(filled)) else -1
-        for row, count in zip(top, filled, strict=True)
-    ]
+    fewest = min(2, max(filled))
+    scores = []
+    for place, row in enumerate(top):
+        score = header_score(row, options) if filled[place] >= fewest else -1
+        is_over_data = not has_number(row) and any(map(has_number, top[place + 1 : place + 2]))
+        if score > 1 and is_over_data and filled[place] == max(filled) and score > max(scores, default=0):
+            return place
+        # One known word beside a number is a cell of data, or a title such as "Date, 2027-03-01".
+        scores.append(0 if score == 1 and has_number(row) and filled[place] < max(filled) - 1 else score)
     best = max(range(len(top)), key=lambda place: (scores[place], filled[place]))
     # A column of row numbers often has no header.
-    first_full = next(
-        place for place, count in enumerate(filled) if count >= max(filled[best] - 1, min(2, max(filled)))
-    )
-    return first_full if scores[best] < 2 and len(top[first_full]) >= len(top[best]) and first_full < best else best
+    first_full = next(place for place, count in enumerate(filled) if count >= max(filled[best] - 1, fewest))
+    is_data = has_number(top[best]) and not has_number(top[first_full]) and filled[first_full] >= filled[best]
+    is_weak = scores[best] < 2 or is_data
+    return first_full if is_weak and len(top[first_full]) >= len(top[best]) else best
 
 
-def rows_to_frame(name: str, rows: Iterable[Sequence[str]], width: int) -> pl.DataFrame:
-    """Build a frame of `width` columns, and one more for whatever lay beyond them."""
-    rows, steps, count = iter(rows), [], 0
-    while step := list(islice(rows, ROWS_PER_STEP)):
-        count += len(step)
-        check_size(name, count, width)
-        if max(map(len, step)) > width:
-            step = [[*row[:width], "".join(row[width:])] if len(row) > width else row for row in step]
-        columns = [pl.Series(column, dtype=pl.String) for column in zip_longest(*step, fillvalue="")]
-        columns += [pl.repeat("", len(step), eager=True)] * (width + 1 - len(columns))
-        steps.append(pl.DataFrame({str(place): column for place, column in enumerate(columns)}))
-    return pl.concat(steps, rechunk=True)
+def has_number(row: list[str]) -> bool:
+    return any(NUMBER.fullmatch(cell.strip()) for cell in row)
+
+
+def rows_to_frame(rows: Sequence[Sequence[str]], width: int) -> pl.DataFrame:
+    return pl.DataFrame(rows, {str(place): pl.String for place in range(width)}, orient="row")
 
 
 def check_size(name: str, rows: int, columns: int) -> None:
@@ -101,46 +99,74 @@ def _count_column_characters(column: pl.Series) -> int:
 
 def build_table(
     name: str,
+    headers: Sequence[str],
     cells: pl.DataFrame,
-    header_at: int,
     file_format: FileFormat,
     options: ReadOptions,
-    tidy: bool = True,
-    is_clean: bool = False,
+    header_row: int = 1,
+    is_tidy: bool = False,
+    is_exact: bool = False,
 ) -> Table:
-    """Build a table from the rows under the header, dropping empty rows, remarks and totals.
+    """Build a table from the cells under the header, dropping empty rows, remarks and totals.
 
-    The last column of `cells` holds whatever lay beyond the header's width.
+    One more column than there are headers holds whatever lay beyond them. `is_tidy` says that no
+    cell needs cleaning, and `is_exact` that only guards against formulas and empty rows may go.
     """
-    rows, columns = cells.height, cells.width - 1
-    spend(name, rows=rows, columns=columns, cells=rows * columns, characters=count_characters(cells))
-    filled = [column.fill_null("") if column.has_nulls() else column for column in cells]
-    cells = pl.DataFrame(filled if is_clean else [_clean_column(column, tidy) for column in filled])
-    *headers, _ = cells.row(header_at)
+    rows, columns = header_row + cells.height, len(headers)
+    spend(
+        name,
+        rows=rows,
+        columns=columns,
+        cells=rows * columns,
+        characters=count_characters(cells) + sum(map(len, headers)),
+    )
+    cells = pl.DataFrame([column.fill_null("") if column.has_nulls() else column for column in cells])
+    if not is_tidy:
+        headers = _clean_column(pl.Series(headers, dtype=pl.String), is_exact).to_list()
+        cells = pl.DataFrame([_clean_column(column, is_exact) for column in cells])
     if not any(headers):
         raise InputError(f"{name}: the file is empty.")
-    table = Table(name, cells.with_row_index(ROW, offset=1)[header_at + 1 :], file_format)
-    table = table.with_frame(table.frame.filter(pl.any_horizontal(pl.col(cells.columns) != "")))
-    if tidy:
-        table = _drop_summaries(_drop_remarks(table, headers))
-    table = _drop_overlong_rows(table, headers, options)
-    names: dict[str, pl.Series] = {}
-    for number, (column, header) in enumerate(zip(table.columns, headers, strict=False), 1):
-        if header in names and not table.frame[column].equals(names[header]):
-            raise InputError(f"{name}, row {header_at + 1}: two columns are called '{header}'.")
-        if header or (table.frame[column] != "").any():
-            names[header if header and not header.startswith(ROW) else f"(column {number})"] = table.frame[column]
-    return table.with_frame(pl.DataFrame({ROW: table.frame[ROW], **names}))
+    table = Table(name, cells.with_row_index(ROW, offset=header_row + 1), file_format)
+    table = _drop_fillers(table, headers, is_exact)
+    table = table if is_exact else _drop_summaries(table)
+    if cells.width > columns:
+        table = _drop_overlong_rows(table, headers, options)
+    named = [
+        table.frame[column].alias(new_name)
+        for column, header, new_name in zip(cells.columns, headers, _name_columns(headers), strict=False)
+        if header or (table.frame[column] != "").any()
+    ]
+    return table.with_frame(pl.DataFrame([table.frame[ROW], *named]))
 
 
-def _drop_remarks(table: Table, headers: list[str]) -> Table:
-    first, *rest = map(pl.col, table.columns)
-    is_remark = pl.all_horizontal(each == "" for each in rest) & first.str.contains("^(# |```)")
-    is_header = pl.all_horizontal(
-        pl.col(column) == header for column, header in zip(table.columns, headers, strict=False)
-    )
-    kept = table.frame.filter(~is_remark & ~is_header)
-    if skipped := len(table.frame) - len(kept):
+def _name_columns(headers: Sequence[str]) -> list[str]:
+    """Give each column a name of its own: a second Q1 is Q1 (2), and one with no header has its number."""
+    stems = [
+        header if header and not header.startswith(ROW) else f"(column {number})"
+        for number, header in enumerate(headers, 1)
+    ]
+    names, taken, counts = [], set(stems), Counter[str]()
+    for stem in stems:
+        counts[stem] += 1
+        while f"{stem} ({counts[stem]})" in taken and counts[stem] > 1:
+            counts[stem] += 1
+        names.append(f"{stem} ({counts[stem]})" if counts[stem] > 1 else stem)
+    return names
+
+
+def _drop_fillers(table: Table, headers: Sequence[str], is_exact: bool) -> Table:
+    """Drop the empty rows and, unless `is_exact`, the remarks and repeats of the header."""
+    first, *rest = table.columns
+    starts_a_remark = pl.col(first).str.starts_with("# ") | pl.col(first).str.starts_with("```")
+    # The first cell clears nearly every row, which spares a look at the others.
+    suspects = table.frame.select(starts_a_remark | (pl.col(first) == "") | (pl.col(first) == headers[0]))
+    if not suspects.to_series().any():
+        return table
+    filled = table.frame.filter(pl.any_horizontal(pl.col(table.columns) != ""))
+    is_remark = pl.all_horizontal(starts_a_remark, *(pl.col(column) == "" for column in rest))
+    is_header = pl.all_horizontal(pl.col(column) == text for column, text in zip(table.columns, headers, strict=False))
+    kept = filled if is_exact else filled.filter(~is_remark & ~is_header)
+    if skipped := len(filled) - len(kept):
         table = table.with_notes(f"{table.name}: skipped {skipped:,} row(s) that are remarks or repeat the header.")
     return table.with_frame(kept)
 
@@ -163,7 +189,7 @@ def _drop_summaries(table: Table) -> Table:
     return table
 
 
-def _drop_overlong_rows(table: Table, headers: list[str], options: ReadOptions) -> Table:
+def _drop_overlong_rows(table: Table, headers: Sequence[str], options: ReadOptions) -> Table:
     """Drop the rows that have more cells than the header, and report each as a problem."""
     spills, problems = pl.col(table.columns[-1]) != "", Problems(options.skip_bad_rows)
     for row in table.frame.filter(spills)[ROW]:
@@ -175,13 +201,12 @@ def _drop_overlong_rows(table: Table, headers: list[str], options: ReadOptions) 
     return table.with_frame(kept).with_notes(*skipped)
 
 
-def _clean_column(column: pl.Series, tidy: bool) -> pl.Series:
-    cell = pl.first()
-    if tidy and column.str.contains("[^ -~]").any():
-        cell = cell.str.replace_many(list(INVISIBLE), [""]).str.replace_all("[\xa0\u202f]", " ").str.normalize("NFC")
-    if tidy:
-        cell = cell.str.strip_chars()
-    column = column.to_frame().select(cell).to_series()
+def _clean_column(column: pl.Series, is_exact: bool) -> pl.Series:
+    if not is_exact:
+        if column.str.contains("[^ -~]").any():
+            column = column.str.replace_many(list(INVISIBLE), [""])
+            column = column.str.replace_all("[\xa0\u202f]", " ").str.normalize("NFC")
+        column = column.str.strip_chars()
     return column.str.replace(f"^'({FORMULA.pattern})", "$1") if column.str.starts_with("'").any() else column
 
 
@@ -202,10 +227,8 @@ def read_frame(name: str, frame: pl.DataFrame, description: str, options: ReadOp
         frame = frame.unnest(structs, separator=".")
     check_size(name, *frame.shape)
     check_room(name, characters=count_characters(frame))
-    columns = [pl.concat([pl.Series([column.name]), _column_texts(column)]) for column in frame]
-    columns.append(pl.repeat("", len(frame) + 1, eager=True))
-    cells = pl.DataFrame({str(place): column for place, column in enumerate(columns)})
-    return build_table(name, cells, 0, FileFormat(description), options)
+    cells = pl.DataFrame({str(place): _column_texts(column) for place, column in enumerate(frame)})
+    return build_table(name, frame.columns, cells, FileFormat(description), options)
 
 
 def _column_texts(column: pl.Series) -> pl.Series:

@@ -80,27 +80,28 @@ def _record_lists(name: str, document: Record, options: ReadOptions) -> dict[str
 
 def _table(name: str, numbered: dict[int, Any], options: ReadOptions) -> Table:
     records: list[Record] = []
-    numbers, cells = [], 0
+    numbers, count = [], 0
     for number, record in numbered.items():
         if not isinstance(record, dict):
             raise InputError(f'{name}, row {number}: expected an object, such as {{"question": ...}}.')
         for row in _record_rows(name, record):
-            cells += len(row)
-            check_room(name, rows=len(records), cells=cells)
+            count += len(row)
+            check_room(name, rows=len(records), cells=count)
             numbers.append(number)
             records.append(row)
     headers = list(dict.fromkeys(key for record in records for key in record))
     check_size(name, len(records), len(headers))
-    grid, characters = [list(map(cell_text, headers))], 0
+    grid, characters = [], 0
     for record in records:
         grid.append([cell_text(record.get(key)) for key in headers])
         # Every record in a list repeats what the object around it says.
         characters += sum(map(len, grid[-1]))
         check_room(name, characters=characters)
-    table = build_table(name, rows_to_frame(name, grid, len(headers)), 0, FileFormat("JSON"), options)
+    cells = rows_to_frame(grid, len(headers))
+    table = build_table(name, list(map(cell_text, headers)), cells, FileFormat("JSON"), options)
     if len(records) > len(numbered):
         return table
-    return table.with_frame(table.frame.with_columns(table.frame[ROW].replace_strict(range(2, len(grid) + 1), numbers)))
+    return table.with_frame(table.frame.with_columns(table.frame[ROW].replace_strict(range(2, len(grid) + 2), numbers)))
 
 
 def _record_rows(name: str, record: Record) -> Iterator[Record]:

@@ -42,9 +42,8 @@ def read_workbook(source: InputFile, options: ReadOptions) -> dict[str, Table]:
             if is_alone or any(header_score(row, options) for row in grid[:HEADER_WITHIN]):
                 label = f"{source.name} (sheet {name})"
                 place = find_header(label, grid[:HEADER_WITHIN], options)
-                tables[name.casefold()] = build_table(
-                    label, rows_to_frame(label, grid, len(grid[place])), place, WORKBOOK, options
-                )
+                cells = rows_to_frame(grid[place + 1 :], len(grid[place]))
+                tables[name.casefold()] = build_table(label, grid[place], cells, WORKBOOK, options, place + 1)
             else:
                 spend(source.name, cells=sum(map(len, grid)), characters=sum(len(cell) for row in grid for cell in row))
     except CalamineError as error:

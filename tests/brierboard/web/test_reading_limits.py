@@ -204,8 +204,11 @@ def test_published_sets_fit(name, baseline):
 
 def test_a_bundle_counts_too(cup):
     forecast("ann", ask(cup), 0.5)
-    with pytest.raises(OverAllowance, match="3 rows"):
-        read_within(InputFile("b.zip", bundle_of(cup)), rows=3)
+    bundle = InputFile("b.zip", bundle_of(cup))
+    rows = sum(len(bundle.members[name].data.splitlines()) for name in ("questions.csv", "forecasts.csv"))
+    assert read_within(bundle, rows=rows).questions
+    with pytest.raises(OverAllowance, match=f"{rows - 1} rows"):
+        read_within(bundle, rows=rows - 1)
 
 
 def test_a_zip_that_cannot_be_unpacked_in_steps_is_left_to_the_shell():
