@@ -1,6 +1,6 @@
 """Questions of one shape with their counted forecasts, so that each step is one pass over a matrix."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +12,9 @@ from markets.domain.types.base import QuestionType
 from scoring.core.arrays import order_by
 from scoring.core.inputs import Bools, Floats, Ints, Question
 from scoring.core.metrics.base import Cases
+
+# A block of about this many forecasts stays in the processor's cache from one step to the next.
+ROWS_PER_BLOCK = 20_000
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,9 @@ class Block:
 
 
 def split_into_blocks(questions: Sequence[Question], forecasts: Log) -> list[Block]:
-    shapes = defaultdict(list)
-    for position, question in enumerate(questions):
-        if question.status == "resolved":
-            shapes[question.type, question.width, question.levels].append(position)
+    groups = _group_questions(questions, np.bincount(forecasts.question, minlength=len(questions)).tolist())
     block_of = np.full(len(questions), -1)
-    for number, members in enumerate(shapes.values()):
+    for number, members in enumerate(groups):
         block_of[members] = number
     counts_until = np.array([question.counts_until for question in questions], dtype=np.int64)
     counted = np.flatnonzero(forecasts.time <= counts_until[forecasts.question])
@@ -53,11 +53,22 @@ def split_into_blocks(questions: Sequence[Question], forecasts: Log) -> list[Blo
     # The sort is stable, so of two submissions at one time the later arrival stays later.
     order = order_by(block_of[question_of], question_of, forecasts.forecaster[counted], forecasts.time[counted])
     rows = counted[order]
-    edges = np.searchsorted(block_of[forecasts.question[rows]], np.arange(len(shapes) + 1))
+    edges = np.searchsorted(block_of[forecasts.question[rows]], np.arange(len(groups) + 1))
     return [
         _block(questions, np.array(members), forecasts, rows[edges[number] : edges[number + 1]])
-        for number, members in enumerate(shapes.values())
+        for number, members in enumerate(groups)
     ]
+
+
+def _group_questions(questions: Sequence[Question], forecast_counts: list[int]) -> list[list[int]]:
+    """Return the positions of the resolved questions, in groups of one shape and about ROWS_PER_BLOCK forecasts."""
+    groups, rows_so_far = defaultdict(list), Counter[tuple]()
+    for position, question in enumerate(questions):
+        if question.status == "resolved":
+            shape = question.type, question.width, question.levels
+            groups[shape, rows_so_far[shape] // ROWS_PER_BLOCK].append(position)
+            rows_so_far[shape] += forecast_counts[position]
+    return list(groups.values())
 
 
 def _block(everything: Sequence[Question], members: Ints, forecasts: Log, rows: Ints) -> Block:

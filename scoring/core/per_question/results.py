@@ -139,5 +139,6 @@ def records(layout: np.dtype, **columns: np.ndarray) -> Records:
 
 
 def by_question(layout: np.dtype, parts: Sequence[Records]) -> Records:
-    table = np.concatenate([np.zeros(0, dtype=layout), *parts])
+    # NumPy joins records field by field, and bytes much more quickly.
+    table = np.concatenate([part.view(np.uint8) for part in (np.zeros(0, dtype=layout), *parts)]).view(layout)
     return table.take(np.argsort(table["question"], kind="stable"))
