@@ -24,6 +24,7 @@ from markets.files.problems import Problems
 from markets.files.table import BLANKS, COMPLEMENT, HEADER, OTHER, ROW, SIDE, FileFormat, Table, is_blank
 
 UTC_TIME = r"^(?:19|2[0-9])[0-9-]{8}[T ][0-9:]{6}[0-5][0-9](?:\.[0-9]{1,6})?(?:Z|\+00:00)"
+TO_THE_SECOND = len("2027-03-01T14:30:00")
 
 # In place of a time or a length, for a row that has a problem. It is neither a real time nor NO_TIME.
 BAD = NO_TIME + 1
@@ -185,11 +186,13 @@ def _read_times(table: Table, dates: Dates, now: datetime, problems: Problems) -
     frame, text = table.frame, pl.col("submitted_at")
     # If the input's zone is UTC, a time with no offset can take the fast path too.
     is_plain = text.str.contains(UTC_TIME + ("?$" if dates.zone.key == "UTC" else "$"))
-    clock = pl.when(is_plain).then(
-        text.str.strip_suffix("Z").str.strip_suffix("+00:00").str.replace(" ", "T", literal=True)
-    )
-    parsed = clock.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False).cast(pl.Int64)
-    times = frame.select(parsed.fill_null(NO_TIME)).to_series().to_numpy().copy()
+    # Polars parses a format of fixed length many times faster, so the fraction of a second is read apart.
+    whole = text.str.head(TO_THE_SECOND).str.replace(" ", "T", literal=True)
+    seconds = whole.str.to_datetime("%Y-%m-%dT%H:%M:%S", time_unit="us", strict=False, cache=False)
+    fraction = text.str.slice(TO_THE_SECOND).str.strip_suffix("Z").str.strip_suffix("+00:00")
+    microseconds = (fraction.cast(pl.Float64, strict=False).fill_null(0) * 1e6).round().cast(pl.Int64, strict=False)
+    parsed = pl.when(is_plain).then(seconds.cast(pl.Int64) + microseconds).fill_null(NO_TIME)
+    times = frame.lazy().select(parsed).collect(engine="streaming").to_series().to_numpy().copy()
     others = np.flatnonzero((times == NO_TIME) & (frame["submitted_at"] != "").to_numpy())
     seen: dict[str, int] = {}
     for place, (row, written) in zip(others.tolist(), frame.select(ROW, text)[others].iter_rows(), strict=True):

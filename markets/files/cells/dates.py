@@ -4,6 +4,7 @@ import re
 import unicodedata
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone
+from functools import cached_property
 
 import polars as pl
 
@@ -30,16 +31,22 @@ class Dates:
     """A reader of one input's dates and times."""
 
     def __init__(self, cells: pl.Series, options: ReadOptions) -> None:
-        """Settle the order of day and month from `cells`, which are all those that hold dates."""
-        self.zone, self.order = options.zone, options.dates
-        if self.order is None:
-            unusual = cells.filter(~cells.str.contains("^([0-9]{4}-|$)"))
-            parts = unusual.str.extract_groups(DAY_AND_MONTH).struct.unnest().cast(pl.Int32)
-            # A date that is impossible either way shows nothing.
-            first, second = parts["1"], parts["2"]
-            evidence = {"day-first": (first > 12) & (second <= 12), "month-first": (second > 12) & (first <= 12)}
-            self._shown = [name for name, rows in evidence.items() if rows.any()]
-            self.order = self._shown[0] if len(self._shown) == 1 else None
+        """`cells` are all those that hold dates, from which the order of day and month is settled."""
+        self.zone, self._given_order, self._cells = options.zone, options.dates, cells
+
+    @cached_property
+    def _shown(self) -> list[str]:
+        """The orders of day and month that some date proves."""
+        unusual = self._cells.filter(~self._cells.str.contains("^([0-9]{4}-|$)"))
+        parts = unusual.str.extract_groups(DAY_AND_MONTH).struct.unnest().cast(pl.Int32)
+        # A date that is impossible either way shows nothing.
+        first, second = parts["1"], parts["2"]
+        evidence = {"day-first": (first > 12) & (second <= 12), "month-first": (second > 12) & (first <= 12)}
+        return [name for name, rows in evidence.items() if rows.any()]
+
+    @property
+    def order(self) -> str | None:
+        return self._given_order or (self._shown[0] if len(self._shown) == 1 else None)
 
     def moment(self, text: str, field: str, deadline: datetime | None = None) -> datetime:
         return to_instant(self.written(text, field), field, self.zone, deadline)
