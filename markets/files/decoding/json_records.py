@@ -67,15 +67,15 @@ def _record_lists(name: str, document: Record, options: ReadOptions) -> dict[str
             ]
         }
     parts = list(document.values())
-    is_by_column = header_score(list(document), options) > 1
     if all(isinstance(part, list) for part in parts) and len(set(map(len, parts))) == 1:
         return {"": [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]}
-    if all(isinstance(part, dict) for part in parts) and is_by_column:
+    if not all(isinstance(part, dict) for part in parts):
+        return {"": [document]}
+    # pandas writes each column as an object whose keys are the rows' numbers, from 0.
+    if header_score(list(document), options) > 1 or all(list(part)[:1] == ["0"] for part in parts):
         check_size(name, len(parts[0]), len(parts))
         return {"": [{column: cells.get(row) for column, cells in document.items()} for row in parts[0]]}
-    if all(isinstance(part, dict) for part in parts):
-        return {"": [{"key": key, **record} for key, record in document.items()]}
-    return {"": [document]}
+    return {"": [{"key": key, **record} for key, record in document.items()]}
 
 
 def _table(name: str, numbered: dict[int, Any], options: ReadOptions) -> Table:

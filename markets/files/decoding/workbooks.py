@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
-from io import BytesIO
+from typing import Any
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from markets.files.decoding.allowance import check_room, room_for, spend
@@ -28,26 +28,36 @@ SHORTEST_TEXT_CELL = len('<c t="s"><v>0</v></c>')
 
 
 def read_workbook(source: InputFile, options: ReadOptions) -> dict[str, Table]:
-    """Return the sheets that have a header, by their names in lower case."""
+    """Return the sheets that have a known header, or else all that are not empty, by their names in lower case."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     _check_workbook_size(source)
-    tables = {}
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
-        for name in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-            grid = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-            is_alone = len(workbook.sheet_names) == 1
-            if is_alone or any(header_score(row, options) for row in grid[:HEADER_WITHIN]):
-                label = f"{source.name} (sheet {name})"
-                place = find_header(label, grid[:HEADER_WITHIN], options)
-                cells = rows_to_frame(grid[place + 1 :], len(grid[place]))
-                tables[name.casefold()] = build_table(label, grid[place], cells, WORKBOOK, options, place + 1)
-            else:
-                spend(source.name, cells=sum(map(len, grid)), characters=sum(len(cell) for row in grid for cell in row))
+        if len(workbook.sheet_names) > 1:
+            known = _read_sheets(source.name, workbook, options, needs_known_header=True)
+            # A sheet of notes may have a known word in its one column.
+            if any(len(table.columns) > 1 for table in known.values()):
+                return known
+        return _read_sheets(source.name, workbook, options, needs_known_header=False)
     except CalamineError as error:
         raise InputError(f"{source.name}: not a readable workbook: {error}.") from None
+
+
+def _read_sheets(name: str, workbook: Any, options: ReadOptions, needs_known_header: bool) -> dict[str, Table]:
+    tables = {}
+    for title in workbook.sheet_names:
+        sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
+        grid = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+        top, label = grid[:HEADER_WITHIN], f"{name} (sheet {title})"
+        is_named = title.casefold() in ("forecasts", "questions", (options.sheet or "").casefold())
+        is_wanted = not needs_known_header or is_named or any(header_score(row, options) for row in top)
+        if len(workbook.sheet_names) == 1 or (is_wanted and any(cell.strip() for row in top for cell in row)):
+            place = find_header(label, top, options)
+            cells = rows_to_frame(grid[place + 1 :], len(grid[place]))
+            tables[title.casefold()] = build_table(label, grid[place], cells, WORKBOOK, options, place + 1)
+        else:
+            spend(name, cells=sum(map(len, grid)), characters=sum(len(cell) for row in grid for cell in row))
     return tables
 
 
@@ -121,7 +131,7 @@ def _most_text(parts: dict[str, bytes]) -> int:
 
 
 def _elements(xml: bytes, tag: str) -> Iterator[Element]:
-    for _, element in iterparse(BytesIO(xml)):
+    for _, element in iterparse(io.BytesIO(xml)):
         if element.tag.rpartition("}")[2] == tag:
             yield element
             element.clear()
