@@ -62,7 +62,7 @@ def _choose_separator(text: str, options: ReadOptions) -> str:
     lines = [line for line in re.split("[\r\n]+", text[:LONGEST_CELL], maxsplit=HEADER_WITHIN)[:HEADER_WITHIN] if line]
     start = "\n".join(lines)
     present = [separator for separator in SEPARATORS if separator in start] or [","]
-    if len(present) == 1 and present[0] in lines[0]:
+    if not lines or (len(present) == 1 and present[0] in lines[0]):
         return present[0]
 
     def rows(separator: str) -> list[list[str]]:

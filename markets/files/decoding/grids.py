@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date, time
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -43,8 +44,11 @@ def find_header(name: str, top: Sequence[list[str]], options: ReadOptions) -> in
     filled = [sum(map(bool, map(str.strip, row))) for row in top]
     if not any(filled):
         raise InputError(f"{name}: the file is empty.")
+    # A row of data that spills past the others is not the fuller for it.
+    usual = mode([len(row) for row in top if len(row) > 1] or [1])
+    filled = [usual if count > usual and has_number(row) else count for row, count in zip(top, filled, strict=True)]
     fewest = min(2, max(filled))
-    scores = []
+    scores: list[int] = []
     for place, row in enumerate(top):
         score = header_score(row, options) if filled[place] >= fewest else -1
         is_over_data = not has_number(row) and any(map(has_number, top[place + 1 : place + 2]))
@@ -55,9 +59,10 @@ def find_header(name: str, top: Sequence[list[str]], options: ReadOptions) -> in
     best = max(range(len(top)), key=lambda place: (scores[place], filled[place]))
     # A column of row numbers often has no header.
     first_full = next(place for place, count in enumerate(filled) if count >= max(filled[best] - 1, fewest))
-    is_data = has_number(top[best]) and not has_number(top[first_full]) and filled[first_full] >= filled[best]
-    is_weak = scores[best] < 2 or is_data
-    return first_full if is_weak and len(top[first_full]) >= len(top[best]) else best
+    looks_like_data = has_number(top[best]) and not has_number(top[first_full])
+    if looks_like_data and (scores[best] == 0 or filled[first_full] >= filled[best]):
+        return first_full
+    return first_full if scores[best] < 2 and len(top[first_full]) >= len(top[best]) else best
 
 
 def has_number(row: list[str]) -> bool:

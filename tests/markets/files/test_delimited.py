@@ -72,6 +72,11 @@ def test_a_stray_mark_is_placed_by_rows_and_not_by_lines():
         table('question,p\r\n"a\r\nb",1\r\n"c,1\r\n"d",1\r\n')
 
 
+def test_a_byte_order_mark_alone_is_an_empty_file():
+    with pytest.raises(InputError, match="empty"):
+        table("\ufeff")
+
+
 def test_a_text_that_starts_like_a_packed_file_is_read_as_text():
     assert rows("x^2,forecast\n4,0.5\n") == [["x^2", "forecast"], ["4", "0.5"]]
 

@@ -6,6 +6,7 @@ import pytest
 
 from markets.files.decoding.loading import read_tables
 from markets.files.decoding.sources import InputFile
+from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from tests.markets.files.test_rosters import workbook
 
@@ -41,6 +42,17 @@ def test_the_table_is_found(data):
 def test_commas_in_the_text_do_not_outvote_the_separator():
     [table] = tables("vraag;kans\nregen, wind, hagel of sneeuw;0,8\nzon;0,1\n").values()
     assert table.columns == ["vraag", "kans"]
+
+
+@pytest.mark.parametrize("spill", ["0,8", "0,8,x,y"])
+def test_a_row_that_spills_over_is_not_taken_for_the_header(spill):
+    with pytest.raises(InputError, match="row 3, column 'kans': More cells follow"):
+        tables(f"vraag,kans\nzon,0.1\nregen,{spill}\nwind,0.3\n")
+
+
+def test_rs_header_is_found_though_it_is_shorter_than_the_rows():
+    [table] = tables('"vraag" "kans"\n"1" "zon" 0.9\n"2" "regen" 0.4\n').values()
+    assert table.columns == ["(column 1)", "vraag", "kans"]
 
 
 def test_every_sheet_is_offered_if_no_table_has_a_known_header():
