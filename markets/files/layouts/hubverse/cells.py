@@ -3,19 +3,24 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from markets.domain.errors import Refused
 from markets.domain.numbers import number_text
 from markets.files.cells.dates import DAY_AND_MONTH, Dates
 from markets.files.cells.numbers import Numbers
+from markets.files.layouts.hubverse.names import AS_OF, VALUE
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
 from markets.files.table import ROW, Table, is_blank
 
+# The position of a row's file among those that have been stacked.
+FILE = "#file"
 NOTHING = ("", "NA", "N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "None")
 ISO_DAY = re.compile(r"([0-9]{4})[-/]([0-9]{2})[-/]([0-9]{2})(?:[T ]00:00(?::00(?:\.0+)?)?(?:Z|\+00:?00| UTC)?)?")
 WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0*")
@@ -53,60 +58,68 @@ def strip_zeros(code: str) -> str:
     return code.lstrip("0") or "0" if code.isdecimal() else code
 
 
-class Spellings:
-    """A normaliser of task values.
+class CellReader:
+    """A reader of many files' rows at once. Each file has its own order of day and month, and its own decimal mark.
 
-    `known` are the hub's own values for each column, which show the codes that have lost their
-    zeros.
+    `known` are the hub's own values for each column, which show the codes that have lost their zeros.
     """
 
-    def __init__(self, known: Mapping[str, Iterable[str]], options: ReadOptions) -> None:
-        self._options = options
+    def __init__(self, known: Mapping[str, Iterable[str]], options: ReadOptions, problems: Problems) -> None:
+        self.files: list[Table] = []
+        self._options, self._problems = options, problems
         self._codes: dict[tuple[str, str], set[str]] = defaultdict(set)
         for column, values in known.items():
             for value in values:
                 self._codes[column, strip_zeros(value)].add(value)
 
-    def normalise(self, table: Table, columns: Iterable[str], problems: Problems) -> Table:
-        """Normalise these columns, leaving out the rows with a date that cannot be read."""
-        frame = table.frame
-        for written in frame.select(pl.col(column).unique().implode() for column in columns):
-            column, texts = written.name, written[0].to_list()
-            is_dated = "date" in column or column == "as_of"
-            has_day_and_month = is_dated and any(re.search(DAY_AND_MONTH, text) for text in texts)
-            dates = Dates(written[0], self._options) if has_day_and_month else None
-            changes: dict[str, str | None] = {}
-            refusals: dict[str, Refused] = {}
-            for text in texts:
-                try:
-                    if (spelled := self._spelled(column, task_value(text), dates)) != text:
-                        changes[text] = spelled
-                except Refused as refusal:
-                    changes[text], refusals[text] = None, refusal
-            if refusals:
-                refused = frame.select(ROW, column).filter(pl.col(column).is_in(list(refusals)))
-                for row, text in refused.unique(column, keep="first", maintain_order=True).iter_rows():
-                    problems.add_refusal(table, row, column, refusals[text])
-            if changes:
-                frame = frame.with_columns(pl.col(column).replace(changes)).drop_nulls(column)
-        return table.with_frame(frame)
+    def stack(self, tables: Sequence[Table]) -> pl.DataFrame:
+        """Return the rows of tables that have the same columns, each with its position in `files`."""
+        numbers = np.arange(len(tables), dtype=np.uint32) + len(self.files)
+        self.files += [replace(table, frame=pl.DataFrame()) for table in tables]
+        rows = pl.concat([table.frame for table in tables], how="diagonal")
+        return rows.with_columns(pl.Series(FILE, numbers.repeat([len(table.frame) for table in tables])))
 
-    def _spelled(self, column: str, value: str, dates: Dates | None) -> str:
-        if dates and re.search(DAY_AND_MONTH, value):
-            return dates.written(value, column).isoformat()[:10]
+    def normalise(self, rows: pl.DataFrame, columns: Iterable[str]) -> pl.DataFrame:
+        """Normalise these columns, leaving out the rows with a date that cannot be read."""
+        for column in columns:
+            texts = rows[column].unique()
+            if ("date" in column or column == AS_OF) and texts.str.contains(DAY_AND_MONTH).any():
+                rows = pl.concat(self._read_dates(own, column) for own in rows.partition_by(FILE))
+                texts = rows[column].unique()
+            if changes := {text: spelled for text in texts if (spelled := self._spelled(column, text)) != text}:
+                rows = rows.with_columns(pl.col(column).replace(changes))
+        return rows
+
+    def _spelled(self, column: str, text: str) -> str:
+        value = task_value(text)
         codes = self._codes.get((column, strip_zeros(value)), set())
         return max([value, *codes], key=len) if len(codes) == 1 else value
 
+    def _read_dates(self, rows: pl.DataFrame, column: str) -> pl.DataFrame:
+        firsts = rows.unique(column, keep="first", maintain_order=True)
+        dates = Dates(firsts[column], self._options)
+        days: dict[str, str | None] = {}
+        for file, row, text in firsts.select(FILE, ROW, column).iter_rows():
+            days[text] = task_value(text)
+            try:
+                if re.search(DAY_AND_MONTH, task_value(text)):
+                    days[text] = dates.written(text, column).isoformat()[:10]
+            except Refused as refusal:
+                days[text] = None
+                self._problems.add_refusal(self.files[file], row, column, refusal)
+        return rows.with_columns(pl.col(column).replace(days)).drop_nulls(column)
 
-def read_numbers(table: Table, column: str, options: ReadOptions, problems: Problems) -> pl.Series:
-    """Read a column as numbers: null where a cell is blank, and NaN where it has a problem."""
-    plain = table.frame[column].cast(pl.Float64, strict=False).fill_nan(None)
-    if not plain.has_nulls():
+    def read_values(self, rows: pl.DataFrame) -> pl.Series:
+        """Read the values as numbers: null where a cell is blank, and NaN where it has a problem."""
+        plain = rows.select(pl.col(VALUE).cast(pl.Float64, strict=False).fill_nan(None)).to_series()
+        others = rows.with_row_index("#place").filter(plain.is_null()).filter(~is_blank(VALUE))
+        for own in others.partition_by(FILE):
+            file, values = self.files[own[FILE][0]], []
+            texts = rows[VALUE].filter(rows[FILE] == own[FILE][0])
+            numbers = Numbers(texts, self._options, file.file_format.dots_may_group)
+            for row, text in own.select(ROW, VALUE).iter_rows():
+                values.append(math.nan)
+                with self._problems.at(file, row):
+                    values[-1] = numbers.number(text, VALUE)
+            plain.scatter(own["#place"], pl.Series(values, dtype=pl.Float64))
         return plain
-    others = table.frame.with_row_index("#place").filter(plain.is_null(), ~is_blank(column))
-    numbers, values = Numbers(table.frame[column], options, table.file_format.dots_may_group), []
-    for row, text in others.select(ROW, column).iter_rows():
-        values.append(math.nan)
-        with problems.at(table, row):
-            values[-1] = numbers.number(text, column)
-    return plain.scatter(others["#place"], pl.Series(values, dtype=pl.Float64))

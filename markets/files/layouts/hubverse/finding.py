@@ -19,18 +19,16 @@ from markets.files.errors import InputError, quoted
 from markets.files.headers import header_role
 from markets.files.layouts.base import Findings
 from markets.files.layouts.given import Given
+from markets.files.layouts.hubverse.names import CONFIG_FILES, METADATA, MODEL_OUTPUT, OUTPUT_COLUMNS, TARGET_DATA
 from markets.files.options import ReadOptions
 from markets.files.table import Table
 
-MODEL_OUTPUT, TARGET_DATA, TASKS = "model-output", "target-data", "tasks.json"
 SUFFIXES = (".csv", ".parquet")
 # Several files are checked for a hub's headers, since one team's may be broken.
 FILES_GLANCED_AT = 5
-OUTPUT_COLUMNS = ("output_type", "output_type_id", "value")
 STANDARD_TARGET_NAME = re.compile(r"(?i)(time[-_]series|oracle[-_]output)(\.csv|\.parquet)?")
 ROUND_AND_MODEL = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})-(.+)")
-
-METADATA, METADATA_SUFFIXES = "model-metadata", (".yml", ".yaml")
+METADATA_SUFFIXES = (".yml", ".yaml")
 LARGEST_METADATA = 2**16
 
 
@@ -72,7 +70,7 @@ class HubFile(NamedTuple):
 class HubFiles:
     outputs: list[HubFile] = field(default_factory=list)
     targets: list[HubFile] = field(default_factory=list)
-    tasks: InputFile | None = None
+    config: dict[str, InputFile] = field(default_factory=dict)
     unread: list[str] = field(default_factory=list)
 
 
@@ -100,8 +98,8 @@ def find_hub_files(given: Given) -> HubFiles:
     found = HubFiles()
     for source in given.forecasts:
         for file in _within_hub(source):
-            if file.path.name == TASKS:
-                found.tasks = file.source
+            if file.path.name in CONFIG_FILES:
+                found.config[file.path.name] = file.source
             elif file.is_named_as_target_data:
                 found.targets.append(file)
             elif TARGET_DATA not in file.path.parts and (file.is_table or file.source is source):
@@ -111,9 +109,11 @@ def find_hub_files(given: Given) -> HubFiles:
     asked: list[HubFile] = []
     for source in given.questions:
         files = _within_hub(source)
-        found.tasks = next((file.source for file in files if file.path.name == TASKS), found.tasks)
-        named = [file for file in files if file.is_named_as_target_data]
-        asked += named or [file for file in files if file.source is source and file.path.name != TASKS]
+        found.config |= {file.path.name: file.source for file in files if file.path.name in CONFIG_FILES}
+        files = [file for file in files if file.path.name not in CONFIG_FILES]
+        tables = [file for file in files if file.source is source or (file.is_table and TARGET_DATA in file.path.parts)]
+        # Among several files with names of their own, nothing says which target each is about.
+        asked += [file for file in files if file.is_named_as_target_data] or (tables if len(tables) == 1 else [])
     found.targets = asked or found.targets
     return found
 
@@ -136,8 +136,8 @@ def _within_hub(source: InputFile) -> list[HubFile]:
     if len(roots) > 1 and len(roots[0]) == len(roots[1]):
         names = quoted([root[-1] for root in roots if len(root) == len(roots[0])])
         raise InputError(f"{source.name}: it holds several hubs, {names}. Give one of them.")
-    folders = [PurePosixPath(*roots[0], name) for name in (MODEL_OUTPUT, TARGET_DATA, "hub-config")]
-    return [file for file in files if any(map(file.path.is_relative_to, folders))]
+    folders = [(*roots[0], name) for name in (MODEL_OUTPUT, TARGET_DATA, "hub-config")]
+    return [file for file in files if file.path.parts[: len(roots[0]) + 1] in folders]
 
 
 def _peek_at_headers(file: InputFile) -> set[str]:
@@ -159,13 +159,16 @@ def read_hub_table(file: HubFile, options: ReadOptions) -> Table:
     if len(tables) != 1:
         raise InputError(f"{file.source.name}: a hub's file holds one table.")
     [table] = tables
-    numbering = [name for name in table.columns if name.startswith(("(column ", "Unnamed: ", "__index_level_"))]
-    renamed = {name: name.lower() for name in table.columns if name.lower() not in table}
-    if len(set(renamed.values())) < len(renamed):
-        raise InputError(f"{table.name}: two headers differ only in their capitals.")
-    frame = table.frame.drop(numbering).rename(renamed, strict=False)
-    partitions = {name: pl.lit(value) for name, value in file.partitions.items() if name not in frame.columns}
-    return table.with_frame(frame.with_columns(**partitions))
+    frame = table.frame
+    if numbering := [name for name in table.columns if name.startswith(("(column ", "Unnamed: ", "__index_level_"))]:
+        frame = frame.drop(numbering)
+    if renamed := {name: name.lower() for name in frame.columns if name.lower() not in table}:
+        if len(set(renamed.values())) < len(renamed):
+            raise InputError(f"{table.name}: two headers differ only in their capitals.")
+        frame = frame.rename(renamed)
+    if partitions := {name: pl.lit(value) for name, value in file.partitions.items() if name not in frame.columns}:
+        frame = frame.with_columns(**partitions)
+    return table.with_frame(frame)
 
 
 def read_model_attributes(given: Given, models: set[str], findings: Findings) -> dict[str, Attributes]:

@@ -3,22 +3,32 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
-from typing import NamedTuple
 
+import numpy as np
+
+from markets.domain.terms import Terms
 from markets.files.attributes import add_attributes
 from markets.files.baseline_from import baseline_choices
 from markets.files.cells.spelling import comparable_texts
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.errors import Choice, InputError, Setting, quoted
 from markets.files.filters import check_conditions_apply, where_conditions
+from markets.files.headers import told_columns
 from markets.files.layouts.base import Findings, Layout, check_read_as_published
 from markets.files.layouts.given import Given
-from markets.files.layouts.hubverse.cells import Spellings
-from markets.files.layouts.hubverse.finding import HubFiles, find_hub_files, is_a_hub, read_model_attributes
-from markets.files.layouts.hubverse.model_output import HubForecast, ModelOutput
-from markets.files.layouts.hubverse.questions import build_dataset, make_questions, resolve_questions
-from markets.files.layouts.hubverse.target_data import TargetData, read_target_table
-from markets.files.layouts.hubverse.tasks import QUANTILE, Config, Task, read_config, target_name
+from markets.files.layouts.hubverse.cells import CellReader
+from markets.files.layouts.hubverse.finding import (
+    HubFiles,
+    find_hub_files,
+    is_a_hub,
+    read_hub_table,
+    read_model_attributes,
+)
+from markets.files.layouts.hubverse.forecasts import build_dataset
+from markets.files.layouts.hubverse.model_output import TASK, ModelOutput, Stated
+from markets.files.layouts.hubverse.questions import make_questions, resolve_questions
+from markets.files.layouts.hubverse.target_data import HOLDS, TargetData
+from markets.files.layouts.hubverse.tasks import QUANTILE, Config, Series, Task, read_config
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
 from markets.files.table import Table
@@ -31,70 +41,76 @@ NO_TARGET_DATA = (
 
 class Hubverse(Layout):
     def recognises(self, given: Given) -> bool:
-        """Return whether the input is a hub. With --column, it is a table of the user's own."""
-        if given.options.columns or not is_a_hub(given):
+        """Return whether the input is a hub. With --column, unless that is about target data, it is the user's own."""
+        roles = {each.role for each in told_columns(given.options)}
+        if not roles <= HOLDS.keys() or not is_a_hub(given):
             return False
-        return bool(find_hub_files(given).outputs or _stored_questions(given))
+        files = find_hub_files(given)
+        return bool((files.targets or not roles) and (files.outputs or _stored_questions(given, Config())))
 
     def read(self, given: Given) -> Dataset:
         options, files = given.options, find_hub_files(given)
-        check_read_as_published("a hub", options)
+        check_read_as_published("a hub", replace(options, columns=()))
         if not files.targets and not options.is_import:
             raise InputError(NO_TARGET_DATA)
         findings = Findings(Problems(options.skip_bad_rows))
-        config = read_config(files.tasks, options)
-        tables = [read_target_table(file, config, options, findings.problems) for file in files.targets]
-        forecasts = _read_forecasts(files, tables, config, options, findings)
-        questions = make_questions(forecasts, config, given, findings) if files.outputs else _stored_questions(given)
-        questions = resolve_questions(questions, TargetData(tables, questions, config, options), given, findings)
+        config = read_config(files.config, options)
+        targets = [read_hub_table(file, options) for file in files.targets]
+        for told in told_columns(options):
+            if not any(told.header in table for table in targets):
+                raise InputError(f"--column: the target data has no column '{told.header}'.")
+        stated = _read_forecasts(files, targets, config, options, findings)
+        terms = (
+            make_questions(stated, config, given.known, findings) if files.outputs else _stored_questions(given, config)
+        )
+        observed = TargetData(terms, config, options, findings).observations(targets) if terms else {}
+        questions = resolve_questions(terms, observed, options.now, findings)
+        faulty = [place for place, task in enumerate(stated.tasks) if task not in questions]
+        findings.count(
+            "Skipped {} forecast(s) on the questions with a fault.", int(stated.frame[TASK].is_in(faulty).sum())
+        )
 
-        present = {Series.of(task, config) for task in questions}
-        if not options.is_import and (left_out := _unobserved_series(questions, config, findings)):
-            dropped = {task for task in questions if Series.of(task, config) in left_out}
-            questions = {task: row for task, row in questions.items() if task not in dropped}
-            forecasts = [stated for stated in forecasts if stated.task not in dropped]
-        choices = _board_choices(questions, present, config, options)
-
-        dataset = build_dataset(questions, forecasts, findings)
+        present = {task.series for task in questions}
+        left_out = set() if options.is_import else _unobserved_series(questions, findings)
+        questions = {task: row for task, row in questions.items() if task.series not in left_out}
+        dataset = build_dataset(questions, stated, findings)
         models = {model.name for model in dataset.forecasters}
         dataset = add_attributes(dataset, read_model_attributes(given, models, findings))
         notes = findings.notes_on(dataset, is_any_left=bool(len(dataset.log) if files.outputs else questions))
         if not questions:
             raise InputError("This hub's model output has no quantile, pmf or cdf rows to score.")
+        choices = _board_choices([task.series for task in questions], present, dataset, options)
         notes = [_report(files, dataset), *notes, *_baseline_advice(dataset, options)]
         return replace(dataset, notes=notes, board_choices=[] if options.is_import else choices)
 
 
-def _stored_questions(given: Given) -> dict[Task, QuestionRow]:
+def _stored_questions(given: Given, config: Config) -> dict[Task, Terms]:
     """Return the questions that an earlier import made, for target data alone to resolve."""
-    stored = {task: QuestionRow(row.terms) for row in given.known.values() if (task := Task.from_terms(row.terms))}
+    stored = {task: row.terms for key, row in given.known.items() if (task := Task.from_key(key, config))}
     wanted = {column: comparable_texts(values) for column, values in where_conditions(given.options).items()}
     return {
-        task: row
-        for task, row in stored.items()
+        task: terms
+        for task, terms in stored.items()
         if all(value.lower() in wanted[column] for column, value in task.cells if column in wanted)
     }
 
 
 def _read_forecasts(
     files: HubFiles, targets: list[Table], config: Config, options: ReadOptions, findings: Findings
-) -> list[HubForecast]:
+) -> Stated:
     codes: dict[str, set[str]] = defaultdict(set)
     for table in targets:
         for column in table.columns:
             codes[column].update(table.frame[column].filter(table.frame[column].str.contains("^0[0-9]+$")).unique())
-    output = ModelOutput(config, Spellings(codes | config.values, options), options, findings)
-    for done, file in enumerate(files.outputs, 1):
-        output.add(file)
-        options.on_progress(done, len(files.outputs))
+    output = ModelOutput(config, CellReader(codes | config.values, options, findings.problems), options, findings)
+    stated = output.read(files.outputs)
     if output.examples:
         check_conditions_apply([*output.examples, *(name for table in targets for name in table.columns)], options)
-    forecasts = output.forecasts()
-    if not forecasts and (asked := [column for column in where_conditions(options) if column in output.examples]):
+    if not stated.tasks and (asked := [column for column in where_conditions(options) if column in output.examples]):
         findings.problems.refuse_or_report(is_any_left=False)
         values = [f"The column '{column}' has {quoted(sorted(output.examples[column]))}." for column in asked]
         raise InputError(f"No quantile, pmf or cdf row meets --where. {' '.join(values)}")
-    return forecasts
+    return stated
 
 
 def _report(files: HubFiles, dataset: Dataset) -> str:
@@ -106,27 +122,13 @@ def _report(files: HubFiles, dataset: Dataset) -> str:
     return f"{report} Did not read {quoted(files.unread)}." if files.unread else report
 
 
-class Series(NamedTuple):
-    """One target's forecasts of one output type."""
-
-    target: tuple[tuple[str, str], ...]
-    output_type: str
-
-    @classmethod
-    def of(cls, task: Task, config: Config) -> "Series":
-        return cls(task.target(config), task.output_type)
-
-    def __str__(self) -> str:
-        return f"the {self.output_type} forecasts" + (f" of '{target_name(self.target)}'" if self.target else "")
-
-
-def _unobserved_series(questions: dict[Task, QuestionRow], config: Config, findings: Findings) -> set[Series]:
+def _unobserved_series(questions: dict[Task, QuestionRow], findings: Findings) -> set[Series]:
     """Return the series that have no outcome at all, unless that is true of every series.
 
     There is no board to choose for them.
     """
-    observed = {Series.of(task, config) for task, row in questions.items() if row.outcome}
-    others = {Series.of(task, config) for task in questions} - observed
+    observed = {task.series for task, row in questions.items() if row.outcome}
+    others = {task.series for task in questions} - observed
     for series in sorted(others):
         advice = "" if series.output_type == QUANTILE else " Options are resolved by oracle-output."
         findings.count(
@@ -136,19 +138,24 @@ def _unobserved_series(questions: dict[Task, QuestionRow], config: Config, findi
 
 
 def _board_choices(
-    tasks: Collection[Task], present: Collection[Series], config: Config, options: ReadOptions
+    series: list[Series], present: Collection[Series], dataset: Dataset, options: ReadOptions
 ) -> list[Choice]:
-    """Return a choice that picks each series among the tasks.
+    """Return a choice for each series that can have a board. `series` has that of each question.
 
     Quantiles in several units are refused, whatever the board's rules.
     """
-    every = sorted({Series.of(task, config) for task in tasks})
+    every = sorted(set(series))
+    baseline = (options.baseline_from or "").strip().casefold()
+    own = [place for place, model in enumerate(dataset.forecasters) if model.name.casefold() == baseline]
+    covered = {series[place] for place in dataset.log.question[np.isin(dataset.log.forecaster, own)].tolist()}
+    # A choice with a summary is known to be complete, which saves reading the hub again to try it.
+    is_complete = not options.is_import and (covered or not baseline)
     choices = [
-        Choice(f"To score {series}", settings)
-        for series in every
-        if (settings := _where_settings(series, present, options))
+        Choice(f"To score {each}", settings, f"To score {each}" if is_complete else "")
+        for each in sorted(covered) or every
+        if (settings := _where_settings(each, present, options))
     ]
-    units = [target_name(series.target) for series in every if series.output_type == QUANTILE]
+    units = [each.name for each in every if each.output_type == QUANTILE]
     if len(units) > 1:
         raise InputError(
             f"The targets {quoted(units)} are in different units, so they cannot share a board. "

@@ -1,133 +1,150 @@
 """What was observed: a hub's time series, or its oracle output."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from markets.domain.errors import Refused
-from markets.files.errors import Choice, InputError, Setting, quoted
-from markets.files.filters import is_wanted, where_conditions
-from markets.files.layouts.hubverse.cells import Spellings, as_number, output_id, strip_zeros, task_value
-from markets.files.layouts.hubverse.finding import HubFile, read_hub_table
-from markets.files.layouts.hubverse.tasks import CDF, END_DATE, END_DATE_COLUMNS, PMF, Config, Task
-from markets.files.options import ReadOptions
-from markets.files.problems import Problems
-from markets.files.table import BLANKS, ROW, Table
+import polars as pl
 
-ORACLE_VALUE, AS_OF = "oracle_value", "as_of"
-VALUE_COLUMNS = (ORACLE_VALUE, "observation", "value")
-# Forecasts that differ only in these can be about one observation.
-SAME_OBSERVATION = ("horizon", "scenario_id", *END_DATE_COLUMNS)
-# In place of an output type, for the number or category itself.
-ITSELF = "itself"
+from markets.domain.errors import Refused
+from markets.files.cells.dates import DAY_AND_MONTH
+from markets.files.errors import Choice, InputError, Setting, column_settings, quoted
+from markets.files.filters import is_wanted, where_conditions
+from markets.files.headers import told_columns
+from markets.files.layouts.base import Findings
+from markets.files.layouts.hubverse.cells import (
+    FILE,
+    ISO_DAY,
+    CellReader,
+    as_number,
+    output_id,
+    task_value,
+)
+from markets.files.layouts.hubverse.names import (
+    AS_OF,
+    END_DATE,
+    END_DATE_COLUMNS,
+    ORACLE_VALUE,
+    OUTPUT_ID,
+    OUTPUT_TYPE,
+    SAME_OBSERVATION,
+    VALUE,
+    VALUE_COLUMNS,
+)
+from markets.files.layouts.hubverse.tasks import CDF, PMF, Config, Task
+from markets.files.options import ReadOptions
+from markets.files.table import ROW, Table, is_blank
+
+# The roles by which --column names the target data's columns, and what each column holds.
+DATE_ROLE, VALUE_ROLE = "due_at", "outcome"
+HOLDS = {DATE_ROLE: "dates", VALUE_ROLE: "observations"}
 
 
 class Observed(NamedTuple):
-    """One row of target data.
-
-    The oracle's row for one of a pmf's options, or a cdf's edges, has that `id`, and the value 0 or
-    1.
-    """
+    """One row of target data. The oracle's row for a pmf's option, or a cdf's edge, has that `id`."""
 
     id: str
     value: str
-    as_of: str
     file: Table
     row: int
 
 
 class Observations(NamedTuple):
-    """What was observed for one task: the value `itself`, and the oracle's 0 or 1 for each id."""
+    """The latest rows about one task: those with the value `itself`, and the oracle's 0 or 1 for each id."""
 
-    itself: str | None
-    by_id: dict[str, str]
-
-
-def read_target_table(file: HubFile, config: Config, options: ReadOptions, problems: Problems) -> Table:
-    table = read_hub_table(file, options)
-    if not any(column in table for column in VALUE_COLUMNS):
-        table.require("observation")
-    spelled = [name for name in table.columns if name not in (*VALUE_COLUMNS, "output_type", "output_type_id")]
-    # Its other columns, such as a rate, are never matched, and have too many values to spell one by one.
-    spelled = [name for name in spelled if name == AS_OF or not table.frame[name].str.contains(r"\.[0-9]*[1-9]$").any()]
-    return Spellings(config.values, options).normalise(table, spelled, problems)
+    itself: Sequence[Observed] = ()
+    by_id: Sequence[Observed] = ()
 
 
-@dataclass
-class Index:
-    """The rows of the files that have these task columns, by their cells and output type."""
-
-    columns: tuple[str, ...]
-    is_oracle: bool
-    rows: dict[tuple[str, ...], list[Observed]]
+def agreed_values(rows: Sequence[Observed]) -> dict[str, str]:
+    """Return these rows' values by id, or refuse two that disagree."""
+    found: dict[str, Observed] = {}
+    for each in rows:
+        first = found.setdefault(each.id, each)
+        if first.value != each.value and (
+            as_number(first.value) is None or as_number(first.value) != as_number(each.value)
+        ):
+            raise Refused(
+                None,
+                f"The target data has two values for this: '{first.value}' in {first.file.place(first.row)} and "
+                f"'{each.value}' in {each.file.place(each.row)}.",
+            )
+    return {name: each.value for name, each in found.items()}
 
 
 class TargetData:
-    def __init__(self, tables: list[Table], tasks: Collection[Task], config: Config, options: ReadOptions) -> None:
-        self._config, self._options = config, options
-        self._cells = {task: self._matched_cells(task) for task in tasks}
-        self._values: dict[str, set[str]] = defaultdict(set)
-        for task in tasks:
-            for column, value in task.cells:
-                self._values[column].add(value)
-        indexes: dict[tuple[tuple[str, ...], bool], Index] = {}
+    """A matcher of target data to these tasks."""
+
+    def __init__(self, tasks: Collection[Task], config: Config, options: ReadOptions, findings: Findings) -> None:
+        self._tasks, self._config, self._options, self._findings = list(tasks), config, options, findings
+        self._reader = CellReader(config.values, options, findings.problems)
+        self._told = {each.role: each.header for each in told_columns(options)}
+        cells = pl.DataFrame([dict(task.cells) for task in tasks], infer_schema_length=None)
+        self._values = {column.name: sorted(column.drop_nulls().unique()) for column in cells}
+        ends = [str(task.end_date or dict(task.cells).get(END_DATE, "")) for task in tasks]
+        self._cells = cells.fill_null("").hstack([pl.Series(OUTPUT_TYPE, [task.series.output_type for task in tasks])])
+        self._cells = self._cells.with_columns(pl.Series(END_DATE, ends)).with_row_index("#task")
+
+    def observations(self, tables: Sequence[Table]) -> dict[Task, Observations]:
         # Files that do not name their target are used only if no file does.
-        named = [table for table in tables if all(column in table for column in config.target_columns)]
-        for table in (named or tables) if tasks else ():
-            table = self._rename_end_date(table)
+        named = [table for table in tables if all(column in table for column in self._config.target_columns)]
+        shapes: dict[tuple[bool, tuple[str, ...]], list[pl.DataFrame]] = defaultdict(list)
+        for table in map(self._name_columns, named or tables):
             columns = tuple(sorted(name for name in table.columns if name in self._values or name == END_DATE))
             self._check_tells_apart(table, columns)
-            shape = columns, ORACLE_VALUE in table
-            self._fill(indexes.setdefault(shape, Index(*shape, defaultdict(list))), table)
-        # The oracle is what a hub itself scores against.
-        self._indexes = sorted(indexes.values(), key=lambda index: not index.is_oracle)
+            shapes[table.header_of(VALUE) == ORACLE_VALUE, columns].append(self._rows(table, columns))
+        found: dict[tuple[int, str], list[Observed]] = {}
+        # The oracle is what a hub itself scores against, so it comes last and has the last word.
+        for shape in sorted(shapes, key=lambda shape: not shape[0])[::-1]:
+            found |= self._latest(pl.concat(shapes[shape]), shape[1])
+        return {
+            task: Observations(found.get((place, ""), ()), found.get((place, task.series.output_type), ()))
+            for place, task in enumerate(self._tasks)
+        }
 
-    def observations(self, task: Task) -> Observations:
-        itself = next((found[""] for found in self._latest(task, ITSELF) if found), None)
-        return Observations(itself, next(filter(None, self._latest(task, task.output_type)), {}))
-
-    def last_row_about(self, task: Task) -> tuple[Table, int]:
-        """Return the file and number of the last row about a task, which must have one."""
-        keys = (
-            (index, (kind, *self._key(task, index.columns)))
-            for kind in (task.output_type, ITSELF)
-            for index in self._indexes
+    def _name_columns(self, table: Table) -> Table:
+        """Call the table's column of observations VALUE, and its column of dates, if it has one, END_DATE."""
+        own = [name for name in table.columns if name not in (*self._values, AS_OF, OUTPUT_TYPE, OUTPUT_ID)]
+        numeric = (
+            name for name in own if _filled(table, name).cast(pl.Float64, strict=False).is_not_null().mean() == 1
         )
-        last = next(index.rows[key][-1] for index, key in keys if key in index.rows)
-        return last.file, last.row
+        headers = {VALUE: self._choose(table, VALUE_ROLE, VALUE_COLUMNS, numeric) or "observation"}
+        table.require(headers[VALUE])
+        usual = [self._config.date_column, *END_DATE_COLUMNS] if self._config.date_column in own else END_DATE_COLUMNS
+        if dated := self._choose(table, DATE_ROLE, usual, self._dated_columns(table, own)):
+            headers[END_DATE] = dated
+            if "horizon" in self._values and (self._cells[END_DATE] == "").all():
+                raise InputError(
+                    f"{table.name}: it is by date, and the forecasts have no {END_DATE}. Give the hub's tasks.json "
+                    "with --questions, so that the date can be worked out from the horizon."
+                )
+        frame = table.frame.drop(*headers, *headers.values(), strict=False)
+        return replace(
+            table, frame=frame.hstack([table.frame[old].alias(new) for new, old in headers.items()]), headers=headers
+        )
 
-    def _latest(self, task: Task, output_type: str) -> Iterator[dict[str, str]]:
-        """Yield, from each index, the values by id in the last version that has this task."""
-        for index in self._indexes:
-            rows = index.rows.get((output_type, *self._key(task, index.columns)), [])
-            as_of = max((each.as_of for each in rows), default="")
-            found: dict[str, Observed] = {}
-            for each in rows:
-                if each.as_of == as_of and each.value.lower() not in BLANKS:
-                    _check_agree(found.setdefault(each.id, each), each)
-            yield {name: each.value for name, each in found.items()}
-
-    def _key(self, task: Task, columns: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(self._cells[task].get(column, "") for column in columns)
-
-    def _matched_cells(self, task: Task) -> dict[str, str]:
-        cells = {column: strip_zeros(value) for column, value in task.cells}
-        return cells | {END_DATE: str(task.end_date(self._config) or cells.get(END_DATE, ""))}
-
-    def _rename_end_date(self, table: Table) -> Table:
-        dated = next((name for name in END_DATE_COLUMNS if name in table), END_DATE)
-        table = table.with_frame(table.frame.rename({dated: END_DATE}, strict=False))
-        if (
-            END_DATE in table
-            and "horizon" in self._values
-            and not any(cells[END_DATE] for cells in self._cells.values())
-        ):
-            raise InputError(
-                f"{table.name}: it is by date, and the forecasts have no {END_DATE}. Give the hub's tasks.json with "
-                "--questions, so that the date can be worked out from the horizon."
+    def _dated_columns(self, table: Table, own: list[str]) -> Iterator[str]:
+        """Yield the columns that could say which date each row is about, unless the round says it."""
+        is_needed = "horizon" in self._values or (self._cells[END_DATE] != "").any()
+        if is_needed and not any(name in table and name in self._values for name in self._config.round_columns):
+            yield from (
+                name
+                for name in own
+                if _filled(table, name).str.contains(f"^{ISO_DAY.pattern}$|{DAY_AND_MONTH}").mean() == 1
             )
-        return table
+
+    def _choose(self, table: Table, role: str, usual: Sequence[str], possible: Iterable[str]) -> str | None:
+        """Return the column with a role: the one that was told, or has a usual name, or else the only possible one."""
+        if named := next((name for name in (self._told.get(role, ""), *usual) if name in table), None):
+            return named
+        names = list(possible)
+        if len(names) > 1:
+            choices = [Choice(f"If they are in '{name}'", column_settings(role, name)) for name in names]
+            raise InputError(f"{table.name}: its {HOLDS[role]} could be in {quoted(names)}.", choices=choices)
+        for name in names:
+            self._findings.count(f"Took '{name}' as the {HOLDS[role]} in {{}} file(s) of target data.")
+        return next(iter(names), None)
 
     def _check_tells_apart(self, table: Table, columns: tuple[str, ...]) -> None:
         """Refuse target data that lacks a column in which the forecasts differ.
@@ -137,37 +154,42 @@ class TargetData:
         for column, values in self._values.items():
             if len(values) > 1 and column not in (*columns, *SAME_OBSERVATION, *self._config.round_columns):
                 choices = [
-                    Choice(f"If it is about '{each}'", [Setting("where", f"{column}={each}")])
-                    for each in sorted(values)
+                    Choice(f"If it is about '{each}'", [Setting("where", f"{column}={each}")]) for each in values
                 ]
                 raise InputError(
-                    f"{table.name}: it has no column '{column}', and the forecasts have {quoted(sorted(values))}.",
+                    f"{table.name}: it has no column '{column}', and the forecasts have {quoted(values)}.",
                     choices=[] if column in where_conditions(self._options) else choices[:10],
                 )
 
-    def _fill(self, index: Index, table: Table) -> None:
-        value = next(column for column in VALUE_COLUMNS if column in table)
+    def _rows(self, table: Table, columns: tuple[str, ...]) -> pl.DataFrame:
+        """Return the wanted rows. Only the oracle's rows for a pmf or a cdf keep their output type."""
         # A condition on the forecasts has been applied already. One on as_of picks a version.
-        own_columns = table.frame.drop(*index.columns, "output_type", strict=False)
-        frame = table.frame.filter(is_wanted(table.with_frame(own_columns), self._options))
-        frame = table.with_frame(frame).padded(AS_OF, "output_type", "output_type_id").frame
-        wanted = {self._key(task, index.columns) for task in self._cells}
-        file = table.with_frame(frame.clear())
-        rows = frame.select(ROW, value, AS_OF, "output_type", "output_type_id", *index.columns).iter_rows()
-        for row, text, as_of, output_type, name, *cells in rows:
-            if (key := tuple(map(strip_zeros, cells))) in wanted:
-                is_by_id = index.is_oracle and output_type in (PMF, CDF)
-                observed = Observed(
-                    output_id(output_type, name) if is_by_id else "", task_value(text), as_of, file, row
-                )
-                index.rows[output_type if is_by_id else ITSELF, *key].append(observed)
+        own = [
+            name for name in where_conditions(self._options) if name in table and name not in (*columns, OUTPUT_TYPE)
+        ]
+        rows = self._reader.stack([table.padded(AS_OF, OUTPUT_TYPE, OUTPUT_ID)])
+        rows = self._reader.normalise(rows, [*columns, *own, AS_OF])
+        rows = rows.filter(is_wanted(table.with_frame(rows.select(own)), self._options))
+        is_by_id = pl.col(OUTPUT_TYPE).is_in([PMF, CDF]) & (table.header_of(VALUE) == ORACLE_VALUE)
+        output_type = pl.when(is_by_id).then(OUTPUT_TYPE).otherwise(pl.lit(""))
+        return rows.select(FILE, ROW, AS_OF, output_type, OUTPUT_ID, VALUE, *columns)
 
-
-def _check_agree(first: Observed, second: Observed) -> None:
-    number = as_number(first.value)
-    if first.value != second.value and (number is None or number != as_number(second.value)):
-        raise Refused(
-            None,
-            f"The target data has two values for this: '{first.value}' in {first.file.place(first.row)} and "
-            f"'{second.value}' in {second.file.place(second.row)}.",
+    def _latest(self, rows: pl.DataFrame, columns: tuple[str, ...]) -> dict[tuple[int, str], list[Observed]]:
+        """Return the rows of the last version that has each task, by the task's position and their output type."""
+        tasks = pl.concat([self._cells, self._cells.with_columns(pl.lit("").alias(OUTPUT_TYPE))])
+        keys = [OUTPUT_TYPE, *(pl.col(name).str.replace("^0+([0-9]+)$", "$1") for name in columns)]
+        rows = rows.with_columns(keys).join(
+            tasks.select("#task", *keys), [OUTPUT_TYPE, *columns], maintain_order="left"
         )
+        rows = rows.filter(pl.col(AS_OF) == pl.col(AS_OF).max().over("#task", OUTPUT_TYPE), ~is_blank(VALUE))
+        found = defaultdict(list)
+        for place, output_type, name, text, file, row in rows.select(
+            "#task", OUTPUT_TYPE, OUTPUT_ID, VALUE, FILE, ROW
+        ).iter_rows():
+            name = output_id(output_type, name) if output_type else ""
+            found[place, output_type].append(Observed(name, task_value(text), self._reader.files[file], row))
+        return found
+
+
+def _filled(table: Table, column: str) -> pl.Series:
+    return table.frame.select(column).unique().filter(~is_blank(column)).to_series()

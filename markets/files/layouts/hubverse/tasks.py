@@ -1,27 +1,25 @@
-"""A hub's tasks, and what hub-config/tasks.json says about them."""
+"""A hub's tasks, and what its hub-config folder says about them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from markets.domain.terms import Terms
 from markets.files.decoding.json_records import Record, parse_json_values
 from markets.files.decoding.loading import decode_text
 from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
 from markets.files.layouts.hubverse.cells import output_id, task_value
+from markets.files.layouts.hubverse.names import END_DATE_COLUMNS, TASKS, USUAL_ROUND_COLUMNS
 from markets.files.options import ReadOptions
 
-USUAL_ROUND_COLUMNS = ("reference_date", "origin_date", "forecast_date", "round_id")
 DAYS_PER_STEP = {"day": 1, "week": 7}
 
 QUANTILE, PMF, CDF = SCORED_TYPES = ("quantile", "pmf", "cdf")
 # The output_type_id of each number in a forecast: its levels, options or edges.
 Ids = tuple[str, ...]
-END_DATE = "target_end_date"
-END_DATE_COLUMNS = (END_DATE, "target_date", "date")
+Cells = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -40,10 +38,11 @@ class ModelTask:
 
 @dataclass(frozen=True)
 class Config:
-    """What hub-config/tasks.json says. A hub needs it only to put named options in order."""
+    """What tasks.json and target-data.json say. A hub needs them only to put named options in order."""
 
     model_tasks: tuple[ModelTask, ...] = ()
     round_columns: tuple[str, ...] = USUAL_ROUND_COLUMNS
+    date_column: str = ""
 
     @cached_property
     def values(self) -> dict[str, set[str]]:
@@ -72,18 +71,23 @@ class Config:
         return next((each for each in of_type if each.covers(cells)), None) or next(of_target, None)
 
 
-def read_config(file: InputFile | None, options: ReadOptions) -> Config:
-    if file is None:
-        return Config()
-    documents = parse_json_values(file.name, decode_text(file, options)[0]).values()
-    try:
-        [document] = documents
-        rounds = document["rounds"]
-        named = [each["round_id"].lower() for each in rounds if each.get("round_id_from_variable")]
-        model_tasks = tuple(_model_task(task) for each in rounds for task in each["model_tasks"])
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
-        raise InputError(f"{file.name}: this is not a hub's tasks.json ({type(error).__name__}: {error}).") from None
-    return Config(model_tasks, tuple(dict.fromkeys([*named, *USUAL_ROUND_COLUMNS])))
+def read_config(files: Mapping[str, InputFile], options: ReadOptions) -> Config:
+    """Read a hub's configuration from its files, which are by name."""
+    config = Config()
+    for name, file in files.items():
+        documents = parse_json_values(file.name, decode_text(file, options)[0]).values()
+        try:
+            [document] = documents
+            if name == TASKS:
+                rounds = document["rounds"]
+                named = [each["round_id"].lower() for each in rounds if each.get("round_id_from_variable")]
+                model_tasks = tuple(_model_task(task) for each in rounds for task in each["model_tasks"])
+                config = replace(config, model_tasks=model_tasks, round_columns=(*named, *USUAL_ROUND_COLUMNS))
+            else:
+                config = replace(config, date_column=document.get("date_col", "").lower())
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
+            raise InputError(f"{file.name}: this is not a hub's {name} ({type(error).__name__}: {error}).") from None
+    return config
 
 
 def _model_task(task: Record) -> ModelTask:
@@ -104,52 +108,60 @@ def _listed(values: Any) -> list[str]:
     return [str(each) for name in ("required", "optional") for each in (values or {}).get(name) or ()]
 
 
-class Task(NamedTuple):
-    """What one forecast is about, which becomes a question.
+class Series(NamedTuple):
+    """One target's forecasts of one output type."""
 
-    `cells` are the columns that are not blank, with their values, in order of name.
+    target: Cells
+    output_type: str
+
+    @property
+    def name(self) -> str:
+        return " ".join(value for _, value in self.target)
+
+    def __str__(self) -> str:
+        return f"the {self.output_type} forecasts" + (f" of '{self.name}'" if self.target else "")
+
+
+class Task(NamedTuple):
+    """What one forecast is about, which becomes a question. Tasks sort by round.
+
+    `cells` are the columns that are not blank, with their values, in order of name. `end_date` is the date that is
+    forecast.
     """
 
-    output_type: str
-    cells: tuple[tuple[str, str], ...]
+    round: str
+    series: Series
+    cells: Cells
+    end_date: date | None
 
     @classmethod
-    def of(cls, output_type: str, cells: Mapping[str, str]) -> "Task":
-        return cls(output_type, tuple(sorted(cell for cell in cells.items() if cell[1])))
+    def of(cls, output_type: str, cells: Mapping[str, str], config: Config) -> "Task":
+        listed = tuple(sorted(cells.items()))
+        target = tuple(cell for cell in listed if cell[0] in config.target_columns)
+        start = next((cells[column] for column in config.round_columns if column in cells), "")
+        return cls(start, Series(target, output_type), listed, _end_date(output_type, cells, start, config))
 
     @classmethod
-    def from_terms(cls, terms: Terms) -> "Task | None":
+    def from_key(cls, key: str, config: Config) -> "Task | None":
         """Recover the task of a question that an earlier import made, or None for any other."""
-        output_type, _, listed = terms.key.partition(": ")
-        cells = dict(cell.split("=", 1) for cell in listed.split(", ") if "=" in cell)
-        task = cls.of(output_type, cells)
-        return task if output_type in SCORED_TYPES and task.key == terms.key else None
+        output_type, _, listed = key.partition(": ")
+        task = cls.of(output_type, dict(cell.split("=", 1) for cell in listed.split(", ") if "=" in cell), config)
+        return task if output_type in SCORED_TYPES and task.key == key else None
 
     @property
     def key(self) -> str:
-        return f"{self.output_type}: {', '.join(f'{column}={value}' for column, value in self.cells)}"
-
-    def target(self, config: Config) -> tuple[tuple[str, str], ...]:
-        return tuple(cell for cell in self.cells if cell[0] in config.target_columns)
-
-    def round(self, config: Config) -> str:
-        cells = dict(self.cells)
-        return next((cells[column] for column in config.round_columns if column in cells), "")
-
-    def end_date(self, config: Config) -> date | None:
-        """Return the date that is forecast: from its column, or `horizon` steps after the round."""
-        cells = dict(self.cells)
-        if column := next((column for column in END_DATE_COLUMNS if column in cells), None):
-            return parse_day(cells[column])
-        model_task, start = config.find_model_task(cells, self.output_type), parse_day(self.round(config))
-        steps = cells.get("horizon", "")
-        if start and model_task and model_task.days_per_step and steps.lstrip("-").isdecimal() and len(steps) < 5:
-            return start + timedelta(days=int(steps) * model_task.days_per_step)
-        return None
+        return f"{self.series.output_type}: {', '.join(map('='.join, self.cells))}"
 
 
-def target_name(target: tuple[tuple[str, str], ...]) -> str:
-    return " ".join(value for _, value in target)
+def _end_date(output_type: str, cells: Mapping[str, str], round_id: str, config: Config) -> date | None:
+    """Return the date that is forecast: from its column, or `horizon` steps after the round."""
+    if column := next((column for column in END_DATE_COLUMNS if column in cells), None):
+        return parse_day(cells[column])
+    model_task, start = config.find_model_task(cells, output_type), parse_day(round_id)
+    steps = cells.get("horizon", "")
+    if start and model_task and model_task.days_per_step and steps.lstrip("-").isdecimal() and len(steps) < 5:
+        return start + timedelta(days=int(steps) * model_task.days_per_step)
+    return None
 
 
 def parse_day(text: str) -> date | None:
