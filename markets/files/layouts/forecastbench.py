@@ -30,6 +30,7 @@ from markets.files.layouts.base import Findings, Layout, check_read_as_published
 from markets.files.layouts.given import Given
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
+from markets.files.table import Table
 
 QUESTIONS, RESOLUTIONS, FORECASTS = "questions", "resolutions", "forecasts"
 ROUND_FIELDS = ("forecast_due_date", "question_set")
@@ -114,7 +115,7 @@ class Subject(NamedTuple):
 class PublishedSet:
     """One of ForecastBench's files, parsed."""
 
-    name: str
+    file: Table
     kind: str
     round: date
     document: Record
@@ -123,9 +124,7 @@ class PublishedSet:
         """Yield each record with its position in the list, from 1, and its subject."""
         for row, record in enumerate(self.document[self.kind], 1):
             if not isinstance(record, dict) or not (_text_field(record, "id") and _text_field(record, "source")):
-                findings.problems.add(
-                    file_reference(self.name), row, None, "Expected an object with an id and a source."
-                )
+                findings.problems.add(self.file, row, None, "Expected an object with an id and a source.")
             elif isinstance(record["id"], list):
                 findings.count(f"Skipped {{}} combination(s) of two questions among the {self.kind}.")
             else:
@@ -145,7 +144,7 @@ def _read_set(file: InputFile, options: ReadOptions) -> PublishedSet | None:
     # A question set's name starts with its round.
     written = _text_field(document, "forecast_due_date") or _text_field(document, "question_set")
     try:
-        return PublishedSet(file.name, kinds[0], _read_day(written, "forecast_due_date"), document)
+        return PublishedSet(file_reference(file.name), kinds[0], _read_day(written, "forecast_due_date"), document)
     except Refused as refusal:
         raise InputError(f"{file.name}, forecast_due_date: {refusal.message}") from None
 
@@ -187,27 +186,24 @@ class Rounds:
         self._rounds = {key.partition("/")[0] for key in given.known}
         self._bad_subjects: set[Subject] = set()
         self._rows: dict[str, QuestionRow] = {}
-        self._names: dict[str, int] = {}
         self._attributes: dict[str, Attributes] = {}
-        self._forecasts: list[tuple[str, int, float]] = []
+        self._forecasts: list[tuple[str, str, float]] = []
         self._rationales: dict[int, str] = {}
 
     def add_questions(self, published: PublishedSet) -> None:
         self._rounds.add(str(published.round))
-        file = file_reference(published.name)
         for row, subject, record in published.records(self._findings):
             self._bad_subjects.add(subject)
-            with self._findings.problems.at(file, row):
+            with self._findings.problems.at(published.file, row):
                 for terms in _read_questions(subject, record, self._findings):
-                    check_room(published.name, questions=len(self._asked))
+                    check_room(published.file.name, questions=len(self._asked))
                     self._asked.setdefault(terms.key, terms)
                     self._include_question(terms.key, "question")
                 self._bad_subjects.remove(subject)
 
     def add_resolutions(self, published: PublishedSet) -> None:
-        file = file_reference(published.name)
         for row, subject, record in published.records(self._findings):
-            with self._findings.problems.at(file, row):
+            with self._findings.problems.at(published.file, row):
                 key = self._question_key(subject, record)
                 if key not in self._asked:
                     self._findings.count("Left out {} resolution(s) of questions that are in no question set here.")
@@ -219,30 +215,30 @@ class Rounds:
             self._findings.count("--where left out {} forecast set(s).")
             return
         if str(published.round) not in self._rounds:
-            raise InputError(f"{published.name}: give the question set of its round, {published.round}, too.")
-        file = file_reference(published.name)
+            raise InputError(f"{published.file.name}: give the question set of its round, {published.round}, too.")
         if not _text_field(published.document, "model"):
-            raise InputError(f"{published.name}: a forecast set needs a 'model', to say whose it is.")
+            raise InputError(f"{published.file.name}: a forecast set needs a 'model', to say whose it is.")
         attributes = self._set_attributes(published.document)
         for row, subject, record in published.records(self._findings):
-            with self._findings.problems.at(file, row):
+            with self._findings.problems.at(published.file, row):
                 name = _forecaster_name(published.document, record)
                 self._attributes[name] = attributes
                 self._add_forecast(subject, record, name)
 
     def dataset(self) -> Dataset:
         places = {key: place for place, key in enumerate(self._rows)}
+        names: dict[str, int] = {}
         size = len(self._forecasts)
         log = Log.end_to_end(
             question=np.array([places[key] for key, _, _ in self._forecasts]),
-            forecaster=np.array([forecaster for _, forecaster, _ in self._forecasts]),
+            forecaster=np.array([names.setdefault(name, len(names)) for _, name, _ in self._forecasts]),
             time=np.full(size, NO_TIME),
             length=np.ones(size, dtype=np.int64),
             values=np.array([value for _, _, value in self._forecasts], dtype=float),
         )
         annulled = Counter(row.outcome for row in self._rows.values())["annulled"]
         self._findings.count("{} question(s) resolved to neither 0 nor 1, and so are annulled.", annulled)
-        forecasters = [Forecaster(name, attributes=self._attributes[name]) for name in self._names]
+        forecasters = [Forecaster(name, attributes=self._attributes[name]) for name in names]
         return Dataset(list(self._rows.values()), forecasters, log, self._rationales)
 
     def _set_attributes(self, document: Record) -> Attributes:
@@ -269,7 +265,7 @@ class Rounds:
         elif self._include_question(key, "forecast"):
             check_forecast(self._asked[key], [value])
             self._add_rationale(_text_field(record, "reasoning"))
-            self._forecasts.append((key, self._names.setdefault(name, len(self._names)), value))
+            self._forecasts.append((key, name, value))
 
     def _add_rationale(self, text: str) -> None:
         if len(text) > LONGEST_RATIONALE:
