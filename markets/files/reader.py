@@ -14,7 +14,7 @@ from markets.files.decoding.allowance import check_room
 from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError, Setting
 from markets.files.layouts import LAYOUTS
-from markets.files.layouts.base import Layout, TableLayout
+from markets.files.layouts.base import Layout
 from markets.files.layouts.given import Given
 from markets.files.options import ReadOptions
 from markets.files.readings import ask_with_readings, has_something_to_score
@@ -35,18 +35,12 @@ def read_dataset(
     choices are complete readings of it, unless none can be found.
     """
     given = gather_input(forecasts, questions, options, known, layouts)
-    layout = None
     try:
-        layout = _find_layout(given, layouts)
-        return _read(given, layout)
+        return _read(given, _find_layout(given, layouts))
     except InputError as doubt:
-        if not doubt.choices:
+        if doubt.readings or not doubt.choices:
             raise
-        if layout is None or isinstance(layout, TableLayout):
-            raise ask_with_readings(doubt, partial(_read_sample, given, layouts), given.sample_rows) from None
-        # A published format's choices each pick a part of it, and a hub takes too long to read once for each.
-        readings = [each._replace(summary=each.condition) for each in doubt.choices]
-        raise InputError(*doubt.causes, choices=readings) from None
+        raise ask_with_readings(doubt, partial(_read_sample, given, layouts), given.sample_rows) from None
 
 
 def _find_layout(given: Given, layouts: Sequence[Layout]) -> Layout:
@@ -62,6 +56,8 @@ def _read(given: Given, layout: Layout) -> Dataset:
 def _read_sample(given: Given, layouts: Sequence[Layout], settings: Sequence[Setting]) -> Dataset:
     sample = given.sample_with(settings)
     dataset = _read(sample, _find_layout(sample, layouts))
+    if dataset.board_choices and len({type_of(row.terms).takes_quantiles for row in dataset.questions}) > 1:
+        raise InputError("Quantiles and probabilities cannot share a board.", choices=dataset.board_choices)
     # An import may be of open questions, and a long file's outcomes may lie past the sample.
     if not (has_something_to_score(dataset) or given.options.is_import or given.sample_rows):
         raise InputError("There is nothing to score.")

@@ -118,8 +118,10 @@ def test_a_survey_has_a_forecaster_for_each_person(score, tmp_path):
 def test_a_bad_forecast_is_refused_or_skipped(score, tmp_path, bad, message):
     round_in(tmp_path, FIRST)
     write(tmp_path / "bad.json", FIRST, model="bad", forecasts=[bad])
-    assert message in score(tmp_path).err
-    assert column(score(tmp_path, "--skip-bad-rows").json, "score") == pytest.approx(SCORES)
+    refusal = score(tmp_path)
+    assert message in refusal.err
+    [reading] = json.loads(refusal.out)["readings"]
+    assert column(score(tmp_path, *reading["options"]).json, "score") == pytest.approx(SCORES)
 
 
 def test_forecasts_need_their_question_set(score, tmp_path):

@@ -77,6 +77,7 @@ def test_it_can_be_given_in_many_ways(score, hub, tmp_path_factory):
 
 WAYS_OF_WRITING = {
     "another order": lambda frame: frame.select(reversed(frame.columns)).reverse(),
+    "sorted by level": lambda frame: frame.sort("output_type_id"),
     "codes without zeros": lambda frame: frame.with_columns(pl.col("location").replace("06", "6")),
     "floats for integers": lambda frame: frame.with_columns(horizon=pl.lit("1.0")),
     "noisy levels": lambda frame: frame.with_columns(
@@ -166,7 +167,8 @@ def test_targets_in_two_units_share_no_board(score, hub):
     assert score(hub, *BASELINE, *deaths).json["baseline"]["score"] == pytest.approx(2)
 
     rewrite(hub / "target-data/time-series.csv", lambda frame: frame.filter(target="cases").drop("target"))
-    cases, _ = suggestions(score(hub, *BASELINE))
+    # Only the baseline forecast deaths, so that reading has nobody to score.
+    [cases] = suggestions(score(hub, *BASELINE))
     assert_is_right(score(hub, *BASELINE, *cases).json)
 
 
@@ -207,6 +209,102 @@ def test_two_observations_of_one_thing_are_refused(score, hub):
     append(hub / "target-data/time-series.csv", f"{WEEKS[1]},cases,06,101\n")
     assert "two values for this: '100'" in score(hub, *BASELINE).err
     assert score(hub, *BASELINE, "--skip-bad-rows").json["questions"]["scored"] == 3
+
+
+@pytest.fixture
+def cough_hub(tmp_path):
+    task = "2026-01-07,cough rate,2026-01-11,1,NL,quantile"
+    header = "origin_date,target,target_end_date,horizon,location,output_type,output_type_id,value"
+    write(
+        tmp_path / "model-output/kite-ar/2026-01-07-kite-ar.csv",
+        f"{header}\n{task},0.25,10\n{task},0.5,14\n{task},0.75,20\n",
+    )
+    return tmp_path
+
+
+COUGH_WIS = {"kite-ar": pytest.approx(2.666667)}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "location,truth_date,year_week,value\nNL,2026-01-04,2026-W01,12\nNL,2026-01-11,2026-W02,17\n",
+        "location,week,coughs\nNL,2026-01-04,12\nNL,2026-01-11,17\nNL,2026-01-18,NA\n",
+        "location,Woche,Wert\nNL,11.01.2026,17\nNL,18.01.2026,12\n",
+    ],
+)
+def test_target_data_may_have_any_headers(score, cough_hub, text):
+    path = cough_hub / "target-data/latest-cough_rate.csv"
+    write(path, text)
+    for given in (path, path.parent):
+        board = score(cough_hub, "--questions", given).json
+        assert column(board, "own_score") == COUGH_WIS
+        assert any("as the dates in 1 file(s)" in note for note in board["notes"])
+
+
+def test_target_data_with_several_dates_and_numbers_gets_a_question(score, cough_hub):
+    text = "location,week,issued,coughs,tests\nNL,2026-01-04,2026-01-11,12,90\nNL,2026-01-11,2026-01-18,17,80\n"
+    write(cough_hub / "target-data/time-series.csv", text)
+    scores = {tuple(each): column(score(cough_hub, *each).json, "own_score") for each in suggestions(score(cough_hub))}
+    assert len(scores) == 4
+    assert scores["--column", "outcome=coughs", "--column", "due_at=week"] == COUGH_WIS
+    assert "no column 'day'" in score(cough_hub, "--column", "due_at=day").err
+
+    write(cough_hub / "hub-config/target-data.json", '{"date_col": "week"}')
+    assert column(score(cough_hub, "--column", "outcome=coughs").json, "own_score") == COUGH_WIS
+
+
+@pytest.mark.parametrize("flags", [(), BASELINE, ("--baseline-from", "a-arima")])
+@pytest.mark.parametrize("trouble", ["nothing else", "a bad row", "two columns of numbers"])
+def test_every_choice_gives_a_board(score, hub_of_three_targets, trouble, flags):
+    hub, series = hub_of_three_targets, hub_of_three_targets / "target-data/time-series.csv"
+    append(output_path(hub, "hub-baseline"), rows(0, "deaths", "quantile", {"06": [(level, 3) for level in LEVELS]}))
+    append(output_path(hub, "hub-baseline"), rows(0, "cases", "cdf", {"06": [(50, 0.1), (200, 0.8)]}))
+    append(series, f"{WEEKS[1]},deaths,06,5\n")
+    if trouble == "a bad row":
+        append(output_path(hub, "b-seir"), rows(0, "cases", "guess", {"06": [(1, 1)]}))
+    if trouble == "two columns of numbers":
+        rewrite(series, lambda frame: frame.rename({"observation": "count"}).with_columns(rate=0.5))
+    refusal = score(hub, *flags)
+    # Some series have only one model, so as the baseline it leaves nobody to score there.
+    assert len(json.loads(refusal.out)["readings"]) >= (1 if flags else 4)
+    for choice in suggestions(refusal):
+        assert score(hub, *flags, *choice).json["questions"]["scored"]
+
+
+def test_every_choice_gives_an_import(db, command, hub):
+    for model in ("hub-baseline", "a-arima"):
+        append(output_path(hub, model), rows(0, "deaths", "quantile", {"06": [(level, 3) for level in LEVELS]}))
+    choices = suggestions(command("import", hub, "--tournament", "flu"))
+    results = [command("import", hub, "--tournament", f"flu-{place}", *each) for place, each in enumerate(choices)]
+    assert [result.status for result in results] == [0, 0]
+
+
+def test_a_fault_is_placed_in_its_own_file_whatever_the_batches(score, hub, monkeypatch):
+    path = output_path(hub, "b-seir")
+    write(path, path.read_text().replace("0.75,50.0", "0.75,lots"))
+    together = score(hub, *BASELINE).err
+    monkeypatch.setattr("markets.files.layouts.hubverse.model_output.ROWS_PER_BATCH", 1)
+    assert score(hub, *BASELINE).err == together
+    assert f"{path.name}, row 5" in together
+
+
+def test_a_forecast_in_two_files_counts_once_unless_they_differ(score, hub):
+    path = output_path(hub, "b-seir")
+    copy = path.with_name("z-copy.csv")
+    write(copy, path.read_text())
+    board = score(hub, *BASELINE).json
+    assert_is_right(board)
+    assert "Skipped 2 forecast(s) that another file has too." in board["notes"]
+    write(copy, path.read_text().replace("0.75,50.0", "0.75,51"))
+    assert f"another forecast on it in model-output/b-seir/{path.name}, row 2" in score(hub, *BASELINE).err
+
+
+@pytest.mark.parametrize("text", ["", rows(0, "cases", "mean", {"06": [("NA", 1)]})])
+def test_a_hub_may_have_nothing_to_score(score, hub, text):
+    for path in hub.glob("model-output/*/*.csv"):
+        write(path, f"{HEADER}\n{text}")
+    assert "no quantile, pmf or cdf rows" in score(hub).err
 
 
 def test_where_says_what_there_is(score, hub):

@@ -179,7 +179,7 @@ def _baseline_advice(dataset: Dataset, options: ReadOptions) -> list[str]:
     choices = baseline_choices(([name for name in names if "baseline" in name.casefold()] or names)[:5])
     cause = "Quantile forecasts are ranked against a baseline, which in a hub is one of the models."
     if options.is_import:
-        raise InputError(cause, choices=choices)
+        raise InputError(cause, choices=[each._replace(summary=each.condition) for each in choices])
     return [f"{cause} {choices[0]}"]
 
 
