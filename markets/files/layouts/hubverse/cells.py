@@ -14,13 +14,11 @@ from markets.domain.errors import Refused
 from markets.domain.numbers import number_text
 from markets.files.cells.dates import DAY_AND_MONTH, Dates
 from markets.files.cells.numbers import Numbers
-from markets.files.layouts.hubverse.names import AS_OF, VALUE
+from markets.files.layouts.hubverse.names import AS_OF, FILE, VALUE
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
 from markets.files.table import ROW, Table, is_blank
 
-# The position of a row's file among those that have been stacked.
-FILE = "#file"
 NOTHING = ("", "NA", "N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "None")
 ISO_DAY = re.compile(r"([0-9]{4})[-/]([0-9]{2})[-/]([0-9]{2})(?:[T ]00:00(?::00(?:\.0+)?)?(?:Z|\+00:?00| UTC)?)?")
 WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0*")

@@ -4,69 +4,79 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 from markets.domain.errors import Refused
 from markets.domain.log import NO_TIME, Log
 from markets.domain.numbers import LARGEST_NUMBER
 from markets.domain.terms import Terms
+from markets.domain.types import type_of
 from markets.domain.types.base import SUM_TOLERANCE
 from markets.domain.validity import check_forecast
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
+from markets.files.decoding.allowance import check_room
 from markets.files.errors import quoted
 from markets.files.layouts.base import Findings
-from markets.files.layouts.hubverse.cells import FILE, output_id
-from markets.files.layouts.hubverse.model_output import TASK, Stated
-from markets.files.layouts.hubverse.names import MODEL, OUTPUT_ID, VALUE
+from markets.files.layouts.hubverse.cells import output_id
+from markets.files.layouts.hubverse.model_output import Stated
+from markets.files.layouts.hubverse.names import FILE, MODEL, MODEL_OUTPUT, OUTPUT_ID, TASK, VALUE
 from markets.files.layouts.hubverse.questions import output_ids
 from markets.files.layouts.hubverse.tasks import CDF, PMF, Ids, Task
 from markets.files.table import ROW
 
 # How far a cdf may dip, or pass 1, through the rounding of whoever wrote it.
 ROUNDING = 1e-6
+# Checking copies the numbers several times, so only this many forecasts are checked at once.
+FORECASTS_PER_STEP = 10_000
 
 
 def build_dataset(questions: dict[Task, QuestionRow], stated: Stated, findings: Findings) -> Dataset:
-    rows, tasks = list(questions.values()), list(questions)
-    places = {task: place for place, task in enumerate(tasks)}
-    asking = [
-        (task.series.output_type, row.terms.quantiles, row.terms.edges, row.terms.options)
-        for task, row in questions.items()
-    ]
-    # Questions that ask for the same numbers share a form, which is the position of one of them.
-    forms = {asked: place for place, asked in enumerate(asking)}
+    places = {task: place for place, task in enumerate(questions)}
     question = pl.Series([places.get(task) for task in stated.tasks], dtype=pl.Int64).gather(stated.frame[TASK])
-    form = pl.Series([forms[asked] for asked in asking], dtype=pl.Int64).gather(question)
-    frame = stated.frame.with_columns(question=question, form=form).drop_nulls("question").with_row_index("place")
+    frame = stated.frame.with_columns(question=question).drop_nulls("question").with_row_index("place")
+    asked = [(task.series.output_type, row.terms) for task, row in questions.items()]
+    log, faults = _read_log(frame, asked, findings)
+    for place, refusal in faults.items():
+        findings.problems.add_refusal(stated.files[frame[FILE][place]], frame[ROW][place], refusal.field, refusal)
+    valid = frame.drop(OUTPUT_ID, VALUE).filter(~pl.col("place").is_in(list(faults)))
+    kept = _drop_repeats(valid, log, stated, findings)
 
-    start, length = np.zeros((2, len(frame)), dtype=np.int64)
-    blocks, total = [np.zeros(0)], 0
-    for (place, written), block in frame.group_by("form", OUTPUT_ID, maintain_order=True):
-        output_type = tasks[place].series.output_type
-        ids = tuple(output_id(output_type, text) for text in written)
-        values = block[VALUE].explode(empty_as_null=False).to_numpy().reshape(len(block), -1)
-        numbers, faults = _check(output_type, rows[place].terms, ids, values, findings)
-        own = block["place"].to_numpy()
-        start[own], length[own] = total + np.arange(len(block)) * numbers.shape[1], numbers.shape[1]
-        for number, refusal in faults.items():
-            findings.problems.add_refusal(stated.files[block[FILE][number]], block[ROW][number], refusal.field, refusal)
-            length[own[number]] = 0
-        blocks.append(numbers.ravel())
-        total += numbers.size
+    names = kept[MODEL].unique(maintain_order=True)
+    forecaster = kept[MODEL].cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)
+    log = replace(log.take(kept["place"].to_numpy()), id=np.arange(len(kept)), forecaster=forecaster)
+    return Dataset(list(questions.values()), list(map(Forecaster, names)), log)
 
-    log = Log(
-        np.arange(len(frame)),
-        frame["question"].to_numpy(),
-        start,
-        np.full(len(frame), NO_TIME),
-        start,
-        length,
-        np.concatenate(blocks),
+
+def _read_log(
+    frame: pl.DataFrame, asked: list[tuple[str, Terms]], findings: Findings
+) -> tuple[Log, dict[int, Refused]]:
+    """Return a log of all the forecasts, without their forecasters, and the faults by row.
+
+    `asked` has each question's output type and terms.
+    """
+    question = frame["question"].to_numpy()
+    length = np.array([type_of(terms).width(terms) for _, terms in asked], dtype=np.int64)[question]
+    check_room(MODEL_OUTPUT, numbers=int(length.sum()))
+    log = Log.end_to_end(
+        question, np.zeros_like(question), np.full(len(frame), NO_TIME), length, np.zeros(length.sum())
     )
-    frame = _drop_repeats(frame.drop(OUTPUT_ID, VALUE).filter(length > 0), log, stated, findings)
-    names = frame[MODEL].unique(maintain_order=True)
-    forecaster = frame[MODEL].cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)
-    log = replace(log.take(frame["place"].to_numpy()), id=np.arange(len(frame)), forecaster=forecaster)
-    return Dataset(rows, list(map(Forecaster, names)), log)
+    # Questions that ask for the same numbers share a form, which is the position of the first of them.
+    firsts: dict[tuple, int] = {}
+    forms = [
+        firsts.setdefault((kind, terms.quantiles, terms.edges, terms.options), place)
+        for place, (kind, terms) in enumerate(asked)
+    ]
+    faults: dict[int, Refused] = {}
+    for step in frame.with_columns(form=np.array(forms)[question]).iter_slices(FORECASTS_PER_STEP):
+        for (form, written), block in step.group_by("form", OUTPUT_ID, maintain_order=True):
+            output_type, terms = asked[form]
+            ids = tuple(output_id(output_type, text) for text in written)
+            values = block[VALUE].explode(empty_as_null=False).to_numpy().reshape(len(block), -1)
+            numbers, refusals = _check(output_type, terms, ids, values, findings)
+            places = block["place"].to_numpy()
+            log.values[log.start[places, None] + np.arange(numbers.shape[1])] = numbers
+            faults |= {int(places[row]): refusal for row, refusal in refusals.items()}
+    return log, faults
 
 
 def _drop_repeats(frame: pl.DataFrame, log: Log, stated: Stated, findings: Findings) -> pl.DataFrame:
@@ -89,7 +99,7 @@ def _check(
     """Turn a row of `values`, one for each id, into each forecast's numbers. Return them, and any row's first fault."""
     faults: dict[int, Refused] = {}
 
-    def refuse(is_bad: np.ndarray | bool, column: str, message: str) -> None:
+    def refuse(is_bad: ArrayLike, column: str, message: str) -> None:
         for row in np.flatnonzero(np.broadcast_to(is_bad, len(values))).tolist():
             faults.setdefault(row, Refused(column, message))
 

@@ -25,7 +25,8 @@ from markets.files.layouts.hubverse.finding import (
     read_model_attributes,
 )
 from markets.files.layouts.hubverse.forecasts import build_dataset
-from markets.files.layouts.hubverse.model_output import TASK, ModelOutput, Stated
+from markets.files.layouts.hubverse.model_output import ModelOutput, Stated
+from markets.files.layouts.hubverse.names import TASK
 from markets.files.layouts.hubverse.questions import make_questions, resolve_questions
 from markets.files.layouts.hubverse.target_data import HOLDS, TargetData
 from markets.files.layouts.hubverse.tasks import QUANTILE, Config, Series, Task, read_config

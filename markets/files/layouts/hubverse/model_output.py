@@ -12,9 +12,12 @@ from markets.files.decoding.allowance import OverAllowance, check_room
 from markets.files.errors import SKIP_BAD_ROWS, InputError
 from markets.files.filters import is_wanted, where_conditions
 from markets.files.layouts.base import Findings, file_reference
-from markets.files.layouts.hubverse.cells import FILE, CellReader
+from markets.files.layouts.hubverse.cells import CellReader
 from markets.files.layouts.hubverse.finding import HubFile, read_hub_table
 from markets.files.layouts.hubverse.names import (
+    FILE,
+    FORECAST,
+    LENGTH,
     MODEL,
     MODEL_COLUMNS,
     MODEL_OUTPUT,
@@ -22,6 +25,8 @@ from markets.files.layouts.hubverse.names import (
     OUTPUT_ID,
     OUTPUT_TYPE,
     ROUND,
+    RUN,
+    TASK,
     VALUE,
 )
 from markets.files.layouts.hubverse.tasks import SCORED_TYPES, Config, Task
@@ -32,7 +37,6 @@ UNSCORED_TYPES = ("mean", "median", "sample")
 MOST_VALUES_SHOWN = 12
 # Each call to polars has a fixed cost, which the files of a batch share. Only one batch is ever in memory as text.
 ROWS_PER_BATCH = 250_000
-TASK, RUN, LENGTH, FORECAST = "#task", "#run", "#length", "#forecast"
 # Reading has removed this character from every cell.
 BETWEEN_CELLS = "\0"
 EMPTY = dict.fromkeys([FILE, ROW, MODEL, TASK, OUTPUT_ID, VALUE], pl.String)
@@ -169,7 +173,7 @@ class ModelOutput:
             if len(examples) < MOST_VALUES_SHOWN and column in where_conditions(self._options):
                 examples.update(runs[column].unique(maintain_order=True).head(MOST_VALUES_SHOWN))
         wanted = runs.filter(is_wanted(table, self._options))
-        self._findings.count("--where left out {} row(s).", int(runs[LENGTH].sum() - wanted[LENGTH].sum()))
+        self._findings.count("--where left out {} row(s).", int(runs[LENGTH].sum()) - int(wanted[LENGTH].sum()))
         return wanted
 
     def _drop_unlike_files(self, forecasts: pl.DataFrame) -> pl.DataFrame:

@@ -1,5 +1,7 @@
 """The names that hubs give to their folders, files and columns. Where there are several, the first is preferred."""
 
+from markets.files.table import ROW
+
 MODEL_OUTPUT, TARGET_DATA, METADATA = "model-output", "target-data", "model-metadata"
 TASKS = "tasks.json"
 CONFIG_FILES = (TASKS, "target-data.json")
@@ -13,3 +15,6 @@ END_DATE_COLUMNS = (END_DATE, "target_date", "date")
 VALUE_COLUMNS = (ORACLE_VALUE, "observation", VALUE)
 # Forecasts that differ only in these can be about one observation.
 SAME_OBSERVATION = ("horizon", "scenario_id", *END_DATE_COLUMNS)
+
+# The columns that the reader adds. No file's header can start as these do.
+FILE, TASK, RUN, LENGTH, FORECAST = (f"{ROW} {name}" for name in ("file", "task", "run", "length", "forecast"))

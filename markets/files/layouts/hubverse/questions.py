@@ -17,9 +17,9 @@ from markets.domain.validity import check_terms, read_outcome
 from markets.files.dataset import QuestionRow
 from markets.files.errors import InputError
 from markets.files.layouts.base import Findings, moment_on
-from markets.files.layouts.hubverse.cells import FILE, as_number, output_id
-from markets.files.layouts.hubverse.model_output import TASK, Stated
-from markets.files.layouts.hubverse.names import OUTPUT_ID
+from markets.files.layouts.hubverse.cells import as_number, output_id
+from markets.files.layouts.hubverse.model_output import Stated
+from markets.files.layouts.hubverse.names import FILE, OUTPUT_ID, TASK
 from markets.files.layouts.hubverse.target_data import Observations, agreed_values
 from markets.files.layouts.hubverse.tasks import CDF, PMF, QUANTILE, Config, Ids, Task, parse_day
 from markets.files.table import ROW

@@ -14,7 +14,6 @@ from markets.files.filters import is_wanted, where_conditions
 from markets.files.headers import told_columns
 from markets.files.layouts.base import Findings
 from markets.files.layouts.hubverse.cells import (
-    FILE,
     ISO_DAY,
     CellReader,
     as_number,
@@ -25,10 +24,12 @@ from markets.files.layouts.hubverse.names import (
     AS_OF,
     END_DATE,
     END_DATE_COLUMNS,
+    FILE,
     ORACLE_VALUE,
     OUTPUT_ID,
     OUTPUT_TYPE,
     SAME_OBSERVATION,
+    TASK,
     VALUE,
     VALUE_COLUMNS,
 )
@@ -84,7 +85,7 @@ class TargetData:
         self._values = {column.name: sorted(column.drop_nulls().unique()) for column in cells}
         ends = [str(task.end_date or dict(task.cells).get(END_DATE, "")) for task in tasks]
         self._cells = cells.fill_null("").hstack([pl.Series(OUTPUT_TYPE, [task.series.output_type for task in tasks])])
-        self._cells = self._cells.with_columns(pl.Series(END_DATE, ends)).with_row_index("#task")
+        self._cells = self._cells.with_columns(pl.Series(END_DATE, ends)).with_row_index(TASK)
 
     def observations(self, tables: Sequence[Table]) -> dict[Task, Observations]:
         # Files that do not name their target are used only if no file does.
@@ -177,14 +178,12 @@ class TargetData:
     def _latest(self, rows: pl.DataFrame, columns: tuple[str, ...]) -> dict[tuple[int, str], list[Observed]]:
         """Return the rows of the last version that has each task, by the task's position and their output type."""
         tasks = pl.concat([self._cells, self._cells.with_columns(pl.lit("").alias(OUTPUT_TYPE))])
-        keys = [OUTPUT_TYPE, *(pl.col(name).str.replace("^0+([0-9]+)$", "$1") for name in columns)]
-        rows = rows.with_columns(keys).join(
-            tasks.select("#task", *keys), [OUTPUT_TYPE, *columns], maintain_order="left"
-        )
-        rows = rows.filter(pl.col(AS_OF) == pl.col(AS_OF).max().over("#task", OUTPUT_TYPE), ~is_blank(VALUE))
+        keys = [pl.col(OUTPUT_TYPE), *(pl.col(name).str.replace("^0+([0-9]+)$", "$1") for name in columns)]
+        rows = rows.with_columns(keys).join(tasks.select(TASK, *keys), [OUTPUT_TYPE, *columns], maintain_order="left")
+        rows = rows.filter(pl.col(AS_OF) == pl.col(AS_OF).max().over(TASK, OUTPUT_TYPE), ~is_blank(VALUE))
         found = defaultdict(list)
         for place, output_type, name, text, file, row in rows.select(
-            "#task", OUTPUT_TYPE, OUTPUT_ID, VALUE, FILE, ROW
+            TASK, OUTPUT_TYPE, OUTPUT_ID, VALUE, FILE, ROW
         ).iter_rows():
             name = output_id(output_type, name) if output_type else ""
             found[place, output_type].append(Observed(name, task_value(text), self._reader.files[file], row))
