@@ -35,6 +35,8 @@ Side = Annotated[str | None, Option(help="yes or no: what the forecasts are the 
 ClosesAt = Annotated[str | None, Option(metavar="TIME", help="The deadline of every question that has none.")]
 Encoding = Annotated[str | None, Option(help="Such as cp1250, if names come out wrong.")]
 Sheet = Annotated[str | None, Option(help="The workbook's sheet of forecasts.")]
+Mapping = Annotated[Path | None, Option(metavar="FILE", help="Read the files as this saved mapping says.")]
+SaveMapping = Annotated[Path | None, Option(metavar="FILE", help="Write how the files were read, as TOML.")]
 Metric = Annotated[str | None, Option(help="brier (the default), log, interval or wis.")]
 Horizon = Annotated[str | None, Option(help="window (the default), close, open, close-7d, open+24h ...")]
 Missing = Annotated[str | None, Option(help="baseline (the default), common or adjusted.")]
@@ -101,6 +103,8 @@ def score(
     closes_at: ClosesAt = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
+    mapping: Mapping = None,
+    save_mapping: SaveMapping = None,
     output: Annotated[Format, Option("--format")] = Format.table,
     calibration: Annotated[bool, Option("--calibration", help="Add calibration to each entry.")] = False,
     report: Annotated[str | None, Option(metavar="NAME", help="Add this entrant's slices and accounting.")] = None,
@@ -195,6 +199,8 @@ def import_files(
     closes_at: ClosesAt = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
+    mapping: Mapping = None,
+    save_mapping: SaveMapping = None,
 ) -> None:
     """Load files into a tournament. The rules given make its primary board."""
     if (tournament is None) == (journal is None):
@@ -218,9 +224,8 @@ def import_files(
     target = find_journal(owner) if owner else Tournament.objects.filter(slug=tournament).first()
     matches = read_matches(target, same_question or (), same_person or (), rest_are_new)
     progress("Reading the files")
-    dataset = keywords.read_files(
-        context.params, target.timezone if target else "UTC", known_questions(target, matches)
-    )
+    zone, remembered = (target.timezone, target.import_mappings) if target else ("UTC", [])
+    dataset = keywords.read_files(context.params, zone, known_questions(target, matches), remembered)
     rules = keywords.chosen_rules(context.params)
     plan = ImportPlan(
         tournament or "", owner, None, public, timezone or "UTC", rules, reference, link_accounts, matches

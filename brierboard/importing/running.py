@@ -19,6 +19,7 @@ from markets.domain.log import Log
 from markets.files.bundle import SETTINGS, models_compete
 from markets.files.dataset import Dataset
 from markets.files.errors import Choice, InputError, Setting, quoted
+from markets.files.mapping import remember
 from markets.journal.entries import find_journal, open_journal
 from markets.models import Participant, Question, Tournament
 from markets.people.model_entrants import let_models_compete_if_allowed
@@ -137,6 +138,9 @@ def write_import(comparison: Comparison, plan: ImportPlan, progress: Progress, i
     outcomes = add_outcomes(tournament, questions, dataset, plan.organiser)
     new = [each for each, old in zip(questions, comparison.questions, strict=True) if not old]
     questions_published.send(Question, tournament_id=tournament.pk, questions=new)
+    if "shape" in dataset.mapping:
+        mappings = remember(tournament.import_mappings, dataset.mapping)
+        Tournament.objects.filter(pk=tournament.pk).update(import_mappings=mappings)
     if copying:
         copying.after_outcomes()
     return Written(comparison, tournament, people, log, outcomes, kept_apart, plan.link_accounts)

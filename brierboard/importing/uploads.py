@@ -106,6 +106,7 @@ class UploadReading:
         chosen = {each.name: self.settings[each.name] for each in fields(ReadOptions) if each.name in self.settings}
         options: Settings = {name: tuple(value) if isinstance(value, list) else value for name, value in chosen.items()}
         options |= {"zone": zone_named(self.plan.timezone), "level": Rules(**self.plan.rules).level}
+        options["remembered"] = tuple(self.tournament.import_mappings) if self.tournament else ()
         return ReadOptions(**options, is_import=True, on_progress=self.on_progress)
 
     @cached_property

@@ -1,6 +1,7 @@
 """What `import brierboard` offers. It loads no Django, and the command line calls it."""
 
 from collections.abc import Sequence
+from os import PathLike
 from typing import Literal
 
 from brierboard.library.board import Board
@@ -46,6 +47,8 @@ def score(
     closes_at: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    mapping: str | PathLike[str] | None = None,
+    save_mapping: str | PathLike[str] | None = None,
     calibration: bool = False,
     report: str | None = None,
     compare: Sequence[str] | None = None,

@@ -7,13 +7,17 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
 
 from brierboard.library.frames import input_files
 from markets.domain.errors import Refused
 from markets.domain.times import zone_named
 from markets.files.dataset import Dataset, QuestionRow
+from markets.files.decoding.loading import decode_text
+from markets.files.decoding.sources import InputFile
 from markets.files.errors import Choice, InputError
+from markets.files.mapping import Document, with_document
 from markets.files.options import CHOICES, REPEATABLE, ReadOptions
 from markets.files.reader import read_input
 from scoring.core.rules import RuleError, Rules
@@ -50,17 +54,19 @@ def chosen_rules(keywords: Keywords) -> dict[str, Any]:
 def read_files(
     keywords: Keywords,
     zone: str = "UTC",
-    known: Mapping[str, QuestionRow] | None = None,
+    known: dict[str, QuestionRow] | None = None,
+    remembered: Sequence[Document] = (),
 ) -> Dataset:
     """Read the files that the keywords name into a dataset.
 
-    For an import, `known` are the tournament's questions, and `zone` is its time zone.
+    For an import, `known` are the tournament's questions, `zone` is its time zone, and `remembered` are its mappings.
     """
     options = ReadOptions(
         zone_named(keywords["timezone"] or zone),
         as_texts(keywords["column"]),
         where=as_texts(keywords["where"]),
         outcomes=as_texts(keywords["outcome"]),
+        remembered=tuple(remembered),
         is_import=known is not None,
         level=Rules(**chosen_rules(keywords)).level,
         **{name: keywords[name] for name in AS_GIVEN},
@@ -68,8 +74,34 @@ def read_files(
     forecasts, questions = (input_files(keywords[name], name) for name in ("forecasts", "questions"))
     if not forecasts and not questions:
         raise InputError("Give a file, a folder or a zip of forecasts.")
+    if keywords["mapping"]:
+        options = with_document(options, _read_mapping(Path(keywords["mapping"])))
     with _progress_bar() as on_progress:
-        return read_input(forecasts, questions, replace(options, on_progress=on_progress), known)
+        dataset = read_input(forecasts, questions, replace(options, on_progress=on_progress), known)
+    if keywords["save_mapping"]:
+        _write_mapping(Path(keywords["save_mapping"]), dataset.mapping)
+    return dataset
+
+
+def _read_mapping(path: Path) -> Document:
+    import tomllib
+
+    try:
+        return tomllib.loads(decode_text(InputFile.at(path), ReadOptions())[0])
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"--mapping: {path.name} is not valid TOML: {error}.") from None
+
+
+def _write_mapping(path: Path, document: Document) -> None:
+    import tomli_w
+
+    if path.suffix.lower() != ".toml":
+        # A slip here would otherwise write over a file of forecasts.
+        raise InputError(f"--save-mapping: give a name that ends in .toml, not '{path.name}'.")
+    try:
+        path.write_text(tomli_w.dumps(document), "utf-8")
+    except OSError as error:
+        raise InputError(f"--save-mapping: cannot write {path}: {error.strerror}.") from None
 
 
 def _listed(value: Any) -> list[Any]:

@@ -10,11 +10,10 @@ import polars as pl
 from markets.domain.history import Amended, Extension, Resolved, list_extensions
 from markets.domain.length import Length
 from markets.domain.log import Log
-from markets.domain.terms import TERM_NAMES, Terms
+from markets.domain.terms import Terms
 from markets.files.errors import Choice
+from markets.files.mapping import Document
 from markets.files.table import Table
-
-QUESTION_COLUMNS = (*(name for name in TERM_NAMES if name != "key"), "outcome", "known_at")
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,3 +78,5 @@ class Dataset:
     blanks: pl.DataFrame | None = None
     # For forecasts from a table: the row and side of each, by its id in the log.
     origins: Table | None = None
+    # How the input was read, as --save-mapping writes it.
+    mapping: Document = field(default_factory=dict)

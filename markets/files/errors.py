@@ -28,11 +28,13 @@ def are_few(failed: int, total: int) -> bool:
 class Choice(NamedTuple):
     """One answer to a doubt, and its settings. `condition` is like "If they are percentages".
 
-    Once it has been tried on the data, it is a reading, and has a `summary` and usually an `example`.
+    A `penalty` says how much less likely it is than its place among the answers suggests. Once it has been tried on
+    the data, it is a reading, and has a `summary` and usually an `example`.
     """
 
     condition: str
     settings: Sequence[Setting]
+    penalty: float = 0
     summary: str = ""
     example: str = ""
 

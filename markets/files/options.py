@@ -24,6 +24,10 @@ class ReadOptions:
     zone: ZoneInfo = field(default_factory=lambda: ZoneInfo("UTC"))
     # Each is ROLE=HEADER.
     columns: tuple[str, ...] = ()
+    # The same, from a saved mapping.
+    saved_columns: tuple[str, ...] = ()
+    # The mappings of a tournament's earlier imports, the latest first.
+    remembered: tuple[dict[str, Any], ...] = ()
     probabilities: str | None = None
     dates: str | None = None
     decimal: str | None = None
@@ -44,6 +48,8 @@ class ReadOptions:
     baseline_from: str | None = None
     # An import can bring questions that are still open, and even no forecasts.
     is_import: bool = False
+    # The columns are in doubt, and this is one of the readings that are being tried.
+    is_trial: bool = False
     level: float = 0.9
     # No time in the input may be later than this.
     now: datetime = field(default_factory=lambda: datetime.now(UTC))

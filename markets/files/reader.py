@@ -1,6 +1,7 @@
 """Finds the input's layout, and has it read. An audit bundle is one more layout."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,9 +17,13 @@ from markets.files.errors import InputError, Setting
 from markets.files.layouts import LAYOUTS
 from markets.files.layouts.base import Layout
 from markets.files.layouts.given import Given
+from markets.files.layouts.mapped import Mapped
+from markets.files.mapping import Mapping, earlier_answers, told_columns
 from markets.files.options import ReadOptions
+from markets.files.proposing import Doubt
 from markets.files.readings import ask_with_readings, has_something_to_score
 
+Known = dict[str, QuestionRow]
 InputFiles = InputFile | Sequence[InputFile] | None
 
 
@@ -26,7 +31,7 @@ def read_dataset(
     forecasts: InputFiles,
     questions: InputFiles = None,
     options: ReadOptions | None = None,
-    known: Mapping[str, QuestionRow] | None = None,
+    known: Known | None = None,
     layouts: Sequence[Layout] = LAYOUTS,
 ) -> Dataset:
     """Read the input with the first layout that recognises it.
@@ -35,31 +40,40 @@ def read_dataset(
     choices are complete readings of it, unless none can be found.
     """
     given = gather_input(forecasts, questions, options, known, layouts)
+    return _read_or_ask(given, layouts)
+
+
+def _read_or_ask(given: Given, layouts: Sequence[Layout]) -> Dataset:
+    """Read the input. Answer a doubt as the tournament's earlier import did, or else ask it with complete readings."""
     try:
-        return _read(given, _find_layout(given, layouts))
+        return _read(given, layouts)
     except InputError as doubt:
         if doubt.readings or not doubt.choices:
             raise
-        raise ask_with_readings(doubt, partial(_read_sample, given, layouts), given.sample_rows) from None
+        earlier = earlier_answers(given.options, given.addresses if given.is_open else None)
+        for choice in (each for each in doubt.choices if set(each.settings) <= earlier):
+            return _read_or_ask(given.with_options(given.options.adding(choice.settings)), layouts)
+        trial = given.with_options(replace(given.options, is_trial=isinstance(doubt, Doubt)))
+        raise ask_with_readings(doubt, partial(_try_reading, trial, layouts)) from None
 
 
-def _find_layout(given: Given, layouts: Sequence[Layout]) -> Layout:
-    return next(layout for layout in layouts if layout.recognises(given))
-
-
-def _read(given: Given, layout: Layout) -> Dataset:
+def _read(given: Given, layouts: Sequence[Layout]) -> Dataset:
+    layout = next(each for each in layouts if each.recognises(given))
     dataset = apply_listings(layout.read(given), given.listings.values(), given.options)
     _check_room_to_score(given.forecasts[0].name, dataset)
+    if not isinstance(layout, Mapped):
+        # A published format fixes the rest itself.
+        columns = {"columns": dict(told)} if (told := told_columns(given.options)) else {}
+        dataset = replace(dataset, mapping=Mapping({}, given.options).to_document() | columns)
     return apply_baseline_from(dataset, given.options, given.known)
 
 
-def _read_sample(given: Given, layouts: Sequence[Layout], settings: Sequence[Setting]) -> Dataset:
-    sample = given.sample_with(settings)
-    dataset = _read(sample, _find_layout(sample, layouts))
+def _try_reading(given: Given, layouts: Sequence[Layout], settings: Sequence[Setting]) -> Dataset:
+    dataset = _read(given.with_options(given.options.adding(settings)), layouts)
     if dataset.board_choices and len({type_of(row.terms).takes_quantiles for row in dataset.questions}) > 1:
         raise InputError("Quantiles and probabilities cannot share a board.", choices=dataset.board_choices)
-    # An import may be of open questions, and a long file's outcomes may lie past the sample.
-    if not (has_something_to_score(dataset) or given.options.is_import or given.sample_rows):
+    # An import may be of open questions.
+    if not (has_something_to_score(dataset) or given.options.is_import):
         raise InputError("There is nothing to score.")
     return dataset
 
@@ -68,7 +82,7 @@ def gather_input(
     forecasts: InputFiles,
     questions: InputFiles = None,
     options: ReadOptions | None = None,
-    known: Mapping[str, QuestionRow] | None = None,
+    known: Known | None = None,
     layouts: Sequence[Layout] = LAYOUTS,
 ) -> Given:
     """Gather the files and options for the layouts. Questions given alone are the main input."""
@@ -108,7 +122,7 @@ def read_input(
     forecasts: InputFiles,
     questions: InputFiles = None,
     options: ReadOptions | None = None,
-    known: Mapping[str, QuestionRow] | None = None,
+    known: Known | None = None,
 ) -> Dataset:
     """Read an audit bundle or any other files. `score`, `import` and uploads all start here."""
     return read_dataset(forecasts, questions, options, known, ALL_LAYOUTS)

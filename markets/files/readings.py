@@ -4,9 +4,10 @@ A reading is a list of options that has been tried on the data, with a summary a
 chooses one sees what it means, and is not asked again.
 """
 
-from collections import deque
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import chain, zip_longest
+from heapq import heappop, heappush
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -19,67 +20,101 @@ from markets.files.dataset import Dataset
 from markets.files.errors import SKIP_BAD_ROWS, Choice, InputError, Setting, quoted
 from markets.files.table import COMPLEMENT, ROW, SIDE
 
-MOST_READINGS, MOST_TRIES = 4, 16
+MOST_READINGS, MOST_TRIES = 4, 120
 MOST_NAMED, LONGEST_SHOWN = 4, 80
 # How many forecasts are looked through for one that makes a good example.
 MOST_CANDIDATES = 200
 
 
+# No more readings are tried once those that worked have had this many forecasts in all.
+MOST_FORECASTS = 1_500_000
+# A reading that drops rows is often the sign of a wrong earlier answer.
+DROPPING_PENALTY = 1.5
+# A reading that costs this much more than the likeliest is not offered.
+FAR_LESS_LIKELY = 5.5
+
+
 class Attempt(NamedTuple):
-    """A choice that is waiting to be tried.
+    """A choice that is waiting to be tried, with the further doubts that it answers. The cheapest goes first."""
 
-    It began as the choice at `place` in the first question. `later_doubts` are the further questions that it answers.
-    """
-
+    cost: float
+    order: int
     choice: Choice
-    place: int
     later_doubts: tuple[str, ...] = ()
 
 
-def ask_with_readings(
-    doubt: InputError, read: Callable[[Sequence[Setting]], Dataset], sample_rows: int = 0
-) -> InputError:
+def ask_with_readings(doubt: InputError, read: Callable[[Sequence[Setting]], Dataset]) -> InputError:
     """Return this doubt with complete readings in place of its choices, if any can be found.
 
-    `read` reads the input with some more settings: all of it, or only so many `sample_rows`.
+    `read` reads the input with some more settings. Each choice is tried, and each answer to any doubt that follows.
+    An answer costs its place among its rivals, plus its penalty.
     """
-    distinct: dict[object, tuple[Attempt, Dataset]] = {}
-    for attempt, dataset in _successes(doubt.choices, read):
-        # Readings that look alike in a sample may differ after it.
-        distinct.setdefault(tuple(attempt.choice.settings) if sample_rows else _contents(dataset), (attempt, dataset))
-    best = sorted(distinct.values(), key=lambda each: _drops_rows_later(each[0].choice, doubt.choices))[:MOST_READINGS]
-    if not best:
-        return doubt
+    order = count()
+    waiting = sorted(Attempt(place + each.penalty, next(order), each) for place, each in enumerate(doubt.choices))
+    found: dict[object, tuple[Attempt, Dataset]] = {}
+    faults: list[str] = []
+    dead: list[Choice] = []
+    budget = MOST_FORECASTS
+    for _ in range(MOST_TRIES):
+        if (
+            not waiting
+            or budget < 0
+            or sum(each.cost <= waiting[0].cost for each, _ in found.values()) >= MOST_READINGS
+        ):
+            break
+        attempt = heappop(waiting)
+        try:
+            dataset = read(attempt.choice.settings)
+        except InputError as later:
+            answers = [each for each in later.choices if not set(each.settings) <= set(attempt.choice.settings)]
+            if not answers and attempt.choice.penalty:
+                dead.append(attempt.choice)
+            if not answers and not found and not faults and not attempt.cost and _reads_columns(attempt.choice):
+                faults = [f"{attempt.choice.condition}, it fails. {cause}" for cause in later.causes[:1]]
+            for place, answer in enumerate(answers):
+                cost = attempt.cost + place + answer.penalty + DROPPING_PENALTY * _drops_rows(answer)
+                doubts = (*attempt.later_doubts, *later.causes[:1])
+                heappush(waiting, Attempt(cost, next(order), _combine(attempt.choice, answer), doubts))
+        else:
+            found.setdefault(_contents(dataset), (attempt._replace(cost=attempt.cost + _oddness(dataset)), dataset))
+            budget -= len(dataset.log)
+    if not found:
+        return InputError(*doubt.causes, *faults, choices=[each for each in doubt.choices if each not in dead])
+    best = sorted(found.values(), key=lambda each: each[0])[:MOST_READINGS]
+    best = [each for each in best if each[0].cost <= best[0][0].cost + FAR_LESS_LIKELY]
     telling_rows = _rows_that_differ([dataset for _, dataset in best])
     readings = []
     for attempt, dataset in best:
         row = choose_example(dataset, telling_rows if len(telling_rows) else np.arange(len(dataset.log)))
-        summary = summarise(dataset) + (f", in the first {sample_rows:,} rows." if sample_rows else ".")
         example = "" if row is None else describe_forecast(dataset, row)
-        readings.append(attempt.choice._replace(summary=summary, example=example))
-    later_doubts = dict.fromkeys(cause for attempt, _ in best for cause in attempt.later_doubts)
-    return InputError(*doubt.causes, *later_doubts, choices=readings)
+        readings.append(attempt.choice._replace(summary=summarise(dataset), example=example))
+    return InputError(*doubt.causes, *best[0][0].later_doubts, *faults, choices=readings)
 
 
-def _successes(
-    choices: Sequence[Choice], read: Callable[[Sequence[Setting]], Dataset]
-) -> list[tuple[Attempt, Dataset]]:
-    """Try each choice, and every answer to any doubt that follows, and return those that read the input.
+def _oddness(dataset: Dataset) -> float:
+    """Return a penalty for what few real tournaments have: many annulments, one outcome, or a forecaster to a row."""
+    outcomes = [row.outcome for row in dataset.questions if row.outcome]
+    is_mostly_annulled = outcomes.count("annulled") > max(1, len(outcomes) / 3)
+    is_one_sided = len(outcomes) > 10 and len(set(outcomes) - {"annulled"}) == 1
+    is_scattered = len(dataset.forecasters) > max(3, len(dataset.log) / 3)
+    return 2 * (is_mostly_annulled + is_one_sided + is_scattered) + min(20 * _shortfall(dataset), 2)
 
-    They take turns by their first choice, so that the best few are not all variants of one.
+
+def _shortfall(dataset: Dataset) -> float:
+    """Return how much less than a blind guess the first forecasts gave to what happened, on average.
+
+    Of a few forecasters it takes the worst, who may be no forecaster at all.
     """
-    waiting = deque(Attempt(choice, place) for place, choice in enumerate(choices))
-    found: list[list[tuple[Attempt, Dataset]]] = [[] for _ in choices]
-    for _ in range(MOST_TRIES):
-        if not waiting:
-            break
-        choice, place, later_doubts = attempt = waiting.popleft()
-        try:
-            found[place].append((attempt, read(choice.settings)))
-        except InputError as doubt:
-            answers = [each for each in doubt.choices if not set(each.settings) <= set(choice.settings)]
-            waiting.extend(Attempt(_combine(choice, each), place, (*later_doubts, doubt.causes[0])) for each in answers)
-    return [each for each in chain.from_iterable(zip_longest(*found)) if each]
+    log, gaps = dataset.log, defaultdict(list)
+    for row in np.flatnonzero(_is_resolved(dataset)[log.question] & (log.length > 0))[:MOST_CANDIDATES]:
+        question, values = dataset.questions[log.question[row]], log.values_of(row)
+        own = gaps[log.forecaster[row] if len(dataset.forecasters) <= MOST_NAMED else 0]
+        if question.outcome in question.terms.options:
+            own.append(1 / len(values) - values[question.terms.options.index(question.outcome)])
+        elif type_of(question.terms) is BINARY:
+            own.append((0.5 - values[0]) * (1 if question.outcome == "yes" else -1))
+    # Real forecasters are seldom within a few points of it.
+    return max([0, *(float(np.mean(each)) + 0.03 for each in gaps.values() if len(each) > 5)])
 
 
 def _rows_that_differ(datasets: Sequence[Dataset]) -> Ints:
@@ -90,10 +125,12 @@ def _rows_that_differ(datasets: Sequence[Dataset]) -> Ints:
     return np.flatnonzero(np.ptp([log.values[log.start] for log in logs], axis=0))
 
 
-def _drops_rows_later(reading: Choice, first_choices: Sequence[Choice]) -> bool:
-    """Return whether a later answer made it drop rows, which is often the sign of a wrong first one."""
-    later = set(reading.settings).difference(*(each.settings for each in first_choices))
-    return any(each == SKIP_BAD_ROWS or each.option == "where" for each in later)
+def _reads_columns(choice: Choice) -> bool:
+    return any(each.option in ("column", "side") for each in choice.settings)
+
+
+def _drops_rows(choice: Choice) -> bool:
+    return any(each == SKIP_BAD_ROWS or each.option == "where" for each in choice.settings)
 
 
 def has_something_to_score(dataset: Dataset) -> bool:
@@ -112,8 +149,14 @@ def _combine(first: Choice, second: Choice) -> Choice:
 def _contents(dataset: Dataset) -> object:
     """Return a value that is equal for two readings only if they give the same tournament."""
     log = dataset.log
-    columns = log.question, log.forecaster, log.time, log.start, log.values
-    return (*dataset.questions, *(person.name for person in dataset.forecasters), *(each.tobytes() for each in columns))
+    columns = log.question, log.forecaster, log.time, np.nan_to_num(log.values), log.length
+    # Options may have other names, and still be the same.
+    outcomes = [
+        row.terms.options.index(row.outcome) if row.outcome in row.terms.options else row.outcome
+        for row in dataset.questions
+    ]
+    terms = [(row.terms.closes_at, row.terms.weight) for row in dataset.questions]
+    return (*outcomes, *terms, *(each.tobytes() for each in columns))
 
 
 def summarise(dataset: Dataset) -> str:
@@ -127,7 +170,7 @@ def summarise(dataset: Dataset) -> str:
     if len(option_counts) == 1 and (option_count := option_counts.pop()):
         parts.append(f"{option_count:,} options each")
     parts.append("one forecast" if len(dataset.log) == 1 else f"{len(dataset.log):,} forecasts")
-    return ", ".join(parts)
+    return ", ".join(parts) + "."
 
 
 def choose_example(dataset: Dataset, rows: Ints) -> int | None:

@@ -2,18 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
-from markets.domain.attributes import Attributes
 from markets.files.errors import InputError, quoted
 
 ROW = "#row"
 # Where a forecast came from one of several columns, that column's header.
 HEADER = "#header"
-# Marks a column that has no role, so that its header cannot collide with one.
-OTHER = "?"
 # True where a forecast is the chance of no.
 COMPLEMENT = "#complement"
 # Where a forecast is the chance of a named side, such as a team, that name.
@@ -43,20 +40,18 @@ class FileFormat:
 class Table:
     """A file's rows as a frame of text, in which empty cells are empty strings.
 
-    `headers` gives the file's own name for a renamed column, and `joined` the names of several that
-    make one. If several files were stacked, `parts` gives each one's name and what was added to its
-    row numbers. `notes` count the rows that were left out on the way, and say what was inferred.
-    `attributes` are by forecaster, from columns that have been taken out.
+    `headers` gives the file's own name for a renamed column, and `unused` are those that were given no role. If
+    several files were stacked, `parts` gives each one's name and what was added to its row numbers. `notes` count
+    the rows that were left out on the way, and say what was inferred.
     """
 
     name: str
     frame: pl.DataFrame
     file_format: FileFormat = field(default_factory=FileFormat)
     headers: dict[str, str] = field(default_factory=dict)
-    joined: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    unused: tuple[str, ...] = ()
     parts: tuple[tuple[str, int], ...] = ()
     notes: tuple[str, ...] = ()
-    attributes: dict[str, Attributes] = field(default_factory=dict)
 
     def __contains__(self, column: str) -> bool:
         return column in self._names
@@ -70,8 +65,8 @@ class Table:
         return [name for name in self.frame.columns if name not in (ROW, HEADER, COMPLEMENT, SIDE)]
 
     @cached_property
-    def profiles(self) -> dict[str, Any]:
-        """A cache of each column's profile, which several steps need."""
+    def profiles(self) -> dict[object, Any]:
+        """A cache of what is known about its columns, which every reading needs."""
         return {}
 
     def header_of(self, column: str) -> str:
@@ -79,21 +74,10 @@ class Table:
         column = "question" if column == "key" else column
         return self.headers.get(column, column)
 
-    def headers_of(self, column: str) -> tuple[str, ...]:
-        return self.joined.get(column) or (self.header_of(column),)
-
     def place(self, row: int) -> str:
         """Return a row's file and number, as a message gives them."""
         name, offset = next((part for part in reversed(self.parts) if part[1] < row), (self.name, 0))
         return f"{name}, row {row - offset}"
-
-    def without_role(self, role: str) -> "Table":
-        """Return a copy in which the column with this role, if any, has no role."""
-        if role not in self:
-            return self
-        header = self.header_of(role)
-        headers = {name: text for name, text in self.headers.items() if name != role} | {OTHER + header: header}
-        return replace(self, frame=self.frame.rename({role: OTHER + header}), headers=headers)
 
     def with_notes(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))
@@ -111,3 +95,8 @@ class Table:
             if column not in self:
                 found = quoted([self.header_of(each) for each in self.columns], 30)
                 raise InputError(f"{self.name}: there is no '{column}' column among: {found}.")
+
+
+class Tables(NamedTuple):
+    forecasts: Table
+    questions: Table | None = None

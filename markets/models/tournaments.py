@@ -112,6 +112,8 @@ class Tournament(models.Model):
     # In a copy: when the latest bundle that it follows was made, and the slugs of the boards that bundles brought.
     copied_as_of = models.DateTimeField(null=True, editable=False)
     copied_boards = models.JSONField(default=list, editable=False)
+    # How its latest imports were read, so that later copies of those files are read alike.
+    import_mappings = models.JSONField(default=list, editable=False)
     # Raised in the same transaction as anything that can change a board.
     revision = models.PositiveBigIntegerField(default=1, editable=False)
     changed_at = models.DateTimeField(default=now, editable=False)

@@ -27,7 +27,7 @@ from markets.domain.signing import MANIFEST_CONTEXT
 from markets.domain.times import iso
 from markets.files import bundle as bundle_format
 from markets.files.cells.formulas import neutralise
-from markets.files.dataset import QUESTION_COLUMNS
+from markets.files.mapping import QUESTION_COLUMNS
 from markets.forecasts.submitting import instance_signer
 from markets.models import Amendment, Forecast, Question, Resolution, TeamMember, Tournament
 from markets.models.questions import asked_at

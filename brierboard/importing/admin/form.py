@@ -163,7 +163,7 @@ REWORDINGS = [
     (r"with --questions( FILE)?", "under “Files of questions”"),
     (r"give --encoding", "choose its encoding under “How to read the files”"),
     (r"\(see --encoding\)", "(if names look wrong, choose the encoding)"),
-    (r", add: --column question=.*", ", choose “Question” over the date's column too."),
+    (r"--(save-)?mapping\b", "The earlier import's mapping"),
     (r", add: --baseline-from", f", set “{READING['baseline_from'].label}” to"),
     (r" To slice it, use --tag\.", ""),
     (r" Before importing, --same-\w+ NEW=STORED matches one to a stored one\.", ""),

@@ -4,7 +4,6 @@ It has a menu over each of a file's columns, and menus that match new names to s
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
@@ -16,12 +15,25 @@ from brierboard.importing.comparison import Comparison, Names
 from brierboard.importing.preview import ImportPreview, preview_import
 from brierboard.importing.running import compare
 from brierboard.importing.uploads import REFUSALS, Settings, UploadReading, refusal_messages
-from markets.domain.attributes import known_attribute
 from markets.files.decoding.allowance import FOR_AN_IMPORT, reading_within
 from markets.files.errors import Choice, InputError, Setting
-from markets.files.headers import IGNORE, OPTION_PREFIX, PERSON, ROLES, told_columns
 from markets.files.layouts.given import Given
-from markets.files.preview import ONE_QUESTION, Preview, preview_tables
+from markets.files.mapping import (
+    AGAINST,
+    ATTRIBUTE,
+    CORRECT,
+    IGNORE,
+    IN_PERCENT,
+    IN_QUESTIONS,
+    OPTION_PREFIX,
+    PERSON,
+    QUANTILE_PREFIX,
+    QUESTION_PREFIX,
+    ROLES,
+    SIDES,
+    told_columns,
+)
+from markets.files.preview import Preview, preview_tables
 from markets.files.reader import AuditBundle
 from markets.files.table import BLANKS
 from markets.models import Upload
@@ -34,9 +46,7 @@ OUTDATES = {"sheet": ["columns"], "encoding": ["columns"], "slug": [QUESTIONS, P
 MOST_COLUMNS, MOST_NAMES = 100, 300
 MOST_UNMATCHED, MOST_OFFERED, MOST_OPTIONS = 50, 200, 12
 GUESS = ""
-ATTRIBUTE = "attribute"
-# The reader finds these by itself, and they cannot be chosen.
-FOUND_ONLY = {ONE_QUESTION: "This question", ATTRIBUTE: "About the forecaster"}
+PREFIX_WORDS = {OPTION_PREFIX: "Chance of", QUANTILE_PREFIX: "Quantile", QUESTION_PREFIX: "Forecasts on"}
 USUAL_ROLES = {
     IGNORE: "Not used",
     "question": "Question",
@@ -61,10 +71,15 @@ OTHER_WORDS = {
     "upper": "High end of a range",
     "level": "Confidence of a range",
     "pick": "The side that was picked",
+    CORRECT: "Whether the pick was right",
+    SIDES: "One side's name",
+    ATTRIBUTE: "About the forecaster",
     "source_url": "Source address",
 }
 OTHER_ROLES = {
-    role: OTHER_WORDS.get(role, role.replace("_", " ").capitalize()) for role in ROLES if role not in USUAL_ROLES
+    role: OTHER_WORDS.get(role, role.replace("_", " ").capitalize())
+    for role in ROLES
+    if role not in (*USUAL_ROLES, AGAINST, IN_PERCENT)
 }
 
 
@@ -81,6 +96,10 @@ class Menu:
     value: str
     options: dict[str, str]
     note: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.subject.removeprefix(IN_QUESTIONS) if self.setting == "columns" else self.subject
 
     @property
     def labelled(self) -> list[tuple[str, str]]:
@@ -226,53 +245,39 @@ def build_sheets(given: Given) -> list[Sheet]:
     if not previews:
         return []
     told = {each.header for each in told_columns(given.options)}
-    options = _outcomes_named(given, previews)
+    options = _outcomes_named(previews)
     sheets = []
     for number, preview in enumerate(previews):
-        roles = preview.roles | (_attribute_roles(given, preview, told) if number == 0 else {})
         menus = [
-            _column_menu(f"column-{number}-{place}", header, roles[header], options, header.casefold() in told)
-            for place, header in enumerate(preview.headers[:MOST_COLUMNS])
+            _column_menu(f"column-{number}-{place}", address, role, options, address.casefold() in told)
+            for place, (address, role) in enumerate(islice(preview.roles.items(), MOST_COLUMNS))
         ]
         rows = [row[:MOST_COLUMNS] for row in preview.rows]
-        sheets.append(Sheet(preview.name, menus, rows, len(preview.headers) - len(menus)))
+        sheets.append(Sheet(preview.table.name, menus, rows, len(preview.roles) - len(menus)))
     return sheets
 
 
-def _attribute_roles(given: Given, forecasts: Preview, told: set[str]) -> dict[str, str]:
-    """Return the role ATTRIBUTE for each column that describes the forecasters.
-
-    The reader takes these columns out of the table, so the preview has no role for them.
-    """
-    taken: set[str] = set()
-    with suppress(InputError):
-        taken = {name for stated in given.forecasts_by_role.attributes.values() for name in stated}
-    unused = [header for header, role in forecasts.roles.items() if role == IGNORE and header.casefold() not in told]
-    return {header: ATTRIBUTE for header in unused if known_attribute(header) in taken}
-
-
-def _column_menu(field: str, header: str, role: str, options: list[str], is_told: bool) -> Menu:
-    chosen = [role.removeprefix(OPTION_PREFIX)] if role.startswith(OPTION_PREFIX) else []
-    chances = {OPTION_PREFIX + name: f"Chance of “{name[:40]}”" for name in [*chosen, *options, header]}
-    labels = USUAL_ROLES | OTHER_ROLES | chances
-    if role in FOUND_ONLY:
-        labels = {role: FOUND_ONLY[role]} | labels
+def _column_menu(field: str, address: str, role: str, options: list[str], is_told: bool) -> Menu:
+    named = [role, *(OPTION_PREFIX + name for name in [*options, address.removeprefix(IN_QUESTIONS)])]
+    labels = USUAL_ROLES | OTHER_ROLES
+    for prefix, words in PREFIX_WORDS.items():
+        labels |= {each: f"{words} “{each.removeprefix(prefix)[:40]}”" for each in named if each.startswith(prefix)}
     if is_told:
         labels |= {GUESS: "Undo my choice"}
-    return Menu(field, "columns", header, role, labels)
+    return Menu(field, "columns", address, role, labels)
 
 
-def _outcomes_named(given: Given, previews: list[Preview]) -> list[str]:
+def _outcomes_named(previews: list[Preview]) -> list[str]:
     """Return the distinct outcomes in the files, unless there are many.
 
     These may be the options that other columns give the chances of.
     """
     names = {
         name
-        for preview, table in zip(previews, filter(None, given.whole_tables), strict=True)
-        for header in preview.headers
-        if preview.roles[header] == "outcome"
-        for name in table.frame[header].unique().head(2 * MOST_OPTIONS)
+        for preview in previews
+        for address, role in preview.roles.items()
+        if role == "outcome"
+        for name in preview.table.frame[address.removeprefix(IN_QUESTIONS)].unique().head(2 * MOST_OPTIONS)
         if name.lower() not in BLANKS
     }
     return sorted(names) if len(names) <= MOST_OPTIONS else []

@@ -7,6 +7,7 @@ questions and then the forecasts, and sums up what it read.
 import ast
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -23,17 +24,18 @@ from markets.files.assembling.parts import gather_parts, label_options, list_par
 from markets.files.assembling.questions import EARLY_OUTCOME_CHOICES, QuestionReader, ordered_keys
 from markets.files.cells.dates import DATE_LIKE, Dates
 from markets.files.cells.numbers import Numbers
-from markets.files.cells.outcomes import comparable_outcome, suggested_meanings
+from markets.files.cells.outcomes import UNLISTED, comparable_outcome, suggested_meanings
 from markets.files.cells.spelling import comparable, folded
-from markets.files.dataset import QUESTION_COLUMNS, Dataset, QuestionRow
+from markets.files.dataset import Dataset, QuestionRow
 from markets.files.decoding.grids import cell_text
-from markets.files.errors import Choice, InputError, are_few, column_settings
-from markets.files.headers import EVIDENCE, FORECAST_COLUMNS
+from markets.files.errors import Choice, InputError, Setting, are_few, column_settings
+from markets.files.mapping import EVIDENCE, FORECAST_COLUMNS, IGNORE, QUESTION_COLUMNS
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
 from markets.files.table import ROW, Table, is_blank
 
 ABOUT_QUESTIONS = (*QUESTION_COLUMNS, EVIDENCE)
+DISPENSABLE = {*ABOUT_QUESTIONS, "forecaster", "submitted_at", "rationale"} - {"outcome", "edges", "quantiles"}
 
 LIST_COLUMNS = ("forecast", "baseline", "options", "edges", "quantiles", "tags")
 LONGEST_LIST = 50_000
@@ -42,7 +44,8 @@ NUMBER_COLUMNS = ("forecast", "lower", "upper", "quantile", "baseline", "weight"
 DATE_COLUMNS = ("submitted_at", *TIME_TERMS, "known_at")
 # These hold numbers, dates or words, depending on the question.
 MIXED_COLUMNS = ("edges", "outcome")
-
+# Any large odd number will do.
+MIXING_FACTOR = 0x1E3779B97F4A7C15
 NEVER = np.iinfo(np.int64).max
 
 
@@ -97,11 +100,7 @@ def assemble(
         stated = gather_parts(stated, terms_by_key, problems)
     dataset = read_forecasts(stated, rows, numbers, dates, options, problems)
     has_outcomes = any(row.outcome for row in dataset.questions)
-    remedies = (
-        suggested_meanings(reader.unknown_outcomes, has_outcomes)
-        if problems.is_about_only(questions.header_of("outcome"))
-        else []
-    )
+    remedies = _remedies(problems, [forecasts, questions], reader)
     if reader.early and options.early_outcomes:
         done = "taken as known now" if options.early_outcomes == "known" else "left out"
         dataset.notes.append(f"{len(reader.early):,} outcome(s) came before their deadlines, and were {done}.")
@@ -111,12 +110,37 @@ def assemble(
     bad_questions = len(rows) - len(dataset.questions)
     are_slips = are_few(len(problems), max(len(stated.frame), len(rows))) and are_few(bad_questions, len(rows))
     dataset.notes.extend(problems.refuse_or_report(is_any_left, remedies, are_slips))
+    dataset.mapping.update(
+        {name: each for name, each in [("decimal", numbers.decimal), ("dates", dates.order)] if each}
+    )
     if numbers.decimal == "comma":
         dataset.notes.append("Commas were read as decimal marks.")
     if dates.order:
         dataset.notes.append(f"Dates were read {dates.order}.")
-    dataset.notes.extend(summary_notes(dataset, blanks, forecasts))
+    dataset.notes.extend(summary_notes(dataset, blanks))
     return replace(dataset, blanks=blank_cells(forecasts, dates, options)) if known else dataset
+
+
+def _remedies(problems: Problems, tables: list[Table], reader: QuestionReader) -> list[Choice]:
+    """Suggest what the outcomes mean, or leaving out a column that a board can do without, if it has every fault."""
+    for table in tables if len(problems) else ():
+        for role, header in table.headers.items():
+            if role == "outcome" and problems.is_about_only(header):
+                return suggested_meanings(reader.unknown_outcomes)
+            if (
+                role == "question"
+                and table is tables[0]
+                and tables[1].name != table.name
+                and problems.is_about_only(header)
+            ):
+                return [
+                    Choice(
+                        "If the questions that are not listed are still open", [Setting("outcome", f"{UNLISTED}=open")]
+                    )
+                ]
+            if role in DISPENSABLE and problems.is_about_only(header):
+                return [Choice(f"To go on without '{header}'", column_settings(IGNORE, header), penalty=1)]
+    return suggested_meanings(reader.unknown_outcomes) if problems.is_about_only("outcome") else []
 
 
 def _check_side_is_plain(questions: Table, asked: list[QuestionRow]) -> None:
@@ -128,7 +152,7 @@ def _check_side_is_plain(questions: Table, asked: list[QuestionRow]) -> None:
         raise InputError(
             f"{questions.name}: the forecasts are the chance of no, so '{header}' could be for either side. "
             "Write both as the chance of yes.",
-            choices=[Choice("To go on without the baselines", column_settings("ignore", header))],
+            choices=[Choice("To go on without the baselines", column_settings(IGNORE, header))],
         )
 
 
@@ -171,7 +195,9 @@ def _unwrap_lists(table: Table) -> Table:
 
 
 def _unwrap_list(text: str) -> str:
-    """Return a list's items joined by bars, or any other text as it is."""
+    """Return a list's items joined by bars, or any other text as it is. A list of nothing is a blank."""
+    if re.fullmatch(r"\[((None|null|nan|NaN),? ?)*\]", text[:LONGEST_LIST]):
+        return ""
     try:
         items = ast.literal_eval(text) if text.startswith("['") and len(text) < LONGEST_LIST else json.loads(text)
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
@@ -197,7 +223,8 @@ def _unify_spellings(table: Table, column: str, established: Iterable[str] = ())
 def _blank_null_names(table: Table) -> Table:
     """Blank the forecasters that are a program's word for null. Na and Nan are people."""
     nulls = ("NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "undefined")
-    return table.with_frame(table.frame.with_columns(pl.col("forecaster").replace(dict.fromkeys(nulls, ""))))
+    name = pl.when(pl.col("forecaster").is_in(nulls)).then(pl.lit("")).otherwise("forecaster")
+    return table.with_frame(table.frame.with_columns(forecaster=name))
 
 
 def _shorten_keys(table: Table) -> Table:
@@ -260,13 +287,13 @@ def _list_items(lists: pl.Series) -> pl.Series:
     return lists.unique().str.split("|").explode(empty_as_null=True).str.strip_chars()
 
 
-def summary_notes(dataset: Dataset, blanks: int, table: Table) -> list[str]:
+def summary_notes(dataset: Dataset, blanks: int) -> list[str]:
     """Return notes that count the forecasts, and those that are late, repeated or blank."""
     log, questions = dataset.log, dataset.questions
     last_moments = [last_moment_in_time(row.terms.closes_at, row.known_at) for row in questions]
     limits = np.array([to_microseconds(moment) if moment else NEVER for moment in last_moments], dtype=np.int64)
     late = int((log.time > limits[log.question]).sum())
-    duplicated = len(log) - pl.DataFrame([log.question, log.forecaster, log.time]).n_unique() if len(log) else 0
+    duplicated = _count_duplicates(log.question * len(dataset.forecasters) + log.forecaster, log.time)
     unresolved = sum(not row.outcome for row in questions)
     notes = [
         f"{len(log):,} forecast(s) by {len(dataset.forecasters):,} forecaster(s) on {len(questions):,} question(s): "
@@ -277,7 +304,7 @@ def summary_notes(dataset: Dataset, blanks: int, table: Table) -> list[str]:
         notes.append(
             f"Where a forecaster has two rows for one question with the same time{untimed}, the later row stands."
         )
-    notes += _replaced_notes(dataset, table, log.time <= limits[log.question])
+    notes += _replaced_notes(dataset, log.time <= limits[log.question])
     if unanswered := sum(
         bool(questions[place].outcome)
         for place in np.flatnonzero(np.bincount(log.question, minlength=len(questions)) == 0)
@@ -291,11 +318,16 @@ def summary_notes(dataset: Dataset, blanks: int, table: Table) -> list[str]:
     return notes
 
 
-def _replaced_notes(dataset: Dataset, table: Table, is_in_time: np.ndarray) -> list[str]:
+def _count_duplicates(slots: np.ndarray, times: np.ndarray) -> int:
+    """Count the rows that repeat a slot and a time. Sorting one mix of the two rules that out quickly in most files."""
+    mixed = np.sort(slots * MIXING_FACTOR + times)
+    return len(slots) - pl.DataFrame([slots, times]).n_unique() if (mixed[1:] == mixed[:-1]).any() else 0
+
+
+def _replaced_notes(dataset: Dataset, is_in_time: np.ndarray) -> list[str]:
     """Return a note on forecasts that a later one replaced, on questions with no deadline.
 
-    Only the last is scored there. That is right for updates, but not for a claim that is made
-    daily.
+    Only the last is scored there.
     """
     lacks_deadline = np.array([row.terms.closes_at is None for row in dataset.questions], dtype=bool)
     log = dataset.log.take(is_in_time & lacks_deadline[dataset.log.question])
@@ -303,11 +335,4 @@ def _replaced_notes(dataset: Dataset, table: Table, is_in_time: np.ndarray) -> l
     replaced = slots.n_unique() - slots.n_unique(["question", "forecaster"]) if len(slots) else 0
     if not replaced:
         return []
-    note = f"{replaced:,} forecast(s) were replaced by a later one on the same question, and are not scored."
-    if "outcome" not in table or "submitted_at" not in table.headers or "question" not in table.joined:
-        return [note]
-    by_date = column_settings("question", *table.headers_of("question"), *table.headers_of("submitted_at"))
-    if "group" not in table:
-        # They share an outcome, so they are one piece of evidence.
-        by_date += column_settings("group", *table.headers_of("question"))
-    return [f"{note} {Choice('If each date is a question of its own', by_date)}"]
+    return [f"{replaced:,} forecast(s) were replaced by a later one on the same question, and are not scored."]

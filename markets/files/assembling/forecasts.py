@@ -15,13 +15,12 @@ from markets.domain.types import type_of
 from markets.domain.validity import LONGEST_RATIONALE, check_forecast
 from markets.files.cells.dates import Dates
 from markets.files.cells.numbers import ODDS, PERCENTAGE, Numbers, detect_scale, has_percent_sign
-from markets.files.columns.splitting import FILE
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
 from markets.files.errors import InputError
-from markets.files.headers import IGNORE, PERCENT, told_columns, unused_columns
+from markets.files.mapping import FILE
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
-from markets.files.table import BLANKS, COMPLEMENT, HEADER, OTHER, ROW, SIDE, FileFormat, Table, is_blank
+from markets.files.table import BLANKS, COMPLEMENT, HEADER, ROW, SIDE, FileFormat, Table, is_blank
 
 UTC_TIME = r"^(?:19|2[0-9])[0-9-]{8}[T ][0-9:]{6}[0-5][0-9](?:\.[0-9]{1,6})?(?:Z|\+00:00)"
 TO_THE_SECOND = len("2027-03-01T14:30:00")
@@ -84,7 +83,8 @@ def read_forecasts(
     if lost := on_any_question - len(table.frame):
         notes.append(f"Skipped {lost:,} forecast(s) on the {len(questions) - len(valid):,} question(s) with a fault.")
     origins = table.with_frame(frame.select(name for name in (ROW, COMPLEMENT, SIDE) if name in frame.columns))
-    return Dataset(valid, list(map(Forecaster, names)), log, dict(explained.iter_rows()), notes, origins=origins)
+    rationales, mapping = dict(explained.iter_rows()), {"probabilities": scale} if len(probabilities) else {}
+    return Dataset(valid, list(map(Forecaster, names)), log, rationales, notes, origins=origins, mapping=mapping)
 
 
 def _takes_one_probability(terms: Terms) -> bool:
@@ -218,26 +218,11 @@ def blank_cells(forecasts: Table, dates: Dates, options: ReadOptions) -> pl.Data
     """
     frame = forecasts.padded("forecaster", "forecast", "submitted_at").frame
     is_cell = pl.col("forecaster") != ""
-    if OTHER + FILE in forecasts and HEADER in frame.columns:
+    if FILE in forecasts and HEADER in frame.columns:
         # Among several files, a column that one of them lacks has been filled with blanks.
-        is_cell &= ~is_blank("forecast").all().over(OTHER + FILE, HEADER)
+        is_cell &= ~is_blank("forecast").all().over(FILE, HEADER)
     blank = frame.filter(is_blank("forecast") & is_cell).select(ROW, *CELL)
-    rows = frame.select(ROW, *CELL).unique(ROW)
-    unused = [rows.with_columns(forecaster=pl.lit(name)) for name in _empty_columns(forecasts, options)]
-    cells = pl.concat([blank, *unused]).join(frame.filter(~is_blank("forecast")), on=CELL, how="anti")
+    cells = blank.join(frame.filter(~is_blank("forecast")), on=CELL, how="anti")
     # A row without a forecast needs no time, so a bad one is no fault.
     times = _read_times(forecasts.with_frame(cells), dates, options.now, Problems())
     return cells.select("question", "forecaster", time=times).filter(pl.col("time") != BAD)
-
-
-def _empty_columns(forecasts: Table, options: ReadOptions) -> list[str]:
-    """Return the names that head empty columns, in a sheet with a column for each forecaster.
-
-    The layout ignores such a column, but it may have held someone's forecasts in an earlier copy.
-    """
-    if HEADER not in forecasts.frame.columns or "forecaster" in forecasts.headers or OTHER + FILE in forecasts:
-        return []
-    ignored = {told.header for told in told_columns(options) if told.role == IGNORE}
-    empty = [name for name in unused_columns(forecasts) if forecasts.frame.select(is_blank(name).all()).item()]
-    headers = [forecasts.header_of(name) for name in empty]
-    return [PERCENT.sub("", header).strip() for header in headers if header.casefold() not in ignored]

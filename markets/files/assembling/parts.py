@@ -11,8 +11,7 @@ from markets.domain.types import type_of
 from markets.files.assembling.questions import OrderedKeys
 from markets.files.cells.dates import Dates
 from markets.files.cells.numbers import Numbers, has_percent_sign
-from markets.files.cells.outcomes import option_label
-from markets.files.columns.profile import Column
+from markets.files.cells.outcomes import comparable_outcome, option_label
 from markets.files.errors import Choice, InputError, column_settings
 from markets.files.headers import normalise_header
 from markets.files.problems import Problems
@@ -33,10 +32,11 @@ def ranges_to_quantiles(table: Table, numbers: Numbers, level: float, problems: 
         frame = frame.with_columns(level=pl.when(is_range).then("forecast").otherwise("level"))
     elif len(both := frame.filter(is_range & ~is_blank("forecast"))):
         header = table.header_of("forecast")
-        choices = [Choice(f"To score the ranges, and not '{header}'", column_settings("ignore", header))]
-        if Column.of(table, "forecast").is_fractions:
-            ends = table.header_of("lower"), table.header_of("upper")
-            choices.append(Choice(f"To score '{header}'", column_settings("ignore", *ends)))
+        ends = table.header_of("lower"), table.header_of("upper")
+        choices = [
+            Choice(f"To score the ranges, and not '{header}'", column_settings("ignore", header)),
+            Choice(f"To score '{header}'", column_settings("ignore", *ends)),
+        ]
         raise InputError(f"{table.place(both[ROW][0])}: it has both a range and a '{header}'.", choices=choices)
     level_header = table.header_of(
         "forecast" if normalise_header(table.header_of("forecast")) == "confidence" else "level"
@@ -106,8 +106,8 @@ def list_parts(
     )
     if "outcome" in table:
         # A yes or no on each option's row names the winner, unless the options are themselves such words.
-        flag = pl.col("outcome").str.to_lowercase()
-        won, lost = flag.is_in(["1", "yes", "true"]), flag.is_in(["0", "no", "false"])
+        flag = comparable_outcome(pl.col("outcome"))
+        won, lost = flag == "yes", flag == "no"
         # With edges, 0 and 1 are values.
         can_be_flagged = (option != "") & ~pl.col("question").is_in(list(ordered.with_edges))
         is_flagged = can_be_flagged & (won.any() & lost.any()).over("question")

@@ -23,6 +23,8 @@ PLAIN_FRACTION = re.compile(r"0\.[0-9]+")
 GROUPED = r"[+-]?[1-9][0-9]{{0,2}}(?:{0}[0-9]{{3}})+"
 UNIT_SIGNS = " %$€£"
 MINUS_AND_PLUS = "-−()+"
+# How far past 1 a probability can land by a program's rounding.
+NOISE = 1e-6
 
 FRACTION, PERCENTAGE, ODDS = "fraction", "percent", "odds"
 AS_PERCENT = Choice("If they are percentages", [Setting("probabilities", PERCENTAGE)])
@@ -71,10 +73,17 @@ class Numbers:
         return tuple(self.number(part, field) for part in split_list(text))
 
     def probabilities(self, text: str, field: str, bare_are_percent: bool) -> tuple[float, ...]:
-        return tuple(
+        values = [
             self.number(part, field) / (100 if bare_are_percent or has_percent_sign(part) else 1)
             for part in split_list(text)
-        )
+        ]
+        return tuple(1.0 if 1 < each < 1 + NOISE else each for each in values)
+
+
+def as_numbers(cells: pl.Series) -> pl.Series:
+    """Read cells roughly as numbers, only for comparing them. A comma is a decimal mark, and signs of units go."""
+    numbers = cells.str.strip_chars(UNIT_SIGNS).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return numbers.set(~numbers.is_finite().fill_null(True), None)
 
 
 def _thousands_or_decimals(field: str, text: str, has_comma: bool) -> AmbiguousCell:
@@ -118,7 +127,7 @@ def detect_scale(table: Table, cells: pl.DataFrame, column: str, numbers: Number
     # In 0.5|49.5|50, the sum shows that 0.5 is a percentage too.
     parts = [(*cell, value) for *cell, bare in lists for value in bare if value > 1 or not _adds_up_to_100(bare)]
     values = pl.concat([values.filter(pl.col("value").is_finite()), pl.DataFrame(parts, values.schema, orient="row")])
-    above, between = values.filter(pl.col("value") > 1), values.filter(pl.col("value") > 0, pl.col("value") < 1)
+    above, between = values.filter(pl.col("value") > 1 + NOISE), values.filter(pl.col("value") > 0, pl.col("value") < 1)
     if PERCENT.search(table.header_of(column)):
         if table.file_format.hides_percent_signs and len(between) and not len(above):
             raise InputError(
@@ -128,7 +137,7 @@ def detect_scale(table: Table, cells: pl.DataFrame, column: str, numbers: Number
         return PERCENTAGE
     if len(above) and len(between):
         raise _mixed_scales_error(table, above, between, len(values))
-    if len(above) and may_be_odds and not any(_adds_up_to_100(bare) for *_, bare in lists):
+    if len(above) and may_be_odds and not 2 * sum(_adds_up_to_100(bare) for *_, bare in lists) > len(lists):
         are_lists = any(len(bare) > 1 for *_, bare in lists)
         _check_not_odds(table, above.row(0, named=True), _highest_column_values(values), are_lists)
     return PERCENTAGE if len(above) else FRACTION
@@ -171,7 +180,7 @@ def _highest_column_values(values: pl.DataFrame) -> pl.Series:
 
 def _check_not_odds(table: Table, first: dict[str, Any], values: pl.Series, are_lists: bool) -> None:
     """Ask about numbers over 1 that could be odds or ratings rather than percentages."""
-    middle, could_be_odds = values.quantile(0.5) or 0, bool((values >= 1).all())
+    middle, could_be_odds = values.quantile(0.5) or 0, (values >= 1).sum() >= 0.95 * len(values)
     has_decimals = bool((values != values.round()).any())
     looks_like_odds = "odds" in header_words(first["header"]) or middle <= (LONG_ODDS if has_decimals else USUAL_ODDS)
     if (could_be_odds and looks_like_odds) or (values <= USUAL_ODDS).all():

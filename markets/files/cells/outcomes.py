@@ -15,24 +15,26 @@ from markets.domain.times import iso
 from markets.domain.types import BINARY, type_of
 from markets.domain.validity import read_outcome
 from markets.files.cells.dates import Dates, looks_like_a_date
-from markets.files.cells.numbers import NotANumber, Numbers, has_percent_sign
+from markets.files.cells.numbers import NotANumber, Numbers, as_numbers, has_percent_sign
 from markets.files.cells.spelling import comparable, comparable_texts, folded
 from markets.files.errors import Choice, InputError, Setting, quoted
 from markets.files.options import ReadOptions
 from markets.files.table import BLANKS, FileFormat, Table
 
-YES_OR_NO = {
-    **dict.fromkeys(
-        ["yes", "y", "true", "t", "1", "1.0", "1,0", "1.00", "1,00", "right", "correct", "win", "won"], "yes"
-    ),
-    **dict.fromkeys(
-        ["no", "n", "false", "f", "0", "0.0", "0,0", "0.00", "0,00", "wrong", "incorrect", "loss", "lost", "lose"], "no"
-    ),
-}
+YES_WORDS = "yes y true t 1 1.0 1,0 1.00 1,00 right correct win won ja oui sí si sì sim да はい 是 wahr vrai"
+NO_WORDS = (
+    "no n false f 0 0.0 0,0 0.00 0,00 wrong incorrect loss lost lose nein nee nej non não нет いいえ 否 falsch faux"
+)
+YES_OR_NO = dict.fromkeys(YES_WORDS.split(), "yes") | dict.fromkeys(NO_WORDS.split(), "no")
 NO_OUTCOME_WORDS = {
     **dict.fromkeys(["annulled", "ambiguous", "cancelled", "canceled", "cancel", "void"], "annulled"),
     **dict.fromkeys([*BLANKS, "pending", "open", "unresolved", "tbd"], ""),
 }
+UNDECIDED = [*NO_OUTCOME_WORDS, "disputed"]
+# In --outcome, these stand for every number on that side of 0, as for a margin of victory.
+ABOVE_ZERO, BELOW_ZERO = ">0", "<0"
+# And this stands for the outcome of every question that a file of questions lacks.
+UNLISTED = "(unlisted)"
 
 MOST_SUGGESTED, LONGEST_SUGGESTED = 6, 200
 
@@ -114,17 +116,25 @@ def _read_edge(text: str, unit: str, numbers: Numbers, dates: Dates) -> float | 
         ) from None
 
 
-def apply_outcome_meanings(table: Table, options: ReadOptions) -> Table:
+def apply_meanings(cells: pl.Series, options: ReadOptions) -> pl.Series:
     """Replace the file's own words for outcomes by what --outcome says that they mean."""
-    if "outcome" not in table or not options.outcomes:
-        return table
-    values, meanings = zip(*map(_parse_meaning, options.outcomes), strict=True)
+    if not options.outcomes:
+        return cells
+    values, meanings = zip(*map(parse_meaning, options.outcomes), strict=True)
     by_value = dict(zip(comparable_texts(values), meanings, strict=True))
-    outcome = comparable(pl.col("outcome")).replace_strict(by_value, default=pl.col("outcome"))
-    return table.with_frame(table.frame.with_columns(outcome=outcome))
+    spelled, number = comparable(pl.first()), pl.lit(as_numbers(cells))
+    sign = pl.when(number > 0).then(pl.lit(ABOVE_ZERO)).when(number < 0).then(pl.lit(BELOW_ZERO))
+    meaning = pl.coalesce(*(each.replace_strict(by_value, default=None) for each in (spelled, sign)), pl.first())
+    return cells.to_frame().select(meaning.alias(cells.name)).to_series()
 
 
-def suggested_meanings(unknown: Mapping[str, Terms], others_are_known: bool) -> list[Choice]:
+def apply_outcome_meanings(table: Table, options: ReadOptions) -> Table:
+    if "outcome" not in table:
+        return table
+    return table.with_frame(table.frame.with_columns(apply_meanings(table.frame["outcome"], options)))
+
+
+def suggested_meanings(unknown: Mapping[str, Terms]) -> list[Choice]:
     """Suggest --outcome settings for the outcomes that could not be read.
 
     `unknown` maps each of those to one of its questions.
@@ -132,23 +142,17 @@ def suggested_meanings(unknown: Mapping[str, Terms], others_are_known: bool) -> 
     values = list(unknown)
     if not 0 < len(values) <= MOST_SUGGESTED or max(map(len, values)) > LONGEST_SUGGESTED:
         return []
-    if all(type_of(terms) is BINARY for terms in unknown.values()) and not others_are_known and len(values) > 1:
-        return [
-            _meaning_choice(
-                f"If the forecasts are the chance of '{yes}'", {each: "yes" if each == yes else "no" for each in values}
-            )
-            for yes in values
-        ]
     options = {value: _option_like(value, terms) for value, terms in unknown.items()}
     if all(options.values()):
         return [_meaning_choice("If those are short for the options", options)]
     choices = [_meaning_choice(f"To leave out the questions with {quoted(values)}", dict.fromkeys(values, "annulled"))]
     if all(type_of(terms) is BINARY for terms in unknown.values()):
-        choices += [_meaning_choice(f"To count those as {word}", dict.fromkeys(values, word)) for word in ("no", "yes")]
+        as_words = [_meaning_choice(f"To count those as {word}", dict.fromkeys(values, word)) for word in ("no", "yes")]
+        choices += [each._replace(penalty=0.5) for each in as_words]
     return choices
 
 
-def _parse_meaning(mapping: str) -> tuple[str, str]:
+def parse_meaning(mapping: str) -> tuple[str, str]:
     value, equals, meaning = mapping.rpartition("=")
     if not equals:
         raise InputError(f"--outcome: write VALUE=MEANING, such as 0.5=annulled, not '{mapping}'.")

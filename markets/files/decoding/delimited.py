@@ -66,7 +66,9 @@ def _choose_separator(text: str, options: ReadOptions) -> str:
         return present[0]
 
     def rows(separator: str) -> list[list[str]]:
-        cell = re.compile(rf"(?:{QUOTED_IN_A_LINE}|[^{separator}])++")
+        # An empty cell counts towards a row's width, except between spaces.
+        filled = rf"(?:{QUOTED_IN_A_LINE}|[^{separator}])++"
+        cell = re.compile(filled if separator == " " else rf"{filled}|(?<![^{separator}])(?![^{separator}])")
         return [[each.strip('" ') for each in cell.findall(line)] for line in lines]
 
     def fit(separator: str) -> tuple[int, int, int]:

@@ -181,7 +181,7 @@ def _drop_summaries(table: Table) -> Table:
 
     The row stays if that label is also a name above it.
     """
-    while len(table.frame):
+    while len(table.frame) > 1:
         last = table.frame.row(-1, named=True)
         labels = [column for column in table.columns if re.search(r"[^\W\d_]{2}", last[column])]
         if len(labels) != 1 or not SUMMARY.fullmatch(label := last[labels[0]]):

@@ -1,7 +1,7 @@
 """What a layout must provide, and what layouts share.
 
-Most are a `TableLayout`. Those whose publisher fixes every name build their own dataset, and gather
-`Findings` as they go.
+A published format is a `TableLayout`, or builds its own dataset and gathers `Findings` as it goes. Any other table is
+read through a mapping.
 """
 
 from abc import ABC, abstractmethod
@@ -15,17 +15,15 @@ import polars as pl
 
 from markets.domain.times import to_instant
 from markets.files.assembling.assembly import assemble, summary_notes
-from markets.files.attributes import add_attributes
 from markets.files.cells.outcomes import apply_outcome_meanings
 from markets.files.cells.spelling import comparable, comparable_texts
-from markets.files.columns.splitting import FILE
 from markets.files.dataset import Dataset
 from markets.files.errors import InputError, are_few, quoted
-from markets.files.headers import normalise_header, unused_columns
+from markets.files.headers import normalise_header
 from markets.files.layouts.given import Given, ZippedNames
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
-from markets.files.table import COMPLEMENT, OTHER, Table
+from markets.files.table import Table
 
 MOST_IGNORED_SHOWN = 20
 
@@ -57,52 +55,43 @@ class Arranged:
 
 
 class TableLayout(Layout):
-    """A layout that only rearranges rows and columns. `assemble` then reads the cells."""
-
-    # Where a program fixes the headers, the report need not say which was taken for what.
-    has_fixed_headers = False
+    """An export whose program fixes the headers, and that only needs its rows and columns rearranged."""
 
     @abstractmethod
     def arrange(self, given: Given) -> Arranged: ...
 
     def read(self, given: Given) -> Dataset:
         arranged = self.arrange(given)
-        forecasts, questions = arranged.forecasts, arranged.questions
-        if self.has_fixed_headers:
-            forecasts = apply_outcome_meanings(forecasts, given.options)
         if given.options.side == "no":
-            if self.has_fixed_headers or COMPLEMENT in forecasts.frame.columns:
-                raise InputError(f"--side: {forecasts.name} says itself which side each forecast is for.")
-            forecasts = forecasts.with_frame(forecasts.frame.with_columns(pl.lit(True).alias(COMPLEMENT)))
-        if questions and given.tables.questions is not given.whole_tables.questions:
-            forecasts = _keep_to_these_questions(forecasts, questions)
-        dataset = add_attributes(assemble(forecasts, questions, given.options, given.known), forecasts.attributes)
-        if not dataset.questions:
-            raise InputError(f"{forecasts.name}: there is a header, but no question or forecast under it.")
-        report = [self._report(forecasts, arranged.description)]
-        if questions:
-            report.append(self._report(questions, "questions"))
-        tables = [each for each in (*given.tables, forecasts, questions) if each]
-        counted = dict.fromkeys(note for table in tables for note in table.notes)
-        return replace(dataset, notes=[*report, *counted, *arranged.notes, *dataset.notes])
+            raise InputError(f"--side: {arranged.forecasts.name} says itself which side each forecast is for.")
+        forecasts = apply_outcome_meanings(arranged.forecasts, given.options)
+        return read_arranged(given, replace(arranged, forecasts=forecasts), given.options)
 
-    def _report(self, table: Table, description: str) -> str:
-        ignored = [table.header_of(column) for column in unused_columns(table) if column != OTHER + FILE]
-        ignored = [header for header in ignored if header != table.headers.get("pick")]
-        renamed = [
-            f"'{header}' as {role}"
-            for role, header in table.headers.items()
-            if role in table
-            and not role.startswith(OTHER)
-            and header not in ignored
-            and normalise_header(header) != role
-        ]
-        sentences = [f"Read {table.name} ({table.file_format.description}) as {description}."]
-        if renamed and not self.has_fixed_headers:
-            sentences.append(f"Took {', '.join(renamed)}.")
-        if ignored:
-            sentences.append(f"Ignored the column(s) {quoted(ignored, MOST_IGNORED_SHOWN)}.")
-        return " ".join(sentences)
+
+def read_arranged(given: Given, arranged: Arranged, options: ReadOptions, names_roles: bool = False) -> Dataset:
+    """Read the cells of arranged tables, and report how. Only a user's own headers need their roles named."""
+    forecasts, questions = arranged.forecasts, arranged.questions
+    if questions and given.tables.questions is not given.whole_tables.questions:
+        forecasts = _keep_to_these_questions(forecasts, questions)
+    dataset = assemble(forecasts, questions, options, given.known)
+    if not dataset.questions:
+        raise InputError(f"{forecasts.name}: there is a header, but no question or forecast under it.")
+    report = [_report(forecasts, arranged.description, names_roles)]
+    if questions:
+        report.append(_report(questions, "questions", names_roles))
+    tables = [each for each in (*given.tables, forecasts, questions) if each]
+    counted = dict.fromkeys(note for table in tables for note in table.notes)
+    return replace(dataset, notes=[*report, *counted, *arranged.notes, *dataset.notes])
+
+
+def _report(table: Table, description: str, names_roles: bool) -> str:
+    renamed = [f"'{header}' as {role}" for role, header in table.headers.items() if normalise_header(header) != role]
+    sentences = [f"Read {table.name} ({table.file_format.description}) as {description}."]
+    if renamed and names_roles:
+        sentences.append(f"Took {', '.join(renamed)}.")
+    if table.unused:
+        sentences.append(f"Ignored the column(s) {quoted(table.unused, MOST_IGNORED_SHOWN)}.")
+    return " ".join(sentences)
 
 
 def _keep_to_these_questions(forecasts: Table, questions: Table) -> Table:
@@ -132,7 +121,7 @@ class Findings:
         total = len(self.problems) + max(len(dataset.log), len(dataset.questions))
         skipped = self.problems.refuse_or_report(is_any_left, (), are_few(len(self.problems), total))
         counted = [sentence.replace("{}", f"{number:,}", 1) for sentence, number in self.counts.items() if number]
-        return [*counted, *skipped, *summary_notes(dataset, self.blanks, file_reference(""))]
+        return [*counted, *skipped, *summary_notes(dataset, self.blanks)]
 
 
 def file_reference(name: str) -> Table:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from markets.files.errors import InputError
 from markets.files.layouts.base import Arranged, TableLayout
 from markets.files.layouts.given import Given
 from markets.files.table import ROW, Table, is_blank
@@ -29,13 +30,13 @@ DESCRIPTION = (
 class Fatebook(TableLayout):
     """Fatebook's two exports, personal and tournament: a row per forecast, with no ids."""
 
-    has_fixed_headers = True
-
     def recognises(self, given: Given) -> bool:
         return SIGNATURE in given.tables.forecasts
 
     def arrange(self, given: Given) -> Arranged:
-        return Arranged(_by_role(given.tables.forecasts), given.questions_by_role, DESCRIPTION)
+        if questions := given.tables.questions:
+            raise InputError(f"{questions.name}: a Fatebook export has its own questions, so it is read alone.")
+        return Arranged(_by_role(given.tables.forecasts), None, DESCRIPTION)
 
 
 def _by_role(table: Table) -> Table:

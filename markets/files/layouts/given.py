@@ -8,23 +8,16 @@ from typing import NamedTuple
 
 import polars as pl
 
-from markets.files.attributes import extract_attributes
-from markets.files.cells.outcomes import apply_outcome_meanings
-from markets.files.columns.outcome_column import read_winner_as_option
-from markets.files.columns.roles import assign_evidence, assign_roles, settle_forecaster
-from markets.files.columns.splitting import FILE
 from markets.files.dataset import QuestionRow
 from markets.files.decoding.allowance import spend
 from markets.files.decoding.loading import read_tables
 from markets.files.decoding.sources import TABLE_SUFFIXES, InputFile
 from markets.files.errors import Choice, InputError, Setting, quoted
 from markets.files.filters import check_conditions_apply, filter_rows
-from markets.files.headers import PERCENT, header_role, told_columns
+from markets.files.headers import PERCENT, header_role
+from markets.files.mapping import FILE, IN_QUESTIONS
 from markets.files.options import ReadOptions
-from markets.files.table import ROW, FileFormat, Table
-
-# Readings of a larger table are tried on its first rows, within both of these.
-SAMPLE_ROWS, SAMPLE_CELLS = 5000, 100_000
+from markets.files.table import ROW, FileFormat, Table, Tables
 
 
 class ZippedNames(NamedTuple):
@@ -32,11 +25,6 @@ class ZippedNames(NamedTuple):
 
     forecasts: str
     questions: str
-
-
-class Tables(NamedTuple):
-    forecasts: Table
-    questions: Table | None = None
 
 
 @dataclass(frozen=True)
@@ -54,24 +42,17 @@ class Given:
     zipped_names: Sequence[ZippedNames]
     listings: Mapping[InputFile, Table] = field(default_factory=dict)
 
-    def sample_with(self, settings: Sequence[Setting]) -> "Given":
-        """Return this input with more settings. Tables that are open are reused, cut to their first rows."""
-        sample = replace(self, options=self.options.adding(settings))
-        if opened := vars(self).get("whole_tables"):
-            forecasts = opened.forecasts.with_frame(
-                opened.forecasts.frame.head(self.sample_rows or len(opened.forecasts.frame))
-            )
-            vars(sample)["whole_tables"] = opened._replace(forecasts=forecasts)
-        return sample
+    def with_options(self, options: ReadOptions) -> "Given":
+        """Return this input with other options, reusing any tables that are open."""
+        other = replace(self, options=options)
+        if self.is_open:
+            vars(other)["whole_tables"] = self.whole_tables
+        return other
 
     @property
-    def sample_rows(self) -> int:
-        """How many rows a sample has, or 0 if it has them all."""
-        if "whole_tables" not in vars(self):
-            return 0
-        rows, width = self.whole_tables.forecasts.frame.shape
-        most = min(SAMPLE_ROWS, max(SAMPLE_CELLS // width, 1))
-        return most if rows > most else 0
+    def is_open(self) -> bool:
+        """Whether its tables have been read."""
+        return "whole_tables" in vars(self)
 
     @cached_property
     def files(self) -> list[InputFile]:
@@ -100,30 +81,14 @@ class Given:
         """The tables under the files' own headers, with the rows that meet --where."""
         forecasts, questions = self.whole_tables
         headers = [*forecasts.columns, *(questions.columns if questions else ())]
-        _check_told_columns_exist(headers, self.options)
         check_conditions_apply(headers, self.options)
         return Tables(filter_rows(forecasts, self.options), questions and filter_rows(questions, self.options))
 
-    @cached_property
-    def forecasts_by_role(self) -> Table:
-        """The table of forecasts, with its columns named by role."""
-        questions = self.questions_by_role
-        has_outcomes = bool(questions and "outcome" in questions)
-        table = assign_roles(
-            self.tables.forecasts, self.options, needs_outcome=not questions, has_outcomes=has_outcomes
-        )
-        table = apply_outcome_meanings(read_winner_as_option(table), self.options)
-        return extract_attributes(settle_forecaster(table, self.options), self.options)
-
-    @cached_property
-    def questions_by_role(self) -> Table | None:
-        """The table of questions, if there is one, with its columns named by role."""
-        questions = self.tables.questions
-        if questions is None:
-            return None
-        return apply_outcome_meanings(
-            assign_evidence(assign_roles(questions, self.options, holds_questions=True)), self.options
-        )
+    @property
+    def addresses(self) -> list[str]:
+        """The columns of both tables, as a mapping names them."""
+        forecasts, questions = self.whole_tables
+        return [*forecasts.columns, *(IN_QUESTIONS + each for each in (questions.columns if questions else ()))]
 
     def _tables_in(self, source: InputFile, usual_sheet: str, chosen_sheet: str | None = None) -> list[Tables]:
         def read_file(file: InputFile, usual: str = usual_sheet) -> Tables:
@@ -175,12 +140,6 @@ def _choose_sheets(source: InputFile, sheets: dict[str, Table], usual: str, chos
     likeliest_first = sorted(sheets, key=lambda each: "forecast" not in map(header_role, sheets[each].columns))
     choices = [Choice(f"If the forecasts are in '{each}'", [Setting("sheet", each)]) for each in likeliest_first[:10]]
     raise InputError(f"{source.name}: say which sheet or list to read.", choices=choices)
-
-
-def _check_told_columns_exist(headers: list[str], options: ReadOptions) -> None:
-    for told in told_columns(options):
-        if told.header not in map(str.casefold, headers):
-            raise InputError(f"--column: there is no column '{told.header}'. The columns are: {quoted(headers, 30)}.")
 
 
 def _stack_tables(tables: Sequence[Table]) -> Table:

@@ -108,7 +108,6 @@ class Metaculus(TableLayout):
     """Metaculus's export: a zip of two files, or the two files themselves."""
 
     zipped_names = ZippedNames(forecasts="forecast_data.csv", questions="question_data.csv")
-    has_fixed_headers = True
 
     def recognises(self, given: Given) -> bool:
         questions = given.tables.questions

@@ -97,3 +97,12 @@ def test_the_board_is_right_or_an_offered_reading_is(seed, tmp_path):
 def test_a_clean_file_in_a_documented_layout_needs_no_question(seed, tmp_path):
     verdict = judge(seed, tmp_path, clean=True)
     assert verdict.kind == AT_ONCE, verdict.report
+
+
+@pytest.mark.parametrize("seed", seeds("0-39"))
+def test_a_saved_mapping_gives_the_same_board_with_no_question(seed, tmp_path):
+    case, saved = Case(seed, tmp_path, False), tmp_path / "saved.toml"
+    for reading in score(case).readings or [{"options": []}]:
+        board = score(case, [*reading["options"], f"--save-mapping={saved}"]).board
+        again = score(case, [f"--mapping={saved}"])
+        assert (again.board, bool(board)) == (board, True), again.message + saved.read_text()

@@ -97,11 +97,6 @@ AT_ONCE = {
         None,
         ANN_AND_BO,
     ),
-    "ratings and goals beside a named probability": (
-        "date,neutral,team1,team2,elo1,elo_prob1,score1,score2,result1\n2020-01-01,0,A,B,1503.2,0.8,20,7,1\n2020-01-01,1,C,D,1488.1,0.1,3,17,0\n",
-        None,
-        {"elo_prob1": 0.025},
-    ),
     "a day and a clock": (
         "forecaster,question,forecast,date,time\nAnn,rain,0.8,2024-01-01,11:00\nAnn,rain,0.1,2024-01-01,9:30\n",
         "question,outcome\nrain,yes\n",
@@ -152,7 +147,7 @@ AT_ONCE = {
     "a class beside a probability by another name": (
         "id,prediction,pred_prob,label\n1,1,0.8,1\n2,0,0.1,0\n",
         None,
-        {"me": 0.025},
+        {"pred_prob": 0.025},
     ),
     "a confidence beside the market's probability": (
         "question,confidence,market_prob,outcome\na,80,0.6,yes\n",

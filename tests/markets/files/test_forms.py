@@ -90,10 +90,10 @@ def test_a_workbook(command, tmp_path):
 
 
 def test_column_maps_any_header(command, tmp_path):
-    (tmp_path / "journal.csv").write_text(text("Frage,Tipp,Ergebnis"))
+    (tmp_path / "journal.csv").write_text(text("Thema,Tipp,Ausgang"))
     assert "--column" in command("score", tmp_path / "journal.csv").err
-    flags = ["--column=question=Frage", "--column=forecast=tipp", "--column=Ergebnis=outcome"]
-    assert "Took 'Frage' as question" in assert_scores(command, tmp_path / "journal.csv", *flags)["notes"][1]
+    flags = ["--column=question=Thema", "--column=forecast=tipp", "--column=Ausgang=outcome"]
+    assert "Took 'Thema' as question" in assert_scores(command, tmp_path / "journal.csv", *flags)["notes"][1]
 
 
 FATEBOOK = (

@@ -35,7 +35,7 @@ RAIN = {
     "resolution_date": "2024-02-01",
 }
 YES_OR_NO = {"task_ids": {}, "output_type": {"pmf": {"output_type_id": {"required": ["no", "yes"]}}}}
-# Each has a question that resolved yes and, unless it is questions alone, a forecast.
+# Each has a question that resolved yes, and a forecast.
 SAMPLES = {
     "AuditBundle": (ROOT / "tests/released/bundle-1.zip").read_bytes(),
     "Hubverse": zipped(
@@ -61,14 +61,9 @@ SAMPLES = {
     "Fatebook": b"Question title,Forecast created by,Forecast (scale = 0-1),Forecast created at,Question created by,"
     b"Question created at,Question resolve by,Resolution,Resolved at,Question notes\n"
     b"Rain,ann,0.8,2024-01-02,ann,2024-01-01,2024-01-11,YES,2024-01-12,\n",
-    "RowPerForecast": zipped(
+    "Mapped": zipped(
         forecasts="forecaster,question,forecast\nann,Rain,0.8\n", questions="question,outcome\nRain,yes\n"
     ),
-    "Journal": b"question,probability,outcome\nRain,0.8,yes\n",
-    "ColumnPerForecaster": b"question,Ann,Bo,outcome\nRain,0.8,0.3,yes\n",
-    "ColumnPerOption": b"question,prob_yes,prob_maybe,outcome\nSnow,0.8,0.2,yes\n",
-    "RowPerPerson": b"Name,Rain,Snow\nAnn,0.8,0.1\nOutcome,yes,no\n",
-    "QuestionsAlone": b"question,outcome\nRain,yes\n",
 }
 KNOWN = {"Rain": QuestionRow(Terms("Rain"))}
 
@@ -106,7 +101,7 @@ def test_it_is_the_first_to_recognise_its_sample_and_reads_it(layout):
     assert next(each for each in ALL_LAYOUTS if each.recognises(given)) is layout
     dataset = layout.read(given)
     assert "yes" in [row.outcome for row in dataset.questions]
-    assert bool(len(dataset.log)) == (name_of(layout) != "QuestionsAlone")
+    assert len(dataset.log)
     assert dataset.notes[0].startswith("Read ")
 
 
@@ -121,7 +116,7 @@ def test_a_zip_is_unpacked_once(layout, monkeypatch):
 
 def test_a_zip_given_as_the_questions_supplies_its_questions():
     forecasts = InputFile("f", b"forecaster,question,forecast\nbo,Rain,0.3\n")
-    [row] = read_dataset(forecasts, InputFile("q", SAMPLES["RowPerForecast"])).questions
+    [row] = read_dataset(forecasts, InputFile("q", SAMPLES["Mapped"])).questions
     assert row.outcome == "yes"
 
 

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import brierboard
-from markets.files.layouts import given as given_module
+from markets.files.layouts import mapped
 from tests.harness.factories import column
 
 DOUBTFUL = Path(__file__).parent / "doubtful"
@@ -29,6 +29,19 @@ RIGHT = [
     ("pick-with-scores", [], 4, [0.045]),
     ("two-conditions", [], 2, [0.025, 0.16]),
     ("point-rows", [], 1, [2.5, 8.666667]),
+    ("class-numbers", [], 7, [0.090014]),
+    ("price-pair", [], 5, [0.1405]),
+    ("win-draw-loss", [], 6, [0.294733]),
+    ("home-as-key", [], 6, [0.225, 0.265]),
+    ("feature-columns", [], 6, [0.070833]),
+    ("favourite", [], 3, [0.163333]),
+    ("candidate-rows", [], 3, [0.153333]),
+    ("units-column", [], 4, [0.17495]),
+    ("survey", [], 2, [0.01, 0.125]),
+    ("repeated-headers", [], 4, [0.075, 0.115]),
+    ("dutch-journal", [], 4, [0.225]),
+    ("just-over-one", [], 3, [0.074167]),
+    ("spaces", [], 3, [0.22]),
 ]
 CHANCE_OF_NO = (DOUBTFUL / "chance-of-no.csv").read_text()
 
@@ -39,13 +52,16 @@ def readings_in(refusal):
 
 
 @pytest.mark.parametrize(("name", "options", "questions", "scores"), RIGHT)
-def test_every_reading_gives_a_board_and_one_is_right(command, name, options, questions, scores):
-    arguments = ["score", DOUBTFUL / f"{name}.csv", "--format", "json", *options]
-    readings = readings_in(command(*arguments))
+def test_it_is_right_at_once_or_every_reading_gives_a_board_and_one_is_right(command, name, options, questions, scores):
+    [path] = [each for each in DOUBTFUL.glob(f"{name}.*") if each.stem == name]
+    second = [f"--questions={each}" for each in DOUBTFUL.glob(f"{name}.questions.csv")]
+    arguments = ["score", path, *second, "--format", "json", *options]
+    first = command(*arguments)
+    readings = readings_in(first) if first.status else [{"options": []}]
     boards = [command(*arguments, *reading["options"]).json for reading in readings]
     results = [(board["questions"]["scored"], sorted(column(board, "own_score").values())) for board in boards]
     assert 1 <= len(readings) <= 4
-    assert (questions, pytest.approx(scores, abs=1e-6)) in results
+    assert (questions, pytest.approx(scores, abs=1e-6)) in results[:2]
 
 
 def test_a_reading_has_a_summary_and_a_row_that_shows_its_side(score):
@@ -77,12 +93,13 @@ def test_a_terminal_offers_the_readings_and_carries_on(answer, status, shown):
     screen = os.read(keyboard, 2**16).decode()
     for each in (keyboard, terminal):
         os.close(each)
-    assert ("2. If that is the chance that it happens" in screen, shown in screen) == (True, True)
+    assert ("2. If they are the chance that it happens" in screen, shown in screen) == (True, True)
 
 
-def test_a_long_file_is_tried_on_its_first_rows_and_says_so(score, monkeypatch):
-    monkeypatch.setattr(given_module, "SAMPLE_ROWS", 2)
-    assert readings_in(score(CHANCE_OF_NO))[0]["summary"].startswith("One forecaster, 2 questions, 2 forecasts, in the")
+def test_a_long_files_readings_hold_for_all_of_it(score, monkeypatch):
+    monkeypatch.setattr(mapped, "TRIAL_ROWS", 2)
+    [first, *_] = readings_in(score(CHANCE_OF_NO + "ann,q4,0.3,0.5\n"))
+    assert (first["summary"], first["options"][-1]) == ("One forecaster, 4 questions, 4 forecasts.", "0.5=annulled")
 
 
 @pytest.mark.parametrize(
@@ -212,11 +229,11 @@ def test_these_need_no_question(score, forecasts, scores):
     ("forecasts", "first"),
     [
         ("question,no_vig_prob,outcome\na,0.9,1\nb,0.2,0\n", ["--side", "yes"]),
-        ("question,probability,outcome,starred\na,0.6,1,yes\nb,0.9,1,no\n", ["--column", "ignore=starred"]),
+        ("question,probability,outcome,starred\na,0.6,1,yes\nb,0.9,1,no\n", ["--side", "yes"]),
     ],
 )
 def test_the_likeliest_reading_comes_first_and_the_examples_differ(score, forecasts, first):
-    one, other = readings_in(score(forecasts))
+    one, other, *_ = readings_in(score(forecasts))
     assert (one["options"], one["example"] != other["example"]) == (first, True)
 
 

@@ -7,8 +7,15 @@ import pytest
 
 from tests.harness.factories import column
 
-# The forecasts, any questions, the columns or words that the message must name, and what each suggestion scores.
+# The forecasts, any questions, the words that the message must have, and the scores of the first and other offers.
 ASKS = {
+    "another yes or no, beside an outcome with an unknown header": (
+        "date,neutral,team1,team2,elo1,elo_prob1,score1,score2,result1\n2020-01-01,0,A,B,1503.2,0.8,20,7,1\n"
+        "2020-01-01,1,C,D,1488.1,0.1,3,17,0\n",
+        None,
+        "'neutral'",
+        [[0.025]],
+    ),
     "a market maker's weight": (
         "question,mechanism,p,pool.YES,pool.NO,resolution\na,cpmm-1,0.5,10,90,YES\nb,cpmm-1,0.5,90,10,NO\n",
         None,
@@ -57,8 +64,8 @@ ASKS = {
     "a stray percentage in a sheet": (
         "question,Ann,Bo,outcome\na,0.8,0.6,1\nb,0.1,50,\n",
         None,
-        "column 'Bo'",
-        [[0.04, 0.16], [0.992**2, 0.994**2]],
+        "'Bo'",
+        [[0.04], [0.04, 0.16], [0.992**2, 0.994**2]],
     ),
     "a slip in a short sheet": (
         "question,Ann,Bo,outcome\na,80,60,1\nb,10,50,0\nc,800,20,\n",
@@ -79,9 +86,9 @@ ASKS = {
         [[0.325], [0.01, 0.64], [0.01], [0.64]],
     ),
     "forecasters by an unknown name": (
-        "pundit,question,prob\nAnn,a,0.8\nBo,a,0.6\n",
+        "Kopf,question,prob\nAnn,a,0.8\nBo,a,0.6\n",
         "question,outcome\na,1\n",
-        "'pundit'",
+        "'Kopf'",
         [[0.04, 0.16], [0.04], [0.16]],
     ),
     "one claim with two outcomes": (
@@ -159,14 +166,14 @@ ASKS = {
     "confidence or chance": (
         "question,prediction,prob,outcome\na,no,0.9,no\nb,no,0.2,no\n",
         None,
-        "'prediction'",
-        [[0.425], [0.325]],
+        "pick=prediction",
+        [[0.325], [0.425]],
     ),
     "a tie": ("question,probability,outcome\na,0.8,1\nb,0.6,0.5\n", None, "'0.5'", [[0.04], [0.2], [0.1], [0.04]]),
     "outcomes in other words": (
         "question,p,result\na,0.8,Dem win\nb,0.1,Rep win\n",
         None,
-        "column 'result'",
+        "'result'",
         [[0.025], [0.725]],
     ),
     "outcomes by initial": ("game,p_home,p_draw,p_away,result\na,0.7,0.2,0.1,Hom\n", None, "'Hom'", [[0.07]]),
@@ -205,17 +212,16 @@ def test_it_asks_and_each_suggestion_works(score, shape):
     refusal = score(forecasts, questions)
     assert (refusal.status, named in refusal.err) == (2, True), refusal.err + refusal.out
     suggestions = suggestions_in(refusal.err)
-    assert len(suggestions) == len(results), refusal.err
-    for flags, scores in zip(suggestions, results, strict=True):
-        board = score(forecasts, questions, *flags).json
-        assert list(column(board, "score").values()) == pytest.approx(scores), flags
+    offered = [list(column(score(forecasts, questions, *flags).json, "score").values()) for flags in suggestions]
+    assert offered[0] == pytest.approx(results[0]), refusal.err
+    assert all(pytest.approx(scores) in offered for scores in results), refusal.err
 
 
-def test_a_replaced_forecast_is_reported_with_the_key_that_keeps_it(score):
+def test_a_replaced_forecast_is_reported_and_dates_that_are_kept_apart_are_one_group(score):
     journal = "date,question,probability,outcome\n2024-01-01,I run,0.1,yes\n2024-01-02,I run,0.9,yes\n"
-    [note] = [note for note in score(journal).json["notes"] if "1 forecast(s) were replaced" in note]
-    [flags] = suggestions_in(note)
-    assert column(score(journal, None, *flags).json, "score") == {"me": pytest.approx(0.41)}
+    assert "1 forecast(s) were replaced" in " ".join(score(journal).json["notes"])
+    board = score(journal, None, "--column=question=question", "--column=question=date").json
+    assert (column(board, "score"), board["claims"]["groups"]) == ({"me": pytest.approx(0.41)}, 1)
 
 
 def test_trades_take_their_outcomes_from_the_questions(score):

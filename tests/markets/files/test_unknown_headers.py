@@ -10,7 +10,7 @@ from markets.files.errors import InputError
 from markets.files.options import ReadOptions
 from tests.markets.files.test_rosters import workbook
 
-HEADERS = ["vraag", "kans", "uitkomst", "soort"]
+HEADERS = ["stelling", "zekerheid", "afloop", "soort"]
 ROWS = [["regen", "0.8", "ja", "weer"], ["match", "0.1", "nee", "high"]]
 RECORDS = [dict(zip(HEADERS, row, strict=True)) for row in ROWS]
 CSV = "\n".join(map(",".join, [HEADERS, *ROWS]))

@@ -13,7 +13,6 @@ from markets.files.cells.spelling import comparable_texts
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.errors import Choice, InputError, Setting, quoted
 from markets.files.filters import check_conditions_apply, where_conditions
-from markets.files.headers import told_columns
 from markets.files.layouts.base import Findings, Layout, check_read_as_published
 from markets.files.layouts.given import Given
 from markets.files.layouts.hubverse.cells import CellReader
@@ -30,6 +29,7 @@ from markets.files.layouts.hubverse.names import TASK
 from markets.files.layouts.hubverse.questions import make_questions, resolve_questions
 from markets.files.layouts.hubverse.target_data import HOLDS, TargetData
 from markets.files.layouts.hubverse.tasks import QUANTILE, Config, Series, Task, read_config
+from markets.files.mapping import told_columns
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
 from markets.files.table import Table
@@ -152,7 +152,7 @@ def _board_choices(
     # A choice with a summary is known to be complete, which saves reading the hub again to try it.
     is_complete = not options.is_import and (covered or not baseline)
     choices = [
-        Choice(f"To score {each}", settings, f"To score {each}" if is_complete else "")
+        Choice(f"To score {each}", settings, summary=f"To score {each}" if is_complete else "")
         for each in sorted(covered) or every
         if (settings := _where_settings(each, present, options))
     ]

@@ -11,7 +11,6 @@ from markets.domain.errors import Refused
 from markets.files.cells.dates import DAY_AND_MONTH
 from markets.files.errors import Choice, InputError, Setting, column_settings, quoted
 from markets.files.filters import is_wanted, where_conditions
-from markets.files.headers import told_columns
 from markets.files.layouts.base import Findings
 from markets.files.layouts.hubverse.cells import (
     ISO_DAY,
@@ -34,6 +33,7 @@ from markets.files.layouts.hubverse.names import (
     VALUE_COLUMNS,
 )
 from markets.files.layouts.hubverse.tasks import CDF, PMF, Config, Task
+from markets.files.mapping import told_columns
 from markets.files.options import ReadOptions
 from markets.files.table import ROW, Table, is_blank
 
