@@ -9,6 +9,7 @@ from scoring.core.outputs import (
     Calibration,
     Crowd,
     Entry,
+    Estimate,
     HeadToHead,
     LevelCoverage,
     Line,
@@ -65,6 +66,28 @@ class TopicTable(TypedDict):
 class TopicPage(TopicTable):
     entrants: Annotated[int, "The number of rows on all pages."]
     next: Address | None
+
+
+class LeadTimeEntry(Estimate):
+    entrant: int
+    forecaster: str
+    score: Figure
+
+
+class LeadTimePoint(TypedDict):
+    before: Annotated[str, "The time before the deadline, such as 30d."]
+    days: Annotated[float, "The same, as a number."]
+    known: Annotated[int, "Questions whose outcome was known by then. Everyone's loss on them is 0."]
+    baseline: Annotated[Figure, "The reference forecaster's score, if the board has one."]
+    entries: Annotated[list[LeadTimeEntry], "In the board's order."]
+
+
+class LeadTimes(TypedDict):
+    """Scores on one set of questions at several times before their deadlines. It makes no claims."""
+
+    questions: Annotated[int, "Those that were open, and not yet known, at the longest lead time."]
+    left_out: Annotated[int, "The board's other questions."]
+    points: Annotated[list[LeadTimePoint], "The longest lead time comes first."]
 
 
 class NamedStandings(BoardFacts):
