@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from benchmarks.blends import print_blend_rates
 from benchmarks.seasons import Replay
 from benchmarks.worlds import GRADED_FIELD, WORLDS
 from markets.domain.length import Length
@@ -120,3 +121,4 @@ if __name__ == "__main__":
     with ProcessPoolExecutor() as pool:
         for row in pool.map(_row, [CHOSEN_FINISH, *WORLDS, LONG]):
             print(row, flush=True)
+    print_blend_rates()

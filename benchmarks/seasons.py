@@ -35,14 +35,17 @@ class Replay:
     @classmethod
     def of(cls, draw, rules):
         """Replay a draw as a running tournament that is read after every resolution."""
-        count, results = len(draw.questions), draw.results(rules)
-        grid = Grid(results, results.is_scored)
-        actual, counterfactual, answered = np.zeros((3, count, len(draw.stated)))
+        results = draw.results(rules)
+        return cls.of_grid(draw.questions, Grid(results, results.is_scored), len(draw.stated), rules.numeric)
+
+    @classmethod
+    def of_grid(cls, questions, grid, entrants, numeric=False):
+        actual, counterfactual, answered = np.zeros((3, len(questions), entrants))
         cell = grid.question, grid.ids[grid.row]
         actual[cell] = grid.excess * grid.weight[grid.question]
         counterfactual[cell] = grid.cells["counterfactual"] * grid.weight[grid.question]
         answered[cell] = 1
-        return cls(draw.questions, rules.numeric, grid.weight, actual, counterfactual, answered, np.arange(count) + 1)
+        return cls(questions, numeric, grid.weight, actual, counterfactual, answered, np.arange(len(questions)) + 1)
 
     def read_at(self, looks, method):
         return replace(self, looks=np.array(looks), method=method)

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, NotRequired, TypedDict
 from scoring.core.figures import Figure, Json
 
 Verdict = Literal["better", "worse", "unclear", "too_few"]
+BlendVerdict = Literal["adds", "unclear", "too_few"]
 Lead = Literal["real", "unclear", "too_few"]
 Method = Literal["finished", "running"]
 Interval = Annotated[list[float] | None, "95%: the low end, then the high one."]
@@ -108,6 +109,13 @@ class RangeFigures(LossSplit, total=False):
     interval_score: float | None
 
 
+class Blend(TypedDict):
+    """The blend of an entrant with the reference that would have scored best. It ranks nobody."""
+
+    weight: Annotated[float | None, "The entrant's share in it. Null for an exact echo."]
+    verdict: Annotated[BlendVerdict | None, "Whether that share is proven to be over 0. An exploration has none."]
+
+
 class ReferenceFigures(TypedDict, total=False):
     """The figures that compare an entrant with the reference.
 
@@ -117,6 +125,7 @@ class ReferenceFigures(TypedDict, total=False):
 
     distance: Annotated[float | None, "With a reference: the mean gap to its probabilities, where both had one."]
     growth: Annotated[Figure, "Log boards with a reference: a Kelly bettor's hypothetical return per question."]
+    blend: Annotated[Blend, "Brier boards with a reference."]
 
 
 class Entry(Judgement, RankRange, RangeFigures, ReferenceFigures):

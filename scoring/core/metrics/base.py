@@ -77,6 +77,10 @@ class Cases:
         certainties = np.eye(self.distribution.shape[1])
         return self.probability_type.events(certainties).take(self.outcome_column, axis=0)
 
+    def events_otherwise(self) -> Floats:
+        """Return each event's chance under `other_outcomes`, shaped like `event_chances`."""
+        return self.probability_type.events(self.other_outcomes())
+
     def other_outcomes(self) -> Floats:
         """Return the baseline's distribution, given that the actual outcome did not happen."""
         # The small constant spreads the weight evenly where the baseline rules out every other outcome.

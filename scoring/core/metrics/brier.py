@@ -33,7 +33,7 @@ class Brier(Metric):
 
     def loss(self, cases: Cases, conventions: Conventions) -> Floats:
         squared_errors = (cases.event_chances() - cases.events_happened()) ** 2
-        return squared_errors.sum(axis=1) * _weight(cases, conventions)
+        return squared_errors.sum(axis=1) * brier_weight(cases, conventions)
 
     def counterfactual_loss(self, cases: Cases, conventions: Conventions) -> Floats:
         """Return the expected loss over the other outcomes.
@@ -41,15 +41,16 @@ class Brier(Metric):
         For an event that happens with chance q, the expectation of (p - y)^2 is (p - q)^2 + q (1 -
         q).
         """
-        q = cases.probability_type.events(cases.other_outcomes())
+        q = cases.events_otherwise()
         expected_squared_errors = (cases.event_chances() - q) ** 2 + q * (1 - q)
-        return expected_squared_errors.sum(axis=1) * _weight(cases, conventions)
+        return expected_squared_errors.sum(axis=1) * brier_weight(cases, conventions)
 
 
 def brier_factor(conventions: Conventions) -> int:
     return 2 if conventions.brier_scale == "full" else 1
 
 
-def _weight(cases: Cases, conventions: Conventions) -> float:
+def brier_weight(cases: Cases, conventions: Conventions) -> float:
+    """Return the w of the Brier score, on the board's scale."""
     outcomes = cases.distribution.shape[1]
     return cases.probability_type.brier_weight(outcomes) * brier_factor(conventions)

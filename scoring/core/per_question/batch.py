@@ -61,7 +61,7 @@ class Batch:
             cells.append(score_cells(rules, block, spans, timeline))
             ranges.append(score_ranges(rules, block, spans))
             if reference is not None:
-                gaps.append(measure_gaps(block, spans, reference))
+                gaps.append(measure_gaps(rules, block, spans, reference))
                 clock = ReferenceClock(spans, reference)
                 retimed += [score_cells(rules, block, clock.retimed(each)) for each in (spans, crowd) if each]
             if crowd:
@@ -100,7 +100,7 @@ class Batch:
 
     def gaps(self, rules: Rules, reference: int) -> Records:
         return by_question(
-            GAP, [measure_gaps(block, spans, reference) for block, spans in self._spans(self.periods(rules))]
+            GAP, [measure_gaps(rules, block, spans, reference) for block, spans in self._spans(self.periods(rules))]
         )
 
     def retimed_cells(self, rules: Rules, reference: int) -> Records:

@@ -7,16 +7,17 @@ import numpy as np
 
 from markets.domain.types import BINARY
 from scoring.core.inputs import Floats, Ints, Records
+from scoring.core.metrics.brier import Brier, brier_weight
 from scoring.core.per_question.blocks import Block
-from scoring.core.per_question.results import CELL, GAP, Results, by_question, records
+from scoring.core.per_question.results import CELL, GAP, GAP_INTEGRALS, Results, by_question, records
 from scoring.core.per_question.spans import Spans, run_starts
+from scoring.core.rules import Rules
 
 # A price that moves often meets every entrant's forecast, so the pairs can far outnumber the forecasts.
 NUMBERS_AT_ONCE = 1_000_000
-INTEGRALS = ("shared", "gap", "stated", "price")
 
 
-def measure_gaps(block: Block, spans: Spans, reference: int) -> Records:
+def measure_gaps(rules: Rules, block: Block, spans: Spans, reference: int) -> Records:
     """Return how far each entrant's probabilities lay from the reference's, while both stood.
 
     The gap between two forecasts is the total variation distance,
@@ -38,8 +39,19 @@ def measure_gaps(block: Block, spans: Spans, reference: int) -> Records:
         spans.values[:, 0] if block.type is BINARY else distribution[np.arange(len(spans.row)), cases.outcome_column]
     )
 
+    chances = cases.event_chances()
+    miss, other_miss = cases.events_happened() - chances, cases.events_otherwise() - chances
+
+    def blend_terms(one: Ints, other: Ints) -> list[Floats]:
+        """Return d^2, d (y - m) and its counterfactual for each pair of spans, summed over events as the loss is."""
+        if not isinstance(rules.scoring_rule, Brier):
+            return []
+        d = chances[one] - chances[other]
+        weighted = d * brier_weight(cases, rules)
+        return [(weighted * each).sum(axis=1) for each in (d, miss[other], other_miss[other])]
+
     def integrals(own: Ints) -> Floats:
-        """Return an array with a row for each of `INTEGRALS`, and a column for each of these spans."""
+        """Return an array with a row for each of the integrals, and a column for each of these spans."""
         counts = price_count[own]
         starts = counts.cumsum() - counts
         one = np.repeat(own, counts)
@@ -47,13 +59,14 @@ def measure_gaps(block: Block, spans: Spans, reference: int) -> Records:
         overlap = np.minimum(spans.end[one], spans.end[other]) - np.maximum(spans.begin[one], spans.begin[other])
         share = overlap / spans.lengths[spans.question[one]]
         gap = np.abs(distribution[one] - distribution[other]).sum(axis=1) / 2
-        return np.array([np.add.reduceat(share * each, starts) for each in (1, gap, shown[one], shown[other])])
+        terms = (1, gap, shown[one], shown[other], *blend_terms(one, other))
+        return np.array([np.add.reduceat(share * each, starts) for each in terms])
 
     sizes = price_count[meeting] * distribution.shape[1]
     per_span = np.hstack([integrals(own) for own in _split_into_chunks(meeting, sizes)])
     question, entrant = spans.question[meeting], spans.entrant[meeting]
     firsts = np.flatnonzero(run_starts(question, entrant))
-    per_cell = {name: np.add.reduceat(row, firsts) for name, row in zip(INTEGRALS, per_span, strict=True)}
+    per_cell = {name: np.add.reduceat(row, firsts) for name, row in zip(GAP_INTEGRALS, per_span, strict=False)}
     return records(GAP, question=block.members[question[firsts]], entrant=entrant[firsts], **per_cell)
 
 

@@ -10,7 +10,7 @@ from scoring.core.per_question.periods import REASONS
 from scoring.core.per_question.spans import run_starts
 
 # Raise this when a layout below or the meaning of a column changes: stored results are then redone.
-LAYOUT_VERSION = 7
+LAYOUT_VERSION = 8
 
 # One question. `reason` indexes periods.REASONS. `weight` is the effective weight, `baseline` the baseline's loss.
 SUMMARY = np.dtype([("reason", "<i1"), ("opens_at", "<i8"), ("weight", "<f8"), ("baseline", "<f8")])
@@ -49,9 +49,9 @@ RANGE = np.dtype(
 
 # One entrant beside the reference on one question. Both covered the share `shared` of its time. The rest are
 # integrals over that: of the gap between them, and of the chance that each gave to yes or else to what happened.
-GAP = np.dtype(
-    [("question", "<i4"), ("entrant", "<i8"), ("shared", "<f8"), ("gap", "<f8"), ("stated", "<f8"), ("price", "<f8")]
-)
+# On a Brier board the last three are the d^2 and d (y - m) of `claims.blend`, and the latter had things gone otherwise.
+GAP_INTEGRALS = ("shared", "gap", "stated", "price", "squared", "gain", "counterfactual_gain")
+GAP = np.dtype([("question", "<i4"), ("entrant", "<i8"), *((name, "<f8") for name in GAP_INTEGRALS)])
 
 # A probability that was stated for a share of a question's time, and whether the thing happened.
 STATEMENT = np.dtype([("question", "<i4"), ("entrant", "<i8"), ("stated", "<f8"), ("happened", "?"), ("share", "<f8")])

@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from scoring.core.claims.blend import judge_blends
 from scoring.core.claims.head_to_head import rivals_ahead
 from scoring.core.claims.observations import repeatable
 from scoring.core.claims.rank_ranges import rank_ranges
@@ -144,6 +145,9 @@ def build_standings(
 
     if roles.reference is not None and not rules.numeric:
         _add_reference_figures(entries, distances(grid, results.gaps), rules, has_prices=reference is not None)
+    if roles.reference is not None and rules.metric == "brier":
+        for entry, blend in zip(entries, judge_blends(results, grid, covered, group_of, active, basis), strict=True):
+            entry["blend"] = blend
     if roles.cutoffs:
         for entry, count in zip(entries, answers_before_cutoff(grid, questions, roles.cutoffs).tolist(), strict=True):
             if entry["entrant"] in roles.cutoffs:
