@@ -19,6 +19,7 @@ LABELS = ("forecaster", "question", "team")
 CLAIMS = tuple(BoardClaims.__annotations__)
 STATISTICS = ("difference", "interval", "verdict", "rank_range", "contender")
 NOT_IN_FORMAT_1 = ("relative", *LossSplit.__annotations__)
+ADDED_LATER = (*ReferenceFigures.__annotations__, "before_cutoff_undated")
 NEW_IN_FORMAT_3 = ("answers_needed", "ahead_of_leader", "is_organiser", "has_organiser")
 
 
@@ -50,7 +51,9 @@ def _check_board(opened: OpenedBundle, board: dict[str, Any], published: dict[st
     computed["provisional"] |= bool(published.get("awaited_prices"))
     unchecked = _unchecked_figures(version, rules, computed)
     # A board that was published before a figure existed has it in no entry.
-    newer = [name for name in ReferenceFigures.__annotations__ if not any(name in row for row in published["entries"])]
+    newer = [name for name in ADDED_LATER if not any(name in row for row in published["entries"])]
+    if "before_cutoff_undated" in newer and _dated_outcomes_by_deadline(opened, published):
+        unchecked.append("before_cutoff")
     newer += NEW_IN_FORMAT_3 if version < 3 else ()
     # An entrant's id belongs to the instance's database.
     comparer = Comparer(("entrant", *unchecked, *newer), _rounding_in_format_1(computed) if is_first_format else 0)
@@ -92,6 +95,13 @@ def _unchecked_figures(version: int, rules: Rules, computed: dict[str, Any]) -> 
         if any("ahead_of_leader" in entry for entry in computed["entries"]):
             names.append("lead")
     return list(dict.fromkeys(names))
+
+
+def _dated_outcomes_by_deadline(opened: OpenedBundle, published: dict[str, Any]) -> bool:
+    """Tell whether an earlier release counted answers before a cut-off by a deadline, where the answer was due later."""
+    undated = (row.terms for row in opened.questions.values() if row.outcome and row.known_at is None)
+    has_counts = any("before_cutoff" in row for row in published["entries"])
+    return has_counts and any(terms.scheduled_end != terms.closes_at for terms in undated)
 
 
 def _rounding_in_format_1(standings: dict[str, Any]) -> float:

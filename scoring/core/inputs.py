@@ -64,8 +64,8 @@ class Question:
 
     @property
     def outcome_at(self) -> int | None:
-        """The time of the outcome, or the deadline if the outcome has no time of its own."""
-        return self.closes_at if self.known_at is None else self.known_at
+        """The best time there is for the outcome: its own, or else the scheduled end."""
+        return self.due_at if self.known_at is None else self.known_at
 
 
 @dataclass(frozen=True)

@@ -41,8 +41,11 @@ def report_card(board: NamedStandings, entry: NamedEntry, ledger: Ledger, scheme
     # The cut-off may have been corrected since the board was published.
     entry = copy(entry)
     entry.pop("before_cutoff", None)
+    entry.pop("before_cutoff_undated", None)
     if cutoff is not None:
-        entry["before_cutoff"] = sum(line["before_cutoff"] for line in lines)
+        early = {line["question"] for line in lines if line["before_cutoff"]}
+        entry["before_cutoff"] = len(early)
+        entry["before_cutoff_undated"] = sum(each.known_at is None for each in ledger.questions if each.key in early)
     adjustment = 0.0
     if board["rules"]["missing"] == "adjusted" and entry["score"] is not None:
         adjustment = float(entry["score"]) - math.fsum(float(line["contribution"] or 0) for line in lines)

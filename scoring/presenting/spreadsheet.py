@@ -19,7 +19,10 @@ NUMERIC_COLUMNS = (
     *("relative", "spread", "overprediction", "underprediction"),
 )
 # Each is there only if some entry has it.
-OPTIONAL_COLUMNS = ("distance", "growth", "active_coverage", "answers_needed", "ahead_of_leader", "before_cutoff")
+OPTIONAL_COLUMNS = (
+    *("distance", "growth", "active_coverage", "answers_needed", "ahead_of_leader"),
+    *("before_cutoff", "before_cutoff_undated"),
+)
 TEAM_COLUMNS = (
     *("rank", "team", "score", "skill", "coverage", "unranked", "baseline_score"),
     *("forecaster", "counted", "counts_from", "counts_until", "is_organiser"),

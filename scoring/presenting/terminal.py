@@ -36,6 +36,7 @@ from scoring.presenting.wording import (
     LEFT_OUT,
     board_title,
     clipping_sentences,
+    cutoff_verb,
     standing_text,
     why_empty,
 )
@@ -136,7 +137,7 @@ def _print_cutoffs(entries: Sequence[NamedEntry]) -> None:
     for entry in entries:
         if count := entry.get("before_cutoff"):
             name = printable(entry["forecaster"])
-            print(f"{name} answered {count:,} question(s) that resolved before its knowledge cut-off.")
+            print(f"{name} answered {count:,} question(s) that {cutoff_verb(entry)} before its knowledge cut-off.")
 
 
 def _print_split(entries: Sequence[NamedEntry]) -> None:

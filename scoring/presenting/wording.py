@@ -76,6 +76,11 @@ def standing_text(entry: NamedEntry, board: NamedStandings) -> str:
     return ". ".join(filter(None, [phrases_for(entry).short, why_unranked(entry, board)]))
 
 
+def cutoff_verb(entry: NamedEntry) -> str:
+    """Return the verb for the outcomes before a model's cut-off, some of which may have no time of their own."""
+    return "may have resolved" if entry.get("before_cutoff_undated") else "resolved"
+
+
 def board_title(rules: Rules) -> str:
     scale = " on a log scale" if rules.is_transformed else ""
     title = f"{rules.scoring_rule.title}{scale}, {horizon_name(rules.timing)}"

@@ -149,9 +149,10 @@ def build_standings(
         for entry, blend in zip(entries, judge_blends(results, grid, covered, group_of, active, basis), strict=True):
             entry["blend"] = blend
     if roles.cutoffs:
-        for entry, count in zip(entries, answers_before_cutoff(grid, questions, roles.cutoffs).tolist(), strict=True):
+        before, undated = answers_before_cutoff(grid, questions, roles.cutoffs)
+        for row, entry in enumerate(entries):
             if entry["entrant"] in roles.cutoffs:
-                entry["before_cutoff"] = count
+                entry["before_cutoff"], entry["before_cutoff_undated"] = int(before[row]), int(undated[row])
 
     crowd = _crowd_figures(entries, rules.numeric)
     if crowd_bins and not rules.numeric:

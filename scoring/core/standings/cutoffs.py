@@ -21,7 +21,12 @@ def outcome_times(questions: Sequence[Question]) -> Ints:
     return np.array([NEVER if each.outcome_at is None else each.outcome_at for each in questions], dtype=np.int64)
 
 
-def answers_before_cutoff(grid: Grid, questions: Sequence[Question], cutoffs: Mapping[int, int]) -> Ints:
-    """Count each row's answered questions whose outcomes came by that entrant's cut-off."""
+def answers_before_cutoff(grid: Grid, questions: Sequence[Question], cutoffs: Mapping[int, int]) -> tuple[Ints, Ints]:
+    """Count each row's answered questions whose outcomes came by that entrant's cut-off.
+
+    The second count is of those among them that are dated only by their scheduled end.
+    """
     cutoff = np.array([cutoffs.get(entrant, NO_OPENING) for entrant in grid.ids.tolist()], dtype=np.int64)
-    return grid.total(outcome_times(questions)[grid.question] <= cutoff[grid.row]).astype(np.int64)
+    is_before = outcome_times(questions)[grid.question] <= cutoff[grid.row]
+    is_undated = np.array([each.known_at is None for each in questions], dtype=bool)[grid.question]
+    return grid.total(is_before).astype(np.int64), grid.total(is_before & is_undated).astype(np.int64)

@@ -4,6 +4,7 @@ import pytest
 
 from scoring.core.inputs import Roles
 from scoring.core.rules import RuleError, Rules
+from scoring.presenting.wording import cutoff_verb
 from tests.scoring.core.builders import DAY, board, by_entrant, question
 
 
@@ -84,3 +85,12 @@ def test_bad_rules_name_their_field(rules):
     with pytest.raises(RuleError) as refused:
         Rules(**rules)
     assert [refused.value.field] == list(rules)
+
+
+def test_an_outcome_with_no_time_is_dated_by_when_it_was_due():
+    terms = [{"known_at": 11}, {"known_at": 16}, {}, {"due_at": 14}, {"due_at": 40}, {"due_at": 40, "known_at": 12}]
+    questions = [question(str(n), **each) for n, each in enumerate(terms)]
+    rows = [(n, 1, 0, 0.5) for n in range(len(terms))]
+    [entry] = board(questions, rows, Roles(cutoffs={1: 15 * DAY}))["entries"]
+    assert (entry["before_cutoff"], entry["before_cutoff_undated"]) == (4, 2)
+    assert cutoff_verb(entry) == "may have resolved"
