@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from markets.files.applying import DRAW, what_differs
-from markets.files.cells.outcomes import ABOVE_ZERO, BELOW_ZERO, parse_meaning
+from markets.files.cells.outcomes import ABOVE_ZERO, BELOW_ZERO, apply_meanings, parse_meaning
 from markets.files.errors import Choice, Setting
 from markets.files.headers import WORDS, header_words
 from markets.files.mapping import AGAINST, CORRECT, IGNORE, OPTION_PREFIX, QUANTILE_PREFIX, QUESTION_PREFIX, SIDES
@@ -188,11 +189,17 @@ def _says_who_was_right(draft: Draft) -> bool:
     return bool(outcome and (outcome.says("correct") or outcome.share("(?i)^(right|wrong|(in)?correct)$")))
 
 
+def _means_yes_or_no(draft: Draft, pick: Column) -> bool:
+    """Return whether a column of picks says yes or no, in its own words or by --outcome."""
+    options = draft.mapping.options
+    return (replace(pick, cells=apply_meanings(pick.cells, options)) if options.outcomes else pick).is_yes_or_no
+
+
 def _sides_of_picks(draft: Draft, picks: list[Column], is_named: bool) -> Iterator[Side]:
     """Yield what picks could mean beside an outcome of yes or no: it says what happened, or whether they were right."""
     happened, outcome, settings = draft.happened, draft.outcome, assign("pick", picks)
     condition = f"If they are the chance of the side in {listed(picks)}"
-    is_told, are_yes_or_no = bool(draft.told["pick"]), all(each.is_yes_or_no for each in picks)
+    is_told, are_yes_or_no = bool(draft.told["pick"]), all(_means_yes_or_no(draft, each) for each in picks)
     says_right = _says_who_was_right(draft)
 
     def came_true(yes: str | np.ndarray) -> np.ndarray:

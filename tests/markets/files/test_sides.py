@@ -1,0 +1,22 @@
+"""Which side a probability is for is asked about wherever the headers or the cells leave it open."""
+
+import json
+
+import pytest
+
+from tests.harness.factories import column
+
+
+def offered_scores(score, rows, *options):
+    """Return the own scores that each offered reading gives, the likeliest first."""
+    refusal = score(rows, None, *options)
+    assert refusal.status == 2, refusal.out
+    boards = [score(rows, None, *options, *each["options"]).json for each in json.loads(refusal.out)["readings"]]
+    return [column(board, "own_score") for board in boards]
+
+
+def test_picks_that_are_given_meanings_are_compared_with_what_happened(score):
+    rows = "question,bet,probability,outcome\na,under,0.9,0\nb,over,0.8,1\nc,under,0.7,0\nd,over,0.6,1\n"
+    told = score(rows, None, "--column=pick=bet", "--outcome=under=no", "--outcome=over=yes")
+    assert column(told.json, "score") == {"me": pytest.approx(0.075)}
+    assert offered_scores(score, rows)[0] == {"me": pytest.approx(0.075)}
