@@ -20,3 +20,8 @@ def test_picks_that_are_given_meanings_are_compared_with_what_happened(score):
     told = score(rows, None, "--column=pick=bet", "--outcome=under=no", "--outcome=over=yes")
     assert column(told.json, "score") == {"me": pytest.approx(0.075)}
     assert offered_scores(score, rows)[0] == {"me": pytest.approx(0.075)}
+
+
+def test_won_and_lost_beside_a_pick_may_say_whether_it_was_right(score):
+    rows = "question,pick,confidence,result\na,no,90%,won\nb,yes,80%,won\nc,no,70%,lost\n"
+    assert offered_scores(score, rows)[:2] == [{"me": pytest.approx(0.18)}, {"me": pytest.approx(0.94 / 3)}]
