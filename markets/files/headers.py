@@ -77,6 +77,15 @@ LOOSE_HEADERS, NAME_HEADERS, TRADE_HEADERS, ROW_LABELS = (
     WORDS["trade"],
     {"", *WORDS["row"]},
 )
+# Words for the two sides of one question.
+_OPPOSITES = (
+    ("home host", "away visitor guest"),
+    ("over up", "under down"),
+    ("win won winner success", "lose lost loss loser fail failed failure"),
+    ("dem democrat", "rep republican gop"),
+    ("1", "2"),
+)
+OPPOSITES = [(frozenset(one.split()), frozenset(other.split())) for one, other in _OPPOSITES]
 # What a form's row of outcomes has in place of a name.
 OUTCOME_ROWS = ["outcome", *ALIASES["outcome"].split(), "outcomes", "results", "answer", "answers", "answer key"]
 PERCENT = re.compile(r"\(?(?:\bin\s+)?(?:%|(?<![a-z])(?:percent(?:age)?|pct)\b|0\s*[-–]\s*100)\)?", re.IGNORECASE)

@@ -12,7 +12,7 @@ import numpy as np
 from markets.files.applying import DRAW, what_differs
 from markets.files.cells.outcomes import ABOVE_ZERO, BELOW_ZERO, apply_meanings, parse_meaning
 from markets.files.errors import Choice, Setting
-from markets.files.headers import WORDS, header_words
+from markets.files.headers import OPPOSITES, WORDS, header_words
 from markets.files.mapping import AGAINST, CORRECT, IGNORE, OPTION_PREFIX, QUANTILE_PREFIX, QUESTION_PREFIX, SIDES
 from markets.files.proposing.accounting import could_be_pick
 from markets.files.proposing.column import FEWEST_TO_CORRELATE, MOST_COMPARED, Column, correlation
@@ -106,7 +106,7 @@ def _sides_of_yes_or_no(draft: Draft) -> Iterator[Side]:
         return
     options = Rows(draft).option_columns()
     yield from (_as_option(each, draft.happened) for each in options)
-    against = [each for each in forecasts if _is_headed_as_no(draft, each)]
+    against = [each for each in forecasts if is_headed_as_no(draft, each)]
     against = against or [each for each in forecasts if each.firmness < 2 and _leans_against(each, draft.happened)]
     # A plain file is not looked at further, which saves lining up its outcomes.
     happened = draft.happened if picked or against or options else np.zeros(0)
@@ -124,14 +124,21 @@ def _as_option(column: Column, came_true: np.ndarray) -> Side:
     return Side(f"If each row is the option in '{column.header}'", assign("option", [column]), came_true)
 
 
-def _is_headed_as_no(draft: Draft, forecast: Column) -> bool:
+def is_headed_as_no(draft: Draft, forecast: Column) -> bool:
     # Beside an outcome called no_show, prob_no_show is the chance of yes.
     negations = forecast.words & WORDS["no"] - (draft.outcome.words if draft.outcome else set())
     # Alone, prob_0 is the chance of class 0. Beside prob_1 and prob_2, it is the first of several models.
     own_words = forecast.words - WORDS["probability"] - WORDS["forecast"] - {"class"}
     is_class_zero = len(draft.forecasts) == 1 and own_words == {"0"}
     # With a yes too, a header explains its scale, as in "Probability (0 = no, 1 = yes)".
-    return bool(negations or is_class_zero) and not forecast.says("yes")
+    is_opposite = draft.outcome is not None and _name_opposite_sides(forecast, draft.outcome)
+    return bool(negations or is_class_zero or is_opposite) and not forecast.says("yes")
+
+
+def _name_opposite_sides(forecast: Column, outcome: Column) -> bool:
+    """Return whether each header names one side and not the other's, as p_away and home_win do."""
+    own, theirs = forecast.words - outcome.words, outcome.words - forecast.words
+    return any((own & one and theirs & other) or (own & other and theirs & one) for one, other in OPPOSITES)
 
 
 def _leans_against(forecast: Column, happened: np.ndarray) -> bool:

@@ -25,3 +25,9 @@ def test_picks_that_are_given_meanings_are_compared_with_what_happened(score):
 def test_won_and_lost_beside_a_pick_may_say_whether_it_was_right(score):
     rows = "question,pick,confidence,result\na,no,90%,won\nb,yes,80%,won\nc,no,70%,lost\n"
     assert offered_scores(score, rows)[:2] == [{"me": pytest.approx(0.18)}, {"me": pytest.approx(0.94 / 3)}]
+
+
+@pytest.mark.parametrize("headers", ["p_away,home_win", "prob_under,over_result", "win_prob,lost", "prob2,team1_won"])
+def test_headers_that_name_opposite_sides_are_asked_about(score, headers):
+    [scores, *_] = offered_scores(score, f"game,{headers}\na,0.1,1\nb,0.8,0\nc,0.3,1\n")
+    assert list(scores.values()) == [pytest.approx(0.14 / 3)]
