@@ -214,6 +214,8 @@ def _find_columns(texts: Sequence[str], addresses: Sequence[str], may_lack: bool
         names = [header] if is_exact else [header, IN_QUESTIONS + header]
         found = tuple(by_name[name.casefold()] for name in names if name.casefold() in by_name)
         found = found[:1] if role in ("pick", SIDES) else found
+        if ROW_NUMBER in found and ROW_NUMBER not in addresses and role not in ("question", "forecaster"):
+            raise InputError(f"--column: {ROW_NUMBER} can only be the question or the forecaster.")
         if not found and not (may_lack and _is_optional(role)):
             option = "--mapping" if may_lack else "--column"
             raise InputError(f"{option}: there is no column '{header}'. The columns are: {quoted(addresses, 30)}.")

@@ -77,3 +77,9 @@ def test_files_may_give_the_chance_of_different_sides(command, tmp_path):
         for each in json.loads(readings.out)["readings"]
     ]
     assert pytest.approx({"ann": 0.025, "bo": 0.205}) in [column(board, "own_score") for board in boards]
+
+
+@pytest.mark.parametrize("role", ["forecast", "outcome", "option:home"])
+def test_the_row_number_is_only_a_key(score, role):
+    refusal = score(GAMES, None, f"--column={role}=(row)")
+    assert (refusal.status, "(row) can only be the question or the forecaster" in refusal.err) == (2, True)
