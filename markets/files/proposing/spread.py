@@ -71,7 +71,11 @@ def _guess_quantiles(draft: Draft) -> Guesses | None:
         )
         for found in (*({0.5: each} | levels for each in medians[:1]), levels)
     ]
-    return Guesses(choices, f"{listed(levels.values())} could be quantiles.")
+    # Headers such as P10 and P11 may number people, whose values would not rise from each to the next.
+    falls = np.diff([levels[each].values for each in sorted(levels)], axis=0) < 0
+    is_sure = 0.5 in levels or not medians
+    is_sure &= min(levels) < 0.5 < max(levels) and not falls.any()
+    return Guesses(choices, "" if is_sure else f"{listed(levels.values())} could be quantiles.")
 
 
 def _sets_that_add_up(columns: list[Column]) -> list[list[Column]]:

@@ -240,3 +240,9 @@ def test_the_likeliest_reading_comes_first_and_the_examples_differ(score, foreca
 def test_a_baseline_is_not_left_on_the_other_side(score):
     refused = score("question,prob_no,baseline,outcome\na,0.1,0.2,yes\n", None, "--side", "no")
     assert [each["options"] for each in readings_in(refused)] == [["--column", "ignore=baseline"]]
+
+
+def test_a_clean_file_with_a_column_per_quantile_needs_no_question(score):
+    rows = "question,q10,q50,q90,outcome\na,1,5,9,4\nb,10,20,30,35\nc,3,4,8,5\n"
+    # Twice the pinball losses add up to 2.6, 29 and 2, over three levels and three questions.
+    assert column(score(rows).json, "own_score") == {"me": pytest.approx(33.6 / 9)}
