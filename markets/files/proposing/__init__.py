@@ -25,6 +25,7 @@ STEPS: tuple[tuple[Callable[[Draft], Guesses | None], Callable[[Draft], list[Col
     (repeats.guess_other_times, None),
     (names.guess_details, None),
     (accounting.check_new_columns, None),
+    (sides.check_new_sides, None),
 )
 
 

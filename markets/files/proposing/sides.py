@@ -60,6 +60,26 @@ def guess_side(draft: Draft) -> Guesses | None:
     return _rank(draft, [each._replace(settings=[*each.settings, *draw]) for each in sides]) if sides else None
 
 
+def check_new_sides(draft: Draft) -> Guesses | None:
+    """Ask about a new column of forecasts whose header belies the side that a saved mapping would give it."""
+    told, forecasts = draft.told, draft.forecasts
+    is_all_no = told.options.side == "no"
+    if not (told.options.saved_columns and told.forecast_columns and (told.options.side or told[AGAINST])):
+        return None
+    new = [each for each in forecasts if each.address not in (*told.forecast_columns, *told[AGAINST])]
+    headed_as_no = [each for each in forecasts if _is_headed_as_no(draft, each)]
+    belying = [each for each in new if headed_as_no and (each in headed_as_no) != is_all_no]
+    if not belying:
+        return None
+    against = [each for each in forecasts if each not in belying] if is_all_no else [*draft.of(AGAINST), *belying]
+    everyone = assign("forecast", forecasts)
+    choices = [
+        Choice(f"If only {listed(against)} is the chance of no", [*everyone, AS_YES, *assign(AGAINST, against)]),
+        Choice(f"If {listed(belying)} is the chance of {'no' if is_all_no else 'yes'}", everyone),
+    ]
+    return Guesses(choices, f"the mapping does not say what {listed(belying)} is the chance of.")
+
+
 def _guess_options(draft: Draft) -> Guesses | None:
     lists = [each for each in draft.free if each.share(r"^\[.*\p{L}|\p{L}.*\|") > 0.5]
     choices = [Choice(f"If '{each.header}' lists the options", assign("options", [each])) for each in lists]
@@ -106,7 +126,7 @@ def _sides_of_yes_or_no(draft: Draft) -> Iterator[Side]:
         return
     options = Rows(draft).option_columns()
     yield from (_as_option(each, draft.happened) for each in options)
-    against = [each for each in forecasts if is_headed_as_no(draft, each)]
+    against = [each for each in forecasts if _is_headed_as_no(draft, each)]
     against = against or [each for each in forecasts if each.firmness < 2 and _leans_against(each, draft.happened)]
     # A plain file is not looked at further, which saves lining up its outcomes.
     happened = draft.happened if picked or against or options else np.zeros(0)
@@ -124,7 +144,7 @@ def _as_option(column: Column, came_true: np.ndarray) -> Side:
     return Side(f"If each row is the option in '{column.header}'", assign("option", [column]), came_true)
 
 
-def is_headed_as_no(draft: Draft, forecast: Column) -> bool:
+def _is_headed_as_no(draft: Draft, forecast: Column) -> bool:
     # Beside an outcome called no_show, prob_no_show is the chance of yes.
     negations = forecast.words & WORDS["no"] - (draft.outcome.words if draft.outcome else set())
     # Alone, prob_0 is the chance of class 0. Beside prob_1 and prob_2, it is the first of several models.

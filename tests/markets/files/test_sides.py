@@ -31,3 +31,11 @@ def test_won_and_lost_beside_a_pick_may_say_whether_it_was_right(score):
 def test_headers_that_name_opposite_sides_are_asked_about(score, headers):
     [scores, *_] = offered_scores(score, f"game,{headers}\na,0.1,1\nb,0.8,0\nc,0.3,1\n")
     assert list(scores.values()) == [pytest.approx(0.14 / 3)]
+
+
+@pytest.mark.parametrize(("side", "first"), [("no", "prob_no"), ("yes", "Ann")])
+def test_a_saved_side_is_not_given_to_a_new_column_that_is_headed_otherwise(score, tmp_path, side, first):
+    saved = tmp_path / "saved.toml"
+    assert score(f"question,{first},outcome\nz,0.4,yes\n", None, "--side", side, "--save-mapping", saved).status == 0
+    rows = "question,prob_no,Ann,outcome\na,0.1,0.7,yes\nb,0.8,0.4,no\n"
+    assert offered_scores(score, rows, "--mapping", saved)[0] == pytest.approx({"prob_no": 0.025, "Ann": 0.125})
