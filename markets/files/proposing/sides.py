@@ -132,7 +132,7 @@ def _sides_of_yes_or_no(draft: Draft) -> Iterator[Side]:
     happened = draft.happened if picked or against or options else np.zeros(0)
     unused = assign(IGNORE, [each for group in groups for each in group if each.role == "pick"])
     is_named = not (against or options or picked)
-    yield Side("If they are the chance that it happens", [AS_YES, *unused], happened, is_named)
+    yield Side("If they are the chance that it happens", [AS_YES, *unused], happened, is_named, len(unused))
     if against and len(against) < len(forecasts):
         came_true = np.array([1 - happened if each in against else happened for each in forecasts])
         yield Side(f"If only {listed(against)} is the chance of no", assign(AGAINST, against), came_true)
