@@ -205,8 +205,10 @@ def _likeness(one: Column, two: Column) -> int:
 
 def _is_sure_of(draft: Draft, picks: list[Column]) -> bool:
     """Return whether a known header names a pick, and the forecasts beside "no" are nearly all over 50%."""
-    against = draft.forecasts[0].chances[picks[0].happened == 0]
+    pairs = zip(draft.forecasts, picks, strict=False)
+    against = np.concatenate([forecast.chances[pick.happened == 0] for forecast, pick in pairs])
     is_known = len(picks) == 1 and picks[0].role in ("pick", "forecast") and picks[0].is_yes_or_no
+    is_known |= len(picks) > 1 and all("pick" in each.words and each.is_yes_or_no for each in picks)
     # A bet on no is won when the thing does not happen.
     is_known &= not (draft.outcome and draft.outcome.share("(?i)^(won|win|lost|loss|lose)$"))
     is_known |= picks[0].says("pick") and not picks[0].is_yes_or_no and _says_who_was_right(draft)

@@ -39,3 +39,8 @@ def test_a_saved_side_is_not_given_to_a_new_column_that_is_headed_otherwise(scor
     assert score(f"question,{first},outcome\nz,0.4,yes\n", None, "--side", side, "--save-mapping", saved).status == 0
     rows = "question,prob_no,Ann,outcome\na,0.1,0.7,yes\nb,0.8,0.4,no\n"
     assert offered_scores(score, rows, "--mapping", saved)[0] == pytest.approx({"prob_no": 0.025, "Ann": 0.125})
+
+
+def test_a_clean_sheet_with_a_pick_for_each_forecaster_needs_no_question(score):
+    rows = "question,Ann pick,Ann %,Bo pick,Bo %,outcome\na,yes,80,no,60,yes\nb,no,70,no,90,no\n"
+    assert column(score(rows).json, "score") == pytest.approx({"Ann": 0.065, "Bo": 0.185})
