@@ -127,7 +127,9 @@ def _sides_of_yes_or_no(draft: Draft) -> Iterator[Side]:
     options = Rows(draft).option_columns()
     yield from (_as_option(each, draft.happened) for each in options)
     against = [each for each in forecasts if _is_headed_as_no(draft, each)]
-    against = against or [each for each in forecasts if each.firmness < 2 and _leans_against(each, draft.happened)]
+    # A known header is taken at its word, unless the file is being asked about anyway.
+    loose = [each for each in forecasts if each.firmness < 2 or draft.told.options.is_trial]
+    against = against or [each for each in loose if _leans_against(each, draft.happened)]
     # A plain file is not looked at further, which saves lining up its outcomes.
     happened = draft.happened if picked or against or options else np.zeros(0)
     unused = assign(IGNORE, [each for group in groups for each in group if each.role == "pick"])

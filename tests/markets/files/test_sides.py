@@ -44,3 +44,8 @@ def test_a_saved_side_is_not_given_to_a_new_column_that_is_headed_otherwise(scor
 def test_a_clean_sheet_with_a_pick_for_each_forecaster_needs_no_question(score):
     rows = "question,Ann pick,Ann %,Bo pick,Bo %,outcome\na,yes,80,no,60,yes\nb,no,70,no,90,no\n"
     assert column(score(rows).json, "score") == pytest.approx({"Ann": 0.065, "Bo": 0.185})
+
+
+def test_an_outcome_in_doubt_may_be_the_opposite_of_what_was_forecast(score):
+    rows = "question,probability,upset\na,0.9,0\nb,0.8,0\nc,0.6,1\nd,0.7,0\n"
+    assert {"me": pytest.approx(0.125)} in offered_scores(score, rows)
