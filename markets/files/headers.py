@@ -42,6 +42,8 @@ _WORDS = {
     "name": "name person team player expert pundit tipster analyst agent bot naam nombre nom nome",
     # Only a last resort for the question: beside a real one, these are just row numbers.
     "row": "id key no nr num number row index idx unnamed_0",
+    # Beside the outcome, these say whether there is one yet.
+    "status": "resolved is_resolved settled is_settled status",
     # In a list of trades, the "outcome" is the side that was bought.
     "trade": "amount shares size quantity prob_before limit_prob order_amount outcome_index",
     # The rest are words within a header.

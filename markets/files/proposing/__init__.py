@@ -16,6 +16,7 @@ STEPS: tuple[tuple[Callable[[Draft], Guesses | None], Callable[[Draft], list[Col
     (forms.guess_form, None),
     (keys.guess_shared_key, None),
     (outcomes.guess_outcome, accounting.other_outcomes),
+    (accounting.check_status, None),
     (names.guess_named_roles, None),
     (forecasts.guess_forecasts, accounting.other_probabilities),
     (sides.guess_side, accounting.other_sides),

@@ -6,10 +6,10 @@ A name never accounts for a column whose values look like probabilities. Only be
 import numpy as np
 
 from markets.domain.attributes import known_attribute
-from markets.files.errors import Choice
+from markets.files.errors import Choice, Setting
 from markets.files.headers import WORDS
 from markets.files.mapping import FILE, IGNORE, SIDES
-from markets.files.proposing.column import FEWEST_TO_CORRELATE, SMALL, Column, correlation
+from markets.files.proposing.column import FEWEST_TO_CORRELATE, MOST_LABELS, SMALL, Column, correlation
 from markets.files.proposing.derived import Derivations
 from markets.files.proposing.draft import Draft, Guesses, assign, listed
 from markets.files.proposing.outcomes import KNOWN, LIKELY, count_differences, header_strength, is_side_bought
@@ -30,6 +30,22 @@ def other_outcomes(draft: Draft) -> list[Column]:
         return could_be and (strength >= LIKELY or len(column.labels) > 1) and count_differences(column, chosen) > 0
 
     return list(filter(is_rival, draft.free))
+
+
+def check_status(draft: Draft) -> Guesses | None:
+    """Ask about a column that calls a question unresolved, where its outcome is filled in with a default such as 0."""
+    for column in (each for each in draft.free if each.name in WORDS["status"] and draft.outcome):
+        is_given = np.isfinite(draft.happened)
+        is_unresolved = (column.happened == 0) | column.says_open
+        # If it is no just where the outcome is, it says the outcome again.
+        if not (is_unresolved & is_given).any() or (is_unresolved == (draft.happened == 0))[is_given].all():
+            continue
+        choices = [Choice(f"To go on without '{column.header}'", assign(IGNORE, [column]))]
+        if resolved := sorted(set(column.texts[is_given & ~is_unresolved]) - {""}):
+            kept = [Setting("where", f"{column.header}={column.labels[each]}") for each in resolved[:MOST_LABELS]]
+            choices.insert(0, Choice("To score only the rows that it calls resolved", kept))
+        return Guesses(choices, f"some rows have an outcome, though '{column.header}' says that they have none.")
+    return None
 
 
 def possible_forecasts(draft: Draft) -> list[Column]:

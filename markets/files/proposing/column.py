@@ -135,6 +135,11 @@ class Column:
         """1 where a sampled row says yes, 0 where it says no, and otherwise NaN."""
         return np.where(self.texts == "no", 0, np.where(self.texts == "yes", 1, np.nan))
 
+    @cached_property
+    def says_open(self) -> np.ndarray:
+        """Whether each sampled row has a word for having no outcome, such as pending or void, and is not just blank."""
+        return self._sample.str.to_lowercase().is_in({*UNDECIDED, "active"} - set(BLANKS)).to_numpy()
+
     def is_equal(self, other: np.ndarray | str) -> np.ndarray:
         """Return 1 where a sampled row is that text, 0 where it is another, and NaN where it is empty."""
         return np.where(self.texts == "", np.nan, self.texts == other)

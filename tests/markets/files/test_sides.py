@@ -1,4 +1,4 @@
-"""Which side a probability is for is asked about wherever the headers or the cells leave it open."""
+"""What was forecast, and what happened, are asked about wherever the headers or the cells leave them open."""
 
 import json
 
@@ -49,3 +49,10 @@ def test_a_clean_sheet_with_a_pick_for_each_forecaster_needs_no_question(score):
 def test_an_outcome_in_doubt_may_be_the_opposite_of_what_was_forecast(score):
     rows = "question,probability,upset\na,0.9,0\nb,0.8,0\nc,0.6,1\nd,0.7,0\n"
     assert {"me": pytest.approx(0.125)} in offered_scores(score, rows)
+
+
+@pytest.mark.parametrize(("header", "done", "waiting"), [("resolved", "true", "false"), ("status", "settled", "open")])
+def test_a_default_outcome_on_an_unresolved_row_is_asked_about(score, header, done, waiting):
+    rows = f"question,probability,outcome,{header}\na,0.9,1,{done}\nb,0.2,0,{done}\nc,0.7,{{}},{waiting}\n"
+    assert offered_scores(score, rows.format(0)) == [{"me": pytest.approx(0.025)}, {"me": pytest.approx(0.18)}]
+    assert column(score(rows.format("")).json, "score") == {"me": pytest.approx(0.025)}
