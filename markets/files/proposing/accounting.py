@@ -9,7 +9,7 @@ from markets.domain.attributes import known_attribute
 from markets.files.errors import Choice, Setting
 from markets.files.headers import WORDS
 from markets.files.mapping import FILE, IGNORE, SIDES
-from markets.files.proposing.column import FEWEST_TO_CORRELATE, MOST_LABELS, SMALL, Column, correlation
+from markets.files.proposing.column import FEWEST_TO_CORRELATE, MOST_COMPARED, MOST_LABELS, SMALL, Column, correlation
 from markets.files.proposing.derived import Derivations
 from markets.files.proposing.draft import Draft, Guesses, assign, listed
 from markets.files.proposing.outcomes import KNOWN, LIKELY, count_differences, header_strength, is_side_bought
@@ -61,7 +61,24 @@ def possible_forecasts(draft: Draft) -> list[Column]:
             return column.says("probability") or column.name == "forecast"
         return not (column.is_whole and column.says("calendar", "id") and not column.says("probability"))
 
-    return list(filter(could_be, draft.free_beside_forecasts))
+    by_cells = oddly_named(draft)
+    return [each for each in draft.free_beside_forecasts if each in by_cells or could_be(each)]
+
+
+def oddly_named(draft: Draft) -> list[Column]:
+    """Return the columns of a sheet that move like its percentages, though they are headed like Model, N or Day."""
+    own = [each for each in draft.columns if not each.is_in_questions]
+    if any(each.role == "forecast" or each.says("probability") for each in own):
+        return []
+
+    def is_percentages(column: Column) -> bool:
+        is_in_range = column.is_whole and SMALL < column.top <= 100 and column.numbers.min() >= 0
+        return is_in_range and (column.looks_like_chances or len(column.filled) >= FEWEST_TO_CORRELATE)
+
+    odd = [each for each in own if each.role == "forecaster" or each.says("calendar", "id")]
+    free = [each for each in odd if each in draft.free and is_percentages(each)]
+    people = [each for each in own[:MOST_COMPARED] if free and each not in odd and is_percentages(each)]
+    return [each for each in free if any(correlation(each.values, other.values) > AGREEMENT for other in people)]
 
 
 def always_sure(draft: Draft) -> list[Column]:

@@ -8,7 +8,13 @@ import numpy as np
 
 from markets.files.errors import Choice, quoted
 from markets.files.mapping import PERSON
-from markets.files.proposing.accounting import AGREEMENT, always_sure, other_probabilities, possible_forecasts
+from markets.files.proposing.accounting import (
+    AGREEMENT,
+    always_sure,
+    oddly_named,
+    other_probabilities,
+    possible_forecasts,
+)
 from markets.files.proposing.column import FEWEST_TO_CORRELATE, MOST_COMPARED, SMALL, Column, association, correlation
 from markets.files.proposing.derived import Derivations
 from markets.files.proposing.draft import Draft, Guesses, assign, certain, listed
@@ -58,7 +64,8 @@ def _guess_whole_forecasts(draft: Draft, columns: list[Column]) -> Guesses:
     sieve = _sieve(draft, ranked)
     sets = [sieve.likely, sieve.moving, *sieve.wider]
     [first, *singles] = [[each] for each in ranked[:MOST_SINGLES] if not told] or [sieve.likely]
-    has_people = any(each.role == "forecaster" and each.firmness > 1 and each.is_label for each in draft.free)
+    named = [each for each in draft.free if each.role == "forecaster" and each not in columns]
+    has_people = any(each.firmness > 1 and each.is_label for each in named)
     is_long = has_people or bool(draft.of("forecaster", "quantile", "option"))
     if is_long and not _never_share_a_row(sieve.moving):
         groups = [first, *singles[:1], sieve.close, *singles[1:]]
@@ -103,7 +110,8 @@ def _sieve(draft: Draft, ranked: list[Column]) -> Sieve:
     clear = [each for each in original if each in (*told, *family) or _is_clear(each, original)] or original
     fits = _fits(clear, draft.happened)
     agreeing = [each for each in clear if fits.get(each, 1) >= AGREEMENT / 1.5]
-    plain = [each for each in clear if each in told or not _is_odd_one_out(draft, each, clear)]
+    odd = oddly_named(draft)
+    plain = [each for each in clear if each in told or not (each in odd or _is_odd_one_out(draft, each, clear))]
     trusted = family or [each for each in plain if each in agreeing]
     [top, *_] = plain = plain or clear
     return Sieve(

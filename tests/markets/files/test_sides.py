@@ -56,3 +56,10 @@ def test_a_default_outcome_on_an_unresolved_row_is_asked_about(score, header, do
     rows = f"question,probability,outcome,{header}\na,0.9,1,{done}\nb,0.2,0,{done}\nc,0.7,{{}},{waiting}\n"
     assert offered_scores(score, rows.format(0)) == [{"me": pytest.approx(0.025)}, {"me": pytest.approx(0.18)}]
     assert column(score(rows.format("")).json, "score") == {"me": pytest.approx(0.025)}
+
+
+@pytest.mark.parametrize("name", ["Model", "Team", "N", "Day", "Key"])
+def test_a_column_of_percentages_is_never_left_out_for_its_name(score, name):
+    rows = f"question,Ann,Bo,{name},outcome\na,80,60,70,1\nb,30,10,35,0\nc,60,20,45,0\n"
+    right = pytest.approx({"Ann": 0.49 / 3, "Bo": 0.07, name: 0.415 / 3})
+    assert right in offered_scores(score, rows)
