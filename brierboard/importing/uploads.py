@@ -119,6 +119,10 @@ def store_upload(
     user: User, forecasts: Sequence[InputFile], questions: Sequence[InputFile], settings: Settings
 ) -> Upload:
     Upload.objects.filter(created_at__lt=timezone.now() - RETENTION).exclude(state=Upload.State.QUEUED).delete()
+    # Files that were chosen together are read as their folder would be.
+    called_questions = [file for file in forecasts if file.path.stem.lower() == "questions"]
+    if not questions and len(called_questions) < len(forecasts):
+        forecasts, questions = [file for file in forecasts if file not in called_questions], called_questions
     first, *others = [*forecasts, *questions]
     name = f"{first.name[:200]} and {len(others):,} more" if others else first.name
     upload = Upload.objects.create(user=user, name=name, settings=settings)

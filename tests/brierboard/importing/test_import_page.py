@@ -125,6 +125,14 @@ def test_several_files_with_options_and_rules(upload):
     assert (Tournament.objects.get().public, rescored(Tournament.objects.get())["rules"]["horizon"]) == (True, "close")
 
 
+def test_a_file_called_questions_supplies_them_wherever_it_was_chosen(committing_db, client, organiser):
+    client.force_login(organiser)
+    bets = SimpleUploadedFile("bets.csv", b"user,market_id,probability\nann,m1,0.8\nann,m2,0.3\n")
+    questions = SimpleUploadedFile("questions.csv", b"id,title,result\nm1,Rain?,yes\nm2,Snow?,no\n")
+    Page(client, client.post(START, {"slug": "office", "forecasts": [bets, questions]}).url).imported()
+    assert scores() == pytest.approx({"ann": 0.065})
+
+
 def test_baselines_from_a_forecaster_and_a_log_scale(upload):
     page = upload("forecaster,question,lower,upper,outcome\nann,Guests,1,9,5\nnaive,Guests,0,99,5\n")
     page.press("Update", baseline_from="naive", transform="log1p").imported()
