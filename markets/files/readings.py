@@ -105,7 +105,7 @@ def _shortfall(dataset: Dataset) -> float:
 
     Of a few forecasters it takes the worst, who may be no forecaster at all.
     """
-    log, gaps = dataset.log, defaultdict(list)
+    log, gaps = dataset.log, defaultdict[int, list[float]](list)
     for row in np.flatnonzero(_is_resolved(dataset)[log.question] & (log.length > 0))[:MOST_CANDIDATES]:
         question, values = dataset.questions[log.question[row]], log.values_of(row)
         own = gaps[log.forecaster[row] if len(dataset.forecasters) <= MOST_NAMED else 0]
