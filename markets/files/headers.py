@@ -42,6 +42,8 @@ _WORDS = {
     "name": "name person team player expert pundit tipster analyst agent bot naam nombre nom nome",
     # Only a last resort for the question: beside a real one, these are just row numbers.
     "row": "id key no nr num number row index idx unnamed_0",
+    # Beside the outcome, these say whether there is one yet.
+    "status": "resolved is_resolved settled is_settled status",
     # In a list of trades, the "outcome" is the side that was bought.
     "trade": "amount shares size quantity prob_before limit_prob order_amount outcome_index",
     # The rest are words within a header.
@@ -77,6 +79,15 @@ LOOSE_HEADERS, NAME_HEADERS, TRADE_HEADERS, ROW_LABELS = (
     WORDS["trade"],
     {"", *WORDS["row"]},
 )
+# Words for the two sides of one question.
+_OPPOSITES = (
+    ("home host", "away visitor guest"),
+    ("over up", "under down"),
+    ("win won winner success", "lose lost loss loser fail failed failure"),
+    ("dem democrat", "rep republican gop"),
+    ("1", "2"),
+)
+OPPOSITES = [(frozenset(one.split()), frozenset(other.split())) for one, other in _OPPOSITES]
 # What a form's row of outcomes has in place of a name.
 OUTCOME_ROWS = ["outcome", *ALIASES["outcome"].split(), "outcomes", "results", "answer", "answers", "answer key"]
 PERCENT = re.compile(r"\(?(?:\bin\s+)?(?:%|(?<![a-z])(?:percent(?:age)?|pct)\b|0\s*[-–]\s*100)\)?", re.IGNORECASE)

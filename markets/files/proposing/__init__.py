@@ -16,6 +16,7 @@ STEPS: tuple[tuple[Callable[[Draft], Guesses | None], Callable[[Draft], list[Col
     (forms.guess_form, None),
     (keys.guess_shared_key, None),
     (outcomes.guess_outcome, accounting.other_outcomes),
+    (accounting.check_status, None),
     (names.guess_named_roles, None),
     (forecasts.guess_forecasts, accounting.other_probabilities),
     (sides.guess_side, accounting.other_sides),
@@ -25,6 +26,7 @@ STEPS: tuple[tuple[Callable[[Draft], Guesses | None], Callable[[Draft], list[Col
     (repeats.guess_other_times, None),
     (names.guess_details, None),
     (accounting.check_new_columns, None),
+    (sides.check_new_sides, None),
 )
 
 

@@ -6,10 +6,10 @@ A name never accounts for a column whose values look like probabilities. Only be
 import numpy as np
 
 from markets.domain.attributes import known_attribute
-from markets.files.errors import Choice
+from markets.files.errors import Choice, Setting
 from markets.files.headers import WORDS
 from markets.files.mapping import FILE, IGNORE, SIDES
-from markets.files.proposing.column import FEWEST_TO_CORRELATE, SMALL, Column, correlation
+from markets.files.proposing.column import FEWEST_TO_CORRELATE, MOST_COMPARED, MOST_LABELS, SMALL, Column, correlation
 from markets.files.proposing.derived import Derivations
 from markets.files.proposing.draft import Draft, Guesses, assign, listed
 from markets.files.proposing.outcomes import KNOWN, LIKELY, count_differences, header_strength, is_side_bought
@@ -32,6 +32,22 @@ def other_outcomes(draft: Draft) -> list[Column]:
     return list(filter(is_rival, draft.free))
 
 
+def check_status(draft: Draft) -> Guesses | None:
+    """Ask about a column that calls a question unresolved, where its outcome is filled in with a default such as 0."""
+    for column in (each for each in draft.free if each.name in WORDS["status"] and draft.outcome):
+        is_given = np.isfinite(draft.happened)
+        is_unresolved = (column.happened == 0) | column.says_open
+        # If it is no just where the outcome is, it says the outcome again.
+        if not (is_unresolved & is_given).any() or (is_unresolved == (draft.happened == 0))[is_given].all():
+            continue
+        choices = [Choice(f"To go on without '{column.header}'", assign(IGNORE, [column]))]
+        if resolved := sorted(set(column.texts[is_given & ~is_unresolved]) - {""}):
+            kept = [Setting("where", f"{column.header}={column.labels[each]}") for each in resolved[:MOST_LABELS]]
+            choices.insert(0, Choice("To score only the rows that it calls resolved", kept))
+        return Guesses(choices, f"some rows have an outcome, though '{column.header}' says that they have none.")
+    return None
+
+
 def possible_forecasts(draft: Draft) -> list[Column]:
     """Return the unused columns whose values could be forecasts."""
     has_people = any(each.role == "forecaster" for each in draft.columns)
@@ -45,7 +61,24 @@ def possible_forecasts(draft: Draft) -> list[Column]:
             return column.says("probability") or column.name == "forecast"
         return not (column.is_whole and column.says("calendar", "id") and not column.says("probability"))
 
-    return list(filter(could_be, draft.free_beside_forecasts))
+    by_cells = oddly_named(draft)
+    return [each for each in draft.free_beside_forecasts if each in by_cells or could_be(each)]
+
+
+def oddly_named(draft: Draft) -> list[Column]:
+    """Return the columns of a sheet that move like its percentages, though they are headed like Model, N or Day."""
+    own = [each for each in draft.columns if not each.is_in_questions]
+    if any(each.role == "forecast" or each.says("probability") for each in own):
+        return []
+
+    def is_percentages(column: Column) -> bool:
+        is_in_range = column.is_whole and SMALL < column.top <= 100 and column.numbers.min() >= 0
+        return is_in_range and (column.looks_like_chances or len(column.filled) >= FEWEST_TO_CORRELATE)
+
+    odd = [each for each in own if each.role == "forecaster" or each.says("calendar", "id")]
+    free = [each for each in odd if each in draft.free and is_percentages(each)]
+    people = [each for each in own[:MOST_COMPARED] if free and each not in odd and is_percentages(each)]
+    return [each for each in free if any(correlation(each.values, other.values) > AGREEMENT for other in people)]
 
 
 def always_sure(draft: Draft) -> list[Column]:

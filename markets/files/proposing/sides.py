@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import NamedTuple
@@ -9,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from markets.files.applying import DRAW, what_differs
-from markets.files.cells.outcomes import ABOVE_ZERO, BELOW_ZERO, parse_meaning
+from markets.files.cells.outcomes import ABOVE_ZERO, BELOW_ZERO, apply_meanings, parse_meaning
 from markets.files.errors import Choice, Setting
-from markets.files.headers import WORDS, header_words
+from markets.files.headers import OPPOSITES, WORDS, header_words
 from markets.files.mapping import AGAINST, CORRECT, IGNORE, OPTION_PREFIX, QUANTILE_PREFIX, QUESTION_PREFIX, SIDES
 from markets.files.proposing.accounting import could_be_pick
 from markets.files.proposing.column import FEWEST_TO_CORRELATE, MOST_COMPARED, Column, correlation
@@ -57,6 +58,26 @@ def guess_side(draft: Draft) -> Guesses | None:
     else:
         sides = [] if has_types else list(_sides_of_words(draft, outcome))
     return _rank(draft, [each._replace(settings=[*each.settings, *draw]) for each in sides]) if sides else None
+
+
+def check_new_sides(draft: Draft) -> Guesses | None:
+    """Ask about a new column of forecasts whose header belies the side that a saved mapping would give it."""
+    told, forecasts = draft.told, draft.forecasts
+    is_all_no = told.options.side == "no"
+    if not (told.options.saved_columns and told.forecast_columns and (told.options.side or told[AGAINST])):
+        return None
+    new = [each for each in forecasts if each.address not in (*told.forecast_columns, *told[AGAINST])]
+    headed_as_no = [each for each in forecasts if _is_headed_as_no(draft, each)]
+    belying = [each for each in new if headed_as_no and (each in headed_as_no) != is_all_no]
+    if not belying:
+        return None
+    against = [each for each in forecasts if each not in belying] if is_all_no else [*draft.of(AGAINST), *belying]
+    everyone = assign("forecast", forecasts)
+    choices = [
+        Choice(f"If only {listed(against)} is the chance of no", [*everyone, AS_YES, *assign(AGAINST, against)]),
+        Choice(f"If {listed(belying)} is the chance of {'no' if is_all_no else 'yes'}", everyone),
+    ]
+    return Guesses(choices, f"the mapping does not say what {listed(belying)} is the chance of.")
 
 
 def _guess_options(draft: Draft) -> Guesses | None:
@@ -106,12 +127,14 @@ def _sides_of_yes_or_no(draft: Draft) -> Iterator[Side]:
     options = Rows(draft).option_columns()
     yield from (_as_option(each, draft.happened) for each in options)
     against = [each for each in forecasts if _is_headed_as_no(draft, each)]
-    against = against or [each for each in forecasts if each.firmness < 2 and _leans_against(each, draft.happened)]
+    # A known header is taken at its word, unless the file is being asked about anyway.
+    loose = [each for each in forecasts if each.firmness < 2 or draft.told.options.is_trial]
+    against = against or [each for each in loose if _leans_against(each, draft.happened)]
     # A plain file is not looked at further, which saves lining up its outcomes.
     happened = draft.happened if picked or against or options else np.zeros(0)
     unused = assign(IGNORE, [each for group in groups for each in group if each.role == "pick"])
     is_named = not (against or options or picked)
-    yield Side("If they are the chance that it happens", [AS_YES, *unused], happened, is_named)
+    yield Side("If they are the chance that it happens", [AS_YES, *unused], happened, is_named, len(unused))
     if against and len(against) < len(forecasts):
         came_true = np.array([1 - happened if each in against else happened for each in forecasts])
         yield Side(f"If only {listed(against)} is the chance of no", assign(AGAINST, against), came_true)
@@ -130,7 +153,14 @@ def _is_headed_as_no(draft: Draft, forecast: Column) -> bool:
     own_words = forecast.words - WORDS["probability"] - WORDS["forecast"] - {"class"}
     is_class_zero = len(draft.forecasts) == 1 and own_words == {"0"}
     # With a yes too, a header explains its scale, as in "Probability (0 = no, 1 = yes)".
-    return bool(negations or is_class_zero) and not forecast.says("yes")
+    is_opposite = draft.outcome is not None and _name_opposite_sides(forecast, draft.outcome)
+    return bool(negations or is_class_zero or is_opposite) and not forecast.says("yes")
+
+
+def _name_opposite_sides(forecast: Column, outcome: Column) -> bool:
+    """Return whether each header names one side and not the other's, as p_away and home_win do."""
+    own, theirs = forecast.words - outcome.words, outcome.words - forecast.words
+    return any((own & one and theirs & other) or (own & other and theirs & one) for one, other in OPPOSITES)
 
 
 def _leans_against(forecast: Column, happened: np.ndarray) -> bool:
@@ -177,8 +207,12 @@ def _likeness(one: Column, two: Column) -> int:
 
 def _is_sure_of(draft: Draft, picks: list[Column]) -> bool:
     """Return whether a known header names a pick, and the forecasts beside "no" are nearly all over 50%."""
-    against = draft.forecasts[0].chances[picks[0].happened == 0]
+    pairs = zip(draft.forecasts, picks, strict=False)
+    against = np.concatenate([forecast.chances[pick.happened == 0] for forecast, pick in pairs])
     is_known = len(picks) == 1 and picks[0].role in ("pick", "forecast") and picks[0].is_yes_or_no
+    is_known |= len(picks) > 1 and all("pick" in each.words and each.is_yes_or_no for each in picks)
+    # A bet on no is won when the thing does not happen.
+    is_known &= not (draft.outcome and draft.outcome.share("(?i)^(won|win|lost|loss|lose)$"))
     is_known |= picks[0].says("pick") and not picks[0].is_yes_or_no and _says_who_was_right(draft)
     return is_known and bool((against < 0.5).sum() <= len(against) / 10)
 
@@ -188,11 +222,17 @@ def _says_who_was_right(draft: Draft) -> bool:
     return bool(outcome and (outcome.says("correct") or outcome.share("(?i)^(right|wrong|(in)?correct)$")))
 
 
+def _means_yes_or_no(draft: Draft, pick: Column) -> bool:
+    """Return whether a column of picks says yes or no, in its own words or by --outcome."""
+    options = draft.mapping.options
+    return (replace(pick, cells=apply_meanings(pick.cells, options)) if options.outcomes else pick).is_yes_or_no
+
+
 def _sides_of_picks(draft: Draft, picks: list[Column], is_named: bool) -> Iterator[Side]:
     """Yield what picks could mean beside an outcome of yes or no: it says what happened, or whether they were right."""
     happened, outcome, settings = draft.happened, draft.outcome, assign("pick", picks)
     condition = f"If they are the chance of the side in {listed(picks)}"
-    is_told, are_yes_or_no = bool(draft.told["pick"]), all(each.is_yes_or_no for each in picks)
+    is_told, are_yes_or_no = bool(draft.told["pick"]), all(_means_yes_or_no(draft, each) for each in picks)
     says_right = _says_who_was_right(draft)
 
     def came_true(yes: str | np.ndarray) -> np.ndarray:
