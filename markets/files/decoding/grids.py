@@ -15,6 +15,7 @@ from markets.files.cells.formulas import FORMULA
 from markets.files.decoding.allowance import check_room, is_limited, spend
 from markets.files.errors import InputError, are_few
 from markets.files.headers import header_score
+from markets.files.mapping import IN_QUESTIONS
 from markets.files.options import ReadOptions
 from markets.files.problems import Problems
 from markets.files.table import ROW, FileFormat, Table
@@ -33,6 +34,10 @@ INVISIBLE = "\x00\ufeff\u200b\x1a"
 LIKE_THOUSANDS = r"^(-?[1-9][0-9]{0,2}\.[0-9]{3})$"
 # How deeply lists within lists are read.
 DEEPEST = 5
+
+
+# Polars reads * and ^...$ as patterns, and the other two start names of our own.
+RESERVED = re.compile(rf"\*$|\^.*\$$|{ROW}|{IN_QUESTIONS}", re.DOTALL)
 
 
 def find_header(name: str, top: Sequence[list[str]], options: ReadOptions) -> int:
@@ -147,7 +152,7 @@ def build_table(
 def _name_columns(headers: Sequence[str]) -> list[str]:
     """Give each column a name of its own: a second Q1 is Q1 (2), and one with no header has its number."""
     stems = [
-        header if header and not header.startswith(ROW) else f"(column {number})"
+        header if header and not RESERVED.match(header) else f"(column {number})"
         for number, header in enumerate(headers, 1)
     ]
     names, taken, counts = [], set(stems), Counter[str]()
