@@ -21,6 +21,8 @@ MOST_CHOICES = 3
 READABLE_WIDTH, LONGEST_PADDING = 3, 60
 # Rows that end alike are one question, rather than chance, from this many bits of evidence.
 CONVINCING = 5
+# From this many, they are worth a question even if no column says how the rows differ.
+OVERWHELMING = 20
 
 
 def guess_shared_key(draft: Draft) -> Guesses | None:
@@ -147,10 +149,11 @@ def guess_key(draft: Draft) -> Guesses | None:
     coarse = list({rows.count(each): each for each in list(_coarse_keys(rows))[::-1]}.values())
     coarse.sort(key=lambda key: (len(key), *_unlike_a_question(key), -rows.count(key)))
     finest = _finest_key(draft, rows, coarse)
-    keys = [each for each in coarse if rows.count(each) < rows.count(finest) or rows.merged(each) < rows.merged(finest)]
     is_alone = rows.count(rows.people) < 2 and not rows.parts
-    apart = assign("question", finest)
-    apart += column_settings("question", ROW_NUMBER) if not finest or (is_alone and rows.merged(finest)) else []
+    is_numbered = not finest or (is_alone and rows.merged(finest) > 0)
+    apart = assign("question", finest) + (column_settings("question", ROW_NUMBER) if is_numbered else [])
+    questions_apart = len(rows) if finest and is_numbered else rows.count(finest)
+    keys = [each for each in coarse if rows.count(each) < questions_apart or rows.merged(each) < rows.merged(finest)]
     if not keys:
         return certain(apart)
     # Rows that share an outcome are one piece of evidence, even where they are kept apart.
@@ -227,7 +230,7 @@ def _coarse_keys(rows: Rows) -> Iterator[list[Column]]:
 
 
 def _explains_repeats(rows: Rows, key: list[Column]) -> bool:
-    """Return whether times, or kinds that cross the key, tell its rows apart."""
+    """Return whether times, or kinds that cross the key, tell its rows apart, or their outcomes leave no doubt."""
     others = [each for each in rows.labels if each not in key]
     # Dates, or a few counts such as goals, name nothing that could have a history.
     is_a_thing = not all(each.is_dates or (each.is_numeric and len(key) > 1 and not each.says("id")) for each in key)
@@ -237,6 +240,8 @@ def _explains_repeats(rows: Rows, key: list[Column]) -> bool:
     # Without outcomes, only many repeats suggest anything.
     if not (rows.repeats(key) if rows.has_outcomes else are_many):
         return False
+    if len(key) == 1 and is_a_thing and rows.has_outcomes and rows.evidence(key) >= OVERWHELMING:
+        return True
     explaining = [*times, *(kinds if are_many and (rows.evidence(key) >= 2 or not rows.has_outcomes) else ())]
     return bool(explaining) and rows.merged([*key, *explaining]) <= TYPO_SHARE * rows.merged(key)
 
