@@ -1,7 +1,7 @@
 """Applies --where, which keeps only some of a file's rows."""
 
-from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -11,15 +11,37 @@ from markets.files.options import ReadOptions
 from markets.files.table import Table
 
 
-def where_conditions(options: ReadOptions) -> dict[str, list[str]]:
+@dataclass
+class Wanted:
+    """The values that --where gives for one column: those to keep, if only some are, and those to drop."""
+
+    kept: list[str] = field(default_factory=list)
+    dropped: list[str] = field(default_factory=list)
+
+    def admits(self, cells: pl.Expr) -> pl.Expr:
+        is_kept, is_dropped = (comparable(cells).is_in(comparable_texts(each)) for each in (self.kept, self.dropped))
+        return (is_kept if self.kept else True) & ~is_dropped
+
+    def admits_text(self, text: str) -> bool:
+        kept, dropped = ({each.casefold() for each in values} for values in (self.kept, self.dropped))
+        return (not kept or text.casefold() in kept) and text.casefold() not in dropped
+
+
+def where_conditions(options: ReadOptions) -> dict[str, Wanted]:
     """Map each header in --where, in lower case, to the values that it may have."""
-    wanted = defaultdict(list)
+    wanted: dict[str, Wanted] = {}
     for condition in options.where:
-        header, equals, value = condition.partition("=")
-        if not equals or not header.strip():
-            raise InputError(f"--where: write HEADER=VALUE, not '{condition}'.")
-        wanted[header.strip().casefold()].append(value.strip())
+        before, equals, value = condition.partition("=")
+        header = before.removesuffix("!").strip()
+        if not equals or not header:
+            raise InputError(f"--where: write HEADER=VALUE or HEADER!=VALUE, not '{condition}'.")
+        own = wanted.setdefault(header.casefold(), Wanted())
+        (own.dropped if before.endswith("!") else own.kept).append(value.strip())
     return wanted
+
+
+def kept_values(options: ReadOptions, header: str) -> list[str]:
+    return where_conditions(options).get(header, Wanted()).kept
 
 
 def check_conditions_apply(headers: Collection[str], options: ReadOptions) -> None:
@@ -34,9 +56,7 @@ def is_wanted(table: Table, options: ReadOptions) -> pl.Expr:
     """
     wanted = where_conditions(options)
     tests = [
-        comparable(pl.col(header)).is_in(comparable_texts(wanted[header.casefold()]))
-        for header in table.columns
-        if header.casefold() in wanted
+        wanted[header.casefold()].admits(pl.col(header)) for header in table.columns if header.casefold() in wanted
     ]
     return pl.all_horizontal(True, *tests)
 

@@ -15,7 +15,7 @@ from markets.domain.attributes import Attributes, read_attributes
 from markets.domain.errors import Refused
 from markets.domain.history import check_known_at
 from markets.domain.log import NO_TIME, Log
-from markets.domain.terms import LONGEST_NAME, TEXT_LIMITS, Terms, has_tags
+from markets.domain.terms import LONGEST_NAME, TEXT_LIMITS, Terms
 from markets.domain.times import parse_iso, to_instant
 from markets.domain.validity import LONGEST_RATIONALE, check_forecast, check_terms, is_web_address
 from markets.files.dataset import Dataset, Forecaster, QuestionRow
@@ -284,8 +284,8 @@ class Rounds:
         if key in self._rows:
             return True
         terms = self._asked[key]
-        for name in self._wanted.keys() & TAGS:
-            if not any(has_tags(terms.tags, [f"{name}:{value}"]) for value in self._wanted[name]):
+        for name, _, value in (tag.partition(":") for tag in terms.tags):
+            if name in self._wanted and not self._wanted[name].admits_text(value):
                 self._findings.count(f"--where left out {{}} {what}(s).")
                 return False
         self._rows[key] = QuestionRow(terms)
@@ -293,9 +293,7 @@ class Rounds:
 
     def _is_set_wanted(self, published: PublishedSet) -> bool:
         own = {name: _text_field(published.document, name) for name in AUTHORS} | {"round": str(published.round)}
-        return all(
-            own[name].casefold() in map(str.casefold, self._wanted[name]) for name in self._wanted.keys() & own.keys()
-        )
+        return all(self._wanted[name].admits_text(own[name]) for name in self._wanted.keys() & own.keys())
 
     def _settle(self, new: QuestionRow) -> None:
         """Record a question's outcome, keeping the earliest of several that agree.

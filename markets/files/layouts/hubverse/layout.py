@@ -9,10 +9,9 @@ import numpy as np
 from markets.domain.terms import Terms
 from markets.files.attributes import add_attributes
 from markets.files.baseline_from import baseline_choices
-from markets.files.cells.spelling import comparable_texts
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.errors import Choice, InputError, Setting, quoted
-from markets.files.filters import check_conditions_apply, where_conditions
+from markets.files.filters import check_conditions_apply, kept_values, where_conditions
 from markets.files.layouts.base import Findings, Layout, check_read_as_published
 from markets.files.layouts.given import Given
 from markets.files.layouts.hubverse.cells import CellReader
@@ -88,11 +87,11 @@ class Hubverse(Layout):
 def _stored_questions(given: Given, config: Config) -> dict[Task, Terms]:
     """Return the questions that an earlier import made, for target data alone to resolve."""
     stored = {task: row.terms for key, row in given.known.items() if (task := Task.from_key(key, config))}
-    wanted = {column: comparable_texts(values) for column, values in where_conditions(given.options).items()}
+    wanted = where_conditions(given.options)
     return {
         task: terms
         for task, terms in stored.items()
-        if all(value.lower() in wanted[column] for column, value in task.cells if column in wanted)
+        if all(wanted[column].admits_text(value) for column, value in task.cells if column in wanted)
     }
 
 
@@ -193,7 +192,6 @@ def _where_settings(series: Series, present: Collection[Series], options: ReadOp
     cells = list(series.target)
     if sum(each.target == series.target for each in present) > 1:
         cells.append(("output_type", series.output_type))
-    wanted = where_conditions(options)
-    if any(len(set(wanted.get(column, ()))) > 1 for column, _ in cells):
+    if any(len(set(kept_values(options, column))) > 1 for column, _ in cells):
         return []
-    return [Setting("where", f"{column}={value}") for column, value in cells if column not in wanted]
+    return [Setting("where", f"{column}={value}") for column, value in cells if not kept_values(options, column)]

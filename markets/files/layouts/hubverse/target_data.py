@@ -10,7 +10,7 @@ import polars as pl
 from markets.domain.errors import Refused
 from markets.files.cells.dates import DAY_AND_MONTH
 from markets.files.errors import Choice, InputError, Setting, column_settings, quoted
-from markets.files.filters import is_wanted, where_conditions
+from markets.files.filters import is_wanted, kept_values, where_conditions
 from markets.files.layouts.base import Findings
 from markets.files.layouts.hubverse.cells import (
     ISO_DAY,
@@ -159,7 +159,7 @@ class TargetData:
                 ]
                 raise InputError(
                     f"{table.name}: it has no column '{column}', and the forecasts have {quoted(values)}.",
-                    choices=[] if column in where_conditions(self._options) else choices[:10],
+                    choices=[] if kept_values(self._options, column) else choices[:10],
                 )
 
     def _rows(self, table: Table, columns: tuple[str, ...]) -> pl.DataFrame:
