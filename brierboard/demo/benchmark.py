@@ -53,6 +53,8 @@ class Model:
     cost: float
     first_round: int = 1
     turnout: float = 1.0
+    # Its log-odds are multiplied by this. An overconfident model can lose to a market that it could improve.
+    boldness: float = 1.0
 
 
 MODELS = [
@@ -60,6 +62,7 @@ MODELS = [
     Model("echo", "Finch AI", trust_in_market=1, error=0, cost=0.02),
     Model("blend", "Finch AI", trust_in_market=0.7, error=1.5, cost=0.1),
     Model("no-search", "Plover Research", trust_in_market=0, error=1.6, cost=0.01),
+    Model("noisy-insider", "Wren Systems", trust_in_market=0, error=0.2, cost=0.25, boldness=2.6),
     Model("newcomer", "Heron Labs", trust_in_market=0.5, error=0.9, cost=0.6, first_round=5),
     Model("skipper", "Plover Research", trust_in_market=0.5, error=0.9, cost=0.05, turnout=0.3),
 ]
@@ -119,6 +122,7 @@ def _play_round(
     for entrant, model in models.items():
         own_view = truth + random.normal(0, model.error, len(ids))
         belief = model.trust_in_market * closing + (1 - model.trust_in_market) * own_view
+        belief *= model.boldness
         belief += random.normal(0, ANSWER_NOISE, len(ids))
         answered = (random.random(len(ids)) < model.turnout) & (number >= model.first_round)
         _store_forecasts(entrant, ids[answered], deadline - timedelta(minutes=5), belief[answered])

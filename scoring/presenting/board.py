@@ -59,6 +59,7 @@ def table(
         "has_stars": any(entry["rank"] and not entry["contender"] for entry in board["entries"]),
         "has_distance": "distance" in figures,
         "has_growth": "growth" in figures,
+        "has_blend": "blend" in figures,
     }
 
 

@@ -10,6 +10,7 @@ from scoring.core.claims.moments import FEWEST_GROUPS
 from scoring.core.claims.verdicts import side_of
 from scoring.core.figures import number
 from scoring.core.outputs import ClaimsBasis, Judgement
+from scoring.presenting.blends import adds, blend_sentence
 from scoring.presenting.formats import counted, percent_text
 from scoring.presenting.naming import organisers_mark, sides_by_name
 from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings
@@ -74,7 +75,11 @@ def is_proven(judged: Judgement | Comparison) -> bool:
 
 
 def has_proof(board: NamedStandings) -> bool:
-    return board.get("lead") == "real" or any(is_proven(each) or "ahead_of_leader" in each for each in board["entries"])
+    return board.get("lead") == "real" or any(map(has_claim, board["entries"]))
+
+
+def has_claim(entry: NamedEntry) -> bool:
+    return is_proven(entry) or adds(entry) or "ahead_of_leader" in entry
 
 
 def without_old_claims(board: AnyStandings) -> AnyStandings:
@@ -92,6 +97,42 @@ def without_old_claims(board: AnyStandings) -> AnyStandings:
 
 
 def headline(board: NamedStandings, lead: str = "") -> Headline:
+    """Answer a board's first question: whether anyone beats its reference or, without one, who leads.
+
+    A given `lead`, such as the winner, always comes first.
+    """
+    race = race_headline(board, lead)
+    ranked = [entry for entry in board["entries"] if entry["rank"]]
+    if lead or not (board["rules"]["reference"] and board.get("claims") and ranked):
+        return race
+    reference = cut_short(opponent_of(board))
+    beating = [entry for entry in ranked if entry["verdict"] == "better"]
+    adding = [entry for entry in ranked if adds(entry) and entry["verdict"] != "better"]
+    if beating:
+        title = f"{_first_and_more(beating)} proven to beat {reference}"
+    elif adding:
+        title = f"Nobody is proven to beat {reference}, but {_first_and_more(adding)} proven to improve it"
+    elif all(entry["verdict"] == "too_few" for entry in ranked):
+        return race
+    else:
+        title = f"Nobody is proven to beat {reference}{', or to improve it' if 'blend' in ranked[0] else ''}"
+    # Improving it while losing to it is the case that most needs saying.
+    losing = [entry for entry in adding if number(entry["difference"]) >= 0]
+    blends = [blend_sentence(entry, reference, cut_short(entry["forecaster"])) for entry in (losing or adding)[:1]]
+    proof = _verdict_sentence(ranked[0], board)
+    about_the_race = f"{race.title}. {race.detail.removesuffix(proof)}".strip()
+    sentences = [*([proof] if ranked[0]["verdict"] == "better" else []), *blends, about_the_race]
+    return Headline(title, " ".join(sentences), race.notes)
+
+
+def _first_and_more(entries: list[NamedEntry]) -> str:
+    first, *others = (cut_short(entry["forecaster"]) + organisers_mark(entry) for entry in entries[:2])
+    if len(entries) > 2:
+        return f"{first} and {len(entries) - 1:,} more are"
+    return f"{first} and {others[0]} are" if others else f"{first} is"
+
+
+def race_headline(board: NamedStandings, lead: str = "") -> Headline:
     """Say who leads, or open with the given `lead`, and then say whether that means anything."""
     ranked = [entry for entry in board["entries"] if entry["rank"]]
     if not ranked:
@@ -118,8 +159,14 @@ def cut_short(name: str) -> str:
     return name if len(name) <= LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"
 
 
-def leaders_proof(board: NamedStandings) -> str:
-    """Say what is proven of the leader against the baseline or reference, if anything is."""
+def second_sentence(board: NamedStandings) -> str:
+    """Follow the headline's title where there is no room for its detail.
+
+    That is who leads, if the title is about the reference, and else what is proven of the leader, if anything is.
+    """
+    race = race_headline(board)
+    if race.title != headline(board).title:
+        return f"{race.title}."
     leader = next((entry for entry in board["entries"] if entry["rank"]), None)
     return _verdict_sentence(leader, board) if leader and is_proven(leader) else ""
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Generic, NamedTuple
 
-from scoring.presenting.claims import cut_short, headline
+from scoring.presenting.claims import cut_short, race_headline
 from scoring.presenting.naming import organisers_mark
 from scoring.presenting.shapes import NamedStandings, PublishedStandings, Row
 
@@ -58,5 +58,5 @@ def winner_sentence(board: PublishedStandings) -> str:
 def verdict_sentences(board: NamedStandings) -> str:
     if not board["entries"]:
         return "No forecast was scored."
-    verdict = headline(board)
+    verdict = race_headline(board)
     return f"{verdict.title}. {verdict.detail}".strip()

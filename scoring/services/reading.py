@@ -17,10 +17,11 @@ from markets.files.dataset import Forecaster
 from markets.models import Participant, Tournament
 from markets.tournaments.running import awaited_prices
 from scoring.core.metrics import NUMERIC_METRICS
-from scoring.core.outputs import Standings
+from scoring.core.outputs import Entry, Standings
 from scoring.core.rules import is_decided_by_ranges
 from scoring.models import Board, BoardVersion
 from scoring.pipeline.publishing import DAILY_VERSIONS, RECENT_VERSIONS
+from scoring.presenting.blends import adds
 from scoring.presenting.claims import headline
 from scoring.presenting.naming import name_entries, name_team_members
 from scoring.presenting.results import winner_sentence
@@ -169,6 +170,7 @@ def summarise_tournaments(tournaments: Sequence[Tournament]) -> dict[int, Summar
         if board.pk in deciding and board.published_id and (cut := _summary(board.published_id, board.scored_at))
     ]
     ids = [entry["entrant"] for _, (top, *_) in tops for entry in top["entries"]]
+    ids += [top["rules"]["reference"] for _, (top, *_) in tops]
     people = _people(Participant.objects.filter(pk__in=ids))
     found = {}
     for board, (top, entrants, ranked) in tops:
@@ -189,15 +191,20 @@ def _summary(version_id: int, published_at: datetime) -> tuple[Standings, int, i
     ranked = [entry for entry in standings["entries"] if entry["rank"]]
     top: Standings = {
         **standings,
-        "rules": {"reference": None},
+        "rules": {"reference": standings["rules"]["reference"]},
         "crowd": {"score": None},
         "questions": {"scored": standings["questions"]["scored"], "excluded": []},
         # The runner-up tells a leader from the only ranked entrant.
         "entries": [
-            each for place, each in enumerate(ranked) if place < 2 or each["rank"] == 1 or "ahead_of_leader" in each
+            each for place, each in enumerate(ranked) if place < 2 or each["rank"] == 1 or _is_in_title(each, standings)
         ],
     }
     return (top, len(standings["entries"]), len(ranked)) if ranked else None
+
+
+def _is_in_title(entry: Entry, standings: Standings) -> bool:
+    is_good = entry["verdict"] == "better" or adds(entry)
+    return "ahead_of_leader" in entry or (is_good and standings["rules"]["reference"] is not None)
 
 
 def _unscored(board: Board) -> Standings:

@@ -1,6 +1,6 @@
 from django import template
 
-from scoring.presenting import attributes, claims, formats, naming, topics, wording
+from scoring.presenting import attributes, blends, claims, formats, naming, topics, wording
 
 register = template.Library()
 register.filter("score", formats.score_text)
@@ -20,12 +20,18 @@ register.filter("is_proven", claims.is_proven)
 register.filter("lapse_note", claims.lapse_note)
 register.filter("organisers_mark", lambda entry: naming.organisers_mark(entry).strip(" ()"))
 register.filter("cutoff_verb", wording.cutoff_verb)
+register.filter("blend_verdict", blends.blend_verdict_text)
+register.filter("blend_share", blends.blend_share_text)
+register.filter("blend_sentence", blends.blend_sentence)
+register.filter("adds", blends.adds)
+register.filter("is_echo", blends.is_echo)
 register.filter("shade", topics.shade)
 register.filter("topic", topics.topic_name)
 register.filter("why_unranked", lambda reason: wording.UNRANKED[reason])
 register.filter("why_unranked_on", wording.why_unranked)
 register.filter("why_left_out", lambda reason: wording.LEFT_OUT[reason])
 register.simple_tag(lambda: wording.HYPOTHETICAL_GROWTH, name="hypothetical_growth")
+register.simple_tag(lambda: blends.BLEND_MEANING, name="blend_meaning")
 register.simple_tag(lambda: wording.BINS_OVERLAP, name="bins_overlap")
 register.simple_tag(lambda: wording.TEAM_CAVEAT, name="team_caveat")
 register.filter("ranked_count", lambda board: sum(bool(entry["rank"]) for entry in board["entries"]))

@@ -13,7 +13,7 @@ from markets.web.context import page_of, search_text
 from scoring.core.figures import Json
 from scoring.core.rules import Rules
 from scoring.presenting.board import table
-from scoring.presenting.claims import baseline_note, has_proof, headline, leaders_proof
+from scoring.presenting.claims import baseline_note, has_proof, headline, second_sentence
 from scoring.presenting.naming import organisers_mark
 from scoring.presenting.shapes import NamedEntry
 from scoring.presenting.time_charts import season_chart
@@ -76,7 +76,7 @@ def embed(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     top = shown.standings["entries"][:EMBEDDED_ROWS]
     context = {
         "headline": headline(shown.standings),
-        "proof": leaders_proof(shown.standings),
+        "proof": second_sentence(shown.standings),
         "has_proof": has_proof(shown.standings),
         "table": _table(shown, top),
         "top": len(top),
