@@ -23,7 +23,10 @@ Questions = Annotated[list[Path] | None, Option(help="A file of questions or out
 Timezone = Annotated[str | None, Option(help="For times without a zone. The tournament's, or else UTC.")]
 Column = Annotated[list[str] | None, Option(metavar="ROLE=HEADER", help="Name a column. Can be repeated.")]
 Probabilities = Annotated[str | None, Option(help="percent, fraction or odds, if the file leaves that open.")]
-Where = Annotated[list[str] | None, Option(metavar="HEADER=VALUE", help="Keep only these rows. Can be repeated.")]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="HEADER=VALUE", help="Keep only these rows, or drop them with !=. Can be repeated."),
+]
 Outcome = Annotated[list[str] | None, Option(metavar="VALUE=MEANING", help="Such as 0.5=annulled. Can be repeated.")]
 SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Go on without the rows that cannot be read.")]
 Dates = Annotated[str | None, Option(help="day-first or month-first, if the file leaves that open.")]
@@ -110,7 +113,14 @@ def score(
     report: Annotated[str | None, Option(metavar="NAME", help="Add this entrant's slices and accounting.")] = None,
     compare: Annotated[tuple[str, str] | None, Option(metavar="NAME NAME", help="Add a head to head.")] = None,
     by: Annotated[
-        str | None, Option(metavar="PREFIX", help="Add a table of entrants by the tags that start with PREFIX:.")
+        list[str] | None,
+        Option(metavar="NAME", help="Add a table by a column, a tag's prefix, or lead. Can be repeated."),
+    ] = None,
+    lead_times: Annotated[
+        str | None, Option(metavar="30d,7d,1d", help="Add scores at these times before the deadline.")
+    ] = None,
+    details: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write every entrant's loss on every question: CSV or Parquet.")
     ] = None,
     running: Annotated[bool, Option("--running", help="Claim only what holds however often you look.")] = False,
     html: Annotated[
@@ -120,10 +130,19 @@ def score(
     """Print a board from files, with no database or server."""
     if output == Format.csv and (calibration or report or compare):
         raise Refused(None, "CSV holds only the entries. Use --format json with --calibration, --report or --compare.")
+    if output == Format.csv and by and lead_times:
+        raise Refused(None, "CSV holds one table. Give either --by or --lead-times, or use --format json.")
     with frozen_imports():
         from brierboard import library
         from markets.files.readings import MOST_READINGS
-        from scoring.presenting.spreadsheet import write_entries, write_topics
+        from scoring.presenting.shapes import topic_tables
+        from scoring.presenting.spreadsheet import (
+            LEAD_TIME_COLUMNS,
+            lead_time_rows,
+            write_entries,
+            write_rows,
+            write_topics,
+        )
         from scoring.presenting.terminal import print_board, print_notes
 
     keywords = {name: value for name, value in context.params.items() if name not in ("output", "html")}
@@ -143,7 +162,9 @@ def score(
         print(json.dumps(board.to_dict(), indent=2, allow_nan=False))
     elif output == Format.csv:
         if by:
-            write_topics(board.standings["by"], sys.stdout)
+            write_topics(topic_tables(board.standings), sys.stdout)
+        elif lead_times:
+            write_rows([LEAD_TIME_COLUMNS, *lead_time_rows(board.standings["lead_times"])], sys.stdout, "\n")
         else:
             write_entries(board.standings, sys.stdout)
         print_notes(board.notes, sys.stderr)
@@ -168,6 +189,7 @@ def import_files(
     ] = None,
     rest_are_new: Annotated[bool, Option("--rest-are-new", help="No other name is a stored one, renamed.")] = False,
     questions: Questions = None,
+    by: Annotated[list[str] | None, Option(metavar="HEADER", help="Keep this column as tags. Can be repeated.")] = None,
     public: Annotated[bool, Option("--public", help="Let anyone read it.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the board that would result, and store nothing.")] = False,
     metric: Metric = None,

@@ -5,8 +5,8 @@ from os import PathLike
 from typing import Literal
 
 from brierboard.library.board import Board
-from brierboard.library.frames import Inputs, frame_library
-from brierboard.library.keywords import Pairs, advising_in_python, chosen_rules, read_files
+from brierboard.library.frames import Inputs, check_is_no_input, frame_library
+from brierboard.library.keywords import Pairs, advising_in_python, as_texts, chosen_rules, read_files
 from markets.files.errors import InputError
 from scoring.pipeline.offline import OfflineBoard, is_fixed_in_advance, primary_rules, rules_for
 
@@ -52,7 +52,9 @@ def score(
     calibration: bool = False,
     report: str | None = None,
     compare: Sequence[str] | None = None,
-    by: str | None = None,
+    by: str | Sequence[str] | None = None,
+    lead_times: str | Sequence[str] | None = None,
+    details: str | PathLike[str] | None = None,
 ) -> Board:
     """Score forecasts, as `brierboard score` does. Scores are losses: lower is better.
 
@@ -64,6 +66,8 @@ def score(
     """
     keywords = dict(locals())
     with advising_in_python(keywords):
+        if details:
+            check_is_no_input(details, "details", forecasts, questions)
         dataset = read_files(keywords)
         rules = rules_for(dataset, chosen_rules(keywords), reference)
         reference = reference or primary_rules(dataset).get("reference")
@@ -72,5 +76,7 @@ def score(
         if dataset.tournament is None and (example := scored.describe_example(dataset)):
             dataset.notes.insert(0, example)
         board = Board(scored, dataset, frame_library(forecasts, questions))
-        board.add_to_standings(calibration, report, compare, by)
+        board.add_to_standings(calibration, report, compare, as_texts(by), lead_times)
+        if details:
+            board.write_details(details)
         return board

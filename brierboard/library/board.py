@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from html import escape
+from os import PathLike
+from pathlib import Path
 from typing import Any, Literal
 
 import narwhals as nw
+import polars as pl
 
-from brierboard.library.frames import build_frame
+from brierboard.library.frames import build_frame, convert_frame
 from brierboard.library.keywords import advising_in_python
 from markets.files.dataset import Dataset
 from markets.files.errors import InputError
@@ -15,8 +18,10 @@ from scoring.core.figures import Json
 from scoring.core.rules import Rules
 from scoring.pipeline.offline import OfflineBoard
 from scoring.presenting.attributes import attribute_columns
+from scoring.presenting.blends import blend_share_text, blend_verdict_text
 from scoring.presenting.board import Scale, reference_figures
 from scoring.presenting.claims import headline, opponent_of
+from scoring.presenting.details import FILE_TYPES, build_details, details_file, with_plain_texts
 from scoring.presenting.formats import (
     NONE,
     growth_text,
@@ -29,6 +34,7 @@ from scoring.presenting.formats import (
 from scoring.presenting.naming import organisers_mark
 from scoring.presenting.reports import add_calibration, comparison, find_entry, find_pair, report_card
 from scoring.presenting.shapes import Comparison, NamedEntry, NamedStandings, OfflineStandings, Report
+from scoring.presenting.spreadsheet import LEAD_TIME_COLUMNS, lead_time_rows
 from scoring.presenting.wording import HYPOTHETICAL_GROWTH, board_title, clipping_sentences, standing_text
 
 FIRST_COLUMNS = ("rank", "forecaster", "score", "skill", "difference", "interval_low", "interval_high", "verdict")
@@ -92,8 +98,47 @@ class Board:
             columns[topic["tag"]] = [_as_number(cell[figure]) if cell else None for cell in cells]
         return build_frame(columns, self._library)
 
+    def lead_times(self, lead_times: str | Sequence[str] | None = None) -> Any:
+        """Return a data frame of scores at times before the deadline, such as "30d,7d,1d", on one set of questions.
+
+        By default they are those given to `score`, or else some that suit the questions.
+        """
+        with advising_in_python({}):
+            asked = None if lead_times else self.standings.get("lead_times")
+            rows = lead_time_rows(asked or self.scored.lead_times(lead_times))
+        columns = {name: [row[place] for row in rows] for place, name in enumerate(LEAD_TIME_COLUMNS)}
+        figures = {name: list(map(_as_number, own)) for name, own in columns.items() if name not in USERS_TEXT}
+        return build_frame(columns | figures, self._library)
+
+    @property
+    def details(self) -> Any:
+        """A data frame with a row for each entrant and scored question. The contributions add up to the scores."""
+        with advising_in_python({}):
+            return convert_frame(with_plain_texts(self._details), self._library)
+
+    def write_details(self, file: str | PathLike[str]) -> None:
+        """Write the details as CSV or Parquet, by the ending of the file's name."""
+        path = Path(file).expanduser()
+        if (file_type := path.suffix.lower().removeprefix(".")) not in FILE_TYPES:
+            raise InputError(f"--details: give a name that ends in .csv or .parquet, not '{path.name}'.")
+        with advising_in_python({}):
+            content = details_file(self._details, file_type)
+        try:
+            path.write_bytes(content)
+        except OSError as error:
+            raise InputError(f"--details: cannot write {path}: {error.strerror}.") from None
+
+    @property
+    def _details(self) -> pl.DataFrame:
+        return build_details(self.standings["entries"], self.scored.field)
+
     def add_to_standings(
-        self, calibration: bool, report: str | None, compare: Sequence[str] | None, by: str | None
+        self,
+        calibration: bool,
+        report: str | None,
+        compare: Sequence[str] | None,
+        by: Sequence[str],
+        lead_times: str | Sequence[str] | None,
     ) -> None:
         """Add the parts that `to_dict` has only if they are asked for."""
         if calibration:
@@ -107,7 +152,10 @@ class Board:
                 raise InputError("--compare: give two names.")
             self.standings["comparison"] = self.compare(*compare)
         if by:
-            self.standings["by"] = self.scored.topic_table(by)
+            tables = [self.scored.topic_table(prefix) for prefix in by]
+            self.standings["by"] = tables if len(tables) > 1 else tables[0]
+        if lead_times is not None:
+            self.standings["lead_times"] = self.scored.lead_times(lead_times)
 
     def __repr__(self) -> str:
         return f"<Board: {board_title(self.scored.rules)}. {headline(self.standings).title}.>"
@@ -120,6 +168,7 @@ def _flatten_entry(entry: NamedEntry) -> Json:
     row: Json = {name: value if name in USERS_TEXT else _as_number(value) for name, value in entry.items()}
     row["interval_low"], row["interval_high"] = row.pop("interval") or (None, None)
     row["rank_best"], row["rank_worst"] = row.pop("rank_range") or (None, None)
+    row |= {f"blend_{name}": value for name, value in entry.get("blend", {}).items()}
     return {name: value for name, value in row.items() if name not in LEFT_OUT and not isinstance(value, dict | list)}
 
 
@@ -134,7 +183,8 @@ def _board_html(board: NamedStandings, notes: Sequence[str]) -> str:
     scale, said = Scale(entries), headline(board)
     headers = ["Rank", "Forecaster", "Score", "Skill", "Coverage", f"Against {opponent}", "95% interval", "Verdict"]
     figures = reference_figures(board)
-    headers[5:5] = [FIGURE_HEADERS[name] for name in figures]
+    headers[5:5] = [FIGURE_HEADERS[name] for name in figures if name in FIGURE_HEADERS]
+    headers += ["Improves it?", "Share of the best blend"] if "blend" in figures else []
     head = "".join(f"<th>{escape(header)}</th>" for header in headers)
     rows = "".join(_table_row(entry, board, scale) for entry in entries)
     under = f"Lower is better. The score of {opponent} is {score_text(board['baseline']['score'])}."
@@ -166,6 +216,7 @@ def _table_row(entry: NamedEntry, board: NamedStandings, scale: Scale) -> str:
         _interval_svg(scale.bar(entry), COLOURS.get(entry["verdict"] or "", GREY)),
         interval_text(entry["interval"]),
         escape(standing_text(entry, board)),
+        *([blend_verdict_text(entry), escape(blend_share_text(entry))] if "blend" in entry else []),
     ]
     return f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
 

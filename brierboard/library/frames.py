@@ -28,14 +28,28 @@ def input_files(inputs: Inputs | None, name: str) -> list[InputFile]:
     ]
 
 
+def check_is_no_input(output: str | PathLike[str], option: str, *inputs: Inputs | None) -> None:
+    """Refuse to write over a file that is being read."""
+    paths = (Path(each) for given in inputs for each in _listed(given) if isinstance(each, str | PathLike))
+    if Path(output).expanduser().resolve() in (each.expanduser().resolve() for each in paths):
+        raise InputError(f"--{option}: {output} is one of the files to score. Give another name.")
+
+
 def frame_library(*inputs: Inputs | None) -> nw.Implementation:
     """Choose pandas if any input is a pandas frame, or else polars, which is always installed."""
     uses_pandas = any(nw.dependencies.is_pandas_dataframe(each) for given in inputs for each in _listed(given))
     return nw.Implementation.PANDAS if uses_pandas else nw.Implementation.POLARS
 
 
-def build_frame(columns: Mapping[str, list[Any]], library: nw.Implementation) -> Any:
+def build_frame(columns: Mapping[str, Any], library: nw.Implementation) -> Any:
     return nw.from_dict(columns, backend=library).to_native()  # type: ignore[arg-type]
+
+
+def convert_frame(frame: pl.DataFrame, library: nw.Implementation) -> Any:
+    if library is nw.Implementation.POLARS:
+        return frame
+    # to_pandas needs pyarrow, which someone who has pandas may lack.
+    return build_frame({column.name: column.to_numpy() for column in frame}, library)
 
 
 def _listed(inputs: Any) -> list[Any]:

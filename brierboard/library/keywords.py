@@ -13,6 +13,7 @@ from typing import Any
 from brierboard.library.frames import input_files
 from markets.domain.errors import Refused
 from markets.domain.times import zone_named
+from markets.files.cells.outcomes import parse_meaning
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.decoding.loading import decode_text
 from markets.files.decoding.sources import InputFile
@@ -27,7 +28,8 @@ Keywords = Mapping[str, Any]
 Pairs = str | Sequence[str] | Mapping[Any, Any] | None
 AS_GIVEN = (*CHOICES, "closes_at", "encoding", "sheet", "skip_bad_rows", "baseline_from")
 
-OPTION_BY_FIELD = {"slug": "tournament"} | {name: name for name in ("reference", "timezone", "report", "compare", "by")}
+NAMED_AS_FIELDS = ("reference", "timezone", "report", "compare", "by", "lead_times", "details")
+OPTION_BY_FIELD = {"slug": "tournament"} | {name: name for name in NAMED_AS_FIELDS}
 
 
 def as_texts(pairs: Pairs) -> tuple[str, ...]:
@@ -65,7 +67,8 @@ def read_files(
         zone_named(keywords["timezone"] or zone),
         as_texts(keywords["column"]),
         where=as_texts(keywords["where"]),
-        outcomes=as_texts(keywords["outcome"]),
+        topics=as_texts(keywords["by"]),
+        outcomes=_meanings(keywords["outcome"]),
         remembered=tuple(remembered),
         is_import=known is not None,
         level=Rules(**chosen_rules(keywords)).level,
@@ -81,6 +84,14 @@ def read_files(
     if keywords["save_mapping"]:
         _write_mapping(Path(keywords["save_mapping"]), dataset.mapping)
     return dataset
+
+
+def _meanings(pairs: Pairs) -> tuple[str, ...]:
+    texts, meanings = as_texts(pairs), dict[str, str]()
+    for value, meaning in map(parse_meaning, texts):
+        if meanings.setdefault(value.casefold(), meaning).casefold() != meaning.casefold():
+            raise InputError(f"--outcome: '{value}' cannot mean both '{meanings[value.casefold()]}' and '{meaning}'.")
+    return texts
 
 
 def _read_mapping(path: Path) -> Document:

@@ -12,6 +12,8 @@ TIME_TERMS = ("opens_at", "closes_at", "due_at")
 # The release time is typed like the others but is not a term, since nobody forecasts before it.
 TYPED_TIMES = ("release_at", *TIME_TERMS)
 MOST_TAGS = 20
+# What to ask for to get the tags that have no prefix, and the bands of lead time.
+PLAIN_TAGS, LEAD = "tag", "lead"
 LONGEST_LABEL = 200
 LONGEST_NAME = 200
 LONGEST_REASON = 500
@@ -96,6 +98,16 @@ def check_labels(field: str, labels: tuple[str, ...], most: int) -> None:
 
 def has_tags(tags: Iterable[str], wanted: Iterable[str]) -> bool:
     return {tag.casefold() for tag in wanted} <= {tag.casefold() for tag in tags}
+
+
+def tag_prefix(tag: str) -> str:
+    prefix, colon, _ = tag.partition(":")
+    return prefix.strip().casefold() if colon and prefix.strip() else PLAIN_TAGS
+
+
+def asked_prefix(text: str) -> str:
+    """Read a prefix as someone typed it, such as "Source:"."""
+    return text.strip().removesuffix(":").strip().casefold()
 
 
 def changed_tags(before: Sequence[str], after: Sequence[str], among: Iterable[str]) -> list[str]:

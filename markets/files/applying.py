@@ -142,11 +142,12 @@ def _name_by_role(mapping: Mapping, table: Table) -> Table:
     if ROW_NUMBER in mapping["forecaster"]:
         cells["forecaster"] = "row " + frame[ROW].cast(pl.String)
     used = {each for role, columns in mapping.roles.items() if role != IGNORE for each in columns}
+    topics = {each for each in table.columns if each.removeprefix(IN_QUESTIONS).casefold() in mapping.options.topics}
     return replace(
         table,
         frame=frame.select(ROW, *([FILE] if FILE in table else [])).with_columns(**cells),
         headers={role: JOINER.join(each.removeprefix(IN_QUESTIONS) for each in own) for role, own in roles.items()},
-        unused=tuple(each.removeprefix(IN_QUESTIONS) for each in table.columns if each not in {*used, FILE}),
+        unused=tuple(each.removeprefix(IN_QUESTIONS) for each in table.columns if each not in {*used, *topics, FILE}),
     )
 
 

@@ -34,7 +34,7 @@ FILE, ROW_NUMBER = "(file)", "(row)"
 
 # The options that a saved mapping holds beside its columns.
 NOTATION = ("probabilities", "dates", "decimal", "sheet", "encoding")
-SAVED_OPTIONS = ("side", "outcomes", *NOTATION, "closes_at", "early_outcomes", "where", "skip_bad_rows")
+SAVED_OPTIONS = ("side", "outcomes", *NOTATION, "closes_at", "early_outcomes", "where", "topics", "skip_bad_rows")
 MOST_REMEMBERED = 5
 
 Roles = dict[str, tuple[str, ...]]
@@ -140,6 +140,7 @@ def with_document(options: ReadOptions, document: Document) -> ReadOptions:
             raise InputError(f"--mapping: '{name}' is not written as --save-mapping writes it.")
     saved = {name: document[name] for name in SAVED_OPTIONS if name in document and not getattr(options, name)}
     saved["where"] = options.where or tuple(document.get("where", ()))
+    saved["topics"] = (*document.get("topics", ()), *options.topics)
     saved["outcomes"] = (*document.get("outcomes", ()), *options.outcomes)
     saved["saved_columns"] = tuple(f"{role}={header}" for role in columns for header in _listed(columns[role]))
     return replace(options, **saved)
@@ -148,7 +149,7 @@ def with_document(options: ReadOptions, document: Document) -> ReadOptions:
 def _has_right_type(name: str, value: object) -> bool:
     if name == "columns":
         return isinstance(value, dict) and all(_has_right_type("where", _listed(each)) for each in value.values())
-    if name in ("where", "outcomes"):
+    if name in ("where", "outcomes", "topics"):
         return isinstance(value, list | tuple) and all(isinstance(each, str) for each in value)
     return isinstance(value, bool if name == "skip_bad_rows" else str)
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from markets.domain.terms import asked_prefix
 from markets.files.errors import InputError, Setting
 
 CHOICES = {
@@ -39,7 +40,9 @@ class ReadOptions:
     closes_at: str | None = None
     encoding: str | None = None
     sheet: str | None = None
-    # Each is HEADER=VALUE.
+    # The columns to keep as tags.
+    topics: tuple[str, ...] = ()
+    # Each is HEADER=VALUE or HEADER!=VALUE.
     where: tuple[str, ...] = ()
     # Each is VALUE=MEANING.
     outcomes: tuple[str, ...] = ()
@@ -57,6 +60,7 @@ class ReadOptions:
     on_progress: Callable[[int, int], None] = lambda done, total: None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "topics", tuple(dict.fromkeys(map(asked_prefix, self.topics))))
         for name, allowed in CHOICES.items():
             if getattr(self, name) not in (None, *allowed):
                 raise InputError(f"--{name.replace('_', '-')}: '{getattr(self, name)}' is not {' or '.join(allowed)}.")

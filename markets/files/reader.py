@@ -22,6 +22,7 @@ from markets.files.mapping import Mapping, earlier_answers, told_columns
 from markets.files.options import ReadOptions
 from markets.files.proposing import Doubt
 from markets.files.readings import ask_with_readings, has_something_to_score
+from markets.files.topics import check_topics
 
 Known = dict[str, QuestionRow]
 InputFiles = InputFile | Sequence[InputFile] | None
@@ -125,4 +126,7 @@ def read_input(
     known: Known | None = None,
 ) -> Dataset:
     """Read an audit bundle or any other files. `score`, `import` and uploads all start here."""
-    return read_dataset(forecasts, questions, options, known, ALL_LAYOUTS)
+    dataset = read_dataset(forecasts, questions, options, known, ALL_LAYOUTS)
+    if options and options.topics:
+        check_topics(dataset, options)
+    return dataset

@@ -4,6 +4,7 @@ from rest_framework import serializers
 
 from markets.web.api.protocol import PageQuery
 from scoring.core.rules import CHOICES
+from scoring.presenting.details import FILE_TYPES
 
 
 class VersionQuery(serializers.Serializer):
@@ -43,7 +44,18 @@ class StandingsQuery(BinsQuery, SliceQuery, PageQuery, AttributeQuery):
 
 
 class TopicsQuery(VersionQuery, PageQuery):
-    by = serializers.CharField(help_text="A prefix, such as source for source:kalshi, or tag for tags without one.")
+    by = serializers.CharField(
+        help_text="A prefix, such as source for source:kalshi; tag for tags without one; or lead."
+    )
+
+
+class LeadTimesQuery(VersionQuery, PageQuery):
+    lead_times = serializers.CharField(required=False, help_text="Such as 30d,7d,1d. By default, some that suit.")
+
+
+class DetailsQuery(SliceQuery):
+    format = serializers.ChoiceField(list(FILE_TYPES), default="csv")
+    forecaster = serializers.CharField(required=False, help_text="Only this entrant's rows.")
 
 
 class ReportQuery(BinsQuery, SliceQuery):

@@ -12,5 +12,7 @@ urlpatterns = [
     path(f"{BOARD}teams/", cached_board(teams.TeamBoard.as_view())),
     path(f"{BOARD}report/", reports.Report.as_view()),
     path(f"{BOARD}topics/", cached_board(reports.Topics.as_view())),
+    path(f"{BOARD}lead-times/", cached_board(reports.LeadTimes.as_view())),
+    path(f"{BOARD}details/", reports.Details.as_view()),
     path(f"{BOARD}compare/", reports.HeadToHead.as_view()),
 ]

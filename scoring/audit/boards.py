@@ -98,7 +98,7 @@ def _unchecked_figures(version: int, rules: Rules, computed: dict[str, Any]) -> 
 
 
 def _dated_outcomes_by_deadline(opened: OpenedBundle, published: dict[str, Any]) -> bool:
-    """Tell whether an earlier release counted answers before a cut-off by a deadline, where the answer was due later."""
+    """Tell whether an earlier release dated an outcome by its deadline, where the answer was due later."""
     undated = (row.terms for row in opened.questions.values() if row.outcome and row.known_at is None)
     has_counts = any("before_cutoff" in row for row in published["entries"])
     return has_counts and any(terms.scheduled_end != terms.closes_at for terms in undated)

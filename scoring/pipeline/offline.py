@@ -1,18 +1,18 @@
 """A board straight from a dataset, with no database."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from markets.domain.errors import Refused
 from markets.domain.length import Length
+from markets.domain.log import Log
 from markets.domain.teams import Membership
-from markets.domain.terms import has_tags
+from markets.domain.terms import LEAD, asked_prefix, has_tags
 from markets.domain.times import to_microseconds
 from markets.domain.types import type_of
 from markets.domain.validity import check_units
@@ -21,22 +21,25 @@ from markets.files.errors import InputError
 from markets.files.readings import choose_example, describe_forecast
 from scoring.core.claims.season import Season
 from scoring.core.figures import figure
-from scoring.core.inputs import Question, Roles, core_question
+from scoring.core.inputs import Ints, Question, Roles, core_question
 from scoring.core.metrics.transforms import NO_TRANSFORM
 from scoring.core.outputs import Progress
 from scoring.core.per_question.batch import Batch
-from scoring.core.per_question.periods import default_interval_level, fill_in_openings
+from scoring.core.per_question.periods import default_interval_level, fill_in_openings, first_forecast_times
+from scoring.core.per_question.results import DROPPED, SUMMARY, Results
 from scoring.core.rules import RuleError, Rules, add_implied_rules, is_decided_by_ranges
 from scoring.core.standings.board import build_standings
 from scoring.core.standings.cutoffs import knowledge_cutoffs
 from scoring.core.standings.field import FieldResults
+from scoring.core.standings.lead_times import read_lead_times, suitable_lead_times
 from scoring.core.standings.ledger import Ledger
 from scoring.core.standings.progress import season_progress
 from scoring.core.standings.teams import team_standings
 from scoring.presenting.formats import score_text
+from scoring.presenting.lead_times import build_lead_times, known_early
 from scoring.presenting.naming import name_entries, name_team_members
-from scoring.presenting.shapes import NamedTeams, OfflineStandings, TopicTable
-from scoring.presenting.topics import build_topic_table
+from scoring.presenting.shapes import LeadTimes, NamedTeams, OfflineStandings, TopicTable
+from scoring.presenting.topics import build_topic_table, with_lead_tags
 
 QUESTIONS_SEARCHED_FOR_AN_EXAMPLE = 10
 
@@ -134,7 +137,9 @@ class OfflineBoard:
         self._forecasts, self.people = dataset.log, dict(enumerate(dataset.forecasters))
         questions = [core_question(row.terms, row.outcome, row.known_at, row.extensions) for row in dataset.questions]
         self._questions = fill_in_openings(questions, self._forecasts)
-        self._results = Batch(self._questions, self._forecasts).score(rules, self._roles)
+        self._terms = [row.terms for row in dataset.questions]
+        self._batch = Batch(self._questions, self._forecasts)
+        self._results = self._batch.score(rules, self._roles)
         season = replace(_season_of(dataset, questions, running), is_exploration=is_exploration)
         self._unnamed = build_standings(self._questions, self._results, rules, self._roles, season, crowd_bins)
         self.standings: OfflineStandings = {**name_entries(self._unnamed, self.people)}
@@ -150,9 +155,7 @@ class OfflineBoard:
     def describe_example(self, dataset: Dataset) -> str | None:
         """Put one scored forecast of this board's dataset into words, with its loss, so that a wrong side shows."""
         answered = np.bincount(self._forecasts.question, minlength=len(self._questions)) > 0
-        left_out = {item["question"] for item in self.standings["questions"]["excluded"]}
-        scored = (each for each in np.flatnonzero(answered).tolist() if self._questions[each].key not in left_out)
-        positions = list(islice(scored, QUESTIONS_SEARCHED_FOR_AN_EXAMPLE))
+        positions = [each for each in self._scored_positions() if answered[each]][:QUESTIONS_SEARCHED_FOR_AN_EXAMPLE]
         rows = np.flatnonzero(np.isin(self._forecasts.question, positions))
         batch = Batch([self._questions[each] for each in positions], self._forecasts.take(rows).renumbered(positions))
         counted = batch.scored_forecasts(self.rules)
@@ -168,20 +171,43 @@ class OfflineBoard:
         return name_team_members(teams, self.people) if teams else None
 
     def topic_table(self, prefix: str) -> TopicTable:
-        return build_topic_table(self.standings["entries"], self.ledger, prefix, lambda: self.field)
+        field = with_lead_tags(self.field, self._terms) if asked_prefix(prefix) == LEAD else self.field
+        return build_topic_table(self.standings["entries"], field.ledger(), prefix, lambda: field)
+
+    def lead_times(self, given: str | Sequence[str] | None = None) -> LeadTimes:
+        """Score everyone at the given lead times, or else at some that suit the questions."""
+        positions = self._scored_positions(but_also=known_early(self.standings))
+        batch = self._batch if len(positions) == len(self._questions) else Batch(*self._only(positions))
+        lead_times = read_lead_times(given) if given else suitable_lead_times(batch.questions, self._firsts[positions])
+        return build_lead_times(self.standings, [batch], self._roles, lead_times)
 
     @cached_property
     def ledger(self) -> Ledger:
-        left_out = {item["question"] for item in self.standings["questions"]["excluded"]}
-        scored = [position for position, question in enumerate(self._questions) if question.key not in left_out]
-        questions = [self._questions[position] for position in scored]
-        forecasts = self._forecasts.take(np.isin(self._forecasts.question, scored)).renumbered(scored)
-        return Ledger(questions, forecasts, self.rules, self._roles.reference)
+        return Ledger(*self._only(self._scored_positions()), self.rules, self._roles.reference)
 
     @cached_property
     def field(self) -> FieldResults:
-        results = Batch(self.ledger.questions, self.ledger.forecasts).score(self.rules, self._roles)
-        return FieldResults(self.ledger.questions, results, self.rules, self._roles)
+        positions = self._scored_positions()
+        places = np.full(len(self._questions), DROPPED)
+        places[positions] = np.arange(len(positions))
+        results = Results.assemble(np.zeros(len(positions), dtype=SUMMARY), [self._results.pack()], places)
+        return FieldResults([self._questions[each] for each in positions], results, self.rules, self._roles)
+
+    @property
+    def _firsts(self) -> Ints:
+        """The time of each question's first forecast: the reference's, if there is one."""
+        log, reference = self._forecasts, self._roles.reference
+        return first_forecast_times(
+            len(self._questions), log if reference is None else log.take(log.forecaster == reference)
+        )
+
+    def _scored_positions(self, but_also: Set[str] = frozenset()) -> list[int]:
+        left_out = {item["question"] for item in self.standings["questions"]["excluded"]} - but_also
+        return [position for position, question in enumerate(self._questions) if question.key not in left_out]
+
+    def _only(self, positions: Sequence[int]) -> tuple[list[Question], Log]:
+        forecasts = self._forecasts.take(np.isin(self._forecasts.question, positions)).renumbered(positions)
+        return [self._questions[position] for position in positions], forecasts
 
 
 def _season_of(dataset: Dataset, questions: Sequence[Question], running: bool) -> Season:

@@ -90,6 +90,11 @@ class LeadTimes(TypedDict):
     points: Annotated[list[LeadTimePoint], "The longest lead time comes first."]
 
 
+class LeadTimesPage(LeadTimes):
+    entrants: Annotated[int, "The number of entries at each point, on all pages."]
+    next: Address | None
+
+
 class NamedStandings(BoardFacts):
     imported: NotRequired[bool]
     crowd: StoredCrowd
@@ -104,7 +109,14 @@ class OfflineStandings(NamedStandings):
 
     report: NotRequired[Report]
     comparison: NotRequired[Comparison]
-    by: NotRequired[TopicTable]
+    # A list if several were asked for.
+    by: NotRequired[TopicTable | list[TopicTable]]
+    lead_times: NotRequired[LeadTimes]
+
+
+def topic_tables(board: OfflineStandings) -> list[TopicTable]:
+    tables = board.get("by", [])
+    return tables if isinstance(tables, list) else [tables]
 
 
 class Publication(TypedDict):

@@ -9,6 +9,7 @@ from rich.cells import cell_len
 
 from scoring.core.outputs import Bin, Calibration
 from scoring.core.rules import Rules
+from scoring.presenting.blends import BLEND_MEANING, blend_sentence, blend_share_text, blend_verdict_text
 from scoring.presenting.board import reference_figures
 from scoring.presenting.calibration_charts import filled_tables, level_text
 from scoring.presenting.claims import baseline_note, comparison_headline, headline, opponent_of
@@ -26,9 +27,18 @@ from scoring.presenting.formats import (
     skill_text,
     weight_text,
 )
+from scoring.presenting.lead_times import lead_time_name, lead_time_sentences
 from scoring.presenting.naming import organisers_mark
 from scoring.presenting.price_chart import echo_sentence
-from scoring.presenting.shapes import Comparison, NamedEntry, OfflineStandings, Report, TopicTable
+from scoring.presenting.shapes import (
+    Comparison,
+    LeadTimes,
+    NamedEntry,
+    OfflineStandings,
+    Report,
+    TopicTable,
+    topic_tables,
+)
 from scoring.presenting.topics import topic_name
 from scoring.presenting.wording import (
     BINS_OVERLAP,
@@ -80,7 +90,7 @@ def print_board(board: OfflineStandings) -> None:
     if rules.numeric:
         header[6:6] = [f"In {rules.level * 100:g}% range", "Mean width", "Interval score"]
     figures = reference_figures(board)
-    header[6:6] = map(str.capitalize, figures)
+    header[6:6] = [name.capitalize() for name in figures if name != "blend"]
     rows = [_entry_row(entry, board, rules.numeric) for entry in board["entries"]]
     if any(entry["clipped"] for entry in board["entries"]):
         header.insert(6, "Clipped")
@@ -96,6 +106,8 @@ def print_board(board: OfflineStandings) -> None:
         print("Distance is the mean gap to the reference's probabilities, in points. Near 0, they echo it.")
     if "growth" in figures:
         print(HYPOTHETICAL_GROWTH)
+    if "blend" in figures:
+        _print_blends(board["entries"], opponent_of(board))
     _print_cutoffs(board["entries"])
     if rules.numeric:
         _print_split(board["entries"])
@@ -109,8 +121,10 @@ def print_board(board: OfflineStandings) -> None:
         _print_report(board["report"], reference or "Baseline")
     if "comparison" in board:
         _print_comparison(board["comparison"], board)
-    if "by" in board:
-        _print_topics(board["by"], reference or "baseline")
+    for table in topic_tables(board):
+        _print_topics(table, reference or "baseline")
+    if "lead_times" in board:
+        _print_lead_times(board["lead_times"], reference)
     for reason, count in Counter(item["reason"] for item in board["questions"]["excluded"]).items():
         print(f"Left out: {count:,} question(s). {LEFT_OUT[reason]}.")
 
@@ -131,6 +145,12 @@ def _entry_row(entry: NamedEntry, board: OfflineStandings, numeric: bool) -> lis
         interval_text(entry["interval"]),
         standing_text(entry, board),
     ]
+
+
+def _print_blends(entries: Sequence[NamedEntry], reference: str) -> None:
+    print(f"\n{BLEND_MEANING}")
+    rows = [[entry["forecaster"], blend_share_text(entry), blend_verdict_text(entry)] for entry in entries]
+    print_table(["Forecaster", "Share of the best blend", f"Improves {reference}?"], rows, left={0, 2})
 
 
 def _print_cutoffs(entries: Sequence[NamedEntry]) -> None:
@@ -181,7 +201,7 @@ def _bin_row(each: Bin) -> list[str]:
 def _print_report(report: Report, opponent: str) -> None:
     print(printable(f"Report on {report['forecaster']}"))
     if (distance := report.get("distance")) is not None:
-        print(printable(echo_sentence(distance, opponent)))
+        print(printable(f"{echo_sentence(distance, opponent)} {blend_sentence(report, opponent)}".strip()))
     slices = [
         [each["name"], str(each["count"]), score_text(each["score"]), score_text(each["baseline_score"])]
         for each in report["slices"]["quarters"] + report["slices"]["tags"]
@@ -237,6 +257,21 @@ def _print_topics(table: TopicTable, opponent: str) -> None:
     rows.append([f"({opponent})", *(score_text(topic["baseline_score"]) for topic in topics)])
     rows.append(["(questions)", *(f"{topic['count']:,}" for topic in topics)])
     print_table(["Forecaster", *(topic_name(topic["tag"]) for topic in topics)], rows, left={0})
+
+
+def _print_lead_times(curve: LeadTimes, reference: str | None) -> None:
+    print(printable(f"Score by lead time, and the 95% interval of its difference from {reference or 'the baseline'}."))
+    print(printable(lead_time_sentences(curve, reference)))
+    if not curve["questions"]:
+        return
+    points = curve["points"]
+    rows = [
+        [own[0]["forecaster"], *(f"{score_text(each['score'])} ({interval_text(each['interval'])})" for each in own)]
+        for own in zip(*(point["entries"] for point in points), strict=True)
+    ]
+    rows.append([f"({reference or 'baseline'})", *(score_text(point["baseline"]) for point in points)])
+    rows.append(["(already known)", *(f"{point['known']:,}" for point in points)])
+    print_table(["Forecaster", *(lead_time_name(point["before"]) for point in points)], rows, left={0})
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], left: set[int]) -> None:

@@ -1,8 +1,11 @@
 """The table of entrants by topic. Tags such as source:kalshi and source:manifold share a prefix, and so a table."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from datetime import timedelta
 
 from markets.domain.errors import Refused
+from markets.domain.terms import LEAD, Terms, asked_prefix, tag_prefix
 from scoring.core.figures import Figure, number
 from scoring.core.outputs import SliceScore
 from scoring.core.standings.field import FieldResults, fit_slices
@@ -10,15 +13,10 @@ from scoring.core.standings.ledger import Ledger
 from scoring.presenting.shapes import NamedEntry, TopicRow, TopicTable
 
 MOST_TOPICS = 200
-# What to ask for to get the tags that have no prefix.
-PLAIN_TAGS = "tag"
+# Where each band of lead time ends, in days.
+LEAD_BANDS = (1, 7, 30, 90, 365)
 # The skill from which each darker shade starts.
 SHADES = (0.02, 0.1, 0.25, 0.5)
-
-
-def tag_prefix(tag: str) -> str:
-    prefix, colon, _ = tag.partition(":")
-    return prefix.strip().casefold() if colon and prefix.strip() else PLAIN_TAGS
 
 
 def _tag_prefixes(tags: Iterable[str]) -> list[str]:
@@ -29,8 +27,26 @@ def topic_name(tag: str) -> str:
     return tag.partition(":")[2].strip() or tag
 
 
+def lead_tag(terms: Terms) -> str:
+    """Name the band of a question's lead time: from its deadline until its answer is due."""
+    if terms.due_at is None or terms.closes_at is None:
+        return f"{LEAD}:unknown"
+    for start, end in zip((0, *LEAD_BANDS), LEAD_BANDS, strict=False):
+        if terms.due_at - terms.closes_at <= timedelta(days=end):
+            return f"{LEAD}:{start}-{end}d"
+    return f"{LEAD}:{LEAD_BANDS[-1]}d+"
+
+
+def with_lead_tags(field: FieldResults, terms: Iterable[Terms]) -> FieldResults:
+    """Tag each question with its band of lead time, unless some have tags with that prefix of their own."""
+    if LEAD in _tag_prefixes({tag for question in field.questions for tag in question.tags}):
+        return field
+    bands = {each.key: lead_tag(each) for each in terms}
+    return field._replace(questions=[replace(each, tags=(*each.tags, bands[each.key])) for each in field.questions])
+
+
 def tags_with_prefix(prefix: str, every: Collection[str]) -> list[str]:
-    wanted = prefix.removesuffix(":").strip().casefold()
+    wanted = asked_prefix(prefix)
     tags = [tag for tag in every if tag_prefix(tag) == wanted]
     if not tags:
         advice = f"Use {' or '.join(_tag_prefixes(every)[:20])}." if every else ""

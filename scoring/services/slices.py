@@ -62,14 +62,19 @@ def read_field(version: BoardVersion, tags: Sequence[str] = ()) -> FieldResults:
         if rules.missing == "adjusted" or has_tags(question.tags, tags)
     ]
     rows, questions = [row for row, _ in needed], [core for _, core in needed]
+    roles = published_roles(version)
+    results = _stored_results(version, rows) or _score_again(version, rows, questions, rules, roles)
+    return FieldResults(questions, results, rules, roles)
+
+
+def published_roles(version: BoardVersion) -> Roles:
+    published = version.read_standings()
     unranked = {
         entry["entrant"]: entry["unranked"]
         for entry in published["entries"]
         if entry["unranked"] and entry["unranked"] not in REASONS_FROM_SCORES
     }
-    roles = Roles(unranked, published["rules"]["reference"], cutoffs=cutoffs_in(version.board.tournament_id))
-    results = _stored_results(version, rows) or _score_again(version, rows, questions, rules, roles)
-    return FieldResults(questions, results, rules, roles)
+    return Roles(unranked, published["rules"]["reference"], cutoffs=cutoffs_in(version.board.tournament_id))
 
 
 def _stored_results(version: BoardVersion, questions: Sequence[Question]) -> Results | None:

@@ -1,13 +1,17 @@
+import codecs
+
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.utils.text import slugify
 
 from accounts.api import allow_token_authentication
-from markets.domain.errors import Busy, Conflict
+from markets.domain.errors import Busy, Conflict, Refused
 from markets.web.context import visible_tournament
 from scoring.audit.writing import build_bundle, bundle_state
+from scoring.presenting.details import FILE_TYPES, details_file
 from scoring.presenting.reports import add_calibration
 from scoring.presenting.spreadsheet import write_entries, write_teams, write_topics
+from scoring.services.explorations import details_table
 from scoring.services.prepared_replies import prepared_by_worker
 from scoring.services.reports import topic_prefixes, topic_table
 from scoring.views.context import ShownBoard, explain_refusals
@@ -60,7 +64,7 @@ def topics_as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     standings, response = shown.standings, _csv_response(shown, "topics.csv")
     if shown.version and (prefixes := topic_prefixes(shown.version)):
         prefix = request.GET.get("by") or prefixes[0]
-        write_topics(topic_table(shown.version, standings["entries"], prefix), response)
+        write_topics([topic_table(shown.version, standings["entries"], prefix)], response)
     return response
 
 
@@ -70,6 +74,19 @@ def topics_as_csv(request: HttpRequest, slug: str, board: str) -> HttpResponse:
 def as_json(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = ShownBoard.from_request(request, slug, board, sliceable=True)
     return JsonResponse(add_calibration(shown.as_published, None, ""), headers=_attachment(shown, "json"))
+
+
+@allow_token_authentication
+@prepared_by_worker(same_for_everyone=True)
+@explain_refusals
+def details(request: HttpRequest, slug: str, board: str, file_type: str) -> HttpResponse:
+    shown = ShownBoard.from_request(request, slug, board, sliceable=True)
+    if shown.version is None:
+        raise Refused(None, "This board has not been scored yet.")
+    content = details_file(details_table(shown.version, shown.standings, shown.tags), file_type)
+    response = HttpResponse(content_type=FILE_TYPES[file_type], headers=_attachment(shown, f"details.{file_type}"))
+    response.write(codecs.BOM_UTF8 + content if file_type == "csv" else content)
+    return response
 
 
 def _csv_response(shown: ShownBoard, extension: str) -> HttpResponse:

@@ -85,7 +85,8 @@ READING: dict[str, forms.Field] = {
     "timezone": _text("Time zone", "For times without one, such as Europe/Paris. If empty, the tournament's, or UTC."),
     "sheet": _text("Sheet", "The workbook's sheet of forecasts."),
     "encoding": _text("Encoding", "Such as cp1250, if names come out wrong."),
-    "where": Lines("Keep only rows where", "One on a line, such as League=Premier."),
+    "where": Lines("Keep only rows where", "One on a line, such as League=Premier, or League!=Cup to drop rows."),
+    "topics": Lines("Columns to keep as topics", "One on a line, such as League. The board can then be sliced by it."),
     "outcomes": Lines("Outcomes mean", "One on a line, such as H=home or 0.5=annulled."),
     "early_outcomes": _menu(
         "Outcomes before their deadline", "Ask me", {"known": "Are known now", "ignore": "Are left out"}
@@ -172,6 +173,7 @@ REWORDINGS = [
     (r"--side\b", f"“{READING['side'].label}”"),
     (r"--closes-at\b", f"“{READING['closes_at'].label}”"),
     (r"--where\b", f"“{READING['where'].label}”"),
+    (r"--by\b", f"“{READING['topics'].label}”"),
     (r"--baseline-from\b", f"“{READING['baseline_from'].label}”"),
     (r"--outcome\b", f"“{READING['outcomes'].label}”"),
 ]

@@ -13,12 +13,13 @@ from markets.files.proposing import propose
 from markets.files.proposing.accounting import unaccounted_columns
 from markets.files.proposing.draft import Draft
 from markets.files.table import Table
+from markets.files.topics import add_topics
 
 # A reading of a longer table is tried on this many rows first, so that a wrong one fails quickly.
 TRIAL_ROWS = 2000
 MOST_NAMED = 50
 # What a tournament's earlier import settles outright. The rest may differ between copies, and only answers a doubt.
-LASTING = ("columns", "side", "outcomes")
+LASTING = ("columns", "side", "outcomes", "topics")
 
 
 class Mapped(Layout):
@@ -30,11 +31,12 @@ class Mapped(Layout):
     def read(self, given: Given) -> Dataset:
         draft = propose(start_draft(given))
         mapping = draft.mapping
-        forecasts, questions = apply_mapping(mapping, given.tables)
+        forecasts, questions = by_role = apply_mapping(mapping, given.tables)
         arranged = Arranged(forecasts, questions, _describe(mapping, forecasts))
         if given.options.is_trial and len(forecasts.frame) > TRIAL_ROWS:
             _try_first_rows(given, arranged, mapping)
         dataset = read_arranged(given, arranged, mapping.options, names_roles=True)
+        dataset = add_topics(dataset, mapping.options.topics, given.tables, by_role)
         for column in draft.of(ATTRIBUTE):
             dataset = add_attributes(dataset, attributes_by_forecaster(draft.of("forecaster")[0].cells, column.cells))
         if mapping[ATTRIBUTE]:
@@ -84,4 +86,7 @@ def _to_save(draft: Draft) -> Mapping:
     roles = {role: tuple(each for each in held if each not in empty) for role, held in draft.mapping.roles.items()}
     passed_over = [each for each in draft.free if each.role and len(each.filled)]
     unused = tuple(each.address for each in (*unaccounted_columns(draft), *passed_over))
-    return Mapping(roles, replace(draft.mapping.options, side=draft.told.options.side)).with_roles({IGNORE: unused})
+    headers = {each.header.casefold() for each in draft.columns}
+    topics = tuple(each for each in draft.mapping.options.topics if each in headers)
+    options = replace(draft.mapping.options, side=draft.told.options.side, topics=topics)
+    return Mapping(roles, options).with_roles({IGNORE: unused})

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from markets.domain.log import NO_TIME, Log
-from scoring.core.inputs import NEVER, Question
+from scoring.core.inputs import NEVER, Ints, Question
 from scoring.core.metrics.interval import interval_columns
 from scoring.core.rules import Horizon, Rules
 
@@ -50,13 +50,19 @@ def default_interval_level(shapes: Collection[Sequence[float]]) -> float:
     return Rules.level if Rules.level in levels else max(levels, default=Rules.level)
 
 
+def first_forecast_times(questions: int, forecasts: Log) -> Ints:
+    """Return the time of each question's first timed forecast, or NEVER."""
+    timed = (forecasts.time != NO_TIME) & (forecasts.length > 0)
+    firsts = np.full(questions, NEVER)
+    np.minimum.at(firsts, forecasts.question[timed], forecasts.time[timed])
+    return firsts
+
+
 def fill_in_openings(questions: Sequence[Question], forecasts: Log) -> list[Question]:
     """Open each question that has no opening time at its first timed forecast."""
     if all(question.opens_at is not None for question in questions):
         return list(questions)
-    timed = (forecasts.time != NO_TIME) & (forecasts.length > 0)
-    firsts = np.full(len(questions), NEVER)
-    np.minimum.at(firsts, forecasts.question[timed], forecasts.time[timed])
+    firsts = first_forecast_times(len(questions), forecasts)
     settled = []
     for question, first in zip(questions, firsts.tolist(), strict=True):
         deadline = NEVER if question.closes_at is None else question.closes_at

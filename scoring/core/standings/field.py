@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from markets.domain.log import Log
 from scoring.core.figures import Figure, figure, skill
 from scoring.core.inputs import Bools, Question, Roles
 from scoring.core.outputs import SliceScore
@@ -12,6 +13,7 @@ from scoring.core.per_question.results import Results
 from scoring.core.rules import Rules
 from scoring.core.standings.board import fit_scores
 from scoring.core.standings.grid import Grid
+from scoring.core.standings.ledger import Ledger
 
 
 class FieldResults(NamedTuple):
@@ -21,6 +23,11 @@ class FieldResults(NamedTuple):
     results: Results
     rules: Rules
     roles: Roles
+
+    def ledger(self, tags: Sequence[str] = ()) -> Ledger:
+        """Return a ledger that has everyone's account, but no forecasts."""
+        no_forecasts = Log.end_to_end(*np.zeros((5, 0)))
+        return Ledger(self.questions, no_forecasts, self.rules, self.roles.reference, False, tags, self.results)
 
 
 class FittedSlice(NamedTuple):

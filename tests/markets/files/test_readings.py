@@ -186,7 +186,7 @@ def test_skipping_is_offered_only_for_a_few_bad_rows(score, bad, good, is_offere
     assert (refused.status, "--skip-bad-rows" in refused.err) == (2, is_offered)
 
 
-@pytest.mark.parametrize("twice", [["--horizon", "close", "--horizon=open"], ["--by", "a", "--by", "b"]])
+@pytest.mark.parametrize("twice", [["--horizon", "close", "--horizon=open"], ["--report", "a", "--report", "b"]])
 def test_an_option_that_takes_one_value_is_refused_twice(score, twice):
     refused = score("question,p,outcome\na,0.8,1\n", None, *twice)
     assert (refused.status, refused.err) == (2, f"{twice[0]}: this takes one value, and was given 2 times.\n")
@@ -246,3 +246,21 @@ def test_a_clean_file_with_a_column_per_quantile_needs_no_question(score):
     rows = "question,q10,q50,q90,outcome\na,1,5,9,4\nb,10,20,30,35\nc,3,4,8,5\n"
     # Twice the pinball losses add up to 2.6, 29 and 2, over three levels and three questions.
     assert column(score(rows).json, "own_score") == {"me": pytest.approx(33.6 / 9)}
+
+
+def test_an_outcome_cannot_be_given_two_meanings(score):
+    refused = score("question,p,outcome\na,0.8,1\n", None, "--outcome", "1=no", "--outcome", "1=yes")
+    assert (refused.status, refused.err) == (2, "--outcome: '1' cannot mean both 'no' and 'yes'.\n")
+
+
+@pytest.mark.parametrize("header", ["*", "^.*$", "questions:x"])
+def test_a_header_that_is_special_to_the_reader_still_heads_a_forecaster(score, header):
+    board = score(f"question,Ann,{header},outcome\na,0.8,0.6,yes\nb,0.3,0.1,no\n").json
+    assert sorted(entry["score"] for entry in board["entries"]) == pytest.approx([0.065, 0.085])
+
+
+def test_many_rows_with_one_id_and_one_outcome_are_never_split_unasked(score):
+    rows = [f"{1000 + n},{n % 2},{0.3 + step / 100},{9.5 - step}" for n in range(12) for step in range(8)]
+    text = "\n".join(["#id,result,probability,days left", *rows])
+    [first, *_] = json.loads(score(text).out)["readings"]
+    assert score(text, None, *first["options"]).json["questions"]["scored"] == 12

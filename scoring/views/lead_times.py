@@ -1,0 +1,40 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from markets.domain.terms import LEAD
+from markets.web.context import page_of
+from scoring.core.figures import Json
+from scoring.presenting.lead_times import lead_time_name, lead_time_sentences
+from scoring.presenting.shapes import LeadTimes
+from scoring.services.caching import cached_board
+from scoring.services.explorations import lead_time_curve
+from scoring.services.prepared_replies import prepared_by_worker
+from scoring.services.reports import topic_prefixes
+from scoring.views.context import ShownBoard, explain_refusals
+
+
+@cached_board
+@prepared_by_worker()
+@explain_refusals
+def lead_times(request: HttpRequest, slug: str, board: str) -> HttpResponse:
+    shown = ShownBoard.from_request(request, slug, board)
+    standings, context = shown.standings, shown.context(request)
+    if shown.version and standings["entries"]:
+        curve = lead_time_curve(shown.version, standings, request.GET.get("lead_times", "").strip())
+        page = page_of(request, _rows(curve))
+        context |= {
+            "curve": curve,
+            "about": lead_time_sentences(curve, standings["rules"]["reference"]),
+            "names": [lead_time_name(point["before"]) for point in curve["points"]],
+            "chosen": ",".join(point["before"] for point in curve["points"]),
+            "page": page,
+            "has_bands": LEAD in topic_prefixes(shown.version),
+        }
+    return render(request, "scoring/lead_times.html", context)
+
+
+def _rows(curve: LeadTimes) -> list[Json]:
+    return [
+        {"entrant": cells[0]["entrant"], "forecaster": cells[0]["forecaster"], "cells": cells}
+        for cells in zip(*(point["entries"] for point in curve["points"]), strict=True)
+    ]
