@@ -1,0 +1,1 @@
+"""Charts, each drawn by one function for pages, downloads and notebooks."""
