@@ -17,6 +17,7 @@ from scoring.presenting.time_charts import season_chart
 from scoring.presenting.wording import board_title, rule_paragraphs
 
 MOST_CARDS = 1000
+STYLESHEETS = ("site.css", "boards.css", "charts.css")
 
 
 def standalone_page(scored: OfflineBoard, dataset: Dataset, name: str) -> str:
@@ -30,9 +31,8 @@ def standalone_page(scored: OfflineBoard, dataset: Dataset, name: str) -> str:
     questions = {row.terms.key: row for row in dataset.questions}
     scored_terms = [questions[question.key].terms for question in scored.ledger.questions]
     baselines = [(bool(terms.baseline), terms.baseline_source) for terms in scored_terms]
-    styles = "".join(
-        (files("brierboard") / "static/brierboard" / name).read_text("utf-8") for name in ("site.css", "boards.css")
-    )
+    styles = "".join((files("brierboard") / "static/brierboard" / name).read_text("utf-8") for name in STYLESHEETS)
+    names = {entrant: person.name for entrant, person in scored.people.items()}
     context = {
         "tournament": dataset.tournament or {"title": name},
         "title": board_title(rules),
@@ -41,7 +41,7 @@ def standalone_page(scored: OfflineBoard, dataset: Dataset, name: str) -> str:
         "standings": standings | {"imported": True},
         "opponent": opponent_of(standings),
         "baseline_note": baseline_note(standings, baselines),
-        "chart": season_chart(scored.progress, {entrant: person.name for entrant, person in scored.people.items()}),
+        "chart": season_chart(scored.progress, names, standings["rules"]),
         "with_cards": {entry["entrant"] for entry in standings["entries"][:MOST_CARDS]},
         "numeric": rules.numeric,
         "headline": headline(standings),

@@ -8,10 +8,11 @@ from scoring.core.figures import Json, figure, number
 from scoring.core.outputs import Line, UsedForecast
 from scoring.core.standings.ledger import FIRST_LISTED
 from scoring.presenting.board import Scale
-from scoring.presenting.calibration_charts import coverage_chart, diagrams
+from scoring.presenting.calibration_charts import coverage_figure, diagrams, level_text
+from scoring.presenting.charts.ranges import choose_place, find_places, ranges_figure
 from scoring.presenting.claims import phrases_for
 from scoring.presenting.formats import NONE, addends_text, remainder_text
-from scoring.presenting.price_chart import price_chart
+from scoring.presenting.price_chart import disagreements, echo_sentence, price_figure, record_sentence
 from scoring.presenting.shapes import Report
 
 MISSES = 5
@@ -22,11 +23,12 @@ def card(
     opponent: str,
     questions: Mapping[str, QuestionRow],
     rationales_of: Callable[[list[int]], Mapping[int, str]],
+    place: str = "",
 ) -> Json:
     """Lay out a report for the card's template.
 
-    `rationales_of` takes forecast ids. Unanswered questions share one line, so the lines still add
-    up.
+    `rationales_of` takes forecast ids. `place` picks the ranges that are drawn. Unanswered
+    questions share one line, so the lines still add up.
     """
     listed = [line for line in report["lines"] if is_listed(line)]
     skipped = [line for line in report["lines"] if not is_listed(line)]
@@ -37,13 +39,19 @@ def card(
     unanswered = figure(sum(float(each["contribution"] or 0) for each in skipped))
     parts = [*(line["contribution"] for line in listed), unanswered, report["adjustment"]]
     (*adds, unanswered_adds, adjustment_adds), total = addends_text(parts, report["score"])
+    places = find_places(report, questions)
+    place = choose_place(places, place)
     return {
         **report,
         "heading": phrases_for(report).heading.format(against=opponent),
         "bar": Scale([report]).bar(report),
-        "diagrams": diagrams(report["calibration"]),
-        "coverage_chart": coverage_chart(report["quantile_coverage"]),
-        "price_chart": _price_chart(report, opponent, questions),
+        "diagrams": diagrams(report["calibration"], report["forecaster"]),
+        "coverage_figure": coverage_figure(report["quantile_coverage"], report["forecaster"]),
+        "levels": [{**each, "name": level_text(each["level"])} for each in report["quantile_coverage"]],
+        "ranges_figure": ranges_figure(report, questions, place, places[place]) if place else None,
+        "places": list(places),
+        "place": place,
+        "prices": _prices(report, opponent, questions),
         "lines": [
             {**_describe_line(line, questions[line["question"]]), "adds": text}
             for line, text in zip(listed, adds, strict=True)
@@ -80,16 +88,20 @@ def sum_on_other_pages(shown_card: Json, lines: Sequence[Json], is_last: bool) -
     return remainder_text(shown_card["total"], here) if isinstance(shown_card["score"], float) else NONE
 
 
-def _price_chart(report: Report, opponent: str, questions: Mapping[str, QuestionRow]) -> Json | None:
-    chart = price_chart(report["lines"], report.get("distance"), opponent)
-    if chart is None:
+def _prices(report: Report, opponent: str, questions: Mapping[str, QuestionRow]) -> Json | None:
+    chart, distance = price_figure(report, opponent), report.get("distance")
+    if chart is None or distance is None:
         return None
-    won, lost = (
-        [marked | _describe_line(marked["line"], questions[marked["line"]["question"]]) for marked in chart[result]]
-        for result in ("won", "lost")
-    )
-    lists = [("won", "Disagreements that won most", won), ("lost", "Disagreements that lost most", lost)]
-    return chart | {"won": won, "lost": lost, "lists": lists}
+    return {
+        "figure": chart,
+        "sentences": f"{echo_sentence(distance, opponent)} {record_sentence(report['lines'])}".strip(),
+        "disagreements": {
+            result: [
+                {"mark": mark, **_describe_line(line, questions[line["question"]])} for mark, line in lines.items()
+            ]
+            for result, lines in disagreements(report["lines"]).items()
+        },
+    }
 
 
 def _describe_line(line: Line, question: QuestionRow) -> Json:

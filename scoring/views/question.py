@@ -1,10 +1,13 @@
+from dataclasses import replace
 from typing import Any
 
 from django.contrib.auth.views import redirect_to_login
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.db.models import Case, Q, When
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from accounts.api import allow_token_authentication
 from accounts.models import signed_in
 from markets.domain.errors import Busy
 from markets.forecasts.forms import ForecastForm, forecast_form
@@ -12,9 +15,13 @@ from markets.forecasts.own_forecasts import has_scored_journal_forecast
 from markets.forecasts.views.forecasting import save_posted_forecast
 from markets.models import Forecast, Question
 from markets.models.forecasts import LONGEST_EXCERPT, ForecastQuerySet, too_late
+from markets.storage.bulk import read_log
 from markets.web.admission import LARGE_READS, MUCH_TEXT, WRITES, admit
 from markets.web.context import page_of, tournament_context
-from scoring.services.crowds import crowd_on
+from scoring.presenting.charts.figure import Figure
+from scoring.presenting.time_charts import history_figure
+from scoring.services.crowds import Crowd, crowd_on
+from scoring.views.figures import send_figure, tournament_title
 
 OWN_SHOWN = 10
 MOST_DRAWN = 20
@@ -47,7 +54,8 @@ def question_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         page = page_of(request, forecasts)
         context |= {"unsealed": True, "page": page}
         try:
-            context["crowd"] = crowd_on(request, question)
+            crowd = crowd_on(request, question)
+            context |= {"crowd": crowd, "history": _history(question, crowd)}
         except Busy:
             context["crowd_is_awaited"] = True
         if not request.user.is_authenticated and sum(map(_text_length, page)) > MUCH_TEXT:
@@ -55,6 +63,33 @@ def question_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         if question.kind.has_order:
             context["standing_forecasts"] = _standing_forecasts(question)
     return render(request, "scoring/question.html", context)
+
+
+@allow_token_authentication
+def question_figure(request: HttpRequest, slug: str, pk: int, name: str, extension: str) -> HttpResponse:
+    unsealed = Question.objects.with_forecasts_visible_to(request.user).select_related("tournament", "resolution")
+    question = get_object_or_404(unsealed, pk=pk, tournament__slug=slug)
+    figure = _history(question, crowd_on(request, question))
+    if figure is None or figure.name != name:
+        raise Http404
+    figure = replace(figure, source=tournament_title(question.tournament))
+    return send_figure(request, figure, extension, [slug, f"question-{pk}"])
+
+
+def _history(question: Question, crowd: Crowd | None) -> Figure | None:
+    """Draw an unsealed question's forecasts over time. The price is the primary board's reference, or else a market."""
+    if crowd is None or crowd.chart is None:
+        return None
+    people = question.tournament.participants
+    reference = question.tournament.boards.filter(is_primary=True).values("reference")
+    pricing = people.filter(Q(pk__in=reference) | Q(kind="market"), pk__in=question.forecasts.values("participant"))
+    market = (
+        pricing.order_by(Case(When(pk__in=reference, then=0), default=1), "pk").values_list("pk", flat=True).first()
+    )
+    prices = None if market is None else read_log([question.pk], [market])
+    drawn = {forecaster for forecaster, *_ in crowd.chart["dots"]}
+    names = dict(people.filter(Q(pk__in=drawn) | Q(pk=market)).values_list("pk", "name"))
+    return history_figure(question.terms, crowd.chart, names, prices)
 
 
 def _text_length(forecast: Forecast) -> int:

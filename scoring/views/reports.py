@@ -5,27 +5,31 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from accounts.api import allow_token_authentication
 from markets.domain.errors import Refused
 from markets.files.dataset import QuestionRow
 from markets.models import Question, Rationale
 from markets.web.context import page_of
-from scoring.core.figures import figure, number
+from scoring.core.figures import Json, figure, number
 from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.rules import CHOICES
 from scoring.models import BoardVersion
 from scoring.presenting.board import Scale
 from scoring.presenting.calibration_charts import diagrams
 from scoring.presenting.card import card, is_listed, sum_on_other_pages
-from scoring.presenting.claims import comparison_headline
+from scoring.presenting.charts.catalogue import figures_of_report
+from scoring.presenting.charts.scores import display_name
+from scoring.presenting.claims import comparison_headline, opponent_of
 from scoring.presenting.formats import addends_text
 from scoring.presenting.naming import sides_by_name
 from scoring.presenting.reports import find_pair
-from scoring.presenting.shapes import Comparison, NamedEntry, NamedStandings
+from scoring.presenting.shapes import Comparison, NamedEntry, NamedStandings, Report
 from scoring.services.ledgers import scored_questions
 from scoring.services.prepared_replies import SLICE_OR_VERSION, prepared_by_worker
 from scoring.services.reading import read_board
 from scoring.services.reports import build_comparison, build_report
 from scoring.views.context import ShownBoard, explain_refusals
+from scoring.views.figures import figures_query, send_board_figure
 
 LINES_PER_PAGE = 500
 MOST_CHOICES = 1000
@@ -48,29 +52,55 @@ def report(request: HttpRequest, slug: str, board: str, entrant: int) -> HttpRes
             people = people.filter(user=request.user) if request.user.is_authenticated else people.none()
         return render(request, "scoring/report.html", context | {"name": get_object_or_404(people, pk=entrant).name})
     figures = build_report(shown.version, shown.standings, entry, _scheme(request, shown), shown.tags)
-    answered = _questions_by_key(shown.version, [line["question"] for line in figures["lines"] if is_listed(line)])
-    rows = {key: QuestionRow(each.terms, each.outcome) for key, each in answered.items()}
-    shown_card = card(figures, context["opponent"], rows, _rationales)
-    chart, page = shown_card["price_chart"], page_of(request, shown_card["lines"], LINES_PER_PAGE)
+    answered = _answered_questions(shown.version, figures)
+    shown_card = card(figures, context["opponent"], _as_rows(answered), _rationales, request.GET.get("place", ""))
+    prices, page = shown_card["prices"], page_of(request, shown_card["lines"], LINES_PER_PAGE)
     if page.has_other_pages():
         context["other_pages"] = sum_on_other_pages(shown_card, list(page), is_last=not page.has_next())
-    disagreements = chart["won"] + chart["lost"] if chart else []
+    disagreements = [line for lines in prices["disagreements"].values() for line in lines] if prices else []
     for line in [*page, *shown_card["misses"], *disagreements]:
         line["url"] = f"/t/{slug}/q/{answered[line['question']].pk}/"
-    return render(
-        request, "scoring/report.html", context | {"name": entry["forecaster"], "card": shown_card, "page": page}
-    )
+    context |= {"name": entry["forecaster"], "card": shown_card, "page": page}
+    return render(request, "scoring/report.html", context | figures_query(request, shown))
+
+
+@allow_token_authentication
+@prepared_by_worker(same_for_everyone=True)
+@explain_refusals
+def report_figure(request: HttpRequest, slug: str, board: str, entrant: int, name: str, extension: str) -> HttpResponse:
+    shown = ShownBoard.from_request(request, slug, board, sliceable=True)
+    entry = _find_entry(shown.standings, entrant)
+    if entry is None or shown.version is None:
+        raise Http404
+    found = build_report(shown.version, shown.standings, entry, _scheme(request, shown), shown.tags)
+    found["forecaster"] = display_name(entry)
+    rows = _as_rows(_answered_questions(shown.version, found))
+    figures = figures_of_report(found, opponent_of(shown.standings), rows, request.GET.get("place", ""))
+    return send_board_figure(request, shown, figures, name, extension, entry["forecaster"])
 
 
 @prepared_by_worker(only_with=SLICE_OR_VERSION)
 @explain_refusals
 def crowd(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = ShownBoard.from_request(request, slug, board)
+    context = {"diagrams": _crowds_diagrams(request, shown)} | figures_query(request, shown)
+    return render(request, "scoring/crowd.html", shown.context(request) | context)
+
+
+@allow_token_authentication
+@prepared_by_worker(same_for_everyone=True)
+@explain_refusals
+def crowd_figure(request: HttpRequest, slug: str, board: str, name: str, extension: str) -> HttpResponse:
+    shown = ShownBoard.from_request(request, slug, board)
+    figures = [table["figure"] for table in _crowds_diagrams(request, shown)["tables"]]
+    return send_board_figure(request, shown, figures, name, extension, "crowd")
+
+
+def _crowds_diagrams(request: HttpRequest, shown: ShownBoard) -> Json:
     calibrations = shown.standings["crowd"].get("calibrations")
     if not calibrations:
         raise Http404
-    context = {"diagrams": diagrams(calibrations[_scheme(request, shown)])}
-    return render(request, "scoring/crowd.html", shown.context(request) | context)
+    return diagrams(calibrations[_scheme(request, shown)], "the crowd")
 
 
 @prepared_by_worker(only_with=("a", *SLICE_OR_VERSION))
@@ -99,6 +129,14 @@ def compare(request: HttpRequest, slug: str, board: str) -> HttpResponse:
 
 def _questions_by_key(version: BoardVersion, keys: list[str]) -> dict[str, Question]:
     return {question.key: question for question in scored_questions(version, keys)}
+
+
+def _answered_questions(version: BoardVersion, report: Report) -> dict[str, Question]:
+    return _questions_by_key(version, [line["question"] for line in report["lines"] if is_listed(line)])
+
+
+def _as_rows(questions: dict[str, Question]) -> dict[str, QuestionRow]:
+    return {key: QuestionRow(each.terms, each.outcome) for key, each in questions.items()}
 
 
 def _deciding(compared: Comparison, questions: dict[str, Question]) -> dict[str, Any]:

@@ -30,6 +30,7 @@ READERS, ENTRANTS = "readers", "entrants"
 UNUSED = None
 
 T, B, API = "t/<slug>/", "t/<slug>/b/<board>/", "api/v1/tournaments/<slug>/"
+FIGURE = "figures/<name>.<extension>"
 # Routes, who may read them, who may write to them, and which object an id in the path names.
 RULES = [
     (["", "healthz", "readyz", "api/v1/key/", "api/v1/schema/", "api/v1/docs/"], ANYONE, UNUSED, None),
@@ -42,7 +43,9 @@ RULES = [
     ([T + "manage/teams/"], ORGANISER, ORGANISER, None),
     ([API + "teams/"], READERS, ORGANISER, None),
     ([API + "leaderboards/<board>/teams/"], READERS, NOBODY, None),
-    ([B + "f/<id>/"], READERS, UNUSED, "participant"),
+    ([B + "figures/", B + FIGURE, B + "crowd/" + FIGURE], READERS, UNUSED, None),
+    ([B + "f/<id>/", B + "f/<id>/" + FIGURE], READERS, UNUSED, "participant"),
+    ([T + "q/<id>/" + FIGURE], READERS, UNUSED, "question"),
     ([T + "q/<id>/"], READERS, ENTRANTS, "question"),
     ([T + "forecast/"], ENTRANTS, ENTRANTS, None),
     (["forecast/", "journal/", "accounts/me/", "accounts/me/delete/"], SIGNED_IN, SIGNED_IN, None),
@@ -185,6 +188,7 @@ def things(cup, organiser):
 def address(route, things, thing):
     path = re.sub(r"\^?\(\?P<app_label>.*", "markets/", route).replace("(?P<url>.*)$", "x/").replace("^", "")
     path = path.replace("<slug>", "cup").replace("<board>", "primary").replace("<key>", "gone")
+    path = path.replace("<name>.<extension>", "history.svg" if thing == "question" else "calibration.svg")
     path = path.replace("<code>", things["tournament"].invitation_code)
     path = path.replace("<secret>", things["subscription"].secret)
     path = path.replace("<id>", str(things[thing].pk)) if thing else path

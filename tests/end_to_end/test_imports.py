@@ -50,6 +50,6 @@ def test_the_standalone_page_needs_nothing_else(site, tmp_path, browser):
     page.goto((tmp_path / "board.html").as_uri())
     page.get_by_role("link", name="stated").click()
     assert page.get_by_role("heading", name="Report card").all_inner_texts() == ["Report card: stated"]
-    assert page.locator("svg.reliability:visible").count() == 1
+    assert page.get_by_role("img", name="Reliability diagram").count() == 1
     assert page.locator(".headline").first.evaluate("card => getComputedStyle(card).borderLeftWidth") == "4px"
     assert len(requested) == 1

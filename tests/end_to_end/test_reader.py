@@ -33,7 +33,7 @@ def test_a_reader_without_javascript(demo, browser):
         page.get_by_role("button", name="Compare").click()
         expect(page.locator(".headline")).to_contain_text("bot-wren beats noisy-wren")
         page.locator("tbody a").first.click()
-        expect(page.get_by_role("img", name="The crowd over time")).to_be_visible()
+        expect(page.get_by_role("img", name="Forecasts over time")).to_be_visible()
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1200), ("dark", 360)])

@@ -122,7 +122,7 @@ def test_the_terminal_a_page_and_a_frame_show_them_from_a_bundle(cup, models, co
     out = command("score", tmp_path / "cup.zip", "--report", "echo", "--html", tmp_path / "cup.html").out
     for text in ["25.0  +20.0%", "Growth is hypothetical", "These forecasts echo price"]:
         assert text in out
-    assert (tmp_path / "cup.html").read_text().count('<svg class="prices"') == 3
+    assert (tmp_path / "cup.html").read_text().count(' beside price"') == 3
     entries = brierboard.score(tmp_path / "cup.zip").entries
     assert entries["organisation"].to_list() == ["Acme", "Bolt", None]
     assert entries["distance"].to_list() == pytest.approx([0.25, 0.01, 0.2])

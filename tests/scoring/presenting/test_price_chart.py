@@ -2,8 +2,10 @@ import math
 from itertools import combinations
 
 import numpy as np
+import pytest
 
-from scoring.presenting.price_chart import echo_sentence, price_chart
+from scoring.presenting.price_chart import disagreements, echo_sentence, price_figure, record_sentence
+from tests.harness.drawings import Drawing
 
 
 def line(key, stated, price, outcome, weight=1):
@@ -17,15 +19,21 @@ def line(key, stated, price, outcome, weight=1):
     } | losses
 
 
+def drawn(lines):
+    return Drawing(price_figure({"forecaster": "ann", "lines": lines, "distance": 0.2}, "Market").svg)
+
+
 def test_it_marks_the_disagreements_that_won_and_lost_most():
     lines = [line("small", 0.6, 0.5, 1), line("heavy", 0.6, 0.5, 1, 9), line("bold", 0.1, 0.7, 0)]
     lines += [line("wrong", 1, 0, 0), line("copied", 0.301, 0.3, 0), {"question": "skipped"}]
-    chart = price_chart(lines, 0.2, "Market")
-    assert [(each["mark"], each["line"]["question"]) for each in chart["won"] + chart["lost"]] == [
-        *(("1", "heavy"), ("2", "bold"), ("3", "small"), ("A", "wrong")),
-    ]
-    assert (chart["lost"][0]["x"], chart["lost"][0]["y"]) == (chart["frame"]["left"], chart["frame"]["top"])
-    assert "on 4 of 5 questions, and did better on 3 of those" in chart["sentences"]
+    marked = {
+        result: {mark: each["question"] for mark, each in own.items()} for result, own in disagreements(lines).items()
+    }
+    assert marked == {"won": {"1": "heavy", "2": "bold", "3": "small"}, "lost": {"A": "wrong"}}
+    drawing = drawn(lines)
+    [dot, _] = drawing.markers("lost")[:2]
+    assert drawing.read(dot) == pytest.approx((0, 100), abs=0.1)
+    assert "on 4 of 5 questions, and did better on 3 of those" in record_sentence(lines)
 
 
 def test_it_says_who_echoes():
@@ -34,13 +42,13 @@ def test_it_says_who_echoes():
 
 
 def test_its_size_is_bounded():
-    drawn = np.random.default_rng(0).random((60_000, 2)).tolist()
-    chart = price_chart([line(str(n), *pair, n % 2) for n, pair in enumerate(drawn)], 0.33, "Market")
-    assert sum(len(dots["path"]) for dots in chart["dots"]) < 30_000
-    assert len(chart["won"]) == len(chart["lost"]) == 5
+    pairs = np.random.default_rng(0).random((60_000, 2)).tolist()
+    drawing = drawn([line(str(n), *pair, n % 2) for n, pair in enumerate(pairs)])
+    assert sum(len(path.get("d")) for path in drawing.find("path")) < 30_000
+    assert set("12345ABCDE") <= set(drawing.texts)
 
 
 def test_marks_on_one_spot_do_not_hide_each_other():
-    chart = price_chart([line(str(n), 1, 0, n % 2) for n in range(10)], 1, "Market")
-    labels = [(each["label_x"], each["label_y"]) for each in chart["won"] + chart["lost"]]
+    drawing = drawn([line(str(n), 1, 0, n % 2) for n in range(10)])
+    labels = [drawing.place_of(mark) for mark in "12345ABCDE"]
     assert min(math.dist(*pair) for pair in combinations(labels, 2)) >= 16

@@ -143,7 +143,7 @@ def check_board(client, board):
         assert leader["verdict"] != "too_few"
         assert [entry for entry in ranked if entry["contender"]] == [leader]
     if "leaders over the season" in page and board["rules"]["missing"] != "adjusted":
-        assert f"{leader['forecaster']} <small>{score_text(leader['score'])}</small>" in page
+        assert f"{leader['forecaster']} {score_text(leader['score'])}</text>" in page
     table = page[page.index("<tbody>") : page.index("</tbody>")]
     before_baseline = table[: table.index('<tr class="reference">')]
     as_good = [entry for entry in ranked if float(entry["score"]) <= float(board["baseline"]["score"]) + 1e-12]
