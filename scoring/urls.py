@@ -1,6 +1,18 @@
 from django.urls import path
 
-from scoring.views import downloads, figures, leaderboard, question, reports, results, rules, teams, topics, tournaments
+from scoring.views import (
+    downloads,
+    figures,
+    lead_times,
+    leaderboard,
+    question,
+    reports,
+    results,
+    rules,
+    teams,
+    topics,
+    tournaments,
+)
 
 BOARD = "t/<slug:slug>/b/<slug:board>/"
 FIGURE = "figures/<slug:name>.<slug:extension>"
@@ -28,6 +40,9 @@ urlpatterns = [
     path(f"{BOARD}{FIGURE}", figures.board_figure, name="board_figure"),
     path(f"{BOARD}topics/", topics.topics, name="topics"),
     path(f"{BOARD}topics.csv", downloads.topics_as_csv, name="topics_csv"),
+    path(f"{BOARD}lead-times/", lead_times.lead_times, name="lead_times"),
+    path(f"{BOARD}details.csv", downloads.details, {"file_type": "csv"}, name="details_csv"),
+    path(f"{BOARD}details.parquet", downloads.details, {"file_type": "parquet"}, name="details_parquet"),
     path(f"{BOARD}crowd/", reports.crowd, name="crowd"),
     path(f"{BOARD}crowd/{FIGURE}", reports.crowd_figure, name="crowd_figure"),
     path(f"{BOARD}compare/", reports.compare, name="compare"),

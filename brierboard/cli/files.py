@@ -122,6 +122,10 @@ def score(
     details: Annotated[
         Path | None, Option(metavar="FILE", help="Also write every entrant's loss on every question: CSV or Parquet.")
     ] = None,
+    figures: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Also write the charts as SVG and PNG, with their data as CSV.")
+    ] = None,
+    title: Annotated[str | None, Option(metavar="TEXT", help="The name on pages and figures.")] = None,
     running: Annotated[bool, Option("--running", help="Claim only what holds however often you look.")] = False,
     html: Annotated[
         Path | None, Option(metavar="FILE", help="Also write the board and report cards as a page.")
@@ -156,7 +160,7 @@ def score(
     if html:
         from brierboard.standalone import standalone_page
 
-        name = (forecasts or questions or [Path()])[0].stem
+        name = title or (forecasts or questions or [Path()])[0].stem
         write_file(html, standalone_page(board.scored, board.dataset, name).encode())
     if output == Format.json:
         print(json.dumps(board.to_dict(), indent=2, allow_nan=False))

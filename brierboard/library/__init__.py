@@ -55,6 +55,8 @@ def score(
     by: str | Sequence[str] | None = None,
     lead_times: str | Sequence[str] | None = None,
     details: str | PathLike[str] | None = None,
+    figures: str | PathLike[str] | None = None,
+    title: str | None = None,
 ) -> Board:
     """Score forecasts, as `brierboard score` does. Scores are losses: lower is better.
 
@@ -75,8 +77,10 @@ def score(
         scored = OfflineBoard(dataset, rules, reference, [rules.bins] if calibration else [], running, is_exploration)
         if dataset.tournament is None and (example := scored.describe_example(dataset)):
             dataset.notes.insert(0, example)
-        board = Board(scored, dataset, frame_library(forecasts, questions))
+        board = Board(scored, dataset, frame_library(forecasts, questions), title or "")
         board.add_to_standings(calibration, report, compare, as_texts(by), lead_times)
         if details:
             board.write_details(details)
+        if figures:
+            board.write_figures(figures)
         return board

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
+from functools import cached_property
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import narwhals as nw
 import polars as pl
@@ -37,6 +38,9 @@ from scoring.presenting.shapes import Comparison, NamedEntry, NamedStandings, Of
 from scoring.presenting.spreadsheet import LEAD_TIME_COLUMNS, lead_time_rows
 from scoring.presenting.wording import HYPOTHETICAL_GROWTH, board_title, clipping_sentences, standing_text
 
+if TYPE_CHECKING:
+    from scoring.presenting.charts.figure import Figure
+
 FIRST_COLUMNS = ("rank", "forecaster", "score", "skill", "difference", "interval_low", "interval_high", "verdict")
 USERS_TEXT = ("forecaster", "disqualification")
 LEFT_OUT = ("entrant", "calibration")
@@ -50,8 +54,8 @@ FIGURE_HEADERS = {"distance": "Distance, in points", "growth": "Growth"}
 class Board:
     """What `brierboard.score` returns. Its frames are pandas ones if it was given any, and otherwise polars."""
 
-    def __init__(self, scored: OfflineBoard, dataset: Dataset, library: nw.Implementation) -> None:
-        self.scored, self.dataset, self._library = scored, dataset, library
+    def __init__(self, scored: OfflineBoard, dataset: Dataset, library: nw.Implementation, title: str = "") -> None:
+        self.scored, self.dataset, self._library, self.title = scored, dataset, library, title
         self.standings: OfflineStandings = add_calibration(scored.standings, None, "")
 
     @property
@@ -127,6 +131,35 @@ class Board:
             path.write_bytes(content)
         except OSError as error:
             raise InputError(f"--details: cannot write {path}: {error.strerror}.") from None
+
+    @cached_property
+    def figures(self) -> dict[str, "Figure"]:
+        """The board's charts by name. Each has its `svg`, `png` and `csv`, and a notebook draws it."""
+        # Imported here so that a plain board does not load the charts.
+        from brierboard.library.figures import board_figures
+
+        curve = self.standings.get("lead_times") or self.scored.lead_times()
+        return board_figures(self.scored, self.dataset, self.title, curve)
+
+    def report_figures(self, forecaster: str, place: str = "") -> dict[str, "Figure"]:
+        """Return the charts of one entrant's report card by name. `place` picks the ranges that are drawn."""
+        from brierboard.library.figures import report_figures
+
+        with advising_in_python({}):
+            return report_figures(self.scored, self.dataset, self.title, self.report(forecaster), place)
+
+    def write_figures(self, folder: str | PathLike[str]) -> None:
+        """Write the board's charts into a folder, and those of the report card that `score` was asked for."""
+        from brierboard.library.figures import write_figures
+
+        report = self.standings.get("report")
+        own = self.report_figures(report["forecaster"]) if report else {}
+        try:
+            write_figures(
+                self.figures | {f"report-{name}": each for name, each in own.items()}, Path(folder).expanduser()
+            )
+        except OSError as error:
+            raise InputError(f"--figures: cannot write in {folder}: {error.strerror}.") from None
 
     @property
     def _details(self) -> pl.DataFrame:
