@@ -3,28 +3,28 @@
 import math
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from markets.domain.log import NO_TIME, Log
+from markets.domain.log import Log
 from markets.domain.numbers import percent
 from markets.domain.phrases import outcome_phrase
 from markets.domain.terms import Terms
 from markets.domain.times import from_microseconds, iso
 from markets.domain.types import BINARY, type_of
 from markets.domain.validity import status_of
-from scoring.core.figures import Json, number
-from scoring.core.inputs import Ints
+from scoring.core.figures import Json, figure, number
+from scoring.core.inputs import Floats, Ints
 from scoring.core.outputs import Progress
 from scoring.core.per_question.spans import Spans
 from scoring.core.rules import Rules
 from scoring.presenting.charts.axes import Axis, Plot, days_text, number_axis, percent_axis, round_numbers, time_axis
-from scoring.presenting.charts.canvas import SERIES, Canvas, Key, Point
+from scoring.presenting.charts.canvas import SERIES, Canvas, Key
 from scoring.presenting.charts.figure import Figure
 from scoring.presenting.formats import score_text
 
 MOST_STEPS, MOST_DOTS, MOST_LINES = 250, 400, 5
-MOST_NAMED = len(SERIES)
 # A mean of the first few questions swings so widely that it would flatten the rest of the chart.
 SETTLING_SHARE = 0.1
 
@@ -34,7 +34,9 @@ Steps = list[tuple[int, float]]
 
 def history_chart(terms: Terms, outcome: str, crowd: Spans, forecasts: Log, start: int, end: int) -> Json:
     """Cut a question's crowd and forecasts down to what `history_figure` draws. A worker can store the result."""
-    offsets = _moments(np.concatenate([crowd.begin, crowd.end]), 0, end - start)
+    offsets = np.unique(np.minimum(np.concatenate([crowd.begin, crowd.end]), end - start))
+    if len(offsets) > MOST_STEPS:
+        offsets = np.linspace(offsets[0], end - start, MOST_STEPS, dtype=np.int64)
     latest = np.maximum(np.searchsorted(crowd.begin, offsets, side="right") - 1, 0)
     is_standing = (crowd.begin[latest] <= offsets) & (offsets < crowd.end[latest])
     values = np.where(is_standing[:, None], crowd.values[latest], np.nan)
@@ -54,13 +56,7 @@ def history_chart(terms: Terms, outcome: str, crowd: Spans, forecasts: Log, star
     }
 
 
-def _moments(changes: Ints, start: int, end: int) -> Ints:
-    """Return the times of the changes or, if there are too many to draw, evenly spaced ones."""
-    moments = np.unique(np.clip(changes, start, end))
-    return moments if len(moments) <= MOST_STEPS else np.linspace(moments[0], end, MOST_STEPS).astype(np.int64)
-
-
-def _changes(times: Ints, values: np.ndarray) -> Steps:
+def _changes(times: Ints, values: Floats) -> Steps:
     steps = list(zip(times.tolist(), values.tolist(), strict=True))
     return [step for place, step in enumerate(steps) if not place or step[1] != steps[place - 1][1]]
 
@@ -74,95 +70,115 @@ def _columns(terms: Terms, crowd: Spans) -> list[tuple[int, str]]:
     return [(column, f"{percent(terms.quantiles[column])} quantile") for column in columns]
 
 
-def _steps_of(forecasts: Log, column: int, start: int, end: int) -> Steps:
-    """Return one forecaster's standing value in a column."""
-    own = forecasts.take(np.argsort(forecasts.time, kind="stable"))
-    times = _moments(own.time[own.time <= end], start, end)
-    latest = np.searchsorted(own.time, times, side="right") - 1
-    said = [own.values_of(row)[column] if column < own.length[row] else math.nan for row in latest.tolist()]
-    return _changes(times, np.array(said))
+class Prices(NamedTuple):
+    """A market's forecasts on one question, oldest first, each with its time. A withdrawal has no values."""
+
+    participant: int
+    forecasts: Sequence[tuple[int, Sequence[float]]]
 
 
-def history_figure(terms: Terms, history: Json, names: Mapping[int, str], prices: Log | None) -> Figure:
+class Curve(NamedTuple):
+    kind: Literal["crowd", "price"]
+    label: str
+    tone: str
+    steps: Steps
+
+
+def history_figure(terms: Terms, history: Json, names: Mapping[int, str], prices: Prices | None) -> Figure:
     """Draw a question's forecasts over time, with the price and the outcome.
 
-    `prices` are all the forecasts of the market or reference. `names` has theirs, and those of the dots.
+    `names` has the market's, and those of the dots.
     """
-    start, end, outcome = history["start"], history["end"], history["outcome"]
-    is_binary, is_numeric = type_of(terms) is BINARY, type_of(terms).takes_quantiles
-    market = int(prices.forecaster[0]) if prices else None
-    # Each has a label, a tone, its steps, and whether it is a price.
-    lines: list[tuple[str, str, Steps, bool]] = []
-    for (label, column, steps), tone in zip(history["lines"], ["ink"] if is_binary else SERIES, strict=False):
-        lines.append((label, tone, steps, False))
-        if prices and market is not None and (priced := _steps_of(prices, column, start, end)):
-            lines.append(
-                (names[market] + ("" if is_binary else f": {label}"), "won" if is_binary else tone, priced, True)
-            )
-    dots = [dot for dot in history["dots"] if dot[0] != market]
-    forecasters = sorted({forecaster for forecaster, *_ in dots}, key=lambda each: names[each].casefold())
-    is_resolved = status_of(outcome) == "resolved"
-    has_level = is_resolved and (is_binary or is_numeric)
-    level = type_of(terms).outcome_number(terms, outcome) if has_level else math.nan
-    baseline = (terms.baseline or [0.5])[0] if is_binary else math.nan
-
-    def draw(canvas: Canvas) -> None:
-        first, last = (from_microseconds(time).astimezone(terms.zone) for time in (start, end))
-        across = time_axis(first, last, f"{days_text(first, last)} ({last:%Z})", margin=0.01)
-        values = [level, *(value for _, _, steps, _ in lines for _, value in steps)]
-        chance = percent_axis("Chance of yes" if is_binary else "Chance")
-        plot = Plot(canvas, across, number_axis(values, terms.unit) if is_numeric else chance, 260)
-
-        def at(time: int, value: float) -> Point:
-            return plot.at(time / 1e6, value)
-
-        plot.rule(baseline)
-        plot.rule(level, "worse")
-        key = []
-        if len(forecasters) > MOST_NAMED:
-            canvas.dots([at(time, value) for _, time, value in dots], "edge", 5, 0.45)
-        for label, tone, steps, is_price in lines:
-            ends = [*(time for time, _ in steps[1:]), end]
-            corners = [
-                at(time, value) for (begin, value), stop in zip(steps, ends, strict=True) for time in (begin, stop)
-            ]
-            is_dashed = is_price and not is_binary
-            canvas.line(corners, tone, 1.5 if is_dashed else 2.5, dashed=is_dashed)
-            # A value from the last moment, such as a deadline price, has no length to show as a line.
-            canvas.dots([corner for corner in corners[-1:] if math.isfinite(corner[1])], tone, 8)
-            key.append(Key(label, tone, "dashes" if is_dashed else "line"))
-        for forecaster, tone in zip(forecasters if len(forecasters) <= MOST_NAMED else (), SERIES, strict=False):
-            for _, time, value in (dot for dot in dots if dot[0] == forecaster):
-                canvas.marker(at(time, value), tone, 3.5)
-            key.append(Key(names[forecaster], tone, "marker"))
-        key += [Key("A forecast", "edge", "marker")] if len(forecasters) > MOST_NAMED else []
-        key += [Key("Baseline", "edge", "dashes")] if is_binary else []
-        if outcome:
-            key.append(Key(f"Outcome: {outcome_phrase(terms, outcome)}", "worse", "dashes" if has_level else "none"))
-        canvas.key(key)
-
-    rows = [
-        {"kind": "price" if is_price else "crowd", "series": label, **_reading(time, value)}
-        for label, _, steps, is_price in lines
-        for time, value in steps
-    ]
-    rows += [{"kind": "forecast", "series": names[who], **_reading(time, value)} for who, time, value in dots]
-    if is_resolved:
-        rows.append({"kind": "outcome", "series": outcome_phrase(terms, outcome), **_reading(NO_TIME, level)})
+    shown = _History(terms, history, names, prices)
     caption = "The crowd is the median of the standing forecasts."
     if not history["has_every_dot"]:
         caption += f" The dots are a sample of up to {MOST_DOTS} forecasts."
     if len(terms.options) > MOST_LINES:
         caption += f" It shows the {MOST_LINES} options that the crowd last thought likeliest."
     title = f"Forecasts over time: {terms.title or terms.key}"
-    return Figure("history", title, caption, ("kind", "series", "time", "value"), rows, draw)
+    return Figure("history", title, caption, ("kind", "series", "time", "value"), shown.rows(), shown.draw)
 
 
-def _reading(time: int, value: float) -> Json:
-    return {
-        "time": None if time == NO_TIME else iso(from_microseconds(time)),
-        "value": None if math.isnan(value) else value,
-    }
+class _History:
+    def __init__(self, terms: Terms, history: Json, names: Mapping[int, str], prices: Prices | None) -> None:
+        self.terms, self.names, self.type = terms, names, type_of(terms)
+        self.start, self.end, self.outcome = history["start"], history["end"], history["outcome"]
+        self.is_binary = self.type is BINARY
+        self.dots = [dot for dot in history["dots"] if not prices or dot[0] != prices.participant]
+        self.curves: list[Curve] = []
+        for (label, column, steps), tone in zip(history["lines"], ["ink"] if self.is_binary else SERIES, strict=False):
+            self.curves.append(Curve("crowd", label, tone, steps))
+            if prices:
+                self.curves.append(self._price_curve(prices, column, self.curves[-1]))
+        # An option is no height on the chart, so it is only named in the key.
+        has_height = status_of(self.outcome) == "resolved" and not terms.options
+        self.height_of_outcome = self.type.outcome_number(terms, self.outcome) if has_height else math.nan
+
+    def rows(self) -> list[Json]:
+        readings: list[tuple[str, str, int, float]] = [
+            (curve.kind, curve.label, *step) for curve in self.curves for step in curve.steps
+        ]
+        readings += [("forecast", self.names[forecaster], time, value) for forecaster, time, value in self.dots]
+        rows = [
+            {"kind": kind, "series": label, "time": iso(from_microseconds(time)), "value": figure(value)}
+            for kind, label, time, value in readings
+        ]
+        said = outcome_phrase(self.terms, self.outcome)
+        return rows + (
+            [{"kind": "outcome", "series": said, "value": figure(self.height_of_outcome)}] if self.outcome else []
+        )
+
+    def draw(self, canvas: Canvas) -> None:
+        first, last = (from_microseconds(time).astimezone(self.terms.zone) for time in (self.start, self.end))
+        across = time_axis(first, last, f"{days_text(first, last)} ({last:%Z})", margin=0.02)
+        values = [self.height_of_outcome, *(value for curve in self.curves for _, value in curve.steps)]
+        chance = percent_axis("Chance of yes" if self.is_binary else "Chance")
+        plot = Plot(canvas, across, number_axis(values, self.terms.unit) if self.type.takes_quantiles else chance, 260)
+        plot.rule((self.terms.baseline or [0.5])[0] if self.is_binary else math.nan)
+        plot.rule(self.height_of_outcome, "worse")
+        key = [self._draw_curve(plot, curve) for curve in self.curves] + self._draw_dots(plot)
+        if self.is_binary:
+            key.append(Key("Baseline", "edge", "dashes"))
+        if self.outcome:
+            label = f"Outcome: {outcome_phrase(self.terms, self.outcome)}"
+            key.append(Key(label, "worse", "none" if math.isnan(self.height_of_outcome) else "dashes"))
+        canvas.key(key)
+
+    def _price_curve(self, prices: Prices, column: int, crowd: Curve) -> Curve:
+        steps = [(max(time, self.start), said[column] if said else math.nan) for time, said in prices.forecasts]
+        name = self.names[prices.participant]
+        if self.is_binary:
+            return Curve("price", name, "won", steps)
+        return Curve("price", f"{name}: {crowd.label}", crowd.tone, steps)
+
+    def _draw_curve(self, plot: Plot, curve: Curve) -> Key:
+        stops = [*(time for time, _ in curve.steps[1:]), self.end]
+        spans = zip(curve.steps, stops, strict=True)
+        corners = [plot.at(time / 1e6, value) for (begin, value), stop in spans for time in (begin, stop)]
+        is_dashed = curve.kind == "price" and not self.is_binary
+        plot.canvas.line(corners, curve.tone, 1.5 if is_dashed else 2.5, dashed=is_dashed)
+        # A value from the last moment, such as a deadline price, has no length to show as a line.
+        plot.canvas.marker(corners[-1], curve.tone, 7 if curve.kind == "price" else 4, hollow=curve.kind == "price")
+        return Key(self._with_last(curve.label, curve.steps[-1][1]), curve.tone, "dashes" if is_dashed else "line")
+
+    def _draw_dots(self, plot: Plot) -> list[Key]:
+        """Draw single forecasts, in a colour for each forecaster if there are few."""
+        forecasters = sorted({dot[0] for dot in self.dots}, key=lambda each: self.names[each].casefold())
+        if len(forecasters) > len(SERIES):
+            plot.canvas.dots([plot.at(time / 1e6, value) for _, time, value in self.dots], "edge", 5, 0.45)
+            return [Key("A forecast", "edge", "marker")]
+        key = []
+        for forecaster, tone in zip(forecasters, SERIES, strict=False):
+            own = [(time, value) for author, time, value in self.dots if author == forecaster]
+            for time, value in own:
+                plot.canvas.marker(plot.at(time / 1e6, value), tone, 3.5)
+            name = self.names[forecaster]
+            key.append(Key(self._with_last(name, own[0][1]) if len(own) == 1 else name, tone, "marker"))
+        return key
+
+    def _with_last(self, label: str, value: float) -> str:
+        """Add a value to a label, since forecasts that are made at one moment can hide each other."""
+        return f"{label} {percent(value)}" if self.is_binary and not math.isnan(value) else label
 
 
 def season_chart(progress: Progress | None, names: Mapping[int, str], rules: Json | None = None) -> Figure | None:

@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -10,16 +11,16 @@ from django.shortcuts import get_object_or_404, render
 from accounts.api import allow_token_authentication
 from accounts.models import signed_in
 from markets.domain.errors import Busy
+from markets.domain.times import to_microseconds
 from markets.forecasts.forms import ForecastForm, forecast_form
 from markets.forecasts.own_forecasts import has_scored_journal_forecast
 from markets.forecasts.views.forecasting import save_posted_forecast
 from markets.models import Forecast, Question
 from markets.models.forecasts import LONGEST_EXCERPT, ForecastQuerySet, too_late
-from markets.storage.bulk import read_log
 from markets.web.admission import LARGE_READS, MUCH_TEXT, WRITES, admit
 from markets.web.context import page_of, tournament_context
 from scoring.presenting.charts.figure import Figure
-from scoring.presenting.time_charts import history_figure
+from scoring.presenting.time_charts import MOST_STEPS, Prices, history_figure
 from scoring.services.crowds import Crowd, crowd_on
 from scoring.views.figures import send_figure, tournament_title
 
@@ -77,19 +78,26 @@ def question_figure(request: HttpRequest, slug: str, pk: int, name: str, extensi
 
 
 def _history(question: Question, crowd: Crowd | None) -> Figure | None:
-    """Draw an unsealed question's forecasts over time. The price is the primary board's reference, or else a market."""
+    """Draw an unsealed question's forecasts over time."""
     if crowd is None or crowd.chart is None:
         return None
-    people = question.tournament.participants
-    reference = question.tournament.boards.filter(is_primary=True).values("reference")
-    pricing = people.filter(Q(pk__in=reference) | Q(kind="market"), pk__in=question.forecasts.values("participant"))
-    market = (
-        pricing.order_by(Case(When(pk__in=reference, then=0), default=1), "pk").values_list("pk", flat=True).first()
-    )
-    prices = None if market is None else read_log([question.pk], [market])
-    drawn = {forecaster for forecaster, *_ in crowd.chart["dots"]}
-    names = dict(people.filter(Q(pk__in=drawn) | Q(pk=market)).values_list("pk", "name"))
+    prices = _prices(question, crowd)
+    drawn = {forecaster for forecaster, *_ in crowd.chart["dots"]} | ({prices.participant} if prices else set())
+    names = dict(question.tournament.participants.filter(pk__in=drawn).values_list("pk", "name"))
     return history_figure(question.terms, crowd.chart, names, prices)
+
+
+def _prices(question: Question, crowd: Crowd) -> Prices | None:
+    """Return the forecasts of the primary board's reference, or else of a market, thinned to what can be drawn."""
+    tournament = question.tournament
+    reference = tournament.boards.filter(is_primary=True).values("reference")
+    markets = tournament.participants.filter(Q(pk__in=reference) | Q(kind="market"))
+    in_time = question.forecasts.exclude(submitted_at__gte=crowd.end).in_order()
+    for market in markets.order_by(Case(When(pk__in=reference, then=0), default=1), "pk").values_list("pk", flat=True):
+        if ids := list(in_time.filter(participant=market).values_list("pk", flat=True)):
+            kept = in_time.filter(pk__in=[*ids[:: math.ceil(len(ids) / MOST_STEPS)], ids[-1]])
+            return Prices(market, [(to_microseconds(each.submitted_at or crowd.start), each.stated) for each in kept])
+    return None
 
 
 def _text_length(forecast: Forecast) -> int:
