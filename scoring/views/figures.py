@@ -80,9 +80,8 @@ def send_board_figure(
 ) -> HttpResponse:
     """Send the figure with this name, labelled with its board."""
     tournament, version = shown.board.tournament, f"version {shown.past_number}" if shown.past_number else ""
-    tags = f"only {' and '.join(shown.tags)}" if shown.tags else ""
     hindsight = "chosen after the fact" if shown.board.after_the_fact else ""
-    named = with_source(figures, tournament_title(tournament), shown.standings, tags, version, hindsight)
+    named = with_source(figures, tournament_title(tournament), shown.standings, version, hindsight)
     if name not in named:
         raise Http404
     return send_figure(

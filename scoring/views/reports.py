@@ -18,7 +18,7 @@ from scoring.presenting.board import Scale
 from scoring.presenting.calibration_charts import diagrams
 from scoring.presenting.card import card, is_listed, sum_on_other_pages
 from scoring.presenting.charts.catalogue import figures_of_report
-from scoring.presenting.charts.scores import display_name
+from scoring.presenting.charts.scores import display_names
 from scoring.presenting.claims import comparison_headline, opponent_of
 from scoring.presenting.formats import addends_text
 from scoring.presenting.naming import sides_by_name
@@ -73,7 +73,7 @@ def report_figure(request: HttpRequest, slug: str, board: str, entrant: int, nam
     if entry is None or shown.version is None:
         raise Http404
     found = build_report(shown.version, shown.standings, entry, _scheme(request, shown), shown.tags)
-    found["forecaster"] = display_name(entry)
+    found["forecaster"] = display_names(shown.standings)[entrant]
     rows = _as_rows(_answered_questions(shown.version, found))
     figures = figures_of_report(found, opponent_of(shown.standings), rows, request.GET.get("place", ""))
     return send_board_figure(request, shown, figures, name, extension, entry["forecaster"])

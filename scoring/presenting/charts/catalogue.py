@@ -17,7 +17,13 @@ from scoring.presenting.calibration_charts import (
 from scoring.presenting.charts.figure import Figure
 from scoring.presenting.charts.lead_times import lead_time_figure
 from scoring.presenting.charts.ranges import choose_place, find_places, ranges_figure
-from scoring.presenting.charts.scores import attribute_figure, display_name, scores_figure, selection_note
+from scoring.presenting.charts.scores import (
+    are_all_organisers,
+    attribute_figure,
+    display_names,
+    scores_figure,
+    selection_note,
+)
 from scoring.presenting.formats import counted
 from scoring.presenting.price_chart import price_figure
 from scoring.presenting.shapes import LeadTimes, NamedEntry, NamedStandings, Report
@@ -39,13 +45,12 @@ def figures_of_board(
     """
     if not entries:
         return []
-    names = {entry["entrant"]: display_name(entry) for entry in board["entries"]}
     makers: dict[str, Callable[[], Sequence[Figure | None]]] = {
         "scores": lambda: [scores_figure(board, entries)],
         "lead-times": lambda: [lead_time_figure(lead_times(), board, entries)],
         "cost": lambda: [attribute_figure(board, entries, "cost")],
         "release-date": lambda: [attribute_figure(board, entries, "release_date")],
-        "season": lambda: [season_chart(progress(), names, board["rules"])],
+        "season": lambda: [season_chart(progress(), display_names(board), board["rules"])],
         "calibration": lambda: _calibration_figures(board, entries, ledger_of),
     }
     wanted = [make for name, make in makers.items() if not only or only.startswith(name)]
@@ -57,11 +62,14 @@ def _calibration_figures(
 ) -> Sequence[Figure | None]:
     rules, shown = Rules.from_json(board["rules"]), entries[:MOST_OVERLAID]
     ledger, note = ledger_of([entry["entrant"] for entry in shown]), selection_note(len(shown), len(entries))
+    names = display_names(board)
     if rules.numeric:
         return [
-            overlaid_coverage([(display_name(each), ledger.quantile_coverage(each["entrant"])) for each in shown], note)
+            overlaid_coverage(
+                [(names[each["entrant"]], ledger.quantile_coverage(each["entrant"])) for each in shown], note
+            )
         ]
-    calibrations = [(display_name(each), ledger.calibration(each["entrant"], rules.bins)) for each in shown]
+    calibrations = [(names[each["entrant"]], ledger.calibration(each["entrant"], rules.bins)) for each in shown]
     return overlaid_calibration(calibrations, note)
 
 
@@ -81,5 +89,7 @@ def figures_of_report(report: Report, opponent: str, questions: Mapping[str, Que
 def with_source(figures: Iterable[Figure], title: str, board: NamedStandings, *labels: str) -> dict[str, Figure]:
     """Return figures by name, each saying which board it is from, so that it can stand alone."""
     parts = [title, board_title(Rules.from_json(board["rules"])), counted(board["questions"]["scored"], "question")]
-    source = " · ".join(filter(None, [*parts, "provisional" if board["provisional"] else "", *labels]))
+    parts.append("provisional" if board["provisional"] else "")
+    parts.append("all entrants are the organiser's" if are_all_organisers(board) else "")
+    source = " · ".join(filter(None, [*parts, *labels]))
     return {figure.name: replace(figure, source=source) for figure in figures}

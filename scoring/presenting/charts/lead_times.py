@@ -7,7 +7,7 @@ from scoring.core.figures import Json, number
 from scoring.presenting.charts.axes import Axis, Plot
 from scoring.presenting.charts.canvas import SERIES, Canvas, Key
 from scoring.presenting.charts.figure import Figure, interval_columns
-from scoring.presenting.charts.scores import baseline_name, display_name, estimates_axis, score_title, selection_note
+from scoring.presenting.charts.scores import baseline_name, display_names, estimates_axis, score_title, selection_note
 from scoring.presenting.claims import opponent_of
 from scoring.presenting.formats import counted
 from scoring.presenting.shapes import LeadTimes, NamedEntry, NamedStandings
@@ -27,7 +27,8 @@ def lead_time_figure(
     points = lead_times["points"]
     scored = {entry["entrant"] for point in points for entry in point["entries"]}
     available = [entry for entry in (board["entries"] if entries is None else entries) if entry["entrant"] in scored]
-    names = {entry["entrant"]: display_name(entry) for entry in available[: len(SERIES)]}
+    everyone = display_names(board)
+    names = {entry["entrant"]: everyone[entry["entrant"]] for entry in available[: len(SERIES)]}
     baselines = [number(point["baseline"]) for point in points]
     rows: list[Json] = []
     for place, point in enumerate(points):

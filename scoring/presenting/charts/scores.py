@@ -23,8 +23,16 @@ WIDEST_LINEAR = 30
 LONGEST_NAME, LONGEST_LABEL = 300, 220
 
 
-def display_name(entry: NamedEntry) -> str:
-    return entry["forecaster"] + organisers_mark(entry)
+def are_all_organisers(board: NamedStandings) -> bool:
+    return all(entry.get("is_organiser") for entry in board["entries"])
+
+
+def display_names(board: NamedStandings) -> dict[int, str]:
+    """Name each entrant. An organiser's are marked, unless all are: then a figure's source says so once."""
+    is_marked = not are_all_organisers(board)
+    return {
+        each["entrant"]: each["forecaster"] + (organisers_mark(each) if is_marked else "") for each in board["entries"]
+    }
 
 
 def score_title(board: NamedStandings) -> str:
@@ -62,6 +70,8 @@ class Estimates:
 
     def __init__(self, board: NamedStandings, entries: Sequence[NamedEntry]) -> None:
         self.board, self.entries = board, entries
+        names = display_names(board)
+        self.names = [names[entry["entrant"]] for entry in entries]
         baseline = number(board["baseline"]["score"])
         self.are_scores = all(
             math.isclose(number(entry["score"]), baseline + number(entry["difference"]), abs_tol=1e-9)
@@ -109,7 +119,7 @@ def scores_figure(board: NamedStandings, entries: Sequence[NamedEntry]) -> Figur
     if not entries:
         return None
     shown = Estimates(board, entries[:MOST_ENTRANTS])
-    names = list(map(display_name, shown.entries))
+    names = shown.names
     scores = [score_text(entry["score"]) for entry in shown.entries]
 
     def draw(canvas: Canvas) -> None:
@@ -163,7 +173,7 @@ def attribute_figure(board: NamedStandings, entries: Sequence[NamedEntry], attri
         for row, dot in zip(drawn, dots, strict=True):
             canvas.marker(dot, shown.tones[row], 4.5, hollow=not shown.entries[row]["rank"])
         canvas.key(shown.key)
-        _label_dots(plot, dots, [display_name(shown.entries[row]) for row in drawn])
+        _label_dots(plot, dots, [shown.names[row] for row in drawn])
 
     words = attribute.replace("_", " ")
     caption = shown.caption + selection_note(len(values), len(described))
@@ -186,6 +196,7 @@ def _label_dots(plot: Plot, dots: Sequence[Point], names: Sequence[str]) -> None
             half = text_width(label) / 2
             nearest = min(max(x, place[0] - half), place[0] + half), min(max(y, place[1] - 7), place[1] + 7)
             canvas.line([(x, y), nearest], "edge", 0.75)
+            canvas.box((place[0] - half, place[1] - 6), (place[0] + half, place[1] + 6), "paper", 0.75)
             canvas.text(place, label, "ink", "middle")
 
 

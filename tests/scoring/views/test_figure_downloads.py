@@ -66,7 +66,10 @@ def test_a_download_shows_the_slice_and_the_entrants_that_the_page_does(client, 
     files = downloads(client, f"{BOARD}figures/?tag=wet&forecaster=edge")
     [row] = rows_of(files["scores.csv"].text)
     assert (row["forecaster"], float(row["score"])) == ("edge", pytest.approx(0.01, abs=1e-4))
-    assert "1 question · only wet" in Drawing(files["scores.svg"].text).words
+    assert (
+        "wet: Brier score, whole window · 1 question · all entrants are the organiser's"
+        in Drawing(files["scores.svg"].text).words
+    )
     filled = [row for row in rows_of(files["calibration.csv"].text) if row["hit_rate"]]
     assert [(row["low"], row["count"], row["hit_rate"]) for row in filled] == [("0.9", "1", "1.0")]
     assert "season.svg" not in files
@@ -87,6 +90,19 @@ def test_a_question_has_its_forecasts_the_price_and_the_outcome(client, rain):
     assert (change - start) / (end - start) == pytest.approx(0.5, abs=0.01)
     assert drawing.up(drawing.lines("worse")[0][0][1]) == pytest.approx(100, abs=0.1)
     assert "My reasons" not in drawing.words
+
+
+def test_with_options_the_price_has_a_line_for_each(client, cup, time_machine):
+    question = ask(cup, type="categorical", options=["red", "blue"])
+    forecast("ann", question, 0.3, 0.7)
+    market = forecast("venue", question, 0.6, 0.4).participant
+    Participant.objects.filter(pk=market.pk).update(kind="market")
+    time_machine.move_to(days(1))
+    settle(question, "blue")
+    rows = rows_of(client.get(f"/t/cup/q/{question.pk}/figures/history.csv").text)
+    assert [(row["series"], row["value"]) for row in rows] == [
+        *(("blue", "0.7"), ("venue: blue", "0.4"), ("red", "0.3"), ("venue: red", "0.6"), ("blue", "")),
+    ]
 
 
 def test_a_sealed_question_has_no_picture_and_a_late_forecast_no_dot(client, cup, time_machine):
