@@ -21,7 +21,7 @@ from scoring.views.context import ShownBoard, explain_refusals
 
 MOST_CHOICES = 100
 # What a page's address says about its figures, and so passes on to their downloads.
-FIGURE_PARAMETERS = ("bins", "place", "forecaster")
+FIGURE_PARAMETERS = ("bins", "place", "forecaster", "lead_times")
 
 
 @cached_board
