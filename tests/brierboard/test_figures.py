@@ -107,6 +107,7 @@ def test_the_lead_time_curve_has_the_reference_the_intervals_and_what_was_known(
     assert [heights(line) for line in drawing.lines("series-1")] == [[0.18, 0.08], [0.15, 0.21], [0.05, 0.11]]
     assert heights(drawing.lines("ink")[0]) == [0.2, 0.1]
     assert {"30d", "0 known", "1d", "12 known", "market"} <= set(drawing.texts)
+    assert {"30d", "0", "1d", "12"} <= set(Drawing(f"<both>{figure.inline}</both>").texts)
     assert "the same 33 questions" in drawing.words
     assert figure.csv.splitlines()[2] == "1d,1,33,12,ann,0.08,0.1,-0.02,-0.05,0.01"
     assert "lead-times" not in figures_of(board, {"questions": 0, "left_out": 40, "points": points})

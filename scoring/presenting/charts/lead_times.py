@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from scoring.core.figures import Json, number
 from scoring.presenting.charts.axes import Axis, Plot
 from scoring.presenting.charts.canvas import SERIES, Canvas, Key
-from scoring.presenting.charts.figure import Figure, interval_columns
+from scoring.presenting.charts.figure import NARROW, Figure, interval_columns
 from scoring.presenting.charts.scores import baseline_name, display_names, estimates_axis, score_title, selection_note
 from scoring.presenting.claims import opponent_of
 from scoring.presenting.formats import counted
@@ -41,13 +41,15 @@ def lead_time_figure(
                 rows.append({**shared, **entry, **ends, "bar": bar})
 
     def draw(canvas: Canvas) -> None:
-        ticks = [(place, f"{point['before']}\n{point['known']:,} known") for place, point in enumerate(points)]
-        across = Axis(-0.5, len(points) - 0.5, ticks, "Time before the deadline, and outcomes known by then")
+        # On a phone the word would crowd out every other label.
+        word = " known" if canvas.width > NARROW else ""
+        ticks = [(place, f"{point['before']}\n{point['known']:,}{word}") for place, point in enumerate(points)]
+        across = Axis(-0.5, len(points) - 0.5, ticks, "Time before the deadline, and outcomes known")
         scores = [*baselines, *(number(row["score"]) for row in rows)]
         up = estimates_axis(scores, [row["bar"] for row in rows if row["bar"]], score_title(board))
         plot = Plot(canvas, across, up, 320)
         # Entrants stand side by side at each lead time, so that their bars do not hide each other.
-        gap = min(7, (plot.x(1) - plot.x(0)) / (len(names) + 4))
+        gap = min(7, (plot.x(1) - plot.x(0)) / (2 * len(names) + 4))
         for order, (entrant, tone) in reversed(list(enumerate(zip(names, SERIES, strict=False)))):
             own = [row for row in rows if row["entrant"] == entrant]
             shift = gap * (order - (len(names) - 1) / 2)
