@@ -21,7 +21,7 @@ from scoring.views.context import ShownBoard, explain_refusals
 
 MOST_CHOICES = 100
 # What a page's address says about its figures, and so passes on to their downloads.
-FIGURE_PARAMETERS = ("bins", "place", "forecaster")
+FIGURE_PARAMETERS = ("bins", "place", "forecaster", "lead_times")
 
 
 @cached_board
@@ -80,9 +80,8 @@ def send_board_figure(
 ) -> HttpResponse:
     """Send the figure with this name, labelled with its board."""
     tournament, version = shown.board.tournament, f"version {shown.past_number}" if shown.past_number else ""
-    tags = f"only {' and '.join(shown.tags)}" if shown.tags else ""
     hindsight = "chosen after the fact" if shown.board.after_the_fact else ""
-    named = with_source(figures, tournament_title(tournament), shown.standings, tags, version, hindsight)
+    named = with_source(figures, tournament_title(tournament), shown.standings, version, hindsight)
     if name not in named:
         raise Http404
     return send_figure(
