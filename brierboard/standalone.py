@@ -11,9 +11,9 @@ from markets.files.dataset import Dataset
 from scoring.pipeline.offline import OfflineBoard
 from scoring.presenting.board import table
 from scoring.presenting.card import card
+from scoring.presenting.charts.over_time import season_chart
 from scoring.presenting.claims import baseline_note, headline, opponent_of
 from scoring.presenting.reports import report_card
-from scoring.presenting.time_charts import season_chart
 from scoring.presenting.wording import board_title, rule_paragraphs
 
 MOST_CARDS = 1000

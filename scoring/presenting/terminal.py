@@ -11,7 +11,8 @@ from scoring.core.outputs import Bin, Calibration
 from scoring.core.rules import Rules
 from scoring.presenting.blends import BLEND_MEANING, blend_sentence, blend_share_text, blend_verdict_text
 from scoring.presenting.board import reference_figures
-from scoring.presenting.calibration_charts import filled_tables, level_text
+from scoring.presenting.charts.calibration import filled_tables, level_text
+from scoring.presenting.charts.prices import echo_sentence
 from scoring.presenting.claims import baseline_note, comparison_headline, headline, opponent_of
 from scoring.presenting.formats import (
     NONE,
@@ -29,7 +30,6 @@ from scoring.presenting.formats import (
 )
 from scoring.presenting.lead_times import lead_time_name, lead_time_sentences
 from scoring.presenting.naming import organisers_mark
-from scoring.presenting.price_chart import echo_sentence
 from scoring.presenting.shapes import (
     Comparison,
     LeadTimes,

@@ -21,7 +21,7 @@ from scoring.core.per_question.crowd import crowd_history
 from scoring.core.per_question.periods import fill_in_openings
 from scoring.models import PreparedResult
 from scoring.pipeline.snapshot import unranked_in
-from scoring.presenting.time_charts import history_chart
+from scoring.presenting.charts.over_time import history_chart
 from scoring.services.prepared_results import await_result, find_result, read_pieces, result_key, store_result
 
 # A crowd this small is quicker to work out than to queue for.

@@ -13,10 +13,10 @@ from markets.web.context import page_of, search_text
 from scoring.core.figures import Json
 from scoring.core.rules import Rules
 from scoring.presenting.board import table
+from scoring.presenting.charts.over_time import season_chart
 from scoring.presenting.claims import baseline_note, has_proof, headline, second_sentence
 from scoring.presenting.naming import organisers_mark
 from scoring.presenting.shapes import NamedEntry
-from scoring.presenting.time_charts import season_chart
 from scoring.presenting.wording import rule_paragraphs, why_empty
 from scoring.services.attribute_filter import PARAMETERS, filter_by_attributes, filter_form
 from scoring.services.caching import cached_board

@@ -20,7 +20,7 @@ from markets.models.forecasts import LONGEST_EXCERPT, ForecastQuerySet, too_late
 from markets.web.admission import LARGE_READS, MUCH_TEXT, WRITES, admit
 from markets.web.context import page_of, tournament_context
 from scoring.presenting.charts.figure import Figure
-from scoring.presenting.time_charts import MOST_STEPS, Prices, history_figure
+from scoring.presenting.charts.over_time import MOST_STEPS, Prices, history_figure
 from scoring.services.crowds import Crowd, crowd_on
 from scoring.views.figures import send_figure, tournament_title
 

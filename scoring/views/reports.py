@@ -15,8 +15,8 @@ from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.rules import CHOICES
 from scoring.models import BoardVersion
 from scoring.presenting.board import Scale
-from scoring.presenting.calibration_charts import diagrams
 from scoring.presenting.card import card, is_listed, sum_on_other_pages
+from scoring.presenting.charts.calibration import diagrams
 from scoring.presenting.charts.catalogue import figures_of_report
 from scoring.presenting.charts.scores import display_names
 from scoring.presenting.claims import comparison_headline, opponent_of

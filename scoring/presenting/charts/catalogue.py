@@ -7,7 +7,7 @@ from markets.files.dataset import QuestionRow
 from scoring.core.outputs import Progress
 from scoring.core.rules import Rules
 from scoring.core.standings.ledger import Ledger
-from scoring.presenting.calibration_charts import (
+from scoring.presenting.charts.calibration import (
     MOST_OVERLAID,
     coverage_figure,
     diagrams,
@@ -16,6 +16,8 @@ from scoring.presenting.calibration_charts import (
 )
 from scoring.presenting.charts.figure import Figure
 from scoring.presenting.charts.lead_times import lead_time_figure
+from scoring.presenting.charts.over_time import season_chart
+from scoring.presenting.charts.prices import price_figure
 from scoring.presenting.charts.ranges import choose_place, find_places, ranges_figure
 from scoring.presenting.charts.scores import (
     are_all_organisers,
@@ -25,9 +27,7 @@ from scoring.presenting.charts.scores import (
     selection_note,
 )
 from scoring.presenting.formats import counted
-from scoring.presenting.price_chart import price_figure
 from scoring.presenting.shapes import LeadTimes, NamedEntry, NamedStandings, Report
-from scoring.presenting.time_charts import season_chart
 from scoring.presenting.wording import board_title
 
 
