@@ -20,10 +20,10 @@ MOST_CARDS = 1000
 STYLESHEETS = ("site.css", "boards.css", "charts.css")
 
 
-def standalone_page(scored: OfflineBoard, dataset: Dataset, name: str) -> str:
+def standalone_page(scored: OfflineBoard, dataset: Dataset, name: str, title: str = "") -> str:
     """Render a board and its report cards as one HTML page.
 
-    `name` stands in for the tournament's title, which only a bundle has.
+    Its title is the given one, or else a bundle's own, or else `name`.
     """
     if not settings.configured:
         settings.configure(USE_I18N=False)
@@ -34,7 +34,7 @@ def standalone_page(scored: OfflineBoard, dataset: Dataset, name: str) -> str:
     styles = "".join((files("brierboard") / "static/brierboard" / name).read_text("utf-8") for name in STYLESHEETS)
     names = {entrant: person.name for entrant, person in scored.people.items()}
     context = {
-        "tournament": dataset.tournament or {"title": name},
+        "tournament": (dataset.tournament or {"title": name}) | ({"title": title} if title else {}),
         "title": board_title(rules),
         "styles": styles,
         "styles_hash": base64.b64encode(hashlib.sha256(styles.encode()).digest()).decode(),

@@ -160,8 +160,8 @@ def score(
     if html:
         from brierboard.standalone import standalone_page
 
-        name = title or (forecasts or questions or [Path()])[0].stem
-        write_file(html, standalone_page(board.scored, board.dataset, name).encode())
+        name = (forecasts or questions or [Path()])[0].stem
+        write_file(html, standalone_page(board.scored, board.dataset, name, board.title).encode())
     if output == Format.json:
         print(json.dumps(board.to_dict(), indent=2, allow_nan=False))
     elif output == Format.csv:

@@ -12,7 +12,7 @@ from markets.domain.errors import Refused
 from markets.domain.length import Length
 from markets.domain.log import Log
 from markets.domain.teams import Membership
-from markets.domain.terms import LEAD, asked_prefix, has_tags
+from markets.domain.terms import has_tags
 from markets.domain.times import to_microseconds
 from markets.domain.types import type_of
 from markets.domain.validity import check_units
@@ -39,7 +39,7 @@ from scoring.presenting.formats import score_text
 from scoring.presenting.lead_times import build_lead_times, known_early
 from scoring.presenting.naming import name_entries, name_team_members
 from scoring.presenting.shapes import LeadTimes, NamedTeams, OfflineStandings, TopicTable
-from scoring.presenting.topics import build_topic_table, with_lead_tags
+from scoring.presenting.topics import build_topic_table
 
 QUESTIONS_SEARCHED_FOR_AN_EXAMPLE = 10
 
@@ -171,8 +171,7 @@ class OfflineBoard:
         return name_team_members(teams, self.people) if teams else None
 
     def topic_table(self, prefix: str) -> TopicTable:
-        field = with_lead_tags(self.field, self._terms) if asked_prefix(prefix) == LEAD else self.field
-        return build_topic_table(self.standings["entries"], field.ledger(), prefix, lambda: field)
+        return build_topic_table(self.standings["entries"], self.field, prefix, lambda: self._terms)
 
     def lead_times(self, given: str | Sequence[str] | None = None) -> LeadTimes:
         """Score everyone at the given lead times, or else at some that suit the questions."""

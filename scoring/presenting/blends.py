@@ -1,12 +1,12 @@
-"""Whether an entrant adds to the reference, in words for a reader with no statistics."""
+"""Whether an entrant echoes the reference or adds to it, in words for a reader with no statistics."""
 
 from scoring.core.figures import number
 from scoring.core.outputs import Entry
-from scoring.presenting.formats import NONE, percent_text
+from scoring.presenting.formats import NONE, percent_text, points_text
 from scoring.presenting.shapes import NamedEntry
 
-# The mean gap under which forecasts only echo a price. Rounding one to the nearest 5% moves it by 1.25 points.
-ECHO = 0.02
+# Gaps between probabilities. Rounding a price to the nearest 5% moves it by 1.25 points on average.
+ECHO, CLOSE = 0.02, 0.05
 BLEND_MEANING = (
     "A forecaster can lose to the reference and still improve it, if a blend of the two would have scored better than "
     "the reference alone. The share is the forecaster's part in the best such blend. It ranks nobody, and does not "
@@ -21,6 +21,11 @@ def adds(entry: Entry) -> bool:
 def is_echo(entry: NamedEntry) -> bool:
     distance = entry.get("distance")
     return distance is not None and distance < ECHO
+
+
+def echo_sentence(distance: float, reference: str) -> str:
+    manner = "echo" if distance < ECHO else "stay close to" if distance < CLOSE else "do not echo"
+    return f"These forecasts {manner} {reference}: on average they lie {points_text(distance)} points from it."
 
 
 def blend_verdict_text(entry: NamedEntry) -> str:

@@ -7,9 +7,10 @@ from markets.files.dataset import QuestionRow
 from scoring.core.figures import Json, figure, number
 from scoring.core.outputs import Line, UsedForecast
 from scoring.core.standings.ledger import FIRST_LISTED
+from scoring.presenting.blends import echo_sentence
 from scoring.presenting.board import Scale
 from scoring.presenting.charts.calibration import coverage_figure, diagrams, level_text
-from scoring.presenting.charts.prices import disagreements, echo_sentence, price_figure, record_sentence
+from scoring.presenting.charts.prices import disagreements, price_figure, record_sentence
 from scoring.presenting.charts.ranges import choose_place, find_places, ranges_figure
 from scoring.presenting.claims import phrases_for
 from scoring.presenting.formats import NONE, addends_text, remainder_text

@@ -9,10 +9,9 @@ from rich.cells import cell_len
 
 from scoring.core.outputs import Bin, Calibration
 from scoring.core.rules import Rules
-from scoring.presenting.blends import BLEND_MEANING, blend_sentence, blend_share_text, blend_verdict_text
+from scoring.presenting.blends import BLEND_MEANING, blend_sentence, blend_share_text, blend_verdict_text, echo_sentence
 from scoring.presenting.board import reference_figures
 from scoring.presenting.charts.calibration import filled_tables, level_text
-from scoring.presenting.charts.prices import echo_sentence
 from scoring.presenting.claims import baseline_note, comparison_headline, headline, opponent_of
 from scoring.presenting.formats import (
     NONE,

@@ -9,7 +9,6 @@ from markets.domain.terms import LEAD, Terms, asked_prefix, tag_prefix
 from scoring.core.figures import Figure, number
 from scoring.core.outputs import SliceScore
 from scoring.core.standings.field import FieldResults, fit_slices
-from scoring.core.standings.ledger import Ledger
 from scoring.presenting.shapes import NamedEntry, TopicRow, TopicTable
 
 MOST_TOPICS = 200
@@ -37,7 +36,7 @@ def lead_tag(terms: Terms) -> str:
     return f"{LEAD}:{LEAD_BANDS[-1]}d+"
 
 
-def with_lead_tags(field: FieldResults, terms: Iterable[Terms]) -> FieldResults:
+def _with_lead_tags(field: FieldResults, terms: Iterable[Terms]) -> FieldResults:
     """Tag each question with its band of lead time, unless some have tags with that prefix of their own."""
     if LEAD in _tag_prefixes({tag for question in field.questions for tag in question.tags}):
         return field
@@ -57,16 +56,16 @@ def tags_with_prefix(prefix: str, every: Collection[str]) -> list[str]:
 
 
 def build_topic_table(
-    entries: Sequence[NamedEntry], ledger: Ledger, prefix: str, read_field: Callable[[], FieldResults]
+    entries: Sequence[NamedEntry], field: FieldResults, prefix: str, read_terms: Callable[[], Iterable[Terms]]
 ) -> TopicTable:
-    """Return these entries' scores on each tag with this prefix.
-
-    Only an adjusted board calls `read_field`, since there a topic's scores take a fit of everyone's results.
-    """
+    """Return these entries' scores on each tag with this prefix. Only the bands of lead time need the terms."""
+    if asked_prefix(prefix) == LEAD:
+        field = _with_lead_tags(field, read_terms())
+    ledger = field.ledger()
     tags = tags_with_prefix(prefix, ledger.tagged)
     topics = [ledger.topic(tag) for tag in tags]
     if ledger.rules.missing == "adjusted":
-        slices = fit_slices(read_field(), tags)
+        slices = fit_slices(field, tags)
         topics = [{**topic, "baseline_score": own.baseline_score} for topic, own in zip(topics, slices, strict=True)]
         rows = [topic_row(entry, [own.by_entrant.get(entry["entrant"]) for own in slices]) for entry in entries]
     else:

@@ -48,7 +48,7 @@ def crowd_on(request: HttpRequest, question: Question) -> Crowd | None:
         return _compute_crowd(question)
     # While it is open, the chart's right-hand end moves with the clock.
     minute = timezone.now().replace(second=0, microsecond=0) if question.status == "open" else None
-    key = result_key(question.tournament, "crowd", question.pk, size, minute)
+    key = result_key(question.tournament, "crowd history", question.pk, size, minute)
     result = find_result(key) or _await_crowd(request, key, question)
     return pickle.loads(b"".join(read_pieces(result)))
 

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from markets.storage.bulk import read_log
+from markets.domain.terms import LEAD, tag_prefix
 from scoring.core.inputs import CROWD
-from scoring.core.standings.ledger import Ledger
 from scoring.models import BoardVersion
 from scoring.presenting.naming import Side
 from scoring.presenting.reports import add_calibration, comparison, report_card
 from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings, Report, TopicTable
-from scoring.presenting.topics import MOST_TOPICS, build_topic_table, tag_prefix
+from scoring.presenting.topics import MOST_TOPICS, build_topic_table
 from scoring.services.ledgers import Ledgers, scored_questions
 from scoring.services.slices import read_field
 
@@ -36,14 +35,15 @@ def add_entry_calibrations(version: BoardVersion, standings: AnyStandings, schem
 
 
 def topic_prefixes(version: BoardVersion) -> list[str]:
-    """Return the prefixes of tags that make a table."""
-    tags = {tag.casefold() for question in scored_questions(version) for tag in question.tags}
-    columns = Counter(map(tag_prefix, tags))
-    return sorted(prefix for prefix, count in columns.items() if count <= MOST_TOPICS)
+    """Return the prefixes of tags that make a table, and `lead` if some questions say when their answers are due."""
+    questions = scored_questions(version)
+    columns = Counter(map(tag_prefix, {tag.casefold() for question in questions for tag in question.tags}))
+    prefixes = sorted(prefix for prefix, count in columns.items() if count <= MOST_TOPICS)
+    has_bands = LEAD not in columns and any(question.due_at for question in questions)
+    return [*prefixes, LEAD] if has_bands else prefixes
 
 
 def topic_table(version: BoardVersion, entries: Sequence[NamedEntry], prefix: str) -> TopicTable:
-    field = read_field(version)
-    no_forecasts = read_log([])
-    ledger = Ledger(field.questions, no_forecasts, field.rules, field.roles.reference, all_results=field.results)
-    return build_topic_table(entries, ledger, prefix, lambda: field)
+    return build_topic_table(
+        entries, read_field(version), prefix, lambda: (row.terms for row in scored_questions(version))
+    )

@@ -15,6 +15,7 @@ from scoring.presenting.charts.figure import MEDIA_TYPES, Figure
 from scoring.presenting.reports import find_entry
 from scoring.presenting.shapes import NamedEntry
 from scoring.services.caching import cached_board
+from scoring.services.explorations import lead_time_curve
 from scoring.services.ledgers import Ledgers
 from scoring.services.prepared_replies import prepared_by_worker
 from scoring.views.context import ShownBoard, explain_refusals
@@ -47,12 +48,13 @@ def _board_figures(request: HttpRequest, shown: ShownBoard, only: str = "") -> l
     version = shown.version
     if version is None:
         return []
+    lead_times = request.GET.get("lead_times", "").strip()
     return figures_of_board(
         shown.standings,
         _chosen_entries(request, shown) or shown.standings["entries"],
         progress=lambda: None if shown.tags else version.read_progress(),
         ledger_of=lambda entrants: Ledgers(version).of(entrants, shown.tags),
-        lead_times=lambda: None,
+        lead_times=lambda: None if shown.tags else lead_time_curve(version, shown.standings, lead_times),
         only=only,
     )
 

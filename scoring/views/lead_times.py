@@ -4,6 +4,7 @@ from django.shortcuts import render
 from markets.domain.terms import LEAD
 from markets.web.context import page_of
 from scoring.core.figures import Json
+from scoring.presenting.charts.lead_times import lead_time_figure
 from scoring.presenting.lead_times import lead_time_name, lead_time_sentences
 from scoring.presenting.shapes import LeadTimes
 from scoring.services.caching import cached_board
@@ -11,6 +12,7 @@ from scoring.services.explorations import lead_time_curve
 from scoring.services.prepared_replies import prepared_by_worker
 from scoring.services.reports import topic_prefixes
 from scoring.views.context import ShownBoard, explain_refusals
+from scoring.views.figures import figures_query
 
 
 @cached_board
@@ -27,6 +29,8 @@ def lead_times(request: HttpRequest, slug: str, board: str) -> HttpResponse:
             "about": lead_time_sentences(curve, standings["rules"]["reference"]),
             "names": [lead_time_name(point["before"]) for point in curve["points"]],
             "chosen": ",".join(point["before"] for point in curve["points"]),
+            "figure": lead_time_figure(curve, standings),
+            **figures_query(request, shown),
             "page": page,
             "has_bands": LEAD in topic_prefixes(shown.version),
         }

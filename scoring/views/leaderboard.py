@@ -13,9 +13,10 @@ from markets.web.context import page_of, search_text
 from scoring.core.figures import Json
 from scoring.core.rules import Rules
 from scoring.presenting.board import table
+from scoring.presenting.charts.figure import Figure
 from scoring.presenting.charts.over_time import season_chart
+from scoring.presenting.charts.scores import display_names
 from scoring.presenting.claims import baseline_note, has_proof, headline, second_sentence
-from scoring.presenting.naming import organisers_mark
 from scoring.presenting.shapes import NamedEntry
 from scoring.presenting.wording import rule_paragraphs, why_empty
 from scoring.services.attribute_filter import PARAMETERS, filter_by_attributes, filter_form
@@ -28,7 +29,7 @@ from scoring.views.context import ShownBoard, explain_refusals
 MACHINES = ("bot", "market", "model")
 EMBEDDED_ROWS = 10
 MANY_QUESTIONS = 2000
-NOTED_FIELDS = ("id", "key", "title", "weight", "weight_reason", "baseline", "baseline_source", "tags")
+NOTED_FIELDS = ("id", "key", "title", "weight", "weight_reason", "baseline", "baseline_source", "tags", "due_at")
 
 
 @cached_board
@@ -97,11 +98,10 @@ def _table(shown: ShownBoard, entries: list[NamedEntry]) -> Json:
     return table(shown.standings, entries, earlier_ranks)
 
 
-def _chart(shown: ShownBoard) -> Json | None:
+def _chart(shown: ShownBoard) -> Figure | None:
     if shown.version is None or shown.tags:
         return None
-    names = {entry["entrant"]: entry["forecaster"] + organisers_mark(entry) for entry in shown.standings["entries"]}
-    return season_chart(shown.version.read_progress(), names)
+    return season_chart(shown.version.read_progress(), display_names(shown.standings), shown.standings["rules"])
 
 
 def board_notes(shown: ShownBoard) -> dict[str, Any]:
@@ -128,7 +128,7 @@ def _build_board_notes(shown: ShownBoard) -> dict[str, Any]:
     return {
         "rules": rule_paragraphs(Rules.from_json(rules), rules["reference"], shown.board.is_against_a_market),
         "baseline_note": baseline_note(shown.standings, baselines),
-        "has_topics": any(each["tags"] for each in scored),
+        "has_topics": any(each["tags"] or each["due_at"] for each in scored),
         "why_empty": why_empty(Counter(item["reason"] for item in excluded)),
         "left_out": list(left_out.items()),
         "weights": [(weight, reason, members) for (weight, reason), members in sorted(weights.items(), reverse=True)],

@@ -78,8 +78,8 @@ def test_lead_times_are_chosen_where_none_are_given(db, command, client, files):
     assert list(errors(api().get(f"{BOARD}lead-times/?lead_times=soon"))) == ["lead_times"]
     assert client.get("/t/cup/b/primary/lead-times/?lead_times=soon").status_code == 400
     assert "--lead-times: 'soon'" in command("score", *files, "--lead-times", "soon").err
-    rows = pd.read_csv(io.StringIO(command("score", *files, "--lead-times", "7d", "--format", "csv").out))
-    assert rows["score"].tolist() == pytest.approx(frame.filter(before="7d")["score"].to_list())
+    rows = pd.read_csv(io.StringIO(command("score", *files, "--lead-times", "14d,7d", "--format", "csv").out))
+    assert rows["score"].tolist() == pytest.approx(frame.filter(pl.col("days") >= 7)["score"].to_list())
 
 
 def test_bands_of_lead_time_are_served(db, command, client, files):

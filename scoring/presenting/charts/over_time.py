@@ -181,13 +181,13 @@ class _History:
         return f"{label} {percent(value)}" if self.is_binary and not math.isnan(value) else label
 
 
-def season_chart(progress: Progress | None, names: Mapping[int, str], rules: Json | None = None) -> Figure | None:
+def season_chart(progress: Progress | None, names: Mapping[int, str], rules: Json) -> Figure | None:
     """Draw the leaders' scores over the season. The board's `rules` name its score and its reference."""
     if progress is None:
         return None
     first = int(np.searchsorted(progress["counts"], SETTLING_SHARE * progress["counts"][-1]))
     counts, times = progress["counts"][first:], progress["times"][first:]
-    opponent = rules["reference"] or "Baseline" if rules else "Baseline or reference"
+    opponent = rules["reference"] or "Baseline"
     labels = [opponent, *(names[entrant] for entrant in progress["entrants"])]
     series = [scores[first:] for scores in (progress["baseline"], *progress["scores"])]
     finite = [number(score) for scores in series for score in scores if math.isfinite(number(score))]
@@ -195,7 +195,7 @@ def season_chart(progress: Progress | None, names: Mapping[int, str], rules: Jso
         return None
 
     def draw(canvas: Canvas) -> None:
-        up = number_axis(finite, Rules.from_json(rules).scoring_rule.title if rules else "Score")
+        up = number_axis(finite, Rules.from_json(rules).scoring_rule.title)
         plot = Plot(canvas, _season_axis(counts, times), up, 260)
         drawn = list(zip(labels, series, ["edge", *SERIES], strict=False))
         # The leader is drawn last, to lie on top.

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from scoring.core.figures import number
 from scoring.core.outputs import Line
+from scoring.presenting.blends import CLOSE
 from scoring.presenting.charts.axes import Plot, percent_axis
 from scoring.presenting.charts.canvas import Canvas, Key, shorten
 from scoring.presenting.charts.figure import Figure
-from scoring.presenting.formats import counted, points_text
+from scoring.presenting.formats import counted
 from scoring.presenting.shapes import Report
 
 # Past this many questions, those in one square of a grid share a dot, so that the drawing has a largest size.
@@ -16,8 +17,6 @@ MOST_SEPARATE_DOTS, SQUARES = 400, 30
 COLUMNS = ("question", "stated", "price", "distance", "weight", "loss", "baseline_loss")
 WON_MARKS, LOST_MARKS = "12345", "ABCDE"
 MARK_WIDTH = 18
-# Gaps between probabilities. Rounding a price to the nearest 5% moves it by 1.25 points on average.
-ECHO, CLOSE = 0.02, 0.05
 LEAST_DISAGREEMENT = 0.005
 
 
@@ -51,11 +50,6 @@ def disagreements(lines: Sequence[Line]) -> dict[str, dict[str, Line]]:
 
 def _compared(lines: Sequence[Line]) -> list[Line]:
     return [line for line in lines if "price" in line]
-
-
-def echo_sentence(distance: float, reference: str) -> str:
-    manner = "echo" if distance < ECHO else "stay close to" if distance < CLOSE else "do not echo"
-    return f"These forecasts {manner} {reference}: on average they lie {points_text(distance)} points from it."
 
 
 def record_sentence(lines: Sequence[Line]) -> str:

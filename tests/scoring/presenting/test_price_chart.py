@@ -4,7 +4,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from scoring.presenting.charts.prices import disagreements, echo_sentence, price_figure, record_sentence
+from scoring.presenting.blends import echo_sentence
+from scoring.presenting.charts.prices import disagreements, price_figure, record_sentence
 from tests.harness.drawings import Drawing
 
 

@@ -138,6 +138,7 @@ def check_board(client, board):
     counting = board["claims"]["questions"]
     assert (f"Verdicts rest on {counting} question" if counting else "No question counts") in headline_of(page)
     has_proof = is_real or any(each["verdict"] in PROVEN or "ahead_of_leader" in each for each in board["entries"])
+    has_proof |= any(each.get("blend", {}).get("verdict") == "adds" for each in board["entries"])
     assert (LAPSE in headline_of(page)) == (LAPSE in embed) == (has_proof and not board["finished"])
     if is_real:
         assert leader["verdict"] != "too_few"
