@@ -60,9 +60,8 @@ class Model:
 MODELS = [
     Model("real-edge", "Heron Labs", trust_in_market=0.2, error=0.25, cost=0.4),
     Model("echo", "Finch AI", trust_in_market=1, error=0, cost=0.02),
-    Model("blend", "Finch AI", trust_in_market=0.7, error=1.5, cost=0.1),
+    Model("overconfident", "Finch AI", trust_in_market=0, error=0.6, cost=0.1, boldness=3),
     Model("no-search", "Plover Research", trust_in_market=0, error=1.6, cost=0.01),
-    Model("noisy-insider", "Wren Systems", trust_in_market=0, error=0.2, cost=0.25, boldness=2.6),
     Model("newcomer", "Heron Labs", trust_in_market=0.5, error=0.9, cost=0.6, first_round=5),
     Model("skipper", "Plover Research", trust_in_market=0.5, error=0.9, cost=0.05, turnout=0.3),
 ]
@@ -74,7 +73,10 @@ def seed_benchmark(admin: User, random: np.random.Generator, now: datetime) -> N
         "close",
         slug=SLUG,
         title="Models against the market",
-        description="Weekly rounds of invented markets. One model only echoes the price, and one has a real edge.",
+        description=(
+            "Weekly rounds of invented markets. One model only echoes the price, one has a real edge, and one loses to "
+            "the market but improves it."
+        ),
         public=True,
         is_simulated=True,
     )

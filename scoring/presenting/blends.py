@@ -41,7 +41,7 @@ def blend_share_text(entry: NamedEntry) -> str:
     weight = entry["blend"]["weight"] if "blend" in entry else None
     if weight is None or (is_echo(entry) and not adds(entry)):
         return NONE
-    return "all, and more" if weight > 1 else "none" if weight <= 0 else percent_text(weight)
+    return "all, or more" if weight > 1 else "none" if weight <= 0 else percent_text(weight)
 
 
 def blend_sentence(entry: NamedEntry, reference: str, name: str = "") -> str:

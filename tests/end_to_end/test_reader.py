@@ -48,6 +48,7 @@ def test_the_public_pages_are_accessible_and_fit(demo, browser, scheme, width):
         for rest in ("embed/", "topics/", "?tag=economy", "crowd/", "versions/", "compare/?a=bot-wren&b=late-wren")
     ]
     paths += [f"{board}f/{entrant}/", "/t/brierton/b/wis-window/", f"/t/brierton/b/wis-window/f/{entrant}/"]
+    paths += [f"{board}lead-times/", "/t/market-bench/", "/t/market-bench/b/primary/topics/?by=lead"]
     with strict_page(browser, demo, color_scheme=scheme, viewport={"width": width, "height": 800}) as page:
         for path in [*paths, *(f"/t/brierton/q/{each}/" for each in ids)]:
             response = page.goto(path)
@@ -144,3 +145,15 @@ def test_the_embed_shows_long_names_with_their_stars_and_verdicts(browser, tmp_p
                 expect(page.locator("tbody .star")).to_have_count(2)
                 expect(page.get_by_text("beats the baseline by more than luck")).to_be_in_viewport(ratio=1)
                 expect(page.get_by_role("link", name="thinking-9k")).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize("width", [390, 1200])
+def test_the_benchmark_leads_with_the_market_and_keeps_other_columns_a_click_away(demo, browser, width):
+    with strict_page(browser, demo, java_script_enabled=False, viewport={"width": width, "height": 800}) as page:
+        page.goto("/t/market-bench/")
+        expect(page.locator(".headline h2")).to_contain_text("is proven to beat Market price")
+        expect(page.locator(".headline")).to_contain_text("overconfident does not beat Market price, but improves it")
+        distance = page.get_by_role("columnheader", name="Distance")
+        expect(distance).to_be_hidden()
+        page.get_by_label("Show all columns").check()
+        expect(distance).to_be_visible()
