@@ -6,7 +6,7 @@ from pathlib import Path
 
 import django
 
-from benchmarks.speed import default_install, files, interference, rescoring, serving, workers
+from benchmarks.speed import answers, default_install, files, interference, rescoring, serving, workers
 from benchmarks.speed.data import SIZES, rolling, synthetic, write_files
 from tests.harness.services import PostgreSQL, Redis
 
@@ -44,6 +44,8 @@ def measure(folder, database_url):
     default_install.report()
     files.report_score(folder, PAIRS)
     files.report_hub(folder / "hub")
+    answers.report(folder, "usual", 3)
+    answers.report(folder, "large", 1)
     files.report_import(folder, database_url)
 
 
