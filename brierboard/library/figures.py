@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from markets.files.dataset import Dataset
+from markets.files.errors import InputError
 from scoring.core.standings.ledger import Ledger
 from scoring.pipeline.offline import OfflineBoard
 from scoring.presenting.charts.catalogue import figures_of_board, figures_of_report, with_source
@@ -41,6 +42,11 @@ def report_figures(
 
 def write_figures(figures: Mapping[str, Figure], folder: str | PathLike[str]) -> list[Path]:
     """Write each figure as SVG, PNG and CSV, named by its key, and return the files. It makes the folder."""
+    for name in figures:
+        # A figure's data lie beside its picture. Any other season.csv is the user's own, and may be what was scored.
+        data = Path(folder, f"{name}.csv")
+        if data.exists() and not data.with_suffix(".svg").exists():
+            raise InputError(f"--figures: that would overwrite {data}, which is not a figure's. Choose another folder.")
     Path(folder).mkdir(parents=True, exist_ok=True)
     written = []
     for name, figure in figures.items():

@@ -153,3 +153,12 @@ def test_a_board_leads_with_its_answer_about_the_reference(db, command, client, 
     assert page.count(">echo</span>") == 1
     assert "blend_weight,blend_verdict" in client.get("/t/cup/b/primary/board.csv").text
     assert verify(bundle_of(Tournament.objects.get())).status == 0
+
+
+def test_figures_replace_figures_but_never_the_input(command, files, tmp_path):
+    season = files[0].rename(tmp_path / "season.csv")
+    before = season.read_text()
+    assert "would overwrite" in command("score", season, *files[1:], "--figures", tmp_path).err
+    assert season.read_text() == before
+    assert not list(tmp_path.glob("*.svg"))
+    assert [command("score", season, *files[1:], "--figures", tmp_path / "out").status for _ in range(2)] == [0, 0]
