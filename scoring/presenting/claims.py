@@ -108,14 +108,18 @@ def headline(board: NamedStandings, lead: str = "") -> Headline:
     reference = cut_short(opponent_of(board))
     beating = [entry for entry in ranked if entry["verdict"] == "better"]
     adding = [entry for entry in ranked if adds(entry) and entry["verdict"] != "better"]
+    has_unranked_proof = any(
+        entry["verdict"] == "better" or adds(entry) for entry in board["entries"] if not entry["rank"]
+    )
+    nobody = "No ranked entrant" if has_unranked_proof else "Nobody"
     if beating:
         title = f"{_first_and_more(beating)} proven to beat {reference}"
     elif adding:
-        title = f"Nobody is proven to beat {reference}, but {_first_and_more(adding)} proven to improve it"
+        title = f"{nobody} is proven to beat {reference}, but {_first_and_more(adding)} proven to improve it"
     elif all(entry["verdict"] == "too_few" for entry in ranked):
         return race
     else:
-        title = f"Nobody is proven to beat {reference}{', or to improve it' if 'blend' in ranked[0] else ''}"
+        title = f"{nobody} is proven to beat {reference}{', or to improve it' if 'blend' in ranked[0] else ''}"
     # Improving it while losing to it is the case that most needs saying.
     losing = [entry for entry in adding if number(entry["difference"]) >= 0]
     blends = [blend_sentence(entry, reference, cut_short(entry["forecaster"])) for entry in (losing or adding)[:1]]

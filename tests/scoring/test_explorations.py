@@ -162,3 +162,12 @@ def test_figures_replace_figures_but_never_the_input(command, files, tmp_path):
     assert season.read_text() == before
     assert not list(tmp_path.glob("*.svg"))
     assert [command("score", season, *files[1:], "--figures", tmp_path / "out").status for _ in range(2)] == [0, 0]
+
+
+def test_the_headline_does_not_deny_what_an_unranked_entrant_proved():
+    rows = [(who, n, said, "yes") for n in range(100) for who, said in (("market", 0.5), ("dull", 0.4))]
+    rows += [("star", n, 0.9, "yes") for n in range(40)]
+    forecasts = pd.DataFrame(rows, columns=["forecaster", "question", "forecast", "outcome"])
+    board = brierboard.score(forecasts, reference="market", min_coverage=0.5)
+    assert column(board.to_dict(), "verdict")["star"] == "better"
+    assert "No ranked entrant is proven to beat market" in repr(board)
