@@ -171,3 +171,11 @@ def test_the_headline_does_not_deny_what_an_unranked_entrant_proved():
     board = brierboard.score(forecasts, reference="market", min_coverage=0.5)
     assert column(board.to_dict(), "verdict")["star"] == "better"
     assert "No ranked entrant is proven to beat market" in repr(board)
+
+
+def test_a_curve_draws_no_bar_that_belongs_to_another_score(files):
+    board = brierboard.score(files[0], files[2], missing="adjusted", min_answered=0, lead_times="10d,1d")
+    figure = board.figures["lead-times"]
+    assert all(row["interval"] for row in figure.rows)
+    assert {row["forecaster"] for row in figure.rows if not row["bar"]} == {"=late"}
+    assert "A point has no bar" in figure.caption

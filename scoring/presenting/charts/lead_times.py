@@ -36,8 +36,11 @@ def lead_time_figure(
         for entry in point["entries"]:
             if entry["entrant"] in names:
                 ends = interval_columns(entry["interval"])
-                # An interval is of the difference, so it is drawn from the opponent's score.
-                bar = [baselines[place] + end for end in ends.values() if math.isfinite(baselines[place])]
+                # An interval is of the difference, so it is drawn from the opponent's score. It would miss the dot
+                # where the difference rests on fewer questions than the score.
+                from_opponent = baselines[place] + number(entry["difference"])
+                adds_up = math.isclose(number(entry["score"]), from_opponent, abs_tol=1e-9)
+                bar = [baselines[place] + end for end in ends.values() if adds_up and math.isfinite(from_opponent)]
                 rows.append({**shared, **entry, **ends, "bar": bar})
 
     def draw(canvas: Canvas) -> None:
@@ -73,5 +76,7 @@ def lead_time_figure(
         f"outcome counts as no loss. Each bar is the 95% interval of the difference from {opponent_of(board)}. "
         "Lead times are evenly spaced, not to scale."
     )
+    if any(row["interval"] and not row["bar"] for row in rows):
+        caption += " A point has no bar if its difference rests on fewer questions than its score."
     caption += selection_note(len(names), len(available))
     return Figure("lead-times", "Accuracy by lead time", caption, COLUMNS, rows, draw)
