@@ -72,4 +72,11 @@ def lead_time_sentences(curve: LeadTimes, reference: str | None) -> str:
         text += f" That leaves out {curve['left_out']:,}."
     if any(point["known"] for point in curve["points"]):
         text += " Once an outcome is known, everyone's loss on it is 0, which lowers every curve alike."
+    if _is_flat(curve):
+        text += " No score changes: nobody updated, or the forecasts have no times and so count at every lead time."
     return f"{text} This is an exploration, and proves nothing."
+
+
+def _is_flat(curve: LeadTimes) -> bool:
+    first, *later = ([entry["score"] for entry in point["entries"]] for point in curve["points"])
+    return bool(later) and all(scores == first for scores in later)

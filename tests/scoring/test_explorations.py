@@ -179,3 +179,9 @@ def test_a_curve_draws_no_bar_that_belongs_to_another_score(files):
     assert all(row["interval"] for row in figure.rows)
     assert {row["forecaster"] for row in figure.rows if not row["bar"]} == {"=late"}
     assert "A point has no bar" in figure.caption
+
+
+def test_a_flat_curve_says_that_forecasts_may_have_no_times(command, files):
+    assert "No score changes" not in command("score", *files, "--lead-times", "10d,1d").out
+    files[0].write_text("forecaster,question,forecast,outcome\nann,a,0.9,yes\n")
+    assert "have no times" in command("score", files[0], "--closes-at", "2025-01-20", "--lead-times", "10d,1d").out
