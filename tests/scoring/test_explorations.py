@@ -185,3 +185,8 @@ def test_a_flat_curve_says_that_forecasts_may_have_no_times(command, files):
     assert "No score changes" not in command("score", *files, "--lead-times", "10d,1d").out
     files[0].write_text("forecaster,question,forecast,outcome\nann,a,0.9,yes\n")
     assert "have no times" in command("score", files[0], "--closes-at", "2025-01-20", "--lead-times", "10d,1d").out
+
+
+def test_a_bare_number_is_no_lead_time(files):
+    with pytest.raises(brierboard.InputError, match="'7' is not a lead time"):
+        brierboard.score(files[0], files[2], lead_times=7)

@@ -53,7 +53,8 @@ def horizon_at(lead_time: str) -> Horizon:
 
 def read_lead_times(given: str | Sequence[str]) -> list[str]:
     """Read lead times such as "30d,7d,12h", and put the longest first."""
-    texts = re.split(r"[,;\s]+", (given if isinstance(given, str) else ",".join(map(str, given))).lower().strip(", "))
+    parts = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
+    texts = re.split(r"[,;\s]+", ",".join(map(str, parts)).lower().strip(", "))
     if wrong := [text for text in texts if not LEAD_TIME.fullmatch(text)]:
         raise Refused("lead_times", f"'{wrong[0]}' is not a lead time. Give days or hours, such as 30d,7d,12h.")
     by_length = {horizon_at(text).offset: text for text in texts}
