@@ -62,6 +62,7 @@ def is_wanted(table: Table, options: ReadOptions) -> pl.Expr:
 
 
 def filter_rows(table: Table, options: ReadOptions) -> Table:
+    table = table.with_notes(*_unmatched_notes(table, options))
     kept = table.frame.filter(is_wanted(table, options))
     if len(kept) == len(table.frame):
         return table
@@ -70,3 +71,14 @@ def filter_rows(table: Table, options: ReadOptions) -> Table:
         values = quoted(table.frame[header].unique(maintain_order=True).to_list())
         raise InputError(f"{table.name}: no row meets --where. The column '{header}' has {values}.")
     return table.with_frame(kept).with_notes(f"{table.name}: --where left out {len(table.frame) - len(kept):,} row(s).")
+
+
+def _unmatched_notes(table: Table, options: ReadOptions) -> list[str]:
+    """Name the values to drop that no row has. A misspelt one would leave its rows on the board unnoticed."""
+    wanted = where_conditions(options)
+    return [
+        f"{table.name}: no row has '{value}' in the column '{header}', so --where dropped nothing for it."
+        for header in table.columns
+        for value in wanted.get(header.casefold(), Wanted()).dropped
+        if not table.frame.select(Wanted(kept=[value]).admits(pl.col(header)).any()).item()
+    ]

@@ -95,3 +95,9 @@ def test_dropping_a_value_from_a_published_format_leaves_the_rest(command, data,
     del rest[dropped]
     assert rest
     assert counts("--where", dropped.replace(":", "!=")) == rest
+
+
+def test_a_value_to_drop_that_no_row_has_is_noted(score):
+    notes = " ".join(score(LONG, None, "--where", "category!=wether", "--where", "league!=PREMIER").json["notes"])
+    assert "no row has 'wether' in the column 'Category'" in notes
+    assert "PREMIER" not in notes
