@@ -30,6 +30,8 @@ def add_topics(dataset: Dataset, names: Sequence[str], given: Tables, by_role: T
     with_tags = [table.frame["tags"].unique() for table in by_role if table and "tags" in table] if names else []
     prefixes = {PLAIN_TAGS, *(tag_prefix(tag) for cells in with_tags for cell in cells for tag in split_list(cell))}
     questions = dataset.questions
+    for name in (each for each in names if ":" in each):
+        raise InputError(f"--by: '{name}' has a colon, which ends a prefix. Give the prefix, or rename the column.")
     for name in (each for each in names if each not in prefixes):
         # A file of questions is the better authority on them.
         for source, keyed in zip(reversed(given), reversed(by_role), strict=True):

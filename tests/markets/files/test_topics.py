@@ -101,3 +101,7 @@ def test_a_value_to_drop_that_no_row_has_is_noted(score):
     notes = " ".join(score(LONG, None, "--where", "category!=wether", "--where", "league!=PREMIER").json["notes"])
     assert "no row has 'wether' in the column 'Category'" in notes
     assert "PREMIER" not in notes
+
+
+def test_a_column_with_a_colon_is_refused_for_that_reason(score):
+    assert "has a colon" in score(LONG.replace("League", "Q1: league"), None, "--by", "Q1: league").err
