@@ -27,7 +27,8 @@ def build_lead_times(
     count, points = 0, list[Point]()
     if lead_times:
         entrants = [entry["entrant"] for entry in board["entries"]]
-        count, points = score_lead_times(batches, Rules.from_json(board["rules"]), roles, entrants, lead_times)
+        ranked = [entry["entrant"] for entry in board["entries"] if entry["rank"]]
+        count, points = score_lead_times(batches, Rules.from_json(board["rules"]), roles, entrants, lead_times, ranked)
     return {
         "questions": count,
         "left_out": board["questions"]["scored"] + len(known_early(board)) - count,

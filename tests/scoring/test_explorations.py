@@ -190,3 +190,8 @@ def test_a_flat_curve_says_that_forecasts_may_have_no_times(command, files):
 def test_a_bare_number_is_no_lead_time(files):
     with pytest.raises(brierboard.InputError, match="'7' is not a lead time"):
         brierboard.score(files[0], files[2], lead_times=7)
+
+
+def test_a_common_boards_curve_takes_back_only_questions_that_everyone_answered(files):
+    board = brierboard.score(files[0], files[2], missing="common", horizon="close", lead_times="10d,1d").to_dict()
+    assert board["questions"]["scored"] < board["lead_times"]["questions"] == 120

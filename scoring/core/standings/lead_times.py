@@ -86,17 +86,27 @@ def suitable_lead_times(questions: Sequence[Question], first_forecasts: Ints) ->
 
 
 def score_lead_times(
-    batches: Iterable[Batch], rules: Rules, roles: Roles, entrants: Sequence[int], lead_times: Sequence[str]
+    batches: Iterable[Batch],
+    rules: Rules,
+    roles: Roles,
+    entrants: Sequence[int],
+    lead_times: Sequence[str],
+    ranked: Sequence[int] = (),
 ) -> tuple[int, list[Point]]:
     """Return the number of questions in the set, and the entrants' figures at each lead time, the longest first.
 
-    The `batches` hold the questions that a board scored, and those that it left out as KNOWN.
+    The `batches` hold the questions that a board scored, and those that it left out as KNOWN. On a common
+    board the latter count only if all of the `ranked` answered them, as the former had to be.
     """
-    horizons = [f"close-{each}" for each in lead_times] + ([rules.horizon] if rules.missing == "adjusted" else [])
+    horizons = [f"close-{each}" for each in lead_times]
+    horizons += {"adjusted": [rules.horizon], "common": ["window", rules.horizon]}.get(rules.missing, [])
     questions, results = _score_at(batches, rules, horizons)
     in_set = results[0].is_scored & np.array([each.closes_at is not None for each in questions], dtype=bool)
     if roles.reference is not None:
-        in_set &= _forecast_by(results[0], roles.reference)
+        in_set &= _forecast_by_all(results[0], [roles.reference])
+    if rules.missing == "common":
+        in_window, on_board = results[-2:]
+        in_set &= on_board.is_scored | _forecast_by_all(in_window, ranked)
     # On an adjusted board, the board's own horizon says when each entrant was active.
     whole = Grid(results[-1], results[-1].is_scored)
     ids = np.union1d(entrants, [] if roles.reference is None else [roles.reference]).astype(np.int64)
@@ -119,9 +129,10 @@ def _score_at(batches: Iterable[Batch], rules: Rules, horizons: Sequence[str]) -
     return questions, [Results.assemble(np.zeros(len(questions), dtype=SUMMARY), each, positions) for each in packed]
 
 
-def _forecast_by(results: Results, entrant: int) -> Bools:
-    own = results.cells["question"][results.cells["entrant"] == entrant]
-    return np.bincount(own, minlength=len(results.summaries)) > 0
+def _forecast_by_all(results: Results, entrants: Sequence[int]) -> Bools:
+    own = results.cells["question"][np.isin(results.cells["entrant"], entrants)]
+    is_complete: Bools = np.bincount(own, minlength=len(results.summaries)) == len(entrants)
+    return is_complete
 
 
 class _OnSet(NamedTuple):
