@@ -153,3 +153,45 @@ def test_a_board_leads_with_its_answer_about_the_reference(db, command, client, 
     assert page.count(">echo</span>") == 1
     assert "blend_weight,blend_verdict" in client.get("/t/cup/b/primary/board.csv").text
     assert verify(bundle_of(Tournament.objects.get())).status == 0
+
+
+def test_figures_replace_figures_but_never_the_input(command, files, tmp_path):
+    season = files[0].rename(tmp_path / "season.csv")
+    before = season.read_text()
+    assert "would overwrite" in command("score", season, *files[1:], "--figures", tmp_path).err
+    assert season.read_text() == before
+    assert not list(tmp_path.glob("*.svg"))
+    assert [command("score", season, *files[1:], "--figures", tmp_path / "out").status for _ in range(2)] == [0, 0]
+
+
+def test_the_headline_does_not_deny_what_an_unranked_entrant_proved():
+    rows = [(who, n, said, "yes") for n in range(100) for who, said in (("market", 0.5), ("dull", 0.4))]
+    rows += [("star", n, 0.9, "yes") for n in range(40)]
+    forecasts = pd.DataFrame(rows, columns=["forecaster", "question", "forecast", "outcome"])
+    board = brierboard.score(forecasts, reference="market", min_coverage=0.5)
+    assert column(board.to_dict(), "verdict")["star"] == "better"
+    assert "No ranked entrant is proven to beat market" in repr(board)
+
+
+def test_a_curve_draws_no_bar_that_belongs_to_another_score(files):
+    board = brierboard.score(files[0], files[2], missing="adjusted", min_answered=0, lead_times="10d,1d")
+    figure = board.figures["lead-times"]
+    assert all(row["interval"] for row in figure.rows)
+    assert {row["forecaster"] for row in figure.rows if not row["bar"]} == {"=late"}
+    assert "A point has no bar" in figure.caption
+
+
+def test_a_flat_curve_says_that_forecasts_may_have_no_times(command, files):
+    assert "No score changes" not in command("score", *files, "--lead-times", "10d,1d").out
+    files[0].write_text("forecaster,question,forecast,outcome\nann,a,0.9,yes\n")
+    assert "have no times" in command("score", files[0], "--closes-at", "2025-01-20", "--lead-times", "10d,1d").out
+
+
+def test_a_bare_number_is_no_lead_time(files):
+    with pytest.raises(brierboard.InputError, match="'7' is not a lead time"):
+        brierboard.score(files[0], files[2], lead_times=7)
+
+
+def test_a_common_boards_curve_takes_back_only_questions_that_everyone_answered(files):
+    board = brierboard.score(files[0], files[2], missing="common", horizon="close", lead_times="10d,1d").to_dict()
+    assert board["questions"]["scored"] < board["lead_times"]["questions"] == 120
