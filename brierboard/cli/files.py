@@ -65,6 +65,9 @@ Transform = Annotated[str | None, Option(help="log1p scores numbers on a log sca
 BaselineFrom = Annotated[
     str | None, Option(metavar="NAME", help="Make this forecaster's first forecasts the baselines.")
 ]
+Revisions = Annotated[
+    str | None, Option(help="Which version of a hub's outcomes counts: latest (the default), first, or such as 28d.")
+]
 
 
 class Format(StrEnum):
@@ -93,6 +96,7 @@ def score(
     tag: Tag = None,
     transform: Transform = None,
     baseline_from: BaselineFrom = None,
+    revisions: Revisions = None,
     timezone: Timezone = None,
     column: Column = None,
     where: Where = None,
@@ -212,6 +216,7 @@ def import_files(
     tag: Tag = None,
     transform: Transform = None,
     baseline_from: BaselineFrom = None,
+    revisions: Revisions = None,
     timezone: Timezone = None,
     column: Column = None,
     where: Where = None,
@@ -250,8 +255,9 @@ def import_files(
     target = find_journal(owner) if owner else Tournament.objects.filter(slug=tournament).first()
     matches = read_matches(target, same_question or (), same_person or (), rest_are_new)
     progress("Reading the files")
-    zone, remembered = (target.timezone, target.import_mappings) if target else ("UTC", [])
-    dataset = keywords.read_files(context.params, zone, known_questions(target, matches), remembered)
+    stored = target or Tournament()
+    known = known_questions(target, matches)
+    dataset = keywords.read_files(context.params, stored.timezone, known, stored.import_mappings, stored.revisions)
     rules = keywords.chosen_rules(context.params)
     plan = ImportPlan(
         tournament or "", owner, None, public, timezone or "UTC", rules, reference, link_accounts, matches

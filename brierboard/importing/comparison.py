@@ -74,6 +74,20 @@ class Comparison:
 
     @cached_property
     def appended(self) -> Appended:
+        """The forecasts to store. One team's replaced submission must not hold up the rest of a hub."""
+        wanted = self._wanted
+        if self.dataset.origin or not self.dataset.versions:
+            return wanted
+        resolved = [question.pk for question in self.stored_questions if question.first_resolved_at]
+        is_kept = ~(wanted.replaces & np.isin(wanted.log.question, resolved))
+        return Appended(wanted.log.take(is_kept), wanted.replaces[is_kept])
+
+    @property
+    def skipped_replacements(self) -> int:
+        return len(self._wanted.log) - len(self.appended.log)
+
+    @cached_property
+    def _wanted(self) -> Appended:
         return forecasts_to_append(self._given, self._blank_slots(), self._stored, bool(self.dataset.origin))
 
     @property

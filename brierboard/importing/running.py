@@ -13,6 +13,7 @@ from brierboard.importing.comparison import Comparison, Names, check_witnessed_f
 from brierboard.importing.copying import BundleCopy
 from brierboard.importing.names import Matches
 from brierboard.importing.people import WHO_MAY_LINK, add_forecasters
+from brierboard.importing.revising import Reviser
 from brierboard.importing.storing import Progress, add_forecasts, add_outcomes, add_questions, fill_stored_ids
 from markets.domain.errors import Conflict, Forbidden, Refused
 from markets.domain.log import Log
@@ -71,6 +72,7 @@ class Written:
     outcomes: int
     kept_apart: list[str]
     links_accounts: bool
+    reviser: Reviser
 
 
 def import_dataset(dataset: Dataset, plan: ImportPlan, progress: Progress = lambda _: None) -> list[str]:
@@ -128,6 +130,7 @@ def write_import(comparison: Comparison, plan: ImportPlan, progress: Progress, i
         tournament = _create_or_update_tournament(comparison, plan)
         people, kept_apart = add_forecasters(tournament, dataset.forecasters, comparison.directory)
         copying = _set_boards(tournament, comparison.tournament is None, dataset, plan, people)
+    reviser = Reviser.start(tournament, dataset) if not copying or copying.is_latest else Reviser(tournament)
     questions = add_questions(tournament, comparison, plan.organiser)
     log = fill_stored_ids(comparison.appended.log, questions, people)
     if tournament.finished_at and len(log) and not (copying and copying.is_copy):
@@ -135,7 +138,7 @@ def write_import(comparison: Comparison, plan: ImportPlan, progress: Progress, i
     if not is_rehearsal:
         add_forecasts(questions, log, dataset.rationales, progress)
     progress("Storing outcomes")
-    outcomes = add_outcomes(tournament, questions, dataset, plan.organiser)
+    outcomes = add_outcomes(reviser, questions, dataset, plan.organiser)
     new = [each for each, old in zip(questions, comparison.questions, strict=True) if not old]
     questions_published.send(Question, tournament_id=tournament.pk, questions=new)
     if "shape" in dataset.mapping:
@@ -143,7 +146,7 @@ def write_import(comparison: Comparison, plan: ImportPlan, progress: Progress, i
         Tournament.objects.filter(pk=tournament.pk).update(import_mappings=mappings)
     if copying:
         copying.after_outcomes()
-    return Written(comparison, tournament, people, log, outcomes, kept_apart, plan.link_accounts)
+    return Written(comparison, tournament, people, log, outcomes, kept_apart, plan.link_accounts, reviser)
 
 
 def effect_digest(written: Written) -> str:
@@ -291,7 +294,10 @@ def _count_notes(written: Written, verb: str) -> Iterator[str]:
         f"{written.outcomes:,} outcome(s) into {'' if comparison.tournament else 'the new tournament '}"
         f"/t/{tournament.slug}/ ({'public' if tournament.public else 'private'})."
     )
-    if repeated := len(comparison.dataset.log) - forecasts:
+    yield from written.reviser.notes()
+    if skipped := comparison.skipped_replacements:
+        yield f"{skipped:,} forecast(s) would replace a stored one on a resolved question, and are skipped."
+    if repeated := len(comparison.dataset.log) - forecasts - skipped:
         yield f"{repeated:,} forecast(s) were there already."
     if changed := int((is_shown & appended.replaces & ~appended.clears).sum()):
         yield f"{changed:,} forecast(s) take the place of a stored value."

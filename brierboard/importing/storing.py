@@ -5,7 +5,7 @@ it brought. Once somebody has forecast such a question here, the bundle's amendm
 are treated like an organiser's: checked as of now, and dated now.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,14 +18,17 @@ from django.utils import timezone
 from accounts.models import User
 from brierboard.importing.comparison import Comparison
 from brierboard.importing.names import Matches, apply_stored_name, questions_by_name
+from brierboard.importing.revising import FROM_FILE, Reviser
 from markets.domain.errors import Conflict, Refused
 from markets.domain.history import Amended, Resolved, check_known_at
 from markets.domain.log import Ints, Log
 from markets.domain.public_record import Act
+from markets.domain.revisions import LATEST
 from markets.domain.terms import TERM_NAMES
 from markets.domain.times import iso
 from markets.domain.validity import status_of
 from markets.files.dataset import Dataset, QuestionRow
+from markets.files.errors import Choice, InputError, Setting
 from markets.models import Amendment, Participant, Question, Rationale, Resolution, Tournament
 from markets.models.questions import UNKNOWN_ORIGIN
 from markets.people.participants import acting_organiser
@@ -33,13 +36,12 @@ from markets.questions.amendments import amend, mend_title, move_deadline
 from markets.questions.asking import check_baseline_given, store_questions, update_question
 from markets.questions.resolutions import append_resolutions, draft_resolution
 from markets.record.entries import put_on_record
-from markets.storage.bulk import append_imported
+from markets.storage.bulk import append_imported, fetch_rows
 from markets.storage.changes import freeze, lock_questions, record_change
 
 ROWS_PER_STEP = 50_000
 Progress = Callable[[str], None]
 
-FROM_FILE = "Given in the imported file."
 Row = TypeVar("Row", Amended, Resolved)
 
 
@@ -105,12 +107,26 @@ def _record_import(answered: list[Question], log: Log) -> None:
     put_on_record(answered[0].tournament_id, Act.IMPORTED, what, np.unique(log.forecaster).tolist())
 
 
-def add_outcomes(tournament: Tournament, questions: list[Question], dataset: Dataset, author: User | None) -> int:
+def add_outcomes(reviser: Reviser, questions: list[Question], dataset: Dataset, author: User | None) -> int:
     """Store the dataset's new resolutions, and return how many there were."""
-    resolutions = []
+    tournament, resolutions, changed = reviser.tournament, [], []
+    histories = defaultdict(list)
+    stored = Resolution.objects.filter(question__tournament=tournament).values_list("question", *Resolved._fields)
+    for pk, *fields in fetch_rows(stored):
+        histories[pk].append(Resolved(*fields))
     for question, row in zip(questions, dataset.questions, strict=True):
+        history = histories[question.pk]
         with _prefix_refusals(question):
-            resolutions += _new_resolutions(question, row)
+            if row.resolutions:
+                resolutions += _bundle_resolutions(question, row, history)
+            elif reviser.applies_to(row):
+                resolutions += reviser.revise(question, row, history)
+            elif _is_new_outcome(row, history) and history and history[-1].outcome not in ("", "disputed"):
+                changed.append(question)
+            elif _is_new_outcome(row, history):
+                resolutions.append(_file_resolution(question, row))
+    if changed:
+        _refuse_changed_outcomes(changed, dataset)
     if resolutions:
         organiser = acting_organiser(tournament.pk, author) if author else None
         for resolution in resolutions:
@@ -202,13 +218,6 @@ def _add_amendments(question: Question, row: QuestionRow, author: User | None) -
         question.refresh_from_db()
 
 
-def _new_resolutions(question: Question, row: QuestionRow) -> list[Resolution]:
-    """Return the resolutions that a row adds to a question, checked but not yet stored."""
-    rows = question.resolutions.values_list(*Resolved._fields) if question.resolution_id else ()
-    stored = list(map(Resolved._make, rows))
-    return _bundle_resolutions(question, row, stored) if row.resolutions else _file_resolutions(question, row, stored)
-
-
 def _has_witnessed_forecast(question: Question) -> bool:
     return question.forecasts.filter(is_imported=False).exists()
 
@@ -261,18 +270,29 @@ def _bundle_resolutions(question: Question, row: QuestionRow, stored: list[Resol
     return drafts
 
 
-def _file_resolutions(question: Question, row: QuestionRow, stored: list[Resolved]) -> list[Resolution]:
+def _is_new_outcome(row: QuestionRow, stored: list[Resolved]) -> bool:
     # An outcome that was imported before, and has since been corrected here, must not come back.
-    if not row.outcome or any(each.outcome == row.outcome and row.known_at in (None, each.known_at) for each in stored):
-        return []
-    if stored and stored[-1].outcome not in ("", "disputed"):
-        raise _already_resolved(question)
+    was_stored = any(each.outcome == row.outcome and row.known_at in (None, each.known_at) for each in stored)
+    return bool(row.outcome) and not was_stored
+
+
+def _file_resolution(question: Question, row: QuestionRow) -> Resolution:
     if status_of(row.outcome) == "resolved":
         # The file may still have the deadline from before an extension.
         check_known_at(row.known_at, question.closes_at, timezone.now())
-    return [
-        Resolution(question=question, outcome=row.outcome, known_at=row.known_at, evidence=row.evidence or FROM_FILE)
-    ]
+    return Resolution(question=question, outcome=row.outcome, known_at=row.known_at, evidence=row.evidence or FROM_FILE)
+
+
+def _refuse_changed_outcomes(changed: list[Question], dataset: Dataset) -> None:
+    first = changed[0]
+    cause = (
+        f"The file gives another outcome or time to {len(changed):,} question(s), such as '{first.key}', which is "
+        f"already resolved as '{first.resolution}'."
+    )
+    if dataset.versions:
+        choice = Choice("To follow the hub's revisions from now on", [Setting("revisions", LATEST)])
+        raise InputError(cause, choices=[choice])
+    raise Conflict(None, f"{cause} Correct each in the admin, with a reason.")
 
 
 def _already_resolved(question: Question) -> Conflict:

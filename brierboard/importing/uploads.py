@@ -107,6 +107,7 @@ class UploadReading:
         options: Settings = {name: tuple(value) if isinstance(value, list) else value for name, value in chosen.items()}
         options |= {"zone": zone_named(self.plan.timezone), "level": Rules(**self.plan.rules).level}
         options["remembered"] = tuple(self.tournament.import_mappings) if self.tournament else ()
+        options["stated_revisions"] = self.tournament.revisions if self.tournament else ""
         return ReadOptions(**options, is_import=True, on_progress=self.on_progress)
 
     @cached_property

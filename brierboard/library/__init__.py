@@ -33,6 +33,7 @@ def score(
     tag: str | Sequence[str] | None = None,
     transform: str | None = None,
     baseline_from: str | None = None,
+    revisions: str | None = None,
     running: bool = False,
     timezone: str | None = None,
     column: Pairs = None,

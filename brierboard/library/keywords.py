@@ -26,9 +26,9 @@ from scoring.core.rules import RuleError, Rules
 Keywords = Mapping[str, Any]
 # One NAME=VALUE, a list of them, or a dictionary whose values may be lists.
 Pairs = str | Sequence[str] | Mapping[Any, Any] | None
-AS_GIVEN = (*CHOICES, "closes_at", "encoding", "sheet", "skip_bad_rows", "baseline_from")
+AS_GIVEN = (*CHOICES, "closes_at", "encoding", "sheet", "skip_bad_rows", "baseline_from", "revisions")
 
-NAMED_AS_FIELDS = ("reference", "timezone", "report", "compare", "by", "lead_times", "details")
+NAMED_AS_FIELDS = ("reference", "timezone", "report", "compare", "by", "lead_times", "details", "revisions")
 OPTION_BY_FIELD = {"slug": "tournament"} | {name: name for name in NAMED_AS_FIELDS}
 
 
@@ -58,10 +58,12 @@ def read_files(
     zone: str = "UTC",
     known: dict[str, QuestionRow] | None = None,
     remembered: Sequence[Document] = (),
+    stated_revisions: str = "",
 ) -> Dataset:
     """Read the files that the keywords name into a dataset.
 
-    For an import, `known` are the tournament's questions, `zone` is its time zone, and `remembered` are its mappings.
+    For an import, `known` are the tournament's questions, `zone` is its time zone, and the rest are its mappings
+    and its rule for revisions.
     """
     options = ReadOptions(
         zone_named(keywords["timezone"] or zone),
@@ -70,6 +72,7 @@ def read_files(
         topics=as_texts(keywords["by"]),
         outcomes=_meanings(keywords["outcome"]),
         remembered=tuple(remembered),
+        stated_revisions=stated_revisions,
         is_import=known is not None,
         level=Rules(**chosen_rules(keywords)).level,
         **{name: keywords[name] for name in AS_GIVEN},

@@ -7,12 +7,14 @@ works them out again from a bundle. The other acts leave no history of their own
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from enum import StrEnum
+from itertools import groupby
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from markets.domain.history import Amended, Resolved, deadline_at, list_extensions
 from markets.domain.numbers import amount
 from markets.domain.phrases import outcome_in_zone
+from markets.domain.revisions import version_in
 from markets.domain.rounds import Rule, round_name, rule_phrase
 from markets.domain.terms import NON_OUTCOMES
 from markets.domain.times import labelled
@@ -29,6 +31,8 @@ class Act(StrEnum):
     RETAGGED = "retagged"
     RESOLVED_EARLY = "resolved_early"
     CORRECTED = "corrected"
+    REVISED = "revised"
+    REVISIONS_STATED = "revisions_stated"
     ANNULLED = "annulled"
     DISPUTED = "disputed"
     TAKEN_BACK = "taken_back"
@@ -56,13 +60,14 @@ ACTS_ON_PEOPLE = (
     *(Act.DISQUALIFIED, Act.REINSTATED, Act.MADE_ORGANISER, Act.MODEL_ENTERED),
     *(Act.JOINED_TEAM, Act.LEFT_TEAM, Act.STANDING_COPIED, Act.IMPORTED, Act.RENAMED),
 )
-STORED_ACTS = (*ACTS_ON_PEOPLE, Act.RETAGGED)
+STORED_ACTS = (*ACTS_ON_PEOPLE, Act.RETAGGED, Act.REVISIONS_STATED)
 
 
 class Change(NamedTuple):
     """One entry of the public record.
 
     `what` names nobody, so that a name can be erased. `question` is a key, and `people` are ids.
+    A group of revisions has them as its `parts`.
     """
 
     made_at: datetime
@@ -71,6 +76,7 @@ class Change(NamedTuple):
     reason: str = ""
     question: str = ""
     people: tuple[int, ...] = ()
+    parts: tuple["Change", ...] = ()
 
     def summary(self, names: Mapping[int, str], titles: Mapping[str, str]) -> str:
         """Say what was done, and to which question or people."""
@@ -151,6 +157,25 @@ def in_order(changes: Iterable[Change], finished_at: datetime | None) -> list[Ch
     """Sort the entries, oldest first, and add one for the finish."""
     finish = [Change(finished_at, Act.FINISHED, "The tournament was finished")] if finished_at else []
     return sorted([*changes, *finish], key=lambda change: change.made_at)
+
+
+def group_revisions(changes: Iterable[Change]) -> list[Change]:
+    """Make one entry of the corrections that one import took from revised data. The changes must be in order."""
+    grouped: list[Change] = []
+    for moment, members in groupby(changes, _revision_time):
+        if moment is None:
+            grouped += members
+            continue
+        parts = tuple(members)
+        first, *later = sorted({str(version_in(each.reason)) for each in parts})
+        versions = f"versions of {first} to {later[-1]}" if later else f"version of {first}"
+        count = "1 outcome was" if len(parts) == 1 else f"{len(parts):,} outcomes were"
+        grouped.append(Change(moment, Act.REVISED, f"{count} revised, by the data's {versions}", parts=parts))
+    return grouped
+
+
+def _revision_time(change: Change) -> datetime | None:
+    return change.made_at if change.act == Act.CORRECTED and version_in(change.reason) else None
 
 
 def _describe_amendment(amendment: Amended, zone: ZoneInfo) -> tuple[Act, str]:

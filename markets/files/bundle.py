@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from typing import Any
 
@@ -19,14 +19,15 @@ from markets.domain.attributes import Attributes, read_attributes
 from markets.domain.errors import Refused
 from markets.domain.history import Amended, Extension, Resolved, check_extension, history_dates, is_in_time
 from markets.domain.length import Length
+from markets.domain.revisions import read_rule
 from markets.domain.signing import MANIFEST_CONTEXT, is_signed
 from markets.domain.team_names import TeamNames, team_name
 from markets.domain.teams import Membership
 from markets.domain.terms import LONGEST_NAME, LONGEST_REASON, TEXT_LIMITS
-from markets.domain.times import zone_named
+from markets.domain.times import YEARS, zone_named
 from markets.domain.validity import read_outcome, status_of
 from markets.files.assembling.assembly import assemble
-from markets.files.dataset import Dataset, Forecaster, QuestionRow
+from markets.files.dataset import Dataset, Forecaster, QuestionRow, Versions
 from markets.files.decoding.delimited import read_exact
 from markets.files.decoding.sources import DamagedZip, InputFile
 from markets.files.errors import InputError
@@ -120,7 +121,10 @@ class Bundle:
             notes = [f"Read {self.name} as an audit bundle, whose hashes and signature agree.", *dataset.notes]
             origin = f"{self.public_key}/{stored_text(self.tournament['slug'], 80)}"
             length = _read_length(self.tournament, questions, now)
-            return Dataset(questions, people, log, {}, notes, self.tournament, origin, length, self.created_at)
+            versions = Versions(length.revisions, True, length.newest_version) if length.revisions else None
+            return Dataset(
+                questions, people, log, {}, notes, self.tournament, origin, length, self.created_at, versions
+            )
 
     def witnessed(self) -> np.ndarray | None:
         """Return whether the instance timed each forecast itself, or None for format 1."""
@@ -210,7 +214,14 @@ def _read_length(record: dict[str, Any], questions: list[QuestionRow], now: date
     finished_at = read_moment(record["finished_at"]) if record.get("finished_at") else None
     if finished_at and (finished_at > now or not all(row.resolutions for row in questions)):
         raise Mismatch("The tournament cannot have finished then: it is in the future, or a question was unsettled.")
-    return Length(counts[0], counts[1], finished_at)
+    try:
+        rule = record.get("revisions") and read_rule(record["revisions"])
+    except Refused as refusal:
+        raise ValueError(refusal.message) from None
+    newest = date.fromisoformat(record["newest_version"]) if record.get("newest_version") else None
+    if newest and newest.year not in YEARS:
+        raise ValueError("newest_version is out of range")
+    return Length(counts[0], counts[1], finished_at, rule or "", newest)
 
 
 def read_memberships(record: dict[str, Any], now: datetime) -> dict[int, Membership]:

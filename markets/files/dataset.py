@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -28,10 +28,20 @@ class QuestionRow:
     evidence: str = ""
     # For a question that the tournament already has: whether an outcome stands there.
     is_settled: bool = False
+    # The date of the data that gave the outcome, where that may be revised.
+    version: date | None = None
 
     @property
     def extensions(self) -> list[Extension]:
         return list_extensions(self.amendments)
+
+
+class Versions(NamedTuple):
+    """How outcomes were picked among the versions of their data: by a `rule` that `is_chosen` or is the default."""
+
+    rule: str
+    is_chosen: bool
+    newest: date | None
 
 
 class Forecaster(NamedTuple):
@@ -72,6 +82,7 @@ class Dataset:
     origin: str = ""
     length: Length | None = None
     made_at: datetime | None = None
+    versions: Versions | None = None
     # Where no part of the input is the obvious one to score, each of these picks a part.
     board_choices: list[Choice] = field(default_factory=list)
     # For an import into a tournament: the `question`'s key, `forecaster`'s name and `time` of each empty cell.

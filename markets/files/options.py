@@ -49,6 +49,9 @@ class ReadOptions:
     skip_bad_rows: bool = False
     # The forecaster whose first forecasts become the baselines.
     baseline_from: str | None = None
+    # Which version of a hub's outcomes counts, and the rule that the tournament has already.
+    revisions: str | None = None
+    stated_revisions: str = ""
     # An import can bring questions that are still open, and even no forecasts.
     is_import: bool = False
     # The columns are in doubt, and this is one of the readings that are being tried.

@@ -61,6 +61,8 @@ def _read_or_ask(given: Given, layouts: Sequence[Layout]) -> Dataset:
 def _read(given: Given, layouts: Sequence[Layout]) -> Dataset:
     layout = next(each for each in layouts if each.recognises(given))
     dataset = apply_listings(layout.read(given), given.listings.values(), given.options)
+    if given.options.revisions and (dataset.origin or not dataset.versions):
+        raise InputError("--revisions: only a hub's target data has versions to choose among.")
     _check_room_to_score(given.forecasts[0].name, dataset)
     if not isinstance(layout, Mapped):
         # A published format fixes the rest itself.

@@ -114,6 +114,14 @@ class Tournament(models.Model):
     copied_boards = models.JSONField(default=list, editable=False)
     # How its latest imports were read, so that later copies of those files are read alike.
     import_mappings = models.JSONField(default=list, editable=False)
+    revisions = models.CharField(
+        max_length=10,
+        blank=True,
+        editable=False,
+        help_text="Which version of a revised outcome counts: latest, first, or a count of days such as 28d.",
+    )
+    # The date of the newest data that was imported under that rule.
+    newest_version = models.DateField(null=True, editable=False)
     # Raised in the same transaction as anything that can change a board.
     revision = models.PositiveBigIntegerField(default=1, editable=False)
     changed_at = models.DateTimeField(default=now, editable=False)
@@ -136,7 +144,9 @@ class Tournament(models.Model):
 
     @property
     def length(self) -> Length:
-        return Length(self.planned_questions, self.questions_at_start, self.finished_at)
+        return Length(
+            self.planned_questions, self.questions_at_start, self.finished_at, self.revisions, self.newest_version
+        )
 
     @property
     def model_entrants(self) -> models.QuerySet["Participant"]:

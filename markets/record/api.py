@@ -2,10 +2,15 @@ from typing import Any
 
 from rest_framework import generics, serializers
 
-from markets.domain.public_record import Act
+from markets.domain.public_record import Act, group_revisions
 from markets.record.entries import describe_changes, public_changes
 from markets.web.admission import admit_by_rows
 from markets.web.api.base import TournamentView
+
+
+class RevisedSerializer(serializers.Serializer):
+    question = serializers.CharField()
+    what = serializers.CharField()
 
 
 class ChangeSerializer(serializers.Serializer):
@@ -16,6 +21,7 @@ class ChangeSerializer(serializers.Serializer):
     question = serializers.CharField(allow_null=True, help_text="The key of the question that it is about.")
     question_id = serializers.IntegerField(allow_null=True)
     entrants = serializers.ListField(child=serializers.IntegerField(), help_text="The ids of those it is about.")
+    revised = RevisedSerializer(many=True, required=False, help_text="Only for the act `revised`: each revision.")
 
 
 class Changes(TournamentView, generics.ListAPIView):
@@ -26,7 +32,7 @@ class Changes(TournamentView, generics.ListAPIView):
 
     def get_queryset(self) -> Any:
         admit_by_rows(self.request, self.tournament.questions.count())
-        return public_changes(self.tournament)
+        return group_revisions(public_changes(self.tournament))
 
     def paginate_queryset(self, queryset: Any) -> Any:
         return describe_changes(self.tournament, list(super().paginate_queryset(queryset) or ()))

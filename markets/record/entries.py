@@ -99,6 +99,11 @@ def describe_changes(tournament: Tournament, changes: list[Change]) -> list[dict
             "question": change.question or None,
             "question_id": ids.get(change.question),
             "entrants": list(change.people),
+            **(
+                {"revised": [{"question": each.question, "what": each.what} for each in change.parts]}
+                if change.parts
+                else {}
+            ),
         }
         for change in changes
     ]

@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from markets.domain.public_record import ACTS_ON_PEOPLE, Act
+from markets.domain.public_record import ACTS_ON_PEOPLE, Act, group_revisions
 from markets.record.entries import describe_changes, public_changes
 from markets.web.admission import admit_by_rows
 from markets.web.context import page_of, tournament_context, visible_tournament
@@ -9,7 +9,10 @@ from markets.web.context import page_of, tournament_context, visible_tournament
 # The page's filters. An act that none of them lists is about questions.
 SUBJECTS = {
     "people": tuple(act for act in ACTS_ON_PEOPLE if act != Act.IMPORTED),
-    "outcomes": (Act.RESOLVED_EARLY, Act.CORRECTED, Act.ANNULLED, Act.DISPUTED, Act.TAKEN_BACK, Act.FINISHED),
+    "outcomes": (
+        *(Act.RESOLVED_EARLY, Act.CORRECTED, Act.REVISED, Act.REVISIONS_STATED),
+        *(Act.ANNULLED, Act.DISPUTED, Act.TAKEN_BACK, Act.FINISHED),
+    ),
     "imports": (Act.IMPORTED,),
 }
 
@@ -17,7 +20,7 @@ SUBJECTS = {
 def changes(request: HttpRequest, slug: str) -> HttpResponse:
     tournament = visible_tournament(request, slug)
     admit_by_rows(request, tournament.questions.count())
-    everything = public_changes(tournament)[::-1]
+    everything = group_revisions(public_changes(tournament))[::-1]
     about = request.GET.get("about", "")
     subject_of = {act: subject for subject, acts in SUBJECTS.items() for act in acts}
     subjects = sorted({subject_of.get(change.act, "questions") for change in everything})

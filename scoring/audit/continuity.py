@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from accounts.names import passes_for_any
 from markets.domain.history import LONGEST_WAIT
-from markets.domain.public_record import MEMBERSHIP_ACTS, Act, Change
+from markets.domain.public_record import MEMBERSHIP_ACTS, Act, Change, group_revisions
 from markets.domain.teams import Membership
 from markets.domain.times import iso, zone_named
 from markets.files.bundle import Mismatch, models_compete, well_formed
@@ -56,7 +56,7 @@ def check_continuity(old: OpenedBundle, new: OpenedBundle) -> list[str]:
     names = {entrant: person.name for entrant, person in new.people.items()}
     entries = [
         f"{iso(entry.made_at)}: {entry.summary(names, {})}" + (f" Reason: {entry.reason}" if entry.reason else "")
-        for entry in found.entries
+        for entry in group_revisions(found.entries)
     ]
     sections = {
         "Changes since then that can move a rank:": entries,
@@ -169,7 +169,7 @@ def _needs_no_entry(difference: Difference, old: OpenedBundle) -> bool:
     if kind == FORECASTER:
         # A second bot, a late model or an organiser's bot is unranked from the moment that it enters.
         return difference.name == "unranked" and key not in old.people
-    return kind == BOARD or difference.name == "questions_at_start"
+    return kind == BOARD or difference.name in ("questions_at_start", "newest_version")
 
 
 def _check_rules_kept(old: OpenedBundle, new: OpenedBundle) -> None:
@@ -201,6 +201,8 @@ def _check_length(old: OpenedBundle, new: OpenedBundle) -> None:
         raise Mismatch("The number of questions that was planned has changed, although the first forecast fixed it.")
     if old.settings.get("boards_frozen") and before.questions_at_start != after.questions_at_start:
         raise Mismatch("The number of questions that there were at the first forecast has changed.")
+    if before.revisions not in ("", after.revisions):
+        raise Mismatch("The rule for revised outcomes has changed, although it is fixed once.")
     if before.finished_at and (before.finished_at != after.finished_at or new.questions.keys() - old.questions.keys()):
         raise Mismatch("The tournament had finished, and has been reopened or given a new question.")
     if not before.finished_at and after.finished_at and after.finished_at < old.made_at - LONGEST_WAIT:

@@ -5,7 +5,7 @@ The inputs are read off the scoring core's own types, so an input that is added 
 
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from markets.domain.public_record import Act, Change, is_early
@@ -30,6 +30,7 @@ CHANGED_BY = {
     **dict.fromkeys((Act.REMOVED, Act.READMITTED), ("counts_until",)),
     **dict.fromkeys((Act.JOINED_TEAM, Act.LEFT_TEAM), PLACE_IN_TEAM),
     Act.STANDING_COPIED: ("unranked", *PLACE_IN_TEAM),
+    Act.REVISIONS_STATED: ("revisions",),
     Act.FINISHED: ("finished_at",),
 }
 MICROSECOND_INPUTS = ("opens_at", "closes_at", "due_at", "known_at")
@@ -130,4 +131,6 @@ def _was_plainly_resolved(old: OpenedBundle, new: OpenedBundle, key: str) -> boo
 def _as_text(value: Any) -> str:
     if isinstance(value, datetime):
         return iso(value)
+    if isinstance(value, date):
+        return value.isoformat()
     return "none" if value is None else repr(value)

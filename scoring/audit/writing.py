@@ -103,6 +103,7 @@ def _gather_files(tournament_id: int, forecasts_path: Path) -> tuple[dict[str, b
     files[bundle_format.TOURNAMENT] = _json(
         {name: getattr(tournament, name) for name in ("slug", *bundle_format.SETTINGS, "models_compete", "is_journal")}
         | tournament.length._asdict()
+        | {"newest_version": tournament.newest_version and tournament.newest_version.isoformat()}
         | {
             "boards": [
                 {name: board[name] for name in ("slug", "title", "is_primary", "after_the_fact", "rules")}

@@ -187,6 +187,8 @@ class ClaimsBasis(TypedDict):
     next_due: Annotated[str | None, "The first of those ends."]
     held_back: Annotated[int, "Scored questions that count once the overdue ones beside them are settled."]
     held_ends: Annotated[list[str], "Their scheduled ends."]
+    revisions: NotRequired[Annotated[str, "The rule for revised outcomes, if there is one, until the finish."]]
+    not_final: NotRequired[Annotated[int, "Scored questions that count once a later version of the data is stored."]]
 
 
 class BoardClaims(TypedDict, total=False):

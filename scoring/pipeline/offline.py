@@ -211,5 +211,8 @@ class OfflineBoard:
 
 def _season_of(dataset: Dataset, questions: Sequence[Question], running: bool) -> Season:
     now = dataset.made_at or datetime.now(UTC)
-    length = Length() if running else dataset.length
+    length = dataset.length
+    if running:
+        versions = dataset.versions
+        length = Length(revisions=versions.rule, newest_version=versions.newest) if versions else Length()
     return Season(to_microseconds(now)) if length is None else Season.of(questions, now, length)

@@ -6,6 +6,7 @@ from copy import copy
 from textwrap import shorten
 from typing import NamedTuple
 
+from markets.domain.revisions import LATEST
 from scoring.core.claims.moments import FEWEST_GROUPS
 from scoring.core.claims.verdicts import side_of
 from scoring.core.figures import number
@@ -212,6 +213,10 @@ def basis_sentences(claims: ClaimsBasis) -> str:
         )
     if claims["held_back"]:
         text += f" {another} {claims['held_back']:,} will count once the overdue questions are resolved."
+    if not_final := claims.get("not_final"):
+        text += f" {counted(not_final, 'scored outcome')} may still be revised, and will count once final."
+    if claims.get("revisions") == LATEST:
+        text += " Claims rest on outcomes that may be revised."
     return text
 
 

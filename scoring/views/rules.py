@@ -1,6 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from markets.domain.revisions import rule_phrase
 from markets.forecasts.submitting import instance_signer
 from scoring.services.checks import six_checks, tournament_facts
 from scoring.services.reading import find_board, main_board
@@ -17,6 +18,7 @@ def rules(request: HttpRequest, slug: str) -> HttpResponse:
         "tab": "rules",
         "boards": tournament.boards.all(),
         "checks": checks,
+        "revisions": tournament.revisions and rule_phrase(tournament.revisions),
         "public_key": instance_signer().public_key,
     }
     return render(request, "scoring/rules.html", shown.context(request) | context)

@@ -95,6 +95,7 @@ READING: dict[str, forms.Field] = {
     "baseline_from": _text(
         "Baselines from", "This forecaster's first forecasts become the baselines, and they are no entrant."
     ),
+    "revisions": _text("Revised outcomes", "For a hub, which version counts: latest, first, or such as 28d."),
     "same_question": Lines("Renamed questions", "For any that no menu offers. One on a line: new name=stored name."),
     "same_person": Lines("Renamed people", "For any that no menu offers. One on a line: new name=stored name."),
     "rest_are_new": _switch("Propose no matches for new names"),
@@ -173,6 +174,7 @@ REWORDINGS = [
     (r"--side\b", f"“{READING['side'].label}”"),
     (r"--closes-at\b", f"“{READING['closes_at'].label}”"),
     (r"--where\b", f"“{READING['where'].label}”"),
+    (r"--revisions\b", f"“{READING['revisions'].label}”"),
     (r"--by\b", f"“{READING['topics'].label}”"),
     (r"--baseline-from\b", f"“{READING['baseline_from'].label}”"),
     (r"--outcome\b", f"“{READING['outcomes'].label}”"),

@@ -33,7 +33,7 @@ class TournamentSerializer(StrictModelSerializer):
         model = Tournament
         fields = [
             *("id", "slug", "title", "description", "public", "entry", "timezone", "aliases"),
-            *("organisers_compete", "open_crowd", "early_counts", "planned_questions"),
+            *("organisers_compete", "open_crowd", "early_counts", "planned_questions", "revisions"),
             *("models_compete", "is_simulated", "is_journal", "created_at", "finished_at"),
         ]
         extra_kwargs = {"slug": {"validators": []}, "title": {"required": False}}

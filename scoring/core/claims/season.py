@@ -8,6 +8,7 @@ from datetime import datetime
 import numpy as np
 
 from markets.domain.length import Length
+from markets.domain.revisions import final_before
 from markets.domain.times import from_microseconds, iso, to_microseconds
 from scoring.core.inputs import NEVER, NO_OPENING, Bools, Ints, Question
 from scoring.core.outputs import ClaimsBasis, Method
@@ -29,7 +30,8 @@ class Season:
 
     `is_exploration` marks a board that was not fixed in advance. `spare` is how many more unplayed
     questions the finished method allows. `all_there` says that every question was there at the
-    first forecast, so nobody chose afterwards how many would get a tag.
+    first forecast, so nobody chose afterwards how many would get a tag. `revisions` is the rule under which
+    outcomes may still change, and those due from `final_before` on are not final.
     """
 
     now: int = NEVER
@@ -38,6 +40,8 @@ class Season:
     is_exploration: bool = False
     spare: float = math.inf
     all_there: bool = True
+    revisions: str = ""
+    final_before: int = NEVER
 
     @classmethod
     def of(cls, questions: Sequence[Question], now: datetime, length: Length) -> "Season":
@@ -52,7 +56,18 @@ class Season:
         is_finished, kept_length = length.finished_at is not None, len(weighted) == length.fixed_count and spare >= 0
         method: Method = "finished" if is_finished and kept_length else "running"
         all_there = len(weighted) == length.questions_at_start
-        return cls(to_microseconds(now), is_finished, method, spare=spare, all_there=all_there)
+        # Finishing stops revisions.
+        revisions = "" if is_finished else length.revisions
+        limit = final_before(revisions, length.newest_version)
+        return cls(
+            to_microseconds(now),
+            is_finished,
+            method,
+            spare=spare,
+            all_there=all_there,
+            revisions=revisions,
+            final_before=NEVER if limit is None else to_microseconds(limit),
+        )
 
     def for_board(self, unanswered: int, rules: Rules) -> "Season":
         """Return the season as one board sees it, with the running method where that is needed.
@@ -91,7 +106,7 @@ class Basis:
         """
         due = scheduled_ends(questions)
         is_over = season.method == "finished" and not awaited.any()
-        is_due = scored & (is_over | (due <= season.now))
+        is_due = scored & (is_over | (due <= season.now)) & (due < season.final_before)
         known_at = np.array([NEVER if each.known_at is None else each.known_at for each in questions], dtype=np.int64)
         ends, early = np.unique(due[is_due & (known_at < due)], return_counts=True)
         overdue = np.sort(due[awaited])
@@ -110,8 +125,9 @@ class Basis:
         `covered` marks the questions that the reference forecast, or all if there is no reference.
         """
         judged = self.counted & covered
-        not_due = self.due[self.scored & (self.due > self.due_by)]
-        return {
+        is_final = self.due < self.season.final_before
+        not_due = self.due[self.scored & is_final & (self.due > self.due_by)]
+        basis: ClaimsBasis = {
             "method": self.season.method,
             "questions": int(judged.sum()),
             "groups": len(np.unique(self.group[judged])),
@@ -121,6 +137,9 @@ class Basis:
             "held_back": int((self.scored & np.isin(self.due, self.held_ends)).sum()),
             "held_ends": [iso(from_microseconds(end)) for end in self.held_ends.tolist()],
         }
+        if self.season.revisions:
+            basis["revisions"], basis["not_final"] = self.season.revisions, int((self.scored & ~is_final).sum())
+        return basis
 
 
 def questions_counted(claims: ClaimsBasis, scored: Sequence[Question]) -> Bools:

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from markets.domain.revisions import LATEST, read_rule
 from markets.domain.terms import Terms
 from markets.files.attributes import add_attributes
 from markets.files.baseline_from import baseline_choices
-from markets.files.dataset import Dataset, QuestionRow
+from markets.files.dataset import Dataset, QuestionRow, Versions
 from markets.files.errors import Choice, InputError, Setting, quoted
 from markets.files.filters import check_conditions_apply, kept_values, where_conditions
 from markets.files.layouts.base import Findings, Layout, check_read_as_published
@@ -63,7 +64,10 @@ class Hubverse(Layout):
         terms = (
             make_questions(stated, config, given.known, findings) if files.outputs else _stored_questions(given, config)
         )
-        observed = TargetData(terms, config, options, findings).observations(targets) if terms else {}
+        rule = read_rule(options.revisions) if options.revisions else options.stated_revisions or LATEST
+        target_data = TargetData(terms, config, options, findings, rule) if terms else None
+        observed = target_data.observations(targets) if target_data else {}
+        versions = Versions(rule, bool(options.revisions), target_data.newest if target_data else None)
         questions = resolve_questions(terms, observed, options.now, findings)
         faulty = [place for place, task in enumerate(stated.tasks) if task not in questions]
         findings.count(
@@ -81,7 +85,7 @@ class Hubverse(Layout):
             raise InputError("This hub's model output has no quantile, pmf or cdf rows to score.")
         choices = _board_choices([task.series for task in questions], present, dataset, options)
         notes = [_report(files, dataset), *notes, *_baseline_advice(dataset, options)]
-        return replace(dataset, notes=notes, board_choices=[] if options.is_import else choices)
+        return replace(dataset, notes=notes, versions=versions, board_choices=[] if options.is_import else choices)
 
 
 def _stored_questions(given: Given, config: Config) -> dict[Task, Terms]:

@@ -70,7 +70,8 @@ def resolve_questions(
             settled[task] = QuestionRow(terms)
             continue
         try:
-            settled[task] = QuestionRow(terms, _to_outcome(task.series.output_type, terms, observed[task]))
+            outcome = _to_outcome(task.series.output_type, terms, observed[task])
+            settled[task] = QuestionRow(terms, outcome, version=observed[task].version if outcome else None)
         except Refused as refusal:
             last = (observed[task].by_id or observed[task].itself)[-1]
             findings.problems.add(last.file, last.row, None, refusal.message)

@@ -1,13 +1,16 @@
 """What was observed: a hub's time series, or its oracle output."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from datetime import date, timedelta
+from typing import NamedTuple, cast
 
 import polars as pl
 
 from markets.domain.errors import Refused
+from markets.domain.revisions import LATEST, last_version_allowed
+from markets.domain.terms import Terms
 from markets.files.cells.dates import DAY_AND_MONTH
 from markets.files.errors import Choice, InputError, Setting, column_settings, quoted
 from markets.files.filters import is_wanted, kept_values, where_conditions
@@ -24,6 +27,7 @@ from markets.files.layouts.hubverse.names import (
     END_DATE,
     END_DATE_COLUMNS,
     FILE,
+    LIMIT,
     ORACLE_VALUE,
     OUTPUT_ID,
     OUTPUT_TYPE,
@@ -31,6 +35,7 @@ from markets.files.layouts.hubverse.names import (
     TASK,
     VALUE,
     VALUE_COLUMNS,
+    VERSION,
 )
 from markets.files.layouts.hubverse.tasks import CDF, PMF, Config, Task
 from markets.files.mapping import told_columns
@@ -49,13 +54,18 @@ class Observed(NamedTuple):
     value: str
     file: Table
     row: int
+    version: date
 
 
 class Observations(NamedTuple):
-    """The latest rows about one task: those with the value `itself`, and the oracle's 0 or 1 for each id."""
+    """The rows that count for one task: those with the value `itself`, and the oracle's 0 or 1 for each id."""
 
     itself: Sequence[Observed] = ()
     by_id: Sequence[Observed] = ()
+
+    @property
+    def version(self) -> date:
+        return (self.by_id or self.itself)[0].version
 
 
 def agreed_values(rows: Sequence[Observed]) -> dict[str, str]:
@@ -75,9 +85,13 @@ def agreed_values(rows: Sequence[Observed]) -> dict[str, str]:
 
 
 class TargetData:
-    """A matcher of target data to these tasks."""
+    """A matcher of target data to these tasks, by a rule for revisions. `newest` is the latest version that it saw."""
 
-    def __init__(self, tasks: Collection[Task], config: Config, options: ReadOptions, findings: Findings) -> None:
+    def __init__(
+        self, tasks: Mapping[Task, Terms], config: Config, options: ReadOptions, findings: Findings, rule: str
+    ) -> None:
+        self.newest: date | None = None
+        self._rule = rule
         self._tasks, self._config, self._options, self._findings = list(tasks), config, options, findings
         self._reader = CellReader(config.values, options, findings.problems)
         self._told = {each.role: each.header for each in told_columns(options)}
@@ -86,6 +100,8 @@ class TargetData:
         ends = [str(task.end_date or dict(task.cells).get(END_DATE, "")) for task in tasks]
         self._cells = cells.fill_null("").hstack([pl.Series(OUTPUT_TYPE, [task.series.output_type for task in tasks])])
         self._cells = self._cells.with_columns(pl.Series(END_DATE, ends)).with_row_index(TASK)
+        limits = [last_version_allowed(rule, terms.scheduled_end) for terms in tasks.values()]
+        self._cells = self._cells.with_columns(pl.Series(LIMIT, limits, dtype=pl.Date))
 
     def observations(self, tables: Sequence[Table]) -> dict[Task, Observations]:
         # Files that do not name their target are used only if no file does.
@@ -98,7 +114,7 @@ class TargetData:
         found: dict[tuple[int, str], list[Observed]] = {}
         # The oracle is what a hub itself scores against, so it comes last and has the last word.
         for shape in sorted(shapes, key=lambda shape: not shape[0])[::-1]:
-            found |= self._latest(pl.concat(shapes[shape]), shape[1])
+            found |= self._counting(pl.concat(shapes[shape]), shape[1])
         return {
             task: Observations(found.get((place, ""), ()), found.get((place, task.series.output_type), ()))
             for place, task in enumerate(self._tasks)
@@ -173,20 +189,43 @@ class TargetData:
         rows = rows.filter(is_wanted(table.with_frame(rows.select(own)), self._options))
         is_by_id = pl.col(OUTPUT_TYPE).is_in([PMF, CDF]) & (table.header_of(VALUE) == ORACLE_VALUE)
         output_type = pl.when(is_by_id).then(OUTPUT_TYPE).otherwise(pl.lit(""))
-        return rows.select(FILE, ROW, AS_OF, output_type, OUTPUT_ID, VALUE, *columns)
+        rows = rows.select(FILE, ROW, AS_OF, output_type, OUTPUT_ID, VALUE, *columns).filter(~is_blank(VALUE))
+        return self._dated(table, rows)
 
-    def _latest(self, rows: pl.DataFrame, columns: tuple[str, ...]) -> dict[tuple[int, str], list[Observed]]:
-        """Return the rows of the last version that has each task, by the task's position and their output type."""
+    def _dated(self, table: Table, rows: pl.DataFrame) -> pl.DataFrame:
+        """Add each row's version. Under `latest`, data that has none is dated by this reading of it."""
+        today = self._options.now.date()
+        versions = rows[AS_OF].str.slice(0, len("2025-01-31")).str.to_date("%Y-%m-%d", strict=False)
+        if versions.has_nulls() and self._rule != LATEST:
+            raise InputError(
+                f"{table.name}: the rule '{self._rule}' needs a date in the column {AS_OF} of every row. Otherwise the "
+                "outcomes would depend on when the data was read."
+            )
+        # A version from the future would pass for newer than every real one. A day allows for time zones.
+        if self._options.is_import and (versions > today + timedelta(days=1)).any():
+            raise InputError(f"{table.name}: its {AS_OF} has {versions.max()!s}, which is in the future.")
+        versions = versions.fill_null(today)
+        self.newest = max(filter(None, [self.newest, cast(date | None, versions.max())]), default=None)
+        return rows.with_columns(versions.alias(VERSION))
+
+    def _counting(self, rows: pl.DataFrame, columns: tuple[str, ...]) -> dict[tuple[int, str], list[Observed]]:
+        """Return the rows of the version that counts for each task, by the task's position and their output type.
+
+        That is the newest up to the task's limit or, if there is none, the first.
+        """
         tasks = pl.concat([self._cells, self._cells.with_columns(pl.lit("").alias(OUTPUT_TYPE))])
         keys = [pl.col(OUTPUT_TYPE), *(pl.col(name).str.replace("^0+([0-9]+)$", "$1") for name in columns)]
-        rows = rows.with_columns(keys).join(tasks.select(TASK, *keys), [OUTPUT_TYPE, *columns], maintain_order="left")
-        rows = rows.filter(pl.col(AS_OF) == pl.col(AS_OF).max().over(TASK, OUTPUT_TYPE), ~is_blank(VALUE))
+        rows = rows.with_columns(keys).join(
+            tasks.select(TASK, LIMIT, *keys), [OUTPUT_TYPE, *columns], maintain_order="left"
+        )
+        newest_in_time = pl.when(pl.col(VERSION) <= pl.col(LIMIT)).then(AS_OF).max().over(TASK, OUTPUT_TYPE)
+        rows = rows.filter(pl.col(AS_OF) == newest_in_time.fill_null(pl.col(AS_OF).min().over(TASK, OUTPUT_TYPE)))
         found = defaultdict(list)
-        for place, output_type, name, text, file, row in rows.select(
-            TASK, OUTPUT_TYPE, OUTPUT_ID, VALUE, FILE, ROW
+        for place, output_type, name, text, file, row, version in rows.select(
+            TASK, OUTPUT_TYPE, OUTPUT_ID, VALUE, FILE, ROW, VERSION
         ).iter_rows():
             name = output_id(output_type, name) if output_type else ""
-            found[place, output_type].append(Observed(name, task_value(text), self._reader.files[file], row))
+            found[place, output_type].append(Observed(name, task_value(text), self._reader.files[file], row, version))
         return found
 
 

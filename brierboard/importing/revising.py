@@ -1,0 +1,103 @@
+"""Applies a later version of a hub's data to the outcomes that are stored, by the tournament's rule.
+
+The caller has locked the tournament and its questions.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+from django.utils import timezone
+
+from markets.domain.errors import Conflict
+from markets.domain.history import Resolved
+from markets.domain.public_record import Act
+from markets.domain.revisions import evidence_of, last_version_allowed, rule_phrase, version_in
+from markets.files.dataset import Dataset, QuestionRow
+from markets.models import Question, Resolution, Tournament
+from markets.record.entries import put_on_record
+from markets.storage.changes import record_change
+
+FROM_FILE = "Given in the imported file."
+# Why an outcome stays, although the data has another value for it.
+FINISHED, CORRECTED = "the tournament has finished", "an organiser has decided them"
+OLDER, BY_THE_RULE = "the data is older than what is stored", "the rule for revisions takes an earlier version"
+
+
+@dataclass
+class Reviser:
+    """One import's revisions. `is_stating` says that this import gave the tournament its rule."""
+
+    tournament: Tournament
+    is_stating: bool = False
+    is_older: bool = False
+    revised: int = 0
+    kept: Counter[str] = field(default_factory=Counter)
+    # The record groups the revisions of one moment.
+    now: datetime = field(default_factory=timezone.now)
+
+    @classmethod
+    def start(cls, tournament: Tournament, dataset: Dataset) -> "Reviser":
+        """Fix the tournament's rule if this import states it, and note the newest version that it brings."""
+        versions, stored = dataset.versions, tournament.newest_version
+        if versions is None or tournament.is_journal:
+            return cls(tournament)
+        is_stating = not tournament.revisions and (versions.is_chosen or not tournament.questions.exists())
+        if is_stating:
+            _state_rule(tournament, versions.rule)
+        if tournament.revisions not in ("", versions.rule):
+            raise Conflict("revisions", f"This tournament's rule is '{tournament.revisions}', and cannot change.")
+        newest = versions.newest
+        if tournament.revisions and newest and newest > (stored or date.min) and not tournament.finished_at:
+            tournament.newest_version = newest
+            tournament.save(update_fields=["newest_version"])
+            # It can make outcomes final, and so change the claims.
+            record_change(tournament.pk)
+        return cls(tournament, is_stating, is_older=bool(newest and stored and newest < stored))
+
+    def applies_to(self, row: QuestionRow) -> bool:
+        return bool(self.tournament.revisions and row.version)
+
+    def revise(self, question: Question, row: QuestionRow, history: Sequence[Resolved]) -> list[Resolution]:
+        """Return the resolution that the row's version adds, if any. A revision never moves `known_at`."""
+        assert row.version
+        if history and history[-1].outcome == row.outcome:
+            return []
+        if history and (reason := self._why_it_stays(question, row.version, history[-1])):
+            self.kept[reason] += 1
+            return []
+        self.revised += bool(history)
+        known_at = history[-1].known_at if history else row.known_at
+        resolved = Resolved(row.outcome, known_at, evidence_of(row.version), self.now)
+        return [Resolution(question=question, **resolved._asdict())]
+
+    def _why_it_stays(self, question: Question, version: date, standing: Resolved) -> str:
+        stored_version = version_in(standing.evidence)
+        if self.tournament.finished_at:
+            return FINISHED
+        if stored_version is None and standing.evidence != FROM_FILE:
+            return CORRECTED
+        if self.is_stating:
+            return ""
+        if self.is_older or version < (stored_version or date.min):
+            return OLDER
+        limit = last_version_allowed(self.tournament.revisions, question.terms.scheduled_end)
+        return BY_THE_RULE if version > limit else ""
+
+    def notes(self) -> Iterator[str]:
+        if self.is_stating:
+            yield f"From now on, each outcome is {rule_phrase(self.tournament.revisions)}."
+        if self.revised:
+            yield f"{self.revised:,} of those outcomes revise a stored one. The public record lists them."
+        for reason, count in self.kept.items():
+            yield f"{count:,} stored outcome(s) differ from the file's, and stay, since {reason}."
+
+
+def _state_rule(tournament: Tournament, rule: str) -> None:
+    if tournament.finished_at:
+        raise Conflict("revisions", "This tournament has finished, so it takes no rule for revisions.")
+    tournament.revisions = rule
+    tournament.save(update_fields=["revisions"])
+    if tournament.questions.exists():
+        put_on_record(tournament.pk, Act.REVISIONS_STATED, f"It was stated that each outcome is {rule_phrase(rule)}")

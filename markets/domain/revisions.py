@@ -1,0 +1,67 @@
+"""Which version of an outcome counts, where the data behind it is revised.
+
+A tournament's rule is "latest", "first", a count of days such as "28d", or "" for none. A version is a date.
+"""
+
+import re
+from datetime import UTC, date, datetime, time, timedelta
+
+from markets.domain.errors import Refused
+
+LATEST, FIRST = "latest", "first"
+DAYS = re.compile("([0-9]{1,4})d")
+EVIDENCE = "The hub's target data, in its version of {}."
+VERSION_IN_EVIDENCE = re.compile(re.escape(EVIDENCE).replace(r"\{\}", "([0-9]{4}-[0-9]{2}-[0-9]{2})"))
+
+
+def read_rule(text: str) -> str:
+    rule = text.strip().lower()
+    if days := DAYS.fullmatch(rule):
+        return f"{int(days[1])}d"
+    if rule not in (LATEST, FIRST):
+        raise Refused("revisions", f"'{text}' is not latest, first, or a count of days such as 28d.")
+    return rule
+
+
+def days_allowed(rule: str) -> timedelta | None:
+    days = DAYS.fullmatch(rule)
+    return timedelta(days=int(days[1])) if days else None
+
+
+def last_version_allowed(rule: str, due_at: datetime | None) -> date:
+    """Return the latest version that may revise an outcome. If there is none by then, the first one after it stands."""
+    if rule == LATEST:
+        return date.max
+    days = days_allowed(rule)
+    return date.min if days is None or due_at is None else due_at.astimezone(UTC).date() + days
+
+
+def final_before(rule: str, newest: date | None) -> datetime | None:
+    """Return the moment before which a question must have been due for its outcome to be final.
+
+    Only a count of days has one: an outcome is final once a version from after its limit is stored.
+    """
+    days = days_allowed(rule)
+    if days is None:
+        return None
+    return datetime.combine(newest - days if newest else date.min, time.min, UTC)
+
+
+def evidence_of(version: date) -> str:
+    return EVIDENCE.format(version.isoformat())
+
+
+def version_in(evidence: str) -> date | None:
+    """Return the version that a resolution came from, or None if its evidence is not a version."""
+    found = VERSION_IN_EVIDENCE.fullmatch(evidence)
+    try:
+        return date.fromisoformat(found[1]) if found else None
+    except ValueError:
+        return None
+
+
+def rule_phrase(rule: str) -> str:
+    """Finish the sentence "Each outcome is ..."."""
+    if rule in (LATEST, FIRST):
+        return f"the {'newest' if rule == LATEST else 'first'} version of the data"
+    return f"the newest version of the data up to {rule[:-1]} days after it was due, or else the first one after that"

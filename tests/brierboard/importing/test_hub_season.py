@@ -1,0 +1,177 @@
+"""A hub that is imported with one command each week, while its data is revised."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import pytest
+
+from markets.models import Tournament
+from markets.questions.resolutions import resolve
+from markets.tournaments.running import finish_tournament
+from tests.harness.bundles import bundle_of, load
+from tests.harness.factories import api, column, rescored
+from tests.harness.hubs import HEADER, LEVELS, WEEKS, make_hub, quantiles, wis, write
+
+START, PLACES, HORIZONS = date(2024, 1, 6), ("01", "02", "US"), (1, 2)
+CHANGES = "/api/v1/tournaments/hub/changes/"
+
+
+def day(week, days=0):
+    return START + timedelta(weeks=week, days=days)
+
+
+class Season:
+    """A hub's folder, and beside it what an import of each week should have kept."""
+
+    def __init__(self, folder, seed):
+        self.folder, self.random = folder, np.random.default_rng(seed)
+        self.versions, self.medians, self.resolved = {}, {}, set()
+
+    def submit(self, model, week):
+        """Write a model's round, and return how many of its forecasts come too late to replace a stored one."""
+        rows, skipped = [HEADER], 0
+        for place in PLACES:
+            for horizon in HORIZONS:
+                median, task = int(self.random.integers(50, 5000)) * 4, (week, place, horizon)
+                if (model, task) in self.medians and task in self.resolved:
+                    skipped += 1
+                else:
+                    self.medians[model, task] = median
+                for level, value in zip(LEVELS, quantiles(median), strict=True):
+                    rows.append(f"{day(week)},cases,{horizon},{place},{day(week + horizon)},quantile,{level},{value}")
+        write(self.folder / f"model-output/{model}/{day(week)}-{model}.csv", "\n".join(rows))
+        return skipped
+
+    def report(self, week):
+        """Add the version that comes four days after this week ends. It has some blanks, and revises some values."""
+        for place in PLACES:
+            for ended in range(1, week + 1):
+                earlier = self.versions.setdefault((place, ended), {})
+                value = [*filter(None, earlier.values()), None][-2:][0] if earlier else None
+                value = int(self.random.integers(1, 4)) * 1000 if self.random.random() < 0.6 else value
+                earlier[day(week, 4)] = None if self.random.random() < 0.15 else value
+        rows = [
+            f"{as_of},{day(ended)},cases,{place},{value or 'NA'}"
+            for (place, ended), versions in self.versions.items()
+            for as_of, value in versions.items()
+        ]
+        header = "as_of,target_end_date,target,location,observation"
+        write(self.folder / "target-data/time-series.csv", "\n".join([header, *rows]))
+
+    def outcomes(self, rule):
+        found = {}
+        for week, place, horizon in {task for _, task in self.medians}:
+            versions = [each for each in self.versions.get((place, week + horizon), {}).items() if each[1]]
+            limit = {"latest": date.max, "first": date.min, "14d": day(week + horizon, 14)}[rule]
+            if versions:
+                found[week, place, horizon] = [versions[0], *(each for each in versions if each[0] <= limit)][-1][1]
+        return found
+
+    def scores(self, outcomes):
+        def loss(model, task):
+            return wis(quantiles(self.medians.get((model, task)) or self.medians["baseline", task]), outcomes[task])
+
+        models = {model for model, task in self.medians if task in outcomes} - {"baseline"}
+        return {model: np.mean([loss(model, task) for task in outcomes]) for model in models}
+
+
+@pytest.mark.parametrize(("seed", "rule"), [(0, "latest"), (1, "first"), (2, "14d")])
+def test_ten_weeks_match_an_independent_calculation(db, command, verify, client, tmp_path, seed, rule):
+    season, earlier, bundle, skipped, revised = Season(tmp_path / "hub", seed), {}, None, 0, []
+    flags = ["--baseline-from", "baseline", *([] if rule == "latest" else ["--revisions", rule])]
+    for week in range(1, 11):
+        models = ["baseline", "steady", *["slow"] * (week != 3), *["newcomer"] * (week >= 6)]
+        rounds = [(model, week) for model in models] + [("baseline", 0), ("steady", 0)] * (week == 1)
+        rounds += {5: [("slow", 3)], 7: [("steady", 5)]}.get(week, [])
+        skipped += sum(season.submit(*each) for each in rounds)
+        season.report(week)
+        # Later weeks need not repeat the rule.
+        printed = command("import", season.folder, *flags[: 4 if week < 3 else 2], "--tournament", "hub", "--public")
+        assert printed.status == 0, printed.err
+
+        outcomes, tournament = season.outcomes(rule), Tournament.objects.get(slug="hub")
+        board = rescored(tournament)
+        assert column(board, "score") == pytest.approx(season.scores(outcomes))
+        if count := sum(outcomes[task] != value for task, value in earlier.items()):
+            revised.append(count)
+        assert (f"{count} of those outcomes revise" in printed.out) == (count > 0)
+        assert (f"{skipped} forecast(s) would replace" in printed.out) == (skipped > 0)
+        final = [task for task in outcomes if rule != "14d" or day(task[0] + task[2], 14) < day(week, 4)]
+        assert (board["claims"]["questions"], board["claims"]["not_final"]) == (len(final), len(outcomes) - len(final))
+        previous, bundle = bundle, bundle_of(tournament)
+        checked = verify(bundle, since=previous)
+        assert checked.status == 0, checked.err
+        assert checked.out.count("revised, by the data's") == (count > 0)
+        earlier, season.resolved = outcomes, set(outcomes)
+
+    assert skipped
+    assert bool(revised) == (rule != "first")
+    entries = [each for each in api().get(f"{CHANGES}?limit=1000").json()["results"] if each["act"] == "revised"]
+    assert [len(each["revised"]) for each in entries] == revised
+    assert ("outcomes that may be revised" in client.get("/t/hub/").text) == (rule == "latest")
+    assert "Revised outcomes" in client.get("/t/hub/rules/").text
+    assert client.get("/t/hub/changes/?about=outcomes").status_code == 200
+    copy = rescored(load(bundle, "copy")[0])
+    assert (column(copy, "score"), copy["claims"]) == (pytest.approx(column(board, "score")), board["claims"])
+    offline = command("score", season.folder, *flags, "--where", "model_id!=steady", "--format", "json").json
+    assert column(offline, "score")["slow"] == pytest.approx(column(board, "score")["slow"])
+
+
+@pytest.fixture
+def week(db, command, tmp_path):
+    """Import a small hub with one version of its data, in which every outcome is the given value."""
+    hub = make_hub(tmp_path / "hub")
+
+    def run(as_of, value, *flags):
+        rows = [f"{as_of},{end},cases,{place},{value}" for end in WEEKS[1:] for place in ("06", "US")]
+        header = "as_of,target_end_date,target,location,observation"
+        write(hub / "target-data/time-series.csv", "\n".join([header, *rows]))
+        result = command("import", hub, "--baseline-from", "hub-baseline", "--tournament", "hub", "--public", *flags)
+        return result.out + result.err
+
+    return run
+
+
+def outcomes():
+    return sorted(question.outcome for question in Tournament.objects.get(slug="hub").questions.all())
+
+
+def test_a_blank_an_older_version_a_correction_and_the_finish_each_stop_a_revision(week, organiser):
+    week("2024-02-01", 10)
+    week("2024-02-15", 10)
+    assert "4 stored outcome(s) differ from the file's, and stay, since the data is older" in week("2024-02-08", 20)
+    week("2024-02-22", "NA")
+    assert outcomes() == ["10"] * 4
+    tournament = Tournament.objects.get(slug="hub")
+    resolve(tournament.questions.first(), None, "15", None, "The hub's figure is a typo.")
+    assert "1 stored outcome(s) differ from the file's, and stay, since an organiser" in week("2024-03-01", 30)
+    assert outcomes() == ["15", "30", "30", "30"]
+    assert "3 of those outcomes revise" in week("", 10)
+    finish_tournament(tournament)
+    assert "the tournament has finished" in week("", 40)
+    assert outcomes() == ["10", "10", "10", "15"]
+
+
+def test_a_stored_hub_states_its_rule_once_and_in_public(week, verify):
+    week("2024-01-25", "NA")
+    # As an earlier release stored it.
+    Tournament.objects.update(revisions="")
+    week("2024-02-01", 10)
+    earlier = bundle_of(Tournament.objects.get(slug="hub"))
+    refusal = week("2024-02-08", 20)
+    assert "another outcome or time to 4 question(s)" in refusal
+    assert "--revisions latest" in refusal
+    assert "4 of those outcomes revise" in week("2024-02-08", 20, "--revisions", "latest")
+    assert "rule is 'latest', and cannot change" in week("2024-02-15", 30, "--revisions", "first")
+    assert outcomes() == ["20"] * 4
+    assert [each["act"] for each in api().get(CHANGES).json()["results"]][-2:] == ["revisions_stated", "revised"]
+    checked = verify(bundle_of(Tournament.objects.get(slug="hub")), since=earlier)
+    assert (checked.status, "It was stated that each outcome is the newest" in checked.out) == (0, True)
+
+
+def test_a_rule_needs_dates_and_a_hub(week, command, tmp_path):
+    assert "needs a date in the column as_of" in week("", 10, "--revisions", "28d")
+    assert "in the future" in week("2099-01-01", 10)
+    assert "--revisions: 'soon' is not latest, first" in week("", 10, "--revisions", "soon")
+    (tmp_path / "plain.csv").write_text("question,probability,outcome\nRain,0.8,yes\n")
+    assert "only a hub's target data" in command("score", tmp_path / "plain.csv", "--revisions", "first").err
