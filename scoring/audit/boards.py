@@ -9,6 +9,7 @@ from typing import Any
 from markets.files.bundle import Mismatch, well_formed
 from scoring.audit.opened_bundle import OpenedBundle
 from scoring.core.outputs import BoardClaims, LossSplit, ReferenceFigures
+from scoring.core.per_question.results import HUB_LEVELS
 from scoring.core.rules import Rules
 from scoring.pipeline.offline import OfflineBoard
 from scoring.presenting.shapes import NamedTeams
@@ -19,7 +20,7 @@ LABELS = ("forecaster", "question", "team")
 CLAIMS = tuple(BoardClaims.__annotations__)
 STATISTICS = ("difference", "interval", "verdict", "rank_range", "contender")
 NOT_IN_FORMAT_1 = ("relative", *LossSplit.__annotations__)
-ADDED_LATER = (*ReferenceFigures.__annotations__, "before_cutoff_undated")
+ADDED_LATER = (*ReferenceFigures.__annotations__, "before_cutoff_undated", *HUB_LEVELS)
 NEW_IN_FORMAT_3 = ("answers_needed", "ahead_of_leader", "is_organiser", "has_organiser")
 
 

@@ -107,6 +107,8 @@ class RangeFigures(LossSplit, total=False):
     hit_rate: float | None
     mean_width: float | None
     interval_score: float | None
+    in_50_range: Annotated[float | None, "Numeric boards: the share of outcomes in their central 50% interval."]
+    in_90_range: Annotated[float | None, "The same for 90%. Hubs call these two interval coverage."]
 
 
 class Blend(TypedDict):
@@ -273,6 +275,7 @@ class Slices(TypedDict):
 
 class Topic(TypedDict):
     tag: str
+    name: NotRequired[Annotated[str, "For a heading: the tag without its prefix, or the name of the place."]]
     count: Annotated[int, "Scored questions."]
     baseline_score: Figure
 

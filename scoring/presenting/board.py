@@ -59,6 +59,10 @@ def table(
         "has_stars": any(entry["rank"] and not entry["contender"] for entry in board["entries"]),
         "has_distance": "distance" in figures,
         "has_growth": "growth" in figures,
+        # Forecasts with both of a hub's intervals get the columns that hubs publish.
+        "is_like_a_hub": any(
+            entry.get("in_50_range") is not None and entry["in_90_range"] is not None for entry in board["entries"]
+        ),
         "has_blend": "blend" in figures,
     }
 

@@ -65,6 +65,11 @@ def _decimals(size: float) -> int:
     return 4 if size < 10 else 2 if size < 1000 else 0
 
 
+def ratio_text(value: Figure) -> str:
+    """Format a ratio of scores. The crowd has none."""
+    return f"{value:.2f}" if isinstance(value, float) else NONE
+
+
 def weight_text(weight: float) -> str:
     return np.format_float_positional(weight, precision=4, fractional=False, trim="-")
 

@@ -16,7 +16,7 @@ COLUMNS = (
 )
 NUMERIC_COLUMNS = (
     *("hits", "ranges", "hit_rate", "mean_width", "interval_score"),
-    *("relative", "spread", "overprediction", "underprediction"),
+    *("relative", "spread", "overprediction", "underprediction", "in_50_range", "in_90_range"),
 )
 # Each is there only if some entry has it.
 OPTIONAL_COLUMNS = (

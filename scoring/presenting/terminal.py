@@ -38,7 +38,6 @@ from scoring.presenting.shapes import (
     TopicTable,
     topic_tables,
 )
-from scoring.presenting.topics import topic_name
 from scoring.presenting.wording import (
     BINS_OVERLAP,
     HYPOTHETICAL_GROWTH,
@@ -80,7 +79,7 @@ def print_board(board: OfflineStandings) -> None:
         "Forecaster",
         "Score",
         "Skill",
-        "Coverage",
+        "Answered" if rules.numeric else "Coverage",
         "Own score",
         "Ranks (95%)",
         f"Against {opponent_of(board)} (95%)",
@@ -165,13 +164,14 @@ def _print_split(entries: Sequence[NamedEntry]) -> None:
             entry["forecaster"],
             score_text(entry["own_score"]),
             *map(score_text, (entry["spread"], entry["overprediction"], entry["underprediction"], entry["relative"])),
+            *map(percent_text, (entry["in_50_range"], entry["in_90_range"])),
         ]
         for entry in entries
         if entry["spread"] is not None
     ]
     if rows:
         header = ["Forecaster", "Own score", "= Spread", "+ Overprediction", "+ Underprediction", "Relative skill"]
-        print_table(header, rows, left={0})
+        print_table([*header, "In 50% range", "In 90% range"], rows, left={0})
 
 
 def _print_calibration(name: str, calibration: Calibration) -> None:
@@ -255,7 +255,7 @@ def _print_topics(table: TopicTable, opponent: str) -> None:
     ]
     rows.append([f"({opponent})", *(score_text(topic["baseline_score"]) for topic in topics)])
     rows.append(["(questions)", *(f"{topic['count']:,}" for topic in topics)])
-    print_table(["Forecaster", *(topic_name(topic["tag"]) for topic in topics)], rows, left={0})
+    print_table(["Forecaster", *(topic["name"] for topic in topics)], rows, left={0})
 
 
 def _print_lead_times(curve: LeadTimes, reference: str | None) -> None:

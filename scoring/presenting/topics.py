@@ -9,6 +9,7 @@ from markets.domain.terms import LEAD, Terms, asked_prefix, tag_prefix
 from scoring.core.figures import Figure, number
 from scoring.core.outputs import SliceScore
 from scoring.core.standings.field import FieldResults, fit_slices
+from scoring.core.standings.ledger import Ledger
 from scoring.presenting.shapes import NamedEntry, TopicRow, TopicTable
 
 MOST_TOPICS = 200
@@ -64,6 +65,7 @@ def build_topic_table(
     ledger = field.ledger()
     tags = tags_with_prefix(prefix, ledger.tagged)
     topics = [ledger.topic(tag) for tag in tags]
+    topics = [{**topic, "name": _shown_name(topic["tag"], ledger)} for topic in topics]
     if ledger.rules.missing == "adjusted":
         slices = fit_slices(field, tags)
         topics = [{**topic, "baseline_score": own.baseline_score} for topic, own in zip(topics, slices, strict=True)]
@@ -71,6 +73,15 @@ def build_topic_table(
     else:
         rows = [topic_row(entry, ledger.scores_by_tag(entry["entrant"], tags)) for entry in entries]
     return {"by": tag_prefix(tags[0]), "topics": topics, "rows": rows}
+
+
+def _shown_name(tag: str, ledger: Ledger) -> str:
+    """Name a topic. A code such as location:01 takes the name that its questions have as location_name:Alabama."""
+    wanted, positions = f"{tag_prefix(tag)}_name", ledger.tagged[tag].tolist()
+    names = {
+        topic_name(each) for place in positions for each in ledger.questions[place].tags if tag_prefix(each) == wanted
+    }
+    return names.pop() if len(names) == 1 else topic_name(tag)
 
 
 def topic_row(entry: NamedEntry, cells: list[SliceScore | None]) -> TopicRow:

@@ -13,6 +13,7 @@ from django.shortcuts import get_object_or_404
 from accounts.models import Viewer
 from markets.domain.errors import Gone
 from markets.domain.times import iso
+from markets.domain.types import QUANTILE_TYPES
 from markets.files.dataset import Forecaster
 from markets.models import Participant, Tournament
 from markets.tournaments.running import awaited_prices
@@ -56,6 +57,16 @@ def main_board(primary: Board) -> Board:
     published = tournament.questions.filter(published=True).order_by()
     kinds = published.values_list("type", "weight", "resolution__outcome").distinct()
     return numeric if is_decided_by_ranges(kinds) else primary
+
+
+def boards_to_offer(shown: Board) -> list[Board]:
+    """Return the boards for a page's menu. Where every question is numeric, those for probabilities stay empty."""
+    tournament = shown.tournament
+    boards = list(tournament.boards.all())
+    if not any(board.rules.numeric for board in boards):
+        return boards
+    has_probabilities = tournament.questions.filter(published=True).exclude(type__in=QUANTILE_TYPES).exists()
+    return [board for board in boards if has_probabilities or board.rules.numeric or board == shown]
 
 
 def find_board(viewer: Viewer, slug: str, board_slug: str = "primary") -> Board:

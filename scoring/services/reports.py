@@ -39,6 +39,8 @@ def topic_prefixes(version: BoardVersion) -> list[str]:
     questions = scored_questions(version)
     columns = Counter(map(tag_prefix, {tag.casefold() for question in questions for tag in question.tags}))
     prefixes = sorted(prefix for prefix, count in columns.items() if count <= MOST_TOPICS)
+    # A table by a code already shows its names.
+    prefixes = [each for each in prefixes if not (each.endswith("_name") and each.removesuffix("_name") in prefixes)]
     has_bands = LEAD not in columns and any(question.due_at for question in questions)
     return [*prefixes, LEAD] if has_bands else prefixes
 

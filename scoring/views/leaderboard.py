@@ -23,7 +23,7 @@ from scoring.services.attribute_filter import PARAMETERS, filter_by_attributes, 
 from scoring.services.caching import cached_board
 from scoring.services.prepared_replies import SLICE_OR_VERSION, prepared_by_worker
 from scoring.services.prepared_results import result_key
-from scoring.services.reading import main_board
+from scoring.services.reading import boards_to_offer, main_board
 from scoring.views.context import ShownBoard, explain_refusals
 
 MACHINES = ("bot", "market", "model")
@@ -50,7 +50,7 @@ def leaderboard(request: HttpRequest, slug: str, board: str = "primary") -> Http
     page = page_of(request, entries)
     context = shown.context(request) | board_notes(shown)
     context |= {
-        "boards": shown.board.tournament.boards.all(),
+        "boards": boards_to_offer(shown.board),
         "has_teams": not shown.tags and bool(shown.teams["teams"]),
         "headline": headline(standings),
         "table": _table(shown, list(page)),

@@ -4,7 +4,7 @@ from django.shortcuts import render
 from markets.domain.revisions import rule_phrase
 from markets.forecasts.submitting import instance_signer
 from scoring.services.checks import six_checks, tournament_facts
-from scoring.services.reading import find_board, main_board
+from scoring.services.reading import boards_to_offer, find_board, main_board
 from scoring.views.context import ShownBoard, explain_refusals
 
 
@@ -16,7 +16,7 @@ def rules(request: HttpRequest, slug: str) -> HttpResponse:
     checks = six_checks(shown.board, shown.standings, tournament_facts(tournament))
     context = {
         "tab": "rules",
-        "boards": tournament.boards.all(),
+        "boards": boards_to_offer(shown.board),
         "checks": checks,
         "revisions": tournament.revisions and rule_phrase(tournament.revisions),
         "public_key": instance_signer().public_key,

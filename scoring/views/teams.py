@@ -10,6 +10,7 @@ from scoring.presenting.shapes import NamedTeam, NamedTeamMate
 from scoring.presenting.wording import TEAM_UNRANKED, UNRANKED
 from scoring.services.caching import cached_board
 from scoring.services.prepared_replies import SLICE_OR_VERSION, prepared_by_worker
+from scoring.services.reading import boards_to_offer
 from scoring.views.context import ShownBoard, explain_refusals
 
 MOST_MEMBERS_LISTED = 100
@@ -24,7 +25,7 @@ def team_board(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     page = page_of(request, teams["teams"])
     entries = {entry["entrant"]: entry for entry in shown.standings["entries"]}
     context = {
-        "boards": shown.board.tournament.boards.all(),
+        "boards": boards_to_offer(shown.board),
         "view": "teams",
         "page": page,
         "table": place_baseline([_row(team, entries) for team in page], list(page), teams["teams"], teams["baseline"]),

@@ -4,6 +4,7 @@ import csv
 import math
 from statistics import mean
 
+import polars as pl
 import pytest
 from django.urls import reverse
 
@@ -88,3 +89,34 @@ def test_an_organiser_sets_the_transform_through_the_api(cup, organiser):
 def test_probabilities_take_no_transform(command, tmp_path):
     (tmp_path / "f.csv").write_text("question,probability,outcome\nRain,0.8,yes\n")
     assert "is for numeric questions" in command("score", tmp_path / "f.csv", "--transform", "log1p").err
+
+
+@pytest.mark.parametrize("named_in", ["target-data/time-series.csv", "auxiliary-data/locations.csv"])
+def test_the_web_board_reads_as_a_hubs_does(db, client, command, hub, named_in):
+    names = {"06": "California", "US": "United States"}
+    table = pl.read_csv(hub / named_in, infer_schema=False)
+    table.with_columns(location_name=pl.col("location").replace(names)).write_csv(hub / named_in)
+    assert command("import", hub, *RULES, "--tournament", "hub", "--public").status == 0
+    board = rescored(Tournament.objects.get(slug="hub"))
+    # Of a-arima's four outcomes, all lie within a quarter of its median. Of b-seir's two, one lies within a half.
+    assert column(board, "in_50_range") == {"a-arima": 1, "b-seir": 0}
+    assert column(board, "in_90_range") == {"a-arima": 1, "b-seir": 0.5}
+    page = client.get("/t/hub/").text
+    assert all(words in page for words in ("Relative WIS", "In 50% range", "In 90% range", "Answered"))
+    assert f">{column(board, 'relative')['a-arima']:.2f}<" in page
+    assert ">Coverage<" not in page
+    assert "Brier score" not in page
+    by_place = client.get("/t/hub/b/primary/topics/?by=location").text
+    assert 'tag=location%3A06">California<' in by_place
+    assert "location_name" not in by_place
+    assert "California" in command("score", hub, *RULES, "--by", "location").out
+
+
+def test_model_output_may_be_arrow(command, hub):
+    expected = column(command("score", hub, *RULES, "--format", "json").json, "score")
+    for path in hub.glob("model-output/*/*.csv"):
+        pl.read_csv(path, infer_schema=False).write_ipc(path.with_suffix(".arrow"), compression="lz4")
+        path.unlink()
+    assert column(command("score", hub, *RULES, "--format", "json").json, "score") == expected
+    path.with_suffix(".arrow").write_bytes(b"ARROW1 and no more")
+    assert "not a readable Arrow file" in command("score", hub, *RULES).err

@@ -5,7 +5,7 @@ import io
 import chardet
 import polars as pl
 
-from markets.files.decoding.allowance import check_room_to_split
+from markets.files.decoding.allowance import check_room_to_split, is_limited
 from markets.files.decoding.delimited import read_delimited
 from markets.files.decoding.grids import check_size, read_frame
 from markets.files.decoding.json_records import is_json, read_json
@@ -21,6 +21,7 @@ ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "gb18030", "cp949"),
 ]
+ARROW_START = b"ARROW1"
 
 
 def read_tables(source: InputFile, options: ReadOptions) -> dict[str, Table]:
@@ -32,6 +33,8 @@ def read_tables(source: InputFile, options: ReadOptions) -> dict[str, Table]:
         return read_workbook(loaded, options)
     if loaded.data.startswith(b"PAR1"):
         return {"": read_frame(source.name, _read_parquet(loaded), "Parquet", options)}
+    if loaded.data.startswith(ARROW_START):
+        return {"": read_frame(source.name, _read_arrow(loaded), "Arrow", options)}
     text, encoding = decode_text(loaded, options)
     if is_json(text):
         return read_json(source.name, text, options)
@@ -67,3 +70,13 @@ def _read_parquet(source: InputFile) -> pl.DataFrame:
         return lazy.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(f"{source.name}: not a readable Parquet file: {error}.") from None
+
+
+def _read_arrow(source: InputFile) -> pl.DataFrame:
+    if is_limited():
+        # Unlike Parquet, it does not say how large it is once unpacked.
+        raise InputError(f"{source.name}: the site takes no Arrow files. Save it as Parquet or CSV.")
+    try:
+        return pl.read_ipc(io.BytesIO(source.data))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(f"{source.name}: not a readable Arrow file: {error}.") from None

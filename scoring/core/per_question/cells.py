@@ -8,7 +8,7 @@ from scoring.core.metrics.interval import interval_columns
 from scoring.core.metrics.pinball import PinballMetric
 from scoring.core.metrics.transforms import TRANSFORMS
 from scoring.core.per_question.blocks import Block
-from scoring.core.per_question.results import CELL, RANGE, records
+from scoring.core.per_question.results import CELL, HUB_LEVELS, RANGE, records
 from scoring.core.per_question.spans import Spans, run_starts
 from scoring.core.per_question.timeline import Timeline
 from scoring.core.rules import Rules
@@ -54,18 +54,24 @@ def score_ranges(rules: Rules, block: Block, spans: Spans) -> Records:
     ranges = records(RANGE, question=block.members[spans.question[firsts]], entrant=spans.entrant[firsts])
     for name, part in metric.split(cases, rules)._asdict().items():
         ranges[name] = np.add.reduceat(spans.share * part, firsts)
-    columns = interval_columns(block.levels, rules.level)
-    if columns is None:
-        return ranges
     duration = (spans.end - spans.begin).astype(float)
 
     def mean(column: np.ndarray) -> Floats:
         return np.add.reduceat(duration * column, firsts) / np.add.reduceat(duration, firsts)
 
+    def hits(columns: tuple[int, int]) -> Floats:
+        return mean((spans.values[:, columns[0]] <= cases.outcome) & (cases.outcome <= spans.values[:, columns[1]]))
+
+    for name, level in HUB_LEVELS.items():
+        ends = interval_columns(block.levels, level)
+        ranges[name] = np.nan if ends is None else hits(ends)
+    columns = interval_columns(block.levels, rules.level)
+    if columns is None:
+        return ranges
     low, high = spans.values[:, columns[0]], spans.values[:, columns[1]]
     transform = TRANSFORMS[rules.transform]
     ranges["has_interval"] = True
-    ranges["hit"] = mean((low <= cases.outcome) & (cases.outcome <= high))
+    ranges["hit"] = hits(columns)
     ranges["width"] = mean((transform(high) - transform(low)) / cases.scale)
     ranges["interval_score"] = mean(INTERVAL.loss(cases, rules))
     return ranges

@@ -10,7 +10,7 @@ from scoring.core.per_question.periods import REASONS
 from scoring.core.per_question.spans import run_starts
 
 # Raise this when a layout below or the meaning of a column changes: stored results are then redone.
-LAYOUT_VERSION = 8
+LAYOUT_VERSION = 9
 
 # One question. `reason` indexes periods.REASONS. `weight` is the effective weight, `baseline` the baseline's loss.
 SUMMARY = np.dtype([("reason", "<i1"), ("opens_at", "<i8"), ("weight", "<f8"), ("baseline", "<f8")])
@@ -30,9 +30,12 @@ CELL = np.dtype(
     ]
 )
 
+# The intervals whose coverage forecast hubs report.
+HUB_LEVELS = {"in_50_range": 0.5, "in_90_range": 0.9}
+
 # One entrant on one numeric question. If the question asks for the board's interval (`has_interval`),
 # `hit`, `width` and `interval_score` describe it, averaged over the time they covered.
-# The last three add up to the cell's `own`.
+# The next three add up to the cell's `own`. The last two are `hit` for the HUB_LEVELS, or NaN if it lacks them.
 RANGE = np.dtype(
     [
         ("question", "<i4"),
@@ -44,6 +47,7 @@ RANGE = np.dtype(
         ("spread", "<f8"),
         ("overprediction", "<f8"),
         ("underprediction", "<f8"),
+        *((name, "<f8") for name in HUB_LEVELS),
     ]
 )
 

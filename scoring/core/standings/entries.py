@@ -5,6 +5,7 @@ import numpy as np
 from scoring.core.figures import figure, skill
 from scoring.core.inputs import Bools, Floats, Records
 from scoring.core.outputs import Entry, RangeFigures
+from scoring.core.per_question.results import HUB_LEVELS
 from scoring.core.standings.grid import Grid
 
 MOST_ENTRANTS_FOR_RELATIVE_SKILL = 500
@@ -63,6 +64,12 @@ def describe_ranges(grid: Grid, ranges: Records, comparable: bool) -> list[Range
         means = np.array(totals(grid.weight[ranges["question"]] * ranges[part])) / grid.coverage
         return means.tolist() if comparable else [None] * len(means)
 
+    def share_inside(name: str) -> list:
+        is_asked = ~np.isnan(ranges[name])
+        inside = zip(totals(np.where(is_asked, ranges[name], 0)), totals(is_asked.astype(float)), strict=True)
+        return [hit / asked if asked else None for hit, asked in inside]
+
+    in_50, in_90 = map(share_inside, HUB_LEVELS)
     spread, over, under = map(own_means, ("spread", "overprediction", "underprediction"))
     counts, hits = map(int, totals(ranges["has_interval"])), totals(ranges["hit"])
     widths, interval_scores = totals(ranges["width"]), totals(ranges["interval_score"])
@@ -73,6 +80,8 @@ def describe_ranges(grid: Grid, ranges: Records, comparable: bool) -> list[Range
             "hit_rate": hits[row] / count if count else None,
             "mean_width": widths[row] / count if count and comparable else None,
             "interval_score": interval_scores[row] / count if count and comparable else None,
+            "in_50_range": in_50[row],
+            "in_90_range": in_90[row],
             "spread": spread[row],
             "overprediction": over[row],
             "underprediction": under[row],

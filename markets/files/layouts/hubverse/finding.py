@@ -12,7 +12,8 @@ import yaml
 
 from markets.domain.attributes import Attributes, read_attributes
 from markets.domain.errors import Refused
-from markets.files.decoding.loading import read_tables
+from markets.files.decoding.allowance import is_limited
+from markets.files.decoding.loading import ARROW_START, read_tables
 from markets.files.decoding.parquet_size import check_footer_size
 from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError, quoted
@@ -23,7 +24,7 @@ from markets.files.layouts.hubverse.names import CONFIG_FILES, METADATA, MODEL_O
 from markets.files.options import ReadOptions
 from markets.files.table import Table
 
-SUFFIXES = (".csv", ".parquet")
+SUFFIXES = (".csv", ".parquet", ".arrow")
 # Several files are checked for a hub's headers, since one team's may be broken.
 FILES_GLANCED_AT = 5
 STANDARD_TARGET_NAME = re.compile(r"(?i)(time[-_]series|oracle[-_]output)(\.csv|\.parquet)?")
@@ -149,6 +150,9 @@ def _peek_at_headers(file: InputFile) -> set[str]:
         check_footer_size(file.name, data)
         with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
             return set(map(str.lower, pl.read_parquet_schema(io.BytesIO(data))))
+    if data.startswith(ARROW_START) and not is_limited():
+        with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+            return set(map(str.lower, pl.read_ipc_schema(io.BytesIO(data))))
     [first_line, *_] = data[:4096].replace(b"\x00", b"").splitlines() or [b""]
     return {word.decode().lower() for word in re.findall(rb"\w+", first_line)}
 

@@ -26,6 +26,7 @@ from markets.files.layouts.hubverse.finding import (
 from markets.files.layouts.hubverse.forecasts import build_dataset
 from markets.files.layouts.hubverse.model_output import ModelOutput, Stated
 from markets.files.layouts.hubverse.names import TASK
+from markets.files.layouts.hubverse.places import read_place_names
 from markets.files.layouts.hubverse.questions import make_questions, resolve_questions
 from markets.files.layouts.hubverse.target_data import HOLDS, TargetData
 from markets.files.layouts.hubverse.tasks import QUANTILE, Config, Series, Task, read_config
@@ -61,9 +62,10 @@ class Hubverse(Layout):
             if not any(told.header in table for table in targets):
                 raise InputError(f"--column: the target data has no column '{told.header}'.")
         stated = _read_forecasts(files, targets, config, options, findings)
-        terms = (
-            make_questions(stated, config, given.known, findings) if files.outputs else _stored_questions(given, config)
-        )
+        if files.outputs:
+            terms = make_questions(stated, config, given.known, read_place_names(given, targets), findings)
+        else:
+            terms = _stored_questions(given, config)
         rule = read_rule(options.revisions) if options.revisions else options.stated_revisions or LATEST
         target_data = TargetData(terms, config, options, findings, rule) if terms else None
         observed = target_data.observations(targets) if target_data else {}

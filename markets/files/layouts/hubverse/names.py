@@ -13,6 +13,7 @@ MODEL_COLUMNS = (MODEL, "team_abbr", "model_abbr")
 USUAL_ROUND_COLUMNS = ("reference_date", "origin_date", "forecast_date", ROUND)
 END_DATE_COLUMNS = (END_DATE, "target_date", "date")
 VALUE_COLUMNS = (ORACLE_VALUE, "observation", VALUE)
+LOCATION, LOCATION_NAME = "location", "location_name"
 # Forecasts that differ only in these can be about one observation.
 SAME_OBSERVATION = ("horizon", "scenario_id", *END_DATE_COLUMNS)
 

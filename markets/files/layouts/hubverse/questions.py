@@ -17,9 +17,9 @@ from markets.domain.validity import check_terms, read_outcome
 from markets.files.dataset import QuestionRow
 from markets.files.errors import InputError
 from markets.files.layouts.base import Findings, moment_on
-from markets.files.layouts.hubverse.cells import as_number, output_id
+from markets.files.layouts.hubverse.cells import as_number, output_id, strip_zeros
 from markets.files.layouts.hubverse.model_output import Stated
-from markets.files.layouts.hubverse.names import FILE, OUTPUT_ID, TASK
+from markets.files.layouts.hubverse.names import FILE, LOCATION, LOCATION_NAME, OUTPUT_ID, TASK
 from markets.files.layouts.hubverse.target_data import Observations, agreed_values
 from markets.files.layouts.hubverse.tasks import CDF, PMF, QUANTILE, Config, Ids, Task, parse_day
 from markets.files.table import ROW
@@ -29,7 +29,7 @@ BEYOND = "beyond those"
 
 
 def make_questions(
-    stated: Stated, config: Config, known: Mapping[str, QuestionRow], findings: Findings
+    stated: Stated, config: Config, known: Mapping[str, QuestionRow], places: Mapping[str, str], findings: Findings
 ) -> dict[Task, Terms]:
     """Make a question for each task. One that the tournament has keeps its terms.
 
@@ -52,7 +52,7 @@ def make_questions(
                 continue
             if number not in shared:
                 shared[number] = _family_terms(task, used[number], config)
-            questions[task] = _terms(task, shared[number])
+            questions[task] = _terms(task, shared[number], places.get(strip_zeros(dict(task.cells).get(LOCATION, ""))))
     return questions
 
 
@@ -78,14 +78,16 @@ def resolve_questions(
     return settled
 
 
-def _terms(task: Task, shared: dict[str, Any]) -> Terms:
-    details = ", ".join(" ".join(cell) for cell in task.cells if cell not in task.series.target)
+def _terms(task: Task, shared: dict[str, Any], place: str | None) -> Terms:
+    cells = [cell for cell in task.cells if cell not in task.series.target]
+    details = ", ".join(place if place and cell[0] == LOCATION else " ".join(cell) for cell in cells)
+    named = [(LOCATION_NAME, place)] if place and LOCATION_NAME not in dict(task.cells) else []
     terms = Terms(
         task.key,
         title=": ".join(filter(None, [task.series.name, details])),
         source_name="The hub's target data",
         group=task.round,
-        tags=tuple(map(":".join, task.cells)),
+        tags=tuple(map(":".join, [*task.cells, *named])),
         **_times(parse_day(task.round), task.end_date),
         **shared,
     )
