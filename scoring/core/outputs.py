@@ -107,6 +107,8 @@ class RangeFigures(LossSplit, total=False):
     hit_rate: float | None
     mean_width: float | None
     interval_score: float | None
+    in_50_range: Annotated[float | None, "Numeric boards: the share of outcomes in their central 50% interval."]
+    in_90_range: Annotated[float | None, "The same for 90%. Hubs call these two interval coverage."]
 
 
 class Blend(TypedDict):
@@ -187,6 +189,8 @@ class ClaimsBasis(TypedDict):
     next_due: Annotated[str | None, "The first of those ends."]
     held_back: Annotated[int, "Scored questions that count once the overdue ones beside them are settled."]
     held_ends: Annotated[list[str], "Their scheduled ends."]
+    revisions: NotRequired[Annotated[str, "The rule for revised outcomes, if there is one, until the finish."]]
+    not_final: NotRequired[Annotated[int, "Scored questions that count once a later version of the data is stored."]]
 
 
 class BoardClaims(TypedDict, total=False):
@@ -271,6 +275,7 @@ class Slices(TypedDict):
 
 class Topic(TypedDict):
     tag: str
+    name: NotRequired[Annotated[str, "For a heading: the tag without its prefix, or the name of the place."]]
     count: Annotated[int, "Scored questions."]
     baseline_score: Figure
 
