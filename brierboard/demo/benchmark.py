@@ -74,8 +74,8 @@ def seed_benchmark(admin: User, random: np.random.Generator, now: datetime) -> N
         slug=SLUG,
         title="Models against the market",
         description=(
-            "Weekly rounds of invented markets. One model only echoes the price, one has a real edge, and one loses to "
-            "the market but improves it."
+            "Weekly rounds of invented markets. One model only echoes the price, one has a real edge, and some lose to "
+            "the market but improve it."
         ),
         public=True,
         is_simulated=True,

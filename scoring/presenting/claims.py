@@ -109,7 +109,7 @@ def headline(board: NamedStandings, lead: str = "") -> Headline:
     reference = cut_short(opponent_of(board))
     beating = [entry for entry in ranked if entry["verdict"] == "better"]
     adding = [entry for entry in ranked if adds(entry) and entry["verdict"] != "better"]
-    has_unranked_proof = any(
+    has_unranked_proof = board["crowd"].get("verdict") == "better" or any(
         entry["verdict"] == "better" or adds(entry) for entry in board["entries"] if not entry["rank"]
     )
     nobody = "No ranked entrant" if has_unranked_proof else "Nobody"

@@ -200,22 +200,22 @@ def _summary(version_id: int, published_at: datetime) -> tuple[Standings, int, i
         return None
     standings = version.read_standings()
     ranked = [entry for entry in standings["entries"] if entry["rank"]]
+    # The runner-up tells a leader from the only ranked entrant, and one verdict shows that there are enough questions.
+    judged = [each for each in ranked if each["verdict"] != "too_few"]
+    kept = {each["entrant"] for each in (*ranked[:2], *judged[:1])}
     top: Standings = {
         **standings,
         "rules": {"reference": standings["rules"]["reference"]},
-        "crowd": {"score": None},
+        "crowd": {"score": None, "verdict": standings["crowd"].get("verdict")},
         "questions": {"scored": standings["questions"]["scored"], "excluded": []},
-        # The runner-up tells a leader from the only ranked entrant.
-        "entries": [
-            each for place, each in enumerate(ranked) if place < 2 or each["rank"] == 1 or _is_in_title(each, standings)
-        ],
+        "entries": [each for each in standings["entries"] if each["entrant"] in kept or _is_in_title(each, standings)],
     }
     return (top, len(standings["entries"]), len(ranked)) if ranked else None
 
 
 def _is_in_title(entry: Entry, standings: Standings) -> bool:
     is_good = entry["verdict"] == "better" or adds(entry)
-    return "ahead_of_leader" in entry or (is_good and standings["rules"]["reference"] is not None)
+    return entry["rank"] == 1 or "ahead_of_leader" in entry or (is_good and standings["rules"]["reference"] is not None)
 
 
 def _unscored(board: Board) -> Standings:

@@ -88,8 +88,15 @@ def figures_of_report(report: Report, opponent: str, questions: Mapping[str, Que
 
 def with_source(figures: Iterable[Figure], title: str, board: NamedStandings, *labels: str) -> dict[str, Figure]:
     """Return figures by name, each saying which board it is from, so that it can stand alone."""
-    parts = [title, board_title(Rules.from_json(board["rules"])), counted(board["questions"]["scored"], "question")]
-    parts.append("provisional" if board["provisional"] else "")
-    parts.append("all entrants are the organiser's" if are_all_organisers(board) else "")
-    source = " · ".join(filter(None, [*parts, *labels]))
-    return {figure.name: replace(figure, source=source) for figure in figures}
+    rules = Rules.from_json(board["rules"])
+    marks = ["provisional" if board["provisional"] else ""]
+    marks.append("all entrants are the organiser's" if are_all_organisers(board) else "")
+
+    def source(figure: Figure) -> str:
+        scored = [board_title(rules), counted(board["questions"]["scored"], "question")]
+        # A curve has horizons and questions of its own, which its caption gives.
+        return " · ".join(
+            filter(None, [title, *(rules.tag if figure.name == "lead-times" else scored), *marks, *labels])
+        )
+
+    return {figure.name: replace(figure, source=source(figure)) for figure in figures}

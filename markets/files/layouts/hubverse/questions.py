@@ -100,7 +100,7 @@ def _times(day: date | None, end: date | None) -> dict[str, Any]:
     """Return a question's times. Files do not say when they were sent, so it is open for one day."""
     if day is None:
         return {}
-    due_at = moment_on(end, "due_at") if end and end > day else None
+    due_at = moment_on(end, "due_at") if end and end >= day else None
     return {"opens_at": moment_on(day, "opens_at"), "closes_at": moment_on(day, "closes_at"), "due_at": due_at}
 
 
