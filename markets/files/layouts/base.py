@@ -71,7 +71,8 @@ class TableLayout(Layout):
 def read_arranged(given: Given, arranged: Arranged, options: ReadOptions, names_roles: bool = False) -> Dataset:
     """Read the cells of arranged tables, and report how. Only a user's own headers need their roles named."""
     forecasts, questions = arranged.forecasts, arranged.questions
-    if questions and given.tables.questions is not given.whole_tables.questions:
+    kept, whole = given.tables.questions, given.whole_tables.questions
+    if questions and kept and whole and len(kept.frame) < len(whole.frame):
         forecasts = _keep_to_these_questions(forecasts, questions)
     dataset = assemble(forecasts, questions, options, given.known)
     if not dataset.questions:
