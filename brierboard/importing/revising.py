@@ -37,25 +37,6 @@ class Reviser:
     # The record groups the revisions of one moment.
     now: datetime = field(default_factory=timezone.now)
 
-    @classmethod
-    def start(cls, tournament: Tournament, dataset: Dataset) -> "Reviser":
-        """Fix the tournament's rule if this import states it, and note the newest version that it brings."""
-        versions, stored = dataset.versions, tournament.newest_version
-        if versions is None or tournament.is_journal:
-            return cls(tournament)
-        is_stating = not tournament.revisions and (versions.is_chosen or not tournament.questions.exists())
-        if is_stating:
-            _state_rule(tournament, versions.rule)
-        if tournament.revisions not in ("", versions.rule):
-            raise Conflict("revisions", f"This tournament's rule is '{tournament.revisions}', and cannot change.")
-        newest = versions.newest
-        if tournament.revisions and newest and newest > (stored or date.min) and not tournament.finished_at:
-            tournament.newest_version = newest
-            tournament.save(update_fields=["newest_version"])
-            # It can make outcomes final, and so change the claims.
-            record_change(tournament.pk)
-        return cls(tournament, is_stating, is_older=bool(newest and stored and newest < stored))
-
     def applies_to(self, row: QuestionRow) -> bool:
         return bool(self.tournament.revisions and row.version)
 
@@ -92,6 +73,25 @@ class Reviser:
             yield f"{self.revised:,} of those outcomes revise a stored one. The public record lists them."
         for reason, count in self.kept.items():
             yield f"{count:,} stored outcome(s) differ from the file's, and stay, since {reason}."
+
+
+def start_revising(tournament: Tournament, dataset: Dataset) -> Reviser:
+    """Fix the tournament's rule if this import states it, and note the newest version that it brings."""
+    versions, stored = dataset.versions, tournament.newest_version
+    if versions is None or tournament.is_journal:
+        return Reviser(tournament)
+    is_stating = not tournament.revisions and (versions.is_chosen or not tournament.questions.exists())
+    if is_stating:
+        _state_rule(tournament, versions.rule)
+    if tournament.revisions not in ("", versions.rule):
+        raise Conflict("revisions", f"This tournament's rule is '{tournament.revisions}', and cannot change.")
+    newest = versions.newest
+    if tournament.revisions and newest and newest > (stored or date.min) and not tournament.finished_at:
+        tournament.newest_version = newest
+        tournament.save(update_fields=["newest_version"])
+        # It can make outcomes final, and so change the claims.
+        record_change(tournament.pk)
+    return Reviser(tournament, is_stating, is_older=bool(newest and stored and newest < stored))
 
 
 def _state_rule(tournament: Tournament, rule: str) -> None:

@@ -13,7 +13,7 @@ from brierboard.importing.comparison import Comparison, Names, check_witnessed_f
 from brierboard.importing.copying import BundleCopy
 from brierboard.importing.names import Matches
 from brierboard.importing.people import WHO_MAY_LINK, add_forecasters
-from brierboard.importing.revising import Reviser
+from brierboard.importing.revising import Reviser, start_revising
 from brierboard.importing.storing import Progress, add_forecasts, add_outcomes, add_questions, fill_stored_ids
 from markets.domain.errors import Conflict, Forbidden, Refused
 from markets.domain.log import Log
@@ -130,7 +130,7 @@ def write_import(comparison: Comparison, plan: ImportPlan, progress: Progress, i
         tournament = _create_or_update_tournament(comparison, plan)
         people, kept_apart = add_forecasters(tournament, dataset.forecasters, comparison.directory)
         copying = _set_boards(tournament, comparison.tournament is None, dataset, plan, people)
-    reviser = Reviser.start(tournament, dataset) if not copying or copying.is_latest else Reviser(tournament)
+    reviser = start_revising(tournament, dataset) if not copying or copying.is_latest else Reviser(tournament)
     questions = add_questions(tournament, comparison, plan.organiser)
     log = fill_stored_ids(comparison.appended.log, questions, people)
     if tournament.finished_at and len(log) and not (copying and copying.is_copy):

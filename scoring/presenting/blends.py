@@ -58,7 +58,7 @@ def blend_sentence(entry: NamedEntry, reference: str, name: str = "") -> str:
         text = f"{opening}: {best}."
     elif is_echo(entry):
         text = f"only echoes {reference}, so a blend of the two would change next to nothing."
-    elif not best:
+    elif not best or verdict == "too_few":
         return ""
     elif verdict is None:
         return f"Here, {best}."

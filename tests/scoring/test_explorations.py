@@ -140,10 +140,11 @@ def test_the_command_writes_the_figures_that_the_library_returns(command, files,
 
 
 def test_a_board_leads_with_its_answer_about_the_reference(db, command, client, files, verify):
-    blends = column(publish(command, files, ["--reference", "market"]), "blend")
-    assert blends["insider"]["verdict"] == "adds"
+    board = publish(command, files, ["--reference", "market"])
+    blends = column(board, "blend")
+    assert (blends["insider"]["verdict"], board["crowd"]["verdict"]) == ("adds", "better")
     share = f"{blends['insider']['weight']:.0%}"
-    title = "Nobody is proven to beat market, but insider is proven to improve it"
+    title = "No ranked entrant is proven to beat market, but insider is proven to improve it"
     page, printed = client.get("/t/cup/").text, command("score", *files, "--reference", "market").out
     for text in (page, printed, brierboard.score(files[0], files[2], reference="market")._repr_html_()):
         assert title in text

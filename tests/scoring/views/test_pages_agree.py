@@ -161,7 +161,11 @@ def check_embed(client, board):
         assert all(text in row for text in (entry["forecaster"], score_text(entry["score"]), expected_label(entry)))
         assert ("★" in row) == is_starred(entry, board)
     leader = board["entries"][0]
-    assert (CLAIM in embed) == bool(leader["rank"] and leader["verdict"] == "better")
+    if board["rules"]["reference"]:
+        beats_it = "proven to beat" in embed and not re.search("(Nobody|entrant) is proven to beat", embed)
+        assert beats_it == any(entry["rank"] and entry["verdict"] == "better" for entry in board["entries"])
+    else:
+        assert (CLAIM in embed) == bool(leader["rank"] and leader["verdict"] == "better")
 
 
 def check_front_page(client, board):
@@ -172,6 +176,9 @@ def check_front_page(client, board):
     title = words(re.search(r'headline"><h2>(.*?)</h2>', client.get(PAGE).text)[1])
     if board["finished"]:
         assert " leads" not in front
+        # A finished tournament is listed by its winner, which a board against a reference names second.
+        race = re.search(r"Among the entrants, (.*?)\.( |$)", words(client.get(PAGE).text))
+        title = race[1] if race else title
         title = title.replace(" leads", " wins").split(" share the lead")[-1]
     assert f"{title}. {board['entrants']} entrant" in front
     assert (f"({ranked} ranked)" in front) == (ranked < board["entrants"])
