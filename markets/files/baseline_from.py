@@ -26,14 +26,21 @@ def apply_baseline_from(dataset: Dataset, options: ReadOptions, known: Mapping[s
         _check_was_applied_before(name, dataset)
         return dataset
     firsts = _first_forecasts(dataset, names.index(name))
+    differing = _differing_from_stored(dataset, firsts, known, name) if dataset.versions else set()
+    firsts = {place: first for place, first in firsts.items() if place not in differing}
     questions = [
         _set_baseline(row, _stored_baseline(known.get(row.terms.key), name) or firsts.get(place), name)
         for place, row in enumerate(dataset.questions)
     ]
     skipped = sum(row.terms.lacks_baseline for row in questions)
-    note = f"The first forecasts of '{name}', who is no entrant, are the baselines of {len(firsts):,} question(s)."
+    taken = len(firsts) + sum(not questions[place].terms.lacks_baseline for place in differing)
+    note = f"The first forecasts of '{name}', who is no entrant, are the baselines of {taken:,} question(s)."
     if skipped:
         note += f" They gave none in time on {skipped:,}, which are left out."
+    if differing:
+        note += (
+            f" {len(differing):,} of their forecasts came or changed after the question was stored, and are skipped."
+        )
     rest = _remove_forecaster(dataset, names.index(name))
     if rest.tournament:
         # Against other baselines, none of a bundle's boards is the one that was fixed in advance.
@@ -85,6 +92,21 @@ def _first_forecasts(dataset: Dataset, forecaster: int) -> dict[int, tuple[float
         if last_moment is None or log.time[row] <= to_microseconds(last_moment):
             firsts[place] = to_plain_forecast(question.terms, log.values_of(row), question.outcome)
     return firsts
+
+
+def _differing_from_stored(
+    dataset: Dataset, firsts: Mapping[int, tuple[float, ...]], known: Mapping[str, QuestionRow], name: str
+) -> set[int]:
+    """Return the positions of the stored questions on which a hub's baseline is late, or has been replaced.
+
+    Their terms are frozen. The files stay in the hub, so a refusal would stop every later import.
+    """
+    stored = {place: row.terms for place in firsts if (row := known.get(dataset.questions[place].terms.key))}
+    return {
+        place
+        for place, terms in stored.items()
+        if terms.lacks_baseline or (terms.baseline_source == _baseline_source(name) and terms.baseline != firsts[place])
+    }
 
 
 def _stored_baseline(known: QuestionRow | None, name: str) -> tuple[float, ...]:

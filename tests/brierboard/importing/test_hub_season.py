@@ -10,7 +10,7 @@ from markets.questions.resolutions import resolve
 from markets.tournaments.running import finish_tournament
 from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import api, column, rescored
-from tests.harness.hubs import HEADER, LEVELS, WEEKS, make_hub, quantiles, wis, write
+from tests.harness.hubs import HEADER, LEVELS, WEEKS, make_hub, output_path, quantiles, wis, write
 
 START, PLACES, HORIZONS = date(2024, 1, 6), ("01", "02", "US"), (1, 2)
 CHANGES = "/api/v1/tournaments/hub/changes/"
@@ -175,3 +175,15 @@ def test_a_rule_needs_dates_and_a_hub(week, command, tmp_path):
     assert "--revisions: 'soon' is not latest, first" in week("", 10, "--revisions", "soon")
     (tmp_path / "plain.csv").write_text("question,probability,outcome\nRain,0.8,yes\n")
     assert "only a hub's target data" in command("score", tmp_path / "plain.csv", "--revisions", "first").err
+
+
+def test_a_late_or_replaced_baseline_is_skipped_and_counted(week, tmp_path):
+    early, late = (output_path(tmp_path / "hub", "hub-baseline", number) for number in range(2))
+    text = late.read_text()
+    late.unlink()
+    week("2024-02-01", 10)
+    late.write_text(text)
+    early.write_text(early.read_text().replace("1200.0", "1300"))
+    printed = week("2024-02-08", 20)
+    assert "baselines of 2 question(s). They gave none in time on 2, which are left out. 3 of their" in printed
+    assert outcomes() == ["20"] * 4
