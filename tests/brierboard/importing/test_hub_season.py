@@ -10,7 +10,7 @@ from markets.questions.resolutions import resolve
 from markets.tournaments.running import finish_tournament
 from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import api, column, rescored
-from tests.harness.hubs import HEADER, LEVELS, WEEKS, make_hub, output_path, quantiles, wis, write
+from tests.harness.hubs import HEADER, LEVELS, WEEKS, append, make_hub, output_path, quantiles, wis, write
 
 START, PLACES, HORIZONS = date(2024, 1, 6), ("01", "02", "US"), (1, 2)
 CHANGES = "/api/v1/tournaments/hub/changes/"
@@ -187,3 +187,24 @@ def test_a_late_or_replaced_baseline_is_skipped_and_counted(week, tmp_path):
     printed = week("2024-02-08", 20)
     assert "baselines of 2 question(s). They gave none in time on 2, which are left out. 3 of their" in printed
     assert outcomes() == ["20"] * 4
+
+
+@pytest.mark.parametrize(("rule", "expected"), [("latest", "31"), ("first", "10"), ("30d", "20"), ("90d", "31")])
+def test_an_oracle_of_one_version_yields_to_the_version_that_the_rule_takes(db, command, tmp_path, rule, expected):
+    hub = make_hub(tmp_path / "hub")
+    for path in hub.glob("model-output/*/*.csv"):
+        first_row = path.read_text().splitlines()[1].split(",")
+        start, end = first_row[0], first_row[4]
+        append(path, "".join(f"{start},rate,1,US,{end},cdf,{edge},{edge / 50}\n" for edge in (15, 25)))
+    tasks = [f"{end},{each}" for end in WEEKS[1:] for each in ("cases,06", "cases,US", "rate,US")]
+    versions = {"2024-02-01": 10, "2024-02-08": 20, "2024-03-01": 30}
+    series = [f"{as_of},{task},{value}" for as_of, value in versions.items() for task in tasks]
+    oracle = [f"2024-03-01,{task},quantile,NA,31" for task in tasks]
+    oracle += [f"2024-03-01,{end},rate,US,cdf,{edge},0" for end in WEEKS[1:] for edge in (15, 25)]
+    header = "as_of,target_end_date,target,location"
+    write(hub / "target-data/time-series.csv", "\n".join([f"{header},observation", *series]))
+    write(
+        hub / "target-data/oracle-output.csv", "\n".join([f"{header},output_type,output_type_id,oracle_value", *oracle])
+    )
+    printed = command("import", hub, "--baseline-from", "hub-baseline", "--tournament", "hub", "--revisions", rule)
+    assert outcomes() == [expected] * 6, printed.err

@@ -92,7 +92,7 @@ class TargetData:
     ) -> None:
         self.newest: date | None = None
         self._rule = rule
-        self._tasks, self._config, self._options, self._findings = list(tasks), config, options, findings
+        self._tasks, self._config, self._options, self._findings = tasks, config, options, findings
         self._reader = CellReader(config.values, options, findings.problems)
         self._told = {each.role: each.header for each in told_columns(options)}
         cells = pl.DataFrame([dict(task.cells) for task in tasks], infer_schema_length=None)
@@ -112,13 +112,27 @@ class TargetData:
             self._check_tells_apart(table, columns)
             shapes[table.header_of(VALUE) == ORACLE_VALUE, columns].append(self._rows(table, columns))
         found: dict[tuple[int, str], list[Observed]] = {}
-        # The oracle is what a hub itself scores against, so it comes last and has the last word.
+        # The oracle is what a hub itself scores against, so it comes last and wins a tie.
         for shape in sorted(shapes, key=lambda shape: not shape[0])[::-1]:
-            found |= self._counting(pl.concat(shapes[shape]), shape[1])
-        return {
-            task: Observations(found.get((place, ""), ()), found.get((place, task.series.output_type), ()))
-            for place, task in enumerate(self._tasks)
-        }
+            for key, rows in self._counting(pl.concat(shapes[shape]), shape[1]).items():
+                if not self._suits_better(key[0], found.get(key, ()), rows):
+                    found[key] = rows
+        observed = {}
+        for place, (task, terms) in enumerate(self._tasks.items()):
+            itself, by_id = (found.get((place, each), ()) for each in ("", task.series.output_type))
+            is_settled_by_value = terms.edges and self._suits_better(place, itself, by_id)
+            observed[task] = Observations(itself, () if is_settled_by_value else by_id)
+        return observed
+
+    def _suits_better(self, place: int, one: Sequence[Observed], other: Sequence[Observed]) -> bool:
+        """Return whether a rule other than `latest` takes the first rows' version over the second's.
+
+        An oracle often holds only its newest version, beside a time series that holds them all.
+        """
+        if self._rule == LATEST or not one or not other:
+            return False
+        limit, version, rival = self._cells[LIMIT][place], one[0].version, other[0].version
+        return rival < version <= limit or (version < rival and limit < rival)
 
     def _name_columns(self, table: Table) -> Table:
         """Call the table's column of observations VALUE, and its column of dates, if it has one, END_DATE."""
