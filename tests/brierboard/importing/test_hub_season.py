@@ -171,6 +171,7 @@ def test_a_stored_hub_states_its_rule_once_and_in_public(week, verify):
 
 def test_a_rule_needs_dates_and_a_hub(week, command, tmp_path):
     assert "needs a date in the column as_of" in week("", 10, "--revisions", "28d")
+    assert "so as_of cannot" in week("2024-02-01", 10, "--revisions", "first", "--where", "as_of=2024-02-01")
     assert "in the future" in week("2099-01-01", 10)
     assert "--revisions: 'soon' is not latest, first" in week("", 10, "--revisions", "soon")
     (tmp_path / "plain.csv").write_text("question,probability,outcome\nRain,0.8,yes\n")

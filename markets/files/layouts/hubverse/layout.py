@@ -25,7 +25,7 @@ from markets.files.layouts.hubverse.finding import (
 )
 from markets.files.layouts.hubverse.forecasts import build_dataset
 from markets.files.layouts.hubverse.model_output import ModelOutput, Stated
-from markets.files.layouts.hubverse.names import TASK
+from markets.files.layouts.hubverse.names import AS_OF, TASK
 from markets.files.layouts.hubverse.places import read_place_names
 from markets.files.layouts.hubverse.questions import make_questions, resolve_questions
 from markets.files.layouts.hubverse.target_data import HOLDS, TargetData
@@ -67,6 +67,8 @@ class Hubverse(Layout):
         else:
             terms = _stored_questions(given, config)
         rule = read_rule(options.revisions) if options.revisions else options.stated_revisions or LATEST
+        if options.is_import and rule != LATEST and AS_OF in where_conditions(options):
+            raise InputError(f"--where: the rule '{rule}' picks each outcome's version, so {AS_OF} cannot.")
         target_data = TargetData(terms, config, options, findings, rule) if terms else None
         observed = target_data.observations(targets) if target_data else {}
         versions = Versions(rule, bool(options.revisions), target_data.newest if target_data else None)
