@@ -27,11 +27,15 @@ OLDER, BY_THE_RULE = "the data is older than what is stored", "the rule for revi
 
 @dataclass
 class Reviser:
-    """One import's revisions. `is_stating` says that this import gave the tournament its rule."""
+    """One import's revisions. `is_stating` says that this import gave the tournament its rule.
+
+    `newest_before` is the newest version that earlier imports brought under the rule.
+    """
 
     tournament: Tournament
     is_stating: bool = False
     is_older: bool = False
+    newest_before: date | None = None
     revised: int = 0
     kept: Counter[str] = field(default_factory=Counter)
     # The record groups the revisions of one moment.
@@ -59,8 +63,9 @@ class Reviser:
             return FINISHED
         if stored_version is None and standing.evidence != FROM_FILE:
             return CORRECTED
-        if self.is_stating:
-            return ""
+        if stored_version is None and version <= min(standing.created_at.date(), self.newest_before or date.max):
+            # It was stored before the rule, perhaps from a later version than this one.
+            return OLDER if self.is_older else ""
         if self.is_older or version < (stored_version or date.min):
             return OLDER
         limit = last_version_allowed(self.tournament.revisions, question.terms.scheduled_end)
@@ -91,7 +96,7 @@ def start_revising(tournament: Tournament, dataset: Dataset) -> Reviser:
         tournament.save(update_fields=["newest_version"])
         # It can make outcomes final, and so change the claims.
         record_change(tournament.pk)
-    return Reviser(tournament, is_stating, is_older=bool(newest and stored and newest < stored))
+    return Reviser(tournament, is_stating, bool(newest and stored and newest < stored), stored)
 
 
 def _state_rule(tournament: Tournament, rule: str) -> None:

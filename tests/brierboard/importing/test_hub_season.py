@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 import numpy as np
 import pytest
+from django.utils import timezone
 
 from markets.models import Tournament
 from markets.questions.resolutions import resolve
@@ -209,3 +210,21 @@ def test_an_oracle_of_one_version_yields_to_the_version_that_the_rule_takes(db, 
     )
     printed = command("import", hub, "--baseline-from", "hub-baseline", "--tournament", "hub", "--revisions", rule)
     assert outcomes() == [expected] * 6, printed.err
+
+
+def test_a_late_rule_reaches_the_outcomes_that_its_own_import_left_out(week):
+    week("2024-01-25", "NA")
+    Tournament.objects.update(revisions="")
+    week("2024-02-08", 20)
+    week("2024-02-01", 10, "--revisions", "first", "--where", "location=US")
+    assert "2 of those outcomes revise" in week("2024-02-01", 10)
+    assert outcomes() == ["10"] * 4
+
+
+def test_stating_first_takes_no_version_that_came_out_after_the_stored_outcome(week):
+    week("2024-01-25", "NA")
+    Tournament.objects.update(revisions="")
+    week("2024-02-01", 10)
+    tomorrow = timezone.now().date() + timedelta(days=1)
+    assert "4 stored outcome(s) differ" in week(tomorrow, 20, "--revisions", "first")
+    assert outcomes() == ["10"] * 4
