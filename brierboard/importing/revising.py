@@ -14,12 +14,14 @@ from markets.domain.errors import Conflict
 from markets.domain.history import Resolved
 from markets.domain.public_record import Act
 from markets.domain.revisions import evidence_of, last_version_allowed, rule_phrase, version_in
+from markets.domain.terms import NON_OUTCOMES
 from markets.files.dataset import Dataset, QuestionRow
 from markets.models import Question, Resolution, Tournament
 from markets.record.entries import put_on_record
 from markets.storage.changes import record_change
 
 FROM_FILE = "Given in the imported file."
+AHEAD_OF_THE_DATA = "Given in an imported file, ahead of the hub's data."
 # Why an outcome stays, although the data has another value for it.
 FINISHED, CORRECTED = "the tournament has finished", "an organiser has decided them"
 OLDER, BY_THE_RULE = "the data is older than what is stored", "the rule for revisions takes an earlier version"
@@ -47,9 +49,10 @@ class Reviser:
     def revise(self, question: Question, row: QuestionRow, history: Sequence[Resolved]) -> list[Resolution]:
         """Return the resolution that the row's version adds, if any. A revision never moves `known_at`."""
         assert row.version
-        if history and history[-1].outcome == row.outcome:
+        is_bound = history and (self.tournament.finished_at or not _is_stand_in(history))
+        if is_bound and history[-1].outcome == row.outcome:
             return []
-        if history and (reason := self._why_it_stays(question, row.version, history[-1])):
+        if is_bound and (reason := self._why_it_stays(question, row.version, history[-1])):
             self.kept[reason] += 1
             return []
         self.revised += bool(history)
@@ -78,6 +81,16 @@ class Reviser:
             yield f"{self.revised:,} of those outcomes revise a stored one. The public record lists them."
         for reason, count in self.kept.items():
             yield f"{count:,} stored outcome(s) differ from the file's, and stay, since {reason}."
+
+
+def _is_stand_in(history: Sequence[Resolved]) -> bool:
+    """Return whether an outcome was given ahead of the data, which then takes its place.
+
+    The public record has no entry for a first outcome. If it stood, an organiser could pick it unseen.
+    """
+    first, *later = history
+    is_from_data = first.evidence == FROM_FILE or version_in(first.evidence)
+    return not later and not is_from_data and first.outcome not in NON_OUTCOMES
 
 
 def start_revising(tournament: Tournament, dataset: Dataset) -> Reviser:

@@ -18,7 +18,7 @@ from django.utils import timezone
 from accounts.models import User
 from brierboard.importing.comparison import Comparison
 from brierboard.importing.names import Matches, apply_stored_name, questions_by_name
-from brierboard.importing.revising import FROM_FILE, Reviser
+from brierboard.importing.revising import AHEAD_OF_THE_DATA, FROM_FILE, Reviser
 from markets.domain.errors import Conflict, Refused
 from markets.domain.history import Amended, Resolved, check_known_at
 from markets.domain.log import Ints, Log
@@ -124,7 +124,7 @@ def add_outcomes(reviser: Reviser, questions: list[Question], dataset: Dataset, 
             elif _is_new_outcome(row, history) and history and history[-1].outcome not in ("", "disputed"):
                 changed.append(question)
             elif _is_new_outcome(row, history):
-                resolutions.append(_file_resolution(question, row))
+                resolutions.append(_file_resolution(tournament, question, row))
     if changed:
         _refuse_changed_outcomes(changed, dataset)
     if resolutions:
@@ -276,11 +276,12 @@ def _is_new_outcome(row: QuestionRow, stored: list[Resolved]) -> bool:
     return bool(row.outcome) and not was_stored
 
 
-def _file_resolution(question: Question, row: QuestionRow) -> Resolution:
+def _file_resolution(tournament: Tournament, question: Question, row: QuestionRow) -> Resolution:
     if status_of(row.outcome) == "resolved":
         # The file may still have the deadline from before an extension.
         check_known_at(row.known_at, question.closes_at, timezone.now())
-    return Resolution(question=question, outcome=row.outcome, known_at=row.known_at, evidence=row.evidence or FROM_FILE)
+    evidence = row.evidence or (AHEAD_OF_THE_DATA if tournament.revisions else FROM_FILE)
+    return Resolution(question=question, outcome=row.outcome, known_at=row.known_at, evidence=evidence)
 
 
 def _refuse_changed_outcomes(changed: list[Question], dataset: Dataset) -> None:

@@ -228,3 +228,14 @@ def test_stating_first_takes_no_version_that_came_out_after_the_stored_outcome(w
     tomorrow = timezone.now().date() + timedelta(days=1)
     assert "4 stored outcome(s) differ" in week(tomorrow, 20, "--revisions", "first")
     assert outcomes() == ["10"] * 4
+
+
+def test_an_outcome_given_ahead_of_the_data_yields_to_it(week, command, tmp_path):
+    week("2024-01-25", "NA", "--revisions", "first")
+    by_hand, by_file, annulled, _ = Tournament.objects.get(slug="hub").questions.all()
+    resolve(by_hand, None, "15", "now", "An early figure.")
+    resolve(annulled, None, "annulled", None, "Nobody reports it.")
+    write(tmp_path / "early.csv", f'question,outcome\n"{by_file.key}",16\n')
+    assert command("import", "--questions", tmp_path / "early.csv", "--tournament", "hub").status == 0
+    assert "2 of those outcomes revise" in week(timezone.now().date() + timedelta(days=1), 10)
+    assert outcomes() == ["10", "10", "10", "annulled"]
