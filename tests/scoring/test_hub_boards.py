@@ -112,10 +112,11 @@ def test_the_web_board_reads_as_a_hubs_does(db, client, command, hub, named_in):
     assert "California" in command("score", hub, *RULES, "--by", "location").out
 
 
-def test_model_output_may_be_arrow(command, hub):
+def test_a_hubs_files_may_be_arrow(command, hub):
     expected = column(command("score", hub, *RULES, "--format", "json").json, "score")
-    for path in hub.glob("model-output/*/*.csv"):
-        pl.read_csv(path, infer_schema=False).write_ipc(path.with_suffix(".arrow"), compression="lz4")
+    for path in [hub / "target-data/time-series.csv", *hub.glob("model-output/*/*.csv")]:
+        typed = pl.read_csv(path, try_parse_dates=True, null_values="NA").cast({"location": pl.Categorical})
+        typed.cast({pl.Float64: pl.Float32}).write_ipc(path.with_suffix(".arrow"), compression="lz4")
         path.unlink()
     assert column(command("score", hub, *RULES, "--format", "json").json, "score") == expected
     path.with_suffix(".arrow").write_bytes(b"ARROW1 and no more")

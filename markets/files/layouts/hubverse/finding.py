@@ -27,7 +27,7 @@ from markets.files.table import Table
 SUFFIXES = (".csv", ".parquet", ".arrow")
 # Several files are checked for a hub's headers, since one team's may be broken.
 FILES_GLANCED_AT = 5
-STANDARD_TARGET_NAME = re.compile(r"(?i)(time[-_]series|oracle[-_]output)(\.csv|\.parquet)?")
+STANDARD_TARGET_NAME = re.compile(r"(?i)(time[-_]series|oracle[-_]output)(\.csv|\.parquet|\.arrow)?")
 ROUND_AND_MODEL = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})-(.+)")
 METADATA_SUFFIXES = (".yml", ".yaml")
 LARGEST_METADATA = 2**16
