@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import cached_property
 
 from django.utils import timezone
 
@@ -40,8 +41,11 @@ class Reviser:
     newest_before: date | None = None
     revised: int = 0
     kept: Counter[str] = field(default_factory=Counter)
-    # The record groups the revisions of one moment.
-    now: datetime = field(default_factory=timezone.now)
+
+    @cached_property
+    def now(self) -> datetime:
+        """When the first outcome was stored, which is after its question. The record groups revisions by it."""
+        return timezone.now()
 
     def applies_to(self, row: QuestionRow) -> bool:
         return bool(self.tournament.revisions and row.version)

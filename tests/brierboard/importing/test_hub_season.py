@@ -239,3 +239,10 @@ def test_an_outcome_given_ahead_of_the_data_yields_to_it(week, command, tmp_path
     assert command("import", "--questions", tmp_path / "early.csv", "--tournament", "hub").status == 0
     assert "2 of those outcomes revise" in week(timezone.now().date() + timedelta(days=1), 10)
     assert outcomes() == ["10", "10", "10", "annulled"]
+
+
+def test_revisions_head_the_weeks_changes(week, client):
+    week("2024-02-01", 10, "--where", f"reference_date={WEEKS[0]}")
+    week("2024-02-08", 20)
+    *earlier, last = api().get(CHANGES).json()["results"]
+    assert (earlier[-1]["act"], last["act"]) == ("imported", "revised")
