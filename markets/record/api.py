@@ -11,6 +11,7 @@ from markets.web.api.base import TournamentView
 class RevisedSerializer(serializers.Serializer):
     question = serializers.CharField()
     what = serializers.CharField()
+    summary = serializers.CharField()
 
 
 class ChangeSerializer(serializers.Serializer):

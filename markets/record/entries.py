@@ -85,7 +85,7 @@ def changes_since_finish(tournament: Tournament) -> list[Change]:
 def describe_changes(tournament: Tournament, changes: list[Change]) -> list[dict[str, Any]]:
     """Return entries as the page, the API and the bundle show them, with today's names."""
     names = dict(tournament.participants.values_list("pk", "name"))
-    keys = {change.question for change in changes if change.question}
+    keys = {each.question for change in changes for each in (change, *change.parts) if each.question}
     asked = tournament.questions.all() if len(keys) > 1000 else tournament.questions.filter(key__in=keys)
     rows = list(asked.values_list("key", "pk", "title"))
     ids, titles = {key: pk for key, pk, _ in rows}, {key: title for key, _, title in rows}
@@ -100,7 +100,12 @@ def describe_changes(tournament: Tournament, changes: list[Change]) -> list[dict
             "question_id": ids.get(change.question),
             "entrants": list(change.people),
             **(
-                {"revised": [{"question": each.question, "what": each.what} for each in change.parts]}
+                {
+                    "revised": [
+                        {"question": each.question, "what": each.what, "summary": each.summary(names, titles)}
+                        for each in change.parts
+                    ]
+                }
                 if change.parts
                 else {}
             ),

@@ -246,3 +246,4 @@ def test_revisions_head_the_weeks_changes(week, client):
     week("2024-02-08", 20)
     *earlier, last = api().get(CHANGES).json()["results"]
     assert (earlier[-1]["act"], last["act"]) == ("imported", "revised")
+    assert "<li>“cases: horizon 1, location 06, " in client.get("/t/hub/changes/").text
