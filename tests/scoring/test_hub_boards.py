@@ -105,10 +105,16 @@ def test_the_web_board_reads_as_a_hubs_does(db, client, command, hub, named_in):
     assert all(words in page for words in ("Relative WIS", "In 50% range", "In 90% range", "Answered"))
     assert f">{column(board, 'relative')['a-arima']:.2f}<" in page
     assert ">Coverage<" not in page
+    assert "In 50% range: 0%. In 90% range: 50%." in page
     assert "Brier score" not in page
     by_place = client.get("/t/hub/b/primary/topics/?by=location").text
     assert 'tag=location%3A06">California<' in by_place
     assert "location_name" not in by_place
+    assert "coverage" not in by_place
+    assert (
+        ">Coverage<"
+        not in client.get(reverse("report", args=["hub", "wis-window", board["entries"][0]["entrant"]])).text
+    )
     assert "California" in command("score", hub, *RULES, "--by", "location").out
 
 
