@@ -53,7 +53,7 @@ def baseline_choices(names: list[str]) -> list[Choice]:
     return [Choice(f"To measure everyone against '{name}'", [Setting("baseline-from", name)]) for name in names]
 
 
-def _baseline_source(name: str) -> str:
+def baseline_source_of(name: str) -> str:
     return f"The first forecast of {name}."
 
 
@@ -68,7 +68,7 @@ def _check_was_applied_before(name: str, dataset: Dataset) -> None:
     A later import, of outcomes or of another entrant, may repeat the option.
     """
     sources = {row.terms.baseline_source.casefold() for row in dataset.questions}
-    if sources <= {_baseline_source(name).casefold(), SKIPPED_BY_BASELINE.casefold()}:
+    if sources <= {baseline_source_of(name).casefold(), SKIPPED_BY_BASELINE.casefold()}:
         return
     names = [person.name for person in dataset.forecasters]
     alike = [each for each in names if name.casefold() in each.casefold()] or get_close_matches(name, names)
@@ -105,7 +105,8 @@ def _differing_from_stored(
     return {
         place
         for place, terms in stored.items()
-        if terms.lacks_baseline or (terms.baseline_source == _baseline_source(name) and terms.baseline != firsts[place])
+        if terms.lacks_baseline
+        or (terms.baseline_source == baseline_source_of(name) and terms.baseline != firsts[place])
     }
 
 
@@ -114,11 +115,11 @@ def _stored_baseline(known: QuestionRow | None, name: str) -> tuple[float, ...]:
 
     This file may have only their update.
     """
-    return known.terms.baseline if known and known.terms.baseline_source == _baseline_source(name) else ()
+    return known.terms.baseline if known and known.terms.baseline_source == baseline_source_of(name) else ()
 
 
 def _set_baseline(row: QuestionRow, first: tuple[float, ...] | None, name: str) -> QuestionRow:
-    source = _baseline_source(name) if first else SKIPPED_BY_BASELINE
+    source = baseline_source_of(name) if first else SKIPPED_BY_BASELINE
     return replace(row, terms=replace(row.terms, baseline=first or (), baseline_source=source))
 
 

@@ -68,6 +68,8 @@ def test_the_real_hub_is_imported_whole(db, command, verify):
 
 def test_an_import_asks_for_the_baseline(db, command, hub):
     assert command("import", hub, "--tournament", "hub").err.endswith("add: --baseline-from hub-baseline\n")
+    assert command("import", hub, *RULES, "--tournament", "hub").status == 0
+    assert command("import", hub, "--tournament", "hub").err.endswith("add: --baseline-from hub-baseline\n")
 
 
 def test_the_terminal_the_spreadsheet_and_the_page_show_the_figures(command, hub, tmp_path):

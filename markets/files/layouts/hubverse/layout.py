@@ -9,7 +9,7 @@ import numpy as np
 from markets.domain.revisions import LATEST, read_rule
 from markets.domain.terms import Terms
 from markets.files.attributes import add_attributes
-from markets.files.baseline_from import baseline_choices
+from markets.files.baseline_from import baseline_choices, baseline_source_of
 from markets.files.dataset import Dataset, QuestionRow, Versions
 from markets.files.errors import Choice, InputError, Setting, quoted
 from markets.files.filters import check_conditions_apply, kept_values, where_conditions
@@ -176,15 +176,18 @@ def _board_choices(
 def _baseline_advice(dataset: Dataset, options: ReadOptions) -> list[str]:
     """Advise --baseline-from where quantiles have no baseline, or refuse such an import.
 
-    Quantiles are ranked only against a baseline, and a tournament takes none without.
+    Quantiles are ranked only against a baseline, and a tournament takes none without. Nor may the
+    model that gave the stored baselines come in as an entrant, since it could never be taken out.
     """
     lacking = any(
         row.terms.quantiles and not (row.terms.baseline or row.terms.lacks_baseline) for row in dataset.questions
     )
-    if options.baseline_from or not lacking or len(dataset.forecasters) < 2:
-        return []
     names = [person.name for person in dataset.forecasters]
-    choices = baseline_choices(([name for name in names if "baseline" in name.casefold()] or names)[:5])
+    sources = {row.terms.baseline_source for row in dataset.questions}
+    stored = [name for name in names if baseline_source_of(name) in sources]
+    if options.baseline_from or not (stored or (lacking and len(names) > 1)):
+        return []
+    choices = baseline_choices((stored or [name for name in names if "baseline" in name.casefold()] or names)[:5])
     cause = "Quantile forecasts are ranked against a baseline, which in a hub is one of the models."
     if options.is_import:
         raise InputError(cause, choices=[each._replace(summary=each.condition) for each in choices])
