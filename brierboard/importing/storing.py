@@ -5,7 +5,7 @@ it brought. Once somebody has forecast such a question here, the bundle's amendm
 are treated like an organiser's: checked as of now, and dated now.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -36,7 +36,7 @@ from markets.questions.amendments import amend, mend_title, move_deadline
 from markets.questions.asking import check_baseline_given, store_questions, update_question
 from markets.questions.resolutions import append_resolutions, draft_resolution
 from markets.record.entries import put_on_record
-from markets.storage.bulk import append_imported, fetch_rows
+from markets.storage.bulk import append_imported, read_resolutions
 from markets.storage.changes import freeze, lock_questions, record_change
 
 ROWS_PER_STEP = 50_000
@@ -110,10 +110,7 @@ def _record_import(answered: list[Question], log: Log) -> None:
 def add_outcomes(reviser: Reviser, questions: list[Question], dataset: Dataset, author: User | None) -> int:
     """Store the dataset's new resolutions, and return how many there were."""
     tournament, resolutions, changed = reviser.tournament, [], []
-    histories = defaultdict(list)
-    stored = Resolution.objects.filter(question__tournament=tournament).values_list("question", *Resolved._fields)
-    for pk, *fields in fetch_rows(stored):
-        histories[pk].append(Resolved(*fields))
+    histories = read_resolutions(Resolution.objects.filter(question__tournament=tournament))
     for question, row in zip(questions, dataset.questions, strict=True):
         history = histories[question.pk]
         with _prefix_refusals(question):
@@ -121,9 +118,11 @@ def add_outcomes(reviser: Reviser, questions: list[Question], dataset: Dataset, 
                 resolutions += _bundle_resolutions(question, row, history)
             elif reviser.applies_to(row):
                 resolutions += reviser.revise(question, row, history)
-            elif _is_new_outcome(row, history) and history and history[-1].outcome not in ("", "disputed"):
+            elif not _is_new_outcome(row, history):
+                continue
+            elif history and history[-1].outcome not in ("", "disputed"):
                 changed.append(question)
-            elif _is_new_outcome(row, history):
+            else:
                 resolutions.append(_file_resolution(tournament, question, row))
     if changed:
         _refuse_changed_outcomes(changed, dataset)

@@ -8,7 +8,6 @@ from typing import Any
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from markets.domain.history import Resolved
 from markets.domain.public_record import (
     MEMBERSHIP_ACTS,
     Act,
@@ -20,7 +19,7 @@ from markets.domain.public_record import (
 )
 from markets.models import Amendment, Forecast, Participant, Question, RecordedAct, Resolution, Tournament
 from markets.models.questions import asked_at
-from markets.storage.bulk import fetch_rows
+from markets.storage.bulk import fetch_rows, read_resolutions
 from markets.storage.changes import record_change
 
 # For this long, the pages that someone opens show them the latest entry about them.
@@ -135,11 +134,8 @@ def notices_for_household(household: QuerySet[Participant]) -> list[tuple[Record
 
 def _histories(tournament: Tournament) -> Iterator[QuestionHistory]:
     published = Question.objects.filter(tournament=tournament, published=True)
-    amendments, resolutions = Amendment.objects.filter(question__in=published).by_question(), defaultdict(list)
-    for pk, *row in fetch_rows(
-        Resolution.objects.filter(question__in=published).values_list("question", *Resolved._fields)
-    ):
-        resolutions[pk].append(Resolved(*row))
+    amendments = Amendment.objects.filter(question__in=published).by_question()
+    resolutions = read_resolutions(Resolution.objects.filter(question__in=published))
     terms = ("closes_at", "weight", "weight_reason")
     rows = fetch_rows(published.values_list("id", "key", "round_id", "created_at", "released_at", "edited_at", *terms))
     for pk, key, round_id, created_at, released_at, edited_at, closes_at, weight, weight_reason in rows:

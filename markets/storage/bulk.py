@@ -4,7 +4,7 @@ The ORM would spend longer building rows than scoring them takes.
 """
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -16,8 +16,9 @@ import psycopg
 from django.db import connection
 from django.db.models import Max, Model, QuerySet
 
+from markets.domain.history import Resolved
 from markets.domain.log import NO_TIME, Log, cut_into_batches
-from markets.models import Forecast
+from markets.models import Forecast, Resolution
 
 # PostgreSQL counts microseconds from 2000, and sends minus infinity as the smallest integer, NO_TIME.
 POSTGRESQL_EPOCH = 946_684_800_000_000
@@ -118,6 +119,14 @@ def fetch_rows(values: QuerySet) -> list[tuple]:
     This is faster than Django, which would parse each of PostgreSQL's times in Python.
     """
     return fetch_binary(*values.query.sql_with_params()) if connection.vendor == "postgresql" else list(values)
+
+
+def read_resolutions(resolutions: QuerySet[Resolution]) -> dict[int, list[Resolved]]:
+    """Return these resolutions by question id, oldest first. Any other question gets an empty list."""
+    found = defaultdict(list)
+    for question_id, *fields in fetch_rows(resolutions.values_list("question", *Resolved._fields)):
+        found[question_id].append(Resolved(*fields))
+    return found
 
 
 def listed(ids: Iterable[int]) -> str:
