@@ -5,12 +5,11 @@ from collections.abc import Iterable, Sequence
 from scoring.core.inputs import Roles
 from scoring.core.outputs import Estimate
 from scoring.core.per_question.batch import Batch
-from scoring.core.rules import Rules
+from scoring.core.rules import MICROSECONDS, Rules
 from scoring.core.standings.lead_times import KNOWN, Point, horizon_at, score_lead_times
 from scoring.presenting.formats import counted
-from scoring.presenting.shapes import LeadTimePoint, LeadTimes, NamedEntry, NamedStandings
+from scoring.presenting.shapes import LeadTimeEntry, LeadTimePoint, LeadTimes, NamedEntry, NamedStandings
 
-DAY = horizon_at("1d").offset
 NO_ESTIMATE: Estimate = {"difference": None, "interval": None}
 NO_CURVE = "Most of these questions were forecast only at their deadline, or have none, so there is no curve to draw."
 
@@ -39,7 +38,7 @@ def build_lead_times(
 def _named_point(point: Point, entries: Sequence[NamedEntry]) -> LeadTimePoint:
     return {
         "before": point.before,
-        "days": horizon_at(point.before).offset / DAY,
+        "days": horizon_at(point.before).offset / MICROSECONDS["d"],
         "known": point.known,
         "baseline": point.baseline,
         "entries": [
@@ -52,6 +51,11 @@ def _named_point(point: Point, entries: Sequence[NamedEntry]) -> LeadTimePoint:
             for entry in entries
         ],
     }
+
+
+def points_by_entrant(curve: LeadTimes) -> list[tuple[LeadTimeEntry, ...]]:
+    """Return each entrant's figures at every lead time, as the rows of a table."""
+    return list(zip(*(point["entries"] for point in curve["points"]), strict=True))
 
 
 def lead_time_name(lead_time: str) -> str:

@@ -27,7 +27,7 @@ from scoring.presenting.formats import (
     skill_text,
     weight_text,
 )
-from scoring.presenting.lead_times import lead_time_name, lead_time_sentences
+from scoring.presenting.lead_times import lead_time_name, lead_time_sentences, points_by_entrant
 from scoring.presenting.naming import organisers_mark
 from scoring.presenting.shapes import (
     Comparison,
@@ -266,7 +266,7 @@ def _print_lead_times(curve: LeadTimes, reference: str | None) -> None:
     points = curve["points"]
     rows = [
         [own[0]["forecaster"], *(f"{score_text(each['score'])} ({interval_text(each['interval'])})" for each in own)]
-        for own in zip(*(point["entries"] for point in points), strict=True)
+        for own in points_by_entrant(curve)
     ]
     rows.append([f"({reference or 'baseline'})", *(score_text(point["baseline"]) for point in points)])
     rows.append(["(already known)", *(f"{point['known']:,}" for point in points)])

@@ -3,10 +3,8 @@ from django.shortcuts import render
 
 from markets.domain.terms import LEAD
 from markets.web.context import page_of
-from scoring.core.figures import Json
 from scoring.presenting.charts.lead_times import lead_time_figure
-from scoring.presenting.lead_times import lead_time_name, lead_time_sentences
-from scoring.presenting.shapes import LeadTimes
+from scoring.presenting.lead_times import lead_time_name, lead_time_sentences, points_by_entrant
 from scoring.services.caching import cached_board
 from scoring.services.explorations import lead_time_curve
 from scoring.services.prepared_replies import prepared_by_worker
@@ -23,7 +21,7 @@ def lead_times(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     standings, context = shown.standings, shown.context(request)
     if shown.version and standings["entries"]:
         curve = lead_time_curve(shown.version, standings, request.GET.get("lead_times", "").strip())
-        page = page_of(request, _rows(curve))
+        page = page_of(request, points_by_entrant(curve))
         context |= {
             "curve": curve,
             "about": lead_time_sentences(curve, standings["rules"]["reference"]),
@@ -35,10 +33,3 @@ def lead_times(request: HttpRequest, slug: str, board: str) -> HttpResponse:
             "has_bands": LEAD in topic_prefixes(shown.version),
         }
     return render(request, "scoring/lead_times.html", context)
-
-
-def _rows(curve: LeadTimes) -> list[Json]:
-    return [
-        {"entrant": cells[0]["entrant"], "forecaster": cells[0]["forecaster"], "cells": cells}
-        for cells in zip(*(point["entries"] for point in curve["points"]), strict=True)
-    ]
