@@ -39,13 +39,13 @@ def measure_gaps(rules: Rules, block: Block, spans: Spans, reference: int) -> Re
         spans.values[:, 0] if block.type is BINARY else distribution[np.arange(len(spans.row)), cases.outcome_column]
     )
 
-    chances = cases.event_chances()
-    miss, other_miss = cases.events_happened() - chances, cases.events_otherwise() - chances
+    is_brier = isinstance(rules.scoring_rule, Brier)
+    if is_brier:
+        chances = cases.event_chances()
+        miss, other_miss = cases.events_happened() - chances, cases.events_otherwise() - chances
 
     def blend_terms(one: Ints, other: Ints) -> list[Floats]:
         """Return d^2, d (y - m) and its counterfactual for each pair of spans, summed over events as the loss is."""
-        if not isinstance(rules.scoring_rule, Brier):
-            return []
         d = chances[one] - chances[other]
         weighted = d * brier_weight(cases, rules)
         return [(weighted * each).sum(axis=1) for each in (d, miss[other], other_miss[other])]
@@ -59,14 +59,14 @@ def measure_gaps(rules: Rules, block: Block, spans: Spans, reference: int) -> Re
         overlap = np.minimum(spans.end[one], spans.end[other]) - np.maximum(spans.begin[one], spans.begin[other])
         share = overlap / spans.lengths[spans.question[one]]
         gap = np.abs(distribution[one] - distribution[other]).sum(axis=1) / 2
-        terms = (1, gap, shown[one], shown[other], *blend_terms(one, other))
+        terms = (1, gap, shown[one], shown[other], *(blend_terms(one, other) if is_brier else (0, 0, 0)))
         return np.array([np.add.reduceat(share * each, starts) for each in terms])
 
     sizes = price_count[meeting] * distribution.shape[1]
     per_span = np.hstack([integrals(own) for own in _split_into_chunks(meeting, sizes)])
     question, entrant = spans.question[meeting], spans.entrant[meeting]
     firsts = np.flatnonzero(run_starts(question, entrant))
-    per_cell = {name: np.add.reduceat(row, firsts) for name, row in zip(GAP_INTEGRALS, per_span, strict=False)}
+    per_cell = {name: np.add.reduceat(row, firsts) for name, row in zip(GAP_INTEGRALS, per_span, strict=True)}
     return records(GAP, question=block.members[question[firsts]], entrant=entrant[firsts], **per_cell)
 
 
