@@ -135,7 +135,7 @@ class Board:
     @cached_property
     def figures(self) -> dict[str, "Figure"]:
         """The board's charts by name. Each has its `svg`, `png` and `csv`, and a notebook draws it."""
-        # Imported here so that a plain board does not load the charts.
+        # Imported here so that a plain board does not load every chart.
         from brierboard.library.figures import board_figures
 
         curve = self.standings.get("lead_times") or self.scored.lead_times()

@@ -146,7 +146,9 @@ class Entry(Judgement, RankRange, RangeFigures, ReferenceFigures):
     ahead_of_leader: NotRequired[Annotated[bool, "Only if proven, on the questions that both answered."]]
     answers_needed: NotRequired[Annotated[int, "Adjusted boards: how many more answered groups a rank takes."]]
     before_cutoff: NotRequired[Annotated[int, "Answered questions that resolved before their knowledge cut-off."]]
-    before_cutoff_undated: NotRequired[Annotated[int, "Those of them that only may have: they have no `known_at`."]]
+    before_cutoff_undated: NotRequired[
+        Annotated[int, "How many of `before_cutoff` are dated only by when they were due."]
+    ]
 
 
 class Crowd(RangeFigures):

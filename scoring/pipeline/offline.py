@@ -176,13 +176,17 @@ class OfflineBoard:
     def lead_times(self, given: str | Sequence[str] | None = None) -> LeadTimes:
         """Score everyone at the given lead times, or else at some that suit the questions."""
         positions = self._scored_positions(but_also=known_early(self.standings))
-        batch = self._batch if len(positions) == len(self._questions) else Batch(*self._only(positions))
-        lead_times = read_lead_times(given) if given else suitable_lead_times(batch.questions, self._firsts[positions])
+        batch = (
+            self._batch if len(positions) == len(self._questions) else Batch(*self._questions_and_forecasts(positions))
+        )
+        lead_times = (
+            read_lead_times(given) if given else suitable_lead_times(batch.questions, self._first_forecasts[positions])
+        )
         return build_lead_times(self.standings, [batch], self._roles, lead_times)
 
     @cached_property
     def ledger(self) -> Ledger:
-        return Ledger(*self._only(self._scored_positions()), self.rules, self._roles.reference)
+        return Ledger(*self._questions_and_forecasts(self._scored_positions()), self.rules, self._roles.reference)
 
     @cached_property
     def field(self) -> FieldResults:
@@ -193,7 +197,7 @@ class OfflineBoard:
         return FieldResults([self._questions[each] for each in positions], results, self.rules, self._roles)
 
     @property
-    def _firsts(self) -> Ints:
+    def _first_forecasts(self) -> Ints:
         """The time of each question's first forecast: the reference's, if there is one."""
         log, reference = self._forecasts, self._roles.reference
         return first_forecast_times(
@@ -204,7 +208,7 @@ class OfflineBoard:
         left_out = {item["question"] for item in self.standings["questions"]["excluded"]} - but_also
         return [position for position, question in enumerate(self._questions) if question.key not in left_out]
 
-    def _only(self, positions: Sequence[int]) -> tuple[list[Question], Log]:
+    def _questions_and_forecasts(self, positions: Sequence[int]) -> tuple[list[Question], Log]:
         forecasts = self._forecasts.take(np.isin(self._forecasts.question, positions)).renumbered(positions)
         return [self._questions[position] for position in positions], forecasts
 

@@ -6,7 +6,7 @@ from scoring.core.inputs import Roles
 from scoring.core.outputs import Estimate
 from scoring.core.per_question.batch import Batch
 from scoring.core.rules import MICROSECONDS, Rules
-from scoring.core.standings.lead_times import KNOWN, Point, horizon_at, score_lead_times
+from scoring.core.standings.lead_times import KNOWN_EARLY, Point, horizon_at, score_lead_times
 from scoring.presenting.formats import counted
 from scoring.presenting.shapes import LeadTimeEntry, LeadTimePoint, LeadTimes, NamedEntry, NamedStandings
 
@@ -16,7 +16,7 @@ NO_CURVE = "Most of these questions were forecast only at their deadline, or hav
 
 def known_early(board: NamedStandings) -> set[str]:
     """Return the keys of the questions that a curve has, although the board left them out."""
-    return {item["question"] for item in board["questions"]["excluded"] if item["reason"] == KNOWN}
+    return {item["question"] for item in board["questions"]["excluded"] if item["reason"] == KNOWN_EARLY}
 
 
 def build_lead_times(

@@ -35,7 +35,8 @@ HUB_LEVELS = {"in_50_range": 0.5, "in_90_range": 0.9}
 
 # One entrant on one numeric question. If the question asks for the board's interval (`has_interval`),
 # `hit`, `width` and `interval_score` describe it, averaged over the time they covered.
-# The next three add up to the cell's `own`. The last two are `hit` for the HUB_LEVELS, or NaN if it lacks them.
+# `spread`, `overprediction` and `underprediction` add up to the cell's `own`. The columns named in HUB_LEVELS
+# are like `hit`, for those intervals, and are NaN where the question does not ask for them.
 RANGE = np.dtype(
     [
         ("question", "<i4"),
@@ -53,7 +54,8 @@ RANGE = np.dtype(
 
 # One entrant beside the reference on one question. Both covered the share `shared` of its time. The rest are
 # integrals over that: of the gap between them, and of the chance that each gave to yes or else to what happened.
-# On a Brier board the last three are the d^2 and d (y - m) of `claims.blend`, and the latter had things gone otherwise.
+# With the symbols of `claims.blend`, `squared` is d^2 and `gain` is d (y - m). `counterfactual_gain` is what the gain
+# would have been had things gone the other way. Those three are 0 except on a Brier board.
 GAP_INTEGRALS = ("shared", "gap", "stated", "price", "squared", "gain", "counterfactual_gain")
 GAP = np.dtype([("question", "<i4"), ("entrant", "<i8"), *((name, "<f8") for name in GAP_INTEGRALS)])
 

@@ -32,7 +32,7 @@ from scoring.core.standings.grid import Grid, group_numbers
 MOST_LEAD_TIMES = 12
 LEAD_TIME = re.compile("[0-9]{1,5}[hd]")
 # A board that leaves a question out for this reason does so by its outcome, so a curve takes it back.
-KNOWN = "known_before_horizon"
+KNOWN_EARLY = "known_before_horizon"
 # The lead times to choose from where none are given, and how many to take.
 LADDER, POINTS = ("365d", "180d", "90d", "60d", "30d", "14d", "7d", "3d", "1d", "6h", "1h"), 5
 
@@ -95,7 +95,7 @@ def score_lead_times(
 ) -> tuple[int, list[Point]]:
     """Return the number of questions in the set, and the entrants' figures at each lead time, the longest first.
 
-    The `batches` hold the questions that a board scored, and those that it left out as KNOWN. On a common
+    The `batches` hold the questions that a board scored, and those that it left out as KNOWN_EARLY. On a common
     board the latter count only if all of the `ranked` answered them, as the former had to be.
     """
     horizons = [f"close-{each}" for each in lead_times]
@@ -146,7 +146,7 @@ def _on_set(results: Results, longest: Results, in_set: Bools, reference: int | 
 
     Entrants have no cells on them, so they are no observations. The reference has, so that they count in differences.
     """
-    is_known = in_set & (results.summaries["reason"] == REASONS.index(KNOWN))
+    is_known = in_set & (results.summaries["reason"] == REASONS.index(KNOWN_EARLY))
     summaries = results.summaries.copy()
     summaries["weight"][is_known], summaries["baseline"][is_known] = longest.summaries["weight"][is_known], 0
     cells = results.cells
