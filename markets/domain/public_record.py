@@ -4,7 +4,7 @@ Entries about questions and rounds are worked out from their own histories, so n
 works them out again from a bundle. The other acts leave no history of their own, and are stored as they happen.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from enum import StrEnum
 from itertools import groupby
@@ -61,6 +61,15 @@ ACTS_ON_PEOPLE = (
     *(Act.JOINED_TEAM, Act.LEFT_TEAM, Act.STANDING_COPIED, Act.IMPORTED, Act.RENAMED),
 )
 STORED_ACTS = (*ACTS_ON_PEOPLE, Act.RETAGGED, Act.REVISIONS_STATED)
+# The filters on the page of changes. An act that none of them lists is about questions.
+SUBJECTS = {
+    "people": tuple(act for act in ACTS_ON_PEOPLE if act != Act.IMPORTED),
+    "outcomes": (
+        *(Act.RESOLVED_EARLY, Act.CORRECTED, Act.REVISED, Act.REVISIONS_STATED),
+        *(Act.ANNULLED, Act.DISPUTED, Act.TAKEN_BACK, Act.FINISHED),
+    ),
+    "imports": (Act.IMPORTED,),
+}
 
 
 class Change(NamedTuple):
@@ -90,6 +99,28 @@ class Change(NamedTuple):
         subject = named[0] if len(named) == 1 else f"{', '.join(named[:-1])} and {named[-1]}"
         what = self.what if len(named) == 1 else self.what.replace("was ", "were ", 1)
         return f"{subject} {what}."
+
+    @property
+    def subject(self) -> str:
+        return next((subject for subject, acts in SUBJECTS.items() if self.act in acts), "questions")
+
+    def describe(self, names: Mapping[int, str], titles: Mapping[str, str], ids: Mapping[str, int]) -> dict[str, Any]:
+        """Return the entry as the page, the API and the bundle show it. `ids` are those of the questions."""
+        parts = [
+            {"question": each.question, "what": each.what, "summary": each.summary(names, titles)}
+            for each in self.parts
+        ]
+        return {
+            "made_at": self.made_at,
+            "act": self.act.value,
+            "summary": self.summary(names, titles),
+            "what": self.what,
+            "reason": self.reason,
+            "question": self.question or None,
+            "question_id": ids.get(self.question),
+            "entrants": list(self.people),
+            **({"revised": parts} if parts else {}),
+        }
 
 
 class QuestionHistory(NamedTuple):
@@ -157,6 +188,12 @@ def in_order(changes: Iterable[Change], finished_at: datetime | None) -> list[Ch
     """Sort the entries, oldest first, and add one for the finish."""
     finish = [Change(finished_at, Act.FINISHED, "The tournament was finished")] if finished_at else []
     return sorted([*changes, *finish], key=lambda change: change.made_at)
+
+
+def since_finish(changes: Sequence[Change]) -> list[Change]:
+    """Return the entries that follow the tournament's finish. The changes must be in order."""
+    finish = next((place for place, change in enumerate(changes) if change.act == Act.FINISHED), len(changes))
+    return list(changes[finish + 1 :])
 
 
 def group_revisions(changes: Iterable[Change]) -> list[Change]:

@@ -74,13 +74,6 @@ def public_changes(tournament: Tournament) -> list[Change]:
     return in_order(changes, tournament.finished_at)
 
 
-def changes_since_finish(tournament: Tournament) -> list[Change]:
-    """Return the record's entries that follow the tournament's finish, oldest first."""
-    changes = public_changes(tournament)
-    finish = next((place for place, change in enumerate(changes) if change.act == Act.FINISHED), len(changes))
-    return changes[finish + 1 :]
-
-
 def describe_changes(tournament: Tournament, changes: list[Change]) -> list[dict[str, Any]]:
     """Return entries as the page, the API and the bundle show them, with today's names."""
     names = dict(tournament.participants.values_list("pk", "name"))
@@ -88,29 +81,7 @@ def describe_changes(tournament: Tournament, changes: list[Change]) -> list[dict
     asked = tournament.questions.all() if len(keys) > 1000 else tournament.questions.filter(key__in=keys)
     rows = list(asked.values_list("key", "pk", "title"))
     ids, titles = {key: pk for key, pk, _ in rows}, {key: title for key, _, title in rows}
-    return [
-        {
-            "made_at": change.made_at,
-            "act": change.act.value,
-            "summary": change.summary(names, titles),
-            "what": change.what,
-            "reason": change.reason,
-            "question": change.question or None,
-            "question_id": ids.get(change.question),
-            "entrants": list(change.people),
-            **(
-                {
-                    "revised": [
-                        {"question": each.question, "what": each.what, "summary": each.summary(names, titles)}
-                        for each in change.parts
-                    ]
-                }
-                if change.parts
-                else {}
-            ),
-        }
-        for change in changes
-    ]
+    return [change.describe(names, titles, ids) for change in changes]
 
 
 def notices_for_household(household: QuerySet[Participant]) -> list[tuple[RecordedAct, str]]:

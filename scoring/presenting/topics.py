@@ -1,5 +1,6 @@
 """The table of entrants by topic. Tags such as source:kalshi and source:manifold share a prefix, and so a table."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -21,6 +22,15 @@ SHADES = (0.02, 0.1, 0.25, 0.5)
 
 def _tag_prefixes(tags: Iterable[str]) -> list[str]:
     return sorted(set(map(tag_prefix, tags)))
+
+
+def table_prefixes(tags: Iterable[str], has_due_dates: bool) -> list[str]:
+    """Return the prefixes of tags that make a table, and `lead` if some questions say when their answers are due."""
+    columns = Counter(map(tag_prefix, {tag.casefold() for tag in tags}))
+    prefixes = sorted(prefix for prefix, count in columns.items() if count <= MOST_TOPICS)
+    # A table by a code already shows its names.
+    prefixes = [each for each in prefixes if not (each.endswith("_name") and each.removesuffix("_name") in prefixes)]
+    return [*prefixes, LEAD] if has_due_dates and LEAD not in columns else prefixes
 
 
 def topic_name(tag: str) -> str:

@@ -1,15 +1,13 @@
 """What readers can ask of a published version beyond its table."""
 
-from collections import Counter
 from collections.abc import Sequence
 
-from markets.domain.terms import LEAD, tag_prefix
 from scoring.core.inputs import CROWD
 from scoring.models import BoardVersion
 from scoring.presenting.naming import Side
 from scoring.presenting.reports import add_calibration, comparison, report_card
 from scoring.presenting.shapes import AnyStandings, Comparison, NamedEntry, NamedStandings, Report, TopicTable
-from scoring.presenting.topics import MOST_TOPICS, build_topic_table
+from scoring.presenting.topics import build_topic_table, table_prefixes
 from scoring.services.ledgers import Ledgers, scored_questions
 from scoring.services.slices import read_field
 
@@ -35,14 +33,9 @@ def add_entry_calibrations(version: BoardVersion, standings: AnyStandings, schem
 
 
 def topic_prefixes(version: BoardVersion) -> list[str]:
-    """Return the prefixes of tags that make a table, and `lead` if some questions say when their answers are due."""
     questions = scored_questions(version)
-    columns = Counter(map(tag_prefix, {tag.casefold() for question in questions for tag in question.tags}))
-    prefixes = sorted(prefix for prefix, count in columns.items() if count <= MOST_TOPICS)
-    # A table by a code already shows its names.
-    prefixes = [each for each in prefixes if not (each.endswith("_name") and each.removesuffix("_name") in prefixes)]
-    has_bands = LEAD not in columns and any(question.due_at for question in questions)
-    return [*prefixes, LEAD] if has_bands else prefixes
+    tags = (tag for question in questions for tag in question.tags)
+    return table_prefixes(tags, has_due_dates=any(question.due_at for question in questions))
 
 
 def topic_table(version: BoardVersion, entries: Sequence[NamedEntry], prefix: str) -> TopicTable:

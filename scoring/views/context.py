@@ -11,9 +11,9 @@ from django.utils.http import urlencode
 
 from markets.domain.errors import Busy, Refused
 from markets.web.context import tournament_context
-from scoring.core.rules import Rules
 from scoring.models import Board, BoardVersion
-from scoring.presenting.claims import opponent_of, without_old_claims
+from scoring.presenting.claims import without_old_claims
+from scoring.presenting.pages import board_context
 from scoring.presenting.shapes import NamedTeams, PublishedStandings
 from scoring.services.reading import Pruned, find_board, find_version, read_board, read_teams
 
@@ -48,13 +48,10 @@ class ShownBoard:
 
     def context(self, request: HttpRequest) -> dict[str, Any]:
         version = {"version": self.past_number} if self.past_number else {}
-        standings = self.standings
-        return tournament_context(request, self.board.tournament, "board") | {
+        shared = tournament_context(request, self.board.tournament, "board") | board_context(self.standings)
+        return shared | {
             "board": self.board,
             "version": self.version,
-            "standings": standings,
-            "opponent": opponent_of(standings),
-            "numeric": Rules.from_json(standings["rules"]).numeric,
             "base": f"/t/{self.board.tournament.slug}/b/{self.board.slug}/",
             # Links from a past version stay on that version, and those from a slice on that slice.
             "at_version": _query(version),

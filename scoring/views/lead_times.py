@@ -3,8 +3,8 @@ from django.shortcuts import render
 
 from markets.domain.terms import LEAD
 from markets.web.context import page_of
-from scoring.presenting.charts.lead_times import lead_time_figure
-from scoring.presenting.lead_times import lead_time_name, lead_time_sentences, points_by_entrant
+from scoring.presenting.lead_times import points_by_entrant
+from scoring.presenting.pages import lead_times_context
 from scoring.services.caching import cached_board
 from scoring.services.explorations import lead_time_curve
 from scoring.services.prepared_replies import prepared_by_worker
@@ -22,13 +22,9 @@ def lead_times(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     if shown.version and standings["entries"]:
         curve = lead_time_curve(shown.version, standings, request.GET.get("lead_times", "").strip())
         page = page_of(request, points_by_entrant(curve))
+        context |= lead_times_context(curve, standings) | figures_query(request, shown)
         context |= {
-            "curve": curve,
-            "about": lead_time_sentences(curve, standings["rules"]["reference"]),
-            "names": [lead_time_name(point["before"]) for point in curve["points"]],
             "chosen": ",".join(point["before"] for point in curve["points"]),
-            "figure": lead_time_figure(curve, standings),
-            **figures_query(request, shown),
             "page": page,
             "has_bands": LEAD in topic_prefixes(shown.version),
         }

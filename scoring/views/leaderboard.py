@@ -1,5 +1,4 @@
 import json
-from collections import Counter, defaultdict
 from typing import Any
 
 from csp.decorators import csp_replace
@@ -11,14 +10,13 @@ from django.views.decorators.clickjacking import xframe_options_exempt
 from markets.domain.terms import has_tags
 from markets.web.context import page_of, search_text
 from scoring.core.figures import Json
-from scoring.core.rules import Rules
+from scoring.presenting import pages
 from scoring.presenting.board import table
 from scoring.presenting.charts.figure import Figure
 from scoring.presenting.charts.over_time import season_chart
 from scoring.presenting.charts.scores import display_names
-from scoring.presenting.claims import baseline_note, has_proof, headline, second_sentence
+from scoring.presenting.claims import headline
 from scoring.presenting.shapes import NamedEntry
-from scoring.presenting.wording import rule_paragraphs, why_empty
 from scoring.services.attribute_filter import PARAMETERS, filter_by_attributes, filter_form
 from scoring.services.caching import cached_board
 from scoring.services.prepared_replies import SLICE_OR_VERSION, prepared_by_worker
@@ -27,9 +25,7 @@ from scoring.services.reading import boards_to_offer, main_board
 from scoring.views.context import ShownBoard, explain_refusals
 
 MACHINES = ("bot", "market", "model")
-EMBEDDED_ROWS = 10
 MANY_QUESTIONS = 2000
-NOTED_FIELDS = ("id", "key", "title", "weight", "weight_reason", "baseline", "baseline_source", "tags", "due_at")
 
 
 @cached_board
@@ -74,14 +70,8 @@ def leaderboard(request: HttpRequest, slug: str, board: str = "primary") -> Http
 @explain_refusals
 def embed(request: HttpRequest, slug: str, board: str) -> HttpResponse:
     shown = ShownBoard.from_request(request, slug, board, sliceable=True)
-    top = shown.standings["entries"][:EMBEDDED_ROWS]
-    context = {
-        "headline": headline(shown.standings),
-        "proof": second_sentence(shown.standings),
-        "has_proof": has_proof(shown.standings),
-        "table": _table(shown, top),
-        "top": len(top),
-    }
+    top = _table(shown, shown.standings["entries"][: pages.EMBEDDED_ROWS])
+    context = pages.embed_context(shown.standings) | {"table": top}
     return render(request, "scoring/embed.html", shown.context(request) | context)
 
 
@@ -113,23 +103,8 @@ def board_notes(shown: ShownBoard) -> dict[str, Any]:
 
 
 def _build_board_notes(shown: ShownBoard) -> dict[str, Any]:
-    rules, excluded = shown.standings["rules"], shown.standings["questions"]["excluded"]
     published = shown.board.tournament.questions.filter(published=True)
-    questions = {row["key"]: row for row in published.values(*NOTED_FIELDS)}
-    left_out, weights = defaultdict(list), defaultdict(list)
-    for item in excluded:
-        left_out[item["reason"]].append(questions.get(item["question"], {"title": item["question"]}))
-    for question in questions.values():
-        if question["weight"] != 1:
-            weights[question["weight"], question["weight_reason"]].append(question)
+    questions: dict[str, Any] = {row["key"]: row for row in published.values("id", *pages.NOTED_TERMS)}
     ids = {stored.question_id for stored in shown.version.read_scored_questions()} if shown.version else set()
     scored = [each for each in questions.values() if each["id"] in ids and has_tags(each["tags"], shown.tags)]
-    baselines = [(bool(each["baseline"]), each["baseline_source"]) for each in scored]
-    return {
-        "rules": rule_paragraphs(Rules.from_json(rules), rules["reference"], shown.board.is_against_a_market),
-        "baseline_note": baseline_note(shown.standings, baselines),
-        "has_topics": any(each["tags"] or each["due_at"] for each in scored),
-        "why_empty": why_empty(Counter(item["reason"] for item in excluded)),
-        "left_out": list(left_out.items()),
-        "weights": [(weight, reason, members) for (weight, reason), members in sorted(weights.items(), reverse=True)],
-    }
+    return pages.board_notes(shown.standings, questions, scored, shown.board.is_against_a_market)

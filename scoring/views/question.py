@@ -1,4 +1,5 @@
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,11 +22,11 @@ from markets.web.admission import LARGE_READS, MUCH_TEXT, WRITES, admit
 from markets.web.context import page_of, tournament_context
 from scoring.presenting.charts.figure import Figure
 from scoring.presenting.charts.over_time import MOST_STEPS, Prices, history_figure
-from scoring.services.crowds import Crowd, crowd_on
+from scoring.presenting.crowd import MOST_SEARCHED, Crowd, standing_forecasts
+from scoring.services.crowds import crowd_on
 from scoring.views.figures import send_figure, tournament_title
 
 OWN_SHOWN = 10
-MOST_DRAWN = 20
 
 
 def question_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
@@ -120,10 +121,6 @@ def _own_part(
     }
 
 
-def _standing_forecasts(question: Question) -> list[tuple[float, ...]]:
-    """Return the standing forecasts of the people who forecast most recently."""
+def _standing_forecasts(question: Question) -> list[Sequence[float]]:
     counted = Forecast.objects.filter(question=question).exclude(too_late(question)).in_order().reverse()
-    latest: dict[int, tuple[float, ...]] = {}
-    for forecast in counted[: 10 * MOST_DRAWN]:
-        latest.setdefault(forecast.participant_id, forecast.stated)
-    return [stated for stated in latest.values() if stated][:MOST_DRAWN]
+    return standing_forecasts((each.participant_id, each.stated) for each in counted[:MOST_SEARCHED])

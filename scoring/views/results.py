@@ -4,11 +4,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from accounts.api import allow_token_authentication
-from markets.record.entries import changes_since_finish, describe_changes
+from markets.domain.public_record import since_finish
+from markets.record.entries import describe_changes, public_changes
 from markets.web.admission import admit_by_rows
 from markets.web.context import organised_tournament
-from scoring.presenting.claims import headline
-from scoring.presenting.results import podium, verdict_sentences, why_not_final, winner_sentence
+from scoring.presenting.pages import MOST_CHANGES_LISTED, results_context
 from scoring.presenting.spreadsheet import write_rows
 from scoring.presenting.workbook import WORKBOOK_TYPE, write_workbook
 from scoring.services.caching import cached_board
@@ -18,7 +18,6 @@ from scoring.views.context import ShownBoard
 from scoring.views.leaderboard import board_notes
 
 REFRESH_SECONDS = 3
-MOST_CHANGES_LISTED = 20
 
 
 @cached_board
@@ -35,18 +34,11 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
             response["Refresh"] = REFRESH_SECONDS
         return response
     admit_by_rows(request, tournament.questions.count())
-    changes = changes_since_finish(tournament)[::-1]
-    context |= {
+    changes = since_finish(public_changes(tournament))[::-1]
+    context |= results_context(standings, shown.teams) | {
         "changes": describe_changes(tournament, changes[:MOST_CHANGES_LISTED]),
         "earlier_changes": len(changes[MOST_CHANGES_LISTED:]),
-        "winner": winner_sentence(standings),
-        "verdict": verdict_sentences(standings),
-        "notes": headline(standings).notes,
         "baseline_note": board_notes(shown)["baseline_note"],
-        "why_not_final": why_not_final(standings),
-        "podium": podium(standings["entries"]),
-        "team_podium": podium(shown.teams["teams"]),
-        "team_count": len(shown.teams["teams"]),
         "address": request.build_absolute_uri(request.path),
     }
     return render(request, "scoring/results.html", context)
