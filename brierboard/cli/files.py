@@ -162,7 +162,7 @@ def score(
             raise InputError(*doubt.lines) from None
         raise
     if html:
-        from brierboard.standalone import standalone_page
+        from brierboard.publishing.one_page import standalone_page
 
         name = (forecasts or questions or [Path()])[0].stem
         write_file(html, standalone_page(board.scored, board.dataset, name, board.title).encode())

@@ -1,0 +1,1 @@
+"""A board as files that need no server: a whole site, or one page."""
