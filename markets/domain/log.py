@@ -49,6 +49,10 @@ class Log:
     def values_of(self, row: int) -> list[float]:
         return self.values[self.start[row] : self.start[row] + self.length[row]].tolist()
 
+    def all_values(self) -> list[list[float]]:
+        spans = zip(self.start.tolist(), (self.start + self.length).tolist(), strict=True)
+        return [self.values[start:end].tolist() for start, end in spans]
+
     def packed_values(self) -> list[bytes]:
         data = self.values.astype("<f8").tobytes()
         starts, ends = (self.start * 8).tolist(), ((self.start + self.length) * 8).tolist()

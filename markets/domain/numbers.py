@@ -1,6 +1,7 @@
 """Numbers as they are stored and as people read them."""
 
 from decimal import Decimal
+from functools import lru_cache
 
 LARGEST_NUMBER = 1e15
 
@@ -31,6 +32,8 @@ def without_unit(text: str, unit: str) -> str:
     return text[: -len(unit)] if unit and text.lower().endswith(unit.lower()) else text
 
 
+# People state the same few probabilities over and over.
+@lru_cache(maxsize=4096)
 def stated_percent(probability: float) -> str:
     """Format a probability with every digit that was typed, or rounded if it is too long for that."""
     typed = _round_off_noise(probability * 100)

@@ -35,7 +35,10 @@ def _match_name(name: str, names: Collection[str], field: str) -> str:
     return name if name in names else alike[0]
 
 
-def report_card(board: NamedStandings, entry: NamedEntry, ledger: Ledger, scheme: str) -> Report:
+def report_card(
+    board: NamedStandings, entry: NamedEntry, ledger: Ledger, scheme: str, calibrate_slices: bool = True
+) -> Report:
+    """Return an entrant's report. No page draws the calibration of each slice, which is slow to work out."""
     cutoff = knowledge_cutoffs({entry["entrant"]: entry.get("attributes", {})}).get(entry["entrant"])
     lines = ledger.lines(entry["entrant"], cutoff)
     # The cut-off may have been corrected since the board was published.
@@ -54,7 +57,7 @@ def report_card(board: NamedStandings, entry: NamedEntry, ledger: Ledger, scheme
         "baseline_score": board["baseline"]["score"],
         "calibration": ledger.calibration(entry["entrant"], scheme),
         "quantile_coverage": ledger.quantile_coverage(entry["entrant"]) if ledger.rules.numeric else [],
-        "slices": ledger.slices(entry["entrant"], scheme),
+        "slices": ledger.slices(entry["entrant"], scheme if calibrate_slices else None),
         "lines": lines,
         "adjustment": figure(adjustment),
     }

@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from markets.domain.later_options import to_plain_probabilities
-from markets.domain.log import NO_TIME, Log
+from markets.domain.later_options import NOT_OFFERED, to_plain_probabilities
+from markets.domain.log import Log
 from markets.domain.terms import has_tags
-from markets.domain.times import from_microseconds, iso
+from markets.domain.times import from_microseconds
 from scoring.core.figures import figure, skill
 from scoring.core.inputs import Bools, Floats, Ints, Question, Records
 from scoring.core.metrics.brier import brier_factor
@@ -39,6 +39,19 @@ class Account:
     counterfactual: Floats
     coverage: Floats
     counts: Bools
+
+
+class ByEntrant:
+    """Records that are sorted once, so that finding one entrant's costs no more in a large field."""
+
+    def __init__(self, records: Records, entrants: Ints | None = None) -> None:
+        entrants = records["entrant"] if entrants is None else entrants
+        order = np.argsort(entrants, kind="stable")
+        self._records, self._entrants = records.take(order), entrants[order]
+
+    def __getitem__(self, entrant: int) -> Records:
+        start, end = np.searchsorted(self._entrants, np.array([entrant, entrant + 1], dtype=self._entrants.dtype))
+        return self._records[start:end]
 
 
 class Ledger:
@@ -99,10 +112,10 @@ class Ledger:
         return self._grid.weight[positions] / self._grid.weight[positions].sum()
 
     def calibration(self, entrant: int, scheme: str) -> Calibration | None:
-        return None if self.rules.numeric else self._calibrator.calibration(self._statements_of(entrant), scheme)
+        return None if self.rules.numeric else self._calibrator.calibration(self._statements[entrant], scheme)
 
     def quantile_coverage(self, entrant: int) -> list[LevelCoverage]:
-        return quantile_coverage(self.questions, self._grid.weight, self.forecasts, self._scored_forecasts_of(entrant))
+        return quantile_coverage(self.questions, self._grid.weight, self.forecasts, self._scored_forecasts[entrant])
 
     def lines(self, entrant: int, cutoff: int | None = None) -> list[Line]:
         """Return the entrant's line for each question that counts for them.
@@ -110,10 +123,10 @@ class Ledger:
         The contributions add up to their mean loss, which is their score unless the board adjusts
         it.
         """
-        account, scored = self.account(entrant), self._scored_forecasts_of(entrant)
+        account, scored = self.account(entrant), self._scored_forecasts[entrant]
         used = self._forecasts_used(_forecasts_to_list(scored))
         counts = np.bincount(scored["question"], minlength=len(self.questions)).tolist()
-        ranges = self._ranges.compress((self._ranges["entrant"] == entrant) & self._ranges["has_interval"])
+        ranges = self._intervals[entrant]
         hits = dict(zip(ranges["question"].tolist(), ranges["hit"].tolist(), strict=True))
         positions = np.flatnonzero(account.counts)
         gaps, lines = self._gaps_of(entrant), []
@@ -139,19 +152,19 @@ class Ledger:
             lines.append(line)
         return lines
 
-    def slices(self, entrant: int, scheme: str) -> Slices:
-        account, statements = self.account(entrant), self._statements_of(entrant)
+    def slices(self, entrant: int, scheme: str | None) -> Slices:
+        """Return the entrant's score by tag and by quarter. With no scheme, the calibration tables are empty."""
+        account, statements = self.account(entrant), self._statements[entrant]
 
         def sliced(members: dict[str, Ints]) -> list[Slice]:
             found: list[Slice] = []
             for name, positions in members.items():
                 if score := self._slice_score(name, positions, account):
-                    own = statements.compress(np.isin(statements["question"], positions))
-                    found.append({**score, **self._calibrator.tables(own, scheme)})
+                    own = statements.compress(np.isin(statements["question"], positions)) if scheme else statements[:0]
+                    found.append({**score, **self._calibrator.tables(own, scheme or "")})
             return found
 
-        quarters = _positions_by_label([outcome_quarter(question)] for question in self.questions)
-        return {"tags": sliced(self.tagged), "quarters": sliced(quarters)}
+        return {"tags": sliced(self.tagged), "quarters": sliced(self._quarters)}
 
     @cached_property
     def tagged(self) -> dict[str, Ints]:
@@ -180,48 +193,51 @@ class Ledger:
         return outcome_times(self.questions)
 
     @cached_property
-    def _gaps(self) -> Records | None:
-        return None if self.reference is None else self._batch.gaps(self.rules, self.reference)
+    def _gaps(self) -> ByEntrant | None:
+        return None if self.reference is None else ByEntrant(self._batch.gaps(self.rules, self.reference))
 
     def _gaps_of(self, entrant: int) -> dict[int, list[float]]:
         """Return, by question, the entrant's mean probability, the reference's, and the mean gap."""
         if self._gaps is None:
             return {}
-        own = self._gaps.compress(self._gaps["entrant"] == entrant)
+        own = self._gaps[entrant]
         means = np.column_stack([own[name] / own["shared"] for name in ("stated", "price", "gap")])
         return dict(zip(own["question"].tolist(), means.tolist(), strict=True))
 
     @cached_property
-    def _statements(self) -> Records:
-        statements = self._batch.statements(self.rules)
-        return statements.take(np.argsort(statements["entrant"], kind="stable"))
+    def _statements(self) -> ByEntrant:
+        return ByEntrant(self._batch.statements(self.rules))
 
     @cached_property
-    def _statement_entrants(self) -> Ints:
-        return np.ascontiguousarray(self._statements["entrant"])
-
-    def _statements_of(self, entrant: int) -> Records:
-        start, end = np.searchsorted(self._statement_entrants, [entrant, entrant + 1])
-        return self._statements[start:end]
+    def _intervals(self) -> ByEntrant:
+        return ByEntrant(self._ranges.compress(self._ranges["has_interval"]))
 
     @cached_property
-    def _scored_forecasts(self) -> Records:
-        return self._batch.scored_forecasts(self.rules)
+    def _scored_forecasts(self) -> ByEntrant:
+        scored = self._batch.scored_forecasts(self.rules)
+        scored = scored.compress(self.within[scored["question"]])
+        return ByEntrant(scored, self.forecasts.forecaster[scored["row"]])
 
-    def _scored_forecasts_of(self, entrant: int) -> Records:
-        scored = self._scored_forecasts
-        return scored.compress((self.forecasts.forecaster[scored["row"]] == entrant) & self.within[scored["question"]])
+    @cached_property
+    def _quarters(self) -> dict[str, Ints]:
+        return _positions_by_label([outcome_quarter(question)] for question in self.questions)
 
     def _forecasts_used(self, own: Records) -> dict[int, list[UsedForecast]]:
         used: dict[int, list[UsedForecast]] = defaultdict(list)
-        for position, row, share, loss in own[["question", "row", "share", "loss"]].tolist():
-            time, question = int(self.forecasts.time[row]), self.questions[position]
-            stored = np.array([self.forecasts.values_of(row)])
-            [values] = to_plain_probabilities(question.type, stored, [question.outcome or 0]).tolist()
+        log = self.forecasts.take(own["row"])
+        # NO_TIME is numpy's "not a time", which becomes None.
+        times = log.time.astype("datetime64[us]").tolist()
+        columns = zip(
+            own[["question", "share", "loss"]].tolist(), log.id.tolist(), times, log.all_values(), strict=True
+        )
+        for (position, share, loss), forecast_id, time, values in columns:
+            if NOT_OFFERED in values:
+                question = self.questions[position]
+                [values] = to_plain_probabilities(question.type, np.array([values]), [question.outcome or 0]).tolist()
             used[position].append(
                 {
-                    "id": int(self.forecasts.id[row]),
-                    "submitted_at": None if time == NO_TIME else iso(from_microseconds(time)),
+                    "id": forecast_id,
+                    "submitted_at": time and f"{time.isoformat()}Z",
                     "forecast": values[0] if len(values) == 1 else values,
                     "share": share,
                     "loss": figure(loss),
