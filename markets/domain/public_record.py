@@ -19,7 +19,7 @@ from markets.domain.rounds import Rule, round_name, rule_phrase
 from markets.domain.terms import NON_OUTCOMES
 from markets.domain.times import labelled
 
-MOST_NAMED = 5
+MOST_NAMED, LEAST_GROUPED = 5, 10
 SHORT_QUESTION = timedelta(days=1)
 UNITS = (("day", timedelta(days=1)), ("hour", timedelta(hours=1)), ("minute", timedelta(minutes=1)))
 
@@ -76,7 +76,7 @@ class Change(NamedTuple):
     """One entry of the public record.
 
     `what` names nobody, so that a name can be erased. `question` is a key, and `people` are ids.
-    A group of revisions has them as its `parts`.
+    A group of entries has them as its `parts`.
     """
 
     made_at: datetime
@@ -209,6 +209,26 @@ def group_revisions(changes: Iterable[Change]) -> list[Change]:
         count = "1 outcome was" if len(parts) == 1 else f"{len(parts):,} outcomes were"
         grouped.append(Change(moment, Act.REVISED, f"{count} revised, by the data's {versions}", parts=parts))
     return grouped
+
+
+def group_for_reading(changes: Iterable[Change]) -> list[Change]:
+    """Return the entries newest first, with one for each import's revisions and each batch of like questions."""
+    grouped: list[Change] = []
+    for batch, members in groupby(group_revisions(changes), _batch_asked):
+        parts = tuple(members)
+        if batch is None or len(parts) < LEAST_GROUPED:
+            grouped += parts
+            continue
+        first = parts[0]
+        what = f"{len(parts):,} questions {first.what.replace('was ', 'were ', 1)}"
+        grouped.append(Change(first.made_at, Act.ASKED, what, first.reason, parts=parts))
+    return grouped[::-1]
+
+
+def _batch_asked(change: Change) -> tuple[datetime, str, str] | None:
+    """Return what questions share if they were asked in one hour, with one weight and as long to answer."""
+    hour = change.made_at.replace(minute=0, second=0, microsecond=0)
+    return (hour, change.what, change.reason) if change.act == Act.ASKED else None
 
 
 def _revision_time(change: Change) -> datetime | None:
