@@ -122,9 +122,13 @@ class Bundle:
             origin = f"{self.public_key}/{stored_text(self.tournament['slug'], 80)}"
             length = _read_length(self.tournament, questions, now)
             versions = Versions(length.revisions, True, length.newest_version) if length.revisions else None
-            return Dataset(
-                questions, people, log, {}, notes, self.tournament, origin, length, self.created_at, versions
-            )
+            about = (self.tournament, origin, length, self.created_at, versions, self.members)
+            return Dataset(questions, people, log, {}, notes, *about)
+
+    @property
+    def has_public_record(self) -> bool:
+        """Whether it lists changes. Formats before 3 do not, and nor does a journal, which ranks nobody."""
+        return self.version >= 3 and not self.tournament["is_journal"]
 
     def witnessed(self) -> np.ndarray | None:
         """Return whether the instance timed each forecast itself, or None for format 1."""

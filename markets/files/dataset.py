@@ -83,6 +83,8 @@ class Dataset:
     length: Length | None = None
     made_at: datetime | None = None
     versions: Versions | None = None
+    # A bundle's own files, by name.
+    bundle_files: dict[str, bytes] = field(default_factory=dict)
     # Where no part of the input is the obvious one to score, each of these picks a part.
     board_choices: list[Choice] = field(default_factory=list)
     # For an import into a tournament: the `question`'s key, `forecaster`'s name and `time` of each empty cell.

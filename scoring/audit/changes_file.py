@@ -17,19 +17,11 @@ from markets.domain.public_record import (
     round_changes,
 )
 from markets.domain.times import iso
-from markets.files.bundle import CHANGES, Mismatch, read_moment, stored_text, well_formed
+from markets.files.bundle import CHANGES, Bundle, Mismatch, read_moment, stored_text, well_formed
 from scoring.audit.opened_bundle import OpenedBundle
 from scoring.audit.rounds import RoundHistory
 
 TIMES = ("stated_at", "ended_at", "opens_at", "closes_at")
-
-
-def has_public_record(opened: OpenedBundle) -> bool:
-    """Tell whether the bundle has a public record.
-
-    Formats before 3 have none, and nor has a journal, which ranks nobody.
-    """
-    return opened.bundle.version >= 3 and not opened.settings["is_journal"]
 
 
 def first_forecast_at(opened: OpenedBundle) -> datetime | None:
@@ -37,13 +29,13 @@ def first_forecast_at(opened: OpenedBundle) -> datetime | None:
 
     Without a public record, only a forecast that the instance timed shows that.
     """
-    if not has_public_record(opened):
+    if not opened.bundle.has_public_record:
         return opened.began_at
     return read_moment(opened.settings["began_at"]) if opened.settings["began_at"] else None
 
 
 def stored_changes(opened: OpenedBundle) -> list[Change]:
-    return [change for change in _read_changes(opened) if change.act in STORED_ACTS]
+    return [change for change in read_changes(opened.bundle) if change.act in STORED_ACTS]
 
 
 def derive_changes(opened: OpenedBundle, zone: ZoneInfo) -> list[Change]:
@@ -63,10 +55,10 @@ def derive_changes(opened: OpenedBundle, zone: ZoneInfo) -> list[Change]:
 
 def check_changes(opened: OpenedBundle) -> list[str]:
     """Check that the bundle's public record is the one that the rest of the bundle implies."""
-    if not has_public_record(opened):
+    if not opened.bundle.has_public_record:
         return []
     with well_formed(CHANGES):
-        listed = _read_changes(opened)
+        listed = read_changes(opened.bundle)
         # The entries' wording is not compared, since another release may have changed it.
         published = Counter(_identity(change) for change in listed if change.act not in STORED_ACTS)
         implied = Counter(map(_identity, derive_changes(opened, ZoneInfo("UTC"))))
@@ -82,8 +74,10 @@ def check_changes(opened: OpenedBundle) -> list[str]:
     return [f"Entries in the public record of changes: {len(listed):,}."]
 
 
-def _read_changes(opened: OpenedBundle) -> list[Change]:
-    rows = json.loads(opened.bundle.members[CHANGES]) if has_public_record(opened) else []
+@well_formed(CHANGES)
+def read_changes(bundle: Bundle) -> list[Change]:
+    """Return the whole record that a bundle lists, oldest first."""
+    rows = json.loads(bundle.members[CHANGES]) if bundle.has_public_record else []
     changes = [
         Change(
             read_moment(row["made_at"]),
@@ -95,7 +89,8 @@ def _read_changes(opened: OpenedBundle) -> list[Change]:
         )
         for row in rows
     ]
-    if not {person for change in changes for person in change.people} <= opened.people.keys():
+    listed = {person["id"] for person in bundle.tournament["forecasters"]}
+    if not {person for change in changes for person in change.people} <= listed:
         raise Mismatch("The public record names someone who is not in the bundle.")
     return changes
 
@@ -105,7 +100,7 @@ def _identity(change: Change) -> tuple[datetime, Act, str]:
 
 
 def _asked_at(opened: OpenedBundle, key: str) -> datetime | None:
-    return read_moment(opened.settings["asked"][key]) if has_public_record(opened) else opened.edited_at(key)
+    return read_moment(opened.settings["asked"][key]) if opened.bundle.has_public_record else opened.edited_at(key)
 
 
 def _parse_times(row: dict[str, Any]) -> dict[str, Any]:

@@ -52,6 +52,7 @@ def bundle_state(tournament: Tournament) -> object:
     # A forecast raises the revision only if its question was ever resolved.
     unresolved = questions.filter(first_resolved_at=None).exclude(pk__in=sealed)
     return (
+        tournament.public,
         sealed.count(),
         Forecast.objects.filter(question__in=unresolved).count(),
         questions.aggregate(Count("frozen_at"), Max("edited_at")),
@@ -102,6 +103,7 @@ def _gather_files(tournament_id: int, forecasts_path: Path) -> tuple[dict[str, b
         files |= {f"teams/{board.slug}.json": _json(read_teams(board, board.published)) for board in boards}
     files[bundle_format.TOURNAMENT] = _json(
         {name: getattr(tournament, name) for name in ("slug", *bundle_format.SETTINGS, "models_compete", "is_journal")}
+        | {"public": tournament.public}
         | tournament.length._asdict()
         | {"newest_version": tournament.newest_version and tournament.newest_version.isoformat()}
         | {
