@@ -8,7 +8,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from brierboard.cli import audit, files, models, rounds, server, venues
+from brierboard.cli import audit, files, models, publish, rounds, server, venues
 from markets.domain.errors import Refused
 from markets.files.errors import InputError
 from scoring.core.rules import RuleError
@@ -35,6 +35,7 @@ app = typer.Typer(
 app.command()(server.serve)
 app.command()(server.demo)
 app.command()(files.score)
+app.command()(publish.publish)
 app.command("import")(files.import_files)
 app.command()(server.token)
 app.command()(models.models)

@@ -132,7 +132,7 @@ def score(
     title: Annotated[str | None, Option(metavar="TEXT", help="The name on pages and figures.")] = None,
     running: Annotated[bool, Option("--running", help="Claim only what holds however often you look.")] = False,
     html: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write the board and report cards as a page.")
+        Path | None, Option(metavar="FILE", help="Also write the top of the board and its cards as one page.")
     ] = None,
 ) -> None:
     """Print a board from files, with no database or server."""
@@ -162,10 +162,10 @@ def score(
             raise InputError(*doubt.lines) from None
         raise
     if html:
-        from brierboard.publishing.one_page import standalone_page
+        from brierboard.publishing.contents import Contents
+        from brierboard.publishing.one_page import one_page
 
-        name = (forecasts or questions or [Path()])[0].stem
-        write_file(html, standalone_page(board.scored, board.dataset, name, board.title).encode())
+        write_file(html, one_page(Contents(board)))
     if output == Format.json:
         print(json.dumps(board.to_dict(), indent=2, allow_nan=False))
     elif output == Format.csv:

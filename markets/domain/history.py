@@ -31,6 +31,12 @@ class Amended(NamedTuple):
     earlier_title: str = ""
     title: str = ""
 
+    @property
+    def heading(self) -> str:
+        if not self.closes_at:
+            return "Title mended" if self.title else "Clarification"
+        return "Deadline extended" if self.earlier_closes_at else "Deadline set"
+
 
 class Resolved(NamedTuple):
     """One resolution of a question. An empty outcome takes the previous one back."""

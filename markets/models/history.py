@@ -75,9 +75,11 @@ class Amendment(models.Model):
         ordering = ["id"]
 
     def __str__(self) -> str:
-        if not self.closes_at:
-            return "Title mended" if self.title else "Clarification"
-        return "Deadline extended" if self.earlier_closes_at else "Deadline set"
+        return self.heading
+
+    @property
+    def heading(self) -> str:
+        return Amended(*(getattr(self, name) for name in Amended._fields)).heading
 
 
 class Hiding(models.Model):

@@ -33,6 +33,9 @@ def tournament_context(request: HttpRequest, tournament: Tournament, tab: str) -
         "tab": tab,
         "organises": organises,
         "has_rounds": has_rounds,
+        # A site that is published from files has neither.
+        "has_bundle": True,
+        "has_changes": not tournament.is_journal,
     }
 
 

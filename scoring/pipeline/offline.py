@@ -22,13 +22,15 @@ from markets.files.readings import choose_example, describe_forecast
 from scoring.core.claims.season import Season
 from scoring.core.figures import figure
 from scoring.core.inputs import Ints, Question, Roles, core_question
+from scoring.core.metrics.brier import brier_factor
 from scoring.core.metrics.transforms import NO_TRANSFORM
-from scoring.core.outputs import Progress
+from scoring.core.outputs import Calibration, Progress
 from scoring.core.per_question.batch import Batch
 from scoring.core.per_question.periods import default_interval_level, fill_in_openings, first_forecast_times
 from scoring.core.per_question.results import DROPPED, SUMMARY, Results
 from scoring.core.rules import RuleError, Rules, add_implied_rules, is_decided_by_ranges
 from scoring.core.standings.board import build_standings
+from scoring.core.standings.calibration import Calibrator
 from scoring.core.standings.cutoffs import knowledge_cutoffs
 from scoring.core.standings.field import FieldResults
 from scoring.core.standings.lead_times import read_lead_times, suitable_lead_times
@@ -133,24 +135,30 @@ class OfflineBoard:
             {position: person.attributes for position, person in enumerate(dataset.forecasters)}
         )
         self.rules = rules
-        self._roles = Roles(unranked, find_forecaster(dataset, reference), cutoffs)
+        self.roles = Roles(unranked, find_forecaster(dataset, reference), cutoffs)
         self._forecasts, self.people = dataset.log, dict(enumerate(dataset.forecasters))
         questions = [core_question(row.terms, row.outcome, row.known_at, row.extensions) for row in dataset.questions]
         self._questions = fill_in_openings(questions, self._forecasts)
         self._terms = [row.terms for row in dataset.questions]
         self._batch = Batch(self._questions, self._forecasts)
-        self._results = self._batch.score(rules, self._roles)
+        self._results = self._batch.score(rules, self.roles)
         season = replace(_season_of(dataset, questions, running), is_exploration=is_exploration)
-        self._unnamed = build_standings(self._questions, self._results, rules, self._roles, season, crowd_bins)
+        self._unnamed = build_standings(self._questions, self._results, rules, self.roles, season, crowd_bins)
         self.standings: OfflineStandings = {**name_entries(self._unnamed, self.people)}
 
     @property
     def is_against_a_market(self) -> bool:
-        return self._roles.reference is not None and self.people[self._roles.reference].kind == "market"
+        return self.roles.reference is not None and self.people[self.roles.reference].kind == "market"
 
     @property
     def progress(self) -> Progress | None:
         return season_progress(self._unnamed, self._questions, self._results)
+
+    def crowd_calibration(self) -> Calibration:
+        weight, scored = np.zeros(len(self._questions)), self._scored_positions()
+        weight[scored] = self._results.summaries["weight"][scored]
+        calibrator = Calibrator(self._questions, weight, brier_factor(self.rules))
+        return calibrator.calibration(self._results.crowd_statements, self.rules.bins)
 
     def describe_example(self, dataset: Dataset) -> str | None:
         """Put one scored forecast of this board's dataset into words, with its loss, so that a wrong side shows."""
@@ -167,7 +175,7 @@ class OfflineBoard:
 
     def teams(self, memberships: Mapping[int, Membership]) -> NamedTeams | None:
         """Return the teams' standings. `memberships` is keyed by position in the dataset's forecasters."""
-        teams = team_standings(self._questions, self._results, self.rules, self._roles, memberships)
+        teams = team_standings(self._questions, self._results, self.rules, self.roles, memberships)
         return name_team_members(teams, self.people) if teams else None
 
     def topic_table(self, prefix: str) -> TopicTable:
@@ -182,11 +190,11 @@ class OfflineBoard:
         lead_times = (
             read_lead_times(given) if given else suitable_lead_times(batch.questions, self._first_forecasts[positions])
         )
-        return build_lead_times(self.standings, [batch], self._roles, lead_times)
+        return build_lead_times(self.standings, [batch], self.roles, lead_times)
 
     @cached_property
     def ledger(self) -> Ledger:
-        return Ledger(*self._questions_and_forecasts(self._scored_positions()), self.rules, self._roles.reference)
+        return Ledger(*self._questions_and_forecasts(self._scored_positions()), self.rules, self.roles.reference)
 
     @cached_property
     def field(self) -> FieldResults:
@@ -194,12 +202,12 @@ class OfflineBoard:
         places = np.full(len(self._questions), DROPPED)
         places[positions] = np.arange(len(positions))
         results = Results.assemble(np.zeros(len(positions), dtype=SUMMARY), [self._results.pack()], places)
-        return FieldResults([self._questions[each] for each in positions], results, self.rules, self._roles)
+        return FieldResults([self._questions[each] for each in positions], results, self.rules, self.roles)
 
     @property
     def _first_forecasts(self) -> Ints:
         """The time of each question's first forecast: the reference's, if there is one."""
-        log, reference = self._forecasts, self._roles.reference
+        log, reference = self._forecasts, self.roles.reference
         return first_forecast_times(
             len(self._questions), log if reference is None else log.take(log.forecaster == reference)
         )

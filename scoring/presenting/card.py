@@ -73,6 +73,14 @@ def card(
     }
 
 
+def link_to_questions(shown_card: Json, address_of: Callable[[str], str]) -> None:
+    """Give every line on a card the address of its question."""
+    prices = shown_card["prices"]
+    disagreements = [line for lines in prices["disagreements"].values() for line in lines] if prices else []
+    for line in [*shown_card["lines"], *shown_card["misses"], *disagreements]:
+        line["url"] = address_of(line["question"])
+
+
 def is_listed(line: Line) -> bool:
     """Tell whether a question has a line of its own, which takes a forecast or a withdrawal."""
     return bool(line["forecasts"]) or "withdrawn" in line
@@ -106,11 +114,16 @@ def _prices(report: Report, opponent: str, questions: Mapping[str, QuestionRow])
 
 
 def _describe_line(line: Line, question: QuestionRow) -> Json:
+    said = [_forecast_text(used, question) for used in line["forecasts"][:FIRST_LISTED]]
+    rest = f" … {line['forecast_count']} in all" if line["forecast_count"] > len(said) else ""
+    # A template is many times slower to find that a key is missing than to read it.
     return {
+        "withdrawn": False,
+        "before_cutoff": False,
         **line,
         "title": question.terms.title,
         "outcome": outcome_phrase(question.terms, question.outcome),
-        "forecasts": [{**used, "said": _forecast_text(used, question)} for used in line["forecasts"][:FIRST_LISTED]],
+        "all_said": " → ".join(said) + rest,
     }
 
 

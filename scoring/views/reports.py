@@ -15,7 +15,7 @@ from scoring.core.metrics import NUMERIC_METRICS
 from scoring.core.rules import CHOICES
 from scoring.models import BoardVersion
 from scoring.presenting.board import Scale
-from scoring.presenting.card import card, is_listed, sum_on_other_pages
+from scoring.presenting.card import card, is_listed, link_to_questions, sum_on_other_pages
 from scoring.presenting.charts.calibration import diagrams
 from scoring.presenting.charts.catalogue import figures_of_report
 from scoring.presenting.charts.scores import display_names
@@ -54,12 +54,10 @@ def report(request: HttpRequest, slug: str, board: str, entrant: int) -> HttpRes
     figures = build_report(shown.version, shown.standings, entry, _scheme(request, shown), shown.tags)
     answered = _answered_questions(shown.version, figures)
     shown_card = card(figures, context["opponent"], _as_rows(answered), _rationales, request.GET.get("place", ""))
-    prices, page = shown_card["prices"], page_of(request, shown_card["lines"], LINES_PER_PAGE)
+    page = page_of(request, shown_card["lines"], LINES_PER_PAGE)
     if page.has_other_pages():
         context["other_pages"] = sum_on_other_pages(shown_card, list(page), is_last=not page.has_next())
-    disagreements = [line for lines in prices["disagreements"].values() for line in lines] if prices else []
-    for line in [*page, *shown_card["misses"], *disagreements]:
-        line["url"] = f"/t/{slug}/q/{answered[line['question']].pk}/"
+    link_to_questions(shown_card, lambda key: f"/t/{slug}/q/{answered[key].pk}/")
     context |= {"name": entry["forecaster"], "card": shown_card, "page": page}
     return render(request, "scoring/report.html", context | figures_query(request, shown))
 

@@ -23,6 +23,8 @@ MEMBER_MARK = b"PK\x01\x02"
 # With any other compression, Python unpacks a whole block before it stops at the declared size.
 STEPWISE_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 STANDARD_INPUT = "-"
+# In the folder of a published site, the list of its files.
+SITE_LISTING = ".brierboard-site.json"
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 
 
@@ -134,7 +136,10 @@ def _too_large(name: str) -> InputError:
 
 
 def _files_under(folder: Path) -> dict[str, InputFile]:
-    inside = (PurePosixPath(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+    # A site that was published into the folder holds results, which are no input.
+    sites = {listing.parent for listing in folder.glob(f"*/**/{SITE_LISTING}")}
+    paths = (path for path in folder.rglob("*") if path.is_file() and (not sites or sites.isdisjoint(path.parents)))
+    inside = (PurePosixPath(path.relative_to(folder)) for path in paths)
     names = [str(name) for name in islice((name for name in inside if not _is_hidden(name)), MOST_MEMBERS + 1)]
     if len(names) > MOST_MEMBERS:
         raise InputError(f"{folder}: it is over the limit of {MOST_MEMBERS:,} files.")
