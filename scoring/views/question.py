@@ -85,7 +85,7 @@ def _history(question: Question, crowd: Crowd | None) -> Figure | None:
     prices = _prices(question, crowd)
     drawn = {forecaster for forecaster, *_ in crowd.chart["dots"]} | ({prices.participant} if prices else set())
     names = dict(question.tournament.participants.filter(pk__in=drawn).values_list("pk", "name"))
-    return history_figure(question.terms, crowd.chart, names, prices)
+    return history_figure(replace(question.terms, zone=question.tournament.zone), crowd.chart, names, prices)
 
 
 def _prices(question: Question, crowd: Crowd) -> Prices | None:
