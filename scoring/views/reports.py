@@ -1,5 +1,6 @@
 """Report cards, the crowd's calibration, and head to head."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -53,7 +54,9 @@ def report(request: HttpRequest, slug: str, board: str, entrant: int) -> HttpRes
         return render(request, "scoring/report.html", context | {"name": get_object_or_404(people, pk=entrant).name})
     figures = build_report(shown.version, shown.standings, entry, _scheme(request, shown), shown.tags)
     answered = _answered_questions(shown.version, figures)
-    shown_card = card(figures, context["opponent"], _as_rows(answered), _rationales, request.GET.get("place", ""))
+    shown_card = card(
+        figures, context["opponent"], _as_rows(shown, answered), _rationales, request.GET.get("place", "")
+    )
     page = page_of(request, shown_card["lines"], LINES_PER_PAGE)
     if page.has_other_pages():
         context["other_pages"] = sum_on_other_pages(shown_card, list(page), is_last=not page.has_next())
@@ -72,7 +75,7 @@ def report_figure(request: HttpRequest, slug: str, board: str, entrant: int, nam
         raise Http404
     found = build_report(shown.version, shown.standings, entry, _scheme(request, shown), shown.tags)
     found["forecaster"] = display_names(shown.standings)[entrant]
-    rows = _as_rows(_answered_questions(shown.version, found))
+    rows = _as_rows(shown, _answered_questions(shown.version, found))
     figures = figures_of_report(found, opponent_of(shown.standings), rows, request.GET.get("place", ""))
     return send_board_figure(request, shown, figures, name, extension, entry["forecaster"])
 
@@ -133,8 +136,9 @@ def _answered_questions(version: BoardVersion, report: Report) -> dict[str, Ques
     return _questions_by_key(version, [line["question"] for line in report["lines"] if is_listed(line)])
 
 
-def _as_rows(questions: dict[str, Question]) -> dict[str, QuestionRow]:
-    return {key: QuestionRow(each.terms, each.outcome) for key, each in questions.items()}
+def _as_rows(shown: ShownBoard, questions: dict[str, Question]) -> dict[str, QuestionRow]:
+    zone = shown.board.tournament.zone
+    return {key: QuestionRow(replace(each.terms, zone=zone), each.outcome) for key, each in questions.items()}
 
 
 def _deciding(compared: Comparison, questions: dict[str, Question]) -> dict[str, Any]:
