@@ -14,7 +14,7 @@ from markets.domain.public_record import MEMBERSHIP_ACTS, Act, Change, group_rev
 from markets.domain.teams import Membership
 from markets.domain.times import iso, zone_named
 from markets.files.bundle import Mismatch, models_compete, well_formed
-from scoring.audit.changes_file import derive_changes, first_forecast_at, has_public_record, stored_changes
+from scoring.audit.changes_file import derive_changes, first_forecast_at, stored_changes
 from scoring.audit.differences import (
     BOARD,
     EXISTS,
@@ -91,7 +91,7 @@ def compare_bundles(old: OpenedBundle, new: OpenedBundle) -> Continuity:
                 continue
             if _needs_no_entry(difference, old):
                 notes.append(describe_difference(difference, old, new))
-            elif has_public_record(old) and _had_begun(old, new):
+            elif old.bundle.has_public_record and _had_begun(old, new):
                 raise Mismatch(f"The public record has no entry for this: {describe_difference(difference, old, new)}")
             else:
                 unrecorded.append(describe_difference(difference, old, new))
@@ -108,7 +108,7 @@ def _new_entries(old: OpenedBundle, new: OpenedBundle) -> list[Change]:
     zone = zone_named(new.settings["timezone"])
     worked_out = Counter(derive_changes(new, zone)) - Counter(derive_changes(old, zone))
     added = sorted([*worked_out.elements(), *after[len(before) :]], key=lambda entry: entry.made_at)
-    if not has_public_record(old):
+    if not old.bundle.has_public_record:
         return [entry for entry in added if entry.made_at >= old.made_at]
     if first_forecast_at(old) not in (None, first_forecast_at(new)):
         raise Mismatch("The time of the tournament's first forecast has changed.")
