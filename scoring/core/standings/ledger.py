@@ -173,7 +173,7 @@ class Ledger:
     def topic(self, tag: str) -> Topic:
         positions = self.tagged[tag]
         compared = self._where_comparable(positions)
-        baseline_score = figure(float(self.shares(compared) @ self.baseline[compared]))
+        baseline_score = figure(_mean(self.baseline[compared], self.shares(compared)))
         return {"tag": tag, "count": len(positions), "baseline_score": baseline_score}
 
     def scores_by_tag(self, entrant: int, tags: Sequence[str]) -> list[SliceScore | None]:
@@ -258,16 +258,21 @@ class Ledger:
         if not len(positions):
             return None
         shares = self.shares(positions)
-        score, baseline = float(shares @ account.loss[positions]), float(shares @ self.baseline[positions])
+        score, baseline = _mean(account.loss[positions], shares), _mean(self.baseline[positions], shares)
         return {
             "name": name,
             "count": len(positions),
             "answered": int((account.coverage[positions] > 0).sum()),
-            "coverage": min(float(shares @ account.coverage[positions]), 1.0),
+            "coverage": min(_mean(account.coverage[positions], shares), 1.0),
             "score": figure(score),
             "baseline_score": figure(baseline),
             "skill": skill(score, baseline),
         }
+
+
+def _mean(values: Floats, shares: Floats) -> float:
+    # The last digit of a dot product differs between processors, and a published file should not.
+    return float((shares * values).sum())
 
 
 def _forecasts_to_list(scored: Records) -> Records:
