@@ -25,7 +25,7 @@ STEPWISE_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 STANDARD_INPUT = "-"
 # In the folder of a published site, the list of its files.
 SITE_LISTING = ".brierboard-site.json"
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".xlsx")
 
 
 class DamagedZip(InputError):
