@@ -39,6 +39,9 @@ def publish(
     out: Annotated[Path, Option(metavar="FOLDER", help="Where to write the site. It starts at index.html.")],
     tournament: Annotated[str | None, Option(metavar="SLUG", help="Publish a stored tournament, not files.")] = None,
     introduction: Annotated[str, Option(metavar="TEXT", help="A paragraph under the title.")] = "",
+    program: Annotated[
+        str, Option(metavar="SOURCE", help="What readers give `pip install` to get Brierboard, such as git+URL.")
+    ] = "",
     **keywords: Any,
 ) -> None:
     """Write a board as a static site, from files, an audit bundle or a tournament."""
@@ -64,7 +67,7 @@ def publish(
         from scoring.presenting.terminal import print_notes
 
     on_a_terminal = {"console": Console(stderr=True), "transient": True, "disable": not sys.stderr.isatty()}
-    steps = track(Site(contents).steps(), "Writing pages", **on_a_terminal)  # type: ignore[arg-type]
+    steps = track(Site(contents, program).steps(), "Writing pages", **on_a_terminal)  # type: ignore[arg-type]
     written = write_site((file for step in steps for file in step()), out)
     notes = [] if tournament else list(contents.dataset.notes)
     if sealed := sum(map(contents.is_sealed, contents.dataset.questions)):

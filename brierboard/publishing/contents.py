@@ -20,7 +20,7 @@ from scoring.core.rules import Rules
 from scoring.pipeline.offline import OfflineBoard, primary_rules
 from scoring.presenting import pages
 from scoring.presenting.reports import add_calibration
-from scoring.presenting.shapes import LeadTimes, NamedTeams, PublishedStandings, topic_tables
+from scoring.presenting.shapes import LeadTimes, NamedStandings, NamedTeams, PublishedStandings, topic_tables
 from scoring.presenting.topics import table_prefixes
 from scoring.presenting.wording import board_title
 
@@ -59,8 +59,9 @@ class SiteBoard:
     @cached_property
     def standings(self) -> PublishedStandings:
         settings, awaited = self.contents.settings, self.published.get("awaited_prices", 0)
+        named: NamedStandings = add_calibration(self.scored.standings, None, "")
         return {
-            **add_calibration(self.scored.standings, None, ""),
+            **named,
             "imported": self.published.get("imported", self.contents.has_imported_forecasts),
             "provisional": self.scored.standings["provisional"] or awaited > 0,
             "tournament": settings.get("slug", ""),

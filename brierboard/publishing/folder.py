@@ -36,10 +36,10 @@ def write_site(files: Iterable[File], folder: Path) -> Written:
         with TemporaryDirectory(prefix=DRAFT_PREFIX, dir=folder) as drafts:
             hashes = _draft(files, Path(drafts))
             _check_are_ours(hashes, earlier, folder)
-            # If this is stopped half-way, the next run must know both sites' files for its own.
-            _write_listing(earlier | hashes, folder, Path(drafts))
             for parent in {Path(path).parent for path in hashes}:
                 (folder / parent).mkdir(parents=True, exist_ok=True)
+            # If this is stopped half-way, the next run must know both sites' files for its own.
+            _write_listing(earlier | hashes, folder, Path(drafts))
             for number, path in enumerate(hashes):
                 Path(drafts, str(number)).replace(folder / path)
             removed, edited = _remove({path: earlier[path] for path in earlier.keys() - hashes.keys()}, folder)

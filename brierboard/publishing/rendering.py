@@ -32,7 +32,7 @@ def template_engine() -> Engine:
         "humanize": "django.contrib.humanize.templatetags.humanize",
         **dict.fromkeys(("static", "notices", "readers_own"), STAND_INS),
     }
-    folders = [str(files(package) / "templates") for package in ("brierboard", "scoring", "markets")]
+    folders: list[Any] = [str(files(package) / "templates") for package in ("brierboard", "scoring", "markets")]
     return Engine(dirs=folders, libraries=libraries, builtins=[STAND_INS])
 
 
@@ -40,7 +40,7 @@ def render(template: str, address: str, context: Json) -> str:
     """Render a template as it would be for a stranger at this address."""
     engine, request = template_engine(), HttpRequest()
     request.path, _, query = address.partition("?")
-    request.GET = QueryDict(query)  # type: ignore[assignment]
+    request.GET = QueryDict(query)
     # `organises` is read in every row of a list, and a template is slow to find that a name is missing.
     values = context | {"request": request, "is_static": True, "organises": False}
     return engine.get_template(template).render(RequestContext(request, values, use_l10n=False, use_tz=False))

@@ -1,6 +1,7 @@
 """A whole site, as a list of steps that each make some of its files."""
 
 import io
+import shlex
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -32,8 +33,10 @@ def read_asset(name: str) -> bytes:
 
 
 class Site:
-    def __init__(self, contents: Contents) -> None:
-        self._contents, dataset = contents, contents.dataset
+    """The site of these contents. `program` is where its readers can install Brierboard from, if that is known."""
+
+    def __init__(self, contents: Contents, program: str = "") -> None:
+        self._contents, self._program, dataset = contents, program, contents.dataset
         self._bundle = Bundle("The bundle", dataset.bundle_files) if dataset.bundle_files else None
         self._changes = read_changes(self._bundle) if self._bundle else []
         self._names = {person["id"]: person["name"] for person in contents.settings.get("forecasters", ())}
@@ -86,6 +89,7 @@ class Site:
         shared: Json = {"tab": "rules", "boards": contents.boards, "revisions": versions and rule_phrase(versions.rule)}
         if self._bundle:
             shared |= {"public_key": self._bundle.public_key, "bundle": self._bundle, "bundle_name": "audit"}
+            shared["program"] = self._program and shlex.quote(self._program)
         for board in contents.boards:
             checks = six_checks(board.standings, board.scored.is_against_a_market, facts)
             context = board.context | shared | {"checks": checks}

@@ -1,1 +1,1 @@
-"""What the templates draw, worked out with no Django, so that `score --html` shows the site's own pages."""
+"""What the templates draw, worked out with no Django, so that `publish` shows the site's own pages."""

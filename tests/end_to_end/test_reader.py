@@ -1,3 +1,8 @@
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+from types import SimpleNamespace
+
 import pytest
 import requests
 from playwright.sync_api import expect
@@ -105,6 +110,26 @@ def test_the_offline_report_names_its_tournament_and_opens_its_cards(demo, brows
     expect(card).to_be_hidden()
     page.get_by_role("link", name="noisy-wren").click()
     expect(card).to_be_in_viewport()
+
+
+def test_a_published_site_works_from_disk_and_under_any_path(demo, browser, command, tmp_path):
+    (tmp_path / "b.zip").write_bytes(requests.get(f"{demo.url}/t/class-contest/audit.zip", timeout=60).content)
+    folder = tmp_path / "some/path"
+    command("publish", tmp_path / "b.zip", "--out", folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as host:
+        Thread(target=host.serve_forever, daemon=True).start()
+        for url in (f"{folder.as_uri()}/", f"http://127.0.0.1:{host.server_port}/some/path/"):
+            with strict_page(browser, SimpleNamespace(url=url), viewport={"width": 375, "height": 700}) as page:
+                page.goto("index.html")
+                assert page.locator(".headline").evaluate("card => getComputedStyle(card).borderLeftWidth") == "4px"
+                page.get_by_role("link", name="noisy-wren").click()
+                expect(page.get_by_role("heading", name="Report card: noisy-wren")).to_be_visible()
+                assert_accessible(page)
+                page.locator("h3 a").first.click()
+                expect(page.get_by_role("heading", name="Forecasts", exact=True)).to_be_visible()
+                page.get_by_role("link", name="Rules").click()
+                assert_accessible(page)
+        host.shutdown()
 
 
 def test_the_api_browser_works_under_the_policy(demo, browser):
