@@ -46,6 +46,8 @@ def measure(folder, database_url):
     files.report_hub(folder / "hub")
     answers.report(folder, "usual", 3)
     answers.report(folder, "large", 1)
+    files.report_publishing(folder / "usual", "usual", 3)
+    files.report_publishing(folder / "large", "large", 1)
     files.report_import(folder, database_url)
 
 

@@ -61,3 +61,23 @@ def report_import(folder, database_url):
 
         pair = interleaved(lambda: seconds(import_files), lambda: seconds(copy_in), 2, warm_up=False)
     row("`import`, usual", "COPY of the same rows", pair, "s", 4)
+
+
+def report_publishing(folder, size, pairs):
+    """Time a page of a static site, and the one-page form, beside `score` on the files in this folder."""
+    inputs, site = [folder / "forecasts.csv", "--questions", folder / "questions.csv"], folder / "site"
+
+    def score():
+        return seconds(run, "brierboard", "score", *inputs)
+
+    def a_hundred_pages():
+        whole = seconds(run, "brierboard", "publish", *inputs, "--out", site)
+        return 100 * whole / len(list(site.rglob("*.html")))
+
+    def one_page():
+        return seconds(run, "brierboard", "score", *inputs, "--html", folder / "board.html")
+
+    row(
+        f"`publish`, {size}: each 100 pages", "plain `score`", interleaved(a_hundred_pages, score, pairs, False), "s", 1
+    )
+    row(f"`score --html`, {size}", "plain `score`", interleaved(one_page, score, pairs, False), "s")
