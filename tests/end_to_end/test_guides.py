@@ -3,19 +3,23 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from datetime import timedelta
 
 import pytest
 import requests
+import yaml
 from django.utils import timezone
 
 from tests.harness.benchmarks import stock
 from tests.harness.clock import later
+from tests.harness.hubs import make_hub
 from tests.harness.instance import COMMAND, PASSWORD, Instance, start_migrated
 from tests.harness.samples import ROOT
 from tests.harness.services import wait_until
+from tests.harness.sites import checked_pages, files_of_site
 from tests.harness.venues import Venues
 
 # The guides describe the default install.
@@ -165,6 +169,35 @@ def test_score_a_file(tmp_path):
 
     assert "Priya" in (tmp_path / "board.html").read_text()
     assert not list(tmp_path.glob("data/*"))
+
+
+def test_publish_a_board(tmp_path):
+    reader = Reader("publish", Instance(tmp_path))
+    reader.follow(until="## For a forecast hub")
+    by_hand = files_of_site(tmp_path / "site")
+    shutil.rmtree(tmp_path / "site")
+
+    steps = yaml.safe_load((tmp_path / ".github/workflows/board.yml").read_text())["jobs"]["board"]["steps"]
+    # The tests run on an install.
+    _install, publish = (step["run"] for step in steps if "run" in step)
+    reader.run(f"{publish}\n")
+    [uploaded] = (step["with"]["path"] for step in steps if "upload" in step.get("uses", ""))
+    assert files_of_site(tmp_path / uploaded) == by_hand
+    assert any(line.startswith("priya leads") for line in checked_pages(tmp_path / uploaded)["index.html"].lines)
+
+    [for_a_hub] = yaml.safe_load(BLOCK.findall(reader.text)[-1][1])
+    make_hub(tmp_path / "hub")
+    reader.run(f"(cd hub && {for_a_hub['run']})\n")
+    assert "Our hub" in checked_pages(tmp_path / "hub/site")["index.html"].lines
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
+def test_the_workflow_for_github_pages_passes_actionlint():
+    workflow = next(
+        text for kind, text in BLOCK.findall((ROOT / "docs/guides/publish.md").read_text()) if kind == "yaml"
+    )
+    linted = subprocess.run(["actionlint", "-"], input=workflow, capture_output=True, text=True)
+    assert (linted.returncode, linted.stdout) == (0, "")
 
 
 def test_operate_a_site(unstarted):
