@@ -32,21 +32,26 @@ def apply_baseline_from(dataset: Dataset, options: ReadOptions, known: Mapping[s
         _set_baseline(row, _stored_baseline(known.get(row.terms.key), name) or firsts.get(place), name)
         for place, row in enumerate(dataset.questions)
     ]
-    skipped = sum(row.terms.lacks_baseline for row in questions)
+    held = _to_hold_back(questions, known) if dataset.versions and options.is_import else set()
+    skipped = sum(row.terms.lacks_baseline for row in questions) - len(held)
     taken = len(firsts) + sum(not questions[place].terms.lacks_baseline for place in differing)
     note = f"The first forecasts of '{name}', who is no entrant, are the baselines of {taken:,} question(s)."
     if skipped:
         note += f" They gave none in time on {skipped:,}, which are left out."
+    if held:
+        rounds = quoted(sorted({questions[place].terms.group for place in held} - {""}))
+        note += f" They have no forecast on {len(held):,} new question(s), which are held back until they do."
+        note += f" Those are in the round(s) {rounds}." if rounds else ""
     if differing:
         note += (
             f" {len(differing):,} of their forecasts came or changed after the question was stored, and are skipped."
         )
-    rest = _remove_forecaster(dataset, names.index(name))
+    rest = _remove(replace(dataset, questions=questions), names.index(name), held)
     if rest.tournament:
         # Against other baselines, none of a bundle's boards is the one that was fixed in advance.
         boards = [board | {"after_the_fact": True} for board in rest.tournament["boards"]]
         rest = replace(rest, tournament=rest.tournament | {"boards": boards})
-    return replace(rest, questions=questions, notes=[*dataset.notes, note])
+    return replace(rest, notes=[*dataset.notes, note])
 
 
 def baseline_choices(names: list[str]) -> list[Choice]:
@@ -110,6 +115,15 @@ def _differing_from_stored(
     }
 
 
+def _to_hold_back(questions: list[QuestionRow], known: Mapping[str, QuestionRow]) -> set[int]:
+    """Return the positions of a hub's new questions that have no baseline yet.
+
+    Storing one would freeze it without, for good. Nothing tells a late forecast from one that will never come, and
+    no board scores the question in either case, so it waits in the hub's files for a later import.
+    """
+    return {place for place, row in enumerate(questions) if row.terms.lacks_baseline and row.terms.key not in known}
+
+
 def _stored_baseline(known: QuestionRow | None, name: str) -> tuple[float, ...]:
     """Return the baseline that an earlier import took from this forecaster, if any.
 
@@ -123,10 +137,15 @@ def _set_baseline(row: QuestionRow, first: tuple[float, ...] | None, name: str) 
     return replace(row, terms=replace(row.terms, baseline=first or (), baseline_source=source))
 
 
-def _remove_forecaster(dataset: Dataset, place: int) -> Dataset:
-    log = dataset.log.take(dataset.log.forecaster != place)
+def _remove(dataset: Dataset, forecaster: int, questions: set[int]) -> Dataset:
+    """Return the dataset without the forecaster and the questions at these positions."""
+    kept = [place for place in range(len(dataset.questions)) if place not in questions]
+    log = dataset.log.take((dataset.log.forecaster != forecaster) & np.isin(dataset.log.question, kept)).renumbered(
+        kept
+    )
     rationales = {row: dataset.rationales[old] for row, old in enumerate(log.id.tolist()) if old in dataset.rationales}
     origins = dataset.origins and dataset.origins.with_frame(dataset.origins.frame[log.id])
-    log = replace(log, id=np.arange(len(log)), forecaster=log.forecaster - (log.forecaster > place))
-    others = dataset.forecasters[:place] + dataset.forecasters[place + 1 :]
-    return replace(dataset, forecasters=others, log=log, rationales=rationales, origins=origins)
+    log = replace(log, id=np.arange(len(log)), forecaster=log.forecaster - (log.forecaster > forecaster))
+    others = dataset.forecasters[:forecaster] + dataset.forecasters[forecaster + 1 :]
+    rows = [dataset.questions[place] for place in kept]
+    return replace(dataset, questions=rows, forecasters=others, log=log, rationales=rationales, origins=origins)

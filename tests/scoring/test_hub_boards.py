@@ -31,8 +31,10 @@ def test_the_server_and_its_bundle_agree_with_score(db, client, command, verify,
     assert command("import", hub, *RULES, "--tournament", "hub", "--public").status == 0
     bundle = bundle_of(Tournament.objects.get(slug="hub"))
     assert verify(bundle).status == 0
+    # The import holds back the questions that `score` leaves out.
+    stored = offline["questions"] | {"excluded": []}
     for board in (api().get(f"{BOARDS}primary/").json(), rescored(load(bundle, "copy")[0])):
-        assert (board["rules"]["transform"], board["questions"]) == ("log1p", offline["questions"])
+        assert (board["rules"]["transform"], board["questions"]) == ("log1p", stored)
         for name in FIGURES:
             assert column(board, name) == pytest.approx(column(offline, name))
 

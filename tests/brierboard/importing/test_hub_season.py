@@ -28,13 +28,15 @@ class Season:
         self.folder, self.random = folder, np.random.default_rng(seed)
         self.versions, self.medians, self.resolved = {}, {}, set()
 
-    def submit(self, model, week):
+    def submit(self, model, week, places=PLACES):
         """Write a model's round, and return how many of its forecasts come too late to replace a stored one."""
         rows, skipped = [HEADER], 0
-        for place in PLACES:
+        for place in places:
             for horizon in HORIZONS:
                 median, task = int(self.random.integers(50, 5000)) * 4, (week, place, horizon)
-                if (model, task) in self.medians and task in self.resolved:
+                if model == "baseline":
+                    median = self.medians.setdefault((model, task), median)
+                elif (model, task) in self.medians and task in self.resolved:
                     skipped += 1
                 else:
                     self.medians[model, task] = median
@@ -59,9 +61,13 @@ class Season:
         header = "as_of,target_end_date,target,location,observation"
         write(self.folder / "target-data/time-series.csv", "\n".join([header, *rows]))
 
+    @property
+    def with_baseline(self):
+        return {task for model, task in self.medians if model == "baseline"}
+
     def outcomes(self, rule):
         found = {}
-        for week, place, horizon in {task for _, task in self.medians}:
+        for week, place, horizon in self.with_baseline:
             versions = [each for each in self.versions.get((place, week + horizon), {}).items() if each[1]]
             limit = {"latest": date.max, "first": date.min, "14d": day(week + horizon, 14)}[rule]
             if versions:
@@ -76,15 +82,25 @@ class Season:
         return {model: np.mean([loss(model, task) for task in outcomes]) for model in models}
 
 
+def submissions(week):
+    """List the files that arrive in a week, each as its model, its round and perhaps the only places that it has."""
+    models = ["steady", *["slow"] * (week != 3), *["newcomer"] * (week >= 6)]
+    # The baseline is two weeks late with round 4, completes round 2 a week late, and never completes round 8.
+    baselines = {2: [(2, PLACES[:1])], 3: [(2,), (3,)], 4: [], 6: [(4,), (6,)], 8: [(8, PLACES[1:])]}
+    others = {1: [("baseline", 0), ("steady", 0)], 5: [("slow", 3)], 7: [("steady", 3)]}
+    return [
+        *((model, week) for model in models),
+        *(("baseline", *each) for each in baselines.get(week, [(week,)])),
+        *others.get(week, []),
+    ]
+
+
 @pytest.mark.parametrize(("seed", "rule"), [(0, "latest"), (1, "first"), (2, "14d")])
 def test_ten_weeks_match_an_independent_calculation(db, command, verify, client, tmp_path, seed, rule):
     season, earlier, bundle, skipped, revised = Season(tmp_path / "hub", seed), {}, None, 0, []
     flags = ["--baseline-from", "baseline", *([] if rule == "latest" else ["--revisions", rule])]
     for week in range(1, 11):
-        models = ["baseline", "steady", *["slow"] * (week != 3), *["newcomer"] * (week >= 6)]
-        rounds = [(model, week) for model in models] + [("baseline", 0), ("steady", 0)] * (week == 1)
-        rounds += {5: [("slow", 3)], 7: [("steady", 5)]}.get(week, [])
-        skipped += sum(season.submit(*each) for each in rounds)
+        skipped += sum(season.submit(*each) for each in submissions(week))
         season.report(week)
         # Later weeks need not repeat the rule.
         printed = command("import", season.folder, *flags[: 4 if week < 3 else 2], "--tournament", "hub", "--public")
@@ -97,6 +113,8 @@ def test_ten_weeks_match_an_independent_calculation(db, command, verify, client,
             revised.append(count)
         assert (f"{count} of those outcomes revise" in printed.out) == (count > 0)
         assert (f"{skipped} forecast(s) would replace" in printed.out) == (skipped > 0)
+        held = len({task for _, task in season.medians} - season.with_baseline)
+        assert (f"on {held} new question(s), which are held back" in printed.out) == (held > 0)
         final = [task for task in outcomes if rule != "14d" or day(task[0] + task[2], 14) < day(week, 4)]
         assert (board["claims"]["questions"], board["claims"]["not_final"]) == (len(final), len(outcomes) - len(final))
         previous, bundle = bundle, bundle_of(tournament)
@@ -179,11 +197,13 @@ def test_a_rule_needs_dates_and_a_hub(week, command, tmp_path):
     assert "only a hub's target data" in command("score", tmp_path / "plain.csv", "--revisions", "first").err
 
 
-def test_a_late_or_replaced_baseline_is_skipped_and_counted(week, tmp_path):
+def test_a_baseline_that_differs_from_a_stored_question_is_skipped_and_counted(week, tmp_path, monkeypatch):
     early, late = (output_path(tmp_path / "hub", "hub-baseline", number) for number in range(2))
     text = late.read_text()
     late.unlink()
-    week("2024-02-01", 10)
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("markets.files.baseline_from._to_hold_back", lambda *_: set())
+        week("2024-02-01", 10)
     late.write_text(text)
     early.write_text(early.read_text().replace("1200.0", "1300"))
     printed = week("2024-02-08", 20)
