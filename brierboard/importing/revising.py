@@ -3,8 +3,8 @@
 The caller has locked the tournament and its questions.
 """
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
@@ -32,13 +32,13 @@ OLDER, BY_THE_RULE = "the data is older than what is stored", "the rule for revi
 class Reviser:
     """One import's revisions. `is_stating` says that this import gave the tournament its rule.
 
-    `newest_before` is the newest version that earlier imports brought under the rule.
+    `newest` is the newest version that it read for each question, by the key in the file. Until `store_versions`, a
+    question's `newest_version` is what earlier imports read.
     """
 
     tournament: Tournament
     is_stating: bool = False
-    is_older: bool = False
-    newest_before: date | None = None
+    newest: Mapping[str, date | None] = field(default_factory=dict)
     revised: int = 0
     kept: Counter[str] = field(default_factory=Counter)
 
@@ -56,7 +56,7 @@ class Reviser:
         is_bound = history and (self.tournament.finished_at or not _is_stand_in(history))
         if is_bound and history[-1].outcome == row.outcome:
             return []
-        if is_bound and (reason := self._why_it_stays(question, row.version, history[-1])):
+        if is_bound and (reason := self._why_it_stays(question, row, history[-1])):
             self.kept[reason] += 1
             return []
         self.revised += bool(history)
@@ -64,19 +64,35 @@ class Reviser:
         resolved = Resolved(row.outcome, known_at, evidence_of(row.version), self.now)
         return [Resolution(question=question, **resolved._asdict())]
 
-    def _why_it_stays(self, question: Question, version: date, standing: Resolved) -> str:
-        stored_version = version_in(standing.evidence)
+    def _why_it_stays(self, question: Question, row: QuestionRow, standing: Resolved) -> str:
+        assert row.version
+        version, stored_version = row.version, version_in(standing.evidence)
+        is_older = (self.newest.get(row.terms.key) or version) < (question.newest_version or date.min)
         if self.tournament.finished_at:
             return FINISHED
         if stored_version is None and standing.evidence != FROM_FILE:
             return CORRECTED
-        if stored_version is None and version <= min(standing.created_at.date(), self.newest_before or date.max):
+        if stored_version is None and version <= min(standing.created_at.date(), question.newest_version or date.max):
             # It was stored before the rule, perhaps from a later version than this one.
-            return OLDER if self.is_older else ""
-        if self.is_older or version < (stored_version or date.min):
+            return OLDER if is_older else ""
+        if is_older or version < (stored_version or date.min):
             return OLDER
         limit = last_version_allowed(self.tournament.revisions, question.terms.scheduled_end)
         return BY_THE_RULE if version > limit else ""
+
+    def store_versions(self, questions: Sequence[Question], rows: Sequence[QuestionRow]) -> None:
+        """Note the newest version that has now been read for each question. Blanks count only after a value."""
+        by_version = defaultdict(list)
+        for question, row in zip(questions, rows, strict=True):
+            newest = self.newest.get(row.terms.key)
+            has_had_a_value = row.version or row.resolutions or question.newest_version
+            if newest and has_had_a_value and newest > (question.newest_version or date.min):
+                by_version[newest].append(question.pk)
+        for newest, ids in by_version.items():
+            Question.objects.filter(pk__in=ids).update(newest_version=newest)
+        if by_version:
+            # It can make outcomes final, and so change the claims.
+            record_change(self.tournament.pk)
 
     def notes(self) -> Iterator[str]:
         if self.is_stating:
@@ -98,8 +114,8 @@ def _is_stand_in(history: Sequence[Resolved]) -> bool:
 
 
 def start_revising(tournament: Tournament, dataset: Dataset) -> Reviser:
-    """Fix the tournament's rule if this import states it, and note the newest version that it brings."""
-    versions, stored = dataset.versions, tournament.newest_version
+    """Fix the tournament's rule if this import states it."""
+    versions = dataset.versions
     if versions is None or tournament.is_journal:
         return Reviser(tournament)
     is_stating = not tournament.revisions and (versions.is_chosen or not tournament.questions.exists())
@@ -107,13 +123,8 @@ def start_revising(tournament: Tournament, dataset: Dataset) -> Reviser:
         _state_rule(tournament, versions.rule)
     if tournament.revisions not in ("", versions.rule):
         raise Conflict("revisions", f"This tournament's rule is '{tournament.revisions}', and cannot change.")
-    newest = versions.newest
-    if tournament.revisions and newest and newest > (stored or date.min) and not tournament.finished_at:
-        tournament.newest_version = newest
-        tournament.save(update_fields=["newest_version"])
-        # It can make outcomes final, and so change the claims.
-        record_change(tournament.pk)
-    return Reviser(tournament, is_stating, bool(newest and stored and newest < stored), stored)
+    follows_versions = tournament.revisions and not tournament.finished_at
+    return Reviser(tournament, is_stating, versions.newest if follows_versions else {})
 
 
 def _state_rule(tournament: Tournament, rule: str) -> None:

@@ -131,6 +131,7 @@ def add_outcomes(reviser: Reviser, questions: list[Question], dataset: Dataset, 
         for resolution in resolutions:
             resolution.author = organiser
         append_resolutions(tournament.pk, resolutions)
+    reviser.store_versions(questions, dataset.questions)
     return len(resolutions)
 
 

@@ -1,5 +1,6 @@
 """How many questions a tournament was to have, and whether it has finished."""
 
+from collections.abc import Mapping
 from datetime import date, datetime
 from typing import NamedTuple
 
@@ -9,13 +10,14 @@ class Length(NamedTuple):
 
     Both counts are of published questions with a weight: those declared, and those there at the
     first forecast. The last two say how long outcomes may change: see `markets.domain.revisions`.
+    `newest_versions` has the key of each question that a hub's data settles, with the newest version read for it.
     """
 
     planned_questions: int | None = None
     questions_at_start: int | None = None
     finished_at: datetime | None = None
     revisions: str = ""
-    newest_version: date | None = None
+    newest_versions: Mapping[str, date | None] = {}
 
     @property
     def fixed_count(self) -> int | None:

@@ -4,12 +4,14 @@ A tournament's rule is "latest", "first", a count of days such as "28d", or "" f
 """
 
 import re
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from markets.domain.errors import Refused
 
 LATEST, FIRST = "latest", "first"
 DAYS = re.compile("([0-9]{1,4})d")
+# The `source_name` of a question that a hub's data settles. It is stored, so it never changes.
+HUB_SOURCE = "The hub's target data"
 EVIDENCE = "The hub's target data, in its version of {}."
 VERSION_IN_EVIDENCE = re.compile(re.escape(EVIDENCE).replace(r"\{\}", "([0-9]{4}-[0-9]{2}-[0-9]{2})"))
 
@@ -36,15 +38,12 @@ def last_version_allowed(rule: str, due_at: datetime | None) -> date:
     return date.min if days is None or due_at is None else due_at.astimezone(UTC).date() + days
 
 
-def final_before(rule: str, newest: date | None) -> datetime | None:
-    """Return the moment before which a question must have been due for its outcome to be final.
+def is_final(rule: str, due_at: datetime | None, newest: date | None) -> bool:
+    """Tell whether an outcome may join the claims. `newest` is the newest version that was read for its question.
 
-    Only a count of days has one: an outcome is final once a version from after its limit is stored.
+    Only a count of days makes it wait: until a version from after its limit has been read.
     """
-    days = days_allowed(rule)
-    if days is None:
-        return None
-    return datetime.combine(newest - days if newest else date.min, time.min, UTC)
+    return days_allowed(rule) is None or (newest is not None and newest > last_version_allowed(rule, due_at))
 
 
 def evidence_of(version: date) -> str:

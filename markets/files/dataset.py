@@ -37,11 +37,14 @@ class QuestionRow:
 
 
 class Versions(NamedTuple):
-    """How outcomes were picked among the versions of their data: by a `rule` that `is_chosen` or is the default."""
+    """How outcomes were picked among the versions of their data: by a `rule` that `is_chosen` or is the default.
+
+    `newest` is the newest version that was read for each question, by its key.
+    """
 
     rule: str
     is_chosen: bool
-    newest: date | None
+    newest: Mapping[str, date | None]
 
 
 class Forecaster(NamedTuple):

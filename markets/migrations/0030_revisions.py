@@ -18,7 +18,7 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="tournament",
+            model_name="question",
             name="newest_version",
             field=models.DateField(editable=False, null=True),
         ),

@@ -145,6 +145,8 @@ class Question(models.Model):
     frozen_at = models.DateTimeField(null=True, editable=False)
     first_resolved_at = models.DateTimeField(null=True, editable=False)
     has_imported_forecasts = models.BooleanField(default=False, editable=False)
+    # The date of the newest data that was read for it, under the tournament's rule for revisions.
+    newest_version = models.DateField(null=True, editable=False)
     # The latest row of the resolution log.
     resolution = models.ForeignKey("markets.Resolution", models.PROTECT, null=True, editable=False, related_name="+")
     # Raised by anything that can change this question's scores.

@@ -9,6 +9,7 @@ from django.utils.timezone import now
 
 from accounts.models import User, Viewer
 from markets.domain.length import Length
+from markets.domain.revisions import HUB_SOURCE
 from markets.domain.terms import LONGEST_NAME, LONGEST_REASON
 from markets.models.addresses import AddressField
 
@@ -120,8 +121,6 @@ class Tournament(models.Model):
         editable=False,
         help_text="Which version of a revised outcome counts: latest, first, or a count of days such as 28d.",
     )
-    # The date of the newest data that was imported under that rule.
-    newest_version = models.DateField(null=True, editable=False)
     # Raised in the same transaction as anything that can change a board.
     revision = models.PositiveBigIntegerField(default=1, editable=False)
     changed_at = models.DateTimeField(default=now, editable=False)
@@ -144,9 +143,9 @@ class Tournament(models.Model):
 
     @property
     def length(self) -> Length:
-        return Length(
-            self.planned_questions, self.questions_at_start, self.finished_at, self.revisions, self.newest_version
-        )
+        from_a_hub = self.questions.filter(published=True, source_name=HUB_SOURCE)
+        newest = dict(from_a_hub.values_list("key", "newest_version")) if self.revisions else {}
+        return Length(self.planned_questions, self.questions_at_start, self.finished_at, self.revisions, newest)
 
     @property
     def model_entrants(self) -> models.QuerySet["Participant"]:

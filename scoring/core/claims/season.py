@@ -1,14 +1,14 @@
 """Which questions a board's claims may rest on, and by which method."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
 
 import numpy as np
 
 from markets.domain.length import Length
-from markets.domain.revisions import final_before
+from markets.domain.revisions import is_final
 from markets.domain.times import from_microseconds, iso, to_microseconds
 from scoring.core.inputs import NEVER, NO_OPENING, Bools, Ints, Question
 from scoring.core.outputs import ClaimsBasis, Method
@@ -31,7 +31,7 @@ class Season:
     `is_exploration` marks a board that was not fixed in advance. `spare` is how many more unplayed
     questions the finished method allows. `all_there` says that every question was there at the
     first forecast, so nobody chose afterwards how many would get a tag. `revisions` is the rule under which
-    outcomes may still change, and those due from `final_before` on are not final.
+    outcomes may still change, and `not_final` has the keys of the questions that wait for a later version.
     """
 
     now: int = NEVER
@@ -41,7 +41,7 @@ class Season:
     spare: float = math.inf
     all_there: bool = True
     revisions: str = ""
-    final_before: int = NEVER
+    not_final: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, questions: Sequence[Question], now: datetime, length: Length) -> "Season":
@@ -58,7 +58,6 @@ class Season:
         all_there = len(weighted) == length.questions_at_start
         # Finishing stops revisions.
         revisions = "" if is_finished else length.revisions
-        limit = final_before(revisions, length.newest_version)
         return cls(
             to_microseconds(now),
             is_finished,
@@ -66,7 +65,7 @@ class Season:
             spare=spare,
             all_there=all_there,
             revisions=revisions,
-            final_before=NEVER if limit is None else to_microseconds(limit),
+            not_final=_not_final(questions, revisions, length.newest_versions),
         )
 
     def for_board(self, unanswered: int, rules: Rules) -> "Season":
@@ -83,12 +82,14 @@ class Season:
 class Basis:
     """The questions that a board's claims rest on.
 
-    They are the `scored` questions that were `due` by `due_by`, less those due at the `held_ends`.
-    `scored`, `due` and `group` have one item per question.
+    They are the `scored` questions that are `final` and were `due` by `due_by`, less those due at the `held_ends`.
+    `keys`, `scored`, `final`, `due` and `group` have one item per question.
     """
 
     season: Season
+    keys: Sequence[str]
     scored: Bools
+    final: Bools
     due: Ints
     group: Ints
     due_by: int
@@ -104,20 +105,21 @@ class Basis:
         yeses are in and the noes may not be. So an end is held back while it has both questions that ended early and
         overdue ones, unless all such are too few to matter.
         """
-        due = scheduled_ends(questions)
+        due, final = scheduled_ends(questions), _all_but(questions, season.not_final)
         is_over = season.method == "finished" and not awaited.any()
-        is_due = scored & (is_over | (due <= season.now)) & (due < season.final_before)
+        is_due = scored & (is_over | (due <= season.now)) & final
         known_at = np.array([NEVER if each.known_at is None else each.known_at for each in questions], dtype=np.int64)
         ends, early = np.unique(due[is_due & (known_at < due)], return_counts=True)
         overdue = np.sort(due[awaited])
         imbalance = np.minimum(early, np.searchsorted(overdue, ends, "right") - np.searchsorted(overdue, ends, "left"))
         matters = imbalance.sum() > OVERDUE_TOLERANCE * math.sqrt(is_due.sum())
         due_by = int(due[is_due].max(initial=NO_OPENING))
-        return cls(season, scored, due, group_numbers(questions), due_by, ends[matters & (imbalance > 0)])
+        keys = [question.key for question in questions]
+        return cls(season, keys, scored, final, due, group_numbers(questions), due_by, ends[matters & (imbalance > 0)])
 
     @property
     def counted(self) -> Bools:
-        return self.scored & _is_counted(self.due, self.due_by, self.held_ends)
+        return self.scored & self.final & _is_counted(self.due, self.due_by, self.held_ends)
 
     def described(self, covered: Bools) -> ClaimsBasis:
         """Return the basis as a board publishes it.
@@ -125,8 +127,7 @@ class Basis:
         `covered` marks the questions that the reference forecast, or all if there is no reference.
         """
         judged = self.counted & covered
-        is_final = self.due < self.season.final_before
-        not_due = self.due[self.scored & is_final & (self.due > self.due_by)]
+        not_due = self.due[self.scored & self.final & (self.due > self.due_by)]
         basis: ClaimsBasis = {
             "method": self.season.method,
             "questions": int(judged.sum()),
@@ -134,20 +135,36 @@ class Basis:
             "due_by": _iso_or_none(self.due_by),
             "not_due": len(not_due),
             "next_due": _iso_or_none(int(not_due.min(initial=NEVER))),
-            "held_back": int((self.scored & np.isin(self.due, self.held_ends)).sum()),
+            "held_back": int((self.scored & self.final & np.isin(self.due, self.held_ends)).sum()),
             "held_ends": [iso(from_microseconds(end)) for end in self.held_ends.tolist()],
         }
         if self.season.revisions:
-            basis["revisions"], basis["not_final"] = self.season.revisions, int((self.scored & ~is_final).sum())
+            basis["revisions"], basis["not_final"] = self.season.revisions, int((self.scored & ~self.final).sum())
+        # `due_by` rules out the other outcomes that are not final, so only these need a name.
+        if lagging := np.flatnonzero(self.scored & ~self.final & (self.due <= self.due_by)).tolist():
+            basis["lagging"] = [self.keys[place] for place in lagging]
         return basis
 
 
 def questions_counted(claims: ClaimsBasis, scored: Sequence[Question]) -> Bools:
     """Mark the scored questions that a published board's claims rested on."""
     due_by = NO_OPENING if claims["due_by"] is None else _parse_time(claims["due_by"])
-    return _is_counted(
-        scheduled_ends(scored), due_by, np.array(list(map(_parse_time, claims["held_ends"])), dtype=np.int64)
+    held_ends = np.array(list(map(_parse_time, claims["held_ends"])), dtype=np.int64)
+    return _is_counted(scheduled_ends(scored), due_by, held_ends) & _all_but(scored, set(claims.get("lagging", ())))
+
+
+def _not_final(questions: Sequence[Question], rule: str, newest: Mapping[str, date | None]) -> frozenset[str]:
+    """Return the keys of the questions that wait for a later version. One that no hub settles has none to wait for."""
+    ends = {each.key: each.due_at for each in questions if each.key in newest}
+    return frozenset(
+        key
+        for key, end in ends.items()
+        if not is_final(rule, None if end is None else from_microseconds(end), newest[key])
     )
+
+
+def _all_but(questions: Sequence[Question], keys: Collection[str]) -> Bools:
+    return np.array([question.key not in keys for question in questions], dtype=bool)
 
 
 def _is_counted(due: Ints, due_by: int, held_ends: Ints) -> Bools:

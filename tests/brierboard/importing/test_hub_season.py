@@ -10,10 +10,11 @@ from markets.models import Tournament
 from markets.questions.resolutions import resolve
 from markets.tournaments.running import finish_tournament
 from tests.harness.bundles import bundle_of, load
-from tests.harness.factories import api, column, rescored
+from tests.harness.factories import api, ask, column, rescored
 from tests.harness.hubs import HEADER, LEVELS, WEEKS, append, make_hub, output_path, quantiles, wis, write
 
 START, PLACES, HORIZONS = date(2024, 1, 6), ("01", "02", "US"), (1, 2)
+BOARD = "/api/v1/tournaments/hub/leaderboards/primary/"
 CHANGES = "/api/v1/tournaments/hub/changes/"
 
 
@@ -26,7 +27,9 @@ class Season:
 
     def __init__(self, folder, seed):
         self.folder, self.random = folder, np.random.default_rng(seed)
-        self.versions, self.medians, self.resolved = {}, {}, set()
+        self.versions, self.medians = {}, {}
+        # By task: the outcome that should stand, and the newest version that was read.
+        self.outcomes, self.newest = {}, {}
 
     def submit(self, model, week, places=PLACES):
         """Write a model's round, and return how many of its forecasts come too late to replace a stored one."""
@@ -36,7 +39,7 @@ class Season:
                 median, task = int(self.random.integers(50, 5000)) * 4, (week, place, horizon)
                 if model == "baseline":
                     median = self.medians.setdefault((model, task), median)
-                elif (model, task) in self.medians and task in self.resolved:
+                elif (model, task) in self.medians and task in self.outcomes:
                     skipped += 1
                 else:
                     self.medians[model, task] = median
@@ -46,35 +49,50 @@ class Season:
         return skipped
 
     def report(self, week):
-        """Add the version that comes four days after this week ends. It has some blanks, and revises some values."""
-        for place in PLACES:
+        """Add the versions that come a few days after this week ends. They have some blanks, and revise some values.
+
+        The place 02 dates its versions earlier than the others, and has none in two of the weeks.
+        """
+        for place in (each for each in PLACES if each != "02" or week not in (6, 7)):
+            as_of = day(week, 2 if place == "02" else 4)
             for ended in range(1, week + 1):
                 earlier = self.versions.setdefault((place, ended), {})
                 value = [*filter(None, earlier.values()), None][-2:][0] if earlier else None
                 value = int(self.random.integers(1, 4)) * 1000 if self.random.random() < 0.6 else value
-                earlier[day(week, 4)] = None if self.random.random() < 0.15 else value
+                earlier[as_of] = None if self.random.random() < 0.15 else value
+        self.write_target_data(self.folder / "target-data/time-series.csv", PLACES)
+
+    def write_target_data(self, path, places):
         rows = [
             f"{as_of},{day(ended)},cases,{place},{value or 'NA'}"
             for (place, ended), versions in self.versions.items()
             for as_of, value in versions.items()
+            if place in places
         ]
-        header = "as_of,target_end_date,target,location,observation"
-        write(self.folder / "target-data/time-series.csv", "\n".join([header, *rows]))
+        write(path, "\n".join(["as_of,target_end_date,target,location,observation", *rows]))
 
     @property
     def with_baseline(self):
         return {task for model, task in self.medians if model == "baseline"}
 
-    def outcomes(self, rule):
-        found = {}
-        for week, place, horizon in self.with_baseline:
-            versions = [each for each in self.versions.get((place, week + horizon), {}).items() if each[1]]
+    def read(self, rule, places):
+        """Take in what an import of these places reads, and return how many outcomes it revises."""
+        earlier = dict(self.outcomes)
+        for task in (each for each in self.with_baseline if each[1] in places):
+            week, place, horizon = task
+            versions = self.versions.get((place, week + horizon), {})
+            self.newest[task] = max(versions, default=None)
             limit = {"latest": date.max, "first": date.min, "14d": day(week + horizon, 14)}[rule]
-            if versions:
-                found[week, place, horizon] = [versions[0], *(each for each in versions if each[0] <= limit)][-1][1]
-        return found
+            if filled := [each for each in versions.items() if each[1]]:
+                self.outcomes[task] = [filled[0], *(each for each in filled if each[0] <= limit)][-1][1]
+        return sum(self.outcomes[task] != value for task, value in earlier.items())
 
-    def scores(self, outcomes):
+    def count_final(self, rule):
+        return sum(rule != "14d" or day(task[0] + task[2], 14) < self.newest[task] for task in self.outcomes)
+
+    def scores(self):
+        outcomes = self.outcomes
+
         def loss(model, task):
             return wis(quantiles(self.medians.get((model, task)) or self.medians["baseline", task]), outcomes[task])
 
@@ -97,31 +115,41 @@ def submissions(week):
 
 @pytest.mark.parametrize(("seed", "rule"), [(0, "latest"), (1, "first"), (2, "14d")])
 def test_ten_weeks_match_an_independent_calculation(db, command, verify, client, tmp_path, seed, rule):
-    season, earlier, bundle, skipped, revised = Season(tmp_path / "hub", seed), {}, None, 0, []
+    season, bundle, skipped, revised = Season(tmp_path / "hub", seed), None, 0, []
     flags = ["--baseline-from", "baseline", *([] if rule == "latest" else ["--revisions", rule])]
     for week in range(1, 11):
         skipped += sum(season.submit(*each) for each in submissions(week))
         season.report(week)
         # Later weeks need not repeat the rule.
-        printed = command("import", season.folder, *flags[: 4 if week < 3 else 2], "--tournament", "hub", "--public")
-        assert printed.status == 0, printed.err
+        arguments = ["import", season.folder, *flags[: 4 if week < 3 else 2], "--tournament", "hub", "--public"]
+        # One week begins a place at a time. The place whose data lags comes last, with a file of its own.
+        season.write_target_data(tmp_path / "lagging.csv", ["02"])
+        parts = {
+            ("US",): ["--where", "location=US"],
+            ("02",): ["--where", "location=02", "--questions", tmp_path / "lagging.csv"],
+        }
+        for places, narrowing in [*(parts.items() if week == 9 else ()), (PLACES, [])]:
+            printed = command(*arguments, *narrowing)
+            assert printed.status == 0, printed.err
+            if count := season.read(rule, places):
+                revised.append(count)
+            assert (f"{count} of those outcomes revise" in printed.out) == (count > 0)
+            assert "the data is older" not in printed.out
+            tournament = Tournament.objects.get(slug="hub")
+            board = rescored(tournament)
+            assert column(board, "score") == pytest.approx(season.scores())
+            final = season.count_final(rule)
+            assert (board["claims"]["questions"], board["claims"]["not_final"]) == (final, len(season.outcomes) - final)
+            compared = api().get(f"{BOARD}compare/?a=steady&b=Baseline").json()
+            assert compared["claimed_on"] == final
+            previous, bundle = bundle, bundle_of(tournament)
+            checked = verify(bundle, since=previous)
+            assert checked.status == 0, checked.err
+            assert checked.out.count("revised, by the data's") == (count > 0)
 
-        outcomes, tournament = season.outcomes(rule), Tournament.objects.get(slug="hub")
-        board = rescored(tournament)
-        assert column(board, "score") == pytest.approx(season.scores(outcomes))
-        if count := sum(outcomes[task] != value for task, value in earlier.items()):
-            revised.append(count)
-        assert (f"{count} of those outcomes revise" in printed.out) == (count > 0)
         assert (f"{skipped} forecast(s) would replace" in printed.out) == (skipped > 0)
         held = len({task for _, task in season.medians} - season.with_baseline)
         assert (f"on {held} new question(s), which are held back" in printed.out) == (held > 0)
-        final = [task for task in outcomes if rule != "14d" or day(task[0] + task[2], 14) < day(week, 4)]
-        assert (board["claims"]["questions"], board["claims"]["not_final"]) == (len(final), len(outcomes) - len(final))
-        previous, bundle = bundle, bundle_of(tournament)
-        checked = verify(bundle, since=previous)
-        assert checked.status == 0, checked.err
-        assert checked.out.count("revised, by the data's") == (count > 0)
-        earlier, season.resolved = outcomes, set(outcomes)
 
     assert skipped
     assert bool(revised) == (rule != "first")
@@ -169,6 +197,18 @@ def test_a_blank_an_older_version_a_correction_and_the_finish_each_stop_a_revisi
     finish_tournament(tournament)
     assert "the tournament has finished" in week("", 40)
     assert outcomes() == ["10", "10", "10", "15"]
+
+
+def test_only_the_questions_of_a_hub_wait_for_a_version_which_cannot_be_unread(week, verify):
+    week("2024-03-01", 10, "--revisions", "28d")
+    tournament = Tournament.objects.get(slug="hub")
+    own = ask(tournament)
+    assert tournament.length.newest_versions == {
+        each.key: date(2024, 3, 1) for each in tournament.questions.exclude(pk=own.pk)
+    }
+    earlier = bundle_of(tournament)
+    tournament.questions.update(newest_version=date(2024, 2, 29))
+    assert "had been read up to 2024-03-01" in verify(bundle_of(tournament), since=earlier).err
 
 
 def test_a_stored_hub_states_its_rule_once_and_in_public(week, verify):

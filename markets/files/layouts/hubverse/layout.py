@@ -69,9 +69,8 @@ class Hubverse(Layout):
         rule = read_rule(options.revisions) if options.revisions else options.stated_revisions or LATEST
         if options.is_import and rule != LATEST and AS_OF in where_conditions(options):
             raise InputError(f"--where: the rule '{rule}' picks each outcome's version, so {AS_OF} cannot.")
-        target_data = TargetData(terms, config, options, findings, rule) if terms else None
-        observed = target_data.observations(targets) if target_data else {}
-        versions = Versions(rule, bool(options.revisions), target_data.newest if target_data else None)
+        observed = TargetData(terms, config, options, findings, rule).observations(targets) if terms else {}
+        versions = Versions(rule, bool(options.revisions), {task.key: each.newest for task, each in observed.items()})
         questions = resolve_questions(terms, observed, options.now, findings)
         faulty = [place for place, task in enumerate(stated.tasks) if task not in questions]
         findings.count(

@@ -19,4 +19,4 @@ SAME_OBSERVATION = ("horizon", "scenario_id", *END_DATE_COLUMNS)
 
 # The columns that the reader adds. No file's header can start as these do.
 FILE, TASK, RUN, LENGTH, FORECAST = (f"{ROW} {name}" for name in ("file", "task", "run", "length", "forecast"))
-VERSION, LIMIT = f"{ROW} version", f"{ROW} limit"
+VERSION, NEWEST, LIMIT = (f"{ROW} {name}" for name in ("version", "newest", "limit"))

@@ -11,6 +11,7 @@ import polars as pl
 
 from markets.domain.errors import Refused
 from markets.domain.numbers import number_text
+from markets.domain.revisions import HUB_SOURCE
 from markets.domain.terms import TEXT_LIMITS, Terms
 from markets.domain.types.ordered import HIGHEST, LOWEST
 from markets.domain.validity import check_terms, read_outcome
@@ -85,7 +86,7 @@ def _terms(task: Task, shared: dict[str, Any], place: str | None) -> Terms:
     terms = Terms(
         task.key,
         title=": ".join(filter(None, [task.series.name, details])),
-        source_name="The hub's target data",
+        source_name=HUB_SOURCE,
         group=task.round,
         tags=tuple(map(":".join, [*task.cells, *named])),
         **_times(parse_day(task.round), task.end_date),

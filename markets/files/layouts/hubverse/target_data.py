@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import polars as pl
 
@@ -28,6 +28,7 @@ from markets.files.layouts.hubverse.names import (
     END_DATE_COLUMNS,
     FILE,
     LIMIT,
+    NEWEST,
     ORACLE_VALUE,
     OUTPUT_ID,
     OUTPUT_TYPE,
@@ -58,10 +59,14 @@ class Observed(NamedTuple):
 
 
 class Observations(NamedTuple):
-    """The rows that count for one task: those with the value `itself`, and the oracle's 0 or 1 for each id."""
+    """The rows that count for one task: those with the value `itself`, and the oracle's 0 or 1 for each id.
+
+    `newest` is the newest version that was read for the task, which may be later than the one that counts.
+    """
 
     itself: Sequence[Observed] = ()
     by_id: Sequence[Observed] = ()
+    newest: date | None = None
 
     @property
     def version(self) -> date:
@@ -85,12 +90,11 @@ def agreed_values(rows: Sequence[Observed]) -> dict[str, str]:
 
 
 class TargetData:
-    """A matcher of target data to these tasks, by a rule for revisions. `newest` is the latest version that it saw."""
+    """A matcher of target data to these tasks, by a rule for revisions."""
 
     def __init__(
         self, tasks: Mapping[Task, Terms], config: Config, options: ReadOptions, findings: Findings, rule: str
     ) -> None:
-        self.newest: date | None = None
         self._rule = rule
         self._tasks, self._config, self._options, self._findings = tasks, config, options, findings
         self._reader = CellReader(config.values, options, findings.problems)
@@ -112,16 +116,23 @@ class TargetData:
             self._check_tells_apart(table, columns)
             shapes[table.header_of(VALUE) == ORACLE_VALUE, columns].append(self._rows(table, columns))
         found: dict[tuple[int, str], list[Observed]] = {}
+        newest: dict[tuple[int, str], date] = {}
         # The oracle is what a hub itself scores against, so it comes last and wins a tie.
         for shape in sorted(shapes, key=lambda shape: not shape[0])[::-1]:
-            for key, rows in self._counting(pl.concat(shapes[shape]), shape[1]).items():
+            matched = self._matched(pl.concat(shapes[shape]), shape[1])
+            for place, output_type, version in matched.group_by(TASK, OUTPUT_TYPE).agg(pl.max(NEWEST)).iter_rows():
+                newest[place, output_type] = max(version, newest.get((place, output_type), version))
+            for key, rows in self._counting(matched).items():
                 if not self._suits_better(key[0], found.get(key, ()), rows):
                     found[key] = rows
         observed = {}
         for place, (task, terms) in enumerate(self._tasks.items()):
             itself, by_id = (found.get((place, each), ()) for each in ("", task.series.output_type))
             is_settled_by_value = terms.edges and self._suits_better(place, itself, by_id)
-            observed[task] = Observations(itself, () if is_settled_by_value else by_id)
+            # A time series cannot revise the oracle's choice among named options.
+            kinds = [task.series.output_type] if terms.options and by_id else ["", task.series.output_type]
+            read = max((newest[place, kind] for kind in kinds if (place, kind) in newest), default=None)
+            observed[task] = Observations(itself, () if is_settled_by_value else by_id, read)
         return observed
 
     def _suits_better(self, place: int, one: Sequence[Observed], other: Sequence[Observed]) -> bool:
@@ -203,13 +214,18 @@ class TargetData:
         rows = rows.filter(is_wanted(table.with_frame(rows.select(own)), self._options))
         is_by_id = pl.col(OUTPUT_TYPE).is_in([PMF, CDF]) & (table.header_of(VALUE) == ORACLE_VALUE)
         output_type = pl.when(is_by_id).then(OUTPUT_TYPE).otherwise(pl.lit(""))
-        rows = rows.select(FILE, ROW, AS_OF, output_type, OUTPUT_ID, VALUE, *columns).filter(~is_blank(VALUE))
+        rows = rows.select(FILE, ROW, AS_OF, output_type, OUTPUT_ID, VALUE, *columns)
         return self._dated(table, rows)
 
     def _dated(self, table: Table, rows: pl.DataFrame) -> pl.DataFrame:
-        """Add each row's version. Under `latest`, data that has none is dated by this reading of it."""
+        """Add each row's version. Under `latest`, data that has none is dated by this reading of it.
+
+        A blank is kept only if it has a date, since all that it shows is that its version was read.
+        """
         today = self._options.now.date()
-        versions = rows[AS_OF].str.slice(0, len("2025-01-31")).str.to_date("%Y-%m-%d", strict=False)
+        stated = pl.col(AS_OF).str.slice(0, len("2025-01-31")).str.to_date("%Y-%m-%d", strict=False)
+        rows = rows.with_columns(stated.alias(VERSION)).filter(pl.col(VERSION).is_not_null() | ~is_blank(VALUE))
+        versions = rows[VERSION]
         if versions.has_nulls() and self._rule != LATEST:
             raise InputError(
                 f"{table.name}: the rule '{self._rule}' needs a date in the column {AS_OF} of every row. Otherwise the "
@@ -218,20 +234,26 @@ class TargetData:
         # A version from the future would pass for newer than every real one. A day allows for time zones.
         if self._options.is_import and (versions > today + timedelta(days=1)).any():
             raise InputError(f"{table.name}: its {AS_OF} has {versions.max()!s}, which is in the future.")
-        versions = versions.fill_null(today)
-        self.newest = max(filter(None, [self.newest, cast(date | None, versions.max())]), default=None)
-        return rows.with_columns(versions.alias(VERSION))
+        return rows.with_columns(versions.fill_null(today))
 
-    def _counting(self, rows: pl.DataFrame, columns: tuple[str, ...]) -> dict[tuple[int, str], list[Observed]]:
+    def _matched(self, rows: pl.DataFrame, columns: tuple[str, ...]) -> pl.DataFrame:
+        """Return each row beside each TASK that it is about, with the NEWEST version of its series.
+
+        A series is the rows that differ only in their date, such as one target's in one place. Some hubs repeat a
+        date only when its value changes, so a version of the series speaks for all of its dates.
+        """
+        tasks = pl.concat([self._cells, self._cells.with_columns(pl.lit("").alias(OUTPUT_TYPE))])
+        keys = [pl.col(OUTPUT_TYPE), *(pl.col(name).str.replace("^0+([0-9]+)$", "$1") for name in columns)]
+        series = [OUTPUT_TYPE, *(name for name in columns if name != END_DATE)]
+        rows = rows.with_columns(keys).with_columns(pl.max(VERSION).over(series).alias(NEWEST))
+        return rows.join(tasks.select(TASK, LIMIT, *keys), [OUTPUT_TYPE, *columns], maintain_order="left")
+
+    def _counting(self, matched: pl.DataFrame) -> dict[tuple[int, str], list[Observed]]:
         """Return the rows of the version that counts for each task, by the task's position and their output type.
 
         That is the newest up to the task's limit or, if there is none, the first.
         """
-        tasks = pl.concat([self._cells, self._cells.with_columns(pl.lit("").alias(OUTPUT_TYPE))])
-        keys = [pl.col(OUTPUT_TYPE), *(pl.col(name).str.replace("^0+([0-9]+)$", "$1") for name in columns)]
-        rows = rows.with_columns(keys).join(
-            tasks.select(TASK, LIMIT, *keys), [OUTPUT_TYPE, *columns], maintain_order="left"
-        )
+        rows = matched.filter(~is_blank(VALUE))
         newest_in_time = pl.when(pl.col(VERSION) <= pl.col(LIMIT)).then(AS_OF).max().over(TASK, OUTPUT_TYPE)
         rows = rows.filter(pl.col(AS_OF) == newest_in_time.fill_null(pl.col(AS_OF).min().over(TASK, OUTPUT_TYPE)))
         found = defaultdict(list)
