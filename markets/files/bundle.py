@@ -121,7 +121,7 @@ class Bundle:
             notes = [f"Read {self.name} as an audit bundle, whose hashes and signature agree.", *dataset.notes]
             origin = f"{self.public_key}/{stored_text(self.tournament['slug'], 80)}"
             length = _read_length(self.tournament, questions, now)
-            versions = Versions(length.revisions, True, length.newest_version) if length.revisions else None
+            versions = Versions(length.revisions, True, length.newest_versions) if length.revisions else None
             about = (self.tournament, origin, length, self.created_at, versions, self.members)
             return Dataset(questions, people, log, {}, notes, *about)
 
@@ -222,9 +222,10 @@ def _read_length(record: dict[str, Any], questions: list[QuestionRow], now: date
         rule = record.get("revisions") and read_rule(record["revisions"])
     except Refused as refusal:
         raise ValueError(refusal.message) from None
-    newest = date.fromisoformat(record["newest_version"]) if record.get("newest_version") else None
-    if newest and newest.year not in YEARS:
-        raise ValueError("newest_version is out of range")
+    listed = record.get("newest_versions", {})
+    newest = {key: None if text is None else date.fromisoformat(text) for key, text in listed.items()}
+    if any(day and day.year not in YEARS for day in newest.values()):
+        raise ValueError("a date in newest_versions is out of range")
     return Length(counts[0], counts[1], finished_at, rule or "", newest)
 
 

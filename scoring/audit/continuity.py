@@ -5,7 +5,7 @@ The public record must account for all that changed.
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from accounts.names import passes_for_any
@@ -77,7 +77,7 @@ def compare_bundles(old: OpenedBundle, new: OpenedBundle) -> Continuity:
         raise Mismatch(f"{old.bundle.name} is the later bundle, or in a later format. Give the earlier one to --since.")
     with well_formed("One of the bundles"):
         _check_rules_kept(old, new)
-        notes = [*changes_to_questions(old, new), *_changes_to_names(old, new)]
+        notes = [*changes_to_questions(old, new), *_changes_to_names(old, new), *_changes_to_versions(old, new)]
         check_rounds_kept(old, new)
         _check_teams_kept(old, new, bool(old.settings.get("settings_frozen") or _frozen_question_keys(old, new)))
         _check_length(old, new)
@@ -169,7 +169,7 @@ def _needs_no_entry(difference: Difference, old: OpenedBundle) -> bool:
     if kind == FORECASTER:
         # A second bot, a late model or an organiser's bot is unranked from the moment that it enters.
         return difference.name == "unranked" and key not in old.people
-    return kind == BOARD or difference.name in ("questions_at_start", "newest_version")
+    return kind == BOARD or difference.name == "questions_at_start"
 
 
 def _check_rules_kept(old: OpenedBundle, new: OpenedBundle) -> None:
@@ -207,6 +207,18 @@ def _check_length(old: OpenedBundle, new: OpenedBundle) -> None:
         raise Mismatch("The tournament had finished, and has been reopened or given a new question.")
     if not before.finished_at and after.finished_at and after.finished_at < old.made_at - LONGEST_WAIT:
         raise Mismatch("The tournament's finish is backdated: the earlier bundle shows it running.")
+
+
+def _changes_to_versions(old: OpenedBundle, new: OpenedBundle) -> Iterator[str]:
+    """Check that no question's newest version goes back, which would take a final outcome out of the claims."""
+    assert old.dataset.length
+    assert new.dataset.length
+    before, after = old.dataset.length.newest_versions, new.dataset.length.newest_versions
+    for key, version in before.items():
+        if version and key in new.questions and (after.get(key) or date.min) < version:
+            raise Mismatch(f"The data of '{key}' had been read up to {version}, and now has not.")
+    if newer := [version for key, version in after.items() if version and version != before.get(key)]:
+        yield f"{len(newer):,} question(s) had a newer version of their data read, up to that of {max(newer)}."
 
 
 def _frozen_question_keys(old: OpenedBundle, new: OpenedBundle) -> list[str]:

@@ -114,6 +114,8 @@ def _scoring_inputs(opened: OpenedBundle) -> dict[Subject, dict[str, Any]]:
     who_competes = {"organisers_compete": opened.settings["organisers_compete"]}
     who_competes["models_compete"] = models_compete(opened.settings)
     inputs[TOURNAMENT, ""] = opened.dataset.length._asdict() | who_competes
+    # These grow with each import of a hub, which needs no entry. `continuity` checks that they only grow.
+    del inputs[TOURNAMENT, ""]["newest_versions"]
     return inputs
 
 

@@ -101,11 +101,12 @@ def _gather_files(tournament_id: int, forecasts_path: Path) -> tuple[dict[str, b
     files |= {f"boards/{board['slug']}.json": _json(board) for board in standings}
     if memberships:
         files |= {f"teams/{board.slug}.json": _json(read_teams(board, board.published)) for board in boards}
+    length = tournament.length
     files[bundle_format.TOURNAMENT] = _json(
         {name: getattr(tournament, name) for name in ("slug", *bundle_format.SETTINGS, "models_compete", "is_journal")}
         | {"public": tournament.public}
-        | tournament.length._asdict()
-        | {"newest_version": tournament.newest_version and tournament.newest_version.isoformat()}
+        | length._asdict()
+        | {"newest_versions": {key: day and day.isoformat() for key, day in length.newest_versions.items()}}
         | {
             "boards": [
                 {name: board[name] for name in ("slug", "title", "is_primary", "after_the_fact", "rules")}

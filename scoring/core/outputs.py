@@ -193,6 +193,7 @@ class ClaimsBasis(TypedDict):
     held_ends: Annotated[list[str], "Their scheduled ends."]
     revisions: NotRequired[Annotated[str, "The rule for revised outcomes, if there is one, until the finish."]]
     not_final: NotRequired[Annotated[int, "Scored questions that count once a later version of the data is stored."]]
+    lagging: NotRequired[Annotated[list[str], "The keys of any of those that were due by `due_by`."]]
 
 
 class BoardClaims(TypedDict, total=False):

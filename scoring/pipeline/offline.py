@@ -226,5 +226,5 @@ def _season_of(dataset: Dataset, questions: Sequence[Question], running: bool) -
     length = dataset.length
     if running:
         versions = dataset.versions
-        length = Length(revisions=versions.rule, newest_version=versions.newest) if versions else Length()
+        length = Length(revisions=versions.rule, newest_versions=versions.newest) if versions else Length()
     return Season(to_microseconds(now)) if length is None else Season.of(questions, now, length)
