@@ -40,6 +40,7 @@ class Reviser:
     is_stating: bool = False
     newest: Mapping[str, date | None] = field(default_factory=dict)
     revised: int = 0
+    waiting: int = 0
     kept: Counter[str] = field(default_factory=Counter)
 
     @cached_property
@@ -56,6 +57,9 @@ class Reviser:
         is_bound = history and (self.tournament.finished_at or not _is_stand_in(history))
         if is_bound and history[-1].outcome == row.outcome:
             return []
+        if is_bound and history[-1].outcome in ("", "disputed"):
+            self.waiting += 1
+            return []
         if is_bound and (reason := self._why_it_stays(question, row, history[-1])):
             self.kept[reason] += 1
             return []
@@ -70,7 +74,7 @@ class Reviser:
         is_older = (self.newest.get(row.terms.key) or version) < (question.newest_version or date.min)
         if self.tournament.finished_at:
             return FINISHED
-        if stored_version is None and standing.evidence != FROM_FILE:
+        if standing.outcome in NON_OUTCOMES or (stored_version is None and standing.evidence != FROM_FILE):
             return CORRECTED
         if stored_version is None and version <= min(standing.created_at.date(), question.newest_version or date.max):
             # It was stored before the rule, perhaps from a later version than this one.
@@ -99,6 +103,11 @@ class Reviser:
             yield f"From now on, each outcome is {rule_phrase(self.tournament.revisions)}."
         if self.revised:
             yield f"{self.revised:,} of those outcomes revise a stored one. The public record lists them."
+        if self.waiting:
+            yield (
+                f"{self.waiting:,} outcome(s) were taken back or disputed. The data does not overrule that, so they "
+                "stay unscored until an organiser resolves them."
+            )
         for reason, count in self.kept.items():
             yield f"{count:,} stored outcome(s) differ from the file's, and stay, since {reason}."
 

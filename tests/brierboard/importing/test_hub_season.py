@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
-from markets.models import Tournament
+from markets.models import Question, Tournament
 from markets.questions.resolutions import resolve
 from markets.tournaments.running import finish_tournament
 from tests.harness.bundles import bundle_of, load
@@ -30,6 +30,7 @@ class Season:
         self.versions, self.medians = {}, {}
         # By task: the outcome that should stand, and the newest version that was read.
         self.outcomes, self.newest = {}, {}
+        self.decided = set()
 
     def submit(self, model, week, places=PLACES):
         """Write a model's round, and return how many of its forecasts come too late to replace a stored one."""
@@ -39,7 +40,7 @@ class Season:
                 median, task = int(self.random.integers(50, 5000)) * 4, (week, place, horizon)
                 if model == "baseline":
                     median = self.medians.setdefault((model, task), median)
-                elif (model, task) in self.medians and task in self.outcomes:
+                elif (model, task) in self.medians and task in {*self.outcomes, *self.decided}:
                     skipped += 1
                 else:
                     self.medians[model, task] = median
@@ -83,9 +84,21 @@ class Season:
             versions = self.versions.get((place, week + horizon), {})
             self.newest[task] = max(versions, default=None)
             limit = {"latest": date.max, "first": date.min, "14d": day(week + horizon, 14)}[rule]
-            if filled := [each for each in versions.items() if each[1]]:
+            if task not in self.decided and (filled := [each for each in versions.items() if each[1]]):
                 self.outcomes[task] = [filled[0], *(each for each in filled if each[0] <= limit)][-1][1]
         return sum(self.outcomes[task] != value for task, value in earlier.items())
+
+    def decide(self, task, outcome):
+        """Resolve or dispute a question, or take its outcome back. The last two quote its evidence."""
+        week, place, horizon = task
+        question = Question.objects.get(
+            tournament__slug="hub", key__contains=f"horizon={horizon}, location={place}, reference_date={day(week)}"
+        )
+        is_value = outcome.isdecimal()
+        resolve(question, None, outcome, None, "The agency's own figure." if is_value else question.resolution.evidence)
+        self.decided.add(task)
+        self.outcomes.pop(task, None)
+        self.outcomes |= {task: int(outcome)} if is_value else {}
 
     def count_final(self, rule):
         return sum(rule != "14d" or day(task[0] + task[2], 14) < self.newest[task] for task in self.outcomes)
@@ -120,6 +133,12 @@ def test_ten_weeks_match_an_independent_calculation(db, command, verify, client,
     for week in range(1, 11):
         skipped += sum(season.submit(*each) for each in submissions(week))
         season.report(week)
+        if week == 5:
+            taken_back, disputed = sorted(season.outcomes)[-2:]
+            season.decide(taken_back, "")
+            season.decide(disputed, "disputed")
+        if week == 8:
+            season.decide(disputed, "1234")
         # Later weeks need not repeat the rule.
         arguments = ["import", season.folder, *flags[: 4 if week < 3 else 2], "--tournament", "hub", "--public"]
         # One week begins a place at a time. The place whose data lags comes last, with a file of its own.
@@ -148,6 +167,8 @@ def test_ten_weeks_match_an_independent_calculation(db, command, verify, client,
             assert checked.out.count("revised, by the data's") == (count > 0)
 
         assert (f"{skipped} forecast(s) would replace" in printed.out) == (skipped > 0)
+        waiting = len(season.decided - season.outcomes.keys())
+        assert (f"{waiting} outcome(s) were taken back or disputed" in printed.out) == (waiting > 0)
         held = len({task for _, task in season.medians} - season.with_baseline)
         assert (f"on {held} new question(s), which are held back" in printed.out) == (held > 0)
 
@@ -160,8 +181,15 @@ def test_ten_weeks_match_an_independent_calculation(db, command, verify, client,
     assert client.get("/t/hub/changes/?about=outcomes").status_code == 200
     copy = rescored(load(bundle, "copy")[0])
     assert (column(copy, "score"), copy["claims"]) == (pytest.approx(column(board, "score")), board["claims"])
-    offline = command("score", season.folder, *flags, "--where", "model_id!=steady", "--format", "json").json
-    assert column(offline, "score")["slow"] == pytest.approx(column(board, "score")["slow"])
+    # The files know nothing of the organiser's decisions, nor of the submission that was replaced.
+    season.decided.clear()
+    season.outcomes.clear()
+    season.read(rule, PLACES)
+    offline = command(
+        "score", season.folder, *flags, "--running", "--where", "model_id!=steady", "--format", "json"
+    ).json
+    assert column(offline, "score")["slow"] == pytest.approx(season.scores()["slow"])
+    assert offline["claims"]["questions"] == season.count_final(rule)
 
 
 @pytest.fixture
