@@ -14,6 +14,8 @@ TYPED_TIMES = ("release_at", *TIME_TERMS)
 MOST_TAGS = 20
 # What to ask for to get the tags that have no prefix, and the bands of lead time.
 PLAIN_TAGS, LEAD = "tag", "lead"
+# The prefix of the tag that names the place of a hub's question.
+PLACE_NAME = "location_name"
 LONGEST_LABEL = 200
 LONGEST_NAME = 200
 LONGEST_REASON = 500
@@ -112,6 +114,12 @@ def asked_prefix(text: str) -> str:
 
 def changed_tags(before: Sequence[str], after: Sequence[str], among: Iterable[str]) -> list[str]:
     return [tag for tag in among if has_tags(before, [tag]) != has_tags(after, [tag])]
+
+
+def only_names_place(before: Sequence[str], after: Sequence[str]) -> bool:
+    """Tell whether the only change to these tags is one more at their end, which is the first to name a place."""
+    is_one_more = len(after) > 0 and tuple(after[:-1]) == tuple(before)
+    return is_one_more and tag_prefix(after[-1]) == PLACE_NAME and PLACE_NAME not in map(tag_prefix, before)
 
 
 def split_list(text: str) -> tuple[str, ...]:
