@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from markets.domain.public_record import Act, Change, is_early
 from markets.domain.teams import Membership
+from markets.domain.terms import only_names_place
 from markets.domain.times import from_microseconds, iso
 from markets.files.bundle import models_compete
 from scoring.audit.opened_bundle import OpenedBundle
@@ -76,6 +77,9 @@ def unexplained(found: Iterable[Difference], entries: Iterable[Change], asked_in
         explained |= {(subject, name) for subject in subjects for name in CHANGED_BY.get(entry.act, ())}
         if entry.act == Act.ASKED:
             asked.add((QUESTION, entry.question))
+    # A retagging that is about no one question stands for all those that were given the names of their places.
+    if ((TOURNAMENT, ""), "tags") in explained:
+        found = (each for each in found if not (each.name == "tags" and only_names_place(each.before, each.after)))
     return [each for each in found if each.subject not in asked and (each.subject, each.name) not in explained]
 
 
