@@ -13,6 +13,7 @@ from brierboard.importing.comparison import Comparison, Names, check_witnessed_f
 from brierboard.importing.copying import BundleCopy
 from brierboard.importing.names import Matches
 from brierboard.importing.people import WHO_MAY_LINK, add_forecasters
+from brierboard.importing.places import name_places
 from brierboard.importing.revising import Reviser, start_revising
 from brierboard.importing.storing import Progress, add_forecasts, add_outcomes, add_questions, fill_stored_ids
 from markets.domain.errors import Conflict, Forbidden, Refused
@@ -73,6 +74,7 @@ class Written:
     kept_apart: list[str]
     links_accounts: bool
     reviser: Reviser
+    places_named: int
 
 
 def import_dataset(dataset: Dataset, plan: ImportPlan, progress: Progress = lambda _: None) -> list[str]:
@@ -131,6 +133,7 @@ def write_import(comparison: Comparison, plan: ImportPlan, progress: Progress, i
         people, kept_apart = add_forecasters(tournament, dataset.forecasters, comparison.directory)
         copying = _set_boards(tournament, comparison.tournament is None, dataset, plan, people)
     reviser = start_revising(tournament, dataset) if not copying or copying.is_latest else Reviser(tournament)
+    named = name_places(comparison)
     questions = add_questions(tournament, comparison, plan.organiser)
     log = fill_stored_ids(comparison.appended.log, questions, people)
     if tournament.finished_at and len(log) and not (copying and copying.is_copy):
@@ -146,7 +149,7 @@ def write_import(comparison: Comparison, plan: ImportPlan, progress: Progress, i
         Tournament.objects.filter(pk=tournament.pk).update(import_mappings=mappings)
     if copying:
         copying.after_outcomes()
-    return Written(comparison, tournament, people, log, outcomes, kept_apart, plan.link_accounts, reviser)
+    return Written(comparison, tournament, people, log, outcomes, kept_apart, plan.link_accounts, reviser, named)
 
 
 def effect_digest(written: Written) -> str:
@@ -295,6 +298,8 @@ def _count_notes(written: Written, verb: str) -> Iterator[str]:
         f"/t/{tournament.slug}/ ({'public' if tournament.public else 'private'})."
     )
     yield from written.reviser.notes()
+    if written.places_named:
+        yield f"{written.places_named:,} stored question(s) were given the names of their places, as tags."
     if skipped := comparison.skipped_replacements:
         yield f"{skipped:,} forecast(s) would replace a stored one on a resolved question, and are skipped."
     if repeated := len(comparison.dataset.log) - forecasts - skipped:

@@ -23,8 +23,8 @@ from markets.domain.errors import Conflict, Refused
 from markets.domain.history import Amended, Resolved, check_known_at
 from markets.domain.log import Ints, Log
 from markets.domain.public_record import Act
-from markets.domain.revisions import LATEST
-from markets.domain.terms import TERM_NAMES
+from markets.domain.revisions import HUB_SOURCE, LATEST
+from markets.domain.terms import TERM_NAMES, only_names_place
 from markets.domain.times import iso
 from markets.domain.validity import status_of
 from markets.files.dataset import Dataset, QuestionRow
@@ -162,6 +162,9 @@ def _update_stored_question(question: Question, row: QuestionRow, origin: str, a
         row = replace(row, terms=replace(row.terms, closes_at=current.closes_at))
     if current.title != row.terms.title and question.amendments.filter(earlier_title=row.terms.title).exists():
         row = replace(row, terms=replace(row.terms, title=current.title))
+    if only_names_place(current.tags, row.terms.tags) and row.terms.source_name == HUB_SOURCE:
+        # `name_places` has added the names that may be added.
+        row = replace(row, terms=replace(row.terms, tags=current.tags))
     if current == row.terms:
         return question
     changes = {

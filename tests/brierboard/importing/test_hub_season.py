@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
-from markets.models import Question, Tournament
+from markets.models import Question, RecordedAct, Tournament
 from markets.questions.resolutions import resolve
 from markets.tournaments.running import finish_tournament
 from tests.harness.bundles import bundle_of, load
@@ -14,6 +14,7 @@ from tests.harness.factories import api, ask, column, rescored
 from tests.harness.hubs import HEADER, LEVELS, WEEKS, append, make_hub, output_path, quantiles, wis, write
 
 START, PLACES, HORIZONS = date(2024, 1, 6), ("01", "02", "US"), (1, 2)
+NAMES = {"01": "Alabama", "02": "Alaska", "US": "United States"}
 BOARD = "/api/v1/tournaments/hub/leaderboards/primary/"
 CHANGES = "/api/v1/tournaments/hub/changes/"
 
@@ -133,6 +134,8 @@ def test_ten_weeks_match_an_independent_calculation(db, command, verify, client,
     for week in range(1, 11):
         skipped += sum(season.submit(*each) for each in submissions(week))
         season.report(week)
+        if week == 4:
+            write(season.folder / "locations.csv", "\n".join(["location,location_name", *map(",".join, NAMES.items())]))
         if week == 5:
             taken_back, disputed = sorted(season.outcomes)[-2:]
             season.decide(taken_back, "")
@@ -169,6 +172,11 @@ def test_ten_weeks_match_an_independent_calculation(db, command, verify, client,
         assert (f"{skipped} forecast(s) would replace" in printed.out) == (skipped > 0)
         waiting = len(season.decided - season.outcomes.keys())
         assert (f"{waiting} outcome(s) were taken back or disputed" in printed.out) == (waiting > 0)
+        topics = api().get(f"{BOARD}topics/?by=location").json().get("topics", [])
+        assert {each["name"] for each in topics} <= set(NAMES.values() if week >= 4 else NAMES)
+        assert ("were given the names of their places" in printed.out) == (week == 4)
+        if week == 3:
+            load(bundle, "copy")
         held = len({task for _, task in season.medians} - season.with_baseline)
         assert (f"on {held} new question(s), which are held back" in printed.out) == (held > 0)
 
@@ -180,6 +188,8 @@ def test_ten_weeks_match_an_independent_calculation(db, command, verify, client,
     assert "Revised outcomes" in client.get("/t/hub/rules/").text
     assert client.get("/t/hub/changes/?about=outcomes").status_code == 200
     copy = rescored(load(bundle, "copy")[0])
+    assert len(topics) == len(PLACES)
+    assert sorted(RecordedAct.objects.filter(act="retagged").values_list("tournament__slug")) == [("copy",), ("hub",)]
     assert (column(copy, "score"), copy["claims"]) == (pytest.approx(column(board, "score")), board["claims"])
     # The files know nothing of the organiser's decisions, nor of the submission that was replaced.
     season.decided.clear()
@@ -254,6 +264,27 @@ def test_a_stored_hub_states_its_rule_once_and_in_public(week, verify):
     assert [each["act"] for each in api().get(CHANGES).json()["results"]][-2:] == ["revisions_stated", "revised"]
     checked = verify(bundle_of(Tournament.objects.get(slug="hub")), since=earlier)
     assert (checked.status, "It was stated that each outcome is the newest" in checked.out) == (0, True)
+
+
+def test_naming_places_excuses_no_other_change_of_tags(week, verify, tmp_path, monkeypatch):
+    week("2024-02-01", 10)
+    tournament = Tournament.objects.get(slug="hub")
+    # The record accounts for changes only once the tournament has surely begun.
+    monkeypatch.setattr("scoring.audit.continuity.LONGEST_WAIT", timedelta(0))
+    earlier = bundle_of(tournament)
+    write(tmp_path / "hub/auxiliary-data/locations.csv", "location,location_name\n06,California\n")
+    assert "2 stored question(s) were given" in week("2024-02-01", 10)
+    assert verify(bundle_of(tournament), since=earlier).status == 0
+    question = tournament.questions.first()
+    tournament.questions.filter(pk=question.pk).update(tags=[*question.tags, "easy"])
+    assert "The public record has no entry" in verify(bundle_of(tournament), since=earlier).err
+
+
+def test_a_place_stays_unnamed_if_a_fixed_board_selects_by_that_name(week, tmp_path):
+    week("2024-02-01", 10, "--tag", "location_name:California")
+    write(tmp_path / "hub/auxiliary-data/locations.csv", "location,location_name\n06,California\nUS,United States\n")
+    assert "2 stored question(s) were given" in week("2024-02-08", 20)
+    assert not any("location_name:California" in each.tags for each in Question.objects.all())
 
 
 def test_a_rule_needs_dates_and_a_hub(week, command, tmp_path):

@@ -26,7 +26,7 @@ from markets.files.layouts.hubverse.finding import (
 from markets.files.layouts.hubverse.forecasts import build_dataset
 from markets.files.layouts.hubverse.model_output import ModelOutput, Stated
 from markets.files.layouts.hubverse.names import AS_OF, TASK
-from markets.files.layouts.hubverse.places import read_place_names
+from markets.files.layouts.hubverse.places import place_of, read_place_names, tagged_with_place
 from markets.files.layouts.hubverse.questions import make_questions, resolve_questions
 from markets.files.layouts.hubverse.target_data import HOLDS, TargetData
 from markets.files.layouts.hubverse.tasks import QUANTILE, Config, Series, Task, read_config
@@ -62,10 +62,12 @@ class Hubverse(Layout):
             if not any(told.header in table for table in targets):
                 raise InputError(f"--column: the target data has no column '{told.header}'.")
         stated = _read_forecasts(files, targets, config, options, findings)
+        places = read_place_names(given, targets)
         if files.outputs:
-            terms = make_questions(stated, config, given.known, read_place_names(given, targets), findings)
+            terms = make_questions(stated, config, given.known, places, findings)
         else:
             terms = _stored_questions(given, config)
+        terms = {task: tagged_with_place(each, place_of(task, places)) for task, each in terms.items()}
         rule = read_rule(options.revisions) if options.revisions else options.stated_revisions or LATEST
         if options.is_import and rule != LATEST and AS_OF in where_conditions(options):
             raise InputError(f"--where: the rule '{rule}' picks each outcome's version, so {AS_OF} cannot.")

@@ -1,17 +1,32 @@
 """The names of a hub's places, which its forecasts give only as codes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
+from markets.domain.terms import MOST_TAGS, PLACE_NAME, Terms, only_names_place
 from markets.files.errors import InputError
 from markets.files.layouts.given import Given
 from markets.files.layouts.hubverse.cells import strip_zeros, task_value
 from markets.files.layouts.hubverse.finding import HubFile, read_hub_table
 from markets.files.layouts.hubverse.names import LOCATION, LOCATION_NAME
+from markets.files.layouts.hubverse.tasks import Task
 from markets.files.table import Table
 
 LOCATIONS_FILE = "locations.csv"
 LONGEST_PLACE = 80
+
+
+def place_of(task: Task, names: Mapping[str, str]) -> str | None:
+    return names.get(strip_zeros(dict(task.cells).get(LOCATION, "")))
+
+
+def tagged_with_place(terms: Terms, place: str | None) -> Terms:
+    """Return the terms with a tag for this name, unless they have a name already, or no room for one."""
+    tags = (*terms.tags, f"{PLACE_NAME}:{place}")
+    return (
+        replace(terms, tags=tags) if place and len(tags) <= MOST_TAGS and only_names_place(terms.tags, tags) else terms
+    )
 
 
 def read_place_names(given: Given, targets: Sequence[Table]) -> dict[str, str]:

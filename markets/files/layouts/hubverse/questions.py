@@ -18,9 +18,10 @@ from markets.domain.validity import check_terms, read_outcome
 from markets.files.dataset import QuestionRow
 from markets.files.errors import InputError
 from markets.files.layouts.base import Findings, moment_on
-from markets.files.layouts.hubverse.cells import as_number, output_id, strip_zeros
+from markets.files.layouts.hubverse.cells import as_number, output_id
 from markets.files.layouts.hubverse.model_output import Stated
-from markets.files.layouts.hubverse.names import FILE, LOCATION, LOCATION_NAME, OUTPUT_ID, TASK
+from markets.files.layouts.hubverse.names import FILE, LOCATION, OUTPUT_ID, TASK
+from markets.files.layouts.hubverse.places import place_of
 from markets.files.layouts.hubverse.target_data import Observations, agreed_values
 from markets.files.layouts.hubverse.tasks import CDF, PMF, QUANTILE, Config, Ids, Task, parse_day
 from markets.files.table import ROW
@@ -53,7 +54,7 @@ def make_questions(
                 continue
             if number not in shared:
                 shared[number] = _family_terms(task, used[number], config)
-            questions[task] = _terms(task, shared[number], places.get(strip_zeros(dict(task.cells).get(LOCATION, ""))))
+            questions[task] = _terms(task, shared[number], place_of(task, places))
     return questions
 
 
@@ -82,13 +83,12 @@ def resolve_questions(
 def _terms(task: Task, shared: dict[str, Any], place: str | None) -> Terms:
     cells = [cell for cell in task.cells if cell not in task.series.target]
     details = ", ".join(place if place and cell[0] == LOCATION else " ".join(cell) for cell in cells)
-    named = [(LOCATION_NAME, place)] if place and LOCATION_NAME not in dict(task.cells) else []
     terms = Terms(
         task.key,
         title=": ".join(filter(None, [task.series.name, details])),
         source_name=HUB_SOURCE,
         group=task.round,
-        tags=tuple(map(":".join, [*task.cells, *named])),
+        tags=tuple(map(":".join, task.cells)),
         **_times(parse_day(task.round), task.end_date),
         **shared,
     )
