@@ -117,7 +117,8 @@ LISTS = ("columns", *(name for name, field in READING.items() if isinstance(fiel
 
 class UploadForm(forms.Form):
     forecasts = SeveralFiles(
-        "Files", "CSV, xlsx, JSON, Parquet, a zip of those, a Fatebook or Metaculus export, or an audit bundle."
+        "Files",
+        "CSV, xlsx, JSON, Parquet, a zip of those, a hub's files, a Fatebook or Metaculus export, or an audit bundle.",
     )
     questions = SeveralFiles("Files of questions", "Only if the questions or outcomes are in files of their own.")
     slug = _address("One of yours to add to, or a new address. If empty, it is named after the file.", required=False)

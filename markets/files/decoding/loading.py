@@ -5,7 +5,8 @@ import io
 import chardet
 import polars as pl
 
-from markets.files.decoding.allowance import check_room_to_split, is_limited
+from markets.files.decoding.allowance import check_room_to_split
+from markets.files.decoding.arrow_size import check_arrow_size
 from markets.files.decoding.delimited import read_delimited
 from markets.files.decoding.grids import check_size, read_frame
 from markets.files.decoding.json_records import is_json, read_json
@@ -73,9 +74,7 @@ def _read_parquet(source: InputFile) -> pl.DataFrame:
 
 
 def _read_arrow(source: InputFile) -> pl.DataFrame:
-    if is_limited():
-        # Unlike Parquet, it does not say how large it is once unpacked.
-        raise InputError(f"{source.name}: the site takes no Arrow files. Save it as Parquet or CSV.")
+    check_arrow_size(source.name, source.data)
     try:
         return pl.read_ipc(io.BytesIO(source.data))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:

@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from markets.files.decoding.allowance import FOR_AN_IMPORT, Allowance, OverAllowance, reading_within
+from markets.files.decoding.arrow_size import check_arrow_size
 from markets.files.decoding.parquet_size import check_parquet_size
 from markets.files.decoding.sources import InputFile
 from markets.files.errors import InputError
@@ -47,6 +48,10 @@ def parquet(frame, **options):
     return packed.getvalue()
 
 
+def arrow(frame, **options):
+    return frame.write_ipc(None, **{"compression": "zstd"} | options).getvalue()
+
+
 def wide(questions, people, title="q"):
     header = ",".join(["question", "outcome", *(f"Person {number}x" for number in range(people))])
     rows = (f"{title}{number},yes" + f",0.{number % 9 + 1}" * people for number in range(questions))
@@ -67,6 +72,12 @@ VAST_IMPORTS = {
     "a long list": (lambda: parquet(pl.select(forecast=pl.repeat(True, 6 * 10**6).implode())), "5,000,000 cells"),
     "one text in every row": (
         lambda: parquet(pl.select(question=pl.repeat(pl.lit("q" * 10**5, pl.Categorical), 3000))),
+        "256,000,000 characters",
+    ),
+    "a long Arrow column": (lambda: arrow(pl.select(forecast=pl.repeat(None, 6 * 10**6))), "5,000,000 cells"),
+    "a long Arrow text": (lambda: arrow(pl.DataFrame({"question": ["q" * 129_000_000]})), "128,000,000 unpacked bytes"),
+    "one text in every Arrow row": (
+        lambda: arrow(pl.select(question=pl.repeat(pl.lit("q" * 10**5, pl.Categorical), 3000))),
         "256,000,000 characters",
     ),
     "a wide sheet": (lambda: wide(5100, 200), "1,000,000 forecasts"),
@@ -236,3 +247,29 @@ def test_damaged_parquet_headers_cause_nothing_but_a_refusal(changes):
         data[place % len(data)] = byte
     with reading_within(FOR_AN_IMPORT), suppress(InputError):
         check_parquet_size("f", bytes(data))
+
+
+@given(st.integers(200, 3000), st.integers(200, 3000), st.sampled_from(["uncompressed", "lz4", "zstd"]))
+def test_arrow_is_counted_exactly_from_its_batches(rows, batch_size, compression):
+    frame = pl.DataFrame({"text": ["a"] * rows, "number": [0.5] * rows})
+    data = arrow(frame, record_batch_size=batch_size, compression=compression)
+    with reading_within(Allowance(FOR_AN_IMPORT.most | {"cells": 2 * rows}, "")):
+        check_arrow_size("f", data)
+    with reading_within(Allowance(FOR_AN_IMPORT.most | {"cells": 2 * rows - 1}, "")), pytest.raises(OverAllowance):
+        check_arrow_size("f", data)
+
+
+def test_arrow_with_nested_columns_is_left_to_the_shell():
+    source = InputFile("f.arrow", arrow(pl.DataFrame({"question": ["q"], "forecast": [[0.5]], "outcome": ["yes"]})))
+    assert read_dataset(source).questions
+    with pytest.raises(InputError, match="lists or records"):
+        read_within(source)
+
+
+@given(st.lists(st.tuples(st.integers(6, 10**4), st.integers(0, 255)), min_size=1, max_size=5))
+def test_damaged_arrow_headers_cause_nothing_but_a_refusal(changes):
+    data = bytearray(arrow(pl.DataFrame({"question": ["q"], "forecast": [0.5]}).cast({"question": pl.Categorical})))
+    for place, byte in changes:
+        data[place % len(data)] = byte
+    with reading_within(FOR_AN_IMPORT), suppress(InputError):
+        check_arrow_size("f", bytes(data))

@@ -12,7 +12,7 @@ import yaml
 
 from markets.domain.attributes import Attributes, read_attributes
 from markets.domain.errors import Refused
-from markets.files.decoding.allowance import is_limited
+from markets.files.decoding.arrow_size import check_arrow_schema_size
 from markets.files.decoding.loading import ARROW_START, read_tables
 from markets.files.decoding.parquet_size import check_footer_size
 from markets.files.decoding.sources import InputFile
@@ -150,7 +150,8 @@ def _peek_at_headers(file: InputFile) -> set[str]:
         check_footer_size(file.name, data)
         with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
             return set(map(str.lower, pl.read_parquet_schema(io.BytesIO(data))))
-    if data.startswith(ARROW_START) and not is_limited():
+    if data.startswith(ARROW_START):
+        check_arrow_schema_size(file.name, data)
         with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
             return set(map(str.lower, pl.read_ipc_schema(io.BytesIO(data))))
     [first_line, *_] = data[:4096].replace(b"\x00", b"").splitlines() or [b""]
