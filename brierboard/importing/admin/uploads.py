@@ -71,6 +71,7 @@ class UploadAdmin(FormPageAdmin):
             board = page.preview.board
             context |= {
                 "board": board,
+                "numeric": Rules.from_json(board["rules"]).numeric,
                 "board_title": board_title(Rules.from_json(board["rules"])),
                 "entries": board["entries"][:MOST_ENTRIES],
             }

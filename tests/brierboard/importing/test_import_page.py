@@ -1,8 +1,12 @@
 import ast
 import re
+import shutil
 from html.parser import HTMLParser
+from pathlib import Path
 from threading import Thread
 
+import numpy as np
+import polars as pl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
@@ -15,6 +19,7 @@ from markets.models import Forecast, Question, Tournament, Upload, UploadedFile
 from markets.tournaments.running import create_tournament
 from tests.harness.bundles import bundle_of
 from tests.harness.factories import account, ask, column, forecast, rescored, settle
+from tests.harness.hubs import losses, make_hub
 from tests.harness.samples import ROOT
 
 START = "/admin/markets/upload/"
@@ -95,6 +100,24 @@ def test_it_shows_the_rows_the_roles_and_the_board_and_then_imports_them(upload,
     assert scores() == pytest.approx({"Priya": 0.205, "Tom": 0.425})
     assert (Tournament.objects.get().is_organised_by(organiser), UploadedFile.objects.count()) == (True, 0)
     assert "adds to your tournament" in upload(SHEET).text
+
+
+def test_it_takes_a_hub_of_arrow_files_and_words_its_board_as_the_site_does(upload, client, tmp_path):
+    hub = make_hub(tmp_path / "hub")
+    for path in [hub / "target-data/time-series.csv", *hub.glob("model-output/*/*.csv")]:
+        typed = pl.read_csv(path, try_parse_dates=True, null_values="NA").cast({"location": pl.Categorical})
+        typed.write_ipc(path.with_suffix(".arrow"), compression="lz4")
+        path.unlink()
+    zipped = Path(shutil.make_archive(tmp_path / "hub", "zip", hub))
+    expected = {model: np.mean([*(losses("hub-baseline") | losses(model)).values()]) for model in ("a-arima", "b-seir")}
+    for slug, paths in {"zipped": [zipped], "loose": hub.rglob("*.arrow")}.items():
+        files = [SimpleUploadedFile(path.name, path.read_bytes()) for path in paths]
+        page = Page(client, client.post(START, {"slug": slug, "forecasts": files}).url)
+        page = page.press("Update the preview", baseline_from="hub-baseline")
+        assert ("Answered" in page.words, "Coverage" in page.words) == (True, False)
+        page.imported()
+        assert scores(slug) == pytest.approx(expected)
+    assert "Coverage" in upload(SHEET).words
 
 
 def test_only_a_menu_that_was_changed_names_a_column(upload):
