@@ -84,20 +84,6 @@ class Reviser:
         limit = last_version_allowed(self.tournament.revisions, question.terms.scheduled_end)
         return BY_THE_RULE if version > limit else ""
 
-    def store_versions(self, questions: Sequence[Question], rows: Sequence[QuestionRow]) -> None:
-        """Note the newest version that has now been read for each question. Blanks count only after a value."""
-        by_version = defaultdict(list)
-        for question, row in zip(questions, rows, strict=True):
-            newest = self.newest.get(row.terms.key)
-            has_had_a_value = row.version or row.resolutions or question.newest_version
-            if newest and has_had_a_value and newest > (question.newest_version or date.min):
-                by_version[newest].append(question.pk)
-        for newest, ids in by_version.items():
-            Question.objects.filter(pk__in=ids).update(newest_version=newest)
-        if by_version:
-            # It can make outcomes final, and so change the claims.
-            record_change(self.tournament.pk)
-
     def notes(self) -> Iterator[str]:
         if self.is_stating:
             yield f"From now on, each outcome is {rule_phrase(self.tournament.revisions)}."
@@ -134,6 +120,21 @@ def start_revising(tournament: Tournament, dataset: Dataset) -> Reviser:
         raise Conflict("revisions", f"This tournament's rule is '{tournament.revisions}', and cannot change.")
     follows_versions = tournament.revisions and not tournament.finished_at
     return Reviser(tournament, is_stating, versions.newest if follows_versions else {})
+
+
+def store_versions(reviser: Reviser, questions: Sequence[Question], rows: Sequence[QuestionRow]) -> None:
+    """Note the newest version that has now been read for each question. Blanks count only after a value."""
+    by_version = defaultdict(list)
+    for question, row in zip(questions, rows, strict=True):
+        newest = reviser.newest.get(row.terms.key)
+        has_had_a_value = row.version or row.resolutions or question.newest_version
+        if newest and has_had_a_value and newest > (question.newest_version or date.min):
+            by_version[newest].append(question.pk)
+    for newest, ids in by_version.items():
+        Question.objects.filter(pk__in=ids).update(newest_version=newest)
+    if by_version:
+        # It can make outcomes final, and so change the claims.
+        record_change(reviser.tournament.pk)
 
 
 def _state_rule(tournament: Tournament, rule: str) -> None:

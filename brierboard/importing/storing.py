@@ -18,7 +18,7 @@ from django.utils import timezone
 from accounts.models import User
 from brierboard.importing.comparison import Comparison
 from brierboard.importing.names import Matches, apply_stored_name, questions_by_name
-from brierboard.importing.revising import AHEAD_OF_THE_DATA, FROM_FILE, Reviser
+from brierboard.importing.revising import AHEAD_OF_THE_DATA, FROM_FILE, Reviser, store_versions
 from markets.domain.errors import Conflict, Refused
 from markets.domain.history import Amended, Resolved, check_known_at
 from markets.domain.log import Ints, Log
@@ -131,7 +131,7 @@ def add_outcomes(reviser: Reviser, questions: list[Question], dataset: Dataset, 
         for resolution in resolutions:
             resolution.author = organiser
         append_resolutions(tournament.pk, resolutions)
-    reviser.store_versions(questions, dataset.questions)
+    store_versions(reviser, questions, dataset.questions)
     return len(resolutions)
 
 
