@@ -18,7 +18,7 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="question",
+            model_name="tournament",
             name="newest_version",
             field=models.DateField(editable=False, null=True),
         ),
