@@ -61,7 +61,7 @@ def publish(
         from rich.console import Console
         from rich.progress import track
 
-        from brierboard.publishing.folder import write_site
+        from brierboard.publishing.folder import FRONT_PAGE, write_site
         from brierboard.publishing.site import Site
         from scoring.presenting.formats import counted
         from scoring.presenting.terminal import print_notes
@@ -75,7 +75,7 @@ def publish(
     notes += [f"{out / path} is no longer part of the site, but stays, since it was edited." for path in written.edited]
     pages = counted(sum(path.endswith(".html") for path in written.files), "page")
     removed = f" Removed {counted(written.removed, 'file')} that it no longer has." if written.removed else ""
-    print_notes([*notes, f"Wrote a site of {pages}.{removed} Open {out / 'index.html'}"], sys.stdout)
+    print_notes([*notes, f"Wrote a site of {pages}.{removed} Open {out / FRONT_PAGE}"], sys.stdout)
     if not contents.tournament["public"]:
         print_notes([PRIVATE], sys.stderr)
 

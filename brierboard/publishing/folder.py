@@ -14,6 +14,7 @@ from markets.files.decoding.sources import SITE_LISTING
 from markets.files.errors import InputError
 
 DRAFT_PREFIX = ".brierboard-draft-"
+FRONT_PAGE = "index.html"
 
 
 class Written(NamedTuple):
@@ -29,7 +30,7 @@ def write_site(files: Iterable[File], folder: Path) -> Written:
         folder.mkdir(parents=True, exist_ok=True)
         earlier = _read_listing(folder)
         # Before the work, since it is the likeliest clash.
-        _check_are_ours(["index.html"], earlier, folder)
+        _check_are_ours([FRONT_PAGE], earlier, folder)
         for abandoned in folder.glob(f"{DRAFT_PREFIX}*"):
             shutil.rmtree(abandoned)
         # The site is drafted whole first, so that a failure leaves the old one as it was.
