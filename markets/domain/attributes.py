@@ -28,14 +28,26 @@ SPELLINGS = {
     "cost": ("cost",),
 }
 KNOWN_ATTRIBUTES = tuple(SPELLINGS)
+# A table of models may also say how to reach each one. Those columns, spelled likewise, are never attributes.
+PRIVATE_COLUMNS = {
+    "model": "model",
+    "api_base": "apibase(url)?|baseurl|apiurl",
+    "api_key_env": "apikeyenv",
+    "token": "(api|brierboard)?token",
+    "secret": "key|.*(apikey|accesstoken|authtoken|secret|password).*",
+}
 DATES = ("release_date", "knowledge_cutoff")
 YEAR_OR_MONTH = re.compile(r"([0-9]{4})(?:-([0-9]{2}))?")
 
 
 def known_attribute(spelling: str) -> str | None:
     """Return the known attribute that a name or a column's header means, if any."""
-    letters = re.sub(r"[\W_]", "", spelling.casefold())
-    return next((name for name, spellings in SPELLINGS.items() if letters in spellings), None)
+    return next((name for name, spellings in SPELLINGS.items() if _letters(spelling) in spellings), None)
+
+
+def private_column(header: str) -> str | None:
+    """Return the private column that a header means, if any."""
+    return next((name for name, pattern in PRIVATE_COLUMNS.items() if re.fullmatch(pattern, _letters(header))), None)
 
 
 def read_attributes(written: object, earlier: Mapping[str, str | float] | None = None) -> Attributes:
@@ -68,6 +80,10 @@ def knowledge_cutoff_instant(attributes: Mapping[str, object]) -> datetime | Non
 def is_one_line(text: str) -> bool:
     """Tell whether the text is free of line breaks, control characters and lone surrogates."""
     return not any(unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") for character in text)
+
+
+def _letters(spelling: str) -> str:
+    return re.sub(r"[\W_]", "", spelling.casefold())
 
 
 def _read_value(name: str, value: object) -> str | float | None:

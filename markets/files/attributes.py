@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from markets.domain.attributes import Attributes, known_attribute, read_attributes
+from markets.domain.attributes import Attributes, known_attribute, private_column, read_attributes
 from markets.domain.errors import Refused
 from markets.files.cells.spelling import folded
 from markets.files.dataset import Dataset
@@ -25,10 +25,11 @@ NAME_HEADERS = ("forecaster", "name", "model")
 
 
 class Listed(NamedTuple):
-    """One forecaster's row in a listing."""
+    """One forecaster's row in a listing. `private` has the cells of any `PRIVATE_COLUMNS`."""
 
     name: str
     attributes: Attributes
+    private: dict[str, str]
 
 
 def find_listings(sources: Sequence[InputFile], options: ReadOptions) -> dict[InputFile, Table]:
@@ -73,7 +74,7 @@ def _read_rows(table: Table, problems: Problems) -> list[Listed]:
                 raise Refused(name_column, "There is no name here.")
             if folded(name) in listed:
                 raise Refused(name_column, f"'{name}' has a row already.")
-            listed[folded(name)] = Listed(name, _row_attributes(cells, table))
+            listed[folded(name)] = _read_row(name, cells, table)
     return list(listed.values())
 
 
@@ -105,12 +106,14 @@ def _name_column(table: Table) -> str | None:
     return next(iter(usual or headers), None)
 
 
-def _row_attributes(cells: dict[str, str], table: Table) -> Attributes:
+def _read_row(name: str, cells: dict[str, str], table: Table) -> Listed:
     filled = {header: cell for header, cell in cells.items() if header and cell.lower() not in BLANKS}
+    private = {column: cell for header, cell in filled.items() if (column := private_column(header))}
+    public = {header: cell for header, cell in filled.items() if not private_column(header)}
     if table.file_format.dots_may_group:
-        filled |= {name: cell.replace(",", ".") for name, cell in filled.items() if known_attribute(name) == "cost"}
+        public |= {each: cell.replace(",", ".") for each, cell in public.items() if known_attribute(each) == "cost"}
     try:
-        return read_attributes(filled)
+        return Listed(name, read_attributes(public), private)
     except Refused as refusal:
         # The message names the attribute, and the file has no column called 'attributes'.
         raise Refused(None, refusal.message) from None

@@ -57,3 +57,11 @@ def test_a_hubs_metadata_gives_each_models_team_and_a_broken_file_stops_nobody(t
     dataset = read_dataset(InputFile.at(hub))
     assert attributes_in(dataset) == {"a-arima": {"organisation": "Team A"}, "b-seir": {}, "hub-baseline": {}}
     assert "Could not read 1 file(s) in model-metadata." in dataset.notes
+
+
+@pytest.mark.parametrize(
+    "header", ["model", "api_base", "Base URL", "API key env", "Token", "api-key", "OPENAI_API_KEY", "Password"]
+)
+def test_how_to_reach_a_model_is_never_an_attribute(header):
+    dataset = read(answers=FORECASTS, models=f"name,{header},max tokens\nbig,hush,100\n")
+    assert attributes_in(dataset)["big"] == {"max tokens": "100"}
