@@ -28,6 +28,8 @@ SPELLINGS = {
     "cost": ("cost",),
 }
 KNOWN_ATTRIBUTES = tuple(SPELLINGS)
+# In a table with other columns, this marks the header of an attribute of the user's own.
+HEADER_PREFIX = "attribute:"
 # A table of models may also say how to reach each one. Those columns, spelled likewise, are never attributes.
 PRIVATE_COLUMNS = {
     "model": "model",

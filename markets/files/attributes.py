@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from markets.domain.attributes import Attributes, known_attribute, private_column, read_attributes
+from markets.domain.attributes import HEADER_PREFIX, Attributes, known_attribute, private_column, read_attributes
 from markets.domain.errors import Refused
 from markets.files.cells.spelling import folded
 from markets.files.dataset import Dataset
@@ -156,6 +156,8 @@ def attributes_by_forecaster(names: pl.Series, column: pl.Series) -> dict[str, A
     if not stated["name"].is_unique().all():
         return {}
     try:
-        return {name: read_attributes({column.name: cell}) for name, cell in stated.iter_rows()}
+        return {
+            name: read_attributes({column.name.removeprefix(HEADER_PREFIX): cell}) for name, cell in stated.iter_rows()
+        }
     except Refused:
         return {}

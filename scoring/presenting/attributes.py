@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from markets.domain.attributes import KNOWN_ATTRIBUTES
+from markets.domain.attributes import HEADER_PREFIX, KNOWN_ATTRIBUTES
 from markets.domain.numbers import number_text
 from scoring.presenting.shapes import NamedEntry
 
@@ -23,7 +23,7 @@ def attribute_columns(entries: Iterable[NamedEntry]) -> dict[str, str]:
     The prefix keeps an attribute called `score` from passing for the score.
     """
     names = {name for entry in entries for name in entry.get("attributes", ())}
-    return {name if name in KNOWN_ATTRIBUTES else f"attribute:{name}": name for name in in_order(names)}
+    return {name if name in KNOWN_ATTRIBUTES else HEADER_PREFIX + name: name for name in in_order(names)}
 
 
 def in_order(names: Iterable[str]) -> list[str]:

@@ -13,6 +13,7 @@ from markets.files.proposing.draft import Draft, Guesses, listed
 
 # Each step, and what finds the unused columns that could have been its answer too.
 STEPS: tuple[tuple[Callable[[Draft], Guesses | None], Callable[[Draft], list[Column]] | None], ...] = (
+    (names.guess_marked_attributes, None),
     (forms.guess_form, None),
     (keys.guess_shared_key, None),
     (outcomes.guess_outcome, accounting.other_outcomes),

@@ -48,12 +48,15 @@ def check_status(draft: Draft) -> Guesses | None:
     return None
 
 
+def _describes_forecasters(draft: Draft, column: Column) -> bool:
+    return known_attribute(column.header) is not None and any(each.role == "forecaster" for each in draft.columns)
+
+
 def possible_forecasts(draft: Draft) -> list[Column]:
     """Return the unused columns whose values could be forecasts."""
-    has_people = any(each.role == "forecaster" for each in draft.columns)
 
     def could_be(column: Column) -> bool:
-        if column.role not in (None, "forecast", "forecaster") or (has_people and known_attribute(column.header)):
+        if column.role not in (None, "forecast", "forecaster") or _describes_forecasters(draft, column):
             return False
         if not column.may_be_forecasts or (column.role == "forecaster" and not column.is_fractions):
             return False
@@ -117,6 +120,7 @@ def could_be_pick(draft: Draft, column: Column) -> bool:
         not (column.role in (None, "pick", "forecast") or is_side_bought(draft, column))
         or not column.is_label
         or column.is_dates
+        or _describes_forecasters(draft, column)
     ):
         return False
     chances = np.array([each.chances for each in draft.forecasts])

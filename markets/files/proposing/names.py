@@ -1,6 +1,6 @@
 """Proposes what a known header is enough for: a question's terms, the parts of a forecast, and the details."""
 
-from markets.domain.attributes import known_attribute
+from markets.domain.attributes import HEADER_PREFIX, known_attribute
 from markets.domain.types import TYPES
 from markets.files.assembling.questions import read_type_name
 from markets.files.attributes import attributes_by_forecaster
@@ -11,6 +11,14 @@ from markets.files.proposing.draft import Draft, Guesses, assign, certain, liste
 
 TERMS = tuple(role for role in QUESTION_COLUMNS if role not in ("outcome", "title"))
 ONLY_OF_NUMBERS = ("unit", "scale", "quantile", "lower", "upper", "level")
+
+
+def guess_marked_attributes(draft: Draft) -> Guesses | None:
+    """Take the columns that are marked as attributes first, so that no later step reads more into them."""
+    if not any(each.role == "forecaster" for each in draft.columns):
+        return None
+    marked = [each for each in draft.free_beside_forecasts if each.header.startswith(HEADER_PREFIX)]
+    return certain(assign(ATTRIBUTE, marked))
 
 
 def guess_named_roles(draft: Draft) -> Guesses | None:
@@ -64,9 +72,10 @@ def guess_details(draft: Draft) -> Guesses:
     if mapping["outcome"]:
         asking = [each for each in draft.free if each.is_in_questions or not draft.has_forecasts]
         found[EVIDENCE] = [each for each in asking if each.name == EVIDENCE][:1]
-    if len(people := draft.of("forecaster")) == 1:
+    attributes = []
+    if len(people := draft.of("forecaster")) == 1 and not draft.told[ATTRIBUTE]:
         described = [each for each in own if known_attribute(each.header)]
-        found[ATTRIBUTE] = [each for each in described if attributes_by_forecaster(people[0].cells, each.cells)]
+        attributes = [each for each in described if attributes_by_forecaster(people[0].cells, each.cells)]
     if (mapping[PERSON] or len(mapping["forecast"]) > 1) and not mapping.options.probabilities:
         # One person types 80, and another 0.8. Small numbers may be odds, and are left to be asked about.
         bare = [each for each in draft.forecasts if not each.has_percent_signs]
@@ -74,4 +83,5 @@ def guess_details(draft: Draft) -> Guesses:
         found[IN_PERCENT] = [
             each for each in bare if with_fractions and each.top > SMALL and each not in with_fractions
         ]
-    return certain([each for role in found if not mapping[role] for each in assign(role, found[role])])
+    details = [each for role in found if not mapping[role] for each in assign(role, found[role])]
+    return certain([*details, *assign(ATTRIBUTE, attributes)])

@@ -65,3 +65,12 @@ def test_a_hubs_metadata_gives_each_models_team_and_a_broken_file_stops_nobody(t
 def test_how_to_reach_a_model_is_never_an_attribute(header):
     dataset = read(answers=FORECASTS, models=f"name,{header},max tokens\nbig,hush,100\n")
     assert attributes_in(dataset)["big"] == {"max tokens": "100"}
+
+
+def test_an_attribute_with_two_values_is_not_taken_for_a_side_or_a_forecast():
+    rows = "big,2025-01,0.2,no,rain,0.7,yes\nsmall,2025-02,0.9,yes,rain,0.6,yes\nbig,2025-01,0.2,no,snow,0.6,no\n"
+    dataset = read(answers=f"model,cutoff,attribute:p,attribute:won,question,forecast,outcome\n{rows}")
+    assert attributes_in(dataset) == {
+        "big": {"knowledge_cutoff": "2025-01", "p": "0.2", "won": "no"},
+        "small": {"knowledge_cutoff": "2025-02", "p": "0.9", "won": "yes"},
+    }
