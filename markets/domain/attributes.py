@@ -73,6 +73,18 @@ def read_attributes(written: object, earlier: Mapping[str, str | float] | None =
     return attributes
 
 
+def attribute_changes_phrase(before: Mapping[str, str | float], after: Mapping[str, str | float]) -> str:
+    """Say how attributes changed, without repeating a secret that was stored as one."""
+
+    def shown(name: str, attributes: Mapping[str, str | float]) -> str:
+        if name not in attributes:
+            return "none"
+        return "a value" if private_column(name) else f"“{attributes[name]}”"
+
+    changed = [name for name in sorted({*before, *after}) if before.get(name) != after.get(name)]
+    return "; ".join(f"{name} from {shown(name, before)} to {shown(name, after)}" for name in changed)
+
+
 def knowledge_cutoff_instant(attributes: Mapping[str, object]) -> datetime | None:
     """Return the last instant that a model may know about, if it has a knowledge cut-off."""
     written = attributes.get("knowledge_cutoff")

@@ -1,5 +1,7 @@
 """The public record: every act that can move a rank, other than a forecast or a plain resolution.
 
+It also has each change to the attributes of a model that has forecast, since they say what was ranked.
+
 Entries about questions and rounds are worked out from their own histories, so none can be left out, and `verify`
 works them out again from a bundle. The other acts leave no history of their own, and are stored as they happen.
 """
@@ -45,6 +47,7 @@ class Act(StrEnum):
     READMITTED = "readmitted"
     MADE_ORGANISER = "made_organiser"
     MODEL_ENTERED = "model_entered"
+    ATTRIBUTES_CHANGED = "attributes_changed"
     JOINED_TEAM = "joined_team"
     LEFT_TEAM = "left_team"
     STANDING_COPIED = "standing_copied"
@@ -57,7 +60,7 @@ class Act(StrEnum):
 MEMBERSHIP_ACTS = (Act.REMOVED, Act.READMITTED)
 ACTS_ON_PEOPLE = (
     *MEMBERSHIP_ACTS,
-    *(Act.DISQUALIFIED, Act.REINSTATED, Act.MADE_ORGANISER, Act.MODEL_ENTERED),
+    *(Act.DISQUALIFIED, Act.REINSTATED, Act.MADE_ORGANISER, Act.MODEL_ENTERED, Act.ATTRIBUTES_CHANGED),
     *(Act.JOINED_TEAM, Act.LEFT_TEAM, Act.STANDING_COPIED, Act.IMPORTED, Act.RENAMED),
 )
 STORED_ACTS = (*ACTS_ON_PEOPLE, Act.RETAGGED, Act.REVISIONS_STATED)

@@ -13,7 +13,7 @@ from django.db import transaction
 from accounts.models import User
 from accounts.names import OFFICIAL_NAMES, has_invisible_character, passes_for_any
 from accounts.services.tokens import issue_token, revoke_tokens
-from markets.domain.attributes import is_one_line, read_attributes
+from markets.domain.attributes import attribute_changes_phrase, is_one_line, read_attributes
 from markets.domain.errors import Conflict, Forbidden, Refused, batch_item
 from markets.domain.public_record import Act
 from markets.domain.terms import LONGEST_NAME
@@ -124,12 +124,16 @@ def replace_token(model: Participant, organiser: User | None) -> str:
 def correct_attributes(participant: Participant, written: object) -> Participant:
     """Change a participant's attributes.
 
-    Those that are not mentioned stay, and an empty value removes one.
+    Those that are not mentioned stay, and an empty value removes one. Once a model has forecast, the change
+    is in the public record.
     """
     lock_tournament(participant.tournament_id)
     participant.refresh_from_db()
     attributes = read_attributes(written, participant.attributes)
     if attributes != participant.attributes:
+        if participant.kind == Participant.Kind.MODEL and participant.forecasts.exists():
+            what = f"had its attributes changed: {attribute_changes_phrase(participant.attributes, attributes)}"
+            put_on_record(participant.tournament_id, Act.ATTRIBUTES_CHANGED, what, [participant.pk])
         participant.attributes = attributes
         participant.save(update_fields=["attributes"])
         record_change(participant.tournament_id)

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from accounts.names import passes_for_any
 from markets.domain.history import LONGEST_WAIT
 from markets.domain.public_record import MEMBERSHIP_ACTS, Act, Change, group_revisions
@@ -96,7 +98,7 @@ def compare_bundles(old: OpenedBundle, new: OpenedBundle) -> Continuity:
             else:
                 unrecorded.append(describe_difference(difference, old, new))
         return Continuity(
-            entries, unrecorded, [*notes, *_changes_to_reasons(old, new), *_changes_to_attributes(old, new)]
+            entries, unrecorded, [*notes, *_changes_to_reasons(old, new), *_changes_to_attributes(old, new, entries)]
         )
 
 
@@ -260,9 +262,15 @@ def _changes_to_names(old: OpenedBundle, new: OpenedBundle) -> Iterator[str]:
             raise Mismatch(f"'{now.name}' went from {before.unranked or 'ranked'} to {now.unranked or 'ranked'}.")
 
 
-def _changes_to_attributes(old: OpenedBundle, new: OpenedBundle) -> Iterator[str]:
-    for entrant in sorted(old.people.keys() & new.people.keys()):
+def _changes_to_attributes(old: OpenedBundle, new: OpenedBundle, entries: list[Change]) -> Iterator[str]:
+    """List the changed attributes that needed no entry in the public record, and check that the rest have one."""
+    recorded = {person for entry in entries if entry.act == Act.ATTRIBUTES_CHANGED for person in entry.people}
+    had_forecast = set(old.entrants[np.unique(old.dataset.log.forecaster)].tolist())
+    for entrant in sorted((old.people.keys() & new.people.keys()) - recorded):
         before, now = old.people[entrant].attributes, new.people[entrant].attributes
+        needs_entry = old.bundle.has_public_record and old.people[entrant].kind == "model" and entrant in had_forecast
+        if before != now and needs_entry:
+            raise Mismatch(f"The public record has no entry for the new attributes of '{new.people[entrant].name}'.")
         for name in sorted({*before, *now}):
             if before.get(name) != now.get(name):
                 was, became = (f"'{each[name]}'" if name in each else "not given" for each in (before, now))

@@ -50,7 +50,8 @@ def test_a_models_bundle_and_receipt_verify_and_a_copy_keeps_its_standing(cup, o
     later = bundle_of(cup)
     outcome = verify(later, receipt=receipt, since=earlier)
     assert outcome.status == 0, outcome.err
-    assert "The knowledge_cutoff of big 3.5/x was not given, and is now '2024'." in outcome.out
+    changed = "big 3.5/x had its attributes changed: cost from “2.0” to none; knowledge_cutoff from none to “2024”."
+    assert changed in outcome.out
 
     copy, _ = load(later, "copy")
     copied = copy.model_entrants.get()
@@ -115,3 +116,22 @@ def test_a_name_much_like_a_models_is_asked_about(cup, organiser):
     enter_models(cup, organiser, [{"name": "Claude Sonnet (zero shot)"}])
     with pytest.raises(InputError, match="is new, and may be 'Claude Sonnet"):
         bring(cup, organiser, "model,question,forecast\nClaude Sonet (zero shot),rain,0.7\n")
+
+
+def test_attributes_change_freely_until_a_model_forecasts_and_then_only_on_the_record(cup, organiser):
+    [(model, _)] = enter_models(cup, organiser, [BIG])
+    correct_attributes(model, {"samples": "1", "token": "bb_pasted_by_mistake"})
+    question = ask(cup)
+    forecast(model.user, question, 0.9)
+    settle(question)
+    assert not cup.recorded_acts.exists()
+    data = bundle_of(cup)
+
+    def turn_samples(record):
+        record["forecasters"][0]["attributes"]["samples"] = "9"
+
+    with pytest.raises(Mismatch, match="no entry for the new attributes of 'big"):
+        check_continuity(record_of(with_record(data, lambda _: None)), record_of(with_record(data, turn_samples)))
+    for _ in range(2):
+        correct_attributes(model, {"token": None})
+    assert cup.recorded_acts.get().what == "had its attributes changed: token from a value to none"
