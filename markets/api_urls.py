@@ -16,6 +16,7 @@ urlpatterns = [
     path("tournaments/<slug:slug>/organising/", tournaments.Organising.as_view()),
     path("tournaments/<slug:slug>/participants/", tournaments.Participants.as_view()),
     path("tournaments/<slug:slug>/models/", model_entrants.Models.as_view()),
+    path("tournaments/<slug:slug>/models/me/", model_entrants.OwnModel.as_view()),
     path("tournaments/<slug:slug>/models/<int:id>/", model_entrants.OneModel.as_view()),
     path("tournaments/<slug:slug>/models/<int:id>/token/", model_entrants.ModelToken.as_view()),
     path("tournaments/<slug:slug>/teams/", teams.TeamMembers.as_view()),

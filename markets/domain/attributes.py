@@ -28,6 +28,8 @@ SPELLINGS = {
     "cost": ("cost",),
 }
 KNOWN_ATTRIBUTES = tuple(SPELLINGS)
+# How a model was asked. Its own token may state these, and no others.
+ASKING_ATTRIBUTES = ("prompt_hash", "samples", "price_shown")
 # In a table with other columns, this marks the header of an attribute of the user's own.
 HEADER_PREFIX = "attribute:"
 # A table of models may also say how to reach each one. Those columns, spelled likewise, are never attributes.

@@ -87,6 +87,8 @@ RULES = [
     ([API + "participants/", API + "models/"], ORGANISER, ORGANISER, None),
     ([API + "models/<id>/"], ORGANISER, ORGANISER, "model"),
     ([API + "models/<id>/token/"], NOBODY, ORGANISER, "model"),
+    # Only a model's own token gets in.
+    ([API + "models/me/"], NOBODY, NOBODY, None),
     ([API + "resolutions/"], NOBODY, ORGANISER, None),
     ([API + "forecasts/"], NOBODY, ENTRANTS, None),
     ([f"api/v1/questions/<id>/{end}" for end in ("", "amendments/", "resolutions/")], READERS, ORGANISER, "question"),

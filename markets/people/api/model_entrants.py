@@ -1,12 +1,16 @@
+from typing import Any
+
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import generics, serializers
+from rest_framework.exceptions import NotAuthenticated, NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.models import signed_in
-from markets.domain.errors import Refused
+from markets.domain.attributes import ASKING_ATTRIBUTES
+from markets.domain.errors import Forbidden, Refused
 from markets.domain.terms import LONGEST_NAME
 from markets.models import Participant
 from markets.people.model_entrants import MOST_MODELS_AT_ONCE, correct_attributes, enter_models, replace_token
@@ -73,15 +77,39 @@ class Models(ModelsView, BatchView, generics.ListAPIView):
 
 
 class OneModel(ModelsView, generics.RetrieveAPIView):
-    def patch(self, request: Request, slug: str, id: int) -> Response:
+    def patch(self, request: Request, **path: Any) -> Response:
         """Correct a model's attributes. Those that you leave out stay, and null removes one."""
         model = self.get_object()
         changes = self.get_serializer(model, data=request.data, partial=True)
         changes.is_valid(raise_exception=True)
         if changes.validated_data.get("name", model.name) != model.name:
             raise Refused("name", "A model's name cannot change: its receipts vouch for it.")
-        corrected = correct_attributes(model, changes.validated_data.get("attributes", {}))
-        return Response(self.get_serializer(corrected).data)
+        attributes = changes.validated_data.get("attributes", {})
+        self.check_may_change(model, attributes)
+        return Response(self.get_serializer(correct_attributes(model, attributes)).data)
+
+    def check_may_change(self, model: Participant, attributes: dict) -> None:
+        """Accept any change, since an organiser is making it."""
+
+
+class OwnModel(OneModel):
+    """The model whose token this is. It may change only `prompt_hash`, `samples` and `price_shown`."""
+
+    def check_permissions(self, request: Request) -> None:
+        if not request.user.is_authenticated:
+            raise NotAuthenticated
+
+    def get_object(self) -> Participant:
+        model = self.get_queryset().filter(user=signed_in(self.request)).first()
+        if model is None:
+            raise NotFound("This is not the token of one of this tournament's models.")
+        return model
+
+    def check_may_change(self, model: Participant, attributes: dict) -> None:
+        changed = {name for name, value in attributes.items() if value != model.attributes.get(name)}
+        if not changed.issubset(ASKING_ATTRIBUTES):
+            allowed = ", ".join(ASKING_ATTRIBUTES)
+            raise Forbidden("attributes", f"A model can change only {allowed}.", "permission_denied")
 
 
 class ModelToken(ModelsView):

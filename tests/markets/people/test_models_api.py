@@ -78,3 +78,13 @@ def test_a_metaculus_bot_can_run_a_model(cup, model):
     sent = [{"question": question.pk, "probability_yes": 0.7}]
     [reply] = client.post("/api/metaculus/questions/forecast/", sent, format="json").json()
     assert (reply["receipt"]["forecaster"], reply["receipt"]["context"]["kind"]) == ("Claude 3.5/Sonnet", "model")
+
+
+def test_a_model_states_how_it_was_asked_and_nothing_else(cup, model):
+    client, path = holding(model.pop("token")), f"{MODELS}me/"
+    assert client.get(path).json() == model
+    stated = client.patch(path, {"attributes": {"samples": 3, "price_shown": "no"}}, format="json").json()
+    assert stated["attributes"] == model["attributes"] | {"samples": "3", "price_shown": "no"}
+    assert client.patch(path, stated, format="json").json() == stated
+    for change in ({"cutoff": "2020"}, {"organisation": None}):
+        assert list(errors(client.patch(path, {"attributes": change}, format="json"), 403)) == ["attributes"]
