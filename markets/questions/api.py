@@ -2,6 +2,7 @@ from django.db.models import QuerySet
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
+from rest_framework.exceptions import NotAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
@@ -23,6 +24,12 @@ from markets.web.api.serializers import AmendmentSerializer, QuestionSerializer,
 class QuestionFilter(filters.FilterSet):
     status = filters.ChoiceFilter(choices=[(status, status) for status in STATUSES], method="with_status")
     round = filters.NumberFilter(field_name="round_id", min_value=0, max_value=LARGEST_ID, help_text="A round's id.")
+    unanswered = filters.ChoiceFilter(
+        # Python's clients write True. A BooleanFilter would ignore a value that it does not know.
+        choices=[(each, each) for each in ("true", "false", "True", "False")],
+        method="by_answer",
+        help_text="True keeps the open questions on which you have no standing forecast, and false the rest.",
+    )
 
     class Meta:
         model = Question
@@ -30,6 +37,12 @@ class QuestionFilter(filters.FilterSet):
 
     def with_status(self, queryset: QuestionQuerySet, name: str, value: str) -> QuestionQuerySet:
         return queryset.with_status(value)
+
+    def by_answer(self, queryset: QuestionQuerySet, name: str, value: str) -> QuestionQuerySet:
+        if not self.request.user.is_authenticated:
+            raise NotAuthenticated
+        unanswered = queryset.unanswered_by(self.request.user)
+        return unanswered if value.lower() == "true" else queryset.exclude(pk__in=unanswered.values("pk"))
 
 
 class Questions(TournamentView, BatchView, generics.ListAPIView):

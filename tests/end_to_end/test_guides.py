@@ -232,7 +232,7 @@ def test_a_script_skips_a_question_that_closes_meanwhile_and_stops_at_any_other_
     script = re.search(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
     script = SLOW_MODEL + script.replace("def predict(", "@slow\ndef predict(").replace(ADDRESS, demo.url)
     # With two questions to a page, a question that closes moves the start of the next page.
-    script = re.sub(r"status=open[^\"]*", "status=open&limit=2", script)
+    script = script.replace("limit=1000", "limit=2")
     environment = os.environ | {"TOKEN": model.token, "ORGANISER": f"Bearer {admin.token}"}
     environment |= {"BRIERBOARD_API": model.base[:-1], "BRIERBOARD_TOKEN": model.token, "TOURNAMENT": slug}
 
