@@ -1,11 +1,12 @@
 from django.urls import path
 
-from scoring.api import boards, reports, teams
+from scoring.api import boards, feedback, reports, teams
 from scoring.services.caching import cached_board
 
 BOARD = "tournaments/<slug:slug>/leaderboards/<slug:board>/"
 
 urlpatterns = [
+    path("tournaments/<slug:slug>/feedback/", feedback.Feedback.as_view()),
     path("tournaments/<slug:slug>/leaderboards/", boards.Boards.as_view()),
     path(BOARD, cached_board(boards.Standings.as_view())),
     path(f"{BOARD}versions/", boards.Versions.as_view()),

@@ -39,14 +39,15 @@ def scored_questions(version: BoardVersion, keys: Collection[str] | None = None)
 
 
 def core_questions(version: BoardVersion, questions: Sequence[Question]) -> list[inputs.Question]:
-    """Convert all of a version's `scored_questions` to the core's, with the openings that it used."""
+    """Convert a version's `scored_questions` to the core's, with the openings that it used."""
     extensions = extensions_in(version.board.tournament_id)
+    openings = {stored.question_id: stored.opens_at for stored in version.read_scored_questions()}
     return [
         replace(
             core_question(question.terms, question.outcome, question.known_at, extensions[question.pk]),
-            opens_at=None if stored.opens_at == inputs.NO_OPENING else stored.opens_at,
+            opens_at=None if openings[question.pk] == inputs.NO_OPENING else openings[question.pk],
         )
-        for question, stored in zip(questions, version.read_scored_questions(), strict=True)
+        for question in questions
     ]
 
 

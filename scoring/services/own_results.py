@@ -1,6 +1,7 @@
-"""How one person did, in sentences. The figures are those of their report card on the published board."""
+"""How one person did, in figures and in sentences, as their report card on the published board has it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from django.urls import reverse
 
@@ -16,21 +17,30 @@ from scoring.services.ledgers import Ledgers, scored_questions
 from scoring.services.reading import main_board, read_board
 
 
+class Scored(NamedTuple):
+    """Someone's line on a question, and the board that it is from."""
+
+    line: Line
+    board: Board
+
+
 class OwnResults:
+    """`scored` has, by id, each of the questions that a board has scored for them with its present outcome."""
+
     def __init__(self, participant: Participant, questions: Sequence[Question]) -> None:
         boards = participant.tournament.boards
         self.participant, self.board = participant, main_board(boards.get(is_primary=True))
-        self._scores = self._scores_on(self.board, questions)
-        ranges = [each for each in questions if each.kind.takes_quantiles and each.pk not in self._scores]
+        self.scored = self._scored_on(self.board, questions)
+        ranges = [each for each in questions if each.kind.takes_quantiles and each.pk not in self.scored]
         if ranges and (for_ranges := boards.filter(metric__in=NUMERIC_METRICS).first()):
-            self._scores |= self._scores_on(for_ranges, ranges)
+            self.scored |= self._scored_on(for_ranges, ranges)
 
     def on(self, question: Question) -> list[str]:
         is_corrected = question.resolutions.exclude(outcome__in=["", "disputed"]).count() > 1
         outcome = one_line(outcome_phrase(question.terms, question.outcome))
         return [
             f"{'Corrected outcome' if is_corrected else 'Outcome'}: {outcome}. {self._last_forecast(question)}",
-            self._scores.get(question.pk, "It is not in your score."),
+            _score(self.scored[question.pk]) if question.pk in self.scored else "It is not in your score.",
         ]
 
     def standing(self) -> str | None:
@@ -54,21 +64,23 @@ class OwnResults:
             return "You had withdrawn."
         return f"Your last forecast: {one_line(forecast_phrase(question.terms, last.stated))}."
 
-    def _scores_on(self, board: Board, questions: Sequence[Question]) -> dict[int, str]:
-        """Return a sentence, by id, for each question that the board scored with its present outcome."""
+    def _scored_on(self, board: Board, questions: Sequence[Question]) -> dict[int, Scored]:
         if board.published is None:
             return {}
-        scored = scored_questions(board.published)
+        # On an adjusted board, it takes all the questions to tell which of them count for someone.
+        keys = None if board.missing == "adjusted" else [question.key for question in questions]
+        scored = scored_questions(board.published, keys)
         resolutions = {question.resolution_id for question in scored}
         wanted = {question.key: question.pk for question in questions if question.resolution_id in resolutions}
         if not wanted:
             return {}
         lines = Ledgers(board.published, scored).of([self.participant.pk]).lines(self.participant.pk)
-        opponent = one_line(board.reference.name) if board.reference else "the baseline"
-        return {wanted[line["question"]]: _score(line, opponent) for line in lines if line["question"] in wanted}
+        return {wanted[line["question"]]: Scored(line, board) for line in lines if line["question"] in wanted}
 
 
-def _score(line: Line, opponent: str) -> str:
+def _score(scored: Scored) -> str:
+    line, reference = scored.line, scored.board.reference
+    opponent = one_line(reference.name) if reference else "the baseline"
     against = "" if line["baseline_loss"] is None else f", against {score_text(line['baseline_loss'])} for {opponent}"
     coverage = percent_text(line["coverage"])
     caveat = "" if coverage == "100%" else f" You had a forecast for {coverage} of the scored time."

@@ -91,6 +91,7 @@ RULES = [
     ([API + "models/me/"], NOBODY, NOBODY, None),
     ([API + "resolutions/"], NOBODY, ORGANISER, None),
     ([API + "forecasts/"], NOBODY, ENTRANTS, None),
+    ([API + "feedback/"], ENTRANTS, NOBODY, None),
     ([f"api/v1/questions/<id>/{end}" for end in ("", "amendments/", "resolutions/")], READERS, ORGANISER, "question"),
     (["api/v1/questions/<id>/forecasts/"], READERS, NOBODY, "question"),
     (["api/v1/forecasts/", "api/v1/journal/"], SIGNED_IN, SIGNED_IN, None),

@@ -15,15 +15,19 @@ MOST_TEXT = 8_000_000
 
 
 class NotedPagination(Pagination):
-    """Pagination that ends a page early, at the forecast whose notes take it past `MOST_TEXT`.
+    """Pagination that ends a page early, at the item whose text takes it past `MOST_TEXT`.
 
     The `next` link goes on from there.
     """
 
+    def text_lengths(self, ids: list[int], request: Request) -> dict[int, int]:
+        """Return how much text each of these items has. Here they are forecasts, and it is their notes'."""
+        notes = Note.objects.readable_by(request.user).filter(forecast__in=ids).order_by()
+        return dict(notes.values_list("forecast").annotate(length=Sum(Length("text"))))
+
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list | None:
         ids = super().paginate_queryset(queryset.prefetch_related(None).values_list("pk", flat=True), request) or []
-        notes = Note.objects.readable_by(request.user).filter(forecast__in=ids).order_by()
-        lengths = dict(notes.values_list("forecast").annotate(length=Sum(Length("text"))))
+        lengths = self.text_lengths(ids, request)
         length = 0
         for count, pk in enumerate(ids, 1):
             length += lengths.get(pk, 0)
