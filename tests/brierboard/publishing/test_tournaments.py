@@ -8,9 +8,11 @@ from random import Random
 
 import pytest
 import time_machine
+from django.utils import timezone
 
 from brierboard.publishing.addresses import file_name
 from markets.domain.errors import Refused
+from markets.domain.history import is_in_time
 from markets.files.errors import InputError
 from markets.forecasts.notes import add_note
 from markets.journal.entries import open_journal
@@ -95,10 +97,17 @@ def compare(client, tournament, folder):
     pages, addresses = checked_pages(folder), live_addresses(tournament)
     live = {path: live_page(client, address) for path, address in addresses.items() if path in pages}
     assert {re.sub(r"\.(page|about|by)-[^.]*", "", path) for path in pages} <= live.keys()
+    # Until a question ends, its live chart runs to the present, and a site's stops at the last forecast.
+    unended = {
+        f"q/{file_name(question.key)}.html"
+        for question in tournament.questions.all()
+        if is_in_time(timezone.now(), question.closes_at, question.known_at)
+    }
     for path, lines in live.items():
         words = " ".join(lines)
         # A menu or a row of links can lack some of the live one's.
         own = [line for line in pages[path].lines if line not in words and not OWN_WORDS.search(line)]
+        own = [line for line in own if not (path in unended and "(UTC)" in line)]
         assert [line for line in own if not is_abridged(line, lines)] == [], "\n".join([path, *own, "Live:", *lines])
     everything = b"".join([*files_of_site(folder).values(), *files_in((folder / "audit.zip").read_bytes()).values()])
     shown = set(MARK.findall(" ".join(line for lines in live.values() for line in lines)))
