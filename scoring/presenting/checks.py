@@ -48,7 +48,7 @@ def six_checks(standings: PublishedStandings, is_against_a_market: bool, facts: 
             "Same cases, with gaps disclosed?",
             f"{wording.missing_sentences(rules)} Questions scored: {standings['questions']['scored']:,}. Left out, "
             f"each with its reason under the board: {len(standings['questions']['excluded']):,}. Entrants with "
-            f"gaps, which their coverage shows: {gaps:,} of {len(entries):,}.",
+            f"gaps: {gaps:,} of {len(entries):,}.",
             given((standings["provisional"], "Not every question is settled, and early yeses arrive first.")),
         ),
         Check(

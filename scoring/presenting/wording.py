@@ -140,7 +140,8 @@ def missing_sentences(rules: Rules) -> str:
     if rules.tag:
         text = f"This board has only the questions tagged {' and '.join(f'“{tag}”' for tag in rules.tag)}. {text}"
     if rules.min_coverage:
-        text += f" Entrants who cover less than {rules.min_coverage * 100:g}% are listed but not ranked."
+        verb = "answer" if rules.numeric else "cover"
+        text += f" Entrants who {verb} less than {rules.min_coverage * 100:g}% are listed but not ranked."
     return text
 
 

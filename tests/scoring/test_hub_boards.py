@@ -114,7 +114,10 @@ def test_the_web_board_reads_as_a_hubs_does(db, client, command, hub, named_in):
     by_place = client.get("/t/hub/b/primary/topics/?by=location").text
     assert 'tag=location%3A06">California<' in by_place
     assert "location_name" not in by_place
-    assert "coverage" not in by_place
+    assert "cover" not in by_place
+    assert "coverage" not in client.get("/t/hub/rules/").text
+    by_horizon = client.get("/t/hub/b/primary/topics/?by=horizon").text
+    assert "answered 50%" in by_place + by_horizon
     assert (
         ">Coverage<"
         not in client.get(reverse("report", args=["hub", "wis-window", board["entries"][0]["entrant"]])).text
