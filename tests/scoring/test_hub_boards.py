@@ -118,10 +118,9 @@ def test_the_web_board_reads_as_a_hubs_does(db, client, command, hub, named_in):
     assert "coverage" not in client.get("/t/hub/rules/").text
     by_horizon = client.get("/t/hub/b/primary/topics/?by=horizon").text
     assert "answered 50%" in by_place + by_horizon
-    assert (
-        ">Coverage<"
-        not in client.get(reverse("report", args=["hub", "wis-window", board["entries"][0]["entrant"]])).text
-    )
+    card = client.get(reverse("report", args=["hub", "wis-window", board["entries"][0]["entrant"]])).text
+    assert ">Coverage<" not in card
+    assert ">horizon:1, location:California (06), target:cases<" in card
     assert "California" in command("score", hub, *RULES, "--by", "location").out
 
 

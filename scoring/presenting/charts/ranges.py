@@ -31,7 +31,7 @@ def find_places(report: Report, questions: Mapping[str, QuestionRow]) -> dict[st
     dated = [terms for terms in answered if terms.quantiles and terms.scheduled_end]
     clocks, places = _prefixes_that_tell_time(dated), defaultdict(list)
     for terms in sorted(dated, key=_time):
-        tags = sorted(tag for tag in terms.tags if _prefix(tag) not in clocks)
+        tags = sorted(tag for tag in _with_codes_named(terms.tags) if _prefix(tag) not in clocks)
         has_unit = any(tag.endswith(f":{terms.unit}") for tag in tags)
         places[", ".join([*tags, *([terms.unit] if terms.unit and not has_unit else [])])].append(terms)
     # Two questions about one time are about different things, which no tag tells apart.
@@ -40,6 +40,19 @@ def find_places(report: Report, questions: Mapping[str, QuestionRow]) -> dict[st
         for name, series in sorted(places.items())
         if len(series) > 1 and len(set(map(_time, series))) == len(series)
     }
+
+
+def _with_codes_named(tags: Sequence[str]) -> list[str]:
+    """Join location:01 and location_name:Alabama as location:Alabama (01). The code tells namesakes apart."""
+    values = {_prefix(tag): tag.partition(":")[2] for tag in tags}
+    names = {prefix: values[f"{prefix}_name"] for prefix in values if f"{prefix}_name" in values}
+
+    def named(tag: str) -> str:
+        prefix, _, code = tag.partition(":")
+        return tag if names.get(prefix, code) == code else f"{prefix}:{names[prefix]} ({code})"
+
+    joined = {f"{prefix}_name" for prefix in names}
+    return [named(tag) for tag in tags if _prefix(tag) not in joined]
 
 
 def _prefixes_that_tell_time(questions: Sequence[Terms]) -> set[str]:
