@@ -120,6 +120,7 @@ def test_the_web_board_reads_as_a_hubs_does(db, client, command, hub, named_in):
     assert "answered 50%" in by_place + by_horizon
     card = client.get(reverse("report", args=["hub", "wis-window", board["entries"][0]["entrant"]])).text
     assert ">Coverage<" not in card
+    assert "<dt>Relative WIS</dt>" in card
     assert ">horizon:1, location:California (06), target:cases<" in card
     assert "California" in command("score", hub, *RULES, "--by", "location").out
 
