@@ -25,14 +25,19 @@ def six_checks(standings: PublishedStandings, is_against_a_market: bool, facts: 
     def given(*caveats: tuple[object, str]) -> list[str]:
         return [text for applies, text in caveats if applies]
 
+    # Only a tournament can freeze anything. Files can be edited and published again.
+    is_from_files = not standings["tournament"]
     gaps = sum(entry["coverage"] < 1 for entry in entries)
     weights = f"{facts['weighted']:,} of the questions have a weight other than 1 or 0, each with a public reason."
     return [
         Check(
             "Same question and resolution rules?",
-            "A question's wording, criteria and source freeze at its first forecast. Every later clarification "
+            "Every entrant is scored on the same wording and outcome of each question."
+            if is_from_files
+            else "A question's wording, criteria and source freeze at its first forecast. Every later clarification "
             "and resolution is dated and kept on its page.",
-            counted(no_criteria="No stated criteria", no_source="No stated source")
+            given((is_from_files, "They come from files, and this site cannot show whether those were edited."))
+            + counted(no_criteria="No stated criteria", no_source="No stated source")
             + counted(amended="Clarified or extended", corrected="Resolved more than once")
             + given((standings["organisers_compete"], "Organisers, who decide outcomes, also compete."))
             + given((standings["models_compete"], wording.MODELS_COMPETE)),
@@ -58,8 +63,13 @@ def six_checks(standings: PublishedStandings, is_against_a_market: bool, facts: 
         ),
         Check(
             "Tuning kept apart from testing?",
-            "The boards' rules freeze at the first forecast that counts. Questions for practice or tuning have "
-            f"weight 0 and are never scored; this tournament has {facts['practice']:,}.",
+            (
+                "The rules were chosen by whoever published this site."
+                if is_from_files
+                else "The boards' rules freeze at the first forecast that counts."
+            )
+            + " Questions for practice or tuning have weight 0 and are never scored; "
+            f"this tournament has {facts['practice']:,}.",
             given(
                 (
                     standings["after_the_fact"],

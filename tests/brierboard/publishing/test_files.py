@@ -87,6 +87,14 @@ def test_any_names_stay_text_and_open_questions_stay_sealed(seed, command, tmp_p
     assert {path.split("/")[0] for path in files if path.endswith(".png")} == {"figures"}
 
 
+def test_the_rules_of_a_site_from_files_claim_no_freeze(command, tmp_path):
+    command("publish", *pool(tmp_path), "--out", tmp_path / "site")
+
+    rules = (tmp_path / "site/rules.html").read_text()
+    assert "freeze" not in rules
+    assert "cannot show whether those were edited" in rules
+
+
 def test_the_same_input_gives_the_same_bytes_on_another_day_and_machine(command, tmp_path):
     arguments = pool(tmp_path, NAMES[2:], 25)
     with time_machine.travel("2025-01-01"):
