@@ -27,6 +27,7 @@ from markets.domain.signing import MANIFEST_CONTEXT
 from markets.domain.times import iso
 from markets.files import bundle as bundle_format
 from markets.files.cells.formulas import neutralise
+from markets.files.cells.writing import written_cell
 from markets.files.mapping import QUESTION_COLUMNS
 from markets.forecasts.submitting import instance_signer
 from markets.models import Amendment, Forecast, Question, Resolution, TeamMember, Tournament
@@ -91,7 +92,7 @@ def _gather_files(tournament_id: int, forecasts_path: Path) -> tuple[dict[str, b
     files = {
         "questions.csv": _csv(
             ["question", *QUESTION_COLUMNS],
-            ([_cell(getattr(each, name)) for name in ("key", *QUESTION_COLUMNS)] for each in questions),
+            ([written_cell(getattr(each, name)) for name in ("key", *QUESTION_COLUMNS)] for each in questions),
         )
     }
     shown |= _write_forecasts(forecasts_path, [each for each in questions if each.pk not in sealed], names)
@@ -164,14 +165,6 @@ def _rounds(tournament: Tournament, questions: list[Question]) -> dict[str, list
     ]
     before_notice = tournament.rounds.filter(predates_notice=True).only("tournament", "number", "is_hand_picked")
     return {"rules": list(rules), "rounds": rounds, "before_notice": [round.name for round in before_notice]}
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, list):
-        return "|".join(map(_cell, value))
-    if isinstance(value, float | int):
-        return number_text(value)
-    return iso(value) if isinstance(value, datetime) else value or ""
 
 
 def _csv(header: list[str], rows: Iterable[list[str]]) -> bytes:
