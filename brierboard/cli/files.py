@@ -1,7 +1,9 @@
 """The commands that read forecast files."""
 
+import inspect
 import json
 import sys
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +15,8 @@ from brierboard.cli.output import write_file
 from brierboard.loading import frozen_imports
 from markets.domain.errors import Refused
 from markets.files.errors import InputError
+
+Command = Callable[..., None]
 
 # The options that `score` and `import` share.
 Forecasts = Annotated[
@@ -179,6 +183,23 @@ def score(
     else:
         print_board(board.standings)
         print_notes(board.notes, sys.stdout)
+
+
+def options_of_score() -> list[inspect.Parameter]:
+    return list(inspect.signature(score).parameters.values())
+
+
+def with_options(shared: Iterable[inspect.Parameter]) -> Callable[[Command], Command]:
+    """Give a command's `**keywords` these options of `score`, so that each is declared only there."""
+
+    def decorate(command: Command) -> Command:
+        own = [each for each in inspect.signature(command).parameters.values() if each.kind != each.VAR_KEYWORD]
+        parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared)]
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {each.name: each.annotation for each in parameters}
+        return command
+
+    return decorate
 
 
 def import_files(

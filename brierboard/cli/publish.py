@@ -1,8 +1,6 @@
 """The command that writes a static site."""
 
-import inspect
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
@@ -24,17 +22,7 @@ PRIVATE = (
 )
 
 
-def _with_options_of_score(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command's `**keywords` the options of `score`, so that a new one needs adding only there."""
-    own = [each for each in inspect.signature(command).parameters.values() if each.kind != each.VAR_KEYWORD]
-    shared = [each for each in inspect.signature(files.score).parameters.values() if each.name not in ONLY_FOR_PRINTING]
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared)]
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {each.name: each.annotation for each in parameters}
-    return command
-
-
-@_with_options_of_score
+@files.with_options(each for each in files.options_of_score() if each.name not in ONLY_FOR_PRINTING)
 def publish(
     out: Annotated[Path, Option(metavar="FOLDER", help="Where to write the site. It starts at index.html.")],
     tournament: Annotated[str | None, Option(metavar="SLUG", help="Publish a stored tournament, not files.")] = None,
