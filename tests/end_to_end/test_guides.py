@@ -143,7 +143,7 @@ def test_benchmark_models(unstarted):
     with Venues(minute=60) as venues:
         site.environment |= venues.environment | QUICK
         markets = stock(venues, 1, price=0.4, settles_at=timezone.now() + timedelta(days=5))
-        reader = Reader("benchmark", site)
+        reader = Reader("live-benchmark", site)
         reader.follow(until="Look for it")
         wait_until(lambda: anyone.everything("tournaments/bench/questions/"), "the first round")
         reader.follow()
@@ -222,7 +222,7 @@ def slow(predict):
 """
 
 
-@pytest.mark.parametrize(("page", "slug"), [("guides/benchmark.md", "bench"), ("bots.md", "cup")])
+@pytest.mark.parametrize(("page", "slug"), [("guides/live-benchmark.md", "bench"), ("bots.md", "cup")])
 def test_a_script_skips_a_question_that_closes_meanwhile_and_stops_at_any_other_refusal(demo, tmp_path, page, slug):
     admin, model = demo.client("admin", admin=True), demo.client(f"{slug}-model")
     admin.create("tournaments/", {"slug": slug, "public": True})
