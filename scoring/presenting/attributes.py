@@ -7,6 +7,7 @@ from markets.domain.numbers import number_text
 from scoring.presenting.shapes import NamedEntry
 
 LABELS = {"organisation": "", "release_date": "released ", "knowledge_cutoff": "cut-off ", "cost": "cost "}
+LABELS |= {"price_shown": "price shown: ", "prompt_hash": "prompt "}
 
 
 def attributes_text(attributes: Mapping[str, str | float]) -> str:

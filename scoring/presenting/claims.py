@@ -48,6 +48,10 @@ PHRASES = {
 LONGEST_NAME = 120
 NO_CLAIM = Phrases("", "Against {against}", "")
 EXPLORATION = "This view was not fixed in advance, so it proves nothing: among many views, some look good by chance."
+BACKTEST = (
+    "These models were asked offline, so their times are not witnessed. "
+    "Only a stated knowledge cut-off shows what one could not have known."
+)
 
 
 class Headline(NamedTuple):
@@ -146,6 +150,8 @@ def race_headline(board: NamedStandings, lead: str = "") -> Headline:
     marked = cut_short(leader["forecaster"]) + organisers_mark(leader)
     lead = lead or (f"{marked} leads" if tied == 1 else f"{marked} and {tied - 1:,} more share the lead")
     claims, notes = board.get("claims"), _repeatable_notes(board.get("repeatable"), ranked)
+    if any(entry["kind"] == "imported" and "prompt_hash" in entry.get("attributes", ()) for entry in ranked):
+        notes = (BACKTEST, *notes)
     if claims is None:
         older = "This version is from an earlier release, whose verdicts did not allow for the whole field and season."
         return Headline(f"{lead} here", EXPLORATION if "claims" in board else older, notes)
