@@ -47,7 +47,8 @@ LOWEST_TESTS := tests/drills/test_orphans.py::test_the_scoring_processes_end_wit
 	tests/end_to_end/test_main_job.py tests/accounts tests/markets/files tests/markets/venues \
 	tests/markets/rounds tests/brierboard/notifications/test_chats.py tests/brierboard/notifications/test_notifications.py \
 	tests/brierboard/test_libraries.py tests/brierboard/web/test_monitoring.py tests/brierboard/web/test_openapi.py \
-	tests/brierboard/web/test_probes.py tests/brierboard/cli/test_score.py tests/brierboard/test_library.py
+	tests/brierboard/web/test_probes.py tests/brierboard/cli/test_score.py tests/brierboard/test_library.py \
+	tests/brierboard/asking/test_failures.py
 lowest: .venv/.development
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \

@@ -18,6 +18,7 @@ from markets.models import triggers
 from markets.tournaments.running import create_tournament
 from tests.harness.factories import account, forget_cached
 from tests.harness.instance import instance_in
+from tests.harness.providers import Provider
 from tests.harness.samples import NO_DATA
 
 settings.register_profile(
@@ -119,6 +120,14 @@ def command(monkeypatch, capsys):
         return Outcome(stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    """A stand-in for a provider of language models. No real key is in reach."""
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    with Provider() as server:
+        yield server
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from brierboard.cli import audit, files, models, publish, rounds, server, venues
+from brierboard.cli import ask, audit, files, models, publish, rounds, server, venues
 from markets.domain.errors import Refused
 from markets.files.errors import InputError
 from scoring.core.rules import RuleError
@@ -39,6 +39,7 @@ app.command()(publish.publish)
 app.command("import")(files.import_files)
 app.command()(server.token)
 app.command()(models.models)
+app.command()(ask.ask)
 app.command()(audit.export)
 app.command()(audit.verify)
 app.add_typer(rounds.app, name="rounds")

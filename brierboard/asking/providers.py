@@ -1,0 +1,69 @@
+"""Calls a model through the OpenAI client, which backs off and retries on 429, 5xx and broken connections."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import openai
+
+from brierboard.asking.failures import Failure, Outage, Unusable
+from brierboard.asking.model_table import USUAL_KEY_VARIABLE, Model
+from brierboard.asking.reply_log import Reply
+
+RETRIES = 5
+SECONDS_TO_CONNECT = 10
+LONGEST_REPLY = 500_000
+
+
+class Providers:
+    """A client for each model, sharing one pool of connections."""
+
+    def __init__(self, models: Iterable[Model], seconds: float) -> None:
+        shared: dict[str, Any] = {
+            "http_client": openai.DefaultHttpxClient(),
+            "timeout": openai.Timeout(seconds, connect=SECONDS_TO_CONNECT),
+            "max_retries": RETRIES,
+        }
+        self._clients = {
+            model.name: openai.OpenAI(api_key=model.key or "none", base_url=model.api_base, **shared)
+            for model in models
+        }
+
+    def call(self, model: Model, prompt: str) -> Reply:
+        """Send only the prompt: no tools, and no setting that some provider refuses."""
+        if model.key_fault:
+            raise Unusable(model.key_fault)
+        completions = self._clients[model.name].chat.completions
+        try:
+            completion = completions.create(model=model.provider_id, messages=[{"role": "user", "content": prompt}])
+            return _read_completion(completion, model)
+        except openai.APITimeoutError:
+            raise Outage("Its provider did not answer in time.") from None
+        except openai.APIConnectionError:
+            raise Outage("Its provider could not be reached, or hung up.") from None
+        except openai.APIStatusError as error:
+            raise _refusal(error, model) from None
+        except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError):
+            raise Outage("What its api_base sent is not a chat completion.") from None
+
+
+def _read_completion(completion: Any, model: Model) -> Reply:
+    choice, usage = completion.choices[0], completion.usage
+    content = choice.message.content or ""
+    if isinstance(content, list):
+        content = "".join(part["text"] for part in content if part["type"] == "text")
+    is_cut_short = choice.finish_reason == "length" or len(content) > LONGEST_REPLY
+    tokens = (int(getattr(usage, name, 0) or 0) for name in ("prompt_tokens", "completion_tokens"))
+    return Reply(model.without_secrets(content)[:LONGEST_REPLY], is_cut_short, *tokens)
+
+
+def _refusal(error: openai.APIStatusError, model: Model) -> Failure:
+    status = error.status_code
+    if status == 401:
+        # The provider's own words often quote a part of the key.
+        advice = "Check it." if model.key else f"Set {USUAL_KEY_VARIABLE}, or name another variable in api_key_env."
+        return Unusable(f"Its provider refused the key (401). {advice}")
+    words = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
+    said = f"Its provider answered {status}: {words}"
+    if status == 404:
+        return Unusable(f"Check its model and api_base. {said}")
+    return Outage(said) if status in (402, 429) or status >= 500 else Failure(said)
