@@ -6,7 +6,7 @@ from pathlib import Path
 
 import django
 
-from benchmarks.speed import answers, default_install, files, interference, rescoring, serving, workers
+from benchmarks.speed import answers, asking, default_install, files, interference, rescoring, serving, workers
 from benchmarks.speed.data import SIZES, rolling, synthetic, write_files
 from tests.harness.services import PostgreSQL, Redis
 
@@ -48,6 +48,8 @@ def measure(folder, database_url):
     answers.report(folder, "large", 1)
     files.report_publishing(folder / "usual", "usual", 3)
     files.report_publishing(folder / "large", "large", 1)
+    asking.report(folder)
+    asking.report(folder, concurrency=64)
     files.report_import(folder, database_url)
 
 
