@@ -17,7 +17,9 @@ from tests.harness.benchmarks import stock
 from tests.harness.clock import later
 from tests.harness.hubs import make_hub
 from tests.harness.instance import COMMAND, PASSWORD, Instance, start_migrated
-from tests.harness.samples import ROOT
+from tests.harness.mock_server import MockServer
+from tests.harness.providers import saying
+from tests.harness.samples import ROOT, real_data
 from tests.harness.services import wait_until
 from tests.harness.sites import checked_pages, files_of_site
 from tests.harness.venues import Venues
@@ -26,6 +28,8 @@ from tests.harness.venues import Venues
 pytestmark = pytest.mark.on_sqlite
 
 ADDRESS = "http://127.0.0.1:8000"
+OPENAI = "https://api.openai.com/v1"
+FORECASTBENCH = "https://raw.githubusercontent.com/forecastingresearch/forecastbench-datasets"
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 QUICK = {"BRIERBOARD_POLL_SECONDS": "0.5", "BRIERBOARD_SWEEP_SECONDS": "0.5"}
 
@@ -37,12 +41,15 @@ class Reader:
     Any other block is saved under the name that the sentence before it gives.
     """
 
-    def __init__(self, name, site, token="bb_..."):
+    def __init__(self, name, site, token="bb_...", stand_ins=None):
         self.site, self.place, self.output = site, 0, ""
         self.text = (ROOT / f"docs/guides/{name}.md").read_text().replace(ADDRESS, site.url)
         self.text = self.text.replace("TOKEN=bb_...", f"TOKEN={token}")
-        programs = site.folder / "bin"
-        programs.mkdir()
+        for address, stand_in in (stand_ins or {}).items():
+            self.text = self.text.replace(address, stand_in)
+        assert not any("https://" in content for kind, content in BLOCK.findall(self.text) if kind in ("sh", "csv"))
+        programs = site.folder / ".venv/bin"
+        programs.mkdir(parents=True)
         for program, command in {"brierboard": COMMAND, "python3": [sys.executable]}.items():
             (programs / program).write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
             (programs / program).chmod(0o700)
@@ -57,6 +64,8 @@ class Reader:
                 self.run(content)
             elif language == "text":
                 self.check_output(content)
+            elif language == "crontab":
+                self.run(content.split(maxsplit=5)[-1].replace("~/brierboard", str(self.site.folder)))
             else:
                 name = re.findall(r"Save this as `(.+?)`", self.text[self.place : block.start()])[-1]
                 (self.site.folder / name).write_text(content)
@@ -64,7 +73,7 @@ class Reader:
 
     def run(self, script):
         # The tests run on an install, and the `demo` fixture has started the demo.
-        script = re.sub("python3 -m venv .*\npip install .\n", "", script).replace("make demo\n", "")
+        script = re.sub("python3 -m venv .*\n.*pip install .*\n", "", script).replace("make demo\n", "")
         if script == "brierboard serve\n":
             self.site.start()
             return
@@ -138,16 +147,39 @@ def test_run_a_tournament(unstarted):
     assert "ann wins" in requests.get(f"{unstarted.url}/t/cup/results/", timeout=60).text
 
 
-def test_benchmark_models(unstarted):
+def test_benchmark_models(tmp_path, provider):
+    provider.behaviours["gpt-4o-mini"] = lambda call: saying(0.2)
+    with MockServer() as github:
+        for path in real_data("forecastbench").iterdir():
+            folder = "resolution_sets" if "resolution" in path.name else "question_sets"
+            github.replies[f"/main/datasets/{folder}/{path.name}"] = (200, {}, path.read_bytes())
+        stand_ins = {FORECASTBENCH: github.url, OPENAI: provider.api_base}
+        reader = Reader("benchmark", Instance(tmp_path, OPENAI_API_KEY="sk-my-own-key"), stand_ins=stand_ins)
+        reader.follow()
+
+    scripts = "".join(content for kind, content in BLOCK.findall(reader.text) if kind == "sh").replace("\\\n", "")
+    assert len(scripts.splitlines()) == 5
+    short_form = (ROOT / "README.md").read_text().partition("## Benchmark models")[2]
+    assert all(line in scripts for line in BLOCK.search(short_form)[2].splitlines())
+    assert {call.key for call in provider.calls} == {"sk-my-own-key"}
+    front_page = checked_pages(tmp_path / "site")["index.html"].lines
+    assert "Market price the reference 0.0435" in front_page
+    assert all(any(line.startswith(each) for line in front_page) for each in ("1 GPT-4o mini", "2 GPT-4.1 mini"))
+
+
+def test_run_a_live_benchmark(unstarted, provider):
     site, anyone = unstarted, unstarted.client()
+    provider.behaviours["gpt-4.1-mini"] = lambda call: saying(0.4)
+    (site.folder / "keys.sh").write_text("export OPENAI_API_KEY=sk-my-own-key\n")
     with Venues(minute=60) as venues:
         site.environment |= venues.environment | QUICK
         markets = stock(venues, 1, price=0.4, settles_at=timezone.now() + timedelta(days=5))
-        reader = Reader("live-benchmark", site)
+        reader = Reader("live-benchmark", site, stand_ins={OPENAI: provider.api_base})
         reader.follow(until="Look for it")
         wait_until(lambda: anyone.everything("tournaments/bench/questions/"), "the first round")
         reader.follow()
         reader.check_addresses()
+        assert "0 calls." in (site.folder / "ask.log").read_text()
 
         for market in markets:
             venues.set_price(market.venue, market.id, 0.6)
@@ -222,19 +254,18 @@ def slow(predict):
 """
 
 
-@pytest.mark.parametrize(("page", "slug"), [("guides/live-benchmark.md", "bench"), ("bots.md", "cup")])
-def test_a_script_skips_a_question_that_closes_meanwhile_and_stops_at_any_other_refusal(demo, tmp_path, page, slug):
-    admin, model = demo.client("admin", admin=True), demo.client(f"{slug}-model")
-    admin.create("tournaments/", {"slug": slug, "public": True})
+def test_the_docs_bot_skips_a_question_that_closes_meanwhile_and_stops_at_any_other_refusal(demo, tmp_path):
+    admin, model = demo.client("admin", admin=True), demo.client("cup-model")
+    admin.create("tournaments/", {"slug": "cup", "public": True})
     keys = ["before", "closing", "next-page", "after", "faulty", "last"]
     terms = {"closes_at": "2900-01-01", "baseline": 0.4}
-    asked = admin.create(f"tournaments/{slug}/questions/", [{"key": key, **terms} for key in keys])
-    script = re.search(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
-    script = SLOW_MODEL + script.replace("def predict(", "@slow\ndef predict(").replace(ADDRESS, demo.url)
+    asked = admin.create("tournaments/cup/questions/", [{"key": key, **terms} for key in keys])
+    script = re.search(r"```python\n(.*?)```", (ROOT / "docs/bots.md").read_text(), re.DOTALL)[1]
+    script = SLOW_MODEL + script.replace("def predict(", "@slow\ndef predict(")
     # With two questions to a page, a question that closes moves the start of the next page.
     script = script.replace("limit=1000", "limit=2")
-    environment = os.environ | {"TOKEN": model.token, "ORGANISER": f"Bearer {admin.token}"}
-    environment |= {"BRIERBOARD_API": model.base[:-1], "BRIERBOARD_TOKEN": model.token, "TOURNAMENT": slug}
+    environment = os.environ | {"ORGANISER": f"Bearer {admin.token}"}
+    environment |= {"BRIERBOARD_API": model.base[:-1], "BRIERBOARD_TOKEN": model.token, "TOURNAMENT": "cup"}
 
     done = subprocess.run([sys.executable, "-c", script], env=environment, cwd=tmp_path, capture_output=True, text=True)
 
