@@ -52,7 +52,7 @@ LOWEST_TESTS := tests/drills/test_orphans.py::test_the_scoring_processes_end_wit
 lowest: .venv/.development
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
-		--requirement pyproject.toml
+		--requirement pyproject.toml --extra ask
 	$(BIN)/uv pip freeze --quiet --python $(LOWEST) > $(LOWEST)/versions.txt
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/versions.txt --editable '.[test]'
 	$(LOWEST)/bin/pytest -n 2 --dist loadfile $(LOWEST_TESTS) $(ARGS)
