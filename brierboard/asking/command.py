@@ -46,7 +46,7 @@ def ask_models(job: Job, method: Method, limits: Limits) -> int:
         works = job.works()
         if (calls := _say_plan(job, works, method, log)) > limits.calls:
             raise InputError(f"{_over_the_limit(calls, limits)} No model was called.")
-        run = Run(method, log, _connect(works, limits), job.deliver)
+        run = Run(method, log, _connect(limits), job.deliver)
         for work in (each for each in works if not each.is_given_up):
             try:
                 job.prepare(work)
@@ -60,13 +60,13 @@ def ask_models(job: Job, method: Method, limits: Limits) -> int:
     return INTERRUPTED if run.is_stopping else status
 
 
-def _connect(works: Sequence[Work], limits: Limits) -> Call:
+def _connect(limits: Limits) -> Call:
     try:
         with frozen_imports():
             from brierboard.asking.providers import Providers
     except ModuleNotFoundError:
         raise InputError("`ask` needs its optional extra. In your clone, run: pip install '.[ask]'") from None
-    return Providers([work.model for work in works], limits.seconds).call
+    return Providers(limits.seconds).call
 
 
 def _run_with_progress(run: Run, works: Sequence[Work], limits: Limits) -> None:

@@ -1,6 +1,5 @@
 """Calls a model through the OpenAI client, which backs off and retries on 429, 5xx and broken connections."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import openai
@@ -17,22 +16,19 @@ LONGEST_REPLY = 500_000
 class Providers:
     """A client for each model, sharing one pool of connections."""
 
-    def __init__(self, models: Iterable[Model], seconds: float) -> None:
-        shared: dict[str, Any] = {
+    def __init__(self, seconds: float) -> None:
+        self._shared: dict[str, Any] = {
             "http_client": openai.DefaultHttpxClient(),
             "timeout": openai.Timeout(seconds, connect=SECONDS_TO_CONNECT),
             "max_retries": RETRIES,
         }
-        self._clients = {
-            model.name: openai.OpenAI(api_key=model.key or "none", base_url=model.api_base, **shared)
-            for model in models
-        }
+        self._clients: dict[str, openai.OpenAI] = {}
 
     def call(self, model: Model, prompt: str) -> Reply:
         """Send only the prompt: no tools, and no setting that some provider refuses."""
         if model.key_fault:
             raise Unusable(model.key_fault)
-        completions = self._clients[model.name].chat.completions
+        completions = self._client(model).chat.completions
         try:
             completion = completions.create(model=model.provider_id, messages=[{"role": "user", "content": prompt}])
             return _read_completion(completion, model)
@@ -42,8 +38,18 @@ class Providers:
             raise Outage("Its provider could not be reached, or hung up.") from None
         except openai.APIStatusError as error:
             raise _refusal(error, model) from None
-        except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError):
+        except Exception:
+            # The client does not validate a reply, so an odd one can raise anything.
             raise Outage("What its api_base sent is not a chat completion.") from None
+
+    def _client(self, model: Model) -> openai.OpenAI:
+        if model.name not in self._clients:
+            try:
+                client = openai.OpenAI(api_key=model.key or "none", base_url=model.api_base, **self._shared)
+            except Exception:
+                raise Unusable("Its api_base is not a valid address.") from None
+            self._clients[model.name] = client
+        return self._clients[model.name]
 
 
 def _read_completion(completion: Any, model: Model) -> Reply:

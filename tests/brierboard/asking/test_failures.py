@@ -55,8 +55,9 @@ def test_it_waits_as_it_is_told_and_tries_again(lab):
         ((200, {"Content-Type": "text/html"}, "<h1>Welcome</h1>"), "is not a chat completion"),
         ((200, {}, '{"error": {"message": "Upstream is down."}}'), "is not a chat completion"),
         ((200, {}, '{"choices": ['), "is not a chat completion"),
+        ((200, {}, "[" * 100_000), "is not a chat completion"),
     ],
-    ids=["key", "model", "quota", "down", "dead", "html", "error", "half"],
+    ids=["key", "model", "quota", "down", "dead", "html", "error", "half", "deep"],
 )
 def test_a_failing_model_is_given_up_while_the_rest_go_on_and_is_asked_again_next_time(lab, monkeypatch, reply, cause):
     monkeypatch.setattr(providers, "RETRIES", 0)
@@ -186,3 +187,11 @@ def test_a_key_in_the_table_is_refused_and_not_repeated(lab, monkeypatch, column
     Path("models.csv").write_text(f"name,cutoff,{column}\nAda,2024,{KEY}\n")
     asked = lab.ask()
     assert (asked.status, KEY in asked.out + asked.err) == (2, False)
+
+
+@pytest.mark.parametrize("address", ["http://127.0.0.1:port/v1", "http://127.0.0.999/v1"])
+def test_a_mistyped_address_stops_only_its_model(lab, address):
+    Path("models.csv").write_text(f"name,cutoff,api_base\nAda,2024,{address}\nBob,2024,\n")
+    asked = lab.ask()
+    assert (asked.status, forecasts_by(lab)) == (1, {"Bob": 10})
+    assert "Ada failed. Its api_base is not a valid address." in asked.err
