@@ -52,6 +52,8 @@ class Run:
 
     def ask_all(self, works: Sequence[Work], concurrency: int, on_question: Callable[[], None]) -> None:
         """Give each free slot to the model that holds the fewest, so that a slow one cannot crowd out the rest."""
+        for work in works:
+            self._put_paid_first(work)
         running: dict[Future[str], tuple[Work, Counter[str]]] = {}
         with ThreadPoolExecutor(concurrency) as pool:
             while True:
@@ -64,6 +66,14 @@ class Run:
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     _count(future, *running.pop(future))
                     on_question()
+
+    def _put_paid_first(self, work: Work) -> None:
+        """Start with the questions that need no call, so that a model that then fails keeps those answers."""
+
+        def needs_a_call(asked: Asked) -> bool:
+            return any(each not in self._log.replies for each in self._method.reply_ids(work.model, asked))
+
+        work.waiting = deque(sorted(work.waiting, key=needs_a_call))
 
     def _is_ready(self, work: Work) -> bool:
         return bool(work.waiting) and not self.is_stopping and not work.is_given_up

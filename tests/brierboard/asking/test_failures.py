@@ -195,3 +195,10 @@ def test_a_mistyped_address_stops_only_its_model(lab, address):
     asked = lab.ask()
     assert (asked.status, forecasts_by(lab)) == (1, {"Bob": 10})
     assert "Ada failed. Its api_base is not a valid address." in asked.err
+
+
+def test_a_model_that_fails_on_resuming_keeps_the_answers_that_it_had_given(lab):
+    lab.provider.behaviours["ada"] = lambda call: refusing(400) if "Will 0" in call.prompt else sensible(call)
+    lab.ask()
+    lab.provider.behaviours["ada"] = lambda call: refusing(401)
+    assert (lab.ask("--concurrency", "1").status, forecasts_by(lab)) == (1, {"Ada": 9, "Bob": 10})
