@@ -35,7 +35,9 @@ class Model:
         """Hide the key and the token in a text, since a server may repeat what it was sent."""
         for secret in (self.key, self.token):
             if len(secret) >= SHORTEST_SECRET:
-                text = text.replace(secret, "[hidden]")
+                # A reply is JSON, which may escape any character.
+                spellings = (rf"(?:\\?{re.escape(each)}|(?i:\\u{ord(each):04x}))" for each in secret)
+                text = re.sub("".join(spellings), "[hidden]", text)
         return text
 
 

@@ -169,7 +169,7 @@ def test_no_key_or_token_is_written_or_shown_even_if_the_provider_repeats_it(lab
     rows = ["Ada,ada,2024,ADA_KEY,bb_0123456789", "Bob,bob,2024,,", "Cy,cy,2024,gsk_0123456789,"]
     Path("models.csv").write_text("\n".join(["name,model,cutoff,api_key_env,token", *rows]))
     lab.provider.behaviours = {
-        "ada": lambda call: saying(0.5, f"Your key is {call.key}."),
+        "ada": lambda call: saying(0.5, f"{call.key} or {call.key}").replace("sk-", r"sk\u002D", 1),
         "bob": lambda call: refusing(400, f"Bad header: Bearer {call.key}"),
     }
     asked = lab.ask()
