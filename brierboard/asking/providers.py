@@ -57,7 +57,7 @@ def _read_completion(completion: Any, model: Model) -> Reply:
     content = choice.message.content or ""
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part["type"] == "text")
-    is_cut_short = choice.finish_reason == "length" or len(content) > LONGEST_REPLY
+    is_cut_short = choice.finish_reason in ("length", "content_filter") or len(content) > LONGEST_REPLY
     tokens = (int(getattr(usage, name, 0) or 0) for name in ("prompt_tokens", "completion_tokens"))
     return Reply(model.without_secrets(content)[:LONGEST_REPLY], is_cut_short, *tokens)
 

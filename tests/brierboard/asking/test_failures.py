@@ -202,3 +202,8 @@ def test_a_model_that_fails_on_resuming_keeps_the_answers_that_it_had_given(lab)
     lab.ask()
     lab.provider.behaviours["ada"] = lambda call: refusing(401)
     assert (lab.ask("--concurrency", "1").status, forecasts_by(lab)) == (1, {"Ada": 9, "Bob": 10})
+
+
+def test_a_reply_that_a_filter_cut_short_is_a_gap(lab):
+    lab.provider.behaviours["ada"] = lambda call: completion(f"{saying(0.9)} No, wait", "content_filter")
+    assert "Ada: 0 answered, 10 gaps." in lab.ask().out
