@@ -40,6 +40,8 @@ PRIVATE_COLUMNS = {
     "token": "(api|brierboard)?token",
     "secret": "key|.*(apikey|accesstoken|authtoken|secret|password).*",
 }
+# Such as `openai_key` or `HF token`, but not `hockey` or `cost per token`.
+ENDS_IN_A_SECRET = re.compile(r"(?<!per)[\W_](key|token)$", re.IGNORECASE)
 DATES = ("release_date", "knowledge_cutoff")
 YEAR_OR_MONTH = re.compile(r"([0-9]{4})(?:-([0-9]{2}))?")
 
@@ -51,7 +53,8 @@ def known_attribute(spelling: str) -> str | None:
 
 def private_column(header: str) -> str | None:
     """Return the private column that a header means, if any."""
-    return next((name for name, pattern in PRIVATE_COLUMNS.items() if re.fullmatch(pattern, _letters(header))), None)
+    named = (name for name, pattern in PRIVATE_COLUMNS.items() if re.fullmatch(pattern, _letters(header)))
+    return next(named, "secret" if ENDS_IN_A_SECRET.search(header) else None)
 
 
 def read_attributes(written: object, earlier: Mapping[str, str | float] | None = None) -> Attributes:

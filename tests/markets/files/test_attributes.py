@@ -60,11 +60,23 @@ def test_a_hubs_metadata_gives_each_models_team_and_a_broken_file_stops_nobody(t
 
 
 @pytest.mark.parametrize(
-    "header", ["model", "api_base", "Base URL", "API key env", "Token", "api-key", "OPENAI_API_KEY", "Password"]
+    "header",
+    [
+        "model",
+        "api_base",
+        "Base URL",
+        "API key env",
+        "Token",
+        "api-key",
+        "OPENAI_API_KEY",
+        "Password",
+        "openai_key",
+        "HF token",
+    ],
 )
 def test_how_to_reach_a_model_is_never_an_attribute(header):
-    dataset = read(answers=FORECASTS, models=f"name,{header},max tokens\nbig,hush,100\n")
-    assert attributes_in(dataset)["big"] == {"max tokens": "100"}
+    dataset = read(answers=FORECASTS, models=f"name,{header},max tokens,cost per token\nbig,hush,100,2\n")
+    assert attributes_in(dataset)["big"] == {"max tokens": "100", "cost per token": "2"}
 
 
 def test_an_attribute_with_two_values_is_not_taken_for_a_side_or_a_forecast():
