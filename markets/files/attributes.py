@@ -8,6 +8,7 @@ import polars as pl
 
 from markets.domain.attributes import HEADER_PREFIX, Attributes, known_attribute, private_column, read_attributes
 from markets.domain.errors import Refused
+from markets.domain.terms import LONGEST_NAME
 from markets.files.cells.spelling import folded
 from markets.files.dataset import Dataset
 from markets.files.decoding.allowance import OverAllowance
@@ -72,6 +73,8 @@ def _read_rows(table: Table, problems: Problems) -> list[Listed]:
         with problems.at(table, row):
             if not name:
                 raise Refused(name_column, "There is no name here.")
+            if len(name) > LONGEST_NAME:
+                raise Refused(name_column, f"This is over the limit of {LONGEST_NAME} characters.")
             if folded(name) in listed:
                 raise Refused(name_column, f"'{name}' has a row already.")
             listed[folded(name)] = _read_row(name, cells, table)

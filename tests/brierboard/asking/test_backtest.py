@@ -120,6 +120,7 @@ def test_the_manual_shows_the_usual_template():
         ("models.csv", "name,cutoff\nAda,2030\n", [], "There is no question to ask"),
         ("models.csv", "name,cutoff\nmarket price,2020\n", [], "is the name of the reference"),
         ("models.csv", "name,cutoff,api_base\nAda,2020,localhost\n", [], "'Ada' needs an api_base"),
+        pytest.param("models.csv", f"name,cutoff\n{'A' * 201},2020\n", [], "limit of 200 characters", id="long"),
         ("mine.txt", "Be wise.", ["--prompt", "mine.txt"], "write $question"),
         ("mine.txt", "$question $outcome", ["--prompt", "mine.txt"], "$outcome is not"),
         ("a.csv", "my,own\nwork,here\n", [], "`ask` did not write it"),
