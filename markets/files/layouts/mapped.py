@@ -37,9 +37,9 @@ class Mapped(Layout):
             _try_first_rows(given, arranged, mapping)
         dataset = read_arranged(given, arranged, mapping.options, names_roles=True)
         dataset = add_topics(dataset, mapping.options.topics, given.tables, by_role)
-        for column in draft.of(ATTRIBUTE):
-            dataset = add_attributes(dataset, attributes_by_forecaster(draft.of("forecaster")[0].cells, column.cells))
-        if mapping[ATTRIBUTE]:
+        if mapping[ATTRIBUTE] and (people := draft.of("forecaster")):
+            for column in draft.of(ATTRIBUTE):
+                dataset = add_attributes(dataset, attributes_by_forecaster(people[0].cells, column.cells))
             dataset.notes.append(f"Took the column(s) {quoted(mapping[ATTRIBUTE])} as the forecasters' attributes.")
         if draft.told.options is not given.options:
             dataset.notes.insert(0, "The columns were read as in an earlier import into this tournament.")

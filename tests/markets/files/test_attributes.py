@@ -86,3 +86,9 @@ def test_an_attribute_with_two_values_is_not_taken_for_a_side_or_a_forecast():
         "big": {"knowledge_cutoff": "2025-01", "p": "0.2", "won": "no"},
         "small": {"knowledge_cutoff": "2025-02", "p": "0.9", "won": "yes"},
     }
+
+
+def test_a_fault_in_a_name_beside_attributes_is_named():
+    rows = f"big,1,rain,0.7,yes\n{'x' * 201},1,snow,0.6,yes\n"
+    with pytest.raises(InputError, match="over the limit of 200 characters"):
+        read(answers=f"forecaster,attribute:samples,question,forecast,outcome\n{rows}")
