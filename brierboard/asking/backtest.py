@@ -19,12 +19,14 @@ from markets.domain.attributes import HEADER_PREFIX, knowledge_cutoff_instant, r
 from markets.domain.later_options import NOT_OFFERED
 from markets.domain.terms import NON_OUTCOMES, TERM_NAMES, has_tags
 from markets.domain.times import from_microseconds
+from markets.domain.types import type_of
 from markets.files.cells.formulas import neutralise
 from markets.files.cells.spelling import folded
 from markets.files.cells.writing import written_cell
 from markets.files.dataset import Dataset, QuestionRow
 from markets.files.errors import InputError, quoted
 from scoring.core.per_question.periods import NEVER, first_forecast_times
+from scoring.core.rules import is_decided_by_ranges
 from scoring.presenting.formats import counted
 
 MARKET_PRICE, OTHER_BASELINE = "Market price", "Given baseline"
@@ -42,6 +44,7 @@ class Backtest:
         self._models, self._out = models, out
         self._attributes = {model.name: read_attributes(method.attributes, model.attributes) for model in models}
         self._rows: list[QuestionRow] = []
+        self._reference = ""
         self._answers: dict[tuple[str, str], Answer] = {}
         self.log_path, self.notes = out.with_suffix(".replies"), list[str]()
 
@@ -69,7 +72,21 @@ class Backtest:
         if not self._rows:
             advice = [] if asks_all or not rows else ["To ask those that a model may know about, add --all-questions."]
             raise InputError(*self.notes, "There is no question to ask.", *advice)
-        if 0 < (unpriced := sum(not row.terms.baseline for row in self._rows)) < len(self._rows):
+        self._choose_reference()
+
+    def _choose_reference(self) -> None:
+        """Name the baselines as a forecaster, unless none is on the board that `score` gives, which would be empty."""
+        is_numeric = is_decided_by_ranges((row.terms.type, row.terms.weight, row.outcome) for row in self._rows)
+        on_board = [row for row in self._rows if type_of(row.terms).takes_quantiles == is_numeric]
+        if not is_numeric and (numeric := len(self._rows) - len(on_board)):
+            self.notes.append(f"To score the {counted(numeric, 'numeric question')}, give `score` --metric wis.")
+        scored = [row for row in on_board if row.outcome and row.terms.weight] or on_board
+        sources = [row.terms.baseline_source for row in scored if row.terms.baseline]
+        if not sources:
+            return
+        are_prices = all(re.search("price|market", each, re.I) for each in sources)
+        self._reference = MARKET_PRICE if are_prices else OTHER_BASELINE
+        if unpriced := sum(not row.terms.baseline for row in on_board):
             self.notes.append(
                 f"{counted(unpriced, 'question')} with no price will be left out of the board against the price. "
                 "--tag or --where can spare their calls."
@@ -108,22 +125,13 @@ class Backtest:
             f"brierboard publish {arguments} --out site",
         ]
 
-    @property
-    def _reference(self) -> str | None:
-        """The name under which the baselines are written, which calls them prices only if their sources do."""
-        sources = [row.terms.baseline_source for row in self._rows if row.terms.baseline]
-        if not sources:
-            return None
-        return MARKET_PRICE if all(re.search("price|market", each, re.I) for each in sources) else OTHER_BASELINE
-
     def _table(self) -> Iterator[dict[str, Any]]:
-        reference = self._reference
         for row in self._rows:
             terms = {name: getattr(row.terms, name) for name in TERM_NAMES if name != "key"}
             question = terms | {"outcome": row.outcome, "known_at": row.known_at}
             answers = {model.name: self._answers.get((model.name, row.terms.key)) for model in self._models}
-            if reference and row.terms.baseline:
-                answers[reference] = Answer(row.terms.baseline, "")
+            if self._reference and row.terms.baseline:
+                answers[self._reference] = Answer(row.terms.baseline, "")
             given = {name: answer for name, answer in answers.items() if answer}
             # A question that nobody answered keeps one row, with no forecast, so that it counts against coverage.
             for name, answer in (given or {self._models[0].name: Answer((), "")}).items():

@@ -220,3 +220,18 @@ def test_a_hubs_numeric_questions_are_asked_and_scored(lab):
     assert asked.status == 0, asked.err
     board = lab.board(asked)
     assert (board["rules"]["metric"], board["questions"]["scored"]) == ("wis", len(lab.provider.calls))
+
+
+@pytest.mark.parametrize(
+    ("cells", "scored_by_wis"),
+    [("12,0.1|0.9,1|20,1", 1), (",,0.3,1", None), ("no,,0.3,0", None)],
+    ids=["numeric", "open", "practice"],
+)
+def test_a_price_that_is_on_no_scored_question_does_not_empty_the_board(lab, cells, scored_by_wis):
+    rows = ["question,outcome,quantiles,baseline,weight", "rain,yes,,,1", f"other,{cells}"]
+    Path("questions.csv").write_text("\n".join(rows))
+    asked = lab.ask("--all-questions")
+    assert column(lab.board(asked), "score") == pytest.approx({"Ada": 0.09, "Bob": 0.09})
+    assert ("--metric wis" in asked.out) == bool(scored_by_wis)
+    if scored_by_wis:
+        assert lab.board(asked, "--metric", "wis")["questions"]["scored"] == scored_by_wis
