@@ -58,6 +58,8 @@ class Backtest:
                 return "that are annulled or disputed"
             if row.terms.key in gained_options:
                 return "that gained an option after they opened"
+            if row.known_at and row.terms.opens_at and row.known_at <= row.terms.opens_at:
+                return "whose outcome was known when they opened"
             if asks_all:
                 return None
             if has_outcomes and not row.outcome:

@@ -235,3 +235,10 @@ def test_a_price_that_is_on_no_scored_question_does_not_empty_the_board(lab, cel
     assert ("--metric wis" in asked.out) == bool(scored_by_wis)
     if scored_by_wis:
         assert lab.board(asked, "--metric", "wis")["questions"]["scored"] == scored_by_wis
+
+
+def test_a_question_whose_outcome_was_known_at_its_opening_is_not_paid_for(lab):
+    rows = ["a,known,2025-01-01,2025-02-01,yes,2024-01-01", "b,unknown,2025-01-01,2025-02-01,yes,2025-01-10"]
+    Path("questions.csv").write_text("\n".join([f"{HEADER.strip()},known_at", *rows]))
+    assert "Left out 1 question(s) whose outcome was known when they opened." in lab.ask().out
+    assert titles_asked(lab.provider) == ["unknown"]
