@@ -131,7 +131,7 @@ def horizon_sentences(rules: Rules) -> str:
 def missing_sentences(rules: Rules) -> str:
     stand_in = "Wherever an entrant had no forecast, the question's baseline stands in"
     text = {
-        "baseline": f"Everyone is scored on every question. {stand_in}, so skipping hard questions gains nothing.",
+        "baseline": f"Everyone is scored on every question. {stand_in}, so skipping cannot beat the baseline.",
         "common": f"Only questions that every ranked entrant answered are scored. {stand_in}.",
         "adjusted": _adjusted_sentences(rules),
     }[rules.missing]
@@ -173,8 +173,8 @@ def _adjusted_sentences(rules: Rules) -> str:
 def baseline_sentences(reference: str | None) -> str:
     if reference:
         return (
-            f"Skill is 1 − score ÷ the score of “{reference}”, the reference forecaster, who is not ranked "
-            "and never fills anyone's gaps. Differences and verdicts use only the questions and time that it covered."
+            f"Skill is 1 − score ÷ the score of “{reference}”, the reference forecaster, who is not ranked. "
+            "Differences and verdicts use only the questions and time that it covered."
         )
     return (
         "Each question's baseline is fixed before anyone forecasts it. Skill is 1 − score ÷ the baseline's "

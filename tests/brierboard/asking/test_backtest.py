@@ -46,6 +46,8 @@ def test_the_printed_commands_give_a_board_against_the_price_on_which_failing_do
     assert lab.run_printed(asked, "publish").status == 0
     pages = checked_pages(Path("site"))
     assert any("their times are not witnessed" in line for line in pages["index.html"].lines)
+    # Bob's gaps were filled by the price, which lowered his loss.
+    assert not any(claim in line for line in pages["rules.html"].lines for claim in ("gains nothing", "never fills"))
     assert any("Because." in line for page in pages.values() for line in page.lines)
 
 
