@@ -56,7 +56,9 @@ class SiteClient:
         except (ValueError, LookupError, TypeError):
             moved = f" It has moved to {response.headers['Location']}" if response.is_redirect else ""
             raise Outage(f"--site answered {status}, but not as Brierboard does.{moved}") from None
-        if status in (401, 403, 404):
+        if status == 404:
+            raise Unusable(f"{said} Check --tournament, and that the token is of a model in '{self.slug}'.")
+        if status in (401, 403):
             raise Unusable(said)
         raise Outage(said) if status >= 429 else Rejected(said, code)
 

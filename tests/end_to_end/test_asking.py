@@ -167,3 +167,9 @@ def test_an_address_that_is_not_the_site_is_named_and_no_redirect_is_followed(be
     assert (asked.status, len(other.requests), provider.calls) == (1, 2, [])
     assert f"It has moved to {other.url}/new" in asked.err
     assert bench.ask(url=f"{bench.site.url}/t/{bench.slug}/").status == 0
+
+
+def test_a_mistyped_tournament_is_named(bench):
+    bench.slug = "mistyped"
+    asked = bench.ask()
+    assert (asked.status, "Check --tournament" in asked.err) == (1, True)
