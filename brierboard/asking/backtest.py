@@ -85,6 +85,8 @@ class Backtest:
         scored = [row for row in on_board if row.outcome and row.terms.weight] or on_board
         sources = [row.terms.baseline_source for row in scored if row.terms.baseline]
         if not sources:
+            if is_numeric:
+                self.notes.append("With no baseline, numeric questions score the models but rank none of them.")
             return
         are_prices = all(re.search("price|market", each, re.I) for each in sources)
         self._reference = MARKET_PRICE if are_prices else OTHER_BASELINE
@@ -118,11 +120,21 @@ class Backtest:
             writer.writeheader()
             writer.writerows({name: neutralise(cell) for name, cell in row.items()} for row in rows)
         draft.replace(self._out)
+        answered = {name for name, _ in self._answers}
+        absent = [model.name for model in self._models if model.name not in answered]
+        return [
+            *([f"With no forecast at all, {quoted(absent)} will not be on the board."] if absent else []),
+            f"Wrote {counted(len(self._answers), 'forecast')} to {self._out}.",
+            *self._next_steps(),
+        ]
+
+    def _next_steps(self) -> list[str]:
         # A gap is filled by the baseline, which is the price. With no floor, failing would be the way to match it.
         rules = [*(["--reference", self._reference] if self._reference else []), "--min-coverage", str(LEAST_COVERAGE)]
         arguments = shlex.join([str(self._out), *rules])
+        waiting = "No question has an outcome yet. Once you have a file of them, add --questions FILE to one of these:"
         return [
-            f"Wrote {counted(len(self._answers), 'forecast')} to {self._out}. To see the board, or to publish it:",
+            "To see the board, or to publish it:" if any(row.outcome for row in self._rows) else waiting,
             f"brierboard score {arguments}",
             f"brierboard publish {arguments} --out site",
         ]

@@ -68,7 +68,9 @@ def test_all_are_asked_the_resolved_questions_that_opened_after_the_latest_cut_o
 def test_questions_that_are_all_open_are_asked_and_scored_once_the_outcomes_come(lab):
     Path("questions.csv").write_text(HEADER + "a,Rain?,2025-01-01,2025-02-01,\n")
     Path("outcomes.csv").write_text("question,outcome\na,no\n")
-    board = lab.board(lab.ask(), "--questions", "outcomes.csv")
+    asked = lab.ask()
+    assert "No question has an outcome yet. Once you have a file of them, add --questions FILE" in asked.out
+    board = lab.board(asked, "--questions", "outcomes.csv")
     assert column(board, "score") == pytest.approx({"Ada": 0.49, "Bob": 0.49})
 
 
@@ -244,3 +246,16 @@ def test_a_question_whose_outcome_was_known_at_its_opening_is_not_paid_for(lab):
     Path("questions.csv").write_text("\n".join([f"{HEADER.strip()},known_at", *rows]))
     assert "Left out 1 question(s) whose outcome was known when they opened." in lab.ask().out
     assert titles_asked(lab.provider) == ["unknown"]
+
+
+def test_a_board_that_will_rank_nobody_is_announced_before_any_call(lab):
+    Path("questions.csv").write_text("question,opens_at,quantiles,outcome\nguests,2025-01-01,0.1|0.9,12")
+    assert "rank none of them" in lab.ask("--dry-run").out
+    assert set(column(lab.board(lab.ask()), "rank").values()) == {None}
+
+
+def test_a_model_with_only_gaps_is_said_to_be_off_the_board(lab):
+    lab.provider.behaviours["ada"] = lambda call: "Hard to say."
+    asked = lab.ask()
+    assert "With no forecast at all, 'Ada' will not be on the board." in asked.out
+    assert list(column(lab.board(asked), "score")) == ["Bob"]
