@@ -48,8 +48,9 @@ def measure(folder, database_url):
     answers.report(folder, "large", 1)
     files.report_publishing(folder / "usual", "usual", 3)
     files.report_publishing(folder / "large", "large", 1)
-    asking.report(folder)
-    asking.report(folder, concurrency=64)
+    asking.report_backtest(folder)
+    asking.report_backtest(folder, concurrency=64)
+    asking.report_live(folder)
     files.report_import(folder, database_url)
 
 
