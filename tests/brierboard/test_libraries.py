@@ -19,6 +19,8 @@ from tests.harness.samples import ROOT
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 PACKAGES = PROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
 REQUIREMENTS = [Requirement(line) for line in PROJECT["project"]["dependencies"]]
+EXTRA = [Requirement(line) for line in PROJECT["project"]["optional-dependencies"]["ask"]]
+NEEDS_THE_EXTRA = ROOT / "brierboard/asking/providers.py"
 
 
 def imports_in(path):
@@ -29,22 +31,30 @@ def imports_in(path):
             yield node.module
 
 
-def test_every_library_that_the_source_imports_is_declared():
-    paths = [path for package in PACKAGES for path in (ROOT / package).rglob("*.py")]
+def libraries_in(paths):
     modules = {name.partition(".")[0] for path in paths for name in imports_in(path)}
-    libraries = modules - sys.stdlib_module_names - set(PACKAGES)
-    declared = {canonicalize_name(requirement.name) for requirement in REQUIREMENTS}
-    provided = {
+    return modules - sys.stdlib_module_names - set(PACKAGES)
+
+
+def provided_by(requirements):
+    declared = {canonicalize_name(requirement.name) for requirement in requirements}
+    return {
         module
         for module, distributions in packages_distributions().items()
         if declared.intersection(map(canonicalize_name, distributions))
     }
+
+
+def test_every_library_that_the_source_imports_is_declared():
+    paths = {path for package in PACKAGES for path in (ROOT / package).rglob("*.py")}
+    libraries = libraries_in(paths - {NEEDS_THE_EXTRA})
     assert "django" in libraries
-    assert libraries - provided == set()
+    assert libraries - provided_by(REQUIREMENTS) == set()
+    assert libraries_in([NEEDS_THE_EXTRA]) - provided_by(REQUIREMENTS + EXTRA) == set()
 
 
 def test_every_dependency_has_a_lowest_version():
-    assert [each.name for each in REQUIREMENTS if ">=" not in str(each.specifier)] == []
+    assert [each.name for each in REQUIREMENTS + EXTRA if ">=" not in str(each.specifier)] == []
 
 
 @pytest.mark.parametrize(("proxies", "address"), [(0, "127.0.0.1"), (1, "192.0.2.2")])
