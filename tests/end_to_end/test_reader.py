@@ -106,10 +106,19 @@ def test_the_offline_report_names_its_tournament_and_opens_its_cards(demo, brows
     page = browser.new_page()
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator("h1")).to_have_text("Class contest Simulated data")
-    card = page.get_by_role("heading", name="Report card: noisy-wren")
-    expect(card).to_be_hidden()
-    page.get_by_role("link", name="noisy-wren").click()
-    expect(card).to_be_in_viewport()
+    board = page.locator("table").first
+    names, linked = board.locator("th[scope=row]").all_inner_texts(), board.locator("th[scope=row] a").all_inner_texts()
+    # A page holds 1 MB, so the cards go to the top of the board.
+    assert len(linked) > len(names) / 2
+    assert linked == [name.split()[0] for name in names[: len(linked)]]
+    expect(page.get_by_text("brierboard publish writes them all")).to_be_visible()
+    shown = page.get_by_role("heading", name="Report card: ")
+    for name in linked:
+        expect(shown).to_have_text([f"Report card: {linked[0]}"])
+        board.get_by_role("link", name=name, exact=True).click()
+        expect(shown).to_have_text([f"Report card: {name}"])
+        expect(shown).to_be_in_viewport()
+        page.get_by_role("link", name="Back to the board").click()
 
 
 def test_a_published_site_works_from_disk_and_under_any_path(demo, browser, command, tmp_path):
