@@ -46,6 +46,10 @@ class OrganiserSite(admin.AdminSite):
             admin_class = type(admin_class.__name__, (admin_class, EditAdmin), {})
         super().register(model_or_iterable, admin_class or EditAdmin, **options)
 
+    def get_urls(self) -> list[Any]:
+        """Return the admin's routes, less Django's redirect from an id to its page, which checks no owner."""
+        return [route for route in super().get_urls() if getattr(route, "name", None) != "view_on_site"]
+
     def login(self, request: HttpRequest, extra_context: dict | None = None) -> HttpResponse:
         """Redirect to the site's own login page, so that its rate limits cannot be sidestepped here."""
         if not request.user.is_authenticated:

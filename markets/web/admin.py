@@ -47,6 +47,9 @@ class OrganiserAdmin(EditAdmin):
     # If set, a tournament's page links to its rows in this list, under that label.
     tournament_link = ""
 
+    def get_view_on_site_url(self, obj: Any = None) -> str | None:
+        return obj.get_absolute_url() if hasattr(obj, "get_absolute_url") else None
+
     def question_link(self, question: Question) -> tuple[str, str] | None:
         """Return the address and label of this page's action on a published question, if it has one."""
         return None

@@ -4,6 +4,7 @@ import re
 from copy import deepcopy
 
 import pytest
+from django.contrib.contenttypes.models import ContentType
 from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
@@ -107,7 +108,7 @@ RULES = [
     (["new/", "new/benchmark/", "admin/", "admin/password_change/"], STAFF, STAFF, None),
     (["admin/jsi18n/", "admin/password_change/done/"], STAFF, NOBODY, None),
     (["admin/^(?P<app_label>markets|account|socialaccount|accounts|scoring)/$"], STAFF, STAFF, None),
-    (["admin/autocomplete/", "admin/r/<id>/<id>/", "admin/accounts/user/<id>/password/"], NOBODY, NOBODY, "bot"),
+    (["admin/autocomplete/", "admin/accounts/user/<id>/password/"], NOBODY, NOBODY, "bot"),
     (["admin/markets/upload/", "admin/scoring/marketquestion/"], STAFF, STAFF, None),
     (["admin/markets/upload/<id>/"], ORGANISER, ORGANISER, "upload"),
     (["admin/markets/source/try/"], NOBODY, STAFF, None),
@@ -253,3 +254,18 @@ def test_each_visitor_gets_what_the_rule_says_and_no_more(things, public):
             if not (admitted <= who(readers) if allowed is UNUSED else admitted == who(allowed)):
                 wrong.append(f"{method} {path} admits {sorted(admitted)}")
     assert not wrong, "\n".join(wrong)
+
+
+def test_no_id_leads_a_rival_to_the_address_of_something_private(things):
+    update_tournament(things["tournament"], public=False)
+    rival = Visitor("rival").client
+    for thing in things.values():
+        kind = ContentType.objects.get_for_model(thing)
+        assert rival.get(f"/admin/r/{kind.pk}/{thing.pk}/").status_code == 404
+
+
+@pytest.mark.parametrize("model", ["markets/tournament", "markets/question", "scoring/board"])
+def test_the_admin_links_straight_to_the_site(things, model):
+    thing = things[ADMIN[model][0]]
+    page = Visitor("organiser").client.get(f"/admin/{model}/{thing.pk}/change/").text
+    assert f'<a href="{thing.get_absolute_url()}" class="viewsitelink">' in page
