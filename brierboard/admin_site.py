@@ -47,7 +47,10 @@ class OrganiserSite(admin.AdminSite):
         super().register(model_or_iterable, admin_class or EditAdmin, **options)
 
     def get_urls(self) -> list[Any]:
-        """Return the admin's routes, less Django's redirect from an id to its page, which checks no owner."""
+        """Return the admin's routes without Django's "View on site" redirect.
+
+        That redirect would give any organiser the address of any object, a private tournament included.
+        """
         return [route for route in super().get_urls() if getattr(route, "name", None) != "view_on_site"]
 
     def login(self, request: HttpRequest, extra_context: dict | None = None) -> HttpResponse:

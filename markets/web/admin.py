@@ -48,6 +48,7 @@ class OrganiserAdmin(EditAdmin):
     tournament_link = ""
 
     def get_view_on_site_url(self, obj: Any = None) -> str | None:
+        """Return the object's own address for the "View on site" link, since our admin has no redirect for it."""
         return obj.get_absolute_url() if hasattr(obj, "get_absolute_url") else None
 
     def question_link(self, question: Question) -> tuple[str, str] | None:

@@ -107,8 +107,9 @@ def test_the_offline_report_names_its_tournament_and_opens_its_cards(demo, brows
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator("h1")).to_have_text("Class contest Simulated data")
     board = page.locator("table").first
-    names, linked = board.locator("th[scope=row]").all_inner_texts(), board.locator("th[scope=row] a").all_inner_texts()
-    # A page holds 1 MB, so the cards go to the top of the board.
+    names = board.locator("th[scope=row]").all_inner_texts()
+    linked = board.locator("th[scope=row] a").all_inner_texts()
+    # The page stops at 1 MB, so only the highest ranked have a card to link to.
     assert len(linked) > len(names) / 2
     assert linked == [name.split()[0] for name in names[: len(linked)]]
     expect(page.get_by_text("brierboard publish writes them all")).to_be_visible()
