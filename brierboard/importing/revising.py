@@ -14,14 +14,13 @@ from django.utils import timezone
 from markets.domain.errors import Conflict
 from markets.domain.history import Resolved
 from markets.domain.public_record import Act
-from markets.domain.revisions import evidence_of, last_version_allowed, rule_phrase, version_in
+from markets.domain.revisions import evidence_of, last_version_allowed, passes_for_data, rule_phrase, version_in
 from markets.domain.terms import NON_OUTCOMES
 from markets.files.dataset import Dataset, QuestionRow
 from markets.models import Question, Resolution, Tournament
 from markets.record.entries import put_on_record
 from markets.storage.changes import record_change
 
-FROM_FILE = "Given in the imported file."
 AHEAD_OF_THE_DATA = "Given in an imported file, ahead of the hub's data."
 # Why an outcome stays, although the data has another value for it.
 FINISHED, CORRECTED = "the tournament has finished", "an organiser has decided them"
@@ -54,7 +53,7 @@ class Reviser:
     def revise(self, question: Question, row: QuestionRow, history: Sequence[Resolved]) -> list[Resolution]:
         """Return the resolution that the row's version adds, if any. A revision never moves `known_at`."""
         assert row.version
-        is_bound = history and (self.tournament.finished_at or not _is_stand_in(history))
+        is_bound = history and (self.tournament.finished_at or not _is_stand_in(history, self.tournament.revisions))
         if is_bound and history[-1].outcome == row.outcome:
             return []
         if is_bound and history[-1].outcome in ("", "disputed"):
@@ -74,7 +73,7 @@ class Reviser:
         is_older = (self.newest.get(row.terms.key) or version) < (question.newest_version or date.min)
         if self.tournament.finished_at:
             return FINISHED
-        if standing.outcome in NON_OUTCOMES or (stored_version is None and standing.evidence != FROM_FILE):
+        if standing.outcome in NON_OUTCOMES or not passes_for_data(standing.evidence, self.tournament.revisions):
             return CORRECTED
         if stored_version is None and version <= min(standing.created_at.date(), question.newest_version or date.max):
             # It was stored before the rule, perhaps from a later version than this one.
@@ -98,14 +97,13 @@ class Reviser:
             yield f"{count:,} stored outcome(s) differ from the file's, and stay, since {reason}."
 
 
-def _is_stand_in(history: Sequence[Resolved]) -> bool:
+def _is_stand_in(history: Sequence[Resolved], rule: str) -> bool:
     """Return whether an outcome was given ahead of the data, which then takes its place.
 
     The public record has no entry for a first outcome. If it stood, an organiser could pick it unseen.
     """
     first, *later = history
-    is_from_data = first.evidence == FROM_FILE or version_in(first.evidence)
-    return not later and not is_from_data and first.outcome not in NON_OUTCOMES
+    return not later and not passes_for_data(first.evidence, rule) and first.outcome not in NON_OUTCOMES
 
 
 def start_revising(tournament: Tournament, dataset: Dataset) -> Reviser:

@@ -18,12 +18,12 @@ from django.utils import timezone
 from accounts.models import User
 from brierboard.importing.comparison import Comparison
 from brierboard.importing.names import Matches, apply_stored_name, questions_by_name
-from brierboard.importing.revising import AHEAD_OF_THE_DATA, FROM_FILE, Reviser, store_versions
+from brierboard.importing.revising import AHEAD_OF_THE_DATA, Reviser, store_versions
 from markets.domain.errors import Conflict, Refused
 from markets.domain.history import Amended, Resolved, check_known_at
 from markets.domain.log import Ints, Log
 from markets.domain.public_record import Act
-from markets.domain.revisions import HUB_SOURCE, LATEST
+from markets.domain.revisions import FROM_FILE, HUB_SOURCE, LATEST, passes_for_data
 from markets.domain.terms import TERM_NAMES, only_names_place
 from markets.domain.times import iso
 from markets.domain.validity import status_of
@@ -268,7 +268,7 @@ def _bundle_resolutions(question: Question, row: QuestionRow, stored: list[Resol
         return [Resolution(question=question, **each._asdict()) for each in missing]
     drafts = []
     for each in missing:
-        drafts.append(draft_resolution(question, each.outcome, each.known_at, each.evidence))
+        drafts.append(draft_resolution(question, each.outcome, each.known_at, each.evidence, is_restored=True))
         question.resolution = drafts[-1]
     return drafts
 
@@ -283,7 +283,8 @@ def _file_resolution(tournament: Tournament, question: Question, row: QuestionRo
     if status_of(row.outcome) == "resolved":
         # The file may still have the deadline from before an extension.
         check_known_at(row.known_at, question.closes_at, timezone.now())
-    evidence = row.evidence or (AHEAD_OF_THE_DATA if tournament.revisions else FROM_FILE)
+    given = "" if passes_for_data(row.evidence, tournament.revisions) else row.evidence
+    evidence = given or (AHEAD_OF_THE_DATA if tournament.revisions else FROM_FILE)
     return Resolution(question=question, outcome=row.outcome, known_at=row.known_at, evidence=evidence)
 
 

@@ -12,6 +12,7 @@ LATEST, FIRST = "latest", "first"
 DAYS = re.compile("([0-9]{1,4})d")
 # The `source_name` of a question that a hub's data settles. It is stored, so it never changes.
 HUB_SOURCE = "The hub's target data"
+FROM_FILE = "Given in the imported file."
 EVIDENCE = "The hub's target data, in its version of {}."
 VERSION_IN_EVIDENCE = re.compile(re.escape(EVIDENCE).replace(r"\{\}", "([0-9]{4}-[0-9]{2}-[0-9]{2})"))
 
@@ -57,6 +58,14 @@ def version_in(evidence: str) -> date | None:
         return date.fromisoformat(found[1]) if found else None
     except ValueError:
         return None
+
+
+def passes_for_data(evidence: str, rule: str) -> bool:
+    """Tell whether a resolution with this evidence is taken for the data's, so that a later version may revise it.
+
+    A hub that was stored before it had a rule has no versions in its evidence.
+    """
+    return version_in(evidence) is not None or (bool(rule) and evidence == FROM_FILE)
 
 
 def rule_phrase(rule: str) -> str:

@@ -16,6 +16,7 @@ from django.utils import timezone
 from accounts.models import User
 from markets.domain.errors import Conflict, Refused, batch_item
 from markets.domain.history import check_known_at
+from markets.domain.revisions import passes_for_data
 from markets.domain.terms import NON_OUTCOMES
 from markets.domain.times import labelled, read_moment
 from markets.domain.validity import read_outcome, status_of
@@ -63,8 +64,13 @@ def check_replaces(question: Question, replaces: int | None) -> None:
         )
 
 
-def draft_resolution(question: Question, outcome: str, known_at: str | datetime | None, evidence: str) -> Resolution:
-    """Return a checked but unsaved resolution, which is also what a preview shows."""
+def draft_resolution(
+    question: Question, outcome: str, known_at: str | datetime | None, evidence: str, is_restored: bool = False
+) -> Resolution:
+    """Return a checked but unsaved resolution, which is also what a preview shows.
+
+    Only one that is restored from a bundle may have the evidence that an import gives to the data's outcomes.
+    """
     if not question.published:
         raise Conflict(None, "A draft cannot be resolved. Publish or delete it.", "draft")
     if not outcome and not question.outcome:
@@ -87,6 +93,8 @@ def draft_resolution(question: Question, outcome: str, known_at: str | datetime 
         resolution.known_at = known_at
     if not resolution.evidence:
         raise Refused("evidence", "Give the evidence, or the reason for this change.", "required")
+    if not is_restored and passes_for_data(resolution.evidence, question.tournament.revisions):
+        raise Refused("evidence", "Those words mark an outcome that an import took from data. Give your own reason.")
     return resolution
 
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
+from markets.domain.errors import Refused
 from markets.models import Question, RecordedAct, Tournament
-from markets.questions.resolutions import resolve
+from markets.questions.resolutions import append_resolutions, draft_resolution, resolve
 from markets.tournaments.running import finish_tournament
 from tests.harness.bundles import bundle_of, load
 from tests.harness.factories import api, ask, column, rescored
@@ -96,7 +97,10 @@ class Season:
             tournament__slug="hub", key__contains=f"horizon={horizon}, location={place}, reference_date={day(week)}"
         )
         is_value = outcome.isdecimal()
-        resolve(question, None, outcome, None, "The agency's own figure." if is_value else question.resolution.evidence)
+        # Nobody can type the data's own evidence, but a bundle can hold it.
+        evidence = "The agency's own figure." if is_value else question.resolution.evidence
+        restored = draft_resolution(question, outcome, None, evidence, is_restored=True)
+        append_resolutions(question.tournament_id, [restored])
         self.decided.add(task)
         self.outcomes.pop(task, None)
         self.outcomes |= {task: int(outcome)} if is_value else {}
@@ -358,6 +362,20 @@ def test_an_outcome_given_ahead_of_the_data_yields_to_it(week, command, tmp_path
     assert command("import", "--questions", tmp_path / "early.csv", "--tournament", "hub").status == 0
     assert "2 of those outcomes revise" in week(timezone.now().date() + timedelta(days=1), 10)
     assert outcomes() == ["10", "10", "10", "annulled"]
+
+
+@pytest.mark.parametrize(
+    "words", ["The hub's target data, in its version of 2024-02-01.", "Given in the imported file."]
+)
+def test_nothing_typed_passes_for_the_data(week, command, tmp_path, words):
+    week("2024-01-25", "NA", "--revisions", "first")
+    by_hand, by_file, *_ = Tournament.objects.get(slug="hub").questions.all()
+    with pytest.raises(Refused, match="Give your own reason"):
+        resolve(by_hand, None, "15", "now", f" {words} ")
+    write(tmp_path / "early.csv", f'question,outcome,evidence\n"{by_file.key}",16,"{words}"\n')
+    assert command("import", "--questions", tmp_path / "early.csv", "--tournament", "hub").status == 0
+    assert "1 of those outcomes revise" in week(timezone.now().date() + timedelta(days=1), 10)
+    assert outcomes() == ["10"] * 4
 
 
 def test_revisions_head_the_weeks_changes(week, client):
