@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from brierboard.publishing.rendering import File
-from markets.files.decoding.sources import SITE_LISTING
+from markets.files.decoding.site_listing import SITE_LISTING, read_listing
 from markets.files.errors import InputError
 
 DRAFT_PREFIX = ".brierboard-draft-"
@@ -28,7 +28,7 @@ class Written(NamedTuple):
 def write_site(files: Iterable[File], folder: Path) -> Written:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        earlier = _read_listing(folder)
+        earlier = read_listing(folder)
         # Before the work, since it is the likeliest clash.
         _check_are_ours([FRONT_PAGE], earlier, folder)
         for abandoned in folder.glob(f"{DRAFT_PREFIX}*"):
@@ -63,16 +63,6 @@ def _draft(files: Iterable[File], drafts: Path) -> dict[str, str]:
 def _hash(content: bytes) -> str:
     # Git may change the ends of lines in a site that is kept in a repository.
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
-
-
-def _read_listing(folder: Path) -> dict[str, str]:
-    listing = folder / SITE_LISTING
-    try:
-        return dict(json.loads(listing.read_bytes())) if listing.exists() else {}
-    except (ValueError, TypeError):
-        raise InputError(
-            f"--out: {listing} is damaged, so the site's own files are unknown. Use a new folder."
-        ) from None
 
 
 def _write_listing(hashes: dict[str, str], folder: Path, drafts: Path) -> None:

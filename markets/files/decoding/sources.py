@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 import polars as pl
 
 from markets.files.decoding.allowance import check_room, check_room_to_split, is_limited, spend
+from markets.files.decoding.site_listing import published_under
 from markets.files.errors import InputError
 
 LARGEST_FILE = 2**30
@@ -23,8 +24,6 @@ MEMBER_MARK = b"PK\x01\x02"
 # With any other compression, Python unpacks a whole block before it stops at the declared size.
 STEPWISE_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 STANDARD_INPUT = "-"
-# In the folder of a published site, the list of its files.
-SITE_LISTING = ".brierboard-site.json"
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".xlsx")
 
 
@@ -136,9 +135,8 @@ def _too_large(name: str) -> InputError:
 
 
 def _files_under(folder: Path) -> dict[str, InputFile]:
-    # A site that was published into the folder holds results, which are no input.
-    sites = {listing.parent for listing in folder.glob(f"*/**/{SITE_LISTING}")}
-    paths = (path for path in folder.rglob("*") if path.is_file() and (not sites or sites.isdisjoint(path.parents)))
+    published = published_under(folder)
+    paths = (path for path in folder.rglob("*") if path.is_file() and path not in published)
     inside = (PurePosixPath(path.relative_to(folder)) for path in paths)
     names = [str(name) for name in islice((name for name in inside if not _is_hidden(name)), MOST_MEMBERS + 1)]
     if len(names) > MOST_MEMBERS:

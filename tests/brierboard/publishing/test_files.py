@@ -149,6 +149,22 @@ def test_a_hub_can_hold_its_own_site(command, tmp_path):
     assert "its own" in command(*arguments, "--out", hub).err
 
 
+@pytest.mark.parametrize("out", ["", "site", "model-output", "model-output/hub-baseline", "target-data"])
+def test_a_site_in_a_folder_changes_nothing_that_is_read_from_it(command, tmp_path, out):
+    hub = make_hub(tmp_path / "hub")
+    arguments = ["score", hub, "--where", "target=cases", "--baseline-from", "hub-baseline", "--format", "json"]
+    before = command(*arguments).json
+    assert command("publish", *pool(tmp_path / "pool"), "--out", hub / out).status == 0
+    assert command(*arguments).json == before
+
+
+def test_a_site_beside_its_own_forecasts_is_not_read_with_them(command, tmp_path):
+    arguments = pool(tmp_path / "pool")
+    before = command("score", tmp_path / "pool", "--format", "json").json
+    assert command("publish", *arguments, "--out", tmp_path / "pool").status == 0
+    assert command("score", tmp_path / "pool", "--format", "json").json == before
+
+
 def test_no_page_is_over_a_megabyte_and_none_loses_a_row(command, tmp_path):
     arguments = pool(tmp_path, [f"p{number}" for number in range(60)], 2, reasoning="<" * 9000)
     command("publish", *arguments, "--out", tmp_path / "talk")
