@@ -129,7 +129,8 @@ def headline(board: NamedStandings, lead: str = "") -> Headline:
     losing = [entry for entry in adding if number(entry["difference"]) >= 0]
     blends = [blend_sentence(entry, reference, cut_short(entry["forecaster"])) for entry in (losing or adding)[:1]]
     proof = _verdict_sentence(ranked[0], board)
-    about_the_race = f"Among the entrants, {race.title}. {race.detail.removesuffix(proof)}".strip()
+    among = "Among the entrants, " if len(ranked) > 1 else ""
+    about_the_race = f"{among}{race.title}. {race.detail.removesuffix(proof)}".strip()
     sentences = [*([proof] if ranked[0]["verdict"] == "better" else []), *blends, about_the_race]
     return Headline(title, " ".join(sentences), race.notes)
 

@@ -172,6 +172,7 @@ def test_the_headline_does_not_deny_what_an_unranked_entrant_proved():
     board = brierboard.score(forecasts, reference="market", min_coverage=0.5)
     assert column(board.to_dict(), "verdict")["star"] == "better"
     assert "No ranked entrant is proven to beat market" in repr(board)
+    assert "</b> dull is the only ranked entrant." in board._repr_html_()
 
 
 def test_a_curve_draws_no_bar_that_belongs_to_another_score(files):
