@@ -17,7 +17,7 @@ from brierboard.asking.prompts import Asked, Method, as_first_asked
 from brierboard.asking.running import Work
 from markets.domain.attributes import HEADER_PREFIX, knowledge_cutoff_instant, read_attributes
 from markets.domain.later_options import NOT_OFFERED
-from markets.domain.terms import NON_OUTCOMES, TERM_NAMES, has_tags
+from markets.domain.terms import NON_OUTCOMES, TERM_NAMES, TEXT_LIMITS, has_tags
 from markets.domain.times import from_microseconds
 from markets.domain.types import type_of
 from markets.files.cells.formulas import neutralise
@@ -68,7 +68,7 @@ class Backtest:
                 return "with no opens_at"
             return f"that opened by the latest cut-off, {cutoff:%Y-%m-%d}" if row.terms.opens_at <= cutoff else None
 
-        self._rows = [row for row in rows if why_left_out(row) is None]
+        self._rows = [_with_background(row, dataset) for row in rows if why_left_out(row) is None]
         left_out = Counter(filter(None, map(why_left_out, rows)))
         self.notes = [f"Left out {count:,} question(s) {reason}." for reason, count in left_out.items()]
         if not self._rows:
@@ -179,6 +179,12 @@ def _with_openings(dataset: Dataset) -> Iterator[QuestionRow]:
         opens_at = row.terms.opens_at or (None if first == NEVER else from_microseconds(first))
         is_in_time = opens_at and (row.terms.closes_at is None or opens_at < row.terms.closes_at)
         yield replace(row, terms=replace(row.terms, opens_at=opens_at)) if is_in_time else row
+
+
+def _with_background(row: QuestionRow, dataset: Dataset) -> QuestionRow:
+    """Add a question's background to its criteria, which in ForecastBench are often only a link to the market."""
+    criteria = "\n\n".join(filter(None, [row.terms.criteria, dataset.backgrounds.get(row.terms.key)]))
+    return replace(row, terms=replace(row.terms, criteria=criteria[: TEXT_LIMITS["criteria"]]))
 
 
 def _gained_options(dataset: Dataset) -> set[str]:

@@ -189,15 +189,18 @@ class Rounds:
         self._attributes: dict[str, Attributes] = {}
         self._forecasts: list[tuple[str, str, float]] = []
         self._rationales: dict[int, str] = {}
+        self._backgrounds: dict[str, str] = {}
 
     def add_questions(self, published: PublishedSet) -> None:
         self._rounds.add(str(published.round))
         for row, subject, record in published.records(self._findings):
             self._bad_subjects.add(subject)
             with self._findings.problems.at(published.file, row):
+                background = _text_field(record, "background")
                 for terms in _read_questions(subject, record, self._findings):
                     check_room(published.file.name, questions=len(self._asked))
                     self._asked.setdefault(terms.key, terms)
+                    self._backgrounds.setdefault(terms.key, background)
                     self._include_question(terms.key, "question")
                 self._bad_subjects.remove(subject)
 
@@ -239,7 +242,7 @@ class Rounds:
         annulled = Counter(row.outcome for row in self._rows.values())["annulled"]
         self._findings.count("{} question(s) resolved to neither 0 nor 1, and so are annulled.", annulled)
         forecasters = [Forecaster(name, attributes=self._attributes[name]) for name in names]
-        return Dataset(list(self._rows.values()), forecasters, log, self._rationales)
+        return Dataset(list(self._rows.values()), forecasters, log, self._rationales, backgrounds=self._backgrounds)
 
     def _set_attributes(self, document: Record) -> Attributes:
         """Return a set's attributes. `organization` entered the model, `model_organization` made it."""

@@ -217,6 +217,19 @@ def test_a_real_forecastbench_set_gives_the_prices_own_score(lab):
     assert not any("price" in json.dumps(list(call.question)) for call in lab.provider.calls)
 
 
+@pytest.mark.parametrize("length", [0, 30_000])
+def test_a_model_and_the_board_get_a_markets_rules_from_forecastbenchs_background(lab, length):
+    rules = "Yes if the gauge shows 1 mm." + "." * length
+    market = {"source": "polymarket", "id": "1", "question": "Rain?", "freeze_datetime_value": "0.6"}
+    market |= {"resolution_criteria": "See the link.", "background": rules}
+    Path("set.json").write_text(json.dumps({"forecast_due_date": "2025-01-05", "questions": [market]}))
+    asked = lab.ask(questions="set.json")
+    shown = {call.question["criteria"] for call in lab.provider.calls}
+    assert shown == {row["criteria"] for row in lab.answers()} == {f"See the link.\n\n{rules}"[:20_000]}
+    Path("outcomes.csv").write_text(f"question,outcome\n{lab.answers()[0]['question']},yes")
+    assert lab.board(asked, "--questions", "outcomes.csv")["questions"]["scored"] == 1
+
+
 def test_a_hubs_numeric_questions_are_asked_and_scored(lab):
     Path("models.csv").write_text("name,model,cutoff\nAda,ada,2020\n")
     options = ["--where", "target=wk inc flu hosp", "--baseline-from", "Flusight-baseline"]
