@@ -32,6 +32,8 @@ class Providers:
         try:
             completion = completions.create(model=model.provider_id, messages=[{"role": "user", "content": prompt}])
             return _read_completion(completion, model)
+        except Failure:
+            raise
         except openai.APITimeoutError:
             raise Outage("Its provider did not answer in time.") from None
         except openai.APIConnectionError:
@@ -53,7 +55,9 @@ class Providers:
 
 
 def _read_completion(completion: Any, model: Model) -> Reply:
+    _check_is_no_error(completion)
     choice, usage = completion.choices[0], completion.usage
+    _check_is_no_error(choice)
     content = choice.message.content or ""
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part["type"] == "text")
@@ -62,14 +66,24 @@ def _read_completion(completion: Any, model: Model) -> Reply:
     return Reply(model.without_secrets(content)[:LONGEST_REPLY], is_cut_short, *tokens)
 
 
+def _check_is_no_error(part: Any) -> None:
+    """Raise the error that a gateway sends with status 200, when the provider behind it fails part-way."""
+    error = getattr(part, "error", None)
+    if error or getattr(part, "finish_reason", None) == "error":
+        raise Outage(f"Its provider broke off with an error. {_words_of(error or '')}".strip())
+
+
+def _words_of(error: Any) -> Any:
+    return error.get("message", error) if isinstance(error, dict) else error
+
+
 def _refusal(error: openai.APIStatusError, model: Model) -> Failure:
     status = error.status_code
     if status == 401:
         # The provider's own words often quote a part of the key.
         advice = "Check it." if model.key else f"Set {USUAL_KEY_VARIABLE}, or name another variable in api_key_env."
         return Unusable(f"Its provider refused the key (401). {advice}")
-    words = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
-    said = f"Its provider answered {status}: {words}"
+    said = f"Its provider answered {status}: {_words_of(error.body)}"
     if status == 404:
         return Unusable(f"Check its model and api_base. {said}")
     return Outage(said) if status in (402, 429) or status >= 500 else Failure(said)

@@ -53,11 +53,13 @@ def test_it_waits_as_it_is_told_and_tries_again(lab):
         (refusing(503), "503"),
         (HANG_UP, "could not be reached, or hung up"),
         ((200, {"Content-Type": "text/html"}, "<h1>Welcome</h1>"), "is not a chat completion"),
-        ((200, {}, '{"error": {"message": "Upstream is down."}}'), "is not a chat completion"),
+        ((200, {}, '{"error": {"message": "Upstream is down."}}'), "an error. Upstream is down."),
+        ((200, {}, '{"choices": [{"message": {}, "error": {"code": 502, "message": "Down."}}]}'), "an error. Down."),
+        (completion(saying(0.5), finish_reason="error"), "broke off with an error."),
         ((200, {}, '{"choices": ['), "is not a chat completion"),
         ((200, {}, "[" * 100_000), "is not a chat completion"),
     ],
-    ids=["key", "model", "quota", "down", "dead", "html", "error", "half", "deep"],
+    ids=["key", "model", "quota", "down", "dead", "html", "error", "in a choice", "broken off", "half", "deep"],
 )
 def test_a_failing_model_is_given_up_while_the_rest_go_on_and_is_asked_again_next_time(lab, monkeypatch, reply, cause):
     monkeypatch.setattr(providers, "RETRIES", 0)
