@@ -42,7 +42,7 @@ def read_reply(reply: str, terms: Terms) -> Answer | None:
         check_forecast(terms, values)
     except Refused:
         return None
-    return Answer(values, _storable(reasoning) if isinstance(reasoning, str) else "")
+    return Answer(values, _storable(_as_text(reasoning)))
 
 
 def median_answer(samples: Sequence[Answer], terms: Terms) -> Answer:
@@ -69,6 +69,13 @@ def _json_objects(text: str) -> Iterator[dict[str, Any]]:
     for start in starts if len(starts) <= MOST_OBJECTS else ():
         with suppress(ValueError, RecursionError):
             yield DECODER.raw_decode(text, start)[0]
+
+
+def _as_text(reasoning: Any) -> str:
+    """Keep reasoning that came as a list of steps, or as an object, a line for each part."""
+    if isinstance(reasoning, dict):
+        reasoning = [f"{name}: {part}" for name, part in reasoning.items()]
+    return "\n".join(map(str, reasoning)) if isinstance(reasoning, list) else str(reasoning or "")
 
 
 def _storable(text: str) -> str:

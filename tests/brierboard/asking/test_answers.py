@@ -35,6 +35,18 @@ def test_the_one_forecast_in_a_reply_is_found(reply):
 
 
 @pytest.mark.parametrize(
+    ("reasoning", "kept"),
+    [
+        (["Dry.", "Cold."], "Dry.\nCold."),
+        ({"base rate": 0.2, "news": "None."}, "base rate: 0.2\nnews: None."),
+        (None, ""),
+    ],
+)
+def test_reasoning_in_any_shape_is_kept(reasoning, kept):
+    assert read_reply(json.dumps({"reasoning": reasoning, "forecast": 0.3}), BINARY) == Answer((0.3,), kept)
+
+
+@pytest.mark.parametrize(
     "reply",
     [
         "",
