@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from brierboard.asking.answers import Answer
@@ -31,6 +32,7 @@ class Live:
             raise InputError(f"There is no token for {quoted(lacking)}. Add the table that `brierboard models` prints.")
         self._models, self._method, self._site = models, method, site
         self._folder, self._own_folders = receipts / site.slug, dict[str, Path]()
+        self._stated, self._stating = set[str](), {model.name: Lock() for model in models}
         self.log_path, self.notes = self._folder / "models.replies", list[str]()
 
     def works(self) -> list[Work]:
@@ -46,7 +48,7 @@ class Live:
         return works
 
     def prepare(self, work: Work) -> None:
-        """Collect any receipt that a kill cost the model, and state how it is about to be asked."""
+        """Collect any receipt that a kill cost the model."""
         model, waiting = work.model, {asked.id for asked in work.waiting}
         for pending in sorted(self._own_folders[model.name].glob("*.pending")):
             if int(pending.stem) in waiting:
@@ -55,10 +57,9 @@ class Live:
                 continue
             with suppress(Rejected):
                 self._send(model, pending)
-        if work.waiting:
-            self._site.request(model, "PATCH", "models/me/", {"attributes": self._method.attributes})
 
     def deliver(self, model: Model, asked: Asked, answer: Answer) -> bool:
+        self._state_method(model)
         body = {"key": asked.terms.key, "forecast": answer.values, "rationale": answer.reasoning}
         pending = self._own_folders[model.name] / f"{asked.id}.pending"
         pending.parent.mkdir(exist_ok=True)
@@ -75,6 +76,17 @@ class Live:
         self._own_folders[model.name] = self._folder / f"{int(entered['id'])}-{_safe_name(model.name)}"
         if entered["unranked"]:
             self.notes.append(f"{model.name} is scored but not ranked here ({entered['unranked']}).")
+
+    def _state_method(self, model: Model) -> None:
+        """Make public how the model was asked, just before its first forecast. A run with none changes nothing."""
+        with self._stating[model.name]:
+            if model.name in self._stated:
+                return
+            try:
+                self._site.request(model, "PATCH", "models/me/", {"attributes": self._method.attributes})
+            except Rejected as rejection:
+                raise Unusable(str(rejection)) from None
+            self._stated.add(model.name)
 
     def _send(self, model: Model, pending: Path) -> bool:
         """Send a forecast and keep its receipt. Sending it again gets the same receipt, even after the deadline."""

@@ -81,7 +81,7 @@ def test_every_model_answers_each_round_once_and_keeps_receipts_that_verify(benc
     assert [call.question["price"] for call in provider.calls[8:]] == [0.25] * 6
     changes = [each for each in bench.admin.everything(f"tournaments/{bench.slug}/changes/") if each["entrants"]]
     changed = "had its attributes changed: price_shown from “no” to “yes”; samples from “1” to “3”."
-    assert [each["summary"] for each in changes] == [f"Ada {changed}", f"Bob {changed}"]
+    assert sorted(each["summary"] for each in changes) == [f"Ada {changed}", f"Bob {changed}"]
 
     bench.resolve("rain")
     bench.admin.current_board(bench.slug)
@@ -140,6 +140,18 @@ def test_a_run_that_dies_around_a_submission_loses_no_receipt_and_pays_nothing_m
     assert (bench.ask().status, len(bench.provider.calls)) == (0, 2)
     kept = [json.loads(path.read_text())["id"] for path in bench.receipts()]
     assert kept == [each["id"] for name in ("Ada", "Bob") for each in bench.forecasts(name)]
+
+
+def test_a_run_that_sends_no_forecast_leaves_the_attributes_as_they_were(bench, provider):
+    bench.pose(KINDS[0])
+    bench.ask("--samples", "3")
+    stated = bench.attributes()
+    bench.pose(KINDS[1])
+    provider.behaviours = {"ada": lambda call: "Hard to say.", "bob": lambda call: refusing(404)}
+    assert (bench.ask("--show-price").status, bench.attributes()) == (1, stated)
+    del provider.behaviours["bob"]
+    bench.ask("--show-price")
+    assert [(each["samples"], each["price_shown"]) for each in bench.attributes()] == [("3", "no"), ("1", "yes")]
 
 
 def test_a_gap_is_not_sent_or_asked_again_and_a_failure_is(bench, provider):
