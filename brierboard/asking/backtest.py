@@ -32,6 +32,7 @@ from scoring.presenting.formats import counted
 MARKET_PRICE, OTHER_BASELINE = "Market price", "Given baseline"
 LEAST_COVERAGE = 0.9
 OWN_HEADER = f"{HEADER_PREFIX}prompt_hash"
+NAMING_A_PRICE = "If a column holds the prices, add --column baseline=HEADER."
 USUAL_CELLS = {"weight": "1"}
 
 
@@ -41,7 +42,7 @@ class Backtest:
     def __init__(self, models: Sequence[Model], method: Method, out: Path) -> None:
         _check_models(models)
         _check_is_ours(out)
-        self._models, self._out = models, out
+        self._models, self._out, self._shows_price = models, out, method.shows_price
         self._attributes = {model.name: read_attributes(method.attributes, model.attributes) for model in models}
         self._rows: list[QuestionRow] = []
         self._reference = ""
@@ -70,10 +71,12 @@ class Backtest:
 
         self._rows = [_with_background(row, dataset) for row in rows if why_left_out(row) is None]
         left_out = Counter(filter(None, map(why_left_out, rows)))
-        self.notes = [f"Left out {count:,} question(s) {reason}." for reason, count in left_out.items()]
+        self.notes = [*dataset.notes, *(f"Left out {count:,} question(s) {why}." for why, count in left_out.items())]
         if not self._rows:
             advice = [] if asks_all or not rows else ["To ask those that a model may know about, add --all-questions."]
             raise InputError(*self.notes, "There is no question to ask.", *advice)
+        if self._shows_price and not any(row.terms.baseline for row in self._rows):
+            raise InputError(f"--show-price: no question has a price. {NAMING_A_PRICE}")
         self._choose_reference()
 
     def _choose_reference(self) -> None:
@@ -85,8 +88,9 @@ class Backtest:
         scored = [row for row in on_board if row.outcome and row.terms.weight] or on_board
         sources = [row.terms.baseline_source for row in scored if row.terms.baseline]
         if not sources:
-            if is_numeric:
-                self.notes.append("With no baseline, numeric questions score the models but rank none of them.")
+            unranked = "With no baseline, numeric questions score the models but rank none of them."
+            no_market = f"No scored question has a price, so the board will have no market to beat. {NAMING_A_PRICE}"
+            self.notes.append(unranked if is_numeric else no_market)
             return
         are_prices = all(re.search("price|market", each, re.I) for each in sources)
         self._reference = MARKET_PRICE if are_prices else OTHER_BASELINE
@@ -132,7 +136,10 @@ class Backtest:
         # A gap is filled by the baseline, which is the price. With no floor, failing would be the way to match it.
         rules = [*(["--reference", self._reference] if self._reference else []), "--min-coverage", str(LEAST_COVERAGE)]
         arguments = shlex.join([str(self._out), *rules])
-        waiting = "No question has an outcome yet. Once you have a file of them, add --questions FILE to one of these:"
+        waiting = (
+            "No question has an outcome yet. Once your files have them, run the same command again, which pays for "
+            "no reply twice. Or give a table of them, with --questions FILE, to one of these:"
+        )
         return [
             "To see the board, or to publish it:" if any(row.outcome for row in self._rows) else waiting,
             f"brierboard score {arguments}",

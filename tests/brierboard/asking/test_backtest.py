@@ -69,9 +69,22 @@ def test_questions_that_are_all_open_are_asked_and_scored_once_the_outcomes_come
     Path("questions.csv").write_text(HEADER + "a,Rain?,2025-01-01,2025-02-01,\n")
     Path("outcomes.csv").write_text("question,outcome\na,no\n")
     asked = lab.ask()
-    assert "No question has an outcome yet. Once you have a file of them, add --questions FILE" in asked.out
+    assert "No question has an outcome yet. Once your files have them, run the same command again" in asked.out
     board = lab.board(asked, "--questions", "outcomes.csv")
     assert column(board, "score") == pytest.approx({"Ada": 0.49, "Bob": 0.49})
+    Path("questions.csv").write_text(HEADER + "a,Rain?,2025-01-01,2025-02-01,no\n")
+    assert (column(lab.board(lab.ask()), "score"), len(lab.provider.calls)) == (column(board, "score"), 2)
+
+
+def test_it_says_how_it_read_the_file_and_how_to_name_a_price_which_then_costs_nothing(lab):
+    rows = ["question,opens_at,market_price,outcome", "Rain?,2025-01-01,0.9,yes", "Snow?,2025-01-01,0.2,no"]
+    Path("questions.csv").write_text("\n".join([*rows, "Hail?,2025-01-01,0.2,maybe"]))
+    refused = lab.ask("--skip-bad-rows", "--show-price")
+    assert (refused.status, "--column baseline=HEADER" in refused.err, lab.provider.calls) == (2, True, [])
+    said = lab.ask("--skip-bad-rows").out
+    assert all(words in said for words in ("market_price", "maybe", "no market to beat", "baseline=HEADER")), said
+    board = lab.board(lab.ask("--skip-bad-rows", "--column", "baseline=market_price"))
+    assert (board["baseline"]["score"], len(lab.provider.calls)) == (pytest.approx(0.025), 4)
 
 
 def test_a_question_that_every_model_missed_still_counts_against_them(lab):
