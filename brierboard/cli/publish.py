@@ -72,8 +72,13 @@ def _read_files(introduction: str, keywords: dict[str, Any]) -> "Contents":
     with frozen_imports():
         from brierboard import library
         from brierboard.publishing.contents import Contents
+        from markets.domain.terms import has_tags
 
-    return Contents(library.score(**keywords), introduction)
+    board, tags = library.score(**keywords), keywords["tag"] or ()
+    # A scheduled job would put an empty board in place of a good one.
+    if tags and not any(has_tags(row.terms.tags, tags) for row in board.dataset.questions):
+        raise Refused(None, f"--tag: no question has {' and '.join(tags)}, so the board would be empty.")
+    return Contents(board, introduction)
 
 
 def _read_tournament(slug: str, introduction: str, keywords: dict[str, Any]) -> "Contents":

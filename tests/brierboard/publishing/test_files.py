@@ -137,6 +137,15 @@ def test_it_overwrites_no_file_of_anyone_elses(path, command, tmp_path):
     assert files_of_site(tmp_path / "site") == {path: b"Mine."}
 
 
+def test_a_mistyped_tag_leaves_the_site_as_it_was(command, tmp_path):
+    arguments = ["publish", *pool(tmp_path), "--out", tmp_path / "site", "--tag"]
+    assert command(*arguments, "Side:0&<s>").status == 0
+    before = files_of_site(tmp_path / "site")
+    refused = command(*arguments, "sides:0")
+    assert (refused.status, "no question has sides:0" in refused.err) == (2, True)
+    assert files_of_site(tmp_path / "site") == before
+
+
 def test_a_hub_can_hold_its_own_site(command, tmp_path):
     hub = make_hub(tmp_path)
     arguments = ["publish", hub, "--where", "target=cases", "--baseline-from", "hub-baseline", "--running"]
