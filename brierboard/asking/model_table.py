@@ -1,10 +1,12 @@
 """Reads the table of models: what is public about each, and how to reach it."""
 
+import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from markets.domain.attributes import Attributes
 from markets.domain.validity import is_web_address
@@ -17,6 +19,15 @@ USUAL_KEY_VARIABLE = "OPENAI_API_KEY"
 # Local servers take placeholders such as "none", and hiding those would maul ordinary words.
 SHORTEST_SECRET = 8
 FIT_FOR_A_HEADER = re.compile("[!-~]*")
+# A board shows attributes, so one that is named like a setting of the call must also be that setting.
+SETTINGS: dict[str, Callable[[Any], Any]] = {
+    "temperature": float,
+    "top_p": float,
+    "seed": int,
+    "max_tokens": int,
+    "max_completion_tokens": int,
+    "reasoning_effort": str.lower,
+}
 
 
 @dataclass(frozen=True)
@@ -25,6 +36,7 @@ class Model:
 
     name: str
     attributes: Attributes
+    settings: dict[str, Any]
     provider_id: str
     api_base: str = field(repr=False)
     key: str = field(repr=False)
@@ -65,11 +77,26 @@ def _model(row: Listed, usual_api_base: str) -> Model:
         raise InputError(f"'{row.name}': its token has a space or another character that no token has.")
     key, key_fault = _read_key(row.private.get("api_key_env"))
     api_base = api_base.rstrip("/").removesuffix("/chat/completions")
-    model = Model(row.name, row.attributes, row.private.get("model", row.name), api_base, key, token, key_fault)
+    provider_id = row.private.get("model", row.name)
+    model = Model(row.name, row.attributes, _read_settings(row), provider_id, api_base, key, token, key_fault)
     for name, value in row.attributes.items():
         if model.without_secrets(str(value)) != str(value):
             raise InputError(f"'{row.name}': its key or token is in the column '{name}', which would be public.")
     return model
+
+
+def _read_settings(row: Listed) -> dict[str, Any]:
+    settings = {}
+    for header, text in row.attributes.items():
+        name = re.sub("[ -]", "_", header.lower())
+        if name in SETTINGS:
+            try:
+                settings[name] = SETTINGS[name](text)
+                json.dumps(settings[name], allow_nan=False)
+            except ValueError:
+                example = "0.7" if SETTINGS[name] is float else "1000"
+                raise InputError(f"'{row.name}': its {header} must be a number such as {example}.") from None
+    return settings
 
 
 def _read_key(variable: str | None) -> tuple[str, str]:

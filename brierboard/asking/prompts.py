@@ -81,7 +81,7 @@ class Method:
 
     def reply_ids(self, model: Model, asked: Asked) -> list[str]:
         """Return an id for each sample, which changes with what was asked and of whom, but not with the day."""
-        whom = [model.name, model.provider_id, model.api_base]
+        whom = [model.name, model.provider_id, model.api_base, sorted(model.settings.items())]
         what = [self.prompt_hash, asked.id, asked.terms.key, self.facts(asked.terms)]
         digest = hashlib.sha256(json.dumps([whom, what]).encode()).hexdigest()
         return [f"{digest[:32]}-{sample}" for sample in range(1, self.samples + 1)]

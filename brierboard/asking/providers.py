@@ -25,12 +25,14 @@ class Providers:
         self._clients: dict[str, openai.OpenAI] = {}
 
     def call(self, model: Model, prompt: str) -> Reply:
-        """Send only the prompt: no tools, and no setting that some provider refuses."""
+        """Send only the prompt and the model's own settings: no tools, and no default that some provider refuses."""
         if model.key_fault:
             raise Unusable(model.key_fault)
         completions = self._client(model).chat.completions
         try:
-            completion = completions.create(model=model.provider_id, messages=[{"role": "user", "content": prompt}])
+            completion = completions.create(
+                model=model.provider_id, messages=[{"role": "user", "content": prompt}], extra_body=model.settings
+            )
             return _read_completion(completion, model)
         except Failure:
             raise

@@ -116,6 +116,18 @@ def test_nothing_from_after_the_opening_reaches_a_prompt(lab, cup, organiser, sh
     assert column(board, "attributes")["Ada"]["price_shown"] == ("yes" if shows_price else "no")
 
 
+def test_a_setting_that_the_board_shows_is_sent_and_a_changed_one_is_asked_afresh(lab):
+    lab.write_questions(1)
+    table = "name,cutoff,Temperature,Reasoning effort,max_tokens\nCold,2020,0,,\nHot,2020,{},High,900\n"
+    for heat in ("1.5", "1.50", "2"):
+        Path("models.csv").write_text(table.format(heat))
+        asked = lab.ask("--concurrency", "1")
+    sent = [{name: value for name, value in call.body.items() if name != "messages"} for call in lab.provider.calls]
+    hot = {"model": "Hot", "reasoning_effort": "high", "max_tokens": 900}
+    assert sent == [{"model": "Cold", "temperature": 0}, hot | {"temperature": 1.5}, hot | {"temperature": 2}]
+    assert column(lab.board(asked), "attributes")["Hot"]["Temperature"] == "2"
+
+
 def test_a_template_of_ones_own_is_filled_in_once(lab):
     Path("questions.csv").write_text(HEADER + 'a,"$today ""}"" $$",2025-01-01,2025-02-01,no')
     Path("mine.txt").write_bytes('\ufeffFor $5 or $$x, on $today:\r\n$question {"a": 1}'.encode())
@@ -138,6 +150,8 @@ def test_the_manual_shows_the_usual_template():
         ("models.csv", "name,cutoff\nmarket price,2020\n", [], "is the name of the reference"),
         ("models.csv", "name,cutoff,api_base\nAda,2020,localhost\n", [], "'Ada' needs an api_base"),
         pytest.param("models.csv", f"name,cutoff\n{'A' * 201},2020\n", [], "limit of 200 characters", id="long"),
+        ("models.csv", "name,cutoff,temperature\nAda,2020,inf\n", [], "its temperature must be a number"),
+        ("models.csv", "name,cutoff,max_tokens\nAda,2020,4k\n", [], "its max_tokens must be a number"),
         ("mine.txt", "Be wise.", ["--prompt", "mine.txt"], "write $question"),
         ("mine.txt", "$question $outcome", ["--prompt", "mine.txt"], "$outcome is not"),
         ("a.csv", "my,own\nwork,here\n", [], "`ask` did not write it"),
