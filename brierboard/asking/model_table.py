@@ -1,9 +1,9 @@
 """Reads the table of models: what is public about each, and how to reach it."""
 
-import json
+import math
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,14 +19,14 @@ USUAL_KEY_VARIABLE = "OPENAI_API_KEY"
 # Local servers take placeholders such as "none", and hiding those would maul ordinary words.
 SHORTEST_SECRET = 8
 FIT_FOR_A_HEADER = re.compile("[!-~]*")
-# A board shows attributes, so one that is named like a setting of the call must also be that setting.
-SETTINGS: dict[str, Callable[[Any], Any]] = {
+# These attributes are also sent with each call, so that a board never shows a setting that was not used.
+SETTINGS = {
     "temperature": float,
     "top_p": float,
     "seed": int,
     "max_tokens": int,
     "max_completion_tokens": int,
-    "reasoning_effort": str.lower,
+    "reasoning_effort": str,
 }
 
 
@@ -86,17 +86,24 @@ def _model(row: Listed, usual_api_base: str) -> Model:
 
 
 def _read_settings(row: Listed) -> dict[str, Any]:
+    """Return the attributes that are settings of the call, as the provider takes them."""
     settings = {}
     for header, text in row.attributes.items():
         name = re.sub("[ -]", "_", header.lower())
         if name in SETTINGS:
             try:
-                settings[name] = SETTINGS[name](text)
-                json.dumps(settings[name], allow_nan=False)
+                settings[name] = _read_setting(str(text), SETTINGS[name])
             except ValueError:
                 example = "0.7" if SETTINGS[name] is float else "1000"
                 raise InputError(f"'{row.name}': its {header} must be a number such as {example}.") from None
     return settings
+
+
+def _read_setting(text: str, kind: type) -> Any:
+    value = kind(text.lower())
+    if kind is float and not math.isfinite(value):
+        raise ValueError(text)
+    return value
 
 
 def _read_key(variable: str | None) -> tuple[str, str]:
