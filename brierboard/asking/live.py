@@ -32,7 +32,9 @@ class Live:
             raise InputError(f"There is no token for {quoted(lacking)}. Add the table that `brierboard models` prints.")
         self._models, self._method, self._site = models, method, site
         self._folder, self._own_folders = receipts / site.slug, dict[str, Path]()
-        self._stated, self._stating = set[str](), {model.name: Lock() for model in models}
+        self._have_sent_attributes = set[str]()
+        # A model's answers arrive on several threads, and none may be sent before its attributes.
+        self._attribute_locks = {model.name: Lock() for model in models}
         self.log_path, self.notes = self._folder / "models.replies", list[str]()
 
     def works(self) -> list[Work]:
@@ -59,7 +61,8 @@ class Live:
                 self._send(model, pending)
 
     def deliver(self, model: Model, asked: Asked, answer: Answer) -> bool:
-        self._state_method(model)
+        # Not at the start of the run, since one that sends no forecast must leave the public attributes alone.
+        self._send_attributes(model)
         body = {"key": asked.terms.key, "forecast": answer.values, "rationale": answer.reasoning}
         pending = self._own_folders[model.name] / f"{asked.id}.pending"
         pending.parent.mkdir(exist_ok=True)
@@ -77,16 +80,16 @@ class Live:
         if entered["unranked"]:
             self.notes.append(f"{model.name} is scored but not ranked here ({entered['unranked']}).")
 
-    def _state_method(self, model: Model) -> None:
-        """Make public how the model was asked, just before its first forecast. A run with none changes nothing."""
-        with self._stating[model.name]:
-            if model.name in self._stated:
+    def _send_attributes(self, model: Model) -> None:
+        """Send the attributes that say how the model was asked, unless this run has sent them already."""
+        with self._attribute_locks[model.name]:
+            if model.name in self._have_sent_attributes:
                 return
             try:
                 self._site.request(model, "PATCH", "models/me/", {"attributes": self._method.attributes})
             except Rejected as rejection:
                 raise Unusable(str(rejection)) from None
-            self._stated.add(model.name)
+            self._have_sent_attributes.add(model.name)
 
     def _send(self, model: Model, pending: Path) -> bool:
         """Send a forecast and keep its receipt. Sending it again gets the same receipt, even after the deadline."""

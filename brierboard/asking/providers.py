@@ -57,9 +57,9 @@ class Providers:
 
 
 def _read_completion(completion: Any, model: Model) -> Reply:
-    _check_is_no_error(completion)
+    _raise_gateway_error(completion)
     choice, usage = completion.choices[0], completion.usage
-    _check_is_no_error(choice)
+    _raise_gateway_error(choice)
     content = choice.message.content or ""
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part["type"] == "text")
@@ -68,14 +68,14 @@ def _read_completion(completion: Any, model: Model) -> Reply:
     return Reply(model.without_secrets(content)[:LONGEST_REPLY], is_cut_short, *tokens)
 
 
-def _check_is_no_error(part: Any) -> None:
+def _raise_gateway_error(part: Any) -> None:
     """Raise the error that a gateway sends with status 200, when the provider behind it fails part-way."""
     error = getattr(part, "error", None)
     if error or getattr(part, "finish_reason", None) == "error":
-        raise Outage(f"Its provider broke off with an error. {_words_of(error or '')}".strip())
+        raise Outage(f"Its provider broke off with an error. {_error_message(error or '')}".strip())
 
 
-def _words_of(error: Any) -> Any:
+def _error_message(error: Any) -> Any:
     return error.get("message", error) if isinstance(error, dict) else error
 
 
@@ -85,7 +85,7 @@ def _refusal(error: openai.APIStatusError, model: Model) -> Failure:
         # The provider's own words often quote a part of the key.
         advice = "Check it." if model.key else f"Set {USUAL_KEY_VARIABLE}, or name another variable in api_key_env."
         return Unusable(f"Its provider refused the key (401). {advice}")
-    said = f"Its provider answered {status}: {_words_of(error.body)}"
+    said = f"Its provider answered {status}: {_error_message(error.body)}"
     if status == 404:
         return Unusable(f"Check its model and api_base. {said}")
     return Outage(said) if status in (402, 429) or status >= 500 else Failure(said)

@@ -12,6 +12,7 @@ LATEST, FIRST = "latest", "first"
 DAYS = re.compile("([0-9]{1,4})d")
 # The `source_name` of a question that a hub's data settles. It is stored, so it never changes.
 HUB_SOURCE = "The hub's target data"
+# The evidence of an outcome that was imported with none, into a tournament with no rule for revisions.
 FROM_FILE = "Given in the imported file."
 EVIDENCE = "The hub's target data, in its version of {}."
 VERSION_IN_EVIDENCE = re.compile(re.escape(EVIDENCE).replace(r"\{\}", "([0-9]{4}-[0-9]{2}-[0-9]{2})"))
@@ -61,9 +62,10 @@ def version_in(evidence: str) -> date | None:
 
 
 def passes_for_data(evidence: str, rule: str) -> bool:
-    """Tell whether a resolution with this evidence is taken for the data's, so that a later version may revise it.
+    """Tell whether this evidence marks an outcome as coming from a hub's data, and not from an organiser.
 
-    A hub that was stored before it had a rule has no versions in its evidence.
+    It does if it names a version of the data. So does FROM_FILE once there is a `rule` for revisions, since a hub's
+    outcomes were stored with it until then.
     """
     return version_in(evidence) is not None or (bool(rule) and evidence == FROM_FILE)
 

@@ -94,7 +94,7 @@ class Dataset:
     blanks: pl.DataFrame | None = None
     # For forecasts from a table: the row and side of each, by its id in the log.
     origins: Table | None = None
-    # More about each question, by its key, for a model that is asked it. No tournament stores this.
+    # ForecastBench's `background` of each question, by its key. Only `ask` uses it, and no tournament stores it.
     backgrounds: dict[str, str] = field(default_factory=dict)
     # How the input was read, as --save-mapping writes it.
     mapping: Document = field(default_factory=dict)

@@ -69,7 +69,7 @@ def draft_resolution(
 ) -> Resolution:
     """Return a checked but unsaved resolution, which is also what a preview shows.
 
-    Only one that is restored from a bundle may have the evidence that an import gives to the data's outcomes.
+    Evidence that marks an outcome as coming from a hub's data is refused, unless it `is_restored` from a bundle.
     """
     if not question.published:
         raise Conflict(None, "A draft cannot be resolved. Publish or delete it.", "draft")

@@ -1,4 +1,4 @@
-"""The list of its own files that a published site keeps, which are results and so never input."""
+"""Reads the list of files that `publish` keeps with a site, so that none of them is taken for input."""
 
 import json
 from pathlib import Path
